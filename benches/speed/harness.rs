@@ -1,0 +1,112 @@
+//! Scratch repositories, made-up notes, and timing.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub struct Repo(TempDir);
+
+impl Repo {
+    pub fn new() -> Self {
+        let repo = Self(TempDir::new().unwrap());
+        output(&mut repo.git(&["init", "-q"]));
+        repo
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn git(&self, args: &[&str]) -> Command {
+        let mut command = Command::new("git");
+        command
+            .args(["-c", "user.name=Bench", "-c", "user.email=bench@example.com"])
+            .args(args)
+            .current_dir(self.path());
+        command
+    }
+
+    pub fn engmem(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_engmem"));
+        command
+            .args(args)
+            .arg("--json")
+            .current_dir(self.path())
+            .env_remove("ENGMEM_DB")
+            .env_remove("ENGMEM_MODEL");
+        command
+    }
+
+    pub fn write(&self, path: &str, content: &str) {
+        let path = self.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+}
+
+/// Standard output. Exit 1 is a result: something is stale, or nothing matched.
+pub fn output(command: &mut Command) -> Vec<u8> {
+    let output = command.stdin(Stdio::null()).output().unwrap();
+    assert!(matches!(output.status.code(), Some(0 | 1)), "{command:?}: {output:?}");
+    output.stdout
+}
+
+pub fn json(command: &mut Command) -> Value {
+    serde_json::from_slice(&output(command)).unwrap()
+}
+
+/// How many milliseconds the command took, and what it printed.
+pub fn timed(command: &mut Command) -> (f64, Vec<u8>) {
+    let start = Instant::now();
+    let printed = output(command);
+    (start.elapsed().as_secs_f64() * 1000.0, printed)
+}
+
+/// Prints the medians of (measured, baseline) pairs, and says whether their ratio meets the bar.
+pub fn report(name: &str, baseline: &str, pairs: &[(f64, f64)], bar: f64) -> bool {
+    let median = |of: fn(&(f64, f64)) -> f64| {
+        let mut values: Vec<f64> = pairs.iter().map(of).collect();
+        values.sort_by(f64::total_cmp);
+        values[values.len() / 2]
+    };
+    let (ours, theirs, ratio) =
+        (median(|pair| pair.0), median(|pair| pair.1), median(|pair| pair.0 / pair.1));
+    let verdict = if ratio <= bar { "ok" } else { "FAILED" };
+    println!(
+        "{name}: {ours:.1} ms; {baseline}: {theirs:.1} ms; ratio {ratio:.2}, bar {bar}: {verdict}"
+    );
+    ratio <= bar
+}
+
+/// Repeatable prose. A few words are in many notes and most are rare, as in real ones.
+pub struct Prose(fastrand::Rng);
+
+const WORDS: &str = "the request fails when a cache is cold so we retry after timeout because database \
+    connection pool worker queue deploy build test token session user invoice payment upload image parser \
+    config schema index lock thread memory leak crash latency region replica backup restore migration \
+    rollback flag release branch review alert metric log trace certificate proxy header cookie redirect \
+    email template locale currency rounding overflow timezone calendar cron scheduler webhook signature \
+    quota throttle batch stream buffer socket handshake checksum encoding archive bucket permission role";
+
+impl Prose {
+    pub fn new(seed: u64) -> Self {
+        Self(fastrand::Rng::with_seed(seed))
+    }
+
+    pub fn sentence(&mut self) -> String {
+        let words: Vec<&str> = WORDS.split_whitespace().collect();
+        let length = self.0.usize(6..14);
+        let mut word = || words[(self.0.f64().powi(2) * words.len() as f64) as usize];
+        (0..length).map(|_| word()).collect::<Vec<_>>().join(" ") + "."
+    }
+
+    /// Mostly two or three sentences; one note in ten is a long document.
+    pub fn note(&mut self) -> String {
+        let sentences = if self.0.usize(..10) == 0 { 30 } else { self.0.usize(2..4) };
+        (0..sentences).map(|_| self.sentence()).collect::<Vec<_>>().join(" ")
+    }
+}

@@ -1,0 +1,29 @@
+//! Benchmarks of the real binary. Each result is a ratio within one run, and fails past its bar.
+//!
+//! `cargo bench` runs them all, and `cargo bench -- NAME` those whose names hold NAME.
+
+#![allow(clippy::unwrap_used, clippy::print_stdout, reason = "a benchmark prints, or panics")]
+
+mod find;
+mod harness;
+
+use std::process::ExitCode;
+
+/// Says whether it met its bars.
+type Benchmark = fn() -> bool;
+
+const BENCHMARKS: &[(&str, Benchmark)] = &[("find", find::run)];
+
+fn main() -> ExitCode {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    if let [flag, folder, query] = &args[..]
+        && flag == find::BASELINE_FLAG
+    {
+        find::embed_only(folder.as_ref(), query);
+        return ExitCode::SUCCESS;
+    }
+    let wanted = args.iter().find(|arg| !arg.starts_with('-')).map_or("", String::as_str);
+    let chosen = BENCHMARKS.iter().filter(|(name, _)| name.contains(wanted));
+    let failures = chosen.filter(|(_, benchmark)| !benchmark()).count();
+    if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

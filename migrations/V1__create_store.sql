@@ -1,0 +1,227 @@
+-- Times are RFC 3339 in UTC with milliseconds, so they sort as text and suit SQLite's date
+-- functions. Word columns (kind, status, state) have no CHECK: later versions may add words.
+
+PRAGMA user_version = 1;
+
+-- History: the truth --------------------------------------------------------------------------
+
+CREATE TABLE events (
+    -- The order of arrival here. It means nothing in any other store.
+    seq          INTEGER PRIMARY KEY,
+    id           TEXT NOT NULL UNIQUE,
+    format       INTEGER NOT NULL,
+    memory_id    TEXT NOT NULL,
+    -- JSON arrays of event ids.
+    parents      TEXT NOT NULL,
+    follows      TEXT NOT NULL,
+    shared       INTEGER NOT NULL CHECK (shared IN (0, 1)),
+    kind         TEXT NOT NULL,
+    at           TEXT NOT NULL,
+    arrived_at   TEXT NOT NULL,
+    actor_name   TEXT NOT NULL,
+    actor_email  TEXT,
+    actor_client TEXT,
+    -- JSON. NULL once the memory is forgotten.
+    payload      TEXT
+) STRICT;
+
+CREATE INDEX events_by_memory ON events (memory_id);
+
+CREATE TRIGGER events_are_never_deleted BEFORE DELETE ON events
+BEGIN
+    SELECT RAISE(ABORT, 'events are immutable');
+END;
+
+CREATE TRIGGER events_are_never_rewritten
+BEFORE UPDATE OF seq, id, format, memory_id, parents, follows, shared, kind, at, arrived_at,
+                 actor_name, actor_email, actor_client ON events
+BEGIN
+    SELECT RAISE(ABORT, 'events are immutable');
+END;
+
+CREATE TRIGGER payloads_are_blanked_only_by_a_tombstone BEFORE UPDATE OF payload ON events
+WHEN NEW.payload IS NOT NULL
+  OR NOT EXISTS (SELECT 1 FROM events WHERE memory_id = OLD.memory_id AND kind = 'forgotten')
+BEGIN
+    SELECT RAISE(ABORT, 'events are immutable');
+END;
+
+-- Derived from the events, by `apply` alone ---------------------------------------------------
+
+CREATE TABLE memories (
+    -- Local, for the text and vector indexes to point at. Never reused.
+    key          INTEGER PRIMARY KEY AUTOINCREMENT,
+    id           TEXT NOT NULL UNIQUE,
+    status       TEXT NOT NULL,
+    kind         TEXT NOT NULL,
+    valid_from   TEXT NOT NULL,
+    -- Exclusive. NULL while the statement still holds.
+    valid_until  TEXT,
+    severity     TEXT NOT NULL,
+    private      INTEGER NOT NULL CHECK (private IN (0, 1)),
+    exempt       INTEGER NOT NULL CHECK (exempt IN (0, 1)),
+    -- Set for a volatile claim.
+    max_age_days INTEGER,
+    created_at   TEXT NOT NULL,
+    updated_at   TEXT NOT NULL,
+    -- The last validation of this revision.
+    validated_at TEXT,
+    -- The later of that and the writing of this revision. Decay counts from here.
+    vouched_at   TEXT NOT NULL,
+    revision     TEXT NOT NULL,
+    external_id  TEXT,
+    created_by   TEXT NOT NULL,
+    evidence     TEXT NOT NULL,
+    origin       TEXT,
+    source       TEXT,
+    scope        TEXT,
+    observed_at  TEXT,
+    -- Last, so that a filter never reads a long statement's overflow pages.
+    statement    TEXT NOT NULL
+) STRICT;
+
+-- Lets a search test thousands of matches against the default filter without reading their rows.
+CREATE INDEX memories_in_force ON memories (key, status, kind, valid_from, valid_until, created_at);
+CREATE INDEX memories_by_age ON memories (created_at);
+CREATE INDEX memories_by_revision ON memories (revision);
+CREATE INDEX memories_by_external_id ON memories (external_id) WHERE external_id IS NOT NULL;
+
+CREATE TABLE tags (
+    memory_id TEXT NOT NULL REFERENCES memories (id) ON DELETE CASCADE,
+    tag       TEXT NOT NULL,
+    PRIMARY KEY (memory_id, tag)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX tags_by_name ON tags (tag);
+
+-- A citation is the pins that share a citation_id. It holds if any of them does.
+CREATE TABLE pins (
+    memory_id   TEXT NOT NULL REFERENCES memories (id) ON DELETE CASCADE,
+    id          TEXT NOT NULL,
+    citation_id TEXT NOT NULL,
+    -- Orders a memory's citations, and each citation's pins from the oldest.
+    position    INTEGER NOT NULL,
+    -- Relative to the checkout, with forward slashes.
+    path        TEXT NOT NULL,
+    -- From 1 and inclusive. Both NULL for a whole file or folder.
+    line        INTEGER CHECK (line >= 1),
+    end_line    INTEGER CHECK (end_line >= line),
+    commit_id   TEXT,
+    -- The cited lines, with secrets masked.
+    snippet     TEXT,
+    PRIMARY KEY (memory_id, id)
+) STRICT;
+
+CREATE INDEX pins_by_path ON pins (path);
+
+CREATE TABLE links (
+    memory_id TEXT NOT NULL REFERENCES memories (id) ON DELETE CASCADE,
+    type      TEXT NOT NULL,
+    -- No foreign key: the target may not have arrived, or may be forgotten.
+    target_id TEXT NOT NULL,
+    PRIMARY KEY (memory_id, type, target_id)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX links_by_target ON links (target_id);
+
+CREATE TABLE validations (
+    memory_id    TEXT NOT NULL REFERENCES memories (id) ON DELETE CASCADE,
+    event_id     TEXT NOT NULL,
+    revision     TEXT NOT NULL,
+    validated_at TEXT NOT NULL,
+    validated_by TEXT NOT NULL,
+    note         TEXT,
+    PRIMARY KEY (memory_id, event_id)
+) STRICT, WITHOUT ROWID;
+
+-- Each side of edits that were made apart and disagree.
+CREATE TABLE rival_edits (
+    memory_id TEXT NOT NULL REFERENCES memories (id) ON DELETE CASCADE,
+    field     TEXT NOT NULL,
+    event_id  TEXT NOT NULL,
+    -- JSON.
+    value     TEXT NOT NULL,
+    PRIMARY KEY (memory_id, field, event_id)
+) STRICT, WITHOUT ROWID;
+
+-- Events that wait for a parent, or that only a newer engmem understands.
+CREATE TABLE unapplied_events (
+    memory_id TEXT NOT NULL,
+    event_id  TEXT NOT NULL,
+    reason    TEXT NOT NULL CHECK (reason IN ('held', 'unknown')),
+    PRIMARY KEY (memory_id, event_id)
+) STRICT, WITHOUT ROWID;
+
+-- The rowid is memories.key. It holds terms made in Rust, since a tokenizer of our own would not
+-- exist in a stock shell. `labels` are the tags, cited paths and external id.
+CREATE VIRTUAL TABLE memory_text USING fts5 (
+    statement, labels, tokenize = 'porter unicode61 remove_diacritics 2'
+);
+
+-- Local to this machine -----------------------------------------------------------------------
+
+-- The model that made every vector here. Vectors of two models never mix.
+CREATE TABLE vector_model (
+    only_row INTEGER PRIMARY KEY CHECK (only_row = 1),
+    identity TEXT NOT NULL
+) STRICT;
+
+-- An ordinary table, which any SQLite can read. `passage_signs`, a sqlite-vec index over it, is
+-- created with the first vector, when the width is known.
+CREATE TABLE passages (
+    id         INTEGER PRIMARY KEY,
+    memory_key INTEGER NOT NULL REFERENCES memories (key) ON DELETE CASCADE,
+    start_byte INTEGER NOT NULL,
+    end_byte   INTEGER NOT NULL CHECK (end_byte >= start_byte),
+    -- Little-endian 32-bit floats, of length 1.
+    vector     BLOB NOT NULL
+) STRICT;
+
+CREATE INDEX passages_by_memory ON passages (memory_key);
+
+CREATE TABLE awaiting_vectors (
+    memory_key INTEGER PRIMARY KEY REFERENCES memories (key) ON DELETE CASCADE
+) STRICT;
+
+CREATE TABLE retrievals (
+    memory_id TEXT NOT NULL REFERENCES memories (id) ON DELETE CASCADE,
+    day       TEXT NOT NULL,
+    PRIMARY KEY (memory_id, day)
+) STRICT, WITHOUT ROWID;
+
+-- Views: the public face ----------------------------------------------------------------------
+
+CREATE VIEW all_memories AS
+SELECT id, external_id, statement, kind, status, severity,
+       (SELECT json_group_array(tag) FROM tags WHERE memory_id = m.id) AS tags,
+       private, exempt, evidence, origin, source, scope, observed_at,
+       valid_from, valid_until, max_age_days, revision,
+       created_at, created_by, updated_at, validated_at, vouched_at
+FROM memories AS m;
+
+CREATE VIEW current_memories AS
+SELECT * FROM all_memories WHERE status IN ('active', 'draft');
+
+CREATE VIEW memory_tags AS
+SELECT memory_id, tag FROM tags;
+
+-- Each citation as it was last pinned. SQLite takes the bare columns from the row with the max().
+CREATE VIEW memory_citations AS
+SELECT memory_id, citation_id, path, line, end_line, commit_id, snippet, pins
+FROM (SELECT *, max(position), count(*) AS pins FROM pins GROUP BY memory_id, citation_id);
+
+CREATE VIEW memory_links AS
+SELECT memory_id, type, target_id FROM links WHERE target_id IN (SELECT id FROM memories);
+
+CREATE VIEW memory_validations AS
+SELECT v.memory_id, v.validated_at, v.validated_by, v.note, v.revision,
+       v.revision = m.revision AS is_current_revision
+FROM validations AS v JOIN memories AS m ON m.id = v.memory_id;
+
+CREATE VIEW memory_retrievals AS
+SELECT memory_id, day FROM retrievals;
+
+CREATE VIEW memory_events AS
+SELECT id, memory_id, kind, at, arrived_at, actor_name, actor_email, actor_client,
+       parents, shared, payload
+FROM events;

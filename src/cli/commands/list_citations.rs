@@ -1,0 +1,25 @@
+use engmem::Result;
+use serde_json::json;
+
+use crate::cli::{Context, Outcome, render};
+
+/// Show the code that a memory cites, and where it is now
+#[derive(clap::Args)]
+pub struct Args {
+    /// The memory
+    id: String,
+}
+
+pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Outcome> {
+    let memory = engmem.show(&args.id, *now)?;
+    out.result(&json!({ "memory_id": memory.id, "citations": memory.citations }), |out, _| {
+        for citation in &memory.citations {
+            render::citation(out, citation);
+            citation.snippet.iter().for_each(|snippet| render::quote(out, 4, snippet));
+        }
+        if memory.citations.is_empty() {
+            out.remark(format!("{} cites no code.", memory.short_id));
+        }
+    });
+    Ok(Outcome::Success)
+}

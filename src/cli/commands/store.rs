@@ -1,0 +1,72 @@
+use engmem::{Error, NewMemory, Result, Status, Stored};
+
+use crate::cli::args::DetailArgs;
+use crate::cli::output::Output;
+use crate::cli::text::preview;
+use crate::cli::{Context, Outcome, input};
+
+/// Remember a decision, a risk or a lesson
+#[derive(clap::Args)]
+pub struct Args {
+    /// What you learned and why it matters; - reads standard input, and nothing opens your editor
+    #[arg(allow_hyphen_values = true)]
+    text: Option<String>,
+
+    /// The code that it is about: path, path:12, path:12-20 or path#L12-L20; may be repeated
+    #[arg(short, long, value_name = "REF")]
+    cite: Vec<String>,
+
+    /// Tags, separated by commas
+    #[arg(short, long, alias = "tag", value_name = "TAGS")]
+    tags: Vec<String>,
+
+    /// Never share it with the team
+    #[arg(long)]
+    private: bool,
+
+    #[command(flatten)]
+    details: DetailArgs,
+}
+
+pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Outcome> {
+    let store = |statement: String| {
+        let mut new = NewMemory::new(statement);
+        new.citations = args.cite;
+        new.tags = args.tags;
+        new.private = args.private;
+        new.details = args.details.into();
+        engmem.store(&new, *now)
+    };
+    let stored = match args.text {
+        Some(text) => input::statement(text).and_then(store),
+        None if input::is_interactive() => input::compose("", store),
+        None => Err(Error::invalid("there is no text to store")
+            .with_hint("give it as an argument, or - to read standard input")),
+    }?;
+    out.result(&stored, |out, stored| {
+        out.line(stored.memory.id.as_str());
+        remark_on(out, stored);
+    });
+    out.warn(&stored.warnings);
+    Ok(Outcome::Success)
+}
+
+fn remark_on(out: &mut Output, stored: &Stored) {
+    if stored.folded {
+        out.remark("That is stored already, so this is the existing memory's id.");
+    } else if stored.memory.status == Status::Draft {
+        out.remark(format!(
+            "Stored as a draft, since its evidence is {}.",
+            stored.memory.provenance.evidence
+        ));
+    }
+    if !stored.near_matches.is_empty() {
+        let line = |near: &engmem::NearMatch| {
+            format!("\n{}  {:.2}  {}", near.short_id, near.similarity, preview(&near.statement, 72))
+        };
+        out.remark(format!(
+            "Similar, and left as they are:{}",
+            stored.near_matches.iter().map(line).collect::<String>()
+        ));
+    }
+}

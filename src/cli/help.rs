@@ -1,0 +1,83 @@
+//! The top-level help, which groups the commands, and usage errors.
+
+use std::fmt::Write;
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+use clap::builder::StyledStr;
+use clap::error::ErrorKind;
+use engmem::Error;
+
+use super::args::Cli;
+use super::output::Output;
+
+const GROUPS: &[(&str, &[&str])] = &[
+    ("Everyday", &["store", "find", "validate", "show", "import"]),
+    ("Browse and change", &["list", "tags", "edit", "forget"]),
+    ("Citations", &["list-citations"]),
+    ("The store", &["sql", "export", "stats", "path", "rebuild", "completions"]),
+];
+
+const EXAMPLES: &str = "\
+Examples:
+  engmem store \"Tokens are refreshed 5 minutes early to avoid 401s\" --cite src/auth.rs:14-18
+  engmem find \"why do we renew credentials before they expire\"
+  engmem validate 7f2a91c0";
+
+/// clap has no headings for subcommands, so the list is laid out here.
+pub fn command() -> clap::Command {
+    let command = Cli::command();
+    let (heading, literal) =
+        (*command.get_styles().get_header(), *command.get_styles().get_literal());
+    let mut template = StyledStr::new();
+    let _ = write!(template, "{{about}}\n\n{{usage-heading}} {{usage}}\n");
+    for (group, names) in GROUPS {
+        let _ = write!(template, "\n{heading}{group}:{heading:#}\n");
+        for subcommand in names.iter().filter_map(|name| command.find_subcommand(name)) {
+            let about = subcommand.get_about().map(ToString::to_string).unwrap_or_default();
+            let _ =
+                writeln!(template, "  {literal}{:<18}{literal:#} {about}", subcommand.get_name());
+        }
+    }
+    let _ = write!(template, "\n{heading}Options:{heading:#}\n{{options}}\n\n{EXAMPLES}\n");
+    command.help_template(template)
+}
+
+pub fn report_usage(usage: &clap::Error) -> ExitCode {
+    if !usage.use_stderr() || usage.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        let _ = usage.print();
+        return ExitCode::from(if usage.use_stderr() { 2 } else { 0 });
+    }
+    // clap quotes what it refuses, which may be a secret. The library's error masks it.
+    let text = usage.to_string();
+    let (cause, advice) = text
+        .split_once("\n\nUsage:")
+        .or_else(|| text.split_once("\n\nFor more"))
+        .unwrap_or((&text, ""));
+    let synopsis = advice.lines().next().filter(|line| line.contains("engmem"));
+    let hint = synopsis.map_or_else(
+        || "see --help".to_owned(),
+        |synopsis| format!("usage:{synopsis}; see --help"),
+    );
+    let error =
+        Error::invalid(cause.trim_start_matches("error: ").trim_end().replace("\n\n", "\n"))
+            .with_hint(hint);
+    Output::new(std::env::args_os().any(|argument| argument == "--json")).fail(&error)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_is_in_exactly_one_group() {
+        let command = command();
+        command.clone().debug_assert();
+        let mut grouped: Vec<&str> =
+            GROUPS.iter().flat_map(|(_, names)| names.iter().copied()).collect();
+        let mut all: Vec<&str> = command.get_subcommands().map(clap::Command::get_name).collect();
+        grouped.sort_unstable();
+        all.sort_unstable();
+        assert_eq!(grouped, all);
+    }
+}

@@ -1,0 +1,107 @@
+//! Text and consent from the user: an argument, standard input, the editor or a prompt.
+
+use std::io::{self, IsTerminal, Read, Write};
+use std::process::Command;
+use std::{env, fs};
+
+use engmem::{Error, ErrorKind, Result, text_of};
+
+/// Well over the longest statement, in any encoding; the library refuses what is too long.
+const MAX_INPUT_BYTES: u64 = 8 << 20;
+
+const SCISSORS: &str = "# ---- Write above this line. What is below it is ignored. ----";
+
+pub fn is_interactive() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// The text that an argument stands for: itself, or standard input for `-`.
+pub fn statement(argument: String) -> Result<String> {
+    if argument == "-" {
+        return standard_input();
+    }
+    // Text may begin with a dash, so the parser lets a misspelled flag through.
+    if argument.starts_with('-') && !argument.contains(char::is_whitespace) {
+        return Err(unknown_flag(&argument));
+    }
+    Ok(argument)
+}
+
+pub fn unknown_flag(flag: &str) -> Error {
+    Error::invalid(format!("{flag} is not a flag of this command")).with_hint("see --help")
+}
+
+pub fn standard_input() -> Result<String> {
+    let mut bytes = Vec::new();
+    let read = io::stdin().take(MAX_INPUT_BYTES).read_to_end(&mut bytes);
+    read.map_err(|cause| Error::io("read", "standard input".as_ref(), &cause))?;
+    if bytes.len() as u64 == MAX_INPUT_BYTES {
+        return Err(Error::invalid("standard input is too long")
+            .with_hint("for many memories, use `engmem import -`"));
+    }
+    decoded(&bytes, "standard input")
+}
+
+fn decoded(bytes: &[u8], source: &str) -> Result<String> {
+    text_of(bytes).ok_or_else(|| {
+        Error::invalid(format!("{source} is not UTF-8 or UTF-16 text"))
+            .with_hint("convert it to UTF-8")
+    })
+}
+
+/// Opens `initial` in the user's editor and gives the result to `save`. If that fails, the file is
+/// kept, so that what was typed is not lost.
+pub fn compose<T>(initial: &str, save: impl FnOnce(String) -> Result<T>) -> Result<T> {
+    let failed = |cause: io::Error| Error::io("use a draft file in", &env::temp_dir(), &cause);
+    let mut draft =
+        tempfile::Builder::new().prefix("engmem-").suffix(".md").tempfile().map_err(failed)?;
+    let advice = "# Say what you learned and why it matters. Leave it empty to cancel.";
+    write!(draft, "{initial}\n\n{SCISSORS}\n{advice}\n").map_err(failed)?;
+    let draft = draft.into_temp_path();
+
+    let setting = ["VISUAL", "EDITOR"]
+        .iter()
+        .find_map(|name| env::var(name).ok().filter(|value| !value.trim().is_empty()));
+    let editor = setting.unwrap_or_else(|| if cfg!(windows) { "notepad" } else { "vi" }.into());
+    let words =
+        shlex::split(&editor).filter(|_| !cfg!(windows)).unwrap_or_else(|| vec![editor.clone()]);
+    let status = words
+        .split_first()
+        .and_then(|(program, rest)| Command::new(program).args(rest).arg(&draft).status().ok());
+    if !status.is_some_and(|status| status.success()) {
+        return Err(Error::invalid(format!("the editor ({editor}) failed, so nothing was saved"))
+            .with_hint("set VISUAL or EDITOR, or give the text as an argument"));
+    }
+    let text = decoded(&fs::read(&draft).map_err(failed)?, "the edited file")?;
+    let text = text.split(SCISSORS).next().unwrap_or_default().trim().to_owned();
+    let is_worth_keeping = !text.is_empty();
+    save(text).map_err(|error| match is_worth_keeping.then(|| draft.keep()) {
+        Some(Ok(path)) => {
+            let then_delete =
+                if error.kind() == ErrorKind::Secret { ", which you should delete" } else { "" };
+            let hint = format!(
+                "{}\nwhat you wrote is in {}{then_delete}",
+                error.hint().unwrap_or_default(),
+                path.display()
+            );
+            error.with_hint(hint)
+        }
+        _ => error,
+    })
+}
+
+/// Asks before something that cannot be undone. It guards against accidents only.
+pub fn confirm(question: &str, command: &str) -> Result<()> {
+    if !is_interactive() {
+        return Err(Error::invalid(format!("{command} needs a terminal to ask in"))
+            .with_hint("add --yes if you are sure"));
+    }
+    let mut answer = String::new();
+    let asked =
+        write!(io::stderr(), "{question} [y/N] ").and_then(|()| io::stdin().read_line(&mut answer));
+    asked.map_err(|cause| Error::io("read", "the answer".as_ref(), &cause))?;
+    match answer.trim().to_lowercase().as_str() {
+        "y" | "yes" => Ok(()),
+        _ => Err(Error::invalid("cancelled; nothing was changed")),
+    }
+}

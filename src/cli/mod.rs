@@ -1,0 +1,82 @@
+//! The command line: parse, call the library, render. It holds no rules.
+
+mod args;
+mod commands;
+mod help;
+mod input;
+mod output;
+mod progress;
+mod render;
+mod text;
+
+use std::env;
+use std::process::ExitCode;
+
+use clap::FromArgMatches;
+use engmem::{Engmem, Error, ModelChoice, Options, Result, Timestamp};
+
+use args::Cli;
+use output::Output;
+
+/// What every command works with.
+pub struct Context {
+    pub engmem: Engmem,
+    pub out: Output,
+    pub now: Timestamp,
+}
+
+/// How a command that ran to its end came out.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outcome {
+    Success,
+    /// Something is stale, or rows were skipped.
+    CheckFailed,
+}
+
+impl Outcome {
+    pub fn passed_if(passed: bool) -> Self {
+        if passed { Self::Success } else { Self::CheckFailed }
+    }
+}
+
+pub fn run() -> ExitCode {
+    let cli =
+        match help::command().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches))
+        {
+            Ok(cli) => cli,
+            Err(usage) => return help::report_usage(&usage),
+        };
+    let json = cli.json;
+    match execute(cli) {
+        Ok(Outcome::Success) => ExitCode::SUCCESS,
+        Ok(Outcome::CheckFailed) => ExitCode::from(1),
+        Err(error) => Output::new(json).fail(&error),
+    }
+}
+
+fn execute(cli: Cli) -> Result<Outcome> {
+    let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty());
+    let now = match variable("ENGMEM_NOW") {
+        None => Timestamp::now(),
+        Some(text) => text.to_string_lossy().parse().map_err(|error| {
+            Error::invalid(format!("ENGMEM_NOW: {error}"))
+                .with_hint("set it to a time such as 2026-03-01T09:30:00Z")
+        })?,
+    };
+    let working_dir = env::current_dir()
+        .map_err(|cause| Error::io("open", "the working folder".as_ref(), &cause))?;
+    let mut options = Options::new(working_dir);
+    options.repo_root = cli.repo_root;
+    options.db = cli.db.or_else(|| variable("ENGMEM_DB").map(Into::into));
+    options.model = match variable("ENGMEM_MODEL").map(|name| name.to_string_lossy().into_owned()) {
+        None => ModelChoice::Default,
+        Some(name) if name.eq_ignore_ascii_case("none") => ModelChoice::Off,
+        Some(name) => ModelChoice::Named(name),
+    };
+    options.on_progress(progress::show);
+    let mut context = Context { engmem: Engmem::open(options)?, out: Output::new(cli.json), now };
+    let outcome = cli.command.run(&mut context);
+    progress::clear();
+    // The answer goes out before the `Engmem` is dropped and does its bookkeeping.
+    context.out.finish().and(outcome)
+}

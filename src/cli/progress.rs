@@ -1,0 +1,45 @@
+//! The progress bar, drawn on standard error when that is a terminal.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::{Mutex, PoisonError};
+
+use engmem::{Progress, Task};
+use indicatif::{ProgressBar, ProgressStyle};
+
+/// There is one terminal, so there is one bar. A download may report from another thread.
+static BAR: Mutex<Option<(Task, ProgressBar)>> = Mutex::new(None);
+
+pub fn show(progress: Progress) {
+    if progress.done >= progress.total {
+        return clear();
+    }
+    let mut shown = BAR.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((_, other)) = shown.take_if(|(task, _)| *task != progress.task) {
+        other.finish_and_clear();
+    }
+    shown.get_or_insert_with(|| (progress.task, bar(progress))).1.set_position(progress.done);
+}
+
+pub fn clear() {
+    if let Some((_, bar)) = BAR.lock().unwrap_or_else(PoisonError::into_inner).take() {
+        bar.finish_and_clear();
+    }
+}
+
+fn bar(progress: Progress) -> ProgressBar {
+    let (label, amount) = match progress.task {
+        Task::Download => {
+            ("Downloading the embedding model", "{decimal_bytes}/{decimal_total_bytes}")
+        }
+        Task::Import => ("Importing", "{human_pos}/{human_len}"),
+        _ => ("Embedding", "{human_pos}/{human_len}"),
+    };
+    if progress.task == Task::Download && !io::stderr().is_terminal() {
+        // The one use of the network deserves a line in a log, where no bar is drawn.
+        let _ = writeln!(io::stderr(), "{label}…");
+    }
+    let style =
+        ProgressStyle::with_template(&format!("{label} [{{bar:30}}] {amount}, {{eta}} left"));
+    ProgressBar::new(progress.total)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> "))
+}

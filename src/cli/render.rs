@@ -1,0 +1,102 @@
+//! The parts of a memory that several commands print.
+
+use anstyle::Style;
+use engmem::{Citation, CitationState, Corroboration, Memory, Severity, Status};
+
+use super::Context;
+use super::output::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Output};
+use super::text::{lines, preview, printable};
+
+pub fn corroboration_style(status: Corroboration) -> Style {
+    match status {
+        Corroboration::Supported => GOOD,
+        Corroboration::Stale | Corroboration::Contradicted => BAD,
+        _ => DIM,
+    }
+}
+
+/// The line that opens a memory: its id, what it is, and how far to trust it.
+pub fn heading(out: &Output, memory: &Memory) -> String {
+    let mut parts = vec![
+        out.paint(
+            corroboration_style(memory.corroboration_status),
+            memory.corroboration_status.as_str(),
+        ),
+        memory.kind.to_string(),
+    ];
+    match memory.status {
+        Status::Active => {}
+        Status::Draft => parts.push(out.paint(DOUBTFUL, "unreviewed")),
+        status => parts.push(out.paint(DOUBTFUL, status.as_str())),
+    }
+    let flags = [
+        (memory.severity == Severity::High, "high severity"),
+        (memory.private, "private"),
+        (memory.exempt, "exempt"),
+    ];
+    parts
+        .extend(flags.into_iter().filter(|(applies, _)| *applies).map(|(_, word)| word.to_owned()));
+    format!("{}  {}", out.paint(BOLD, &memory.short_id), parts.join(" · "))
+}
+
+/// Stored text behind a margin, so that none of its lines can pass for one of engmem's.
+pub fn quote(out: &mut Output, indent: usize, text: &str) {
+    let margin = out.paint(DIM, "│");
+    for line in lines(text, out.width.map(|width| width - indent - 2)) {
+        out.line(format!("{:indent$}{margin} {line}", "").trim_end());
+    }
+}
+
+pub fn citation(out: &mut Output, citation: &Citation) {
+    let (mark, style) = match citation.state {
+        CitationState::Unchecked => ("?", DOUBTFUL),
+        state if state.is_valid() => ("✓", GOOD),
+        _ => ("✗", BAD),
+    };
+    let detail = match (&citation.mismatch_reason, citation.state) {
+        (_, CitationState::Intact) => String::new(),
+        (Some(reason), state) => {
+            format!("  {}: {}", out.paint(style, state.as_str()), printable(reason))
+        }
+        (None, _) => format!("  {}", out.paint(DIM, format!("moved from {}", citation.pinned_at))),
+    };
+    out.line(format!("  {} {}{detail}", out.paint(style, mark), printable(&citation.place())));
+}
+
+pub fn citations(out: &mut Output, memory: &Memory) {
+    memory.citations.iter().for_each(|each| citation(out, each));
+}
+
+/// One line for each memory.
+pub fn table(out: &mut Output, memories: &[Memory]) {
+    let standing = |memory: &Memory| match memory.status {
+        Status::Active => memory.kind.to_string(),
+        status => format!("{} ({status})", memory.kind),
+    };
+    let widest = |width: &dyn Fn(&Memory) -> usize| memories.iter().map(width).max().unwrap_or(0);
+    let id_width = widest(&|memory| memory.short_id.len());
+    let status_width = widest(&|memory| memory.corroboration_status.as_str().len());
+    let kind_width = widest(&|memory| standing(memory).len());
+    let room = out.width.map_or(120, |width| {
+        width.saturating_sub(id_width + status_width + kind_width + 6).max(20)
+    });
+    for memory in memories {
+        let status = memory.corroboration_status;
+        out.line(format!(
+            "{}  {}  {:kind_width$}  {}",
+            out.paint(BOLD, format!("{:id_width$}", memory.short_id)),
+            out.paint(corroboration_style(status), format!("{status:status_width$}")),
+            standing(memory),
+            preview(&memory.statement, room),
+        ));
+    }
+}
+
+/// Says why an answer is empty, so that a store in the wrong place does not pass for no match.
+pub fn explain_emptiness(context: &mut Context, otherwise: &str) {
+    if context.engmem.path().exists() {
+        return context.out.remark(otherwise);
+    }
+    context.out.remark(format!("There is no store yet at {}.", context.engmem.path().display()));
+    context.out.hint("`engmem store` or `engmem import` creates it");
+}

@@ -1,0 +1,161 @@
+//! Events: the immutable record of every change, in the format that leaves this machine.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::citation::Pin;
+use super::content::{Content, Fields};
+use super::id::{EventId, MemoryId};
+use super::time::Timestamp;
+use super::vocabulary::LinkType;
+
+pub const FORMAT: u32 = 1;
+pub const TOMBSTONE_KIND: &str = "forgotten";
+
+/// Who did something.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Actor {
+    /// Git's `user.name`.
+    pub name: String,
+    /// Git's `user.email`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub email: Option<String>,
+    /// The coding agent that acted for them, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client: Option<String>,
+}
+
+impl fmt::Display for Actor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.client {
+            Some(client) => write!(f, "{client} for {}", self.name),
+            None => f.write_str(&self.name),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    pub format: u32,
+    pub id: EventId,
+    pub memory: MemoryId,
+    /// The events that it builds on. It waits until all have arrived.
+    pub parents: Vec<EventId>,
+    /// Unshared events that it comes after. A shared event cannot have them as parents, since
+    /// nobody else will ever see them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub follows: Vec<EventId>,
+    pub shared: bool,
+    pub kind: String,
+    pub at: Timestamp,
+    pub actor: Actor,
+    /// Kept as it came, understood or not. Null once the memory is forgotten.
+    pub payload: Value,
+}
+
+impl Event {
+    /// What the event says, unless it is blanked or comes from a newer engmem.
+    pub fn change(&self) -> Option<Change> {
+        if self.format != FORMAT {
+            return None;
+        }
+        let change =
+            serde_json::from_value(json!({ "kind": self.kind, "payload": self.payload })).ok()?;
+        match &change {
+            Change::Created(Snapshot { fields, .. }) | Change::Edited(Edit { set: fields, .. }) => {
+                Content::from_fields(fields).map(|_| change)
+            }
+            _ => Some(change),
+        }
+    }
+
+    pub fn is_tombstone(&self) -> bool {
+        self.kind == TOMBSTONE_KIND
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", content = "payload", rename_all = "snake_case")]
+pub enum Change {
+    Created(Snapshot),
+    Edited(Edit),
+    Validated {
+        revision: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        note: Option<String>,
+    },
+    Cited {
+        revision: String,
+        pin: Box<Pin>,
+    },
+    /// Names the pins that its author saw, so that a re-pin made meanwhile survives.
+    Uncited {
+        pins: Vec<String>,
+    },
+    Linked(Link),
+    Unlinked(Link),
+    Forgotten,
+}
+
+impl Change {
+    /// Whether the team may see this change, and every later one, whatever came before it.
+    pub fn begins_sharing(&self) -> bool {
+        matches!(self, Self::Created(snapshot) if Content::from_fields(&snapshot.fields).is_some_and(|content| content.is_for_sharing()))
+    }
+
+    pub fn into_kind_and_payload(self) -> (String, Value) {
+        let mut tagged = json!(self);
+        let kind = tagged["kind"].as_str().unwrap_or_default().to_owned();
+        (kind, tagged["payload"].take())
+    }
+}
+
+/// A memory's whole state.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    #[serde(flatten)]
+    pub fields: Fields,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub tags: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pins: Vec<Pin>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub links: Vec<Link>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Edit {
+    #[serde(default, skip_serializing_if = "Fields::is_empty")]
+    pub set: Fields,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub add_tags: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub remove_tags: BTreeSet<String>,
+    /// With a new statement: the pins that are about it too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub keep_pins: Vec<String>,
+}
+
+impl Edit {
+    /// None if it would change nothing.
+    pub fn into_change(self) -> Option<Change> {
+        let is_empty =
+            self.set.is_empty() && self.add_tags.is_empty() && self.remove_tags.is_empty();
+        (!is_empty).then_some(Change::Edited(self))
+    }
+}
+
+/// A typed link to another memory.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Link {
+    /// How this memory bears on the other.
+    #[serde(rename = "type")]
+    pub link_type: LinkType,
+    /// The other memory.
+    pub target: MemoryId,
+}

@@ -1,0 +1,164 @@
+//! One memory's events, put in an order that does not depend on how they arrived.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap, HashSet};
+
+use super::event::{Actor, Change, Event, FORMAT};
+use super::id::{EventId, MemoryId};
+use super::time::Timestamp;
+
+#[derive(Clone, Debug)]
+pub struct History {
+    memory: MemoryId,
+    /// Each event after all that it builds on. Time and id order only events that are rivals, so
+    /// a wrong clock cannot put an edit before the text that it edits.
+    applied: Vec<Event>,
+    /// For each applied event, the positions of those that it directly comes after.
+    predecessors: Vec<Vec<usize>>,
+    /// Events that wait for a parent.
+    held: Vec<Event>,
+}
+
+impl History {
+    pub fn new(memory: MemoryId, mut events: Vec<Event>) -> Self {
+        events.sort_by(|a, b| (a.at, &a.id).cmp(&(b.at, &b.id)));
+        let (ready, mut held) =
+            causal_order(events, |event, _| event.parents.iter().cloned().collect());
+        let (applied, circular) = causal_order(ready, |event, present| {
+            let followed = event.follows.iter().filter(|id| present.contains_key(id));
+            event.parents.iter().chain(followed).cloned().collect()
+        });
+        held.extend(circular);
+        let position = positions(&applied);
+        let predecessors = applied
+            .iter()
+            .map(|event| {
+                event
+                    .parents
+                    .iter()
+                    .chain(&event.follows)
+                    .filter_map(|id| position.get(id).copied())
+                    .collect()
+            })
+            .collect();
+        Self { memory, applied, predecessors, held }
+    }
+
+    /// The history as it would be with only these of its events.
+    pub fn only(self, keep: impl Fn(&Event) -> bool) -> Self {
+        Self::new(self.memory, self.applied.into_iter().chain(self.held).filter(keep).collect())
+    }
+
+    pub fn memory(&self) -> &MemoryId {
+        &self.memory
+    }
+
+    pub fn applied(&self) -> &[Event] {
+        &self.applied
+    }
+
+    pub fn held(&self) -> &[Event] {
+        &self.held
+    }
+
+    pub fn events(&self) -> impl Iterator<Item = &Event> {
+        self.applied.iter().chain(&self.held)
+    }
+
+    pub fn is_forgotten(&self) -> bool {
+        self.events().any(Event::is_tombstone)
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.events().any(|event| event.shared)
+    }
+
+    /// For each applied event, whether one of `later` comes after it.
+    pub fn ancestors_of(&self, later: impl IntoIterator<Item = usize>) -> Vec<bool> {
+        let mut is_ancestor = vec![false; self.applied.len()];
+        let mut unvisited: Vec<usize> = later.into_iter().collect();
+        while let Some(position) = unvisited.pop() {
+            for &earlier in &self.predecessors[position] {
+                if !std::mem::replace(&mut is_ancestor[earlier], true) {
+                    unvisited.push(earlier);
+                }
+            }
+        }
+        is_ancestor
+    }
+
+    /// Adds an event that comes after everything known so far, and returns it.
+    pub fn append(&mut self, change: Change, shared: bool, actor: &Actor, at: Timestamp) -> Event {
+        let (parents, follows) = match change {
+            // A tombstone must never be left waiting.
+            Change::Forgotten => (Vec::new(), Vec::new()),
+            _ if shared => (self.heads(|event| event.shared), self.heads(|event| !event.shared)),
+            _ => (self.heads(|_| true), Vec::new()),
+        };
+        let ids =
+            |heads: &[usize]| heads.iter().map(|&head| self.applied[head].id.clone()).collect();
+        let already_after = self.ancestors_of(parents.iter().copied());
+        let follows: Vec<usize> =
+            follows.into_iter().filter(|&head| !already_after[head]).collect();
+        let (kind, payload) = change.into_kind_and_payload();
+        let event = Event {
+            format: FORMAT,
+            id: EventId::random(),
+            memory: self.memory.clone(),
+            parents: ids(&parents),
+            follows: ids(&follows),
+            shared,
+            kind,
+            at,
+            actor: actor.clone(),
+            payload,
+        };
+        self.applied.push(event.clone());
+        self.predecessors.push([parents, follows].concat());
+        event
+    }
+
+    /// The latest of the events that pass `counts`.
+    fn heads(&self, counts: impl Fn(&Event) -> bool) -> Vec<usize> {
+        let counted =
+            || (0..self.applied.len()).filter(|&position| counts(&self.applied[position]));
+        let is_ancestor = self.ancestors_of(counted());
+        counted().filter(|&position| !is_ancestor[position]).collect()
+    }
+}
+
+fn positions(events: &[Event]) -> HashMap<&EventId, usize> {
+    events.iter().enumerate().map(|(position, event)| (&event.id, position)).collect()
+}
+
+/// Sorts events after those that they need, otherwise keeping their order. Returns apart those
+/// whose needs are never met.
+fn causal_order(
+    events: Vec<Event>,
+    needs: impl Fn(&Event, &HashMap<&EventId, usize>) -> HashSet<EventId>,
+) -> (Vec<Event>, Vec<Event>) {
+    let position = positions(&events);
+    let mut unmet = Vec::with_capacity(events.len());
+    let mut dependents = vec![Vec::new(); events.len()];
+    for (dependent, event) in events.iter().enumerate() {
+        let needed = needs(event, &position);
+        unmet.push(needed.len());
+        for &need in needed.iter().filter_map(|id| position.get(id)) {
+            dependents[need].push(dependent);
+        }
+    }
+    let mut free: BinaryHeap<_> =
+        (0..events.len()).filter(|&at| unmet[at] == 0).map(Reverse).collect();
+    let mut waiting: Vec<Option<Event>> = events.into_iter().map(Some).collect();
+    let mut ordered = Vec::with_capacity(waiting.len());
+    while let Some(Reverse(next)) = free.pop() {
+        ordered.extend(waiting[next].take());
+        for &dependent in &dependents[next] {
+            unmet[dependent] -= 1;
+            if unmet[dependent] == 0 {
+                free.push(Reverse(dependent));
+            }
+        }
+    }
+    (ordered, waiting.into_iter().flatten().collect())
+}

@@ -1,0 +1,19 @@
+//! What a memory is and the rules that it obeys. Nothing here touches a file, a clock or SQLite.
+
+pub mod citation;
+pub mod content;
+pub mod corroboration;
+pub mod decay;
+pub mod encoding;
+pub mod error;
+pub mod event;
+pub mod history;
+pub mod id;
+pub mod passage;
+pub mod progress;
+pub mod record;
+pub mod reference;
+pub mod secrets;
+pub mod time;
+pub mod vocabulary;
+pub mod words;

@@ -1,0 +1,322 @@
+//! A memory's present state, as a pure function of the set of its events.
+//!
+//! Every field, tag, pin and link is a register. The last write stands; writes to one field by
+//! authors who had not seen each other's, and that differ, are rivals.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::citation::Pin;
+use super::content::{Content, Fields, revision_of};
+use super::event::{Actor, Change, Edit, Event, Link};
+use super::history::History;
+use super::id::{EventId, MemoryId};
+use super::time::Timestamp;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    pub id: MemoryId,
+    pub content: Content,
+    pub revision: String,
+    pub tags: BTreeSet<String>,
+    /// In the order of their making.
+    pub citations: Vec<Cited>,
+    pub links: BTreeSet<Link>,
+    /// Oldest first, of every revision.
+    pub validations: Vec<Validation>,
+    pub rivals: Vec<RivalEdit>,
+    pub created_at: Timestamp,
+    pub created_by: Actor,
+    /// When the statement got its present words.
+    pub revised_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+/// One citation. It holds if any of its pins does.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cited {
+    pub id: String,
+    /// Those about the present statement, oldest first; never empty.
+    pub pins: Vec<Pin>,
+    /// The ids of those about earlier statements too.
+    pub all_pin_ids: Vec<String>,
+}
+
+/// Someone vouching for one revision of a statement.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Validation {
+    /// The event that recorded it.
+    pub event: EventId,
+    /// The revision that they read.
+    pub revision: String,
+    /// Who vouched.
+    pub by: Actor,
+    /// When.
+    pub at: Timestamp,
+    /// How they know.
+    pub note: Option<String>,
+}
+
+/// One side of a disagreement between edits that were made apart. Editing the field settles it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct RivalEdit {
+    /// The event that made the edit.
+    pub event: EventId,
+    /// The field in dispute, such as `statement`.
+    pub field: String,
+    /// What this side set it to.
+    pub value: Value,
+    /// Who did.
+    pub by: Actor,
+    /// When.
+    pub at: Timestamp,
+}
+
+impl Record {
+    /// None if the memory is forgotten, or its first event has not arrived.
+    pub fn of(history: &History) -> Option<Self> {
+        if history.is_forgotten() {
+            return None;
+        }
+        let mut fold = Fold::default();
+        for (position, event) in history.applied().iter().enumerate() {
+            if let Some(change) = event.change() {
+                fold.take(position, event, change);
+            }
+        }
+        fold.finish(history)
+    }
+
+    pub fn valid_from(&self) -> Timestamp {
+        self.content.valid_from.unwrap_or(self.created_at)
+    }
+
+    /// When someone last vouched for the present statement.
+    pub fn validated_at(&self) -> Option<Timestamp> {
+        self.validations
+            .iter()
+            .filter(|each| each.revision == self.revision)
+            .map(|each| each.at)
+            .max()
+    }
+
+    /// Writing a statement vouches for it as much as validating it does.
+    pub fn vouched_at(&self) -> Timestamp {
+        self.validated_at().map_or(self.revised_at, |at| at.max(self.revised_at))
+    }
+
+    pub fn is_expired(&self, now: Timestamp) -> bool {
+        self.content
+            .max_age_days
+            .is_some_and(|days| now.days_since(self.vouched_at()) > f64::from(days))
+    }
+
+    /// The edit that would give this memory `content` and `tags`.
+    pub fn edit_towards(&self, content: &Content, tags: &BTreeSet<String>) -> Edit {
+        Edit {
+            set: content.changes_since(&self.content),
+            add_tags: tags - &self.tags,
+            remove_tags: &self.tags - tags,
+            keep_pins: Vec::new(),
+        }
+    }
+
+    pub fn has_rival_statements(&self) -> bool {
+        self.rivals.iter().any(|rival| rival.field == "statement")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Register {
+    Field(String),
+    Tag(String),
+    Pin(String),
+    Link(Link),
+}
+
+/// A value, and the position in the history of the event that wrote it.
+type Write = (usize, Value);
+
+#[derive(Default)]
+struct Fold {
+    writes: BTreeMap<Register, Vec<Write>>,
+    pins: Vec<(String, Pin)>,
+    /// Pairs of a pin's id and a revision that it is about.
+    pinned_for: HashSet<(String, String)>,
+    validations: Vec<Validation>,
+    creations: Vec<usize>,
+    updated_at: Option<Timestamp>,
+}
+
+impl Fold {
+    fn take(&mut self, position: usize, event: &Event, change: Change) {
+        let revision_in =
+            |fields: &Fields| fields.get("statement").and_then(Value::as_str).map(revision_of);
+        match change {
+            Change::Created(snapshot) => {
+                let revision = revision_in(&snapshot.fields).unwrap_or_default();
+                self.creations.push(position);
+                self.set_fields(position, snapshot.fields);
+                self.set_members(position, snapshot.tags.into_iter().map(Register::Tag), true);
+                self.set_members(position, snapshot.links.into_iter().map(Register::Link), true);
+                for pin in snapshot.pins {
+                    self.add_pin(position, pin, revision.clone());
+                }
+            }
+            Change::Edited(edit) => {
+                if let Some(revision) = revision_in(&edit.set) {
+                    self.pinned_for
+                        .extend(edit.keep_pins.into_iter().map(|pin| (pin, revision.clone())));
+                }
+                self.set_fields(position, edit.set);
+                self.set_members(position, edit.remove_tags.into_iter().map(Register::Tag), false);
+                self.set_members(position, edit.add_tags.into_iter().map(Register::Tag), true);
+            }
+            Change::Validated { revision, note } => {
+                let (id, by) = (event.id.clone(), event.actor.clone());
+                return self.validations.push(Validation {
+                    event: id,
+                    revision,
+                    by,
+                    at: event.at,
+                    note,
+                });
+            }
+            Change::Cited { revision, pin } => self.add_pin(position, *pin, revision),
+            Change::Uncited { pins } => {
+                self.set_members(position, pins.into_iter().map(Register::Pin), false)
+            }
+            Change::Linked(link) => self.set_members(position, [Register::Link(link)], true),
+            Change::Unlinked(link) => self.set_members(position, [Register::Link(link)], false),
+            Change::Forgotten => {}
+        }
+        self.updated_at = self.updated_at.max(Some(event.at));
+    }
+
+    fn set_fields(&mut self, position: usize, fields: Fields) {
+        for (name, value) in fields {
+            self.writes.entry(Register::Field(name)).or_default().push((position, value));
+        }
+    }
+
+    fn set_members(
+        &mut self,
+        position: usize,
+        members: impl IntoIterator<Item = Register>,
+        present: bool,
+    ) {
+        for member in members {
+            self.writes.entry(member).or_default().push((position, Value::Bool(present)));
+        }
+    }
+
+    fn add_pin(&mut self, position: usize, pin: Pin, revision: String) {
+        let id = pin.id();
+        if !self.writes.contains_key(&Register::Pin(id.clone())) {
+            self.pins.push((id.clone(), pin));
+        }
+        self.pinned_for.insert((id.clone(), revision));
+        self.set_members(position, [Register::Pin(id)], true);
+    }
+
+    fn finish(self, history: &History) -> Option<Record> {
+        let events = history.applied();
+        let creation = &events[*self.creations.first()?];
+        let (mut fields, mut rivals, mut revised_at) = (Fields::new(), Vec::new(), None);
+        let (mut tags, mut pin_ids, mut links) = (BTreeSet::new(), HashSet::new(), BTreeSet::new());
+        for (register, writes) in self.writes {
+            let standing = standing(history, &writes);
+            let (position, value) = standing.last()?;
+            match register {
+                Register::Field(name) => {
+                    if name == "statement" && !self.creations.contains(position) {
+                        revised_at = Some(events[*position].at);
+                    }
+                    if standing.iter().any(|(_, other)| other != value) {
+                        rivals.extend(
+                            standing.iter().map(|(at, value)| rival(&events[*at], &name, value)),
+                        );
+                    }
+                    fields.insert(name, value.clone());
+                }
+                _ if *value == false => {}
+                Register::Tag(tag) => drop(tags.insert(tag)),
+                Register::Pin(id) => drop(pin_ids.insert(id)),
+                Register::Link(link) => drop(links.insert(link)),
+            }
+        }
+        let content = Content::from_fields(&fields)?;
+        let revision = content.revision();
+        let created_at = content.created_at.unwrap_or(creation.at);
+        let pins = self.pins.into_iter().filter(|(id, _)| pin_ids.contains(id));
+        Some(Record {
+            id: history.memory().clone(),
+            citations: group_pins(pins, |id| {
+                self.pinned_for.contains(&(id.to_owned(), revision.clone()))
+            }),
+            content,
+            revision,
+            tags,
+            links,
+            validations: self.validations,
+            rivals,
+            created_at,
+            created_by: creation.actor.clone(),
+            revised_at: revised_at.unwrap_or(created_at),
+            updated_at: self.updated_at.unwrap_or(created_at),
+        })
+    }
+}
+
+fn rival(event: &Event, field: &str, value: &Value) -> RivalEdit {
+    let (id, by) = (event.id.clone(), event.actor.clone());
+    RivalEdit { event: id, field: field.to_owned(), value: value.clone(), by, at: event.at }
+}
+
+/// The writes to one register that nobody has overwritten.
+fn standing<'a>(history: &History, writes: &'a [Write]) -> Vec<&'a Write> {
+    if let [only] = writes {
+        return vec![only];
+    }
+    let overwritten = history.ancestors_of(writes.iter().map(|(position, _)| *position));
+    let latest: Vec<&Write> =
+        writes.iter().filter(|(position, _)| !overwritten[*position]).collect();
+    // Two people who write the same value agree, so overwriting one of them overwrites both.
+    let is_echo = |(position, value): &Write| {
+        let seen = history.ancestors_of([*position]);
+        writes.iter().any(|(other, same)| overwritten[*other] && !seen[*other] && same == value)
+    };
+    let original: Vec<&Write> = latest.iter().copied().filter(|write| !is_echo(write)).collect();
+    if original.is_empty() { latest } else { original }
+}
+
+fn group_pins(
+    pins: impl Iterator<Item = (String, Pin)>,
+    is_current: impl Fn(&str) -> bool,
+) -> Vec<Cited> {
+    let mut citations: Vec<Cited> = Vec::new();
+    for (id, pin) in pins {
+        match citations.iter_mut().find(|cited| cited.id == pin.citation) {
+            Some(cited) => {
+                cited.pins.push(pin);
+                cited.all_pin_ids.push(id);
+            }
+            None => citations.push(Cited {
+                id: pin.citation.clone(),
+                pins: vec![pin],
+                all_pin_ids: vec![id],
+            }),
+        }
+    }
+    for cited in &mut citations {
+        // A citation added while someone else reworded the statement keeps the pins that it has.
+        if cited.all_pin_ids.iter().any(|id| is_current(id)) {
+            cited.pins.retain(|pin| is_current(&pin.id()));
+        }
+    }
+    citations
+}

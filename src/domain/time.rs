@@ -1,0 +1,112 @@
+//! Instants in UTC, and the ways that people write them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::error::{Error, Result};
+
+const MS_PER_DAY: i64 = 86_400_000;
+
+/// An instant in UTC, to the millisecond. Its text has a fixed width, so it sorts in SQL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Timestamp(DateTime<Utc>);
+
+impl Timestamp {
+    /// The system's clock. The library itself never reads it: time is always an argument.
+    pub fn now() -> Self {
+        let now = Utc::now();
+        Self::from_unix_ms(now.timestamp_millis()).unwrap_or(Self(now))
+    }
+
+    /// The instant so many milliseconds after 1970, if its year has four digits.
+    pub fn from_unix_ms(ms: i64) -> Option<Self> {
+        DateTime::from_timestamp_millis(ms)
+            .filter(|at| (1000..=9999).contains(&at.year()))
+            .map(Self)
+    }
+
+    /// Days from `earlier` to this instant; never negative, so a clock set back does no harm.
+    pub fn days_since(self, earlier: Self) -> f64 {
+        (self.0 - earlier.0).num_milliseconds().max(0) as f64 / MS_PER_DAY as f64
+    }
+
+    /// The calendar day, as `2026-03-01`.
+    pub fn day(self) -> String {
+        self.0.date_naive().to_string()
+    }
+}
+
+impl FromStr for Timestamp {
+    type Err = Error;
+
+    /// Reads RFC 3339 with any offset. A date, or a time without an offset, is taken as UTC.
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim();
+        let without_offset = || {
+            NaiveDateTime::parse_from_str(text, "%Y-%m-%dT%H:%M:%S%.f")
+                .or_else(|_| NaiveDateTime::parse_from_str(text, "%Y-%m-%d %H:%M:%S%.f"))
+                .or_else(|_| NaiveDateTime::parse_from_str(text, "%Y-%m-%dT%H:%M"))
+                .or_else(|_| text.parse::<NaiveDate>().map(|day| day.and_time(NaiveTime::MIN)))
+                .map(|at| at.and_utc().fixed_offset())
+        };
+        DateTime::parse_from_rfc3339(text)
+            .or_else(|_| DateTime::parse_from_str(text, "%Y-%m-%dT%H:%M%#z"))
+            .or_else(|_| without_offset())
+            .ok()
+            .and_then(|at| Self::from_unix_ms(at.timestamp_millis()))
+            .ok_or_else(|| {
+                let fault =
+                    if text.contains('/') { "is ambiguous as a date" } else { "is not a date" };
+                Error::invalid(format!("\"{text}\" {fault}"))
+                    .with_hint("write it as 2026-03-01 or 2026-03-01T09:30:00+02:00")
+            })
+    }
+}
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.to_rfc3339_opts(SecondsFormat::Millis, true))
+    }
+}
+
+impl TryFrom<String> for Timestamp {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        text.parse()
+    }
+}
+
+impl From<Timestamp> for String {
+    fn from(at: Timestamp) -> Self {
+        at.to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_becomes_utc() {
+        for (text, utc) in [
+            ("2026-03-01", "2026-03-01T00:00:00.000Z"),
+            ("2026-06-01T00:30+02:00", "2026-05-31T22:30:00.000Z"),
+            ("2026-06-01T00:30Z", "2026-06-01T00:30:00.000Z"),
+            ("2026-06-01 08:00:01.2349", "2026-06-01T08:00:01.234Z"),
+        ] {
+            assert_eq!(text.parse::<Timestamp>().unwrap().to_string(), utc);
+        }
+    }
+
+    #[test]
+    fn doubtful_dates_are_refused() {
+        for text in ["03/04/2026", "03-04-26", "2026-02-30", "+12026-01-01", ""] {
+            assert!(text.parse::<Timestamp>().is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! The closed sets of words that describe a memory.
+//!
+//! People's input is parsed strictly, with `FromStr`. Events are read leniently, with serde: a
+//! word from a newer engmem reads as the set's most cautious one, and stays in the event.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::error::{Error, Result};
+
+macro_rules! vocabulary {
+    ($(#[$doc:meta])* $name:ident, $noun:literal, fallback $fallback:ident {
+        $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)+
+    }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+        #[non_exhaustive]
+        pub enum $name {
+            $($(#[$variant_doc])* #[serde(rename = $word)] $variant,)+
+        }
+
+        impl $name {
+            /// Every word of this set.
+            pub const WORDS: &[&str] = &[$($word),+];
+
+            /// The word, as it stands in JSON and SQL.
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word,)+
+                }
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = Error;
+
+            fn from_str(text: &str) -> Result<Self> {
+                $(if same_word(text, $word) {
+                    return Ok(Self::$variant);
+                })+
+                Err(Error::invalid(format!("\"{text}\" is not {}", $noun))
+                    .with_hint(format!("use one of: {}", Self::WORDS.join(", "))))
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                Ok(String::deserialize(deserializer)?.parse().unwrap_or(Self::$fallback))
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+    };
+}
+
+/// Case, and the choice between `-` and `_`, are not worth an error.
+fn same_word(text: &str, word: &str) -> bool {
+    let plain = |byte: u8| if byte == b'-' { b'_' } else { byte.to_ascii_lowercase() };
+    text.trim().bytes().map(plain).eq(word.bytes().map(plain))
+}
+
+vocabulary! {
+    /// What sort of knowledge a memory holds.
+    Kind, "a kind", fallback Note {
+        /// A choice that was made, and why.
+        Decision = "decision",
+        /// Why a change was made as it was.
+        ChangeRationale = "change_rationale",
+        /// Something that can go wrong.
+        RiskNote = "risk_note",
+        /// Something learned the hard way.
+        Lesson = "lesson",
+        /// How things are done here.
+        Convention = "convention",
+        /// Anything else.
+        Note = "note",
+    }
+}
+
+vocabulary! {
+    /// Where a memory stands in its life.
+    Status, "a status", fallback Draft {
+        /// Found, but not reviewed by a person, and not shared.
+        Draft = "draft",
+        /// In force.
+        Active = "active",
+        /// Replaced by another memory.
+        Superseded = "superseded",
+        /// Put away.
+        Archived = "archived",
+        /// A draft that was turned down.
+        Rejected = "rejected",
+    }
+}
+
+impl Status {
+    /// The statuses that are searched and listed by default.
+    pub(crate) const LIVE: [Self; 2] = [Self::Active, Self::Draft];
+}
+
+vocabulary! {
+    /// How much it matters.
+    Severity, "a severity", fallback Medium {
+        /// Good to know.
+        Low = "low",
+        /// The default.
+        Medium = "medium",
+        /// Ignoring it does real harm.
+        High = "high",
+    }
+}
+
+vocabulary! {
+    /// How the statement came to be known.
+    Evidence, "an evidence class", fallback Unknown {
+        /// A person said so.
+        DirectStatement = "direct-statement",
+        /// Someone saw it happen.
+        DirectObservation = "direct-observation",
+        /// A source, such as the code, shows it.
+        SourceBacked = "source-backed",
+        /// It comes from an earlier record, and that is all that is known.
+        HistoryEntryOnly = "history-entry-only",
+        /// Worked out, not seen.
+        Inferred = "inferred",
+        /// A guess.
+        Speculative = "speculative",
+        /// Nobody knows where it came from.
+        Unknown = "unknown",
+        /// People disagree about it.
+        Contested = "contested",
+    }
+}
+
+impl Evidence {
+    /// Whether a memory with this evidence may be active. The others stay drafts.
+    pub fn is_hard(self) -> bool {
+        matches!(
+            self,
+            Self::DirectStatement
+                | Self::DirectObservation
+                | Self::SourceBacked
+                | Self::HistoryEntryOnly
+        )
+    }
+}
+
+vocabulary! {
+    /// How one memory bears on another.
+    LinkType, "a link type", fallback Related {
+        /// They are about the same thing.
+        Related = "related",
+        /// It replaces the other.
+        Supersedes = "supersedes",
+        /// They cannot both be true.
+        Contradicts = "contradicts",
+        /// It stands in the way of the other.
+        Blocks = "blocks",
+        /// It carries out the other.
+        Implements = "implements",
+        /// It adds to the other.
+        Extends = "extends",
+        /// It holds only while the other does.
+        DependsOn = "depends_on",
+        /// It says the other more exactly.
+        Refines = "refines",
+    }
+}
+
+vocabulary! {
+    /// What became of cited code in one checkout. The order runs from best to worst.
+    CitationState, "a citation state", fallback Unchecked {
+        /// The same code in the same place.
+        Intact = "intact",
+        /// The same code elsewhere, or only reformatted.
+        Moved = "moved",
+        /// It was not possible to look.
+        Unchecked = "unchecked",
+        /// The code was found, edited.
+        Changed = "changed",
+        /// The code is gone.
+        Missing = "missing",
+    }
+}
+
+impl CitationState {
+    /// Whether the cited code is known to be unchanged.
+    pub fn is_valid(self) -> bool {
+        matches!(self, Self::Intact | Self::Moved)
+    }
+
+    /// Whether the cited code is known to have changed or gone.
+    pub fn is_broken(self) -> bool {
+        matches!(self, Self::Changed | Self::Missing)
+    }
+}
+
+vocabulary! {
+    /// How far a memory can be trusted in the reader's checkout. Computed, never set.
+    Corroboration, "a corroboration status", fallback Unverified {
+        /// It has an unresolved contradiction: read both sides.
+        Contradicted = "contradicted",
+        /// Cited code changed or went, or a volatile claim expired: check before acting.
+        Stale = "stale",
+        /// The lines that it cites are unchanged: trust it as far as its author.
+        Supported = "supported",
+        /// It cites only files or folders, and they exist: treat it as background.
+        PathOnly = "path_only",
+        /// Nothing could be checked: do not assert it as current behaviour.
+        Unverified = "unverified",
+    }
+}

@@ -1,0 +1,120 @@
+//! Text as search terms. Statements and queries go through the same steps, which make up for
+//! what SQLite's tokenizer does not split (camelCase, Chinese) or throws away (`C++`).
+
+/// A word, or a run of a script that is written without spaces.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Word<'a> {
+    Spaced(&'a str),
+    Unspaced(&'a str),
+}
+
+fn is_unspaced(c: char) -> bool {
+    matches!(c,
+        '\u{0e00}'..='\u{0eff}'     // Thai, Lao
+        | '\u{1780}'..='\u{17ff}'   // Khmer
+        | '\u{3041}'..='\u{30fa}' | '\u{30fc}'..='\u{30ff}' // kana
+        | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3134f}' // Han
+        | '\u{ac00}'..='\u{d7af}'   // Hangul, whose particles attach to the word
+    )
+}
+
+fn is_spaced(c: char) -> bool {
+    let is_accent = ('\u{0300}'..='\u{036f}').contains(&c);
+    (c.is_alphanumeric() || is_accent) && !is_unspaced(c)
+}
+
+pub fn words(text: &str) -> impl Iterator<Item = Word<'_>> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        rest = &rest[rest.find(|c| is_spaced(c) || is_unspaced(c))?..];
+        let unspaced = rest.starts_with(is_unspaced);
+        let belongs = if unspaced { is_unspaced } else { is_spaced };
+        let mut end = rest.find(|c| !belongs(c)).unwrap_or(rest.len());
+        if !unspaced {
+            let tail = &rest[end..];
+            let ends_word = |sign: &&&str| {
+                tail.strip_prefix(**sign).is_some_and(|next| !next.starts_with(is_spaced))
+            };
+            end += ["++", "#"].iter().find(ends_word).map_or(0, |sign| sign.len());
+        }
+        let (word, tail) = rest.split_at(end);
+        rest = tail;
+        Some(if unspaced { Word::Unspaced(word) } else { Word::Spaced(word) })
+    })
+}
+
+/// A word as one token: `C++` and `C#` must not both become `c`.
+pub fn spelled_out(word: &str) -> String {
+    word.replace("++", "plusplus").replace('#', "sharp")
+}
+
+/// The parts of `parseHTTPRequest` or `counter++`; nothing for a word that has only one.
+pub fn parts(word: &str) -> Vec<&str> {
+    let bare = word.trim_end_matches(['+', '#']);
+    let chars: Vec<(usize, char)> = bare.char_indices().collect();
+    let (mut parts, mut start) = (Vec::new(), 0);
+    for (index, pair) in chars.windows(2).enumerate() {
+        let ((_, previous), (at, current)) = (pair[0], pair[1]);
+        let then_lower = chars.get(index + 2).is_some_and(|(_, next)| next.is_lowercase());
+        // The `s` of `URLs` is a plural, not a part.
+        let ends_acronym = then_lower && &bare[at + current.len_utf8()..] != "s";
+        // The `i` of `iOS` and `iPhone` is no part either.
+        if current.is_uppercase() && (previous.is_lowercase() || ends_acronym) && at - start > 1 {
+            parts.push(&bare[start..at]);
+            start = at;
+        }
+    }
+    if start > 0 || (bare.len() < word.len() && bare.len() > 1) {
+        parts.push(&bare[start..]);
+    }
+    parts
+}
+
+/// Each run of `size` characters.
+pub fn grams(run: &str, size: usize) -> Vec<&str> {
+    let edges: Vec<usize> = run.char_indices().map(|(at, _)| at).chain([run.len()]).collect();
+    edges.windows(size + 1).map(|window| &run[window[0]..window[size]]).collect()
+}
+
+/// What the text index holds for `text`.
+pub fn indexed(text: &str) -> String {
+    let mut terms = String::with_capacity(text.len());
+    let mut add = |term: &str| {
+        terms.push_str(term);
+        terms.push(' ');
+    };
+    for word in words(text) {
+        match word {
+            Word::Spaced(word) => {
+                add(&spelled_out(word));
+                parts(word).into_iter().for_each(&mut add);
+            }
+            Word::Unspaced(run) => {
+                grams(run, 1).into_iter().chain(grams(run, 2)).for_each(&mut add)
+            }
+        }
+    }
+    terms.pop();
+    terms
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn identifiers_symbols_and_unspaced_scripts_become_terms() {
+        for (text, terms) in [
+            ("retryWithBackoff()", "retryWithBackoff retry With Backoff"),
+            ("parseHTTPRequest", "parseHTTPRequest parse HTTP Request"),
+            ("iOS URLs", "iOS URLs"),
+            ("C++, C# and c", "Cplusplus Csharp and c"),
+            ("count++ a.rs#L4", "countplusplus count a rs L4"),
+            ("先run迁移", "先 run 迁 移 迁移"),
+            ("re\u{301}sume\u{301}", "re\u{301}sume\u{301}"),
+            ("?!", ""),
+        ] {
+            assert_eq!(indexed(text), terms);
+        }
+    }
+}

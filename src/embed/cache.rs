@@ -1,0 +1,198 @@
+//! The folder that keeps model files, shared by all of a user's repositories.
+//!
+//! A file gets its final name only once its SHA-256 is right, so loading checks no more than its
+//! size. It is hashed again only if it fails to load.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use etcetera::BaseStrategy;
+use sha2::{Digest, Sha256};
+
+use super::builtin::Rten;
+use super::hub::{Hub, variable};
+use super::manifest::ModelFile;
+use super::{Manifest, Model, Workload};
+use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::id::digest;
+use crate::domain::progress::{Reporter, Task};
+
+/// A failure that took this long is remembered, so that not every command waits for it.
+const SLOW_FAILURE: Duration = Duration::from_secs(1);
+const RETRY_AFTER: Duration = Duration::from_secs(600);
+
+#[derive(Clone)]
+pub struct ModelCache {
+    root: Option<PathBuf>,
+    hub: Hub,
+}
+
+impl ModelCache {
+    pub fn from_env() -> Self {
+        let standard = || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("engmem"));
+        Self {
+            root: variable("ENGMEM_CACHE_DIR").map(PathBuf::from).or_else(standard),
+            hub: Hub::from_env(),
+        }
+    }
+
+    pub fn folder(&self, manifest: &Manifest) -> Option<PathBuf> {
+        Some(self.root.as_ref()?.join("models").join(manifest.identity()))
+    }
+
+    pub fn has(&self, manifest: &Manifest) -> bool {
+        self.folder(manifest)
+            .is_some_and(|folder| files(manifest).iter().all(|file| has_size(&folder, file)))
+    }
+
+    /// Loads the model, fetching whatever is absent or damaged.
+    pub fn load(
+        &self,
+        manifest: &Manifest,
+        workload: Workload,
+        reporter: &Reporter,
+    ) -> Result<Model> {
+        let folder = self.folder(manifest).ok_or_else(|| {
+            Error::new(ErrorKind::Io, "there is no home folder to keep the model in")
+                .with_hint("set ENGMEM_CACHE_DIR")
+        })?;
+        let [weights, tokenizer] = files(manifest).map(|file| local_path(&folder, file));
+        let load = || Rten::load(manifest, &weights, &tokenizer, workload);
+        let engine = match self.has(manifest).then(load) {
+            Some(Ok(engine)) => engine,
+            _ => self.fetch(manifest, &folder, workload, reporter).and_then(|()| load())?,
+        };
+        Ok(Model { manifest: manifest.clone(), engine: Box::new(engine) })
+    }
+
+    fn fetch(
+        &self,
+        manifest: &Manifest,
+        folder: &Path,
+        workload: Workload,
+        reporter: &Reporter,
+    ) -> Result<()> {
+        let lock = || {
+            fs::create_dir_all(folder)?;
+            let lock = File::options().create(true).append(true).open(folder.join("lock"))?;
+            lock.lock().map(|()| lock)
+        };
+        // Whoever loses the race waits here, and then finds the files in place.
+        let _lock = lock().map_err(|cause| {
+            Error::io("write to", folder, &cause)
+                .with_hint("set ENGMEM_CACHE_DIR to a folder that you may write to")
+        })?;
+        let total = files(manifest).iter().map(|file| file.bytes).sum();
+        let mut done = 0;
+        for file in files(manifest) {
+            let path = local_path(folder, file);
+            let is_sound = File::open(&path)
+                .and_then(|present| copy_checked(present, io::sink(), file, |_| {}))
+                .is_ok();
+            let copied = || {
+                self.hub
+                    .local_copy(manifest, file)
+                    .is_some_and(|copy| install(copy, &path, file, |_| {}).is_ok())
+            };
+            if !is_sound && !copied() {
+                let progress = |bytes| reporter.report(Task::Download, done + bytes, total);
+                self.download(manifest, file, folder, workload, progress)?;
+            }
+            done += file.bytes;
+        }
+        Ok(())
+    }
+
+    fn download(
+        &self,
+        manifest: &Manifest,
+        file: &ModelFile,
+        folder: &Path,
+        workload: Workload,
+        progress: impl Fn(u64),
+    ) -> Result<()> {
+        let fail = |cause: &str| {
+            Error::new(
+                ErrorKind::Io,
+                format!("the model {} could not be downloaded: {cause}", manifest.name),
+            )
+            .with_hint("`engmem rebuild` tries again, and ENGMEM_MODEL=none stops the trying")
+        };
+        if self.hub.offline {
+            return Err(fail("HF_HUB_OFFLINE is set"));
+        }
+        let marker = folder.join(format!("unreachable-{}", digest(&[&self.hub.endpoint])));
+        let failed_ago = marker
+            .metadata()
+            .and_then(|marker| marker.modified())
+            .ok()
+            .and_then(|at| at.elapsed().ok());
+        if workload == Workload::Brief && failed_ago.is_some_and(|ago| ago < RETRY_AFTER) {
+            return Err(fail(&format!("{} did not answer a few minutes ago", self.hub.endpoint)));
+        }
+        let started = Instant::now();
+        let outcome = self
+            .hub
+            .download(manifest, file)
+            .and_then(|body| install(body, &local_path(folder, file), file, progress));
+        // The marker only saves time, so failing to keep it up is no error.
+        let _ = match outcome {
+            Err(_) if started.elapsed() >= SLOW_FAILURE => fs::write(&marker, "\n"),
+            _ => fs::remove_file(&marker),
+        };
+        outcome.map_err(|cause| fail(&format!("{}: {cause}", self.hub.endpoint)))
+    }
+}
+
+fn files(manifest: &Manifest) -> [&ModelFile; 2] {
+    [&manifest.weights, &manifest.tokenizer]
+}
+
+fn local_path(folder: &Path, file: &ModelFile) -> PathBuf {
+    folder.join(file.path.rsplit('/').next().unwrap_or(&file.path))
+}
+
+fn has_size(folder: &Path, file: &ModelFile) -> bool {
+    local_path(folder, file).metadata().is_ok_and(|present| present.len() == file.bytes)
+}
+
+/// The caller holds the lock, so one name will do for the partial file, and a killed download
+/// leaves nothing that the next does not overwrite.
+fn install(
+    source: impl Read,
+    path: &Path,
+    file: &ModelFile,
+    progress: impl Fn(u64),
+) -> io::Result<()> {
+    let partial = path.with_extension("partial");
+    let write = || {
+        let mut target = File::create(&partial)?;
+        copy_checked(source, &mut target, file, progress)?;
+        target.sync_all()
+    };
+    write()
+        .and_then(|()| fs::rename(&partial, path))
+        .inspect_err(|_| drop(fs::remove_file(&partial)))
+}
+
+fn copy_checked(
+    source: impl Read,
+    mut target: impl Write,
+    file: &ModelFile,
+    progress: impl Fn(u64),
+) -> io::Result<()> {
+    let (mut source, mut hasher) = (source.take(file.bytes + 1), Sha256::new());
+    let (mut buffer, mut copied) = (vec![0; 1 << 16], 0);
+    while let count @ 1.. = source.read(&mut buffer)? {
+        hasher.update(&buffer[..count]);
+        target.write_all(&buffer[..count])?;
+        copied += count as u64;
+        progress(copied);
+    }
+    if hex::encode(hasher.finalize()) != file.sha256 {
+        return Err(io::Error::other(format!("{} does not have the expected SHA-256", file.path)));
+    }
+    Ok(())
+}

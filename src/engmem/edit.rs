@@ -1,0 +1,153 @@
+//! Editing a memory.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::embeddings::{Embedded, without_vectors};
+use super::{Details, Engmem, Memory};
+use crate::code::Tracker;
+use crate::domain::citation::{MAX_CITATIONS, Pin};
+use crate::domain::content::{Content, MAX_TAGS, check_count, tidy, tidy_tags};
+use crate::domain::error::{Error, Result};
+use crate::domain::event::Change;
+use crate::domain::record::{Cited, Record};
+use crate::domain::reference::Reference;
+use crate::domain::time::Timestamp;
+use crate::embed::Workload;
+
+/// Changes to a memory. What is left at its default stays as it is.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct MemoryEdit {
+    /// New words.
+    pub statement: Option<String>,
+    /// Tags in place of all the present ones.
+    pub tags: Option<Vec<String>>,
+    /// Tags to add.
+    pub add_tags: Vec<String>,
+    /// Tags to remove.
+    pub remove_tags: Vec<String>,
+    /// More code to cite.
+    pub add_citations: Vec<String>,
+    /// Its kind and provenance.
+    pub details: Details,
+    /// Refuse unless the statement is still the revision that the editor read.
+    pub expected_revision: Option<String>,
+}
+
+/// What came of an edit.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Edited {
+    /// The memory as it is now.
+    #[serde(flatten)]
+    pub memory: Memory,
+    /// False if it was like that already.
+    pub changed: bool,
+    /// What could not be done in full.
+    pub warnings: Vec<String>,
+}
+
+impl Engmem {
+    /// Edits a memory. Its earlier state stays in its history.
+    pub fn edit(&mut self, id: &str, edit: &MemoryEdit, now: Timestamp) -> Result<Edited> {
+        let author = self.author(now);
+        let tracker = Tracker::new(&self.checkout);
+        let store = self.store.existing()?;
+        let id = store.read(|reader| reader.resolve(id))?;
+        let pins = tracker.pin_all(&Reference::parse_all(&edit.add_citations)?)?;
+        let before =
+            store.read(|reader| reader.record(&id))?.ok_or_else(|| super::inspect::gone(&id))?;
+        // A trial run refuses bad input before the model is loaded for it.
+        edit.changes(&before, &pins, &tracker)?;
+
+        let (mut embedded, mut warnings) = (None, Vec::new());
+        if let Some(statement) =
+            edit.statement.as_deref().map(tidy).filter(|new| *new != before.content.statement)
+        {
+            match self.embeddings.model_for(store, Workload::Brief)? {
+                Ok(model) => {
+                    embedded = Some(Embedded::with_backlog(model, store, &id, &statement)?)
+                }
+                Err(reason) => warnings.push(without_vectors(&reason)),
+            }
+        }
+        let changed = store.write(|writer| {
+            let changed =
+                author.revise(writer, &id, |record| edit.changes(record, &pins, &tracker))?;
+            embedded.iter().try_for_each(|embedded| embedded.put(writer))?;
+            Ok(changed)
+        })?;
+        Ok(Edited {
+            memory: self.inspect(now, |inspector| inspector.memory(&id))?,
+            changed,
+            warnings,
+        })
+    }
+}
+
+impl MemoryEdit {
+    fn changes(&self, record: &Record, pins: &[Pin], tracker: &Tracker) -> Result<Vec<Change>> {
+        if self.expected_revision.as_ref().is_some_and(|expected| *expected != record.revision) {
+            return Err(Error::invalid("someone else has reworded the memory meanwhile")
+                .with_hint("read it again, then edit that"));
+        }
+        let statement =
+            self.statement.as_deref().map_or_else(|| record.content.statement.clone(), tidy);
+        let content = self.details.applied_to(Content { statement, ..record.content.clone() });
+        content.check()?;
+        let mut edit = record.edit_towards(&content, &self.tags_for(record)?);
+        // Naming a disputed field settles it, even if the value is the one that was being shown.
+        let present = content.fields();
+        for rival in record.rivals.iter().filter(|rival| self.names(&rival.field)) {
+            edit.set.insert(
+                rival.field.clone(),
+                present.get(&rival.field).cloned().unwrap_or_default(),
+            );
+        }
+        if edit.set.contains_key("statement") {
+            edit.keep_pins =
+                record.citations.iter().flat_map(|cited| pins_to_keep(cited, tracker)).collect();
+        }
+        let is_new = |pin: &&Pin| {
+            !record.citations.iter().any(|cited| cited.pins.iter().any(|old| old.id() == pin.id()))
+        };
+        let new_pins: Vec<&Pin> = pins.iter().filter(is_new).collect();
+        check_count("citations", record.citations.len() + new_pins.len(), MAX_CITATIONS)?;
+        let cite =
+            |pin: &Pin| Change::Cited { revision: content.revision(), pin: Box::new(pin.clone()) };
+        Ok(edit.into_change().into_iter().chain(new_pins.into_iter().map(cite)).collect())
+    }
+
+    fn tags_for(&self, record: &Record) -> Result<BTreeSet<String>> {
+        let base = self.tags.as_deref().map_or_else(|| Ok(record.tags.clone()), tidy_tags)?;
+        let tags = &(&base - &tidy_tags(&self.remove_tags)?) | &tidy_tags(&self.add_tags)?;
+        check_count("tags", tags.len(), MAX_TAGS)?;
+        Ok(tags)
+    }
+
+    fn names(&self, field: &str) -> bool {
+        let details = &self.details;
+        match field {
+            "statement" => self.statement.is_some(),
+            "kind" => details.kind.is_some(),
+            "severity" => details.severity.is_some(),
+            "evidence" => details.evidence.is_some(),
+            "origin" => details.origin.is_some(),
+            "source" => details.source.is_some(),
+            "scope" => details.scope.is_some(),
+            "observed_at" => details.observed_at.is_some(),
+            _ => false,
+        }
+    }
+}
+
+/// New words are about the code that their author sees. A citation none of whose pins holds keeps
+/// them all, and stays stale: dropping it would hide that its code has changed.
+pub(super) fn pins_to_keep(cited: &Cited, tracker: &Tracker) -> Vec<String> {
+    let holding: Vec<&Pin> =
+        cited.pins.iter().filter(|pin| tracker.check(pin).state.is_valid()).collect();
+    let kept = if holding.is_empty() { cited.pins.iter().collect() } else { holding };
+    kept.into_iter().map(Pin::id).collect()
+}

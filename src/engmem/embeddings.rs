@@ -1,0 +1,126 @@
+//! Vectors where they can be had, and a reason in words where they cannot.
+
+use super::ModelChoice;
+use crate::domain::error::{Error, Result};
+use crate::domain::id::MemoryId;
+use crate::domain::passage::Passage;
+use crate::domain::progress::{Reporter, Task};
+use crate::embed::{Manifest, Model, ModelCache, ModelSlot, Workload};
+use crate::store::{Store, Writer};
+
+/// Memories embedded between two commits: a few seconds of work, which is all that a kill can lose.
+pub const BATCH: u32 = 128;
+
+/// A backlog within both limits takes about as long as loading the model, so any command that has
+/// loaded it clears it.
+const SMALL_BACKLOG_MEMORIES: u32 = 8;
+const SMALL_BACKLOG_BYTES: usize = 2000;
+
+#[derive(Default)]
+pub struct Embeddings(pub Option<ModelSlot>);
+
+/// The model, or why there is none.
+pub type Available<'a> = Result<&'a Model, String>;
+
+/// Statements that were embedded before the write lock was taken.
+pub struct Embedded {
+    model: String,
+    pub memories: Vec<(MemoryId, String, Vec<Passage>)>,
+}
+
+impl Embeddings {
+    pub fn new(choice: &ModelChoice, reporter: &Reporter) -> Result<Self> {
+        let manifest = match choice {
+            ModelChoice::Off => return Ok(Self(None)),
+            ModelChoice::Default => Manifest::named(None)?,
+            ModelChoice::Named(name) => Manifest::named(Some(name))?,
+        };
+        Ok(Self(Some(ModelSlot::new(manifest, ModelCache::from_env(), reporter.clone()))))
+    }
+
+    pub fn warm_up(&mut self, workload: Workload) {
+        if let Some(slot) = &mut self.0 {
+            slot.warm_up(workload);
+        }
+    }
+
+    /// The model, unless it is off, out of reach, or not the one that made `stored` vectors.
+    pub fn model(&mut self, stored: Option<String>, workload: Workload) -> Available<'_> {
+        let slot = self.0.as_mut().ok_or("embeddings are turned off")?;
+        match stored.filter(|stored| *stored != slot.manifest.identity()) {
+            Some(other) => Err(format!(
+                "the store's vectors were made by {other}; `engmem rebuild` makes them again"
+            )),
+            None => slot.get(workload).map_err(|error| in_words(&error)),
+        }
+    }
+
+    pub fn model_for(&mut self, store: &Store, workload: Workload) -> Result<Available<'_>> {
+        Ok(self.model(store.read(|reader| reader.vector_model())?, workload))
+    }
+}
+
+fn in_words(error: &Error) -> String {
+    error.hint().map_or_else(|| error.to_string(), |hint| format!("{error}; {hint}"))
+}
+
+pub fn without_vectors(reason: &str) -> String {
+    format!("stored without vectors, so found by keywords only for now: {reason}")
+}
+
+impl Embedded {
+    pub fn by(model: &Model, statements: Vec<(MemoryId, String)>) -> Result<Self> {
+        let texts: Vec<&str> = statements.iter().map(|(_, statement)| statement.as_str()).collect();
+        let passages = model.embed_statements(&texts)?;
+        let memories = statements
+            .into_iter()
+            .zip(passages)
+            .map(|((id, text), passages)| (id, text, passages))
+            .collect();
+        Ok(Self { model: model.manifest.identity(), memories })
+    }
+
+    /// One new statement first, and then the backlog if it is small.
+    pub fn with_backlog(
+        model: &Model,
+        store: &Store,
+        id: &MemoryId,
+        statement: &str,
+    ) -> Result<Self> {
+        Self::by(model, [vec![(id.clone(), statement.to_owned())], small_backlog(store)?].concat())
+    }
+
+    pub fn put(&self, writer: &Writer) -> Result<()> {
+        self.memories.iter().try_for_each(|(id, statement, passages)| {
+            writer.put_vectors(id, statement, passages, &self.model)
+        })
+    }
+}
+
+/// The memories that await vectors, if they are few and short; otherwise none.
+pub fn small_backlog(store: &Store) -> Result<Vec<(MemoryId, String)>> {
+    let backlog = store.read(|reader| reader.awaiting_vectors(SMALL_BACKLOG_MEMORIES + 1))?;
+    let bytes: usize = backlog.iter().map(|(_, statement)| statement.len()).sum();
+    Ok(if backlog.len() <= SMALL_BACKLOG_MEMORIES as usize && bytes <= SMALL_BACKLOG_BYTES {
+        backlog
+    } else {
+        Vec::new()
+    })
+}
+
+/// Gives vectors to every memory that awaits them, and says how many did.
+pub fn fill_backlog(model: &Model, store: &mut Store, reporter: &Reporter) -> Result<usize> {
+    let total = store.read(|reader| reader.count_awaiting_vectors())?;
+    let mut done = 0;
+    while done < total {
+        reporter.report(Task::Embed, done as u64, total as u64);
+        let batch = Embedded::by(model, store.read(|reader| reader.awaiting_vectors(BATCH))?)?;
+        if batch.memories.is_empty() {
+            break;
+        }
+        store.write(|writer| batch.put(writer))?;
+        done += batch.memories.len();
+    }
+    reporter.report(Task::Embed, total as u64, total as u64);
+    Ok(done)
+}

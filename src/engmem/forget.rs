@@ -1,0 +1,42 @@
+//! Erasing a memory, the only operation that destroys anything.
+
+use serde::Serialize;
+
+use super::Engmem;
+use crate::domain::error::Result;
+use crate::domain::event::Change;
+use crate::domain::id::MemoryId;
+use crate::domain::time::Timestamp;
+
+/// What came of forgetting.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Forgotten {
+    /// The memories that are gone.
+    pub forgotten: Vec<MemoryId>,
+    /// Where their text may still be.
+    pub warnings: Vec<String>,
+}
+
+impl Engmem {
+    /// Erases memories with their history, for good. Each leaves a tombstone without text, which
+    /// also blanks any of its events that arrive later. Either all are forgotten or none.
+    pub fn forget(&mut self, ids: &[impl AsRef<str>], now: Timestamp) -> Result<Forgotten> {
+        let author = self.author(now);
+        let store = self.store.existing()?;
+        let forgotten = store.write(|writer| {
+            let mut ids: Vec<MemoryId> =
+                ids.iter().map(|id| writer.resolve(id.as_ref())).collect::<Result<_>>()?;
+            ids.sort();
+            ids.dedup();
+            for id in &ids {
+                author.revise(writer, id, |_| Ok(vec![Change::Forgotten]))?;
+            }
+            writer.compact_text_index()?;
+            Ok(ids)
+        })?;
+        let lingers = "another process is reading the store, so the text stays in its files until that one is done";
+        let warnings = if store.truncate_wal()? { Vec::new() } else { vec![lingers.to_owned()] };
+        Ok(Forgotten { forgotten, warnings })
+    }
+}

@@ -1,0 +1,104 @@
+//! Where the store lives, and opening it no sooner than needed.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::code::Checkout;
+use crate::domain::error::{Error, Result};
+use crate::store::{Store, hold_lock, sibling};
+
+/// Where the store is kept outside git, relative to the checkout.
+const LOOSE_STORE: &str = ".engmem/memory.db";
+
+const LOOSE_IGNORE_RULES: &str = "# The store stays on this machine.\n/memory.db*\n/.gitignore\n";
+
+pub struct StoreSlot {
+    path: PathBuf,
+    ignores_itself: bool,
+    store: Option<Store>,
+}
+
+impl StoreSlot {
+    pub fn locate(checkout: &Checkout, named: Option<&Path>) -> Result<Self> {
+        let loose = checkout.root().join(LOOSE_STORE);
+        let path = match (named, checkout.git()) {
+            (Some(named), _) => checkout.working_dir().join(named),
+            (None, Some(git)) => {
+                // Under the common directory, where `git clean` and branches cannot reach it.
+                let path = git.common_dir.join("engmem").join("memory.db");
+                // A database that came with the clone is someone else's, and is not trusted.
+                let is_adoptable = || {
+                    is_plain(&loose) && loose.is_file() && git.tracks(LOOSE_STORE) == Some(false)
+                };
+                if !path.exists() && is_adoptable() { adopt(&loose, path)? } else { path }
+            }
+            (None, None) if is_plain(&loose) => loose.clone(),
+            (None, None) => {
+                return Err(Error::invalid(format!("{} is behind a symlink", loose.display()))
+                    .with_hint("if you mean to use it, name it with --db"));
+            }
+        };
+        if path.is_dir() {
+            return Err(Error::invalid(format!("{} is a folder", path.display()))
+                .with_hint("give --db the path of a file"));
+        }
+        Ok(Self { ignores_itself: path == loose, path, store: None })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn exists(&self) -> bool {
+        // If it is not even possible to tell, opening it will say why.
+        self.path.try_exists().unwrap_or(true)
+    }
+
+    pub fn opened(&self) -> Option<&Store> {
+        self.store.as_ref().filter(|store| store.is_on_disk())
+    }
+
+    /// The store, or an empty stand-in if there is none yet.
+    pub fn existing(&mut self) -> Result<&mut Store> {
+        let store = match self.store.take() {
+            Some(store) if store.is_on_disk() => store,
+            _ if self.exists() => Store::open(&self.path)?,
+            _ => Store::empty()?,
+        };
+        Ok(self.store.insert(store))
+    }
+
+    /// The store, created if there is none yet.
+    pub fn created(&mut self) -> Result<&mut Store> {
+        if !self.exists() {
+            let folder = make_folder_for(&self.path)?;
+            let rules = folder.join(".gitignore");
+            if self.ignores_itself && rules.symlink_metadata().is_err() {
+                fs::write(&rules, LOOSE_IGNORE_RULES)
+                    .map_err(|cause| Error::io("write", &rules, &cause))?;
+            }
+            self.store = Some(Store::open(&self.path)?);
+        }
+        self.existing()
+    }
+}
+
+fn is_plain(loose: &Path) -> bool {
+    !loose.ancestors().take(2).any(Path::is_symlink)
+}
+
+fn make_folder_for(file: &Path) -> Result<&Path> {
+    let folder = file.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder).map(|()| folder).map_err(|cause| {
+        Error::io("create", folder, &cause)
+            .with_hint("keep the store somewhere that you may write to, with --db")
+    })
+}
+
+/// Moves in a store that was made before `git init`, and returns where it is now. One that
+/// another process has open stays where it is for the time being.
+fn adopt(loose: &Path, path: PathBuf) -> Result<PathBuf> {
+    make_folder_for(&path)?;
+    let _lock = hold_lock(&sibling(&path, ".adopting"))?;
+    Ok(if path.exists() || Store::relocate(loose, &path)? { path } else { loose.to_owned() })
+}

@@ -1,0 +1,101 @@
+//! [`Engmem`], the library's public face, with one file for each use case.
+
+mod browse;
+mod edit;
+mod embeddings;
+mod export;
+mod filter;
+mod find;
+mod forget;
+mod import;
+mod inspect;
+mod location;
+mod memory;
+mod options;
+mod rebuild;
+mod remember;
+mod revise;
+mod validate;
+
+use std::cell::OnceCell;
+use std::path::Path;
+
+use crate::code::Checkout;
+use crate::domain::error::Result;
+use crate::domain::event::Actor;
+use crate::domain::progress::Reporter;
+pub use browse::{Listing, ModelStatus, Page, Stats};
+pub use edit::{Edited, MemoryEdit};
+use embeddings::Embeddings;
+pub use export::Exported;
+pub use filter::Filter;
+pub use find::{Found, Hit, Search};
+pub use forget::Forgotten;
+pub use import::{ImportReport, ImportSource, SkippedRow};
+use inspect::Observations;
+use location::StoreSlot;
+pub use memory::{Citation, Memory, Provenance};
+pub use options::{ModelChoice, Options};
+pub use rebuild::Rebuilt;
+pub use remember::{Details, NearMatch, NewMemory, Stored};
+
+/// One repository's memory, seen from one checkout.
+///
+/// A method that takes an `id` accepts a whole id, any unique prefix of one, or an external id.
+pub struct Engmem {
+    // Fields drop in this order, so the model is freed while the store closes.
+    embeddings: Embeddings,
+    checkout: Checkout,
+    store: StoreSlot,
+    reporter: Reporter,
+    actor: OnceCell<Actor>,
+    observations: Observations,
+}
+
+impl Engmem {
+    /// Finds the checkout and its store. Nothing is created until the first write, and the model
+    /// is not loaded until a vector is needed.
+    pub fn open(options: Options) -> Result<Self> {
+        let mut checkout = Checkout::discover(&options.working_dir, options.repo_root.as_deref())?;
+        let store = StoreSlot::locate(&checkout, options.db.as_deref())?;
+        checkout.guard_database(store.path());
+        Ok(Self {
+            checkout,
+            store,
+            embeddings: Embeddings::new(&options.model, &options.reporter)?,
+            reporter: options.reporter,
+            actor: OnceCell::new(),
+            observations: Observations::default(),
+        })
+    }
+
+    /// The database file, whether or not it exists yet.
+    pub fn path(&self) -> &Path {
+        self.store.path()
+    }
+
+    /// The top folder of the checkout, which cited paths are relative to.
+    pub fn repo_root(&self) -> &Path {
+        self.checkout.root()
+    }
+
+    /// Records what reads have observed, such as retrievals, if no writer is in the way. Call it
+    /// once the answer is delivered; dropping the `Engmem` does it too.
+    pub fn record_reads(&mut self) {
+        let observations = std::mem::take(&mut self.observations);
+        if let Some(store) = self.store.opened().filter(|_| !observations.is_empty()) {
+            // A read never waits or fails for the sake of its bookkeeping.
+            let _ = store.write_if_free(|writer| observations.record(writer));
+        }
+    }
+
+    fn actor(&self) -> Actor {
+        self.actor.get_or_init(|| self.checkout.user()).clone()
+    }
+}
+
+impl Drop for Engmem {
+    fn drop(&mut self) {
+        self.record_reads();
+    }
+}

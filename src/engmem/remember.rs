@@ -1,0 +1,231 @@
+//! Storing a new memory.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::embeddings::{Embedded, without_vectors};
+use super::{Engmem, Memory};
+use crate::code::Tracker;
+use crate::domain::citation::Pin;
+use crate::domain::content::{Content, tidy, tidy_tags};
+use crate::domain::error::Result;
+use crate::domain::event::{Change, Snapshot};
+use crate::domain::history::History;
+use crate::domain::id::MemoryId;
+use crate::domain::record::Record;
+use crate::domain::reference::Reference;
+use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::{Evidence, Kind, Severity, Status};
+use crate::embed::Workload;
+use crate::search::{KeywordMatches, Meanings};
+use crate::store::{Reader, Selection};
+
+const MAX_NEAR_MATCHES: usize = 3;
+
+/// A memory to store.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct NewMemory {
+    /// What it says.
+    pub statement: String,
+    /// Each may be a comma-separated list.
+    pub tags: Vec<String>,
+    /// The code that it is about: `path`, `path:N`, `path:N-M` or `path#LN-LM`.
+    pub citations: Vec<String>,
+    /// Never share it.
+    pub private: bool,
+    /// Its kind and provenance.
+    pub details: Details,
+}
+
+impl NewMemory {
+    /// A note with the defaults.
+    pub fn new(statement: impl Into<String>) -> Self {
+        Self { statement: statement.into(), ..Self::default() }
+    }
+}
+
+/// What can be said of a memory when storing or editing it. None keeps the default, or the present
+/// value; an empty string clears a text.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Details {
+    /// What sort of knowledge it is.
+    pub kind: Option<Kind>,
+    /// How much it matters.
+    pub severity: Option<Severity>,
+    /// How it came to be known. Soft evidence makes it a draft.
+    pub evidence: Option<Evidence>,
+    /// How it got into engmem.
+    pub origin: Option<String>,
+    /// Who or what says so.
+    pub source: Option<String>,
+    /// What it applies to, if not the whole repository.
+    pub scope: Option<String>,
+    /// When it was seen to be true.
+    pub observed_at: Option<Timestamp>,
+}
+
+impl Details {
+    pub(super) fn applied_to(&self, content: Content) -> Content {
+        let text = |given: &Option<String>, present| match given {
+            Some(given) => Some(tidy(given)).filter(|text| !text.is_empty()),
+            None => present,
+        };
+        let mut content = Content {
+            kind: self.kind.unwrap_or(content.kind),
+            severity: self.severity.unwrap_or(content.severity),
+            evidence: self.evidence.unwrap_or(content.evidence),
+            origin: text(&self.origin, content.origin),
+            source: text(&self.source, content.source),
+            scope: text(&self.scope, content.scope),
+            observed_at: self.observed_at.or(content.observed_at),
+            ..content
+        };
+        content.demote_if_soft();
+        content
+    }
+}
+
+/// What came of storing.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Stored {
+    /// The new memory, or the one that it repeats.
+    #[serde(flatten)]
+    pub memory: Memory,
+    /// Whether it repeats a live memory exactly, and so was folded into that one.
+    pub folded: bool,
+    /// Memories that say something similar. Similar is not the same, so nothing is done about them.
+    pub near_matches: Vec<NearMatch>,
+    /// What could not be done in full.
+    pub warnings: Vec<String>,
+}
+
+/// A memory that is near another in meaning.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct NearMatch {
+    /// Its id.
+    pub id: MemoryId,
+    /// Its id, shortened.
+    pub short_id: String,
+    /// What it says.
+    pub statement: String,
+    /// The cosine between the two.
+    pub similarity: f64,
+}
+
+impl Engmem {
+    /// Stores a memory, pinning the code that it cites.
+    pub fn store(&mut self, new: &NewMemory, now: Timestamp) -> Result<Stored> {
+        self.embeddings.warm_up(Workload::Brief);
+        let author = self.author(now);
+        let content = new.details.applied_to(Content {
+            statement: tidy(&new.statement),
+            private: new.private,
+            evidence: Evidence::DirectStatement,
+            origin: Some("store".into()),
+            source: Some(author.actor.name.clone()),
+            observed_at: Some(now),
+            ..Content::default()
+        });
+        content.check()?;
+        let tags = tidy_tags(&new.tags)?;
+        let pins = Tracker::new(&self.checkout).pin_all(&Reference::parse_all(&new.citations)?)?;
+
+        let (new_id, store) = (MemoryId::random(), self.store.created()?);
+        let model = self.embeddings.model_for(store, Workload::Brief)?;
+        let embedded = model
+            .as_ref()
+            .ok()
+            .map(|model| Embedded::with_backlog(model, store, &new_id, &content.statement))
+            .transpose()?;
+        let id = store.write(|writer| {
+            let id = match repeated(writer, &content, &pins, now)? {
+                Some(id) => {
+                    let given = Details {
+                        kind: new.details.kind,
+                        severity: new.details.severity,
+                        ..Details::default()
+                    };
+                    author.revise(writer, &id, |record| {
+                        let edit = record.edit_towards(
+                            &given.applied_to(record.content.clone()),
+                            &(&record.tags | &tags),
+                        );
+                        Ok(Vec::from_iter(edit.into_change()))
+                    })?;
+                    id
+                }
+                None => {
+                    let snapshot =
+                        Snapshot { fields: content.fields(), tags, pins, links: Vec::new() };
+                    let mut history = History::new(new_id.clone(), Vec::new());
+                    writer.apply(&author.sign(&mut history, [Change::Created(snapshot)]), now)?;
+                    new_id.clone()
+                }
+            };
+            embedded.iter().try_for_each(|embedded| embedded.put(writer))?;
+            Ok(id)
+        })?;
+
+        let gist = embedded.as_ref().and_then(|embedded| embedded.memories.first()?.2.first());
+        let near_matches = match gist.zip(model.as_ref().ok()) {
+            Some((gist, model)) if model.can_read(&content.statement)? => store
+                .read(|reader| near(reader, &id, &gist.vector, model.manifest.near_match_from))?,
+            _ => Vec::new(),
+        };
+        let warnings = Vec::from_iter(model.err().map(|reason| without_vectors(&reason)));
+        let memory = self.inspect(now, |inspector| inspector.memory(&id))?;
+        Ok(Stored { memory, folded: id != new_id, near_matches, warnings })
+    }
+}
+
+/// The live memory that has this very text, scope, citations and interval.
+fn repeated(
+    reader: &Reader,
+    content: &Content,
+    pins: &[Pin],
+    now: Timestamp,
+) -> Result<Option<MemoryId>> {
+    let code = |pin: &Pin| (pin.place(), pin.text.clone());
+    let wanted: BTreeSet<_> = pins.iter().map(code).collect();
+    let is_repeat = |record: &Record| {
+        let old = &record.content;
+        (&old.statement, &old.scope, old.valid_from, old.valid_until) == (&content.statement, &content.scope, content.valid_from, content.valid_until)
+            // Folding must not change who sees it, nor pass an approved memory off as a draft.
+            && old.private == content.private
+            && (old.status == Status::Active || old.status == content.status)
+            && !record.is_expired(now)
+            && record.citations.iter().filter_map(|cited| cited.pins.last()).map(code).collect::<BTreeSet<_>>() == wanted
+    };
+    for id in reader.with_revision(&content.revision())? {
+        if reader.record(&id)?.is_some_and(|record| is_repeat(&record)) {
+            return Ok(Some(id));
+        }
+    }
+    Ok(None)
+}
+
+fn near(reader: &Reader, own: &MemoryId, vector: &[f32], threshold: f64) -> Result<Vec<NearMatch>> {
+    let live = Selection { statuses: Status::LIVE.into(), ..Selection::default() };
+    let meanings =
+        Meanings::find(reader, vector, &live, &KeywordMatches::default(), MAX_NEAR_MATCHES)?;
+    let mut matches = Vec::new();
+    for (key, similarity) in meanings.nearest(threshold) {
+        let other = reader.id_of(key)?.filter(|id| id != own && matches.len() < MAX_NEAR_MATCHES);
+        if let Some(Record { id, content, .. }) =
+            other.map(|id| reader.record(&id)).transpose()?.flatten()
+        {
+            matches.push(NearMatch {
+                short_id: reader.short_id(&id)?,
+                id,
+                statement: content.statement,
+                similarity,
+            });
+        }
+    }
+    Ok(matches)
+}

@@ -1,0 +1,43 @@
+//! A repository's engineering memory: decisions, risks and lessons in one SQLite file, found by
+//! meaning and tied to the code that they are about.
+//!
+//! Everything goes through [`Engmem`]. It never prints, and it takes the time as an argument.
+//!
+//! ```
+//! use engmem::{Engmem, ModelChoice, NewMemory, Options, Search, Timestamp};
+//!
+//! # let folder = tempfile::tempdir().unwrap();
+//! let mut options = Options::new(folder.path());
+//! options.model = ModelChoice::Off; // keywords only, with nothing to download
+//! let mut engmem = Engmem::open(options)?;
+//!
+//! let now = Timestamp::now();
+//! let stored = engmem.store(&NewMemory::new("Uploads are retried three times."), now)?;
+//! let found = engmem.find(&Search::new("retry an upload"), now)?;
+//! assert_eq!(found.results[0].memory.id, stored.memory.id);
+//! # Ok::<(), engmem::Error>(())
+//! ```
+
+#![warn(missing_docs)]
+
+mod code;
+mod domain;
+mod embed;
+mod engmem;
+mod exchange;
+mod search;
+mod store;
+
+pub use domain::encoding::text_of;
+pub use domain::error::{Error, ErrorKind, Result};
+pub use domain::event::{Actor, Link};
+pub use domain::id::{EventId, MemoryId};
+pub use domain::progress::{Progress, Task};
+pub use domain::record::{RivalEdit, Validation};
+pub use domain::time::Timestamp;
+pub use domain::vocabulary::{
+    CitationState, Corroboration, Evidence, Kind, LinkType, Severity, Status,
+};
+pub use engmem::*;
+pub use search::Explanation;
+pub use store::{Counts, Table, TagCount};

@@ -1,0 +1,77 @@
+//! The vector side of a search: each memory's nearest passage.
+
+use std::collections::HashMap;
+
+use super::{KeywordMatches, depth};
+use crate::domain::error::Result;
+use crate::store::{Key, PassageMatch, Reader, Selection};
+
+/// A note's opening says what it is about; a long note should not win by having many tries.
+const LATER_PASSAGE_WEIGHT: f64 = 0.8;
+
+/// Passages shortlisted for each candidate wanted.
+const SHORTLIST_FACTOR: usize = 2;
+
+#[derive(Debug, Default)]
+pub struct Meanings(pub(super) HashMap<Key, PassageMatch>);
+
+impl PassageMatch {
+    pub(super) fn weighted(&self) -> f64 {
+        self.cosine * if self.range.start == 0 { 1.0 } else { LATER_PASSAGE_WEIGHT }
+    }
+}
+
+impl Meanings {
+    /// The selected memories nearest to `vector`, and the nearness of those that keywords found.
+    pub fn find(
+        reader: &Reader,
+        vector: &[f32],
+        selection: &Selection,
+        keywords: &KeywordMatches,
+        limit: usize,
+    ) -> Result<Self> {
+        let passages =
+            match selected_shortlist(reader, vector, selection, depth(limit) * SHORTLIST_FACTOR)? {
+                Some(mut keys) => {
+                    keys.extend(&keywords.best);
+                    keys.sort_unstable();
+                    keys.dedup();
+                    reader.compare_with(vector, &keys)?
+                }
+                None => reader.compare_with_selected(vector, selection)?,
+            };
+        let mut best: HashMap<Key, PassageMatch> = HashMap::new();
+        for passage in passages {
+            if best.get(&passage.key).is_none_or(|known| known.weighted() < passage.weighted()) {
+                best.insert(passage.key, passage);
+            }
+        }
+        Ok(Self(best))
+    }
+
+    /// Keys and scores from `threshold` on, nearest first.
+    pub fn nearest(&self, threshold: f64) -> Vec<(Key, f64)> {
+        let scores = self.0.values().map(|passage| (passage.key, passage.weighted()));
+        let mut near: Vec<_> = scores.filter(|(_, score)| *score >= threshold).collect();
+        near.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        near
+    }
+}
+
+/// The store's shortlist, filtered. None if the filter takes so much of it that selected memories
+/// could have been crowded out; they must then all be compared.
+fn selected_shortlist(
+    reader: &Reader,
+    vector: &[f32],
+    selection: &Selection,
+    size: usize,
+) -> Result<Option<Vec<Key>>> {
+    let Some(shortlist) = reader.shortlist(vector, size)? else { return Ok(None) };
+    let mut selected = reader.select_among(selection, &shortlist)?;
+    let passages = selected.len();
+    selected.sort_unstable();
+    selected.dedup();
+    // A few long notes can fill the list as well as a filter can empty it.
+    let is_enough = passages * 2 >= size && selected.len() * 8 >= size;
+    Ok((shortlist.len() < size || is_enough).then_some(selected))
+}

@@ -1,0 +1,22 @@
+//! Ranking: keyword and vector scores, fused, then adjusted for how far each memory is trusted.
+
+mod excerpt;
+mod fusion;
+mod keywords;
+mod meaning;
+mod query;
+mod score;
+
+pub use excerpt::excerpt;
+pub use fusion::{Candidate, fuse};
+pub use keywords::KeywordMatches;
+pub use meaning::Meanings;
+pub use query::Query;
+pub use score::Explanation;
+
+/// How many candidates each side offers, at the least.
+const MIN_DEPTH: usize = 100;
+
+fn depth(limit: usize) -> usize {
+    limit.saturating_mul(2).clamp(MIN_DEPTH, u32::MAX as usize)
+}

@@ -1,0 +1,191 @@
+//! The SQLite file: one door to open it, one to read and one to write.
+
+mod apply;
+mod events;
+mod lookup;
+mod open;
+mod query;
+mod retrievals;
+mod selection;
+mod stats;
+#[cfg(test)]
+mod tests;
+mod text;
+mod vectors;
+
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
+use rusqlite::{Connection, ErrorCode, Params, Row, Transaction, TransactionBehavior};
+
+use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::id::{EventId, MemoryId};
+use crate::domain::time::Timestamp;
+pub use open::{hold_lock, sibling};
+pub use query::Table;
+pub use selection::Selection;
+pub use stats::{Counts, TagCount};
+pub use vectors::PassageMatch;
+
+/// How long a writer waits its turn.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// A memory's row number in this store, which the indexes point at.
+pub type Key = i64;
+
+pub struct Store {
+    connection: Connection,
+    /// None for the empty stand-in that answers reads before the first write.
+    path: Option<PathBuf>,
+}
+
+/// One consistent view of the store.
+pub struct Reader<'a>(&'a Connection);
+
+/// A transaction that holds the write lock.
+pub struct Writer<'a>(Reader<'a>);
+
+impl<'a> Deref for Writer<'a> {
+    type Target = Reader<'a>;
+
+    fn deref(&self) -> &Reader<'a> {
+        &self.0
+    }
+}
+
+impl Store {
+    pub fn is_on_disk(&self) -> bool {
+        self.path.is_some()
+    }
+
+    pub fn read<T>(&self, work: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
+        self.transact(TransactionBehavior::Deferred, |connection| work(&Reader(connection)))
+    }
+
+    /// Runs `work` as one durable transaction. Slow steps, such as embedding, belong before it.
+    pub fn write<T>(&mut self, work: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
+        // A deferred transaction that reads and then writes fails at once, whatever the timeout.
+        self.transact(TransactionBehavior::Immediate, |connection| {
+            work(&Writer(Reader(connection)))
+        })
+    }
+
+    /// Writes what can be lost without harm: it fails at once if the lock is taken, and does not
+    /// wait for the disk.
+    pub fn write_if_free<T>(&self, work: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
+        self.connection.busy_timeout(Duration::ZERO)?;
+        self.connection.pragma_update(None, "synchronous", "NORMAL")?;
+        let outcome = self.transact(TransactionBehavior::Immediate, |connection| {
+            work(&Writer(Reader(connection)))
+        });
+        self.connection.pragma_update(None, "synchronous", "FULL")?;
+        self.connection.busy_timeout(BUSY_TIMEOUT)?;
+        outcome
+    }
+
+    /// Empties the WAL, which keeps old copies of pages. False if a reader was in the way.
+    pub fn truncate_wal(&self) -> Result<bool> {
+        self.connection.busy_timeout(Duration::from_secs(5))?;
+        let blocked = self
+            .connection
+            .query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0));
+        self.connection.busy_timeout(BUSY_TIMEOUT)?;
+        Ok(!blocked?)
+    }
+
+    fn transact<T>(
+        &self,
+        behavior: TransactionBehavior,
+        work: impl FnOnce(&Connection) -> Result<T>,
+    ) -> Result<T> {
+        let attempt = || {
+            let transaction = Transaction::new_unchecked(&self.connection, behavior)?;
+            let value = work(&transaction)?;
+            transaction.commit()?;
+            Ok(value)
+        };
+        attempt().map_err(|error| match &self.path {
+            Some(path) => naming_file(error, path),
+            None => error,
+        })
+    }
+}
+
+impl Reader<'_> {
+    fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        map: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self.0.prepare_cached(sql)?.query_map(params, map)?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    fn column<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
+        self.rows(sql, params, |row| row.get(0))
+    }
+
+    fn value<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
+        Ok(self.column(sql, params)?.pop())
+    }
+
+    fn count(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.value::<u32>(sql, params)?.unwrap_or(0) as usize)
+    }
+}
+
+impl Writer<'_> {
+    fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.0.0.prepare_cached(sql)?.execute(params)?)
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(cause: rusqlite::Error) -> Self {
+        let hint = match cause.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy) => {
+                "another process is holding the store; try again when it is done"
+            }
+            Some(ErrorCode::DiskFull) => "free some disk space and try again",
+            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
+                "check that you may write to the file and its folder, or name another with --db"
+            }
+            Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
+                "the file was left as it is; move it aside, then put back a copy or import an export"
+            }
+            _ => "if the store was edited by hand, `engmem rebuild` derives its tables again",
+        };
+        Self::new(ErrorKind::Database, cause.to_string()).with_hint(hint)
+    }
+}
+
+fn naming_file(error: Error, path: &Path) -> Error {
+    if error.kind() != ErrorKind::Database {
+        return error;
+    }
+    let named = Error::new(error.kind(), format!("{}: {error}", path.display()));
+    match error.hint() {
+        Some(hint) => named.with_hint(hint),
+        None => named,
+    }
+}
+
+macro_rules! stored_as_text {
+    ($($name:ty),+) => {$(
+        impl ToSql for $name {
+            fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+                Ok(self.to_string().into())
+            }
+        }
+
+        impl FromSql for $name {
+            fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+                Self::try_from(value.as_str()?.to_owned()).map_err(|fault| FromSqlError::Other(fault.into()))
+            }
+        }
+    )+};
+}
+
+stored_as_text!(Timestamp, MemoryId, EventId);

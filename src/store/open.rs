@@ -1,0 +1,193 @@
+//! Opening a store: its settings, its version and its migrations.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use rusqlite::auto_extension::{RawAutoExtension, register_auto_extension};
+use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+
+use super::{BUSY_TIMEOUT, Store, naming_file};
+use crate::domain::error::{Error, ErrorKind, Result};
+
+refinery::embed_migrations!("migrations");
+
+/// The number of the last migration, which also sets it as `user_version`.
+pub const SCHEMA_VERSION: u32 = 1;
+
+impl Store {
+    /// Opens the store at `path`, creating or upgrading it if need be. One that is up to date is
+    /// opened without a write, so that a reader never waits for a writer.
+    pub fn open(path: &Path) -> Result<Self> {
+        let attempt = || {
+            let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE;
+            let mut connection = connect(Some(path), flags)?;
+            if version(&connection, path)? < SCHEMA_VERSION {
+                // refinery reads its history in one transaction and migrates in another.
+                let _lock = hold_lock(&sibling(path, ".lock"))?;
+                if version(&connection, path)? < SCHEMA_VERSION {
+                    switch_to_wal(&connection)?;
+                    migrate(&mut connection)?;
+                }
+            }
+            Ok(Self { connection, path: Some(path.to_owned()) })
+        };
+        attempt().map_err(|error| naming_file(error, path))
+    }
+
+    /// A store with nothing in it and no file.
+    pub fn empty() -> Result<Self> {
+        let mut connection = connect(None, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        migrate(&mut connection)?;
+        Ok(Self { connection, path: None })
+    }
+
+    /// Moves the store at `from` to `to`. False, with nothing done, if another process has it open.
+    pub fn relocate(from: &Path, to: &Path) -> Result<bool> {
+        let store = Self::open(from)?;
+        // Leaving WAL mode folds the WAL in, and succeeds only for the sole connection.
+        let mode = store
+            .connection
+            .query_row("PRAGMA journal_mode = DELETE", [], |row| row.get::<_, String>(0));
+        drop(store);
+        if !mode.is_ok_and(|mode| mode == "delete") {
+            return Ok(false);
+        }
+        let moved = fs::rename(from, to).is_ok();
+        switch_to_wal(&Self::open(if moved { to } else { from })?.connection)?;
+        Ok(moved)
+    }
+}
+
+/// `path` with `suffix` added to its file name.
+pub fn sibling(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+/// Waits for the lock on `path`. It is released on drop, or by the system if the process dies.
+pub fn hold_lock(path: &Path) -> Result<File> {
+    let file = File::options().create(true).append(true).open(path);
+    file.and_then(|file| file.lock().map(|()| file))
+        .map_err(|cause| Error::io("lock", path, &cause))
+}
+
+pub(super) fn connect(path: Option<&Path>, flags: OpenFlags) -> Result<Connection> {
+    VECTOR_EXTENSION.clone()?;
+    let flags = flags | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = match path {
+        Some(path) => Connection::open_with_flags(path, flags)?,
+        None => Connection::open_in_memory_with_flags(flags)?,
+    };
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    connection.set_prepared_statement_cache_capacity(64);
+    connection.execute_batch(
+        "-- What engmem has acknowledged survives a power cut.
+         PRAGMA synchronous = FULL;
+         -- Forgotten text must not linger in free pages.
+         PRAGMA secure_delete = ON;
+         -- Without it, INSERT OR REPLACE would slip past the triggers that guard the events.
+         PRAGMA recursive_triggers = ON;
+         PRAGMA foreign_keys = ON;
+         PRAGMA journal_size_limit = 8388608;",
+    )?;
+    Ok(connection)
+}
+
+#[expect(unsafe_code, reason = "sqlite-vec offers only its C entry point")]
+static VECTOR_EXTENSION: LazyLock<Result<()>> = LazyLock::new(|| {
+    let entry_point = sqlite_vec::sqlite3_vec_init as unsafe extern "C" fn();
+    // SAFETY: the crate declares the entry point without arguments, but the C function has
+    // SQLite's extension signature. It opens no database and leaves the extension list alone.
+    unsafe {
+        let entry_point =
+            std::mem::transmute::<unsafe extern "C" fn(), RawAutoExtension>(entry_point);
+        Ok(register_auto_extension(entry_point)?)
+    }
+});
+
+/// The schema's version: 0 for a new file. Refuses a newer store, and another program's database.
+fn version(connection: &Connection, path: &Path) -> Result<u32> {
+    let (tables, ours, declared): (u32, u32, u32) = connection.query_row(
+        "SELECT count(*) FILTER (WHERE name != 'refinery_schema_history'),
+                count(*) FILTER (WHERE name IN ('refinery_schema_history', 'events', 'memories')),
+                (SELECT user_version FROM pragma_user_version)
+         FROM sqlite_schema WHERE type = 'table'",
+        [],
+        |row| row.try_into(),
+    )?;
+    let mut version = declared;
+    if ours == 3 {
+        // A dump and restore loses `user_version`, but not this table.
+        let sql = "SELECT coalesce(max(version), 0) FROM refinery_schema_history";
+        version = version.max(connection.query_row(sql, [], |row| row.get(0))?);
+    }
+    if version > SCHEMA_VERSION && ours > 0 {
+        let path = path.display();
+        let message =
+            format!("{path} has schema version {version}, and this engmem knows {SCHEMA_VERSION}");
+        return Err(Error::new(ErrorKind::NewerStore, message).with_hint("upgrade engmem"));
+    }
+    match (tables, ours) {
+        (0, _) => Ok(0),
+        (_, 3) => Ok(version),
+        _ => Err(Error::invalid(format!("{} is not an engmem store", path.display()))
+            .with_hint("name another file with --db")),
+    }
+}
+
+fn switch_to_wal(connection: &Connection) -> Result<()> {
+    // This pragma can report "busy" without consulting the busy timeout.
+    const PAUSE: Duration = Duration::from_millis(10);
+    let mut waited = Duration::ZERO;
+    loop {
+        match connection.query_row("PRAGMA journal_mode = WAL", [], |row| row.get::<_, String>(0)) {
+            Ok(mode) if mode == "wal" => return Ok(()),
+            Ok(_) => {
+                return Err(Error::new(
+                    ErrorKind::Database,
+                    "its file system cannot hold a write-ahead log",
+                )
+                .with_hint("keep the store on a local disk, with --db or ENGMEM_DB"));
+            }
+            Err(cause)
+                if cause.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
+                    && waited < BUSY_TIMEOUT =>
+            {
+                std::thread::sleep(PAUSE);
+                waited += PAUSE;
+            }
+            Err(cause) => return Err(cause.into()),
+        }
+    }
+}
+
+fn migrate(connection: &mut Connection) -> Result<()> {
+    connection.set_transaction_behavior(TransactionBehavior::Immediate);
+    // Ungrouped, a migration and its history row commit apart, and a kill can fall between them.
+    migrations::runner().set_grouped(true).run(connection).map(drop).map_err(|cause| {
+        Error::new(ErrorKind::Database, format!("cannot migrate: {cause}"))
+            .with_hint("the store was left as it was; check the disk's space and permissions")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_schema_version_is_the_last_migration() {
+        let store = Store::empty().unwrap();
+        let declared: u32 =
+            store.connection.query_row("PRAGMA user_version", [], |row| row.get(0)).unwrap();
+        assert_eq!(declared, SCHEMA_VERSION);
+        assert_eq!(migrations::runner().get_migrations().len() as u32, SCHEMA_VERSION);
+    }
+
+    #[test]
+    fn sqlite_has_the_fix_for_the_wal_reset_bug() {
+        assert!(rusqlite::version_number() >= 3_051_003);
+    }
+}

@@ -1,0 +1,116 @@
+//! Which memories a search or a listing is about, as a condition on `memories AS m`.
+
+use rusqlite::params_from_iter;
+use rusqlite::types::Value;
+use serde_json::json;
+
+use super::{Key, Reader};
+use crate::domain::error::Result;
+use crate::domain::id::MemoryId;
+use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::{Kind, Status};
+
+/// An empty list selects everything.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    /// Any of them.
+    pub statuses: Vec<Status>,
+    /// Any of them.
+    pub kinds: Vec<Kind>,
+    /// All of them.
+    pub tags: Vec<String>,
+    /// Citing any of these files or folders, something inside one, or a folder above one.
+    pub paths: Vec<String>,
+    pub in_force_at: Option<Timestamp>,
+}
+
+pub(super) struct Condition {
+    pub sql: String,
+    values: Vec<Value>,
+}
+
+impl Condition {
+    fn and(&mut self, sql: &str, values: impl IntoIterator<Item = String>) {
+        self.sql = format!("{} AND {sql}", self.sql);
+        self.values.extend(values.into_iter().map(Value::Text));
+    }
+
+    /// The values of a statement whose own parameters come first, followed by the condition's.
+    pub fn after(&self, leading: impl IntoIterator<Item = Value>) -> impl rusqlite::Params {
+        params_from_iter(leading.into_iter().chain(self.values.clone()))
+    }
+}
+
+impl Selection {
+    pub(super) fn condition(&self) -> Condition {
+        let mut condition = Condition { sql: "TRUE".into(), values: Vec::new() };
+        let marks = |count: usize| vec!["?"; count].join(", ");
+        if !self.statuses.is_empty() {
+            let sql = format!("m.status IN ({})", marks(self.statuses.len()));
+            condition.and(&sql, self.statuses.iter().map(Status::to_string));
+        }
+        if !self.kinds.is_empty() {
+            condition.and(
+                &format!("m.kind IN ({})", marks(self.kinds.len())),
+                self.kinds.iter().map(Kind::to_string),
+            );
+        }
+        for tag in &self.tags {
+            condition.and("m.id IN (SELECT memory_id FROM tags WHERE tag = ?)", [tag.clone()]);
+        }
+        if !self.paths.is_empty() {
+            condition.and(
+                "m.id IN (SELECT memory_id FROM pins, json_each(?) AS wanted
+                          WHERE wanted.value = '.' OR pins.path = '.'
+                             OR instr(pins.path || '/', wanted.value || '/') = 1
+                             OR instr(wanted.value, pins.path || '/') = 1)",
+                [json!(self.paths).to_string()],
+            );
+        }
+        if let Some(at) = self.in_force_at {
+            // A memory that only seems to come from the future, because a clock is wrong, is in force.
+            condition.and(
+                "(m.valid_from <= ? OR m.valid_from = m.created_at) AND (m.valid_until IS NULL OR m.valid_until > ?)",
+                [at.to_string(), at.to_string()],
+            );
+        }
+        condition
+    }
+}
+
+impl Reader<'_> {
+    /// One page of the selection, newest first.
+    pub fn select(
+        &self,
+        selection: &Selection,
+        limit: usize,
+        offset: usize,
+    ) -> Result<Vec<MemoryId>> {
+        let condition = selection.condition();
+        let (limit, offset) = (limit.min(i64::MAX as usize), offset.min(i64::MAX as usize));
+        let sql = format!(
+            "SELECT m.id FROM memories AS m WHERE {}
+             ORDER BY m.created_at DESC, m.key DESC LIMIT {limit} OFFSET {offset}",
+            condition.sql
+        );
+        self.column(&sql, condition.after([]))
+    }
+
+    pub fn count_selected(&self, selection: &Selection) -> Result<usize> {
+        let condition = selection.condition();
+        self.count(
+            &format!("SELECT count(*) FROM memories AS m WHERE {}", condition.sql),
+            condition.after([]),
+        )
+    }
+
+    /// Those of `keys` that the selection includes.
+    pub fn select_among(&self, selection: &Selection, keys: &[Key]) -> Result<Vec<Key>> {
+        let condition = selection.condition();
+        let sql = format!(
+            "SELECT m.key FROM json_each(?) AS wanted CROSS JOIN memories AS m ON m.key = wanted.value WHERE {}",
+            condition.sql
+        );
+        self.column(&sql, condition.after([json!(keys).to_string().into()]))
+    }
+}

@@ -1,0 +1,15 @@
+//! Tests of the real binary. They are one executable, since each would take its time to link.
+
+#![allow(clippy::unwrap_used, reason = "a test that cannot go on should panic")]
+
+mod bad_input;
+mod citations;
+mod concurrency;
+mod docs;
+mod exchange;
+mod find;
+mod location;
+mod memories;
+mod model;
+mod sandbox;
+mod sql;
