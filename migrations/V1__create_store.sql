@@ -106,7 +106,9 @@ CREATE TABLE pins (
     -- From 1 and inclusive. Both NULL for a whole file or folder.
     line        INTEGER CHECK (line >= 1),
     end_line    INTEGER CHECK (end_line >= line),
+    symbol      TEXT,
     commit_id   TEXT,
+    file_digest TEXT,
     -- The cited lines, with secrets masked.
     snippet     TEXT,
     PRIMARY KEY (memory_id, id)
@@ -189,6 +191,29 @@ CREATE TABLE retrievals (
     PRIMARY KEY (memory_id, day)
 ) STRICT, WITHOUT ROWID;
 
+-- The last check of each pin in each checkout. A read never takes a state from here.
+CREATE TABLE verdicts (
+    memory_id     TEXT NOT NULL REFERENCES memories (id) ON DELETE CASCADE,
+    -- The checkout's folder.
+    checkout      TEXT NOT NULL,
+    pin_id        TEXT NOT NULL,
+    commit_id     TEXT,
+    checked_at    TEXT NOT NULL,
+    state         TEXT NOT NULL,
+    -- Where the code was found, or else where it was pinned.
+    path          TEXT NOT NULL,
+    line          INTEGER,
+    end_line      INTEGER,
+    reason        TEXT,
+    file_digest   TEXT,
+    -- If the repository was searched: a digest of its content, and the file that was found.
+    searched_tree TEXT,
+    search_led_to TEXT,
+    -- A digest of the day and the finding. A check with the same one is not written again.
+    summary       TEXT NOT NULL,
+    PRIMARY KEY (memory_id, checkout, pin_id)
+) STRICT, WITHOUT ROWID;
+
 -- Views: the public face ----------------------------------------------------------------------
 
 CREATE VIEW all_memories AS
@@ -207,8 +232,18 @@ SELECT memory_id, tag FROM tags;
 
 -- Each citation as it was last pinned. SQLite takes the bare columns from the row with the max().
 CREATE VIEW memory_citations AS
-SELECT memory_id, citation_id, path, line, end_line, commit_id, snippet, pins
+SELECT memory_id, citation_id, path, line, end_line, symbol, commit_id, snippet, pins
 FROM (SELECT *, max(position), count(*) AS pins FROM pins GROUP BY memory_id, citation_id);
+
+-- Each citation's last verdict in each checkout, from its best pin.
+CREATE VIEW citation_verdicts AS
+SELECT memory_id, citation_id, checkout, commit_id, checked_at, state,
+       state IN ('intact', 'moved') AS valid, path, line, end_line, reason
+FROM (
+    SELECT v.*, p.citation_id, min(instr('intact moved unchecked changed missing', v.state))
+    FROM verdicts AS v JOIN pins AS p ON p.memory_id = v.memory_id AND p.id = v.pin_id
+    GROUP BY v.memory_id, p.citation_id, v.checkout
+);
 
 CREATE VIEW memory_links AS
 SELECT memory_id, type, target_id FROM links WHERE target_id IN (SELECT id FROM memories);

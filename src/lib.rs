@@ -25,18 +25,22 @@ mod domain;
 mod embed;
 mod engmem;
 mod exchange;
+mod parallel;
 mod search;
 mod store;
 
+pub use domain::corroboration::Band;
 pub use domain::encoding::text_of;
 pub use domain::error::{Error, ErrorKind, Result};
 pub use domain::event::{Actor, Link};
+pub use domain::graph::Edge;
 pub use domain::id::{EventId, MemoryId};
 pub use domain::progress::{Progress, Task};
 pub use domain::record::{RivalEdit, Validation};
 pub use domain::time::Timestamp;
 pub use domain::vocabulary::{
-    CitationState, Corroboration, Evidence, Kind, LinkType, Severity, Status,
+    CitationState, Corroboration, Evidence, HealthStatus, Kind, LinkType, Severity, Status,
+    Strategy,
 };
 pub use engmem::*;
 pub use search::Explanation;

@@ -6,13 +6,14 @@
 
 mod find;
 mod harness;
+mod health;
 
 use std::process::ExitCode;
 
 /// Says whether it met its bars.
 type Benchmark = fn() -> bool;
 
-const BENCHMARKS: &[(&str, Benchmark)] = &[("find", find::run)];
+const BENCHMARKS: &[(&str, Benchmark)] = &[("find", find::run), ("health", health::run)];
 
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();

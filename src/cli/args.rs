@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::{Args, Parser};
-use engmem::{Details, Error, Evidence, Filter, Kind, Severity, Timestamp};
+use engmem::{Corroboration, Details, Error, Evidence, Filter, Kind, Severity, Status, Timestamp};
 
 use super::commands::Command;
 
@@ -47,6 +47,14 @@ pub struct DetailArgs {
     #[arg(long, value_name = "LEVEL", value_parser = parsed::<Severity>, help = one_of("How much it matters", Severity::WORDS))]
     severity: Option<Severity>,
 
+    /// Leave its citations out of its status, as for a note about history
+    #[arg(long, overrides_with = "no_exempt")]
+    exempt: bool,
+
+    /// Undo --exempt
+    #[arg(long)]
+    no_exempt: bool,
+
     #[arg(
         long,
         value_name = "CLASS",
@@ -78,6 +86,7 @@ impl From<DetailArgs> for Details {
         let mut details = Self::default();
         details.kind = args.kind;
         details.severity = args.severity;
+        details.exempt = (args.exempt || args.no_exempt).then_some(args.exempt);
         details.evidence = args.evidence;
         details.origin = args.origin;
         details.source = args.source;
@@ -98,9 +107,31 @@ pub struct FilterArgs {
     #[arg(short, long = "kind", value_name = "KIND", value_delimiter = ',', value_parser = parsed::<Kind>)]
     kinds: Vec<Kind>,
 
-    /// Only memories that cite this file or folder; with several, any of them
+    /// Only memories whose code is in this file or folder; with several, any of them
     #[arg(short, long = "path", value_name = "PATH")]
     paths: Vec<String>,
+
+    #[arg(
+        short,
+        long = "status",
+        value_name = "STATUS",
+        value_delimiter = ',',
+        value_parser = any_status,
+        help = one_of("Only memories with this status", &[Corroboration::WORDS, Status::WORDS].concat())
+    )]
+    statuses: Vec<AnyStatus>,
+}
+
+/// One flag takes the words of both sets, since they have none in common.
+#[derive(Clone, Copy)]
+enum AnyStatus {
+    Life(Status),
+    Trust(Corroboration),
+}
+
+fn any_status(text: &str) -> Result<AnyStatus, String> {
+    let status = text.parse().map(AnyStatus::Life).or_else(|_| text.parse().map(AnyStatus::Trust));
+    status.map_err(|_| one_of("use one of", &[Corroboration::WORDS, Status::WORDS].concat()))
 }
 
 impl From<FilterArgs> for Filter {
@@ -109,6 +140,44 @@ impl From<FilterArgs> for Filter {
         filter.tags = args.tags;
         filter.kinds = args.kinds;
         filter.paths = args.paths;
+        for status in args.statuses {
+            match status {
+                AnyStatus::Life(status) => filter.statuses.push(status),
+                AnyStatus::Trust(status) => filter.corroboration.push(status),
+            }
+        }
         filter
+    }
+}
+
+/// A place in the code, as one reference or as separate flags.
+#[derive(Args)]
+pub struct PlaceArgs {
+    /// The code: path, path:12, path:12-20 or path#Symbol
+    #[arg(value_name = "REF", required_unless_present = "file", conflicts_with_all = ["file", "line"])]
+    reference: Option<String>,
+
+    /// The file, in place of REF
+    #[arg(long, value_name = "PATH")]
+    file: Option<String>,
+
+    /// Its line, from 1, or lines as 12-20
+    #[arg(long, value_name = "N", requires = "file", value_parser = line_numbers, allow_negative_numbers = true)]
+    line: Option<String>,
+}
+
+fn line_numbers(text: &str) -> Result<String, &'static str> {
+    let are_numbers = text.splitn(2, '-').all(|number| number.parse::<u64>().is_ok());
+    if are_numbers {
+        Ok(text.to_owned())
+    } else {
+        Err("give a line such as 12, or lines such as 12-20")
+    }
+}
+
+impl PlaceArgs {
+    pub fn reference(self) -> String {
+        let lines = self.line.map(|lines| format!(":{lines}")).unwrap_or_default();
+        self.reference.or(self.file).unwrap_or_default() + &lines
     }
 }

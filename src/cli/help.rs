@@ -12,9 +12,20 @@ use super::args::Cli;
 use super::output::Output;
 
 const GROUPS: &[(&str, &[&str])] = &[
-    ("Everyday", &["store", "find", "validate", "show", "import"]),
-    ("Browse and change", &["list", "tags", "edit", "forget"]),
-    ("Citations", &["list-citations"]),
+    ("Everyday", &["store", "find", "validate", "show", "health", "import"]),
+    ("Browse and change", &["list", "for-path", "tags", "edit", "forget"]),
+    (
+        "Citations",
+        &[
+            "list-citations",
+            "add-citation",
+            "remove-citation",
+            "verify",
+            "verify-all",
+            "update-confidence",
+        ],
+    ),
+    ("Links", &["link", "unlink", "graph"]),
     ("The store", &["sql", "export", "stats", "path", "rebuild", "completions"]),
 ];
 

@@ -7,6 +7,7 @@ mod input;
 mod output;
 mod progress;
 mod render;
+mod report;
 mod text;
 
 use std::env;
@@ -31,6 +32,8 @@ pub enum Outcome {
     Success,
     /// Something is stale, or rows were skipped.
     CheckFailed,
+    /// Something that was to be checked could not be read.
+    Unreadable,
 }
 
 impl Outcome {
@@ -50,6 +53,7 @@ pub fn run() -> ExitCode {
     match execute(cli) {
         Ok(Outcome::Success) => ExitCode::SUCCESS,
         Ok(Outcome::CheckFailed) => ExitCode::from(1),
+        Ok(Outcome::Unreadable) => ExitCode::from(2),
         Err(error) => Output::new(json).fail(&error),
     }
 }

@@ -75,6 +75,11 @@ impl Output {
         warnings.iter().for_each(|warning| self.aside(DOUBTFUL.bold(), "warning: ", warning));
     }
 
+    pub fn explain(&mut self, error: &Error) {
+        self.aside(BAD.bold(), "error: ", &error.to_string());
+        error.hint().into_iter().for_each(|hint| self.hint(hint));
+    }
+
     fn aside(&mut self, style: Style, label: &str, text: &str) {
         progress::clear();
         // Keeps the two streams in order when both go to the terminal.
@@ -101,8 +106,7 @@ impl Output {
 
     pub fn fail(mut self, error: &Error) -> ExitCode {
         self.result(&json!({ "error": error }), |_, _| {});
-        self.aside(BAD.bold(), "error: ", &error.to_string());
-        error.hint().into_iter().for_each(|hint| self.hint(hint));
+        self.explain(error);
         ExitCode::from(match error.kind() {
             ErrorKind::Stale => 1,
             _ if error.is_bad_input() => 2,

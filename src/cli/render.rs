@@ -7,6 +7,8 @@ use super::Context;
 use super::output::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Output};
 use super::text::{lines, preview, printable};
 
+const MAX_DIFF_LINES: usize = 60;
+
 pub fn corroboration_style(status: Corroboration) -> Style {
     match status {
         Corroboration::Supported => GOOD,
@@ -58,6 +60,9 @@ pub fn citation(out: &mut Output, citation: &Citation) {
         (Some(reason), state) => {
             format!("  {}: {}", out.paint(style, state.as_str()), printable(reason))
         }
+        (None, _) if citation.place() == citation.pinned_at => {
+            format!("  {}", out.paint(DIM, "reformatted"))
+        }
         (None, _) => format!("  {}", out.paint(DIM, format!("moved from {}", citation.pinned_at))),
     };
     out.line(format!("  {} {}{detail}", out.paint(style, mark), printable(&citation.place())));
@@ -65,6 +70,41 @@ pub fn citation(out: &mut Output, citation: &Citation) {
 
 pub fn citations(out: &mut Output, memory: &Memory) {
     memory.citations.iter().for_each(|each| citation(out, each));
+}
+
+/// The diff since the pin, if there is one, without its file names.
+pub fn diff(out: &mut Output, citation: &Citation) {
+    let margin = out.paint(DIM, "│");
+    let lines: Vec<&str> = citation.diff.iter().flat_map(|diff| diff.lines().skip(2)).collect();
+    for line in lines.iter().take(MAX_DIFF_LINES) {
+        let style = match line.as_bytes().first() {
+            Some(b'+') => GOOD,
+            Some(b'-') => BAD,
+            _ => DIM,
+        };
+        out.line(format!("    {margin} {}", out.paint(style, line)));
+    }
+    if lines.len() > MAX_DIFF_LINES {
+        out.line(out.paint(
+            DIM,
+            format!("    … {} more lines; --json has them all", lines.len() - MAX_DIFF_LINES),
+        ));
+    }
+}
+
+pub fn memory(out: &mut Output, memory: &Memory) {
+    out.line(heading(out, memory));
+    quote(out, 2, &memory.statement);
+    citations(out, memory);
+}
+
+pub fn memory_with_diffs(out: &mut Output, memory: &Memory) {
+    out.line(heading(out, memory));
+    quote(out, 2, &memory.statement);
+    for each in &memory.citations {
+        citation(out, each);
+        diff(out, each);
+    }
 }
 
 /// One line for each memory.

@@ -3,17 +3,21 @@
 //! Paths come from memories, and memories come from anyone who can commit. So nothing is read
 //! outside the root, under `.git`, or where git's ignore rules apply, through a symlink or not.
 
+use std::fs::File;
 use std::io::ErrorKind::{NotADirectory, NotFound};
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
-use std::{fs, io};
+use std::sync::Arc;
 
 use super::git::{self, Git};
 use super::ignored::IgnoreRules;
+use super::text::SourceFile;
 use crate::domain::encoding::source_text;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::Actor;
 
-const MAX_FILE_BYTES: u64 = 8 << 20;
+pub(super) const MAX_FILE_BYTES: u64 = 8 << 20;
+const MAX_LISTED_FILES: usize = 300_000;
 
 #[derive(Clone, Debug)]
 pub struct Checkout {
@@ -26,15 +30,24 @@ pub struct Checkout {
 }
 
 /// What stands at a path.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Entry {
-    Text(String),
+    Text(Arc<SourceFile>),
     /// A file whose lines cannot be read, and why.
     Opaque(String),
     Folder,
     Absent,
     /// Somewhere that engmem may not or cannot look, and why.
     Barred(String),
+}
+
+impl Entry {
+    pub fn file(&self) -> Option<&Arc<SourceFile>> {
+        match self {
+            Self::Text(file) => Some(file),
+            _ => None,
+        }
+    }
 }
 
 impl Checkout {
@@ -69,6 +82,11 @@ impl Checkout {
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// What tells this checkout's verdicts from another's.
+    pub fn name(&self) -> String {
+        self.root.display().to_string()
     }
 
     pub fn working_dir(&self) -> &Path {
@@ -155,9 +173,7 @@ impl Checkout {
             Ok(inside) if !is_git_internal(inside) => inside,
             _ => return Entry::Barred("it is a symlink that leads out of the checkout".into()),
         };
-        if self.database.as_ref().is_some_and(|db| {
-            real.as_os_str().as_encoded_bytes().starts_with(db.as_os_str().as_encoded_bytes())
-        }) {
+        if self.is_database(&real) {
             return Entry::Barred("it is engmem's own database".into());
         }
         let is_tracked =
@@ -169,16 +185,67 @@ impl Checkout {
             Entry::Folder
         } else if !metadata.is_file() {
             Entry::Barred("it is not a regular file".into())
-        } else if metadata.len() > MAX_FILE_BYTES {
-            Entry::Opaque(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20))
         } else {
-            match fs::read(&real) {
-                Ok(bytes) => source_text(&bytes)
-                    .map_or_else(|| Entry::Opaque("it is a binary file".into()), Entry::Text),
-                Err(cause) => Entry::Opaque(format!("it cannot be read: {cause}")),
-            }
+            read(path, &real)
         }
     }
+
+    fn is_database(&self, real: &Path) -> bool {
+        // Its WAL and its lock have the same name, with more after it.
+        self.database.as_ref().is_some_and(|db| {
+            real.as_os_str().as_encoded_bytes().starts_with(db.as_os_str().as_encoded_bytes())
+        })
+    }
+
+    /// The regular files that git does not ignore, without those of repositories inside this one.
+    pub(super) fn walk(&self) -> Vec<String> {
+        let mut walk = ignore::WalkBuilder::new(&self.root);
+        walk.hidden(false)
+            .ignore(false)
+            .parents(false)
+            .require_git(self.git.is_some())
+            .filter_entry(|entry| {
+                let is_repository = entry.file_type().is_some_and(|kind| kind.is_dir())
+                    && entry.path().join(".git").exists();
+                !is_git_internal(entry.file_name().as_ref()) && !is_repository
+            });
+        let entries = walk
+            .build()
+            .flatten()
+            .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+        entries
+            .filter(|file| !self.is_database(file.path()))
+            .filter_map(|file| self.within(file.path()))
+            .take(MAX_LISTED_FILES)
+            .collect()
+    }
+
+    /// Reads a file that [`Self::walk`] listed.
+    pub(super) fn read_vetted(&self, path: &str) -> Entry {
+        read(path, &self.root.join(path))
+    }
+}
+
+fn read(path: &str, real: &Path) -> Entry {
+    let read = || {
+        let file = File::open(real)?;
+        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MAX_FILE_BYTES) as usize + 1);
+        file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    read().map_or_else(
+        |cause| Entry::Opaque(format!("it cannot be read: {cause}")),
+        |bytes| entry_of(path, &bytes),
+    )
+}
+
+pub(super) fn entry_of(path: &str, bytes: &[u8]) -> Entry {
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Entry::Opaque(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20));
+    }
+    source_text(bytes).map_or_else(
+        || Entry::Opaque("it is a binary file".into()),
+        |text| Entry::Text(Arc::new(SourceFile::new(path, text))),
+    )
 }
 
 fn unreadable(cause: &io::Error) -> Entry {

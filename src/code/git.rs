@@ -2,16 +2,20 @@
 //!
 //! Git is optional. Every question has "don't know" among its answers.
 
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::{env, fs};
 
 use crate::domain::event::Actor;
+use crate::domain::id::is_lower_hex;
 
 #[derive(Clone, Debug)]
 pub struct Git {
     /// The top of the working tree.
     pub root: PathBuf,
+    /// This worktree's own.
+    git_dir: PathBuf,
     /// The folder that all of the repository's worktrees share.
     pub common_dir: PathBuf,
 }
@@ -27,12 +31,101 @@ impl Git {
             };
             let shared = fs::read_to_string(git_dir.join("commondir")).unwrap_or_default();
             let common_dir = git_dir.join(shared.trim()).canonicalize().ok()?;
-            git_dir.join("HEAD").is_file().then(|| Self { root: root.to_owned(), common_dir })
+            git_dir.join("HEAD").is_file().then(|| Self {
+                root: root.to_owned(),
+                git_dir,
+                common_dir,
+            })
         })
     }
 
-    pub fn head(&self) -> Option<String> {
-        text(command(&self.root).args(["rev-parse", "--quiet", "--verify", "HEAD"]))
+    /// The full id of the commit that `revision` means.
+    pub fn commit_named(&self, revision: &str) -> Option<String> {
+        text(command(&self.root).args([
+            "rev-parse",
+            "--quiet",
+            "--verify",
+            "--end-of-options",
+            &format!("{revision}^{{commit}}"),
+        ]))
+    }
+
+    /// Where the checked-out branch left `commit`'s.
+    pub fn fork_point(&self, commit: &str) -> Option<String> {
+        text(command(&self.root).args(["merge-base", as_id(commit)?, "HEAD"]))
+    }
+
+    pub fn commits_after(&self, commit: &str) -> Option<Vec<String>> {
+        let listed = text(command(&self.root).args([
+            "rev-list",
+            &format!("{}..HEAD", as_id(commit)?),
+            "--",
+        ]))?;
+        Some(listed.lines().map(str::to_owned).collect())
+    }
+
+    pub fn files_at(&self, commit: &str) -> Option<Vec<String>> {
+        fields(command(&self.root).args(["ls-tree", "-r", "-z", "--name-only", as_id(commit)?]))
+    }
+
+    /// The files that differ from the checked-out commit, untracked ones too.
+    pub fn dirty_paths(&self) -> Option<Vec<String>> {
+        let status = [
+            "status",
+            "--porcelain",
+            "-z",
+            "--untracked-files=all",
+            "--no-renames",
+            "--ignore-submodules",
+        ];
+        Some(
+            fields(command(&self.root).args(status))?
+                .iter()
+                .filter_map(|entry| entry.get(3..))
+                .map(str::to_owned)
+                .collect(),
+        )
+    }
+
+    /// The name that a file has been given since a commit.
+    pub fn renamed_since(&self, commit: &str, path: &str) -> Option<String> {
+        let diff = [
+            "diff-index",
+            "--cached",
+            "-z",
+            "-M",
+            "--diff-filter=R",
+            "--name-status",
+            as_id(commit)?,
+            "--",
+        ];
+        let renames = fields(command(&self.root).args(diff))?;
+        renames.as_chunks().0.iter().find(|[_, old, _]| old == path).map(|[_, _, new]| new.clone())
+    }
+
+    /// Paths that git knows and has not put on disk, each with the reason.
+    pub fn left_out(&self) -> Vec<(String, &'static str)> {
+        if !self.git_dir.join("info/sparse-checkout").exists()
+            && !self.root.join(".gitmodules").exists()
+        {
+            return Vec::new();
+        }
+        let left_out = |entry: &String| {
+            let (details, path) = entry.split_once('\t')?;
+            let why = match details.split(' ').collect::<Vec<_>>()[..] {
+                ["S", ..] => "it is outside this sparse checkout",
+                [_, "160000", ..] if !self.root.join(path).join(".git").exists() => {
+                    "its submodule is not checked out"
+                }
+                _ => return None,
+            };
+            Some((path.to_owned(), why))
+        };
+        fields(command(&self.root).args(["ls-files", "-z", "-t", "--stage"]))
+            .unwrap_or_default()
+            .iter()
+            .filter_map(left_out)
+            .collect()
     }
 
     /// None if git could not say.
@@ -40,6 +133,59 @@ impl Git {
         output(command(&self.root).args(["ls-files", "-z", "--", path]))
             .map(|listed| !listed.is_empty())
     }
+}
+
+/// One git process that answers any number of requests for old files.
+pub struct Objects {
+    process: Child,
+    replies: BufReader<ChildStdout>,
+}
+
+impl Objects {
+    pub fn open(git: &Git) -> Option<Self> {
+        let mut process = command(&git.root)
+            .args(["cat-file", "--batch"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .ok()?;
+        Some(Self { replies: BufReader::new(process.stdout.take()?), process })
+    }
+
+    /// The type of the object at `path`, and up to `limit` of its bytes.
+    pub fn read(&mut self, commit: &str, path: &str, limit: u64) -> Option<(String, Vec<u8>)> {
+        // Git would read a second request after a line end, and give up at a path that climbs out.
+        if path.contains(['\n', '\r', '\0'])
+            || path.split('/').any(|part| matches!(part, "." | ".."))
+        {
+            return None;
+        }
+        self.process
+            .stdin
+            .as_mut()?
+            .write_all(format!("{}:{path}\n", as_id(commit)?).as_bytes())
+            .ok()?;
+        let mut header = String::new();
+        self.replies.read_line(&mut header).ok()?;
+        let mut words = header.trim_end().rsplit(' ');
+        let (size, kind): (u64, _) = (words.next()?.parse().ok()?, words.next()?);
+        let (mut object, mut bytes) = (self.replies.by_ref().take(size + 1), Vec::new());
+        object.by_ref().take(size.min(limit)).read_to_end(&mut bytes).ok()?;
+        io::copy(&mut object, &mut io::sink()).ok()?;
+        Some((kind.to_owned(), bytes))
+    }
+}
+
+impl Drop for Objects {
+    fn drop(&mut self) {
+        // Waiting closes its input first, on which it ends.
+        let _ = self.process.wait();
+    }
+}
+
+/// A pin's commit comes from anyone, and must not pass for an option or an expression.
+fn as_id(commit: &str) -> Option<&str> {
+    (matches!(commit.len(), 40 | 64) && is_lower_hex(commit)).then_some(commit)
 }
 
 /// Git's idea of the user in `folder`, or else the system's.
@@ -81,4 +227,14 @@ fn output(command: &mut Command) -> Option<Vec<u8>> {
 
 fn text(command: &mut Command) -> Option<String> {
     Some(String::from_utf8_lossy(&output(command)?).trim().to_owned())
+}
+
+/// Output that is separated by NULs.
+fn fields(command: &mut Command) -> Option<Vec<String>> {
+    Some(
+        String::from_utf8_lossy(&output(command)?)
+            .split_terminator('\0')
+            .map(str::to_owned)
+            .collect(),
+    )
 }

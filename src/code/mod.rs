@@ -1,9 +1,12 @@
-//! The code that memories cite: reading a checkout safely, pinning lines and checking them.
+//! The code that memories cite: reading a checkout safely, pinning code and following it.
 
 mod checkout;
+mod corpus;
 mod git;
 mod ignored;
-mod tracker;
+mod text;
+mod track;
+mod tree;
 
 pub use checkout::Checkout;
-pub use tracker::Tracker;
+pub use track::Tracker;

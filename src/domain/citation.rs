@@ -10,6 +10,12 @@ use super::vocabulary::CitationState;
 
 pub const MAX_CITATIONS: usize = 200;
 
+/// The lines, blank ones aside, that a pin keeps on each side of the code.
+pub const CONTEXT_LINES: usize = 10;
+
+/// The most other files that a pin names as having had the same code.
+pub const MAX_COPIES: usize = 20;
+
 /// A run of lines, counted from 1 and inclusive, so that it pastes into an editor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "[u32; 2]", into = "[u32; 2]")]
@@ -19,6 +25,16 @@ pub struct Span {
 }
 
 impl Span {
+    /// From indices from 0.
+    pub fn of(indices: &Range<usize>) -> Self {
+        let first = indices.start as u32 + 1;
+        Self { first, last: (indices.end as u32).max(first) }
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.first <= other.last && other.first <= self.last
+    }
+
     /// The same lines as indices from 0.
     pub fn indices(self) -> Range<usize> {
         self.first as usize - 1..self.last as usize
@@ -60,19 +76,58 @@ pub struct Pin {
     /// The citation that it belongs to. Re-pinning adds a pin under the same citation.
     pub citation: String,
     pub path: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub lines: Option<Span>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub commit: Option<String>,
     /// Of the whole file, with LF line ends.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub file_digest: Option<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    /// The innermost definition around the lines, as in `Pool.acquire`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub symbol: Option<String>,
+    /// Whether the lines are that whole definition.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_definition: bool,
+    /// Whether it was cited by name, so that lines added to it are a change.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub by_name: bool,
+    /// The part of the text that its author quoted.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub snippet: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub before: Vec<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub text: Vec<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub after: Vec<String>,
+    /// The bracket that the text begins inside, with `f` before it if it is a call's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub open_bracket: Option<String>,
+    /// The mark of the comment or string that the text begins inside.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub open_quote: Option<String>,
+    /// Where indentation is code: the statement that the text is indented under.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub block: Option<String>,
+    /// How many other places in the file had the same code.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub twins: u32,
+    /// How well the surroundings of the likeliest twin matched, in percent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub twin_fit: u8,
+    /// Other files that had the same code.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub copies: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_folder: bool,
+    /// Some lines of a whole file, or some files of a folder, to know it by under another name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sample: Vec<String>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Pin {
@@ -83,12 +138,31 @@ impl Pin {
     }
 
     pub fn id(&self) -> String {
-        digest(&[&self.citation, &self.place(), self.file_digest.as_deref().unwrap_or_default()])
+        let [file, snippet] =
+            [&self.file_digest, &self.snippet].map(|part| part.as_deref().unwrap_or_default());
+        digest(&[
+            &self.citation,
+            &self.place(),
+            file,
+            snippet,
+            if self.by_name { "by name" } else { "" },
+        ])
+    }
+
+    /// What its author quoted, or else all of the cited lines.
+    pub fn shown_text(&self) -> Option<String> {
+        self.snippet.clone().or_else(|| self.lines.map(|_| self.text.join("\n")))
     }
 
     pub fn place(&self) -> String {
         place(&self.path, self.lines)
     }
+}
+
+/// Whether one stored path is the other, or lies inside it.
+pub fn is_within(inner: &str, outer: &str) -> bool {
+    outer == "."
+        || inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// `path` or `path:N-M`.
@@ -104,6 +178,21 @@ pub struct Verdict {
     pub path: String,
     pub lines: Option<Span>,
     pub reason: Option<String>,
+    /// From the pinned code to the present code, with secrets masked.
+    pub diff: Option<String>,
+    /// Of the file at `path`, as it was judged.
+    pub file_digest: Option<String>,
+    /// Set if the repository had to be searched.
+    pub lead: Option<Lead>,
+}
+
+/// Where a search of the repository led. It holds for as long as no file changes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Lead {
+    /// A digest of the content of the whole checkout.
+    pub tree: String,
+    /// The best other file, if any was good enough.
+    pub path: Option<String>,
 }
 
 impl Verdict {
@@ -113,6 +202,9 @@ impl Verdict {
             path: pin.path.clone(),
             lines: pin.lines,
             reason: None,
+            diff: None,
+            file_digest: None,
+            lead: None,
         }
     }
 

@@ -1,5 +1,7 @@
 //! How far a memory can be trusted, from what became of the code that it cites.
 
+use serde::Serialize;
+
 use super::vocabulary::{CitationState, Corroboration};
 
 /// What corroboration needs to know of one citation.
@@ -32,6 +34,28 @@ pub fn confidence(citations: &[Checked]) -> f64 {
                 / all as f64
         }
     }
+}
+
+/// What a confidence amounts to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Band {
+    /// `high`, `medium`, `low`, `very_low`, or `no_citations`.
+    #[serde(rename = "band")]
+    pub name: &'static str,
+    /// What to do about it.
+    pub advice: &'static str,
+}
+
+pub fn band(confidence: f64, citations: usize) -> Band {
+    let (name, advice) = match confidence {
+        _ if citations == 0 => ("no_citations", "add citations to improve confidence"),
+        0.9.. => ("high", "trust it, and use it in decisions"),
+        0.7.. => ("medium", "review its stale citations"),
+        0.5.. => ("low", "update it, or mark it obsolete"),
+        _ => ("very_low", "it is likely outdated"),
+    };
+    Band { name, advice }
 }
 
 #[cfg(test)]

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::citation::Pin;
 use super::content::{Content, Fields, revision_of};
+use super::error::{Error, Result};
 use super::event::{Actor, Change, Edit, Event, Link};
 use super::history::History;
 use super::id::{EventId, MemoryId};
@@ -123,6 +124,15 @@ impl Record {
             remove_tags: &self.tags - tags,
             keep_pins: Vec::new(),
         }
+    }
+
+    /// Refuses to act on words other than those that the user read.
+    pub fn expect_revision(&self, read: &str) -> Result<()> {
+        if self.revision != read {
+            return Err(Error::invalid("someone else has reworded the memory meanwhile")
+                .with_hint("read it again first"));
+        }
+        Ok(())
     }
 
     pub fn has_rival_statements(&self) -> bool {

@@ -1,4 +1,4 @@
-//! How people name code: `path`, `path:N`, `path:N-M` or `path#LN-LM`.
+//! How people name code: `path`, `path:N`, `path:N-M`, `path#LN-LM` or `path#Symbol`.
 
 use std::fmt;
 
@@ -10,12 +10,15 @@ pub struct Reference {
     /// As it was typed.
     pub path: String,
     pub part: Part,
+    /// Text that must be there. With no other part, it says where.
+    pub snippet: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Part {
     Whole,
     Lines(Span),
+    Symbol(String),
 }
 
 impl Reference {
@@ -24,27 +27,33 @@ impl Reference {
     }
 
     pub fn parse(text: &str) -> Result<Self> {
-        let text = text.trim();
-        let refuse = |fault: &str| {
+        Self::read(text.trim()).map_err(|fault| {
             Error::invalid(format!("cannot cite \"{text}\": {fault}"))
-                .with_hint("write path, path:12, path:12-20 or path#L12-L20")
-        };
-        let (path, part) = match split_lines(text) {
-            Some((path, first, last)) => {
-                let number = |digits: &str| {
-                    digits.parse().map_err(|_| refuse("the line number is too large"))
-                };
-                (
-                    path,
-                    Part::Lines(Span::try_from([number(first)?, number(last)?]).map_err(refuse)?),
-                )
-            }
-            None => (text, Part::Whole),
-        };
+                .with_hint("write path, path:12, path:12-20, path#L12-L20 or path#Symbol")
+        })
+    }
+
+    pub fn parse_quietly(text: &str) -> Option<Self> {
+        Self::read(text).ok()
+    }
+
+    fn read(text: &str) -> Result<Self, &'static str> {
+        let number = |digits: &str| digits.parse().map_err(|_| "the line number is too large");
+        let is_name = |name: &str| !name.is_empty() && !name.contains(['/', '\\']);
+        let (path, part) =
+            match (split_lines(text), text.split_once('#').or_else(|| text.split_once("::"))) {
+                (Some((path, first, last)), _) => {
+                    (path, Part::Lines(Span::try_from([number(first)?, number(last)?])?))
+                }
+                (None, Some((path, name))) if is_name(name) => {
+                    (path, Part::Symbol(name.to_owned()))
+                }
+                _ => (text, Part::Whole),
+            };
         if path.is_empty() {
-            return Err(refuse("it names no file"));
+            return Err("it names no file");
         }
-        Ok(Self { path: path.to_owned(), part })
+        Ok(Self { path: path.to_owned(), part, snippet: None })
     }
 }
 
@@ -53,6 +62,7 @@ impl fmt::Display for Reference {
         match &self.part {
             Part::Whole => f.write_str(&self.path),
             Part::Lines(lines) => write!(f, "{}:{lines}", self.path),
+            Part::Symbol(name) => write!(f, "{}#{name}", self.path),
         }
     }
 }
@@ -87,10 +97,15 @@ mod tests {
             ("src/a.rs:7-9", "src/a.rs", lines(7, 9)),
             ("src/a.rs:7:31", "src/a.rs", lines(7, 7)),
             ("src/a.rs#L7", "src/a.rs", lines(7, 7)),
+            ("src/a.rs#Lexer::new", "src/a.rs", Part::Symbol("Lexer::new".into())),
+            ("c#/a.cs", "c#/a.cs", Part::Whole),
             ("src/a.rs#L7-L9", "src/a.rs", lines(7, 9)),
             (r"C:\repo\a.rs:7", r"C:\repo\a.rs", lines(7, 7)),
         ] {
-            assert_eq!(Reference::parse(text).unwrap(), Reference { path: path.into(), part });
+            assert_eq!(
+                Reference::parse(text).unwrap(),
+                Reference { path: path.into(), part, snippet: None }
+            );
         }
     }
 

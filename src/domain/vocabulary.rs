@@ -216,3 +216,29 @@ vocabulary! {
         Unverified = "unverified",
     }
 }
+
+vocabulary! {
+    /// How a memory came out of a health check. The order runs from worst to best.
+    HealthStatus, "a health status", fallback Error {
+        /// It could not be read.
+        Error = "error",
+        /// Cited code has changed or gone, or a volatile claim has expired.
+        Stale = "stale",
+        /// A citation could not be checked.
+        Unchecked = "unchecked",
+        /// Every citation is valid, or there are none.
+        Healthy = "healthy",
+        /// It is exempt from checks.
+        Exempt = "exempt",
+    }
+}
+
+vocabulary! {
+    /// The order of a walk along links.
+    Strategy, "a strategy", fallback BreadthFirst {
+        /// Nearest first.
+        BreadthFirst = "bfs",
+        /// Each branch to its end.
+        DepthFirst = "dfs",
+    }
+}

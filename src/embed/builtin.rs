@@ -1,10 +1,8 @@
 //! The built-in engine: rten, which is pure Rust and so needs nothing installed.
 
-use std::num::NonZero;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use rten::{ModelOptions, RunOptions, ThreadPool};
@@ -18,6 +16,7 @@ use tokenizers::{DecoderWrapper, PostProcessorWrapper, TokenizerImpl};
 use super::manifest::Pooling;
 use super::{Engine, Manifest, Workload, failure};
 use crate::domain::error::Result;
+use crate::parallel;
 
 /// Naming the parts spares the loader a copy of the vocabulary to guess them from.
 type Tokenizer = TokenizerImpl<
@@ -114,23 +113,13 @@ impl Engine for Rten {
         if let [only] = texts {
             return Ok(vec![self.embed_one(only, None)?]);
         }
-        let next = AtomicUsize::new(0);
-        let work = || {
-            let options = RunOptions::default()
-                .with_thread_pool(Some(Arc::new(ThreadPool::with_num_threads(1))));
-            let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            let own = turns.map_while(|index| Some((index, texts.get(index)?)));
-            own.map(|(index, text)| (index, self.embed_one(text, Some(options.clone()))))
-                .collect::<Vec<_>>()
+        let one_thread = || {
+            RunOptions::default().with_thread_pool(Some(Arc::new(ThreadPool::with_num_threads(1))))
         };
-        let cores = thread::available_parallelism().map_or(1, NonZero::get).min(texts.len());
-        let shares: thread::Result<Vec<_>> = thread::scope(|scope| {
-            let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
-            workers.into_iter().map(|worker| worker.join()).collect()
-        });
-        let mut vectors: Vec<_> =
-            shares.map_err(|_| failure("a worker stopped"))?.into_iter().flatten().collect();
-        vectors.sort_by_key(|(index, _)| *index);
-        vectors.into_iter().map(|(_, vector)| vector).collect()
+        parallel::map_with(texts, one_thread, |options, text| {
+            self.embed_one(text, Some(options.clone()))
+        })
+        .into_iter()
+        .collect()
     }
 }

@@ -74,17 +74,17 @@ pub struct ModelStatus {
 impl Engmem {
     /// One memory, of any status.
     pub fn show(&mut self, id: &str, now: Timestamp) -> Result<Memory> {
-        self.inspect(now, |inspector| inspector.memory(&inspector.reader.resolve(id)?))
+        self.inspect(now, |inspector| inspector.named(id))
     }
 
     /// A page of memories, newest first.
     pub fn list(&mut self, listing: &Listing, now: Timestamp) -> Result<Page> {
-        let selection = self.selection(&listing.filter, now)?;
         self.inspect(now, |inspector| {
+            let selection = inspector.selection(&listing.filter)?;
             let ids = inspector.reader.select(&selection, listing.limit, listing.offset)?;
             let total = inspector.reader.count_selected(&selection)?;
             Ok(Page {
-                results: ids.iter().map(|id| inspector.memory(id)).collect::<Result<_>>()?,
+                results: inspector.memories(&ids)?,
                 total,
                 next_offset: Some(listing.offset.saturating_add(ids.len()))
                     .filter(|&next| next < total),

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::cite::citing;
 use super::embeddings::{Embedded, without_vectors};
 use super::{Details, Engmem, Memory};
 use crate::code::Tracker;
-use crate::domain::citation::{MAX_CITATIONS, Pin};
+use crate::domain::citation::Pin;
 use crate::domain::content::{Content, MAX_TAGS, check_count, tidy, tidy_tags};
-use crate::domain::error::{Error, Result};
+use crate::domain::error::Result;
 use crate::domain::event::Change;
 use crate::domain::record::{Cited, Record};
 use crate::domain::reference::Reference;
@@ -30,6 +31,8 @@ pub struct MemoryEdit {
     pub remove_tags: Vec<String>,
     /// More code to cite.
     pub add_citations: Vec<String>,
+    /// Accept the cited code as it is now.
+    pub repin: bool,
     /// Its kind and provenance.
     pub details: Details,
     /// Refuse unless the statement is still the revision that the editor read.
@@ -52,13 +55,17 @@ pub struct Edited {
 impl Engmem {
     /// Edits a memory. Its earlier state stays in its history.
     pub fn edit(&mut self, id: &str, edit: &MemoryEdit, now: Timestamp) -> Result<Edited> {
-        let author = self.author(now);
-        let tracker = Tracker::new(&self.checkout);
-        let store = self.store.existing()?;
-        let id = store.read(|reader| reader.resolve(id))?;
-        let pins = tracker.pin_all(&Reference::parse_all(&edit.add_citations)?)?;
-        let before =
-            store.read(|reader| reader.record(&id))?.ok_or_else(|| super::inspect::gone(&id))?;
+        let references = Reference::parse_all(&edit.add_citations)?;
+        let (id, before, pins) = self.inspect(now, |inspector| {
+            let memory = inspector.named(id)?;
+            let mut pins = if edit.repin { inspector.repins(&memory)? } else { Vec::new() };
+            pins.extend(
+                inspector.tracker.pin_all(&references)?.into_iter().map(|pin| memory.adopt(pin)),
+            );
+            Ok((memory.id.clone(), inspector.record(&memory.id)?, pins))
+        })?;
+        let (author, tracker, store) =
+            (self.author(now), Tracker::new(&self.checkout), self.store.existing()?);
         // A trial run refuses bad input before the model is loaded for it.
         edit.changes(&before, &pins, &tracker)?;
 
@@ -89,10 +96,7 @@ impl Engmem {
 
 impl MemoryEdit {
     fn changes(&self, record: &Record, pins: &[Pin], tracker: &Tracker) -> Result<Vec<Change>> {
-        if self.expected_revision.as_ref().is_some_and(|expected| *expected != record.revision) {
-            return Err(Error::invalid("someone else has reworded the memory meanwhile")
-                .with_hint("read it again, then edit that"));
-        }
+        self.expected_revision.iter().try_for_each(|read| record.expect_revision(read))?;
         let statement =
             self.statement.as_deref().map_or_else(|| record.content.statement.clone(), tidy);
         let content = self.details.applied_to(Content { statement, ..record.content.clone() });
@@ -107,17 +111,23 @@ impl MemoryEdit {
             );
         }
         if edit.set.contains_key("statement") {
-            edit.keep_pins =
-                record.citations.iter().flat_map(|cited| pins_to_keep(cited, tracker)).collect();
+            let is_replaced = |cited: &Cited| {
+                pins.iter().any(|pin| {
+                    pin.citation == cited.id && cited.pins.iter().all(|old| old.id() != pin.id())
+                })
+            };
+            edit.keep_pins = record
+                .citations
+                .iter()
+                .filter(|cited| !is_replaced(cited))
+                .flat_map(|cited| pins_to_keep(cited, tracker))
+                .collect();
         }
-        let is_new = |pin: &&Pin| {
-            !record.citations.iter().any(|cited| cited.pins.iter().any(|old| old.id() == pin.id()))
-        };
-        let new_pins: Vec<&Pin> = pins.iter().filter(is_new).collect();
-        check_count("citations", record.citations.len() + new_pins.len(), MAX_CITATIONS)?;
-        let cite =
-            |pin: &Pin| Change::Cited { revision: content.revision(), pin: Box::new(pin.clone()) };
-        Ok(edit.into_change().into_iter().chain(new_pins.into_iter().map(cite)).collect())
+        Ok(edit
+            .into_change()
+            .into_iter()
+            .chain(citing(record, &content.revision(), pins)?)
+            .collect())
     }
 
     fn tags_for(&self, record: &Record) -> Result<BTreeSet<String>> {
@@ -133,6 +143,7 @@ impl MemoryEdit {
             "statement" => self.statement.is_some(),
             "kind" => details.kind.is_some(),
             "severity" => details.severity.is_some(),
+            "exempt" => details.exempt.is_some(),
             "evidence" => details.evidence.is_some(),
             "origin" => details.origin.is_some(),
             "source" => details.source.is_some(),
@@ -146,8 +157,11 @@ impl MemoryEdit {
 /// New words are about the code that their author sees. A citation none of whose pins holds keeps
 /// them all, and stays stale: dropping it would hide that its code has changed.
 pub(super) fn pins_to_keep(cited: &Cited, tracker: &Tracker) -> Vec<String> {
-    let holding: Vec<&Pin> =
-        cited.pins.iter().filter(|pin| tracker.check(pin).state.is_valid()).collect();
+    let holding: Vec<&Pin> = cited
+        .pins
+        .iter()
+        .filter(|pin| cited.pins.len() == 1 || tracker.check(pin, None).state.is_valid())
+        .collect();
     let kept = if holding.is_empty() { cited.pins.iter().collect() } else { holding };
     kept.into_iter().map(Pin::id).collect()
 }

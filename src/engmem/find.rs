@@ -78,12 +78,12 @@ impl Engmem {
         if self.store.exists() {
             self.embeddings.warm_up(Workload::Brief);
         }
-        let selection = self.selection(&search.filter, now)?;
         self.clear_small_backlog()?;
         let mut warnings = Vec::new();
         // The inspector borrows the rest of `self` while the model is in use.
         let mut embeddings = std::mem::take(&mut self.embeddings);
         let results = self.inspect(now, |inspector| {
+            let selection = inspector.selection(&search.filter)?;
             let candidates = candidates(
                 inspector.reader,
                 &mut embeddings,
@@ -97,7 +97,7 @@ impl Engmem {
         self.embeddings = embeddings;
         let results = results?;
         let retrieved = results.iter().filter(|hit| search.record && !hit.weak);
-        self.observations.retrievals.extend(retrieved.map(|hit| (hit.memory.id.clone(), now)));
+        self.observations.get_mut().retrieved(retrieved.map(|hit| &hit.memory), now);
         Ok(Found { results, warnings })
     }
 

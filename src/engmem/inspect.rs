@@ -1,28 +1,53 @@
-//! Turning a record into a [`Memory`], by checking it against the checkout and the clock.
+//! Turning records into [`Memory`] values, by checking them against the checkout and the clock.
+
+use std::cell::RefCell;
 
 use super::{Citation, Engmem, Memory, Provenance};
-use crate::code::Tracker;
+use crate::code::{Checkout, Tracker};
+use crate::domain::citation::{Pin, Verdict};
 use crate::domain::corroboration::{Checked, confidence, corroboration};
 use crate::domain::decay::decay;
 use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::history::History;
 use crate::domain::id::MemoryId;
-use crate::domain::record::{Cited, Record};
+use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::LinkType;
-use crate::store::{Reader, Writer};
+use crate::parallel;
+use crate::store::{Check, EarlierCheck, Reader, Writer};
+
+/// How many memories are in hand at once, however many are asked for.
+const BATCH: usize = 2000;
 
 /// What reads have seen, kept until they have answered.
 #[derive(Default)]
 pub struct Observations {
-    pub retrievals: Vec<(MemoryId, Timestamp)>,
+    retrievals: Vec<(MemoryId, Timestamp)>,
+    checks: Vec<Check>,
 }
 
 impl Observations {
     pub fn is_empty(&self) -> bool {
-        self.retrievals.is_empty()
+        self.retrievals.is_empty() && self.checks.is_empty()
     }
 
-    pub fn record(&self, writer: &Writer) -> Result<()> {
+    pub fn retrieved<'m>(
+        &mut self,
+        memories: impl IntoIterator<Item = &'m Memory>,
+        now: Timestamp,
+    ) {
+        self.retrievals.extend(memories.into_iter().map(|memory| (memory.id.clone(), now)));
+    }
+
+    pub fn record(&self, writer: &Writer, checkout: &Checkout) -> Result<()> {
+        let commit = checkout
+            .git()
+            .filter(|_| !self.checks.is_empty())
+            .and_then(|git| git.commit_named("HEAD"));
+        let name = checkout.name();
+        self.checks
+            .iter()
+            .try_for_each(|check| writer.note_check(check, &name, commit.as_deref()))?;
         self.retrievals.iter().try_for_each(|(id, at)| writer.note_retrieval(id, &at.day()))
     }
 }
@@ -32,6 +57,13 @@ pub struct Inspector<'a> {
     pub reader: &'a Reader<'a>,
     pub tracker: Tracker<'a>,
     pub now: Timestamp,
+    observations: &'a RefCell<Observations>,
+}
+
+/// A record, and a verdict for each pin of each of its citations.
+struct Examined {
+    record: Record,
+    verdicts: Vec<Vec<Verdict>>,
 }
 
 impl Engmem {
@@ -40,15 +72,15 @@ impl Engmem {
         now: Timestamp,
         work: impl FnOnce(&Inspector) -> Result<T>,
     ) -> Result<T> {
-        let checkout = &self.checkout;
-        self.store
-            .existing()?
-            .read(|reader| work(&Inspector { reader, tracker: Tracker::new(checkout), now }))
+        let (checkout, observations) = (&self.checkout, &self.observations);
+        self.store.existing()?.read(|reader| {
+            work(&Inspector { reader, tracker: Tracker::new(checkout), now, observations })
+        })
     }
 }
 
 pub fn gone(id: &MemoryId) -> Error {
-    Error::new(ErrorKind::NotFound, format!("{id} is no longer in the store"))
+    Error::new(ErrorKind::NotFound, format!("{id} has no history that can be read"))
         .with_hint("it was forgotten just now; if not, `engmem rebuild` puts the tables right")
 }
 
@@ -57,13 +89,69 @@ impl Inspector<'_> {
         self.reader.record(id)?.ok_or_else(|| gone(id))
     }
 
-    pub fn memory(&self, id: &MemoryId) -> Result<Memory> {
-        self.describe(self.record(id)?)
+    pub fn named(&self, name: &str) -> Result<Memory> {
+        self.memory(&self.reader.resolve(name)?)
     }
 
-    pub fn describe(&self, record: Record) -> Result<Memory> {
-        let citations: Vec<Citation> =
-            record.citations.iter().filter_map(|cited| self.citation(cited)).collect();
+    pub fn memory(&self, id: &MemoryId) -> Result<Memory> {
+        self.memories(std::slice::from_ref(id))?.pop().ok_or_else(|| gone(id))
+    }
+
+    pub fn memories(&self, ids: &[MemoryId]) -> Result<Vec<Memory>> {
+        let mut memories = Vec::new();
+        self.each(ids, |_, memory| memory.map(|memory| memories.push(memory)))?;
+        Ok(memories)
+    }
+
+    /// Hands over each memory in turn, or why it cannot be read. Citations are checked on all cores.
+    pub fn each(
+        &self,
+        ids: &[MemoryId],
+        mut take: impl FnMut(&MemoryId, Result<Memory>) -> Result<()>,
+    ) -> Result<()> {
+        let (tracker, checkout) = (&self.tracker, self.tracker.checkout().name());
+        for ids in ids.chunks(BATCH) {
+            let load =
+                |id| Ok((self.reader.history(id)?, self.reader.earlier_checks(id, &checkout)?));
+            let loaded: Vec<Result<(History, Vec<EarlierCheck>)>> = ids.iter().map(load).collect();
+            let examined = parallel::map(&loaded, |loaded| {
+                let (history, earlier) = loaded.as_ref().map_err(Error::clone)?;
+                Ok(Examined::new(
+                    Record::of(history).ok_or_else(|| gone(history.memory()))?,
+                    earlier,
+                    tracker,
+                ))
+            });
+            for ((id, loaded), examined) in ids.iter().zip(loaded).zip(examined) {
+                take(id, examined.and_then(|examined| self.describe(examined, &loaded?.1)))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn describe(
+        &self,
+        Examined { record, verdicts }: Examined,
+        earlier: &[EarlierCheck],
+    ) -> Result<Memory> {
+        let mut citations = Vec::new();
+        for (cited, verdicts) in record.citations.iter().zip(verdicts) {
+            // A citation is as good as its best pin, and the newest among equals speaks for it.
+            let best =
+                cited.pins.iter().zip(&verdicts).rev().min_by_key(|(_, verdict)| verdict.state);
+            citations
+                .extend(best.map(|(pin, verdict)| Citation::new(pin, verdict.clone(), self.now)));
+            let checks = cited.pins.iter().zip(verdicts).map(|(pin, verdict)| Check {
+                memory: record.id.clone(),
+                pin: pin.id(),
+                verdict,
+                at: self.now,
+            });
+            let is_news = |check: &Check| {
+                !earlier.iter().any(|old| old.pin == check.pin && old.summary == check.summary())
+            };
+            self.observations.borrow_mut().checks.extend(checks.filter(is_news));
+        }
         let counted = citations.iter().filter(|_| !record.content.exempt);
         let checked: Vec<Checked> = counted
             .map(|each| Checked { state: each.state, cites_lines: each.line.is_some() })
@@ -100,6 +188,7 @@ impl Inspector<'_> {
             valid_from,
             valid_until: content.valid_until,
             max_age_days: content.max_age_days,
+            expired: is_expired,
             created_at: record.created_at,
             created_by: record.created_by,
             updated_at: record.updated_at,
@@ -108,23 +197,16 @@ impl Inspector<'_> {
             rival_edits: record.rivals,
         })
     }
+}
 
-    /// The citation by its best pin, and the newest among equals.
-    fn citation(&self, cited: &Cited) -> Option<Citation> {
-        let verdicts = cited.pins.iter().rev().map(|pin| (pin, self.tracker.check(pin)));
-        let (pin, verdict) = verdicts.min_by_key(|(_, verdict)| verdict.state)?;
-        Some(Citation {
-            id: cited.id.clone(),
-            path: verdict.path,
-            line: verdict.lines.map(|lines| lines.first),
-            end_line: verdict.lines.map(|lines| lines.last),
-            snippet: pin.lines.map(|_| pin.text.join("\n")),
-            state: verdict.state,
-            valid: verdict.state.is_valid(),
-            mismatch_reason: verdict.reason,
-            verified: self.now,
-            pinned_at: pin.place(),
-            pinned_commit: pin.commit.clone(),
-        })
+impl Examined {
+    fn new(record: Record, earlier: &[EarlierCheck], tracker: &Tracker) -> Self {
+        let check = |pin: &Pin| {
+            let lead = earlier.iter().find(|check| check.lead.is_some() && check.pin == pin.id());
+            tracker.check(pin, lead.and_then(|check| check.lead.as_ref()))
+        };
+        let verdicts =
+            record.citations.iter().map(|cited| cited.pins.iter().map(check).collect()).collect();
+        Self { record, verdicts }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::domain::citation::{Span, place};
+use crate::domain::citation::{Pin, Span, Verdict, place};
 use crate::domain::event::{Actor, Link};
 use crate::domain::id::MemoryId;
 use crate::domain::record::{RivalEdit, Validation};
@@ -54,6 +54,8 @@ pub struct Memory {
     pub valid_until: Option<Timestamp>,
     /// For a volatile claim, how long it may go without being validated.
     pub max_age_days: Option<u32>,
+    /// Whether it has gone longer than that.
+    pub expired: bool,
     /// When it was first written.
     pub created_at: Timestamp,
     /// Who first wrote it.
@@ -96,7 +98,9 @@ pub struct Citation {
     pub line: Option<u32>,
     /// The last line, inclusive.
     pub end_line: Option<u32>,
-    /// The code as it was pinned, with secrets masked.
+    /// The definition that it was in when it was pinned, as in `Pool.acquire`.
+    pub symbol: Option<String>,
+    /// The code as it was pinned, or the part that its author quoted, with secrets masked.
     pub snippet: Option<String>,
     /// What has become of it.
     pub state: CitationState,
@@ -104,6 +108,8 @@ pub struct Citation {
     pub valid: bool,
     /// Why it is not valid.
     pub mismatch_reason: Option<String>,
+    /// A unified diff from the pinned code to the present code, with secrets masked.
+    pub diff: Option<String>,
     /// When this check was made.
     pub verified: Timestamp,
     /// Where it was pinned, as `path:N-M`.
@@ -113,8 +119,30 @@ pub struct Citation {
 }
 
 impl Citation {
+    pub(super) fn new(pin: &Pin, verdict: Verdict, now: Timestamp) -> Self {
+        Self {
+            id: pin.citation.clone(),
+            path: verdict.path,
+            line: verdict.lines.map(|lines| lines.first),
+            end_line: verdict.lines.map(|lines| lines.last),
+            symbol: pin.symbol.clone(),
+            snippet: pin.shown_text(),
+            state: verdict.state,
+            valid: verdict.state.is_valid(),
+            mismatch_reason: verdict.reason,
+            diff: verdict.diff,
+            verified: now,
+            pinned_at: pin.place(),
+            pinned_commit: pin.commit.clone(),
+        }
+    }
+
+    pub(super) fn span(&self) -> Option<Span> {
+        self.line.zip(self.end_line).map(|(first, last)| Span { first, last })
+    }
+
     /// Where the code is now, as `path`, `path:N` or `path:N-M`.
     pub fn place(&self) -> String {
-        place(&self.path, self.line.zip(self.end_line).map(|(first, last)| Span { first, last }))
+        place(&self.path, self.span())
     }
 }

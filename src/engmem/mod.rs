@@ -1,14 +1,19 @@
 //! [`Engmem`], the library's public face, with one file for each use case.
 
 mod browse;
+mod cite;
 mod edit;
 mod embeddings;
 mod export;
 mod filter;
 mod find;
+mod for_path;
 mod forget;
+mod graph;
+mod health;
 mod import;
 mod inspect;
+mod link;
 mod location;
 mod memory;
 mod options;
@@ -17,7 +22,7 @@ mod remember;
 mod revise;
 mod validate;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 
 use crate::code::Checkout;
@@ -25,19 +30,24 @@ use crate::domain::error::Result;
 use crate::domain::event::Actor;
 use crate::domain::progress::Reporter;
 pub use browse::{Listing, ModelStatus, Page, Stats};
+pub use cite::{CitationChange, NewCitation};
 pub use edit::{Edited, MemoryEdit};
 use embeddings::Embeddings;
 pub use export::Exported;
 pub use filter::Filter;
 pub use find::{Found, Hit, Search};
+pub use for_path::{Bearing, Relevant};
 pub use forget::Forgotten;
+pub use graph::{Graph, GraphNode};
+pub use health::{Health, HealthCheck, HealthSummary, Verification};
 pub use import::{ImportReport, ImportSource, SkippedRow};
 use inspect::Observations;
 use location::StoreSlot;
 pub use memory::{Citation, Memory, Provenance};
 pub use options::{ModelChoice, Options};
 pub use rebuild::Rebuilt;
-pub use remember::{Details, NearMatch, NewMemory, Stored};
+pub use remember::{Details, NearMatch, NewMemory, Stored, UnresolvedMention};
+pub use validate::Vouching;
 
 /// One repository's memory, seen from one checkout.
 ///
@@ -49,7 +59,7 @@ pub struct Engmem {
     store: StoreSlot,
     reporter: Reporter,
     actor: OnceCell<Actor>,
-    observations: Observations,
+    observations: RefCell<Observations>,
 }
 
 impl Engmem {
@@ -65,7 +75,7 @@ impl Engmem {
             embeddings: Embeddings::new(&options.model, &options.reporter)?,
             reporter: options.reporter,
             actor: OnceCell::new(),
-            observations: Observations::default(),
+            observations: RefCell::default(),
         })
     }
 
@@ -82,10 +92,10 @@ impl Engmem {
     /// Records what reads have observed, such as retrievals, if no writer is in the way. Call it
     /// once the answer is delivered; dropping the `Engmem` does it too.
     pub fn record_reads(&mut self) {
-        let observations = std::mem::take(&mut self.observations);
+        let observations = self.observations.take();
         if let Some(store) = self.store.opened().filter(|_| !observations.is_empty()) {
             // A read never waits or fails for the sake of its bookkeeping.
-            let _ = store.write_if_free(|writer| observations.record(writer));
+            let _ = store.write_if_free(|writer| observations.record(writer, &self.checkout));
         }
     }
 

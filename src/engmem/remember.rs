@@ -31,8 +31,10 @@ pub struct NewMemory {
     pub statement: String,
     /// Each may be a comma-separated list.
     pub tags: Vec<String>,
-    /// The code that it is about: `path`, `path:N`, `path:N-M` or `path#LN-LM`.
+    /// The code that it is about: `path`, `path:N`, `path:N-M`, `path#LN-LM` or `path#Symbol`.
     pub citations: Vec<String>,
+    /// Leave the paths and symbols that the statement mentions uncited.
+    pub no_auto_cite: bool,
     /// Never share it.
     pub private: bool,
     /// Its kind and provenance.
@@ -43,6 +45,28 @@ impl NewMemory {
     /// A note with the defaults.
     pub fn new(statement: impl Into<String>) -> Self {
         Self { statement: statement.into(), ..Self::default() }
+    }
+
+    /// All of its pins, the places of those that come from mentions, and the mentions that gave none.
+    fn pins(
+        &self,
+        statement: &str,
+        tracker: &Tracker,
+    ) -> Result<(Vec<Pin>, Vec<String>, Vec<UnresolvedMention>)> {
+        let mut pins = tracker.pin_all(&Reference::parse_all(&self.citations)?)?;
+        let (mut places, mut unresolved) = (Vec::new(), Vec::new());
+        for mentioned in
+            if self.no_auto_cite { Vec::new() } else { tracker.pin_mentions(statement, &pins) }
+        {
+            match mentioned.outcome {
+                Ok(pin) => {
+                    places.push(pin.place());
+                    pins.push(pin);
+                }
+                Err(reason) => unresolved.push(UnresolvedMention { text: mentioned.text, reason }),
+            }
+        }
+        Ok((pins, places, unresolved))
     }
 }
 
@@ -55,6 +79,8 @@ pub struct Details {
     pub kind: Option<Kind>,
     /// How much it matters.
     pub severity: Option<Severity>,
+    /// Whether its citations are left out of its status.
+    pub exempt: Option<bool>,
     /// How it came to be known. Soft evidence makes it a draft.
     pub evidence: Option<Evidence>,
     /// How it got into engmem.
@@ -76,6 +102,7 @@ impl Details {
         let mut content = Content {
             kind: self.kind.unwrap_or(content.kind),
             severity: self.severity.unwrap_or(content.severity),
+            exempt: self.exempt.unwrap_or(content.exempt),
             evidence: self.evidence.unwrap_or(content.evidence),
             origin: text(&self.origin, content.origin),
             source: text(&self.source, content.source),
@@ -97,10 +124,24 @@ pub struct Stored {
     pub memory: Memory,
     /// Whether it repeats a live memory exactly, and so was folded into that one.
     pub folded: bool,
+    /// The places that were cited because the statement mentions them.
+    pub auto_cited: Vec<String>,
+    /// Mentions of code here that could not be cited.
+    pub unresolved_mentions: Vec<UnresolvedMention>,
     /// Memories that say something similar. Similar is not the same, so nothing is done about them.
     pub near_matches: Vec<NearMatch>,
     /// What could not be done in full.
     pub warnings: Vec<String>,
+}
+
+/// A path or a symbol in a statement that was not turned into a citation.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct UnresolvedMention {
+    /// As it stands in the statement.
+    pub text: String,
+    /// Why not, such as that it could mean several things.
+    pub reason: String,
 }
 
 /// A memory that is near another in meaning.
@@ -133,7 +174,8 @@ impl Engmem {
         });
         content.check()?;
         let tags = tidy_tags(&new.tags)?;
-        let pins = Tracker::new(&self.checkout).pin_all(&Reference::parse_all(&new.citations)?)?;
+        let (pins, auto_cited, unresolved_mentions) =
+            new.pins(&content.statement, &Tracker::new(&self.checkout))?;
 
         let (new_id, store) = (MemoryId::random(), self.store.created()?);
         let model = self.embeddings.model_for(store, Workload::Brief)?;
@@ -148,6 +190,7 @@ impl Engmem {
                     let given = Details {
                         kind: new.details.kind,
                         severity: new.details.severity,
+                        exempt: new.details.exempt,
                         ..Details::default()
                     };
                     author.revise(writer, &id, |record| {
@@ -179,7 +222,14 @@ impl Engmem {
         };
         let warnings = Vec::from_iter(model.err().map(|reason| without_vectors(&reason)));
         let memory = self.inspect(now, |inspector| inspector.memory(&id))?;
-        Ok(Stored { memory, folded: id != new_id, near_matches, warnings })
+        Ok(Stored {
+            memory,
+            folded: id != new_id,
+            auto_cited,
+            unresolved_mentions,
+            near_matches,
+            warnings,
+        })
     }
 }
 

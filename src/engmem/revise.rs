@@ -1,6 +1,7 @@
 //! Turning changes to one memory into events.
 
 use super::inspect::gone;
+use super::{Engmem, Memory};
 use crate::domain::error::Result;
 use crate::domain::event::{Actor, Change, Event};
 use crate::domain::history::History;
@@ -22,11 +23,12 @@ impl Author {
         history: &mut History,
         changes: impl IntoIterator<Item = Change>,
     ) -> Vec<Event> {
-        let mut sign = |change: Change| {
-            let shared = history.is_shared() || change.begins_sharing();
-            history.append(change, shared, &self.actor, self.now)
-        };
-        changes.into_iter().map(&mut sign).collect()
+        changes.into_iter().map(|change| self.sign_one(history, change, true)).collect()
+    }
+
+    fn sign_one(&self, history: &mut History, change: Change, may_share: bool) -> Event {
+        let shared = may_share && (history.is_shared() || change.begins_sharing());
+        history.append(change, shared, &self.actor, self.now)
     }
 
     /// Makes the changes that `decide` asks for, on seeing the memory as it is under the write
@@ -39,13 +41,35 @@ impl Author {
     ) -> Result<bool> {
         let mut history = writer.history(id)?;
         let changes = decide(&Record::of(&history).ok_or_else(|| gone(id))?)?;
-        let events = self.sign(&mut history, changes);
+        let mut events = Vec::new();
+        for change in changes {
+            // A link to a memory that the team cannot see stays behind with it.
+            let may_share = match &change {
+                Change::Linked(link) | Change::Unlinked(link) => {
+                    writer.history(&link.target)?.is_shared()
+                }
+                _ => true,
+            };
+            events.push(self.sign_one(&mut history, change, may_share));
+        }
         writer.apply(&events, self.now)?;
         Ok(!events.is_empty())
     }
 }
 
-impl super::Engmem {
+impl Engmem {
+    /// Revises one memory in a transaction of its own, and returns it as it is then.
+    pub(super) fn revise(
+        &mut self,
+        id: &MemoryId,
+        now: Timestamp,
+        decide: impl FnOnce(&Record) -> Result<Vec<Change>>,
+    ) -> Result<Memory> {
+        let author = self.author(now);
+        self.store.existing()?.write(|writer| author.revise(writer, id, decide))?;
+        self.inspect(now, |inspector| inspector.memory(id))
+    }
+
     pub(super) fn author(&self, now: Timestamp) -> Author {
         Author { actor: self.actor(), now }
     }

@@ -1,39 +1,121 @@
 //! Someone vouching that a statement is still true.
 
-use super::{Engmem, Memory};
+use super::cite::citing;
+use super::inspect::Inspector;
+use super::{Citation, Engmem, Memory};
+use crate::domain::citation::Pin;
 use crate::domain::content::{check_field, tidy};
-use crate::domain::error::Result;
+use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::Change;
+use crate::domain::record::Record;
+use crate::domain::reference::Part;
 use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::CitationState;
+
+/// How someone vouches.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Vouching {
+    /// How they know.
+    pub note: Option<String>,
+    /// Accept the cited code as it is now. The old pins stay, so other branches are not affected.
+    pub repin: bool,
+}
 
 impl Engmem {
     /// Records that the user vouches for each memory's present statement, which resets its decay.
+    /// It fails with [`ErrorKind::Stale`] if cited code has changed, unless that is re-pinned.
     /// Either all are validated or none.
     pub fn validate(
         &mut self,
         ids: &[impl AsRef<str>],
-        note: Option<&str>,
+        vouching: &Vouching,
         now: Timestamp,
     ) -> Result<Vec<Memory>> {
-        let note = note.map(tidy).filter(|note| !note.is_empty());
+        let note = vouching.note.as_deref().map(tidy).filter(|note| !note.is_empty());
         check_field("the note", note.as_deref().unwrap_or_default())?;
-        let author = self.author(now);
-        let validated = self.store.existing()?.write(|writer| {
-            let mut validated = Vec::new();
-            for id in ids {
-                let id = writer.resolve(id.as_ref())?;
-                if !validated.contains(&id) {
-                    author.revise(writer, &id, |record| {
-                        Ok(vec![Change::Validated {
-                            revision: record.revision.clone(),
-                            note: note.clone(),
-                        }])
-                    })?;
-                    validated.push(id);
+        let seen = self.inspect(now, |inspector| {
+            let mut seen: Vec<(Memory, Vec<Pin>)> = Vec::new();
+            for memory in
+                ids.iter().map(|id| inspector.named(id.as_ref())).collect::<Result<Vec<_>>>()?
+            {
+                let pins = if vouching.repin {
+                    inspector.repins(&memory)?
+                } else {
+                    refuse_if_stale(&memory).map(|()| Vec::new())?
+                };
+                if seen.iter().all(|(other, _)| other.id != memory.id) {
+                    seen.push((memory, pins));
                 }
             }
-            Ok(validated)
+            Ok(seen)
         })?;
-        self.inspect(now, |inspector| validated.iter().map(|id| inspector.memory(id)).collect())
+        let author = self.author(now);
+        self.store.existing()?.write(|writer| {
+            seen.iter().try_for_each(|(memory, pins)| {
+                let vouch = |record: &Record| {
+                    record.expect_revision(&memory.revision)?;
+                    let validated =
+                        Change::Validated { revision: record.revision.clone(), note: note.clone() };
+                    Ok(citing(record, &record.revision, pins)?
+                        .into_iter()
+                        .chain([validated])
+                        .collect())
+                };
+                author.revise(writer, &memory.id, vouch).map(drop)
+            })
+        })?;
+        self.inspect(now, |inspector| {
+            seen.iter().map(|(memory, _)| inspector.memory(&memory.id)).collect()
+        })
+    }
+}
+
+fn refuse_if_stale(memory: &Memory) -> Result<()> {
+    match memory.citations.iter().find(|citation| citation.state.is_broken() && !memory.exempt) {
+        None => Ok(()),
+        Some(citation) if citation.state == CitationState::Missing => {
+            Err(nothing_to_pin(memory, citation))
+        }
+        Some(citation) => Err(Error::new(
+            ErrorKind::Stale,
+            format!("{} is stale: the code at {} has changed", memory.short_id, citation.place()),
+        )
+        .with_hint(format!(
+            "if it is still true, `engmem validate {0} --repin`; if not, `engmem edit {0} --repin`",
+            memory.short_id
+        ))),
+    }
+}
+
+fn nothing_to_pin(memory: &Memory, citation: &Citation) -> Error {
+    let (id, place) = (&memory.short_id, citation.place());
+    Error::new(ErrorKind::Stale, format!("{id} is stale: the code at {place} is gone, so there is nothing to --repin"))
+        .with_hint(format!("`engmem remove-citation {id} {}` drops it, and `engmem add-citation` cites what took its place", citation.id))
+}
+
+impl Inspector<'_> {
+    /// New pins for the citations that have moved or changed.
+    pub fn repins(&self, memory: &Memory) -> Result<Vec<Pin>> {
+        let record = self.record(&memory.id)?;
+        let mut pins = Vec::new();
+        for (citation, cited) in memory.citations.iter().zip(&record.citations) {
+            match citation.state {
+                CitationState::Missing if !memory.exempt => {
+                    return Err(nothing_to_pin(memory, citation));
+                }
+                CitationState::Moved | CitationState::Changed => {
+                    let pin = self.tracker.pin_at(
+                        &citation.path,
+                        &citation.span().map_or(Part::Whole, Part::Lines),
+                        None,
+                    )?;
+                    let by_name = pin.is_definition && cited.pins.iter().any(|old| old.by_name);
+                    pins.push(Pin { citation: citation.id.clone(), by_name, ..pin });
+                }
+                _ => {}
+            }
+        }
+        Ok(pins)
     }
 }

@@ -101,6 +101,7 @@ impl Unread {
             status: self.parsed("status")?.unwrap_or(defaults.status),
             severity: self.parsed("severity")?.unwrap_or(defaults.severity),
             private: self.flag("private")?,
+            exempt: self.flag("exempt")?,
             evidence: self.parsed("evidence")?.unwrap_or(Evidence::HistoryEntryOnly),
             origin: self.text("origin")?,
             source: self.text("source")?,

@@ -126,8 +126,10 @@ impl Writer<'_> {
         for (position, pin) in (0_i64..).zip(record.citations.iter().flat_map(|cited| &cited.pins))
         {
             self.execute(
-                "INSERT INTO pins (memory_id, id, citation_id, position, path, line, end_line, commit_id, snippet)
-                 VALUES (:memory, :id, :citation, :position, :path, :line, :end_line, :commit, :snippet)",
+                "INSERT INTO pins (memory_id, id, citation_id, position, path, line, end_line,
+                                   symbol, commit_id, file_digest, snippet)
+                 VALUES (:memory, :id, :citation, :position, :path, :line, :end_line,
+                         :symbol, :commit, :file_digest, :snippet)",
                 named_params! {
                     ":memory": id,
                     ":id": pin.id(),
@@ -136,8 +138,10 @@ impl Writer<'_> {
                     ":path": pin.path,
                     ":line": pin.lines.map(|lines| lines.first),
                     ":end_line": pin.lines.map(|lines| lines.last),
+                    ":symbol": pin.symbol,
                     ":commit": pin.commit,
-                    ":snippet": pin.lines.map(|_| pin.text.join("\n")),
+                    ":file_digest": pin.file_digest,
+                    ":snippet": pin.shown_text(),
                 },
             )?;
         }

@@ -1,10 +1,9 @@
-//! Finding memories by id, and the links that point at one.
+//! Finding memories by id.
 
 use super::{Key, Reader};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::TOMBSTONE_KIND;
 use crate::domain::id::{MemoryId, is_lower_hex};
-use crate::domain::vocabulary::LinkType;
 
 const MAX_MATCHES_NAMED: usize = 5;
 
@@ -72,16 +71,5 @@ impl Reader<'_> {
 
     pub fn with_revision(&self, revision: &str) -> Result<Vec<MemoryId>> {
         self.column("SELECT id FROM memories WHERE revision = ? ORDER BY key", [revision])
-    }
-
-    /// The live memories that are linked to this one by `link_type`, in either direction.
-    pub fn live_neighbours(&self, id: &MemoryId, link_type: LinkType) -> Result<Vec<MemoryId>> {
-        self.column(
-            "SELECT id FROM memories
-             WHERE status IN ('active', 'draft')
-               AND id IN (SELECT target_id FROM links WHERE memory_id = ?1 AND type = ?2
-                          UNION SELECT memory_id FROM links WHERE target_id = ?1 AND type = ?2)",
-            (id, link_type.as_str()),
-        )
     }
 }

@@ -2,6 +2,7 @@
 
 mod apply;
 mod events;
+mod links;
 mod lookup;
 mod open;
 mod query;
@@ -12,6 +13,7 @@ mod stats;
 mod tests;
 mod text;
 mod vectors;
+mod verdicts;
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
@@ -28,6 +30,7 @@ pub use query::Table;
 pub use selection::Selection;
 pub use stats::{Counts, TagCount};
 pub use vectors::PassageMatch;
+pub use verdicts::{Check, EarlierCheck};
 
 /// How long a writer waits its turn.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(60);

@@ -19,9 +19,9 @@ pub struct Selection {
     pub kinds: Vec<Kind>,
     /// All of them.
     pub tags: Vec<String>,
-    /// Citing any of these files or folders, something inside one, or a folder above one.
-    pub paths: Vec<String>,
     pub in_force_at: Option<Timestamp>,
+    /// None selects everything; an empty list, nothing.
+    pub only: Option<Vec<MemoryId>>,
 }
 
 pub(super) struct Condition {
@@ -58,14 +58,8 @@ impl Selection {
         for tag in &self.tags {
             condition.and("m.id IN (SELECT memory_id FROM tags WHERE tag = ?)", [tag.clone()]);
         }
-        if !self.paths.is_empty() {
-            condition.and(
-                "m.id IN (SELECT memory_id FROM pins, json_each(?) AS wanted
-                          WHERE wanted.value = '.' OR pins.path = '.'
-                             OR instr(pins.path || '/', wanted.value || '/') = 1
-                             OR instr(wanted.value, pins.path || '/') = 1)",
-                [json!(self.paths).to_string()],
-            );
+        if let Some(ids) = &self.only {
+            condition.and("m.id IN (SELECT value FROM json_each(?))", [json!(ids).to_string()]);
         }
         if let Some(at) = self.in_force_at {
             // A memory that only seems to come from the future, because a clock is wrong, is in force.
@@ -94,6 +88,10 @@ impl Reader<'_> {
             condition.sql
         );
         self.column(&sql, condition.after([]))
+    }
+
+    pub fn select_all(&self, selection: &Selection) -> Result<Vec<MemoryId>> {
+        self.select(selection, usize::MAX, 0)
     }
 
     pub fn count_selected(&self, selection: &Selection) -> Result<usize> {

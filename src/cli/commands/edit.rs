@@ -27,6 +27,10 @@ pub struct Args {
     #[arg(short, long, value_name = "REF")]
     cite: Vec<String>,
 
+    /// Accept the cited code as it is now
+    #[arg(long)]
+    repin: bool,
+
     /// Replace all tags with these, separated by commas
     #[arg(short, long, value_name = "TAGS")]
     tags: Option<Vec<String>>,
@@ -51,7 +55,9 @@ pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Out
     edit.add_tags = args.add_tags;
     edit.remove_tags = args.remove_tags;
     edit.details = args.details.into();
-    let edited = if edit == MemoryEdit::default() {
+    let names_nothing = edit == MemoryEdit::default();
+    edit.repin = args.repin;
+    let edited = if names_nothing && (input::is_interactive() || !args.repin) {
         let memory = engmem.show(&args.id, *now)?;
         if !input::is_interactive() {
             return Err(Error::invalid("there is nothing to change")
@@ -65,11 +71,7 @@ pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Out
     } else {
         engmem.edit(&args.id, &edit, *now)?
     };
-    out.result(&edited, |out, edited| {
-        out.line(render::heading(out, &edited.memory));
-        render::quote(out, 2, &edited.memory.statement);
-        render::citations(out, &edited.memory);
-    });
+    out.result(&edited, |out, edited| render::memory(out, &edited.memory));
     if !edited.changed {
         out.remark("Nothing changed.");
     }

@@ -15,7 +15,12 @@ pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Out
     out.result(&json!({ "memory_id": memory.id, "citations": memory.citations }), |out, _| {
         for citation in &memory.citations {
             render::citation(out, citation);
-            citation.snippet.iter().for_each(|snippet| render::quote(out, 4, snippet));
+            match (&citation.diff, &citation.snippet) {
+                (Some(_), _) => render::diff(out, citation),
+                (None, snippet) => {
+                    snippet.iter().for_each(|snippet| render::quote(out, 4, snippet))
+                }
+            }
         }
         if memory.citations.is_empty() {
             out.remark(format!("{} cites no code.", memory.short_id));

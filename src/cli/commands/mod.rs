@@ -1,21 +1,31 @@
 //! One file for each command: its flags, its call to the library and its output.
 
+mod add_citation;
 mod completions;
 mod edit;
 mod export;
 mod find;
+mod for_path;
 mod forget;
+mod graph;
+mod health;
 mod import;
+mod link;
 mod list;
 mod list_citations;
 mod path;
 mod rebuild;
+mod remove_citation;
 mod show;
 mod sql;
 mod stats;
 mod store;
 mod tags;
+mod unlink;
+mod update_confidence;
 mod validate;
+mod verify;
+mod verify_all;
 
 use engmem::Result;
 
@@ -33,6 +43,16 @@ pub enum Command {
     Edit(edit::Args),
     Forget(forget::Args),
     ListCitations(list_citations::Args),
+    AddCitation(add_citation::Args),
+    RemoveCitation(remove_citation::Args),
+    Verify(verify::Args),
+    VerifyAll(verify_all::Args),
+    UpdateConfidence(update_confidence::Args),
+    Health(health::Args),
+    ForPath(for_path::Args),
+    Link(link::Args),
+    Unlink(unlink::Args),
+    Graph(graph::Args),
     Sql(sql::Args),
     Export(export::Args),
     Stats(stats::Args),
@@ -54,6 +74,16 @@ impl Command {
             Self::Edit(args) => edit::run(args, context),
             Self::Forget(args) => forget::run(args, context),
             Self::ListCitations(args) => list_citations::run(args, context),
+            Self::AddCitation(args) => add_citation::run(args, context),
+            Self::RemoveCitation(args) => remove_citation::run(args, context),
+            Self::Verify(args) => verify::run(args, context),
+            Self::VerifyAll(args) => verify_all::run(args, context),
+            Self::UpdateConfidence(args) => update_confidence::run(args, context),
+            Self::Health(args) => health::run(args, context),
+            Self::ForPath(args) => for_path::run(args, context),
+            Self::Link(args) => link::run(args, context),
+            Self::Unlink(args) => unlink::run(args, context),
+            Self::Graph(args) => graph::run(args, context),
             Self::Sql(args) => sql::run(args, context),
             Self::Export(args) => export::run(args, context),
             Self::Stats(args) => stats::run(args, context),

@@ -17,9 +17,7 @@ pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Out
 }
 
 fn print(out: &mut Output, memory: &Memory) {
-    out.line(render::heading(out, memory));
-    render::quote(out, 2, &memory.statement);
-    render::citations(out, memory);
+    render::memory_with_diffs(out, memory);
     out.line("");
     for (label, value) in facts(memory) {
         out.line(format!("  {} {}", out.paint(DIM, format!("{label:<12}")), printable(&value)));

@@ -12,9 +12,13 @@ pub struct Args {
     #[arg(allow_hyphen_values = true)]
     text: Option<String>,
 
-    /// The code that it is about: path, path:12, path:12-20 or path#L12-L20; may be repeated
+    /// The code that it is about: path, path:12, path:12-20 or path#Symbol; may be repeated
     #[arg(short, long, value_name = "REF")]
     cite: Vec<String>,
+
+    /// Do not cite the paths and `symbols` that the text mentions
+    #[arg(long)]
+    no_auto_cite: bool,
 
     /// Tags, separated by commas
     #[arg(short, long, alias = "tag", value_name = "TAGS")]
@@ -32,6 +36,7 @@ pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Out
     let store = |statement: String| {
         let mut new = NewMemory::new(statement);
         new.citations = args.cite;
+        new.no_auto_cite = args.no_auto_cite;
         new.tags = args.tags;
         new.private = args.private;
         new.details = args.details.into();
@@ -59,6 +64,12 @@ fn remark_on(out: &mut Output, stored: &Stored) {
             "Stored as a draft, since its evidence is {}.",
             stored.memory.provenance.evidence
         ));
+    }
+    if !stored.auto_cited.is_empty() {
+        out.remark(format!("Cited from the text: {}", stored.auto_cited.join(", ")));
+    }
+    for mention in &stored.unresolved_mentions {
+        out.remark(format!("Not cited: {}: {}", mention.text, mention.reason));
     }
     if !stored.near_matches.is_empty() {
         let line = |near: &engmem::NearMatch| {

@@ -1,8 +1,9 @@
-use engmem::{Memory, Result};
+use engmem::{ErrorKind, Memory, Result, Verification, Vouching};
+use serde_json::json;
 
 use crate::cli::output::Output;
 use crate::cli::text::{preview, printable};
-use crate::cli::{Context, Outcome};
+use crate::cli::{Context, Outcome, render};
 
 /// Vouch that memories are still true, which resets their decay
 #[derive(clap::Args)]
@@ -14,10 +15,30 @@ pub struct Args {
     /// How you know
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
+
+    /// Accept cited code that has changed, as it is now
+    #[arg(long)]
+    repin: bool,
 }
 
 pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Outcome> {
-    let memories = engmem.validate(&args.ids, args.note.as_deref(), *now)?;
+    let mut vouching = Vouching::default();
+    vouching.note = args.note;
+    vouching.repin = args.repin;
+    let memories = match engmem.validate(&args.ids, &vouching, *now) {
+        Err(refusal) if refusal.kind() == ErrorKind::Stale => {
+            let mut stale: Vec<Memory> =
+                args.ids.iter().map(|id| engmem.show(id, *now)).collect::<Result<_>>()?;
+            stale.retain(|memory| !Verification::from(memory).stale_citations.is_empty());
+            let whole = json!({ "error": refusal, "stale": stale });
+            out.result(&whole, |out, _| {
+                stale.iter().for_each(|memory| render::memory_with_diffs(out, memory))
+            });
+            out.explain(&refusal);
+            return Ok(Outcome::CheckFailed);
+        }
+        outcome => outcome?,
+    };
     match &memories[..] {
         [memory] if args.ids.len() == 1 => out.result(memory, print),
         _ => out.result(&memories, |out, memories| {

@@ -86,6 +86,9 @@ impl Engmem {
             sources.into_iter().map(|source| source.read(&self.checkout)).collect::<Result<_>>()?;
         for (name, bytes) in &sources {
             let parsed = jsonl::parse(bytes);
+            if parsed.rows.is_empty() {
+                report.warnings.push(format!("{} is empty", shown(name.as_deref())));
+            }
             if !parsed.ignored_fields.is_empty() {
                 let fields = Vec::from_iter(parsed.ignored_fields.into_iter().take(20)).join(", ");
                 report.warnings.push(format!(

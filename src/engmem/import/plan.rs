@@ -15,6 +15,7 @@ use crate::domain::history::History;
 use crate::domain::id::{MemoryId, digest};
 use crate::domain::record::Record;
 use crate::domain::vocabulary::Evidence;
+use crate::engmem::cite::citing;
 use crate::engmem::edit::pins_to_keep;
 use crate::engmem::revise::Author;
 use crate::exchange::{Incoming, Note, Row};
@@ -168,9 +169,12 @@ impl<'a> Planner<'a> {
         let is_cited = |place: &str| {
             record.citations.iter().flat_map(|cited| &cited.pins).any(|pin| pin.place() == place)
         };
-        let new_pins = pins.into_iter().filter(|pin| !is_cited(&pin.place()));
-        let cite = |pin| Change::Cited { revision: content.revision(), pin: Box::new(pin) };
-        Ok(edit.into_change().into_iter().chain(new_pins.map(cite)).collect())
+        let new_pins: Vec<_> = pins.into_iter().filter(|pin| !is_cited(&pin.place())).collect();
+        Ok(edit
+            .into_change()
+            .into_iter()
+            .chain(citing(record, &content.revision(), &new_pins)?)
+            .collect())
     }
 }
 

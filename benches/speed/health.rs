@@ -1,0 +1,66 @@
+//! `health` over 1,000 citations in 5,000 files, beside one `git grep` of those files.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::harness::{Prose, Repo, json, output, report, timed};
+
+const FILES: usize = 5000;
+const FUNCTIONS_PER_FILE: usize = 12;
+const LINES_PER_FUNCTION: usize = 10;
+const CITATIONS: usize = 1000;
+const RUNS: usize = 11;
+
+pub fn run() -> bool {
+    let (repo, mut prose) = (Repo::new(), Prose::new(2));
+    let path = |file: usize| format!("src/area{}/part{}/file{file}.rs", file % 10, file % 97);
+    for file in 0..FILES {
+        repo.write(
+            &path(file),
+            &(0..FUNCTIONS_PER_FILE).map(|_| function(&mut prose)).collect::<String>(),
+        );
+    }
+    output(&mut repo.git(&["add", "-A"]));
+    output(&mut repo.git(&["-c", "gc.auto=0", "commit", "-qm", "Start"]));
+    let row = |id: usize| {
+        let first = id % FUNCTIONS_PER_FILE * LINES_PER_FUNCTION + 1;
+        let place = format!(
+            "{}:{first}-{}",
+            path(id * (FILES / CITATIONS)),
+            first + id % (LINES_PER_FUNCTION - 1)
+        );
+        format!("{}\n", json!({ "id": id, "text": prose.sentence(), "citations": [place] }))
+    };
+    repo.write(".git/notes.jsonl", &(0..CITATIONS).map(row).collect::<String>());
+    json(
+        repo.engmem(&["import", ".git/notes.jsonl", "--db", ".git/unchecked.db"])
+            .env("ENGMEM_MODEL", "none"),
+    );
+
+    let measure = |name: &str, bar: f64| {
+        let pair = |_| {
+            // A fresh copy has no stored verdicts.
+            fs::copy(repo.path().join(".git/unchecked.db"), repo.path().join(".git/run.db"))
+                .unwrap();
+            let (health, printed) = timed(&mut repo.engmem(&["health", "--db", ".git/run.db"]));
+            assert_eq!(
+                serde_json::from_slice::<Value>(&printed).unwrap()["summary"]["healthy"],
+                CITATIONS
+            );
+            (health, timed(&mut repo.git(&["grep", "-c", "-F", "nowhere_to_be_found"])).0)
+        };
+        report(name, "git grep", &(0..RUNS).map(pair).collect::<Vec<_>>(), bar)
+    };
+    let in_place = measure("health, first run", 5.0);
+    output(&mut repo.git(&["mv", "src", "lib"]));
+    measure("health, every cited file renamed", 20.0) && in_place
+}
+
+fn function(prose: &mut Prose) -> String {
+    let mut name = || prose.sentence().split(' ').take(2).collect::<Vec<_>>().join("_");
+    let body: String = (3..LINES_PER_FUNCTION)
+        .map(|_| format!("    let {} = {}(input)?;\n", name(), name()))
+        .collect();
+    format!("pub fn {}(input: &Input) -> Result<()> {{\n{body}}}\n\n", name())
+}

@@ -1,0 +1,44 @@
+use engmem::{NewCitation, Result};
+
+use crate::cli::args::PlaceArgs;
+use crate::cli::text::printable;
+use crate::cli::{Context, Outcome, render};
+
+/// Tie a memory to more code
+#[derive(clap::Args)]
+pub struct Args {
+    /// The memory
+    id: String,
+
+    #[command(flatten)]
+    place: PlaceArgs,
+
+    /// Code that must be there; without a line, it finds the line
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    snippet: Option<String>,
+
+    /// Check it, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Outcome> {
+    let mut new = NewCitation::new(args.place.reference());
+    new.snippet = args.snippet;
+    new.dry_run = args.dry_run;
+    out.result(&engmem.add_citation(&args.id, &new, *now)?, |out, change| {
+        let verb = match (change.dry_run, change.existed) {
+            (true, true) => "would update",
+            (true, false) => "would cite",
+            (false, true) => "updated",
+            (false, false) => "cites",
+        };
+        out.line(format!(
+            "{}  {verb} {}",
+            change.memory.short_id,
+            printable(&change.citation.place())
+        ));
+        change.citation.snippet.iter().for_each(|snippet| render::quote(out, 2, snippet));
+    });
+    Ok(Outcome::Success)
+}

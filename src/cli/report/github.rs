@@ -1,0 +1,45 @@
+//! Workflow commands, which GitHub Actions shows beside the lines of a pull request.
+
+use engmem::{CitationState, Health};
+
+use super::{EXPIRED, needs_attention, public_preview, totals};
+use crate::cli::text::printable;
+
+pub fn annotations(health: &Health, summary_only: bool) -> Vec<String> {
+    let mut lines = Vec::new();
+    for entry in health.entries.iter().filter(|_| !summary_only).filter(needs_attention) {
+        let title = property(&format!("Memory {} is {}", entry.short_id, entry.status));
+        let message =
+            |problem: &str| format!("{}%0A{}", data(&public_preview(entry, 300)), data(problem));
+        for problem in
+            entry.error_message.as_deref().into_iter().chain(entry.expired.then_some(EXPIRED))
+        {
+            lines.push(format!("::warning title={title}::{}", message(problem)));
+        }
+        for citation in entry.stale_citations.iter().chain(&entry.unchecked_citations) {
+            let level =
+                if citation.state == CitationState::Unchecked { "notice" } else { "warning" };
+            let range = citation
+                .line
+                .zip(citation.end_line)
+                .map(|(first, last)| format!(",line={first},endLine={last}"));
+            let (file, reason) =
+                (property(&citation.path), citation.mismatch_reason.as_deref().unwrap_or_default());
+            lines.push(format!(
+                "::{level} file={file}{},title={title}::{}",
+                range.unwrap_or_default(),
+                message(reason)
+            ));
+        }
+    }
+    lines.push(totals(health));
+    lines
+}
+
+fn data(text: &str) -> String {
+    printable(text).replace('%', "%25")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}

@@ -1,0 +1,122 @@
+//! A report that fits in one pull request comment.
+
+use engmem::{Citation, Health, Verification};
+
+use super::{EXPIRED, needs_attention, public_preview, totals};
+use crate::cli::text::{counted, preview, printable};
+
+/// Lets a workflow find its own comment again.
+const MARKER: &str = "<!-- MEMORY-HEALTH -->";
+
+/// GitHub takes 65,536 characters.
+const MAX_BYTES: usize = 60_000;
+const MAX_CITATIONS_SHOWN: usize = 5;
+const MAX_DIFF_LINES: usize = 30;
+const MAX_ORPHANS_SHOWN: usize = 50;
+
+pub fn report(health: &Health, summary_only: bool) -> String {
+    let mut page = format!("{MARKER}\n## Memory health\n\n{}\n", totals(health));
+    let mut sections = health
+        .entries
+        .iter()
+        .filter(|_| !summary_only)
+        .filter(needs_attention)
+        .map(section)
+        .peekable();
+    let has_problems = sections.peek().is_some();
+    while let Some(section) = sections.next_if(|section| page.len() + section.len() < MAX_BYTES) {
+        page += &section;
+    }
+    if let left @ 1.. = sections.count() {
+        page += &format!("\n… and {left} more; `engmem health` lists them all.\n");
+    }
+    if has_problems {
+        page += "\nIf a memory is still true, run `engmem validate ID --repin`; if not, `engmem edit ID --repin`.\n";
+    }
+    if let Some(orphans) = &health.orphans {
+        page += &format!("\n### {} without links\n\n", counted(orphans.len(), "orphaned memory"));
+        page.extend(
+            orphans
+                .iter()
+                .take(if summary_only { 0 } else { MAX_ORPHANS_SHOWN })
+                .map(|id| format!("- `{id}`\n")),
+        );
+    }
+    page
+}
+
+fn section(entry: &Verification) -> String {
+    let mut section = format!(
+        "\n### `{}`: {}\n\n> {}\n\n",
+        entry.short_id,
+        entry.status,
+        escaped(&public_preview(entry, 300))
+    );
+    for problem in
+        entry.error_message.as_deref().into_iter().chain(entry.expired.then_some(EXPIRED))
+    {
+        section += &format!("- {}\n", escaped(&preview(problem, 300)));
+    }
+    let citations: Vec<&Citation> =
+        entry.stale_citations.iter().chain(&entry.unchecked_citations).collect();
+    section.extend(citations.iter().take(MAX_CITATIONS_SHOWN).map(|citation| item(citation)));
+    if citations.len() > MAX_CITATIONS_SHOWN {
+        section += &format!("- … and {} more\n", citations.len() - MAX_CITATIONS_SHOWN);
+    }
+    section
+}
+
+fn item(citation: &Citation) -> String {
+    let reason = preview(citation.mismatch_reason.as_deref().unwrap_or_default(), 300);
+    // The reason's own backticks mark code.
+    let reason: String = reason
+        .split('`')
+        .enumerate()
+        .map(|(index, part)| if index % 2 == 1 { code(part) } else { escaped(part) })
+        .collect();
+    let mut item =
+        format!("- {} **{}**: {reason}\n", code(&preview(&citation.place(), 300)), citation.state);
+    if let Some(diff) = &citation.diff {
+        let mut lines: Vec<String> = diff
+            .lines()
+            .skip(2)
+            .map(|line| printable(&line.chars().take(160).collect::<String>()))
+            .collect();
+        if lines.len() > MAX_DIFF_LINES {
+            lines.splice(MAX_DIFF_LINES.., ["…".to_owned()]);
+        }
+        let body = lines.join("\n  ");
+        let fence = "`".repeat(longest_backtick_run(&body).max(2) + 1);
+        item += &format!("\n  {fence}diff\n  {body}\n  {fence}\n\n");
+    }
+    item
+}
+
+fn code(text: &str) -> String {
+    match longest_backtick_run(text) {
+        0 => format!("`{text}`"),
+        run => format!("{0} {text} {0}", "`".repeat(run + 1)),
+    }
+}
+
+fn longest_backtick_run(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
+/// Text that makes no markup, no link and no mention of a person.
+fn escaped(text: &str) -> String {
+    let mut escaped = String::new();
+    for c in text.replace("://", ":\u{200b}//").chars() {
+        match c {
+            '<' => escaped += "&lt;",
+            '>' => escaped += "&gt;",
+            '&' => escaped += "&amp;",
+            '@' => escaped += "@\u{200b}",
+            '\\' | '`' | '*' | '_' | '[' | ']' | '#' | '|' | '~' | '!' | '$' => {
+                escaped.extend(['\\', c])
+            }
+            c => escaped.push(c),
+        }
+    }
+    escaped
+}

@@ -1,0 +1,57 @@
+//! Health reports: for a terminal, a pull request comment, or line annotations.
+
+pub mod github;
+pub mod markdown;
+pub mod terminal;
+
+use engmem::{Health, HealthStatus, Verification};
+
+use super::Outcome;
+use super::text::{counted, preview};
+
+const EXPIRED: &str = "it is a volatile claim that has gone too long without a validation";
+
+pub fn outcome(entries: &[Verification]) -> Outcome {
+    match entries.iter().map(|entry| entry.status).min() {
+        Some(HealthStatus::Error) => Outcome::Unreadable,
+        worst => Outcome::passed_if(worst != Some(HealthStatus::Stale)),
+    }
+}
+
+fn needs_attention(entry: &&Verification) -> bool {
+    !entry.valid
+}
+
+/// The statement, for a report that others will read.
+fn public_preview(entry: &Verification, width: usize) -> String {
+    if entry.private { "(a private memory)".into() } else { preview(&entry.statement, width) }
+}
+
+fn totals(health: &Health) -> String {
+    let summary = &health.summary;
+    let stale = match &health.since {
+        Some(commit) => format!(
+            "{} broken since {commit:.10}, {} stale before",
+            summary.stale, summary.already_stale
+        ),
+        None if summary.stale == 0 => "0 stale".into(),
+        None => format!(
+            "{} stale ({:.0}%)",
+            summary.stale,
+            100.0 * summary.stale as f64 / summary.total as f64
+        ),
+    };
+    let unchecked = if summary.unchecked > 0 {
+        format!(", {} unchecked", summary.unchecked)
+    } else {
+        String::new()
+    };
+    format!(
+        "{}, {} with citations: {} healthy, {stale}{unchecked}, {} exempt, {}",
+        counted(summary.total, "memory"),
+        summary.with_citations,
+        summary.healthy,
+        summary.exempt,
+        counted(summary.errors, "error"),
+    )
+}

@@ -1,0 +1,59 @@
+//! A report for a person at a terminal.
+
+use engmem::{Health, HealthStatus, Verification};
+
+use super::{EXPIRED, needs_attention, totals};
+use crate::cli::output::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Output};
+use crate::cli::render;
+use crate::cli::text::{counted, preview, printable};
+
+pub fn print(out: &mut Output, health: &Health, summary_only: bool) {
+    for each in health.entries.iter().filter(|_| !summary_only).filter(needs_attention) {
+        entry(out, each, health.since.is_some());
+        out.line("");
+    }
+    if let Some(orphans) = &health.orphans {
+        out.line(format!("{} without links", counted(orphans.len(), "orphaned memory")));
+        orphans.iter().filter(|_| !summary_only).for_each(|id| out.line(format!("  {id}")));
+    }
+    let (word, style) = match health.entries.first().map(|worst| worst.status) {
+        Some(HealthStatus::Error) => ("[ERROR]", BAD),
+        Some(HealthStatus::Stale) => ("[STALE]", BAD),
+        Some(HealthStatus::Unchecked) => ("[UNCHECKED]", DOUBTFUL),
+        _ => ("[HEALTHY]", GOOD),
+    };
+    out.line(format!("{} {}", out.paint(style, word), totals(health)));
+}
+
+pub fn entry(out: &mut Output, entry: &Verification, with_diffs: bool) {
+    let (word, style) = match entry.status {
+        HealthStatus::Healthy => ("VALID".into(), GOOD),
+        HealthStatus::Exempt => ("EXEMPT".into(), DIM),
+        HealthStatus::Unchecked => ("UNCHECKED".into(), DOUBTFUL),
+        status => (status.as_str().to_uppercase(), BAD),
+    };
+    let counts = format!(
+        "{} of {} valid, confidence {:.2}",
+        entry.valid_count,
+        counted(entry.total_citations, "citation"),
+        entry.confidence
+    );
+    out.line(format!(
+        "{} {}  {}",
+        out.paint(style, format!("[{word}]")),
+        out.paint(BOLD, &entry.short_id),
+        out.paint(DIM, counts)
+    ));
+    render::quote(out, 2, &preview(&entry.statement, 200));
+    for problem in
+        entry.error_message.as_deref().into_iter().chain(entry.expired.then_some(EXPIRED))
+    {
+        out.line(format!("  {} {}", out.paint(BAD, "✗"), printable(problem)));
+    }
+    for citation in entry.stale_citations.iter().chain(&entry.unchecked_citations) {
+        render::citation(out, citation);
+        if with_diffs {
+            render::diff(out, citation);
+        }
+    }
+}

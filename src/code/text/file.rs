@@ -1,0 +1,146 @@
+//! One text file, with everything that is worked out about it kept for the next citation.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use super::symbols::symbols;
+use super::{Class, Lexed, Line, Symbol, Syntax, Token, indentation};
+use crate::domain::id::digest;
+use crate::domain::secrets;
+
+#[derive(Debug)]
+pub struct SourceFile {
+    pub path: String,
+    /// With LF line ends.
+    pub text: String,
+    digest: OnceLock<String>,
+    line_starts: OnceLock<Vec<usize>>,
+    lexed: OnceLock<Lexed>,
+    written_lines: OnceLock<Vec<Line>>,
+    symbols: OnceLock<Vec<Symbol>>,
+    masked: OnceLock<Option<Box<SourceFile>>>,
+}
+
+impl SourceFile {
+    pub fn new(path: &str, text: String) -> Self {
+        Self {
+            path: path.to_owned(),
+            text,
+            digest: OnceLock::new(),
+            line_starts: OnceLock::new(),
+            lexed: OnceLock::new(),
+            written_lines: OnceLock::new(),
+            symbols: OnceLock::new(),
+            masked: OnceLock::new(),
+        }
+    }
+
+    pub fn syntax(&self) -> &'static Syntax {
+        Syntax::of(&self.path)
+    }
+
+    pub fn digest(&self) -> &str {
+        self.digest.get_or_init(|| digest(&[&self.text]))
+    }
+
+    /// The file as it may be stored or shown. It has the same lines.
+    pub fn masked(&self) -> &Self {
+        let mask = || match secrets::mask_file(&self.path, &self.text) {
+            Cow::Borrowed(_) => None,
+            Cow::Owned(masked) => Some(Box::new(Self::new(&self.path, masked))),
+        };
+        self.masked.get_or_init(mask).as_deref().unwrap_or(self)
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
+            let after_ends = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|end| end + 1);
+            std::iter::once(0).chain(after_ends).filter(|&start| start < self.text.len()).collect()
+        })
+    }
+
+    pub fn line_count(&self) -> usize {
+        self.line_starts().len()
+    }
+
+    /// From 0. Empty past the end.
+    pub fn line(&self, number: usize) -> &str {
+        self.line_starts()
+            .get(number)
+            .and_then(|&start| self.text[start..].split('\n').next())
+            .unwrap_or_default()
+    }
+
+    pub fn lines(&self, numbers: Range<usize>) -> impl DoubleEndedIterator<Item = &str> {
+        (numbers.start..numbers.end.min(self.line_count())).map(|number| self.line(number))
+    }
+
+    /// The lines that are not blank.
+    pub fn written_lines(&self) -> &[Line] {
+        self.written_lines.get_or_init(|| Line::all(self.text.split('\n')))
+    }
+
+    pub fn lexed(&self) -> &Lexed {
+        self.lexed.get_or_init(|| Lexed::new(&self.text, self.syntax()))
+    }
+
+    pub fn tokens(&self, lines: &Range<usize>) -> &[Token] {
+        &self.lexed().tokens[self.lexed().on(lines)]
+    }
+
+    pub fn spelling(&self, token: &Token) -> &str {
+        &self.text[token.bytes.clone()]
+    }
+
+    pub fn symbols(&self) -> &[Symbol] {
+        self.symbols.get_or_init(|| symbols(&self.path, &self.text))
+    }
+
+    /// The definitions that `name` could mean. A class is not made ambiguous by its constructor.
+    pub fn definitions(&self, name: &str) -> Vec<&Symbol> {
+        let mut matches: Vec<&Symbol> =
+            self.symbols().iter().filter(|symbol| symbol.answers_to(name)).collect();
+        if let Some(outer) = matches.first().map(|first| format!("{}.", first.name)) {
+            matches.retain(|symbol| !symbol.name.starts_with(&outer));
+        }
+        matches
+    }
+
+    /// The innermost definition that holds these lines, give or take the comments above it.
+    pub fn symbol_around(&self, lines: &Range<usize>) -> Option<&Symbol> {
+        let is_code = |token: &&Token| token.class != Class::Comment;
+        let tokens = self.tokens(lines);
+        let first = tokens.iter().find(is_code).map_or(lines.start, |token| token.line);
+        let last = tokens.iter().rfind(is_code).map_or(first, |token| token.line);
+        self.symbols()
+            .iter()
+            .rfind(|symbol| symbol.lines.contains(&first) && symbol.lines.contains(&last))
+    }
+
+    /// Where indentation is code: the statement that opens the block that a line is in.
+    pub fn block_header(&self, line: usize) -> Option<&str> {
+        let depth = indentation(self.line(line));
+        let statements =
+            self.tokens(&(0..line)).iter().rev().filter(|token| token.begins_statement);
+        statements
+            .map(|token| self.line(token.line))
+            .find(|header| indentation(header) < depth)
+            .map(str::trim)
+    }
+
+    /// Whether any of these lines is inside a merge conflict that has not been resolved.
+    pub fn is_conflicted(&self, lines: &Range<usize>) -> bool {
+        if !self.text.contains("<<<<<<< ") {
+            return false;
+        }
+        let mut opened = None;
+        self.lines(0..self.line_count()).enumerate().any(|(number, line)| {
+            if line.starts_with("<<<<<<< ") {
+                opened = Some(number);
+            }
+            line.starts_with(">>>>>>> ")
+                && opened.take().is_some_and(|first| first < lines.end && lines.start <= number)
+        })
+    }
+}

@@ -1,0 +1,13 @@
+//! Reading source text: its tokens, its symbols and its lines, each worked out when first needed.
+
+mod file;
+mod lexer;
+mod lines;
+mod symbols;
+mod syntax;
+
+pub use file::SourceFile;
+pub use lexer::{Class, Lexed, Token};
+pub use lines::{Line, hash, indentation, squeezed_hash, words_of};
+pub use symbols::{Symbol, has_grammar};
+pub use syntax::Syntax;

@@ -1,0 +1,138 @@
+//! Whether code is the same code. Only this can make a citation valid; likeness never can.
+
+use std::ops::Range;
+
+use crate::code::text::{SourceFile, Token, indentation};
+use crate::domain::citation::Pin;
+use crate::domain::secrets;
+
+/// A pin's text, read as it was read in its file.
+pub struct Pinned<'a> {
+    pub pin: &'a Pin,
+    /// A line that reopens what the text began inside, then the text, then what followed it.
+    pub fragment: SourceFile,
+    /// The text's lines in the fragment.
+    pub lines: Range<usize>,
+    is_masked: bool,
+}
+
+impl<'a> Pinned<'a> {
+    pub fn new(pin: &'a Pin) -> Self {
+        let opening = [&pin.open_bracket, &pin.open_quote]
+            .map(|mark| mark.as_deref().unwrap_or_default().replace('\n', ""));
+        let text = [&[opening.join(" ")][..], &pin.text, &pin.after].concat().join("\n") + "\n";
+        let is_masked = pin.text.iter().any(|line| secrets::is_masked(line));
+        Self {
+            pin,
+            fragment: SourceFile::new(&pin.path, text),
+            lines: 1..1 + pin.text.len(),
+            is_masked,
+        }
+    }
+
+    /// The file as this pin must be compared with it.
+    pub fn view<'f>(&self, file: &'f SourceFile) -> &'f SourceFile {
+        if self.is_masked { file.masked() } else { file }
+    }
+
+    /// Whether these lines are the pinned ones to the letter.
+    pub fn is_spelled_at(&self, file: &SourceFile, lines: &Range<usize>) -> bool {
+        file.lines(lines.clone()).eq(self.pin.text.iter().map(String::as_str))
+    }
+
+    /// Every run that is the pinned lines to the letter, though it may now be a comment or a string.
+    pub fn spellings(&self, file: &SourceFile) -> Vec<Range<usize>> {
+        let runs = (0..file.line_count()).map(|first| first..first + self.pin.text.len());
+        runs.filter(|lines| self.is_spelled_at(file, lines)).collect()
+    }
+
+    /// Every run of whole lines that is the same code, however it is laid out.
+    pub fn occurrences(&self, file: &SourceFile) -> Vec<Range<usize>> {
+        let (mut found, lexed) = (self.spellings(file), file.lexed());
+        found.retain(|lines| lexed.region_at(lines.start) == self.pin.open_quote.as_deref());
+        let wanted = self.fragment.tokens(&self.lines);
+        if let (Some(first), Some(last)) = (wanted.first(), wanted.last()) {
+            let (blank_above, blank_below) =
+                (first.line - self.lines.start, self.lines.end - 1 - last.line);
+            let is_blank =
+                |line: &usize| *line < file.line_count() && file.line(*line).trim().is_empty();
+            for (start, token) in lexed.tokens.iter().enumerate() {
+                let begins_line = start == 0 || lexed.tokens[start - 1].line < token.line;
+                if let Some(end) = begins_line
+                    .then(|| self.last_line_of_match(wanted, file, &lexed.tokens[start..]))
+                    .flatten()
+                {
+                    let above =
+                        (0..token.line).rev().take(blank_above).take_while(is_blank).count();
+                    let below = (end + 1..).take(blank_below).take_while(is_blank).count();
+                    found.push(token.line - above..end + 1 + below);
+                }
+            }
+        }
+        found.sort_by_key(|lines| (lines.start, lines.end));
+        found.dedup();
+        found
+    }
+
+    fn last_line_of_match(
+        &self,
+        wanted: &[Token],
+        file: &SourceFile,
+        present: &[Token],
+    ) -> Option<usize> {
+        let (mut matched, mut taken) = (0, 0);
+        while let Some(old) = wanted.get(matched) {
+            let is_same = |new: &Token| {
+                (old.class, old.is_glued) == (new.class, new.is_glued)
+                    && (matched == 0 || old.begins_statement == new.begins_statement)
+                    && self.fragment.spelling(old) == file.spelling(new)
+            };
+            match present.get(taken) {
+                Some(new) if is_same(new) => (matched, taken) = (matched + 1, taken + 1),
+                _ if old.is_optional && matched > 0 => matched += 1,
+                Some(new) if new.is_optional && taken > 0 => taken += 1,
+                _ => return None,
+            }
+        }
+        let last = present[..taken].last()?.line;
+        // With more on the line, `buffer = 300` would be found in `buffer = 300 * 10`.
+        let ends_line = present[taken..]
+            .iter()
+            .take_while(|token| token.line == last)
+            .all(|token| token.is_optional);
+        let counts_indentation = file.syntax().layout.counts_indentation();
+        (ends_line
+            && (!counts_indentation
+                || depths(&self.fragment, wanted) == depths(file, &present[..taken])))
+        .then_some(last)
+    }
+
+    /// Whether indentation has put the same code in another block, out of an `if` for instance.
+    /// A whole definition means the same anywhere.
+    pub fn has_changed_block(&self, file: &SourceFile, lines: &Range<usize>) -> bool {
+        let first_statement = |file: &SourceFile, lines| {
+            file.tokens(lines).iter().find(|token| token.begins_statement).map(|token| token.line)
+        };
+        let (Some(old), Some(new)) =
+            (first_statement(&self.fragment, &self.lines), first_statement(file, lines))
+        else {
+            return false;
+        };
+        file.syntax().layout.counts_indentation()
+            && !self.pin.is_definition
+            && indentation(self.fragment.line(old)) != indentation(file.line(new))
+            && self.pin.block.as_deref() != file.masked().block_header(new)
+    }
+}
+
+/// How deep each statement is, among the depths that these statements have.
+fn depths(file: &SourceFile, tokens: &[Token]) -> Vec<usize> {
+    let statements =
+        tokens.iter().enumerate().filter(|(index, token)| *index == 0 || token.begins_statement);
+    let widths: Vec<usize> =
+        statements.map(|(_, token)| indentation(file.line(token.line))).collect();
+    let mut levels = widths.clone();
+    levels.sort_unstable();
+    levels.dedup();
+    widths.iter().map(|width| levels.partition_point(|level| level < width)).collect()
+}

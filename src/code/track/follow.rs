@@ -1,0 +1,370 @@
+//! Following cited lines in a file that has changed, and then through the repository.
+//!
+//! The same code and edited code compete on one score, so that an edit in place beats an untouched
+//! copy elsewhere. Each step is taken only if the one before leaves doubt.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use imara_diff::{Algorithm, Diff, InternedInput};
+
+use super::exact::Pinned;
+use super::scoring::{Fit, Scorer, last_name};
+use super::{Tracker, explain, path_likeness};
+use crate::code::text::{SourceFile, words_of};
+use crate::domain::citation::{Lead, Pin, Span, Verdict};
+use crate::domain::vocabulary::CitationState;
+
+/// With surroundings this good on both sides, the same code is the cited code, and nothing is parsed.
+const UNDISTURBED_CONTEXT: f32 = 0.97;
+
+/// With surroundings this good, the place is the cited place.
+const CERTAIN_CONTEXT: f32 = 0.8;
+
+/// With a score this good in its own file, the repository is not searched.
+const CONVINCING: f32 = 0.72;
+
+/// Code of this weight is unlikely to be written twice by chance.
+pub const DISTINCTIVE_WEIGHT: f32 = 4.0;
+
+/// What it costs to be in another file, when the cited one is still there.
+const LEAVING_COST: f32 = 0.03;
+
+/// What it costs to be far from the old place: this many lines away, or under another path.
+const DISTANCE_COST: f32 = 0.03;
+const FAR_LINES: f32 = 500.0;
+
+/// A place must fit this much better than a known twin did, to be taken for the original.
+const TWIN_MARGIN: f32 = 0.03;
+
+/// How many files a search examines, and the share of the pin's words that they must hold.
+const FILES_EXAMINED: usize = 8;
+const MIN_RESEMBLANCE: f32 = 0.2;
+
+/// Of a line that stands in thousands of places, only those nearest its old place are judged.
+const OCCURRENCES_JUDGED: usize = 200;
+
+struct Found {
+    file: Arc<SourceFile>,
+    fit: Fit,
+}
+
+struct Hunt<'a> {
+    tracker: &'a Tracker<'a>,
+    pin: &'a Pin,
+    pinned: &'a Pinned<'a>,
+    scorer: Scorer<'a>,
+    was_at: Range<usize>,
+    has_own_file: bool,
+}
+
+impl Tracker<'_> {
+    pub(super) fn follow(
+        &self,
+        pin: &Pin,
+        lines: Span,
+        own_file: Option<&Arc<SourceFile>>,
+        lead: Option<&Lead>,
+    ) -> Verdict {
+        let pinned = Pinned::new(pin);
+        let hunt = Hunt {
+            tracker: self,
+            pin,
+            pinned: &pinned,
+            scorer: Scorer::new(&pinned),
+            was_at: lines.indices(),
+            has_own_file: own_file.is_some(),
+        };
+        let at_home = own_file.and_then(|file| hunt.in_file(file));
+        if let Some(found) = at_home.as_ref().filter(|found| found.fit.score >= CONVINCING) {
+            return hunt.verdict(found);
+        }
+        if let Some(found) = own_file.is_none().then(|| hunt.in_renamed_file(lead)).flatten() {
+            return hunt.verdict(&found);
+        }
+        let tree = self.tree.fingerprint();
+        let paths = match lead.filter(|lead| Some(lead.tree.as_str()) == tree) {
+            Some(lead) => Vec::from_iter(lead.path.clone()),
+            None => hunt.likely_files(),
+        };
+        let elsewhere = best(
+            paths
+                .iter()
+                .filter(|path| **path != pin.path)
+                .filter_map(|path| hunt.in_file(&self.tree.file(path)?)),
+        );
+        let lead = tree.map(|tree| Lead {
+            tree: tree.to_owned(),
+            path: elsewhere.as_ref().map(|found| found.file.path.clone()),
+        });
+        let verdict = match best(at_home.into_iter().chain(elsewhere)) {
+            Some(found) => hunt.verdict(&found),
+            None => explain::missing(pin, own_file.map(Arc::as_ref)),
+        };
+        Verdict { lead, ..verdict }
+    }
+}
+
+/// The first among equals.
+fn best(found: impl Iterator<Item = Found>) -> Option<Found> {
+    found.reduce(|best, next| {
+        let wins = displaces(&next, &best)
+            || (next.fit.score > best.fit.score && !displaces(&best, &next));
+        if wins { next } else { best }
+    })
+}
+
+/// Whether `edit` stands where the code stood, and `same` is only a copy that was kept elsewhere.
+/// Calling changed code valid is the worst mistake, so the scores do not get the last word here.
+fn displaces(edit: &Found, same: &Found) -> bool {
+    let (edit, same) = (&edit.fit, &same.fit);
+    let kept_the_symbol = edit.symbol == Some(1.0) && same.symbol == Some(0.0);
+    let kept_the_place = edit.context() >= CERTAIN_CONTEXT && edit.context() > same.context() + 0.2;
+    same.is_exact && !edit.is_exact && edit.content >= 0.6 && (kept_the_symbol || kept_the_place)
+}
+
+impl Hunt<'_> {
+    /// A file of the same name that has the same code in the same surroundings. This spares a
+    /// search when a folder is renamed.
+    fn in_renamed_file(&self, lead: Option<&Lead>) -> Option<Found> {
+        let mut paths = self.tracker.tree.namesakes(&self.pin.path);
+        paths.sort_by(|a, b| {
+            path_likeness(b, &self.pin.path).total_cmp(&path_likeness(a, &self.pin.path))
+        });
+        let paths = lead
+            .and_then(|lead| lead.path.as_deref())
+            .into_iter()
+            .chain(paths)
+            .take(FILES_EXAMINED);
+        let files: Vec<_> = paths
+            .filter(|path| !self.was_copy(path))
+            .filter_map(|path| self.tracker.tree.file(path))
+            .collect();
+        let is_unedited =
+            |file: &&Arc<SourceFile>| Some(file.digest()) == self.pin.file_digest.as_deref();
+        if let Some(file) =
+            files.iter().find(is_unedited).filter(|file| !self.stood_there(file, &self.was_at))
+        {
+            return Some(Found { file: file.clone(), fit: Fit::certain(self.was_at.clone()) });
+        }
+        best(files.iter().filter_map(|file| self.in_file(file)))
+            .filter(|found| found.fit.is_exact && found.fit.context() >= CERTAIN_CONTEXT)
+    }
+
+    fn likely_files(&self) -> Vec<String> {
+        if self.has_own_file && self.scorer.weight < DISTINCTIVE_WEIGHT / 2.0 {
+            return Vec::new();
+        }
+        let family = self.tracker.corpus.like(&self.tracker.tree, &self.pin.path);
+        let code =
+            self.pin.text.iter().take(100).chain(&self.pin.symbol).map(|line| (line.as_str(), 1.0));
+        let context =
+            self.pin.before.iter().chain(&self.pin.after).map(|line| (line.as_str(), 0.15));
+        let resembling = family
+            .resembling(code.chain(context))
+            .into_iter()
+            .take_while(|(_, share)| *share >= MIN_RESEMBLANCE);
+        let others = resembling
+            .map(|(path, _)| path)
+            .filter(|path| *path != self.pin.path && !self.was_copy(path));
+        others.take(FILES_EXAMINED).map(str::to_owned).collect()
+    }
+
+    /// The best place in one file that is good enough to report.
+    fn in_file(&self, source: &Arc<SourceFile>) -> Option<Found> {
+        let (file, is_home) = (self.pinned.view(source), source.path == self.pin.path);
+        let mut occurrences = self.pinned.occurrences(file);
+        let are_all_here = occurrences.len() > self.pin.twins as usize;
+        occurrences.sort_by_key(|lines| lines.start.abs_diff(self.was_at.start));
+        occurrences.truncate(OCCURRENCES_JUDGED);
+        let mut fits: Vec<Fit> = Vec::new();
+        if let ([only], 0) = (&occurrences[..], self.pin.twins) {
+            let fit = self.scorer.exact(file, only.clone(), false);
+            fits.extend(Some(fit).filter(|fit| fit.before.min(fit.after) >= UNDISTURBED_CONTEXT));
+        }
+        if fits.is_empty() {
+            fits.extend(
+                occurrences.iter().map(|lines| self.scorer.exact(file, lines.clone(), true)),
+            );
+            // If a copy has gone, it may well be the cited one, and what is left its twin.
+            let twin_setting = f32::from(self.pin.twin_fit) / 100.0;
+            let carried_to =
+                (is_home && self.pin.twins > 0).then(|| self.carried_by_diff(file)).flatten();
+            fits.retain(|fit| {
+                are_all_here
+                    || fit.setting() > twin_setting + TWIN_MARGIN
+                    || Some(fit.lines.start) == carried_to
+            });
+            fits.iter_mut()
+                .filter(|fit| Some(fit.lines.start) == carried_to)
+                .for_each(|fit| fit.score += TWIN_MARGIN);
+            let spellings = self.pinned.spellings(file);
+            let holds = |outer: &Range<usize>, inner: &Range<usize>| {
+                outer.start <= inner.start && inner.end <= outer.end
+            };
+            // Untouched lines are not an edit of themselves, with or without a neighbour.
+            let is_untouched = |fit: &Fit| {
+                occurrences.iter().any(|lines| holds(lines, &fit.lines) || holds(&fit.lines, lines))
+                    || spellings
+                        .iter()
+                        .any(|lines| holds(&fit.lines, lines) && fit.lines.len() > lines.len())
+            };
+            // A line or two that were taken out of their place and edited as well cannot be told from others.
+            if !(self.is_short() && self.scorer.has_closed_up(file)) {
+                fits.extend(self.scorer.similar(file).into_iter().filter(|fit| !is_untouched(fit)));
+            }
+            fits.extend(self.scorer.joined(file));
+        }
+        if is_home {
+            let distance = |fit: &Fit| {
+                (fit.lines.start.abs_diff(self.was_at.start) as f32 / FAR_LINES).min(1.0)
+            };
+            fits.iter_mut().for_each(|fit| fit.score -= DISTANCE_COST * distance(fit));
+        } else {
+            let cost = if self.has_own_file { LEAVING_COST } else { 0.0 }
+                + DISTANCE_COST * (2.0 - path_likeness(&source.path, &self.pin.path));
+            fits.iter_mut().for_each(|fit| fit.score -= cost);
+        }
+        fits.sort_by(|a, b| b.score.total_cmp(&a.score));
+        let credible = |exact: bool| {
+            fits.iter().find(|fit| fit.is_exact == exact && self.is_credible(file, fit, is_home))
+        };
+        best(
+            [credible(true), credible(false)]
+                .into_iter()
+                .flatten()
+                .map(|fit| Found { file: source.clone(), fit: fit.clone() }),
+        )
+    }
+
+    fn is_credible(&self, file: &SourceFile, fit: &Fit, is_home: bool) -> bool {
+        let substance = (self.scorer.weight / (DISTINCTIVE_WEIGHT * 5.0)).min(1.0);
+        let (context, in_same_symbol) =
+            (fit.context(), fit.symbol.is_some_and(|likeness| likeness > 0.0));
+        let is_fitting = if fit.is_exact {
+            self.scorer.weight >= DISTINCTIVE_WEIGHT
+                || context >= 0.3
+                || (is_home && in_same_symbol)
+        } else if self.pin.is_definition && in_same_symbol && fit.outline >= 0.7 {
+            fit.content >= if is_home { 0.15 } else { 0.4 }
+        } else {
+            // In another function, or another file, a line that is only alike is most likely another line.
+            let has_strayed = !is_home || fit.symbol == Some(0.0);
+            let doubt = if !has_strayed {
+                0.0
+            } else if self.is_short() {
+                0.25
+            } else {
+                0.1
+            };
+            !fit.is_neighbour
+                && fit.content
+                    >= (0.85 - 0.2 * substance - 0.8 * fit.setting() + doubt)
+                        .max(0.47 - 0.3 * fit.before.min(fit.after))
+        };
+        let is_surely_ours = is_home
+            && ((context >= 0.5 && fit.symbol != Some(0.0))
+                || (fit.is_exact && self.pin.twins == 0));
+        is_fitting && (is_surely_ours || !self.stood_there(file, &fit.lines))
+    }
+
+    fn is_short(&self) -> bool {
+        self.pin.text.len() < 3
+    }
+
+    /// The pinned file, if history has it. The commit does not if it was pinned with uncommitted changes.
+    fn as_pinned(&self) -> Option<Arc<SourceFile>> {
+        let then = self.tracker.tree.look_at(self.pin.commit.as_ref()?, &self.pin.path);
+        then.file().filter(|then| Some(then.digest()) == self.pin.file_digest.as_deref()).cloned()
+    }
+
+    /// Where a diff of the whole file takes the first cited line, if it leaves all of them alone.
+    fn carried_by_diff(&self, file: &SourceFile) -> Option<usize> {
+        let (then, mut input) = (self.as_pinned()?, InternedInput::default());
+        input.update_before(then.lines(0..usize::MAX));
+        input.update_after(file.lines(0..usize::MAX));
+        let mut diff = Diff::compute(Algorithm::Histogram, &input);
+        diff.postprocess_lines(&input);
+        let last_above =
+            diff.hunks().take_while(|hunk| (hunk.before.start as usize) < self.was_at.end).last();
+        let (old_end, new_end) =
+            last_above.map_or((0, 0), |hunk| (hunk.before.end as usize, hunk.after.end as usize));
+        Some(self.was_at.start.checked_sub(old_end)? + new_end)
+    }
+
+    /// Whether this file had a copy of the code when it was pinned.
+    fn was_copy(&self, path: &str) -> bool {
+        self.pin.copies.iter().any(|copy| copy == path)
+    }
+
+    /// Whether history shows that these lines were there all along, beside the cited ones.
+    fn stood_there(&self, file: &SourceFile, lines: &Range<usize>) -> bool {
+        let is_home = file.path == self.pin.path;
+        let other_file =
+            || self.tracker.tree.look_at(self.pin.commit.as_ref()?, &file.path).file().cloned();
+        let Some(then) = (if is_home { self.as_pinned() } else { other_file() }) else {
+            return false;
+        };
+        let as_pin = Pin::of_lines(file, lines);
+        let candidate = Pinned::new(&as_pin);
+        let mut earlier = candidate.occurrences(self.pinned.view(&then));
+        earlier.retain(|other| {
+            !is_home || other.end <= self.was_at.start || self.was_at.end <= other.start
+        });
+        !earlier.is_empty() && earlier.len() >= candidate.occurrences(file).len()
+    }
+
+    fn verdict(&self, Found { file: source, fit }: &Found) -> Verdict {
+        let (pin, file, mut lines) = (self.pin, self.pinned.view(source), fit.lines.clone());
+        let at = |state, lines: &Range<usize>| Verdict {
+            state,
+            path: source.path.clone(),
+            lines: Some(Span::of(lines)),
+            ..Verdict::intact(pin)
+        };
+        let shows_markers =
+            pin.before.iter().chain(&pin.text).any(|line| line.starts_with("<<<<<<< "));
+        if file.is_conflicted(&lines) && !shows_markers {
+            let reason = Some("it is inside a merge conflict; resolve that first".into());
+            return Verdict { reason, ..at(CitationState::Unchecked, &lines) };
+        }
+        let mut is_same = fit.is_exact;
+        let mut cause = None;
+        if let Some(name) = pin.symbol.as_deref().filter(|_| pin.by_name) {
+            // Lines added to the end of a Python function leave its old lines as they were.
+            let definition = file
+                .symbol_around(&lines)
+                .filter(|symbol| last_name(&symbol.name) == last_name(name));
+            if let Some(definition) = definition.filter(|definition| definition.lines != lines) {
+                (lines, is_same) = (definition.lines.clone(), false);
+            }
+        }
+        if is_same && self.pinned.has_changed_block(file, &lines) {
+            cause = Some("its indentation now puts it in another block".into());
+        } else if is_same && self.may_be_look_alike(file, fit) {
+            cause = Some(
+                "the same lines stand here, in other surroundings, and may be a look-alike".into(),
+            );
+        } else if is_same {
+            let is_intact = source.path == pin.path
+                && lines == self.was_at
+                && self.pinned.is_spelled_at(file, &lines);
+            return at(
+                if is_intact { CitationState::Intact } else { CitationState::Moved },
+                &lines,
+            );
+        }
+        let (reason, diff) = explain::changed(self.pinned, source, &lines);
+        Verdict { reason: cause.or(Some(reason)), diff, ..at(CitationState::Changed, &lines) }
+    }
+
+    /// A short run with nothing familiar around it, in another function of another file, proves little.
+    fn may_be_look_alike(&self, file: &SourceFile, fit: &Fit) -> bool {
+        let is_short = self.pin.text.iter().flat_map(|line| words_of(line)).count() < 8;
+        file.path != self.pin.path
+            && is_short
+            && fit.setting() < 0.15
+            && self.pin.symbol.is_some()
+            && !self.pin.is_definition
+    }
+}

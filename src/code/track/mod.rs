@@ -1,0 +1,76 @@
+//! The tracker: it pins code, and later says what became of it.
+
+mod exact;
+mod explain;
+mod follow;
+mod mentions;
+mod pinning;
+mod scoring;
+#[cfg(test)]
+mod tests;
+mod whole;
+
+use super::checkout::{Checkout, Entry};
+use super::corpus::Corpus;
+use super::tree::Tree;
+use crate::domain::citation::{Lead, Pin, Verdict};
+use crate::domain::vocabulary::CitationState;
+
+/// One look at a checkout. It keeps what it reads, so make a new one for each request.
+pub struct Tracker<'a> {
+    tree: Tree<'a>,
+    corpus: Corpus,
+}
+
+impl<'a> Tracker<'a> {
+    /// Looks at the working tree, uncommitted and untracked files included.
+    pub fn new(checkout: &'a Checkout) -> Self {
+        Self { tree: Tree::new(checkout, None), corpus: Corpus::default() }
+    }
+
+    /// Looks at a commit.
+    pub fn at(checkout: &'a Checkout, commit: String) -> Self {
+        Self { tree: Tree::new(checkout, Some(commit)), corpus: Corpus::default() }
+    }
+
+    pub fn checkout(&self) -> &'a Checkout {
+        self.tree.checkout
+    }
+
+    /// Whether a pin with this path and digest is certainly where it was. It costs one hash.
+    pub fn is_untouched(&self, path: &str, has_lines: bool, file_digest: Option<&str>) -> bool {
+        match self.tree.look(path) {
+            Entry::Absent | Entry::Barred(_) => false,
+            entry => {
+                !has_lines || entry.file().is_some_and(|file| Some(file.digest()) == file_digest)
+            }
+        }
+    }
+
+    /// `lead` is where the last search for this pin led, which may spare another.
+    pub fn check(&self, pin: &Pin, lead: Option<&Lead>) -> Verdict {
+        let entry = self.tree.look(&pin.path);
+        let mut verdict = match (&entry, pin.lines) {
+            (Entry::Barred(why), _) | (Entry::Opaque(why), Some(_)) => {
+                Verdict::in_place(pin, CitationState::Unchecked, why)
+            }
+            (Entry::Absent, None) => self.follow_whole(pin),
+            (_, None) => Verdict::intact(pin),
+            (Entry::Text(file), _) if Some(file.digest()) == pin.file_digest.as_deref() => {
+                Verdict::intact(pin)
+            }
+            (_, Some(lines)) => self.follow(pin, lines, entry.file(), lead),
+        };
+        verdict.file_digest = self.tree.file(&verdict.path).map(|file| file.digest().to_owned());
+        verdict
+    }
+}
+
+/// The share of two paths' parts that they have in common.
+fn path_likeness(one: &str, other: &str) -> f32 {
+    let (one, other): (Vec<&str>, Vec<&str>) =
+        (one.split('/').collect(), other.split('/').collect());
+    let shared = one.iter().filter(|part| other.contains(part)).count()
+        + usize::from(one.last() == other.last());
+    shared as f32 / (one.len().max(other.len()) + 1) as f32
+}

@@ -1,0 +1,287 @@
+//! Making a pin: the cited code, and what will be needed to know it again without its commit.
+
+use std::ops::Range;
+
+use super::Tracker;
+use super::exact::Pinned;
+use super::follow::DISTINCTIVE_WEIGHT;
+use super::scoring::Scorer;
+use crate::code::checkout::Entry;
+use crate::code::text::{SourceFile, Symbol, has_grammar};
+use crate::domain::citation::{CONTEXT_LINES, MAX_CITATIONS, MAX_COPIES, Pin, Span};
+use crate::domain::content::check_count;
+use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::reference::{Part, Reference};
+use crate::domain::secrets;
+
+const MAX_CITED_BYTES: usize = 256 * 1024;
+
+/// A longer line of context is cut: it is generated, and the pin travels with every clone.
+const MAX_CONTEXT_CHARS: usize = 200;
+
+/// How many of a line's twins are compared with it.
+const TWINS_COMPARED: usize = 200;
+
+impl Pin {
+    /// Just enough of a pin to compare these lines with others.
+    pub(super) fn of_lines(file: &SourceFile, lines: &Range<usize>) -> Self {
+        let lexed = file.lexed();
+        Self {
+            path: file.path.clone(),
+            lines: Some(Span::of(lines)),
+            text: file.lines(lines.clone()).map(str::to_owned).collect(),
+            open_bracket: lexed.bracket_at(&file.text, lines.start),
+            open_quote: lexed.region_at(lines.start).map(str::to_owned),
+            ..Self::default()
+        }
+    }
+}
+
+impl Tracker<'_> {
+    /// Pins each reference, once.
+    pub fn pin_all(&self, references: &[Reference]) -> Result<Vec<Pin>> {
+        check_count("citations", references.len(), MAX_CITATIONS)?;
+        let mut pins: Vec<Pin> = Vec::new();
+        for reference in references {
+            let pin = self.pin(reference)?;
+            if !pins.iter().any(|other| other.citation == pin.citation) {
+                pins.push(pin);
+            }
+        }
+        Ok(pins)
+    }
+
+    pub fn pin(&self, reference: &Reference) -> Result<Pin> {
+        // A file may be called `notes#1` or `a:2`.
+        let literal = self.tree.checkout.relative(&reference.to_string()).ok();
+        match literal.filter(|path| {
+            reference.part != Part::Whole
+                && !matches!(self.tree.look(path), Entry::Absent | Entry::Barred(_))
+        }) {
+            Some(path) => self.pin_at(&path, &Part::Whole, None),
+            None => self.pin_at(
+                &self.tree.checkout.relative(&reference.path)?,
+                &reference.part,
+                reference.snippet.as_deref(),
+            ),
+        }
+    }
+
+    /// `path` is in its stored form.
+    pub fn pin_at(&self, path: &str, part: &Part, snippet: Option<&str>) -> Result<Pin> {
+        let refuse = |why: &str, hint: &str| {
+            Error::invalid(format!("cannot cite {path}: {why}")).with_hint(hint)
+        };
+        let mut pin = match self.tree.look(path) {
+            Entry::Absent => {
+                return Err(Error::new(
+                    ErrorKind::NotFound,
+                    format!("cannot cite {path}: there is no such file"),
+                )
+                .with_hint("give its path from here, or from the top of the checkout"));
+            }
+            Entry::Barred(why) => {
+                return Err(refuse(&why, "cite a file that belongs to the repository"));
+            }
+            entry if *part == Part::Whole && snippet.is_none() => self.pin_whole(path, &entry),
+            Entry::Folder => {
+                return Err(refuse("a folder has no lines", "cite it by its path alone"));
+            }
+            Entry::Opaque(why) => return Err(refuse(&why, "cite it by its path alone")),
+            Entry::Text(file) => {
+                let mut lines = match part {
+                    Part::Whole => 0..file.line_count(),
+                    Part::Symbol(name) => definition(&file, name)?.lines.clone(),
+                    Part::Lines(span) if span.last as usize <= file.line_count() => span.indices(),
+                    Part::Lines(span) => {
+                        let why = format!(
+                            "line {} is past its end, which is line {}",
+                            span.last,
+                            file.line_count()
+                        );
+                        return Err(refuse(
+                            &why,
+                            "check the line numbers, and that the file is saved",
+                        ));
+                    }
+                };
+                if let Some(snippet) = snippet {
+                    lines = lines_with_snippet(
+                        &file,
+                        snippet,
+                        (*part != Part::Whole).then_some(lines),
+                    )?;
+                }
+                if file.lines(lines.clone()).map(str::len).sum::<usize>() > MAX_CITED_BYTES {
+                    let why = format!("the lines hold more than {} KiB", MAX_CITED_BYTES / 1024);
+                    return Err(refuse(&why, "cite fewer lines, or the file by its path alone"));
+                }
+                let pin = self.pin_lines(&file, &lines);
+                // Part of a secret is not known for one, so only what masking left alone is kept.
+                let snippet =
+                    snippet.filter(|snippet| pin.text.iter().any(|line| line.contains(snippet)));
+                Pin {
+                    by_name: matches!(part, Part::Symbol(_)),
+                    snippet: snippet.map(str::to_owned),
+                    ..pin
+                }
+            }
+        };
+        pin.commit = self.tree.commit().map(str::to_owned);
+        Ok(pin.into_new_citation())
+    }
+
+    fn pin_lines(&self, source: &SourceFile, lines: &Range<usize>) -> Pin {
+        let masked = source.masked();
+        let file =
+            if masked.lines(lines.clone()).any(secrets::is_masked) { masked } else { source };
+        let context = |lines: &mut dyn Iterator<Item = &str>| -> Vec<String> {
+            let written = lines.filter(|line| !line.trim().is_empty()).take(CONTEXT_LINES);
+            written.map(|line| line.chars().take(MAX_CONTEXT_CHARS).collect()).collect()
+        };
+        let symbol = source.symbol_around(lines);
+        let first_statement = file.tokens(lines).iter().find(|token| token.begins_statement);
+        let block = first_statement
+            .filter(|_| file.syntax().layout.counts_indentation())
+            .and_then(|token| masked.block_header(token.line));
+        let mut pin = Pin {
+            file_digest: Some(source.digest().to_owned()),
+            symbol: symbol.map(|symbol| symbol.name.clone()),
+            is_definition: symbol.is_some_and(|symbol| symbol.lines == *lines),
+            block: block.map(str::to_owned),
+            before: context(&mut masked.lines(0..lines.start).rev()).into_iter().rev().collect(),
+            after: context(&mut masked.lines(lines.end..usize::MAX)),
+            ..Pin::of_lines(file, lines)
+        };
+        (pin.twins, pin.twin_fit, pin.copies) = self.look_alikes(&pin, file, lines);
+        pin
+    }
+
+    /// The same code elsewhere: how often in its own file, how well the likeliest of those fits
+    /// its surroundings, and the other files that have it. None of these is ever taken for it.
+    fn look_alikes(
+        &self,
+        pin: &Pin,
+        file: &SourceFile,
+        lines: &Range<usize>,
+    ) -> (u32, u8, Vec<String>) {
+        let pinned = Pinned::new(pin);
+        let scorer = Scorer::new(&pinned);
+        let mut twins = pinned.occurrences(file);
+        twins.retain(|twin| twin != lines);
+        twins.sort_by_key(|twin| twin.start.abs_diff(lines.start));
+        let settings = twins
+            .iter()
+            .take(TWINS_COMPARED)
+            .map(|twin| scorer.exact(file, twin.clone(), true).setting());
+        let twin_fit = (settings.fold(0.0, f32::max) * 100.0).round() as u8;
+
+        let plain =
+            pin.text.iter().map(|line| line.trim()).filter(|line| !secrets::is_masked(line));
+        let mut copies = Vec::new();
+        if let Some(longest) = plain
+            .max_by_key(|line| line.len())
+            .filter(|_| scorer.weight >= DISTINCTIVE_WEIGHT / 2.0)
+        {
+            let family = self.corpus.like(&self.tree, &pin.path);
+            let is_copy = |(path, text): &(&str, &str)| {
+                *path != pin.path
+                    && !pinned
+                        .occurrences(pinned.view(&SourceFile::new(path, (*text).to_owned())))
+                        .is_empty()
+            };
+            copies.extend(
+                family
+                    .holding(longest)
+                    .take(MAX_COPIES * 5)
+                    .filter(is_copy)
+                    .take(MAX_COPIES)
+                    .map(|(path, _)| path.to_owned()),
+            );
+        }
+        (twins.len() as u32, twin_fit, copies)
+    }
+}
+
+fn definition<'f>(file: &'f SourceFile, name: &str) -> Result<&'f Symbol> {
+    let path = &file.path;
+    let matches = file.definitions(name);
+    match matches[..] {
+        [only] => Ok(only),
+        [] if !has_grammar(path) => Err(Error::invalid(format!(
+            "cannot cite {path}#{name}: engmem has no grammar for this language"
+        ))
+        .with_hint("cite its lines, as in path:12-20")),
+        [] => Err(Error::new(ErrorKind::NotFound, format!("{path} does not define {name}"))
+            .with_hint("check the name, or cite its lines")),
+        _ => {
+            let places: Vec<String> = matches
+                .iter()
+                .take(10)
+                .map(|symbol| format!("{} at {path}:{}", symbol.name, Span::of(&symbol.lines)))
+                .collect();
+            Err(Error::new(
+                ErrorKind::Ambiguous,
+                format!("{path} defines {name} {} times", matches.len()),
+            )
+            .with_hint(format!("cite one of: {}", places.join(", "))))
+        }
+    }
+}
+
+/// The lines to cite for a snippet, which is matched whatever its white space. `given` are those
+/// that the user named, in which it must begin.
+fn lines_with_snippet(
+    file: &SourceFile,
+    snippet: &str,
+    given: Option<Range<usize>>,
+) -> Result<Range<usize>> {
+    let squeeze = |text: &str| text.split_whitespace().collect::<String>();
+    let (path, wanted) = (&file.path, squeeze(snippet));
+    if wanted.is_empty() {
+        return Err(Error::invalid("the snippet is empty")
+            .with_hint("give some of the code, or leave the snippet out"));
+    }
+    let (mut squeezed, mut line_ends) = (String::new(), Vec::new());
+    for line in file.lines(0..usize::MAX) {
+        squeezed += &squeeze(line);
+        line_ends.push(squeezed.len());
+    }
+    let line_of = |at: usize| line_ends.partition_point(|&end| end <= at);
+    let mut places: Vec<Range<usize>> = squeezed
+        .match_indices(&wanted)
+        .map(|(at, _)| line_of(at)..line_of(at + wanted.len() - 1) + 1)
+        .collect();
+    places.dedup();
+    let listed = places
+        .iter()
+        .take(10)
+        .map(|lines| Span::of(lines).to_string())
+        .collect::<Vec<_>>()
+        .join(", ");
+    let hint = if places.is_empty() {
+        "check it against the file as it is now".into()
+    } else {
+        format!("it stands at line {listed}")
+    };
+    match (given, &places[..]) {
+        (None, [only]) => Ok(only.clone()),
+        (None, []) => {
+            Err(Error::new(ErrorKind::Stale, format!("the snippet is not in {path}"))
+                .with_hint(hint))
+        }
+        (None, _) => Err(Error::new(
+            ErrorKind::Ambiguous,
+            format!("the snippet is in {} places in {path}", places.len()),
+        )
+        .with_hint(format!("{hint}; say which"))),
+        (Some(given), _) => match places.iter().find(|place| given.contains(&place.start)) {
+            Some(place) => Ok(given.start..given.end.max(place.end)),
+            None => Err(Error::new(
+                ErrorKind::Stale,
+                format!("the snippet is not at {path}:{}", Span::of(&given)),
+            )
+            .with_hint(hint)),
+        },
+    }
+}

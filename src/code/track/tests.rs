@@ -1,0 +1,296 @@
+//! What the tracker says of edits, without git: the pin alone must be enough.
+
+use std::fs;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::Tracker;
+use crate::code::Checkout;
+use crate::domain::citation::{Verdict, place};
+use crate::domain::reference::Reference;
+
+type Files<'a> = &'a [(&'a str, &'a str)];
+
+/// Pins `reference` in the old files, and checks it in the new ones.
+fn verdict(old: Files, reference: &str, new: Files) -> Verdict {
+    let checkout_of = |files: Files| {
+        let folder = tempfile::tempdir().unwrap();
+        for (path, text) in files {
+            fs::create_dir_all(folder.path().join(path).parent().unwrap()).unwrap();
+            fs::write(folder.path().join(path), text).unwrap();
+        }
+        (Checkout::discover(folder.path(), Some(folder.path())).unwrap(), folder)
+    };
+    let ((old, _old_folder), (new, _new_folder)) = (checkout_of(old), checkout_of(new));
+    Tracker::new(&new)
+        .check(&Tracker::new(&old).pin(&Reference::parse(reference).unwrap()).unwrap(), None)
+}
+
+fn outcome(old: Files, reference: &str, new: Files) -> String {
+    let verdict = verdict(old, reference, new);
+    format!("{} {}", verdict.state, place(&verdict.path, verdict.lines))
+}
+
+/// For an edit to one file.
+fn is_valid_after(reference: &str, old: &str, new: &str) -> bool {
+    let path = Reference::parse(reference).unwrap().path;
+    verdict(&[(&path, old)], reference, &[(&path, new)]).state.is_valid()
+}
+
+#[test]
+fn reformatting_is_no_change() {
+    for (reference, old, new) in [
+        ("a.rs:1", "let x = f(a, b);\n", "let x=f(\n\ta,\n\tb,\n);\n"),
+        ("a.java:1-2", "if (a) {\n  b(); }\n", "if (a)\n{\n    b();\n}\n"),
+        ("a.py:1", "call(a)\n", "call(\n    a,\n)\n"),
+        ("a.py:1", "x = (a, b)\n", "x = (a, b,)\n"),
+        ("a.py:3", "call(\n    first,\n    second\n)\n", "call(\n    first,\n    second,\n)\n"),
+        ("a.py:1-2", "total = a + \\\n    b\n", "total = a + b\n"),
+        ("a.py:2-3", "def f():\n    if a:\n        b()\n", "def f():\n  if a:\n    b()\n"),
+        (
+            "a.py#f",
+            "def f():\n    \"\"\"One.\n    Two.\"\"\"\n    go()\n",
+            "class C:\n    def f():\n        \"\"\"One.\n        Two.\"\"\"\n        go()\n",
+        ),
+        ("a.yml:2-3", "a:\n    b:\n        c: 1\n", "a:\n  b:\n    c:   1\n"),
+        ("a.md:1-2", "Never retry a\npayment twice.\n", "Never retry\na payment twice.\n"),
+        ("a.rb:1", "x = [a,b]\n", "x = [ a, b ]\n"),
+        ("a.unknown:1", "set x (1+2)\n", "set x (1 + 2)\n"),
+    ] {
+        assert!(is_valid_after(reference, old, new), "{old} -> {new}");
+    }
+}
+
+#[test]
+fn what_only_looks_like_reformatting_is_a_change() {
+    for (reference, old, new) in [
+        ("a.rs:1", "let s = \"a b\";\n", "let s = \"a  b\";\n"),
+        ("a.rs:1", "let c = ' ';\n", "let c = '\t';\n"),
+        ("a.rs:2", "let s = r#\"\n  \"x\" y\n\"#;\n", "let s = r#\"\n  \"x\"  y\n\"#;\n"),
+        ("a.rs:1", "let t = (a);\n", "let t = (a,);\n"),
+        ("a.py:1", "t = (a,)\n", "t = (a)\n"),
+        ("a.py:1", "t = grid[a]\n", "t = grid[a,]\n"),
+        ("a.py:1", "limit = 300\n", "limit = 300,\n"),
+        ("a.py:1", "limit = 300\n", "limit = 300 * 10\n"),
+        ("a.py:1-3", "if a:\n    b()\n    c()\n", "if a:\n    b()\nc()\n"),
+        ("a.py:3", "if a:\n    b()\n    commit(db)\n", "if a:\n    b()\ncommit(db)\n"),
+        ("a.py:2", "q = \"\"\"\n  select\n\"\"\"\n", "q = \"\"\"\n    select\n\"\"\"\n"),
+        ("a.yml:1-3", "a:\n  b: 1\n  c: 2\n", "a:\n  b: 1\nc: 2\n"),
+        ("a.c:1", "x = a + ++b;\n", "x = a++ + b;\n"),
+        ("a.c:1-2", "a(); // then\nb();\n", "a(); // then b();\n"),
+        ("a.js:1", "s.split(/a b/);\n", "s.split(/ab/);\n"),
+        ("a.js:1", "s.split(/a, b/);\n", "s.split(/a,b/);\n"),
+        ("a.js:1", "let a = [x,];\n", "let a = [x,,];\n"),
+        ("a.js:1", "return value;\n", "return\nvalue;\n"),
+        ("a.sh:1", "rm -rf /tmp/x\n", "rm -rf / tmp/x\n"),
+        ("Makefile:1-2", "all:\n\tcc a.c\n", "all:\ncc a.c\n"),
+    ] {
+        assert!(!is_valid_after(reference, old, new), "{old} -> {new}");
+    }
+}
+
+#[test]
+fn code_that_became_a_comment_or_a_string_has_changed() {
+    let line = "retry_limit = compute(300);\n";
+    for (path, open, close, reason) in [
+        ("a.java", "/*", "*/", "commented out"),
+        ("a.rs", "/* /* */", "*/", "commented out"),
+        ("a.rs", "let s = \"", "\";", "inside a string"),
+        ("a.c", "#if 0", "#endif", "commented out"),
+        ("a.cpp", "auto s = R\"x(", ")x\";", "inside a string"),
+        ("a.py", "\"\"\"", "\"\"\"", "commented out"),
+        ("a.py", "old = '''", "'''", "inside a string"),
+        ("a.ts", "const s = `${a + `b`}", "`;", "inside a string"),
+        ("a.go", "s := `", "`", "inside a string"),
+        ("a.rb", "=begin", "=end", "commented out"),
+        ("a.lua", "--[[", "]]", "commented out"),
+        ("a.sh", "cat <<'END'", "END", "inside a string"),
+        ("a.html", "<!--", "-->", "commented out"),
+        ("a.unknown", "/*", "*/", "commented out"),
+    ] {
+        let (old, new) = (
+            format!("start();\n{line}end();\n"),
+            format!("start();\n{open}\n{line}{close}\nend();\n"),
+        );
+        let found = verdict(&[(path, &old)], &format!("{path}:2"), &[(path, &new)]);
+        assert!(
+            found.reason.as_ref().is_some_and(|given| given.contains(reason)),
+            "{path} {open}: {found:?}"
+        );
+        assert!(!is_valid_after(&format!("{path}:3"), &new, &old), "{path} {open}");
+        assert!(
+            is_valid_after(&format!("{path}:3"), &new, &format!("first();\n{new}")),
+            "{path} {open}"
+        );
+    }
+}
+
+const LOAD: &str = "def load_user(db, key):\n    row = db.fetch_one(key)\n    check_access(row, strict=True)\n    return row\n\n";
+const SAVE: &str = "def save_order(db, order):\n    order.stamp()\n    check_access(row, strict=True)\n    db.put(order)\n\n";
+const OTHER: &str = "def unrelated(items):\n    return sorted(items)\n\n";
+
+#[test]
+fn among_copies_the_surroundings_decide() {
+    let both = [LOAD, SAVE].concat();
+    let after = |text: &str| outcome(&[("a.py", &both)], "a.py:3", &[("a.py", text)]);
+    assert_eq!(after(&[SAVE, LOAD].concat()), "moved a.py:8");
+    assert_eq!(after(LOAD), "intact a.py:3");
+    assert_eq!(after(&both.replacen("True", "False", 1)), "changed a.py:3");
+    assert_eq!(after(SAVE), "missing a.py:3");
+    assert_eq!(
+        after(&both.replacen("    check_access(row, strict=True)\n", "", 1)),
+        "missing a.py:3"
+    );
+}
+
+#[test]
+fn a_copy_that_was_there_all_along_is_not_the_deleted_code() {
+    let old = [("a.py", &*[LOAD, OTHER].concat()), ("legacy/a.py", LOAD)];
+    assert_eq!(
+        outcome(&old, "a.py#load_user", &[("a.py", OTHER), ("legacy/a.py", LOAD)]),
+        "missing a.py:1-4"
+    );
+    assert_eq!(outcome(&old, "a.py#load_user", &[("legacy/a.py", LOAD)]), "missing a.py:1-4");
+    assert_eq!(
+        outcome(&old, "a.py#load_user", &[("a.py", OTHER), ("legacy/a.py", LOAD), ("b.py", LOAD)]),
+        "moved b.py:1-4"
+    );
+}
+
+#[test]
+fn an_edit_in_place_beats_a_new_copy_of_the_old_code() {
+    let new = LOAD.replace("True", "False") + &LOAD.replace("load_user", "load_user_legacy");
+    assert_eq!(outcome(&[("a.py", LOAD)], "a.py:3", &[("a.py", &new)]), "changed a.py:3");
+    assert_eq!(
+        outcome(
+            &[("a.py", LOAD)],
+            "a.py:3",
+            &[("a.py", &LOAD.replace("True", "False")), ("old.py", LOAD)]
+        ),
+        "changed a.py:3"
+    );
+}
+
+#[test]
+fn code_is_followed_to_other_files() {
+    let old = [("src/a.py", &*[OTHER, LOAD].concat())];
+    assert_eq!(outcome(&old, "src/a.py:5-6", &[("lib/a.py", old[0].1)]), "moved lib/a.py:5-6");
+    assert_eq!(
+        outcome(&old, "src/a.py:5-6", &[("src/a.py", OTHER), ("users.py", LOAD)]),
+        "moved users.py:2-3"
+    );
+    let edited = LOAD.replace("fetch_one", "fetch_cached");
+    assert_eq!(
+        outcome(&old, "src/a.py#load_user", &[("src/a.py", OTHER), ("users.py", &edited)]),
+        "changed users.py:1-4"
+    );
+}
+
+#[test]
+fn a_symbol_changes_when_it_grows_and_its_lines_do_not() {
+    let grown = LOAD.replace("    return row\n", "    return row\n    log(row)\n");
+    assert_eq!(
+        outcome(&[("a.py", LOAD)], "a.py#load_user", &[("a.py", &grown)]),
+        "changed a.py:1-5"
+    );
+    assert_eq!(outcome(&[("a.py", LOAD)], "a.py:1-4", &[("a.py", &grown)]), "intact a.py:1-4");
+}
+
+#[test]
+fn a_file_or_folder_is_followed_by_its_content() {
+    let old = [("src/auth/mod.py", LOAD), ("src/auth/save.py", SAVE), ("src/copy.py", LOAD)];
+    let renamed = [
+        ("src/login/mod.py", &*[OTHER, LOAD].concat()),
+        ("src/login/save.py", SAVE),
+        ("src/copy.py", LOAD),
+    ];
+    assert_eq!(outcome(&old, "src/auth/mod.py", &renamed), "moved src/login/mod.py");
+    assert_eq!(outcome(&old, "src/auth", &renamed), "moved src/login");
+    assert_eq!(
+        outcome(&old, "src/auth/mod.py", &[("src/new/mod.py", OTHER), ("src/copy.py", LOAD)]),
+        "missing src/auth/mod.py"
+    );
+}
+
+#[test]
+fn a_reason_quotes_a_small_edit_and_the_diff_is_numbered_as_the_file_is() {
+    let new = format!("import os\n{}", LOAD.replace("True", "False"));
+    let found = verdict(&[("a.py", LOAD)], "a.py:2-3", &[("a.py", &new)]);
+    assert_eq!(found.reason.unwrap(), "`True` became `False`");
+    let hunk = "     row = db.fetch_one(key)\n-    check_access(row, strict=True)\n+    check_access(row, strict=False)\n";
+    assert_eq!(found.diff.unwrap(), format!("--- a/a.py\n+++ b/a.py\n@@ -2,2 +3,2 @@\n{hunk}"));
+}
+
+/// Statements over a vocabulary so small that near copies abound. The cited ones have a name of
+/// their own somewhere, since nothing can tell which of two identical lines was deleted.
+fn statement() -> impl Strategy<Value = String> {
+    let name = || prop::sample::select(&["limit", "retries", "user_id", "x"][..]);
+    let value = prop::sample::select(
+        &["300", "\"a b\"", "\"it's\"", "'c'", "f(x, 2)", "[1, 2]", "\"/* #\""][..],
+    );
+    (name(), name(), value)
+        .prop_map(|(target, function, value)| format!("{target} = {function}({value});"))
+}
+
+fn statements(most: usize) -> impl Strategy<Value = Vec<String>> {
+    prop::collection::vec(prop_oneof![5 => statement(), 1 => Just(String::new())], 0..most)
+}
+
+fn cited() -> impl Strategy<Value = Vec<String>> {
+    prop::collection::vec(statement(), 1..4)
+        .prop_map(|lines| lines.iter().map(|line| format!("cited_{line}")).collect())
+}
+
+fn path() -> impl Strategy<Value = &'static str> {
+    prop::sample::select(
+        &["a.rs", "a.py", "a.ts", "a.go", "a.java", "a.c", "a.rb", "a.unknown"][..],
+    )
+}
+
+fn text_of(parts: [&[String]; 3]) -> String {
+    parts.concat().join("\n") + "\n"
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn edits_outside_the_cited_lines_never_invalidate_them(
+        path in path(), cited in cited(), [above, below, new_above, new_below] in [statements(15), statements(15), statements(15), statements(15)],
+    ) {
+        let reference = |above: &[String]| format!("{path}:{}-{}", above.len() + 1, above.len() + cited.len());
+        let (old, new) = (text_of([&above, &cited, &below]), text_of([&new_above, &cited, &new_below]));
+        let found = verdict(&[(path, &old)], &reference(&above), &[(path, &new)]);
+        prop_assert!(found.state.is_valid(), "{found:?}");
+        prop_assert_eq!(found.lines.unwrap().first as usize, new_above.len() + 1);
+    }
+
+    #[test]
+    fn a_changed_token_inside_always_does(
+        path in path(), cited in cited(), [above, below] in [statements(15), statements(15)], has_twin: bool,
+        line: prop::sample::Index, at: prop::sample::Index, added in prop::sample::select(&["0", "x", "!", "-"][..]),
+    ) {
+        let mut edited = cited.clone();
+        let line = line.get_mut(&mut edited);
+        match line.find("a b") {
+            Some(string) if added == "-" => line.insert(string + 1, ' '),
+            _ => line.insert_str(at.index(line.len() + 1), added),
+        }
+        let below = if has_twin { [&below[..], &["apart();".into()], &cited].concat() } else { below };
+        let reference = format!("{path}:{}-{}", above.len() + 1, above.len() + cited.len());
+        prop_assert!(!is_valid_after(&reference, &text_of([&above, &cited, &below]), &text_of([&above, &edited, &below])));
+    }
+
+    #[test]
+    fn any_text_gets_a_verdict(
+        path in prop::sample::select(&["a.rs", "a.py", "a.ts", "a.cpp", "a.rb", "a.sh", "a.yml", "a.lua", "a.cs", "a.md", "a"][..]),
+        [old, new] in [(); 2].map(|()| "(\"|\"\"\"|'|`|\\$\\{|/|/\\*|\\*/|\\\\|#|#if 0|r#\"|R\"|<<E|E|\\[\\[|[(){},é迁 a]|\n|\n){0,40}"),
+        line: prop::sample::Index,
+    ) {
+        let old = format!("{old}\n");
+        let reference = format!("{path}:{}", line.index(old.lines().count()) + 1);
+        let found = verdict(&[(path, &old)], &reference, &[(path, &new)]);
+        prop_assert_eq!(found.reason.is_none(), found.state.is_valid());
+    }
+}

@@ -1,0 +1,108 @@
+//! Citations of a whole file or folder, which hold as long as it exists, under any name.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Tracker, path_likeness};
+use crate::code::checkout::Entry;
+use crate::domain::citation::{MAX_COPIES, Pin, Verdict};
+use crate::domain::secrets;
+use crate::domain::vocabulary::CitationState;
+
+/// How many of a file's lines, or of a folder's files, are kept to know it by.
+const SAMPLE_SIZE: usize = 8;
+
+/// Shorter lines are in many files, and longer ones are generated.
+const SAMPLED_LINE_BYTES: std::ops::RangeInclusive<usize> = 12..=160;
+
+impl Tracker<'_> {
+    pub(super) fn pin_whole(&self, path: &str, entry: &Entry) -> Pin {
+        let mut pin = Pin {
+            path: path.to_owned(),
+            is_folder: matches!(entry, Entry::Folder),
+            ..Pin::default()
+        };
+        if let Entry::Text(file) = entry {
+            let lines = file.masked().lines(0..usize::MAX).map(str::trim);
+            pin.sample = spread(
+                lines
+                    .filter(|line| {
+                        SAMPLED_LINE_BYTES.contains(&line.len()) && !secrets::is_masked(line)
+                    })
+                    .collect(),
+            );
+            pin.file_digest = Some(file.digest().to_owned());
+        } else if pin.is_folder {
+            let prefix = format!("{path}/");
+            pin.sample = spread(
+                self.tree.listing().iter().filter_map(|file| file.strip_prefix(&prefix)).collect(),
+            );
+        }
+        pin.copies = self
+            .holders_of_sample(&pin)
+            .into_iter()
+            .map(|(path, _)| path)
+            .take(MAX_COPIES)
+            .collect();
+        pin
+    }
+
+    pub(super) fn follow_whole(&self, pin: &Pin) -> Verdict {
+        let is_new_since_pin = |path: &String| {
+            let was_there = |commit: &String| {
+                !matches!(self.tree.look_at(commit, path), Entry::Absent | Entry::Barred(_))
+            };
+            !pin.copies.contains(path) && !pin.commit.as_ref().is_some_and(was_there)
+        };
+        let by_history = || {
+            let renamed =
+                self.tree.checkout.git()?.renamed_since(pin.commit.as_deref()?, &pin.path)?;
+            Some(renamed)
+                .filter(|path| !matches!(self.tree.look(path), Entry::Absent | Entry::Barred(_)))
+        };
+        let mut holders = self.holders_of_sample(pin);
+        holders.retain(|(path, _)| is_new_since_pin(path));
+        let merit = |(path, share): &(String, f32)| share + path_likeness(path, &pin.path) / 4.0;
+        let by_content =
+            holders.into_iter().max_by(|a, b| merit(a).total_cmp(&merit(b))).map(|(path, _)| path);
+        match by_content.or_else(by_history) {
+            Some(path) => Verdict { state: CitationState::Moved, path, ..Verdict::intact(pin) },
+            None => Verdict::in_place(
+                pin,
+                CitationState::Missing,
+                if pin.is_folder { "the folder is gone" } else { "the file is gone" },
+            ),
+        }
+    }
+
+    /// The other files, or folders, that have most of the pin's sample, each with its share of it.
+    fn holders_of_sample(&self, pin: &Pin) -> Vec<(String, f32)> {
+        let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+        for item in &pin.sample {
+            let holders: BTreeSet<String> = if pin.is_folder {
+                let ending = format!("/{item}");
+                self.tree
+                    .listing()
+                    .iter()
+                    .filter_map(|file| file.strip_suffix(&ending))
+                    .map(str::to_owned)
+                    .collect()
+            } else {
+                self.corpus
+                    .like(&self.tree, &pin.path)
+                    .holding(item)
+                    .map(|(path, _)| path.to_owned())
+                    .collect()
+            };
+            holders.into_iter().for_each(|holder| *counts.entry(holder).or_default() += 1);
+        }
+        let shares =
+            counts.into_iter().map(|(path, count)| (path, count as f32 / pin.sample.len() as f32));
+        shares.filter(|(path, share)| *path != pin.path && *share > 0.5).collect()
+    }
+}
+
+/// Items from all through the list, and not only from a licence header at its start.
+fn spread(items: Vec<&str>) -> Vec<String> {
+    let step = items.len().div_ceil(SAMPLE_SIZE).max(1);
+    items.into_iter().rev().step_by(step).map(str::to_owned).collect()
+}

@@ -1,0 +1,165 @@
+//! The files of a checkout or of one of its commits, each read at most once.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use super::checkout::{Checkout, Entry, MAX_FILE_BYTES, entry_of};
+use super::git::Objects;
+use super::ignored::IgnoreRules;
+use super::text::SourceFile;
+use crate::domain::citation::is_within;
+use crate::domain::id::digest;
+
+/// When the files that are being kept pass this size, they are let go.
+const MAX_KEPT_BYTES: usize = 16 << 20;
+
+pub struct Tree<'a> {
+    pub checkout: &'a Checkout,
+    /// None for the working tree, with its uncommitted and untracked files.
+    revision: Option<String>,
+    ignore_rules: IgnoreRules,
+    objects: Mutex<Option<Objects>>,
+    kept: Mutex<(HashMap<String, Entry>, usize)>,
+    listing: OnceLock<Vec<String>>,
+    by_name: OnceLock<HashMap<String, Vec<usize>>>,
+    head: OnceLock<Option<String>>,
+    fingerprint: OnceLock<Option<String>>,
+    left_out: OnceLock<Vec<(String, &'static str)>>,
+}
+
+impl<'a> Tree<'a> {
+    pub fn new(checkout: &'a Checkout, revision: Option<String>) -> Self {
+        Self {
+            checkout,
+            revision,
+            ignore_rules: checkout.ignore_rules(),
+            objects: Mutex::default(),
+            kept: Mutex::default(),
+            listing: OnceLock::new(),
+            by_name: OnceLock::new(),
+            head: OnceLock::new(),
+            fingerprint: OnceLock::new(),
+            left_out: OnceLock::new(),
+        }
+    }
+
+    /// The commit that this is, or that is checked out.
+    pub fn commit(&self) -> Option<&str> {
+        self.head
+            .get_or_init(|| {
+                self.revision.clone().or_else(|| self.checkout.git()?.commit_named("HEAD"))
+            })
+            .as_deref()
+    }
+
+    pub fn look(&self, path: &str) -> Entry {
+        let kept = || self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(entry) = kept().0.get(path) {
+            return entry.clone();
+        }
+        let entry = match &self.revision {
+            Some(commit) => self.look_at(commit, path),
+            None => match self.checkout.look(path, &self.ignore_rules) {
+                Entry::Absent => {
+                    self.why_left_out(path).map_or(Entry::Absent, |why| Entry::Barred(why.into()))
+                }
+                entry => entry,
+            },
+        };
+        let (entries, bytes) = &mut *kept();
+        *bytes += entry.file().map_or(0, |file| file.text.len());
+        if *bytes > MAX_KEPT_BYTES {
+            (*entries, *bytes) = Default::default();
+        }
+        entries.entry(path.to_owned()).or_insert(entry).clone()
+    }
+
+    pub fn file(&self, path: &str) -> Option<Arc<SourceFile>> {
+        self.look(path).file().cloned()
+    }
+
+    /// The text of a file from [`Self::listing`], which has been vetted already. It is not kept.
+    pub fn read_listed(&self, path: &str) -> Option<String> {
+        let entry = match &self.revision {
+            Some(commit) => self.look_at(commit, path),
+            None => self.checkout.read_vetted(path),
+        };
+        match entry {
+            Entry::Text(file) => Arc::into_inner(file).map(|file| file.text),
+            _ => None,
+        }
+    }
+
+    /// What stood at `path` in a commit. Barred if the commit is not here.
+    pub fn look_at(&self, commit: &str, path: &str) -> Entry {
+        let mut objects = self.objects.lock().unwrap_or_else(PoisonError::into_inner);
+        if objects.is_none() {
+            *objects = self.checkout.git().and_then(Objects::open);
+        }
+        let mut read = |path: &str| objects.as_mut()?.read(commit, path, MAX_FILE_BYTES + 1);
+        match read(if path == "." { "" } else { path }) {
+            Some((kind, bytes)) if kind == "blob" => entry_of(path, &bytes),
+            Some(_) => Entry::Folder,
+            None if read("").is_some() => Entry::Absent,
+            None => Entry::Barred("its commit is not in this clone".into()),
+        }
+    }
+
+    /// Every file that may be searched, sorted.
+    pub fn listing(&self) -> &[String] {
+        self.listing.get_or_init(|| {
+            let mut paths = match &self.revision {
+                Some(commit) => {
+                    self.checkout.git().and_then(|git| git.files_at(commit)).unwrap_or_default()
+                }
+                None => self.checkout.walk(),
+            };
+            paths.sort_unstable();
+            paths
+        })
+    }
+
+    /// The listed files that have the same name as `path`.
+    pub fn namesakes(&self, path: &str) -> Vec<&str> {
+        let name = |path: &str| path.rsplit('/').next().unwrap_or(path).to_owned();
+        let by_name = self.by_name.get_or_init(|| {
+            let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
+            self.listing()
+                .iter()
+                .enumerate()
+                .for_each(|(index, path)| by_name.entry(name(path)).or_default().push(index));
+            by_name
+        });
+        by_name
+            .get(&name(path))
+            .into_iter()
+            .flatten()
+            .map(|&index| self.listing()[index].as_str())
+            .collect()
+    }
+
+    /// Changes whenever the content of any file does. None where that cannot be told cheaply.
+    pub fn fingerprint(&self) -> Option<&str> {
+        let of_working_tree = || {
+            let dirty = self.checkout.git().filter(|_| self.revision.is_none())?.dirty_paths()?;
+            let content = |path: &String| {
+                self.file(path).map_or(String::new(), |file| file.digest().to_owned())
+            };
+            let state: Vec<String> =
+                dirty.iter().map(|path| format!("{path}\0{}", content(path))).collect();
+            Some(digest(&[self.commit()?, &state.join("\0")]))
+        };
+        self.fingerprint.get_or_init(of_working_tree).as_deref()
+    }
+
+    /// Why a file that git knows is not on disk, although nobody deleted it.
+    fn why_left_out(&self, path: &str) -> Option<&'static str> {
+        let left_out = self
+            .left_out
+            .get_or_init(|| self.checkout.git().map(|git| git.left_out()).unwrap_or_default());
+        left_out
+            .iter()
+            .find(|(other, _)| is_within(path, other) || is_within(other, path))
+            .map(|(_, why)| *why)
+    }
+}

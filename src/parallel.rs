@@ -1,0 +1,49 @@
+//! Mapping over a slice on all cores.
+//!
+//! These are plain threads, not a work-stealing pool: the work fills shared caches, and a pool
+//! thread that stole a task while filling one could end up waiting for itself.
+
+use std::num::NonZero;
+use std::panic::resume_unwind;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+/// With fewer items than this, starting threads costs more than it saves.
+const FEW: usize = 16;
+
+pub fn map<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
+    if items.len() < FEW {
+        items.iter().map(work).collect()
+    } else {
+        map_with(items, || (), |(), item| work(item))
+    }
+}
+
+/// Each thread makes its own state with `prepare`.
+pub fn map_with<T: Sync, S, U: Send>(
+    items: &[T],
+    prepare: impl Fn() -> S + Sync,
+    work: impl Fn(&S, &T) -> U + Sync,
+) -> Vec<U> {
+    let next = AtomicUsize::new(0);
+    let share = || {
+        let state = prepare();
+        let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        turns.map_while(|index| Some((index, work(&state, items.get(index)?)))).collect::<Vec<_>>()
+    };
+    let cores = thread::available_parallelism().map_or(1, NonZero::get).min(items.len());
+    let mut results = thread::scope(|scope| {
+        let helpers: Vec<_> = (1..cores)
+            .filter_map(|_| thread::Builder::new().spawn_scoped(scope, share).ok())
+            .collect();
+        let mut results = share();
+        results.extend(
+            helpers
+                .into_iter()
+                .flat_map(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic))),
+        );
+        results
+    });
+    results.sort_unstable_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
+}

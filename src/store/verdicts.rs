@@ -1,0 +1,96 @@
+//! What checks of citations last found, for each checkout. Local to this machine.
+//!
+//! A read never takes a state from here. The rows are for SQL, and for the leads in them.
+
+use rusqlite::named_params;
+
+use super::{Reader, Writer};
+use crate::domain::citation::{Lead, Verdict};
+use crate::domain::error::Result;
+use crate::domain::id::{MemoryId, digest};
+use crate::domain::time::Timestamp;
+
+/// A check of one pin, to be recorded.
+pub struct Check {
+    pub memory: MemoryId,
+    pub pin: String,
+    pub verdict: Verdict,
+    pub at: Timestamp,
+}
+
+/// What is needed of an earlier check.
+pub struct EarlierCheck {
+    pub pin: String,
+    pub summary: String,
+    pub lead: Option<Lead>,
+}
+
+/// Where a pin was made.
+pub struct PinnedPlace {
+    pub memory: MemoryId,
+    pub path: String,
+    pub has_lines: bool,
+    pub file_digest: Option<String>,
+}
+
+impl Check {
+    /// Equal for two checks on one day that found the same, so that the second need not be written.
+    pub fn summary(&self) -> String {
+        let Verdict { state, path, lines, file_digest, lead, .. } = &self.verdict;
+        digest(&[&self.at.day(), &format!("{state} {path} {lines:?} {file_digest:?} {lead:?}")])
+    }
+}
+
+impl Reader<'_> {
+    pub fn earlier_checks(&self, memory: &MemoryId, checkout: &str) -> Result<Vec<EarlierCheck>> {
+        self.rows(
+            "SELECT pin_id, summary, searched_tree, search_led_to FROM verdicts WHERE memory_id = ? AND checkout = ?",
+            (memory, checkout),
+            |row| {
+                let (pin, summary, tree, path): (_, _, Option<String>, _) = row.try_into()?;
+                Ok(EarlierCheck { pin, summary, lead: tree.map(|tree| Lead { tree, path }) })
+            },
+        )
+    }
+
+    pub fn pinned_places(&self) -> Result<Vec<PinnedPlace>> {
+        self.rows(
+            "SELECT memory_id, path, line IS NOT NULL, file_digest FROM pins ORDER BY path",
+            [],
+            |row| {
+                let (memory, path, has_lines, file_digest) = row.try_into()?;
+                Ok(PinnedPlace { memory, path, has_lines, file_digest })
+            },
+        )
+    }
+}
+
+impl Writer<'_> {
+    pub fn note_check(&self, check: &Check, checkout: &str, commit: Option<&str>) -> Result<()> {
+        let verdict = &check.verdict;
+        self.execute(
+            "INSERT OR REPLACE INTO verdicts (memory_id, checkout, pin_id, commit_id, checked_at, state, path, line,
+                                              end_line, reason, file_digest, searched_tree, search_led_to, summary)
+             SELECT id, :checkout, :pin, :commit, :at, :state, :path, :line,
+                    :end_line, :reason, :file_digest, :tree, :led_to, :summary
+             FROM memories WHERE id = :memory",
+            named_params! {
+                ":memory": check.memory,
+                ":checkout": checkout,
+                ":pin": check.pin,
+                ":commit": commit,
+                ":at": check.at,
+                ":state": verdict.state.as_str(),
+                ":path": verdict.path,
+                ":line": verdict.lines.map(|lines| lines.first),
+                ":end_line": verdict.lines.map(|lines| lines.last),
+                ":reason": verdict.reason,
+                ":file_digest": verdict.file_digest,
+                ":tree": verdict.lead.as_ref().map(|lead| &lead.tree),
+                ":led_to": verdict.lead.as_ref().and_then(|lead| lead.path.as_ref()),
+                ":summary": check.summary(),
+            },
+        )
+        .map(drop)
+    }
+}
