@@ -44,9 +44,13 @@ engmem find "annual plans billed double" --limit 1
 say "Vouch that it is still true."
 engmem validate "${id:0:12}" --note "checked against the provider's documentation"
 
+say "The file is renamed and grows. The citation follows."
+{ echo '// Tokens.'; cat src/auth.rs; } >src/tokens.rs && rm src/auth.rs
+engmem for-path src/tokens.rs
+
 say "Someone changes 300 to 30, and the memory says so."
-sed 's/from_secs(300)/from_secs(30)/' src/auth.rs >edited && mv edited src/auth.rs
-engmem find "token refresh" --limit 1
+sed 's/from_secs(300)/from_secs(30)/' src/tokens.rs >edited && mv edited src/tokens.rs
+engmem health || test $? = 1
 
 say "It is all one SQLite file."
 engmem sql "SELECT kind, count(*) AS memories FROM current_memories GROUP BY kind"

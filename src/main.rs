@@ -2,6 +2,10 @@
 
 mod cli;
 
+// Reading events and source is mostly small allocations, from several threads.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::run()
 }

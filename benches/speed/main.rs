@@ -10,6 +10,10 @@ mod health;
 
 use std::process::ExitCode;
 
+// The baseline process gets the allocator that engmem has.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Says whether it met its bars.
 type Benchmark = fn() -> bool;
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use serde::de::value::MapDeserializer;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -63,8 +64,11 @@ impl Event {
         if self.format != FORMAT {
             return None;
         }
-        let change =
-            serde_json::from_value(json!({ "kind": self.kind, "payload": self.payload })).ok()?;
+        let kind = Value::from(self.kind.as_str());
+        let tagged = MapDeserializer::<_, serde_json::Error>::new(
+            [("kind", &kind), ("payload", &self.payload)].into_iter(),
+        );
+        let change = Change::deserialize(tagged).ok()?;
         match &change {
             Change::Created(Snapshot { fields, .. }) | Change::Edited(Edit { set: fields, .. }) => {
                 Content::from_fields(fields).map(|_| change)

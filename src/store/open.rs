@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use rusqlite::auto_extension::{RawAutoExtension, register_auto_extension};
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
 use super::{BUSY_TIMEOUT, Store, naming_file};
@@ -83,6 +84,8 @@ pub(super) fn connect(path: Option<&Path>, flags: OpenFlags) -> Result<Connectio
     };
     connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.set_prepared_statement_cache_capacity(64);
+    // Otherwise SQLite plans a statement again for each new value that is bound to it.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     connection.execute_batch(
         "-- What engmem has acknowledged survives a power cut.
          PRAGMA synchronous = FULL;

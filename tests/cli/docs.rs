@@ -78,9 +78,13 @@ fn the_tour_runs() {
     let (shown, remarks) =
         (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     assert!(output.status.success() && !remarks.contains("warning"), "{shown}{remarks}");
-    for wanted in
-        ["supported · lesson", "│ Yearly subscriptions", "validated by Test", "stale · lesson"]
-    {
+    for wanted in [
+        "supported · lesson",
+        "│ Yearly subscriptions",
+        "validated by Test",
+        "moved from src/auth.rs:5",
+        "`300` became `30`",
+    ] {
         assert!(shown.contains(wanted), "no {wanted:?} in {shown}");
     }
 }

@@ -12,7 +12,7 @@ use super::exact::Pinned;
 use super::scoring::{Fit, Scorer, last_name};
 use super::{Tracker, explain, path_likeness};
 use crate::code::text::{SourceFile, words_of};
-use crate::domain::citation::{Lead, Pin, Span, Verdict};
+use crate::domain::citation::{Lead, MAX_COPIES, Pin, Span, Verdict};
 use crate::domain::vocabulary::CitationState;
 
 /// With surroundings this good on both sides, the same code is the cited code, and nothing is parsed.
@@ -25,7 +25,10 @@ const CERTAIN_CONTEXT: f32 = 0.8;
 const CONVINCING: f32 = 0.72;
 
 /// Code of this weight is unlikely to be written twice by chance.
-pub const DISTINCTIVE_WEIGHT: f32 = 4.0;
+const DISTINCTIVE_WEIGHT: f32 = 4.0;
+
+/// Lighter code, such as `return;`, is in every file, and is not searched for.
+pub const SEARCHABLE_WEIGHT: f32 = 2.0;
 
 /// What it costs to be in another file, when the cited one is still there.
 const LEAVING_COST: f32 = 0.03;
@@ -119,7 +122,8 @@ fn best(found: impl Iterator<Item = Found>) -> Option<Found> {
 fn displaces(edit: &Found, same: &Found) -> bool {
     let (edit, same) = (&edit.fit, &same.fit);
     let kept_the_symbol = edit.symbol == Some(1.0) && same.symbol == Some(0.0);
-    let kept_the_place = edit.context() >= CERTAIN_CONTEXT && edit.context() > same.context() + 0.2;
+    let kept_the_place =
+        edit.context() >= CERTAIN_CONTEXT && same.before.max(same.after) < CERTAIN_CONTEXT;
     same.is_exact && !edit.is_exact && edit.content >= 0.6 && (kept_the_symbol || kept_the_place)
 }
 
@@ -140,10 +144,14 @@ impl Hunt<'_> {
             .filter(|path| !self.was_copy(path))
             .filter_map(|path| self.tracker.tree.file(path))
             .collect();
+        let knows_copies =
+            self.scorer.weight >= SEARCHABLE_WEIGHT && self.pin.copies.len() < MAX_COPIES;
         let is_unedited =
             |file: &&Arc<SourceFile>| Some(file.digest()) == self.pin.file_digest.as_deref();
-        if let Some(file) =
-            files.iter().find(is_unedited).filter(|file| !self.stood_there(file, &self.was_at))
+        if let Some(file) = files
+            .iter()
+            .find(is_unedited)
+            .filter(|file| knows_copies || !self.stood_there(file, &self.was_at))
         {
             return Some(Found { file: file.clone(), fit: Fit::certain(self.was_at.clone()) });
         }
@@ -152,7 +160,7 @@ impl Hunt<'_> {
     }
 
     fn likely_files(&self) -> Vec<String> {
-        if self.has_own_file && self.scorer.weight < DISTINCTIVE_WEIGHT / 2.0 {
+        if self.has_own_file && self.scorer.weight < SEARCHABLE_WEIGHT {
             return Vec::new();
         }
         let family = self.tracker.corpus.like(&self.tracker.tree, &self.pin.path);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Tracker;
 use super::exact::Pinned;
-use super::follow::DISTINCTIVE_WEIGHT;
+use super::follow::SEARCHABLE_WEIGHT;
 use super::scoring::Scorer;
 use crate::code::checkout::Entry;
 use crate::code::text::{SourceFile, Symbol, has_grammar};
@@ -179,9 +179,8 @@ impl Tracker<'_> {
         let plain =
             pin.text.iter().map(|line| line.trim()).filter(|line| !secrets::is_masked(line));
         let mut copies = Vec::new();
-        if let Some(longest) = plain
-            .max_by_key(|line| line.len())
-            .filter(|_| scorer.weight >= DISTINCTIVE_WEIGHT / 2.0)
+        if let Some(longest) =
+            plain.max_by_key(|line| line.len()).filter(|_| scorer.weight >= SEARCHABLE_WEIGHT)
         {
             let family = self.corpus.like(&self.tree, &pin.path);
             let is_copy = |(path, text): &(&str, &str)| {
