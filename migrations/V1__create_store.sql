@@ -124,7 +124,7 @@ CREATE TABLE links (
     PRIMARY KEY (memory_id, type, target_id)
 ) STRICT, WITHOUT ROWID;
 
-CREATE INDEX links_by_target ON links (target_id);
+CREATE INDEX links_by_target ON links (target_id, type);
 
 CREATE TABLE validations (
     memory_id    TEXT NOT NULL REFERENCES memories (id) ON DELETE CASCADE,
@@ -144,6 +144,19 @@ CREATE TABLE rival_edits (
     -- JSON.
     value     TEXT NOT NULL,
     PRIMARY KEY (memory_id, field, event_id)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE resolutions (
+    memory_id   TEXT NOT NULL REFERENCES memories (id) ON DELETE CASCADE,
+    event_id    TEXT NOT NULL,
+    -- NULL for rival edits of this one memory.
+    other_id    TEXT,
+    -- A memory's id or an edit's. NULL if both sides stand.
+    kept        TEXT,
+    reason      TEXT NOT NULL,
+    resolved_at TEXT NOT NULL,
+    resolved_by TEXT NOT NULL,
+    PRIMARY KEY (memory_id, event_id)
 ) STRICT, WITHOUT ROWID;
 
 -- Events that wait for a parent, or that only a newer engmem understands.
@@ -214,6 +227,46 @@ CREATE TABLE verdicts (
     PRIMARY KEY (memory_id, checkout, pin_id)
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE runs (
+    id            INTEGER PRIMARY KEY,
+    checkout      TEXT NOT NULL,
+    commit_id     TEXT,
+    ran_at        TEXT NOT NULL,
+    -- 0 while it runs, and for good if it was killed. The counts are NULL until then.
+    finished      INTEGER NOT NULL DEFAULT 0 CHECK (finished IN (0, 1)),
+    memories      INTEGER,
+    supported     INTEGER,
+    stale         INTEGER,
+    contradicted  INTEGER,
+    mean_decay    REAL,
+    newly_stale   INTEGER,
+    newly_expired INTEGER,
+    recovered     INTEGER
+) STRICT;
+
+-- As `recompute` last worked them out in each checkout. A read takes only the churn from here.
+CREATE TABLE scores (
+    memory_id          TEXT NOT NULL REFERENCES memories (id) ON DELETE CASCADE,
+    checkout           TEXT NOT NULL,
+    run                INTEGER NOT NULL REFERENCES runs (id),
+    corroboration      TEXT NOT NULL,
+    confidence         REAL NOT NULL,
+    -- 'stale', 'expired' or 'sound': now, and as the last finished run reported it.
+    condition          TEXT NOT NULL,
+    reported_condition TEXT NOT NULL,
+    decay              REAL NOT NULL CHECK (decay BETWEEN 0 AND 1),
+    half_life_days     REAL NOT NULL,
+    vouched_at         TEXT NOT NULL,
+    validation_days    INTEGER NOT NULL,
+    retrieval_days     INTEGER NOT NULL,
+    -- To the cited files, since vouched_at.
+    commits            INTEGER NOT NULL,
+    churn_read_at      TEXT,
+    contradicted       INTEGER NOT NULL CHECK (contradicted IN (0, 1)),
+    broken_share       REAL NOT NULL,
+    PRIMARY KEY (memory_id, checkout)
+) STRICT, WITHOUT ROWID;
+
 -- Views: the public face ----------------------------------------------------------------------
 
 CREATE VIEW all_memories AS
@@ -260,3 +313,46 @@ CREATE VIEW memory_events AS
 SELECT id, memory_id, kind, at, arrived_at, actor_name, actor_email, actor_client,
        parents, shared, payload
 FROM events;
+
+CREATE VIEW memory_validity AS
+SELECT id AS memory_id, status, valid_from, valid_until,
+       (SELECT min(l.memory_id) FROM links AS l
+        WHERE m.status = 'superseded' AND l.target_id = m.id AND l.type = 'supersedes') AS superseded_by,
+       strftime('%Y-%m-%dT%H:%M:%fZ', vouched_at, max_age_days || ' days') AS expires_at
+FROM memories AS m;
+
+CREATE VIEW memory_scores AS
+SELECT memory_id, s.checkout, commit_id, ran_at AS computed_at, corroboration AS corroboration_status,
+       confidence, decay, half_life_days, vouched_at, validation_days, retrieval_days, commits,
+       churn_read_at, s.contradicted, broken_share
+FROM scores AS s JOIN runs AS r ON r.id = s.run;
+
+CREATE VIEW recompute_runs AS
+SELECT id, checkout, commit_id, ran_at, finished, memories, supported, stale, contradicted,
+       mean_decay, newly_stale, newly_expired, recovered
+FROM runs;
+
+CREATE VIEW memory_conflicts AS
+WITH RECURSIVE
+    -- Clones that work apart can supersede memories in a ring, which leaves none of them in force.
+    replaced (new_id, old_id) AS (
+        SELECT l.memory_id, l.target_id FROM links AS l JOIN memories AS m ON m.id = l.memory_id
+        WHERE l.type = 'supersedes' AND m.status = 'superseded'
+    ),
+    reach (start_id, next_id, end_id) AS (
+        SELECT new_id, old_id, old_id FROM replaced
+        UNION SELECT start_id, next_id, old_id FROM reach JOIN replaced ON new_id = end_id
+    )
+SELECT 'contradiction' AS kind, min(a.id, b.id) AS memory_id, max(a.id, b.id) AS other_id, 1 AS is_open,
+       NULL AS kept, NULL AS reason, NULL AS resolved_at, NULL AS resolved_by
+FROM links AS l JOIN current_memories AS a ON a.id = l.memory_id JOIN current_memories AS b ON b.id = l.target_id
+WHERE l.type = 'contradicts'
+UNION
+SELECT 'rival_edit', memory_id, NULL, 1, NULL, NULL, NULL, NULL FROM rival_edits
+UNION
+SELECT 'cycle', min(start_id, next_id), max(start_id, next_id), 1, NULL, NULL, NULL, NULL
+FROM reach WHERE start_id = end_id
+UNION
+SELECT iif(other_id IS NULL, 'rival_edit', 'contradiction'), coalesce(min(memory_id, other_id), memory_id),
+       max(memory_id, other_id), 0, kept, reason, resolved_at, resolved_by
+FROM resolutions;

@@ -26,10 +26,12 @@ mod embed;
 mod engmem;
 mod exchange;
 mod parallel;
+mod schedule;
 mod search;
 mod store;
 
 pub use domain::corroboration::Band;
+pub use domain::decay::{DecayFactors, DecayInputs};
 pub use domain::encoding::text_of;
 pub use domain::error::{Error, ErrorKind, Result};
 pub use domain::event::{Actor, Link};
@@ -42,6 +44,8 @@ pub use domain::vocabulary::{
     CitationState, Corroboration, Evidence, HealthStatus, Kind, LinkType, Severity, Status,
     Strategy,
 };
+pub use domain::vocabulary::{Difference, Need, Scheduler};
 pub use engmem::*;
+pub use schedule::{PlannedFile, SchedulePlan, ScheduledJob};
 pub use search::Explanation;
 pub use store::{Counts, Table, TagCount};

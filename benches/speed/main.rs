@@ -7,6 +7,7 @@
 mod find;
 mod harness;
 mod health;
+mod recompute;
 
 use std::process::ExitCode;
 
@@ -17,7 +18,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// Says whether it met its bars.
 type Benchmark = fn() -> bool;
 
-const BENCHMARKS: &[(&str, Benchmark)] = &[("find", find::run), ("health", health::run)];
+const BENCHMARKS: &[(&str, Benchmark)] =
+    &[("find", find::run), ("health", health::run), ("recompute", recompute::run)];
 
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();

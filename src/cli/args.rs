@@ -6,6 +6,7 @@ use std::str::FromStr;
 use clap::{Args, Parser};
 use engmem::{Corroboration, Details, Error, Evidence, Filter, Kind, Severity, Status, Timestamp};
 
+use super::clock;
 use super::commands::Command;
 
 /// A repository's engineering memory: decisions, risks and lessons, found by meaning and tied to
@@ -31,7 +32,16 @@ pub struct Cli {
 
 /// Parses a value as the library does, with the library's next step in the message.
 pub fn parsed<T: FromStr<Err = Error>>(text: &str) -> Result<T, String> {
-    text.parse().map_err(|error: Error| format!("{error}; {}", error.hint().unwrap_or_default()))
+    text.parse().map_err(with_next_step)
+}
+
+/// A date, which may be relative to the clock.
+pub fn date(text: &str) -> Result<Timestamp, String> {
+    clock::now().and_then(|now| Timestamp::parse_at(text, now)).map_err(with_next_step)
+}
+
+fn with_next_step(error: Error) -> String {
+    format!("{error}; {}", error.hint().unwrap_or_default())
 }
 
 /// A flag's help, ending with the words that it takes.
@@ -77,8 +87,32 @@ pub struct DetailArgs {
     scope: Option<String>,
 
     /// When it was seen to be true
-    #[arg(long, value_name = "DATE", value_parser = parsed::<Timestamp>, help_heading = "Provenance")]
+    #[arg(long, value_name = "DATE", value_parser = date, help_heading = "Provenance")]
     observed_at: Option<Timestamp>,
+
+    /// When it began to hold: 2026-03-01, an RFC 3339 time, or "30 days ago"
+    #[arg(long, value_name = "DATE", value_parser = date, help_heading = "Validity")]
+    valid_from: Option<Timestamp>,
+
+    /// When it stops holding
+    #[arg(long, value_name = "DATE", value_parser = date, help_heading = "Validity")]
+    valid_until: Option<Timestamp>,
+
+    /// Undo --valid-until
+    #[arg(long, conflicts_with = "valid_until", help_heading = "Validity")]
+    no_valid_until: bool,
+
+    /// It goes stale unless it is validated every --max-age-days
+    #[arg(long, requires = "max_age_days", help_heading = "Validity")]
+    volatile: bool,
+
+    /// How long a volatile claim may go without a validation
+    #[arg(long, value_name = "N", help_heading = "Validity")]
+    max_age_days: Option<u32>,
+
+    /// Undo --volatile
+    #[arg(long, conflicts_with = "max_age_days", help_heading = "Validity")]
+    no_volatile: bool,
 }
 
 impl From<DetailArgs> for Details {
@@ -92,6 +126,11 @@ impl From<DetailArgs> for Details {
         details.source = args.source;
         details.scope = args.scope;
         details.observed_at = args.observed_at;
+        details.valid_from = args.valid_from;
+        details.valid_until =
+            (args.valid_until.is_some() || args.no_valid_until).then_some(args.valid_until);
+        details.max_age_days = (args.volatile || args.max_age_days.is_some() || args.no_volatile)
+            .then_some(args.max_age_days);
         details
     }
 }
@@ -120,6 +159,14 @@ pub struct FilterArgs {
         help = one_of("Only memories with this status", &[Corroboration::WORDS, Status::WORDS].concat())
     )]
     statuses: Vec<AnyStatus>,
+
+    /// What held then, in the words that it had
+    #[arg(long, value_name = "DATE", value_parser = date)]
+    as_of: Option<Timestamp>,
+
+    /// What this store knew then
+    #[arg(long, value_name = "DATE", value_parser = date)]
+    known_at: Option<Timestamp>,
 }
 
 /// One flag takes the words of both sets, since they have none in common.
@@ -140,6 +187,8 @@ impl From<FilterArgs> for Filter {
         filter.tags = args.tags;
         filter.kinds = args.kinds;
         filter.paths = args.paths;
+        filter.as_of = args.as_of;
+        filter.known_at = args.known_at;
         for status in args.statuses {
             match status {
                 AnyStatus::Life(status) => filter.statuses.push(status),
@@ -180,4 +229,16 @@ impl PlaceArgs {
         let lines = self.line.map(|lines| format!(":{lines}")).unwrap_or_default();
         self.reference.or(self.file).unwrap_or_default() + &lines
     }
+}
+
+/// The memories that are to take a step in their life.
+#[derive(Args)]
+pub struct StepArgs {
+    /// The memories
+    #[arg(required = true, value_name = "ID")]
+    pub ids: Vec<String>,
+
+    /// Why
+    #[arg(long, alias = "reason", value_name = "TEXT")]
+    pub note: Option<String>,
 }

@@ -12,8 +12,8 @@ use super::args::Cli;
 use super::output::Output;
 
 const GROUPS: &[(&str, &[&str])] = &[
-    ("Everyday", &["store", "find", "validate", "show", "health", "import"]),
-    ("Browse and change", &["list", "for-path", "tags", "edit", "forget"]),
+    ("Everyday", &["store", "find", "validate", "show", "health", "review", "import"]),
+    ("Browse and change", &["list", "for-path", "tags", "history", "edit", "forget"]),
     (
         "Citations",
         &[
@@ -25,8 +25,25 @@ const GROUPS: &[(&str, &[&str])] = &[
             "update-confidence",
         ],
     ),
+    (
+        "Life and trust",
+        &[
+            "due",
+            "approve",
+            "reject",
+            "archive",
+            "unarchive",
+            "supersede",
+            "contradict",
+            "conflicts",
+            "resolve",
+        ],
+    ),
     ("Links", &["link", "unlink", "graph"]),
-    ("The store", &["sql", "export", "stats", "path", "rebuild", "completions"]),
+    (
+        "The store",
+        &["sql", "export", "stats", "path", "recompute", "schedule", "rebuild", "completions"],
+    ),
 ];
 
 const EXAMPLES: &str = "\

@@ -4,7 +4,9 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::process::Command;
 use std::{env, fs};
 
-use engmem::{Error, ErrorKind, Result, text_of};
+use engmem::{Error, ErrorKind, Memory, Result, text_of};
+
+use super::text::{counted, preview};
 
 /// Well over the longest statement, in any encoding; the library refuses what is too long.
 const MAX_INPUT_BYTES: u64 = 8 << 20;
@@ -91,17 +93,29 @@ pub fn compose<T>(initial: &str, save: impl FnOnce(String) -> Result<T>) -> Resu
 }
 
 /// Asks before something that cannot be undone. It guards against accidents only.
-pub fn confirm(question: &str, command: &str) -> Result<()> {
+pub fn confirm(verb: &str, memories: &[Memory], command: &str) -> Result<()> {
     if !is_interactive() {
         return Err(Error::invalid(format!("{command} needs a terminal to ask in"))
             .with_hint("add --yes if you are sure"));
     }
-    let mut answer = String::new();
-    let asked =
-        write!(io::stderr(), "{question} [y/N] ").and_then(|()| io::stdin().read_line(&mut answer));
-    asked.map_err(|cause| Error::io("read", "the answer".as_ref(), &cause))?;
-    match answer.trim().to_lowercase().as_str() {
+    let shown: String = memories
+        .iter()
+        .map(|memory| format!("{}  {}\n", memory.short_id, preview(&memory.statement, 1000)))
+        .collect();
+    match line(&format!("{shown}{verb} {}? [y/N]", counted(memories.len(), "memory")))?
+        .to_lowercase()
+        .as_str()
+    {
         "y" | "yes" => Ok(()),
         _ => Err(Error::invalid("cancelled; nothing was changed")),
     }
+}
+
+pub fn line(question: &str) -> Result<String> {
+    let mut answer = String::new();
+    let asked =
+        write!(io::stderr(), "{question} ").and_then(|()| io::stdin().read_line(&mut answer));
+    asked
+        .map(|_| answer.trim().to_owned())
+        .map_err(|cause| Error::io("read", "the answer".as_ref(), &cause))
 }

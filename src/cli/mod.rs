@@ -1,6 +1,7 @@
 //! The command line: parse, call the library, render. It holds no rules.
 
 mod args;
+mod clock;
 mod commands;
 mod help;
 mod input;
@@ -60,13 +61,7 @@ pub fn run() -> ExitCode {
 
 fn execute(cli: Cli) -> Result<Outcome> {
     let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty());
-    let now = match variable("ENGMEM_NOW") {
-        None => Timestamp::now(),
-        Some(text) => text.to_string_lossy().parse().map_err(|error| {
-            Error::invalid(format!("ENGMEM_NOW: {error}"))
-                .with_hint("set it to a time such as 2026-03-01T09:30:00Z")
-        })?,
-    };
+    let now = clock::now()?;
     let working_dir = env::current_dir()
         .map_err(|cause| Error::io("open", "the working folder".as_ref(), &cause))?;
     let mut options = Options::new(working_dir);

@@ -32,6 +32,7 @@ fn bar(progress: Progress) -> ProgressBar {
             ("Downloading the embedding model", "{decimal_bytes}/{decimal_total_bytes}")
         }
         Task::Import => ("Importing", "{human_pos}/{human_len}"),
+        Task::Recompute => ("Scoring", "{human_pos}/{human_len}"),
         _ => ("Embedding", "{human_pos}/{human_len}"),
     };
     if progress.task == Task::Download && !io::stderr().is_terminal() {

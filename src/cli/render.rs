@@ -70,6 +70,50 @@ pub fn citation(out: &mut Output, citation: &Citation) {
 
 pub fn citations(out: &mut Output, memory: &Memory) {
     memory.citations.iter().for_each(|each| citation(out, each));
+    doubts(out, memory);
+}
+
+/// What speaks against a memory, other than its code.
+fn doubts(out: &mut Output, memory: &Memory) {
+    if let Some(days) = memory.max_age_days.filter(|_| memory.expired) {
+        out.line(format!(
+            "  {} not validated for more than {days} days",
+            out.paint(BAD, "✗ expired:")
+        ));
+    }
+    for (words, others) in
+        [("contradicted by", &memory.contradicted_by), ("superseded by", &memory.superseded_by)]
+    {
+        for other in others {
+            out.line(format!("  {} {}:", out.paint(BAD, format!("! {words}")), other.short_id));
+            quote(out, 4, &preview(&other.statement, 300));
+        }
+    }
+}
+
+pub fn rival_edits(out: &mut Output, memory: &Memory) {
+    for rival in &memory.rival_edits {
+        let (field, by, day) = (&rival.field, &rival.by, rival.at.day());
+        out.line(out.paint(
+            BAD,
+            format!("  ! rival edit {:.12} of the {field}, by {by} on {day}:", rival.event),
+        ));
+        quote(out, 4, &rival.value.as_str().map_or_else(|| rival.value.to_string(), str::to_owned));
+    }
+}
+
+/// One memory as an object, and several as an array.
+pub fn one_or_all(out: &mut Output, memories: &[Memory], print: fn(&mut Output, &Memory)) {
+    match memories {
+        [memory] => out.result(memory, print),
+        _ => out.result(&memories, |out, memories| {
+            memories.iter().for_each(|memory| print(out, memory))
+        }),
+    }
+}
+
+pub fn new_status(out: &mut Output, memory: &Memory) {
+    out.line(format!("{}  {}: {}", memory.short_id, memory.status, preview(&memory.statement, 60)));
 }
 
 /// The diff since the pin, if there is one, without its file names.
@@ -105,6 +149,7 @@ pub fn memory_with_diffs(out: &mut Output, memory: &Memory) {
         citation(out, each);
         diff(out, each);
     }
+    doubts(out, memory);
 }
 
 /// One line for each memory.

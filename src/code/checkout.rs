@@ -144,6 +144,20 @@ impl Checkout {
         Some(names?.join("/")).map(|joined| if joined.is_empty() { ".".into() } else { joined })
     }
 
+    /// The text of one of engmem's own files in the checkout, or why it cannot be had. Git may
+    /// ignore it, but it may not be a symlink.
+    pub fn settings_file(&self, path: &str) -> Result<Option<String>, String> {
+        let file = self.root.join(path);
+        match file.canonicalize() {
+            Err(_) if !file.is_symlink() => Ok(None),
+            Ok(real) if real == file && real.is_file() => match read(path, &real) {
+                Entry::Opaque(why) => Err(why),
+                entry => Ok(entry.file().map(|file| file.text.clone())),
+            },
+            _ => Err("it is not a regular file".into()),
+        }
+    }
+
     pub(super) fn ignore_rules(&self) -> IgnoreRules {
         IgnoreRules::new(
             &self.root,

@@ -64,6 +64,23 @@ impl Git {
         Some(listed.lines().map(str::to_owned).collect())
     }
 
+    /// For each commit, newest first, "/ID SECONDS" and then the files that it changed. A first
+    /// commit, or the edge of a shallow clone, changed none.
+    pub fn log_since(&self, unix_seconds: i64) -> Option<Vec<String>> {
+        let since = format!("--max-age={}", unix_seconds.max(0));
+        let log = [
+            "log",
+            "-z",
+            "--topo-order",
+            "--no-show-signature",
+            "--no-renames",
+            "--name-only",
+            "--format=/%H %ct",
+            &since,
+        ];
+        fields(command(&self.root).args(["-c", "log.showRoot=false"]).args(log))
+    }
+
     pub fn files_at(&self, commit: &str) -> Option<Vec<String>> {
         fields(command(&self.root).args(["ls-tree", "-r", "-z", "--name-only", as_id(commit)?]))
     }

@@ -107,7 +107,7 @@ pub struct Pin {
     /// The mark of the comment or string that the text begins inside.
     #[serde(default, skip_serializing_if = "is_default")]
     pub open_quote: Option<String>,
-    /// Where indentation is code: the statement that the text is indented under.
+    /// The line that opens the block, or the section, that the text is in.
     #[serde(default, skip_serializing_if = "is_default")]
     pub block: Option<String>,
     /// How many other places in the file had the same code.

@@ -13,6 +13,7 @@ use super::vocabulary::{Evidence, Kind, Severity, Status};
 
 pub const MAX_STATEMENT_BYTES: usize = 256 * 1024;
 const MAX_FIELD_BYTES: usize = 4096;
+const MAX_AGE_DAYS: u32 = 36_500;
 const MAX_TAG_CHARS: usize = 100;
 pub const MAX_TAGS: usize = 100;
 
@@ -108,11 +109,30 @@ impl Content {
         }
     }
 
+    /// `created_at` stands for the start, if none is given.
+    pub fn check_interval(&self, created_at: Timestamp) -> Result<()> {
+        let from = self.valid_from.unwrap_or(created_at);
+        if self.valid_until.is_some_and(|until| until <= from) {
+            return Err(Error::invalid(format!(
+                "it would stop holding before it starts, which is on {}",
+                from.day()
+            ))
+            .with_hint("give a later --valid-until, or an earlier --valid-from"));
+        }
+        Ok(())
+    }
+
     /// Refuses what no command may store.
     pub fn check(&self) -> Result<()> {
         if self.statement.is_empty() {
             return Err(Error::invalid("the statement is empty")
                 .with_hint("say what you learned and why it matters, in a sentence or two"));
+        }
+        if self.max_age_days.is_some_and(|days| !(1..=MAX_AGE_DAYS).contains(&days)) {
+            return Err(Error::invalid(format!(
+                "a volatile claim's age must be from 1 to {MAX_AGE_DAYS} days"
+            ))
+            .with_hint("say how long it may go without being checked"));
         }
         check_text("the statement", &self.statement, MAX_STATEMENT_BYTES)?;
         for (name, value) in [
@@ -135,6 +155,12 @@ pub fn revision_of(statement: &str) -> String {
 /// The form in which text is stored, whatever editor or system it came from.
 pub fn tidy(text: &str) -> String {
     text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}').replace("\r\n", "\n")
+}
+
+/// A remark on an event, in its stored form.
+pub fn tidy_note(note: Option<&str>) -> Result<Option<String>> {
+    let note = note.map(tidy).filter(|note| !note.is_empty());
+    check_field("the note", note.as_deref().unwrap_or_default()).map(|()| note)
 }
 
 /// Tags in their stored form: split at commas, trimmed and in lower case.

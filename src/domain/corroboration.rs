@@ -40,16 +40,19 @@ pub fn confidence(citations: &[Checked]) -> f64 {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Band {
-    /// `high`, `medium`, `low`, `very_low`, or `no_citations`.
+    /// `high`, `medium`, `low`, `very_low`, `unchecked` or `no_citations`.
     #[serde(rename = "band")]
     pub name: &'static str,
     /// What to do about it.
     pub advice: &'static str,
 }
 
-pub fn band(confidence: f64, citations: usize) -> Band {
+pub fn band(confidence: f64, citations: usize, is_only_unchecked: bool) -> Band {
     let (name, advice) = match confidence {
         _ if citations == 0 => ("no_citations", "add citations to improve confidence"),
+        _ if is_only_unchecked => {
+            ("unchecked", "check it in a checkout where its code can be read")
+        }
         0.9.. => ("high", "trust it, and use it in decisions"),
         0.7.. => ("medium", "review its stale citations"),
         0.5.. => ("low", "update it, or mark it obsolete"),

@@ -69,12 +69,10 @@ impl Event {
             [("kind", &kind), ("payload", &self.payload)].into_iter(),
         );
         let change = Change::deserialize(tagged).ok()?;
-        match &change {
-            Change::Created(Snapshot { fields, .. }) | Change::Edited(Edit { set: fields, .. }) => {
-                Content::from_fields(fields).map(|_| change)
-            }
-            _ => Some(change),
-        }
+        change
+            .fields()
+            .is_none_or(|fields| Content::from_fields(fields).is_some())
+            .then_some(change)
     }
 
     pub fn is_tombstone(&self) -> bool {
@@ -102,13 +100,47 @@ pub enum Change {
     },
     Linked(Link),
     Unlinked(Link),
+    /// Carries the whole state, since the draft's own events are never shared.
+    Approved(Snapshot),
+    Rejected(Step),
+    Archived(Step),
+    Unarchived(Step),
+    Superseded(Step),
+    /// The other half of `Superseded`, on the successor.
+    Succeeded(Step),
+    Restored(Step),
+    Resolved(Ruling),
     Forgotten,
 }
 
 impl Change {
     /// Whether the team may see this change, and every later one, whatever came before it.
     pub fn begins_sharing(&self) -> bool {
-        matches!(self, Self::Created(snapshot) if Content::from_fields(&snapshot.fields).is_some_and(|content| content.is_for_sharing()))
+        matches!(self, Self::Created(snapshot) | Self::Approved(snapshot) if Content::from_fields(&snapshot.fields).is_some_and(|content| content.is_for_sharing()))
+    }
+
+    /// The fields that it sets.
+    pub fn fields(&self) -> Option<&Fields> {
+        match self {
+            Self::Created(whole) | Self::Approved(whole) => Some(&whole.fields),
+            Self::Edited(edit) => Some(&edit.set),
+            Self::Rejected(step)
+            | Self::Archived(step)
+            | Self::Unarchived(step)
+            | Self::Superseded(step)
+            | Self::Succeeded(step)
+            | Self::Restored(step) => Some(&step.set),
+            _ => None,
+        }
+    }
+
+    /// The other memory that it names.
+    pub fn other(&self) -> Option<&MemoryId> {
+        match self {
+            Self::Linked(link) | Self::Unlinked(link) => Some(&link.target),
+            Self::Resolved(ruling) => ruling.other.as_ref(),
+            _ => None,
+        }
     }
 
     pub fn into_kind_and_payload(self) -> (String, Value) {
@@ -151,6 +183,42 @@ impl Edit {
             self.set.is_empty() && self.add_tags.is_empty() && self.remove_tags.is_empty();
         (!is_empty).then_some(Change::Edited(self))
     }
+}
+
+/// A step in a memory's life.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub set: Fields,
+    /// What those fields were, so that the step can be taken back.
+    #[serde(default)]
+    pub previous: Fields,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub other: Option<MemoryId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+impl Step {
+    /// `content` as it was before this step, in the fields that nobody has changed since.
+    pub fn undone(&self, content: &Content) -> Content {
+        let mut fields = content.fields();
+        for (name, value) in &self.previous {
+            if fields.get(name) == self.set.get(name) {
+                fields.insert(name.clone(), value.clone());
+            }
+        }
+        Content::from_fields(&fields).unwrap_or_else(|| content.clone())
+    }
+}
+
+/// How a conflict was settled.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ruling {
+    /// None for rival edits.
+    pub other: Option<MemoryId>,
+    /// The id of a memory or of an edit. None if both sides stand.
+    pub kept: Option<String>,
+    pub reason: String,
 }
 
 /// A typed link to another memory.

@@ -25,7 +25,10 @@ pub fn mentions(statement: &str) -> Vec<(String, Mention)> {
                 .map(bare)
                 .filter(|word| symbol.is_none() || word.contains('.'))
                 .filter_map(|word| Some((word, Mention::Path(path(word)?))));
-            for (text, mention) in paths.chain(symbol.clone()) {
+            // Only between backticks can a path have spaces.
+            let spaced = (is_quoted && name.contains(' ') && name.contains('/'))
+                .then(|| Some((name, Mention::Path(path(name)?))));
+            for (text, mention) in paths.chain(spaced.flatten()).chain(symbol.clone()) {
                 if seen.insert((text, matches!(mention, Mention::Symbol(_)))) {
                     found.push((text.to_owned(), mention));
                 }

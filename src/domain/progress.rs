@@ -24,6 +24,8 @@ pub enum Task {
     Import,
     /// Making missing vectors, counted in memories.
     Embed,
+    /// Scoring, counted in memories.
+    Recompute,
 }
 
 #[derive(Clone, Default)]

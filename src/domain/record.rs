@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::citation::Pin;
 use super::content::{Content, Fields, revision_of};
 use super::error::{Error, Result};
-use super::event::{Actor, Change, Edit, Event, Link};
+use super::event::{Actor, Change, Edit, Event, Link, Step};
 use super::history::History;
 use super::id::{EventId, MemoryId};
 use super::time::Timestamp;
@@ -126,6 +126,20 @@ impl Record {
         }
     }
 
+    pub fn step_towards(&self, content: &Content) -> Step {
+        Step {
+            set: content.changes_since(&self.content),
+            previous: self.content.changes_since(content),
+            ..Step::default()
+        }
+    }
+
+    /// The separate days on which the present statement was validated.
+    pub fn validation_days(&self) -> u32 {
+        let current = self.validations.iter().filter(|each| each.revision == self.revision);
+        current.map(|each| each.at.day()).collect::<HashSet<_>>().len() as u32
+    }
+
     /// Refuses to act on words other than those that the user read.
     pub fn expect_revision(&self, read: &str) -> Result<()> {
         if self.revision != read {
@@ -166,9 +180,13 @@ impl Fold {
     fn take(&mut self, position: usize, event: &Event, change: Change) {
         let revision_in =
             |fields: &Fields| fields.get("statement").and_then(Value::as_str).map(revision_of);
+        let is_approval = matches!(change, Change::Approved(_));
         match change {
-            Change::Created(snapshot) => {
+            Change::Created(snapshot) | Change::Approved(snapshot) => {
                 let revision = revision_in(&snapshot.fields).unwrap_or_default();
+                if is_approval {
+                    self.vouch(event, revision.clone(), Some("approved".into()));
+                }
                 self.creations.push(position);
                 self.set_fields(position, snapshot.fields);
                 self.set_members(position, snapshot.tags.into_iter().map(Register::Tag), true);
@@ -186,25 +204,32 @@ impl Fold {
                 self.set_members(position, edit.remove_tags.into_iter().map(Register::Tag), false);
                 self.set_members(position, edit.add_tags.into_iter().map(Register::Tag), true);
             }
-            Change::Validated { revision, note } => {
-                let (id, by) = (event.id.clone(), event.actor.clone());
-                return self.validations.push(Validation {
-                    event: id,
-                    revision,
-                    by,
-                    at: event.at,
-                    note,
-                });
-            }
+            Change::Validated { revision, note } => return self.vouch(event, revision, note),
+            Change::Rejected(step)
+            | Change::Archived(step)
+            | Change::Unarchived(step)
+            | Change::Superseded(step)
+            | Change::Succeeded(step)
+            | Change::Restored(step) => self.set_fields(position, step.set),
             Change::Cited { revision, pin } => self.add_pin(position, *pin, revision),
             Change::Uncited { pins } => {
                 self.set_members(position, pins.into_iter().map(Register::Pin), false)
             }
             Change::Linked(link) => self.set_members(position, [Register::Link(link)], true),
             Change::Unlinked(link) => self.set_members(position, [Register::Link(link)], false),
-            Change::Forgotten => {}
+            Change::Resolved(_) | Change::Forgotten => {}
         }
         self.updated_at = self.updated_at.max(Some(event.at));
+    }
+
+    fn vouch(&mut self, event: &Event, revision: String, note: Option<String>) {
+        self.validations.push(Validation {
+            event: event.id.clone(),
+            revision,
+            by: event.actor.clone(),
+            at: event.at,
+            note,
+        });
     }
 
     fn set_fields(&mut self, position: usize, fields: Fields) {
@@ -246,7 +271,9 @@ impl Fold {
                     if name == "statement" && !self.creations.contains(position) {
                         revised_at = Some(events[*position].at);
                     }
-                    if standing.iter().any(|(_, other)| other != value) {
+                    // Bookkeeping is nothing for a person to settle.
+                    let is_incidental = matches!(name.as_str(), "created_at" | "source_digest");
+                    if !is_incidental && standing.iter().any(|(_, other)| other != value) {
                         rivals.extend(
                             standing.iter().map(|(at, value)| rival(&events[*at], &name, value)),
                         );

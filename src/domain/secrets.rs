@@ -23,7 +23,7 @@ macro_rules! secret_name {
     };
 }
 
-const RULES: [Rule; 8] = [
+const RULES: [Rule; 11] = [
     Rule {
         name: "a private key",
         pattern: r"(-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:(?s:.)*?-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|(?:\s+[A-Za-z0-9+/=]{16,})*))",
@@ -51,15 +51,15 @@ const RULES: [Rule; 8] = [
         confirm: |value| !is_placeholder(value),
     },
     Rule {
-        name: "a bearer token",
-        pattern: r"\bBearer +([\w.~+/=-]{20,})",
+        name: "an authorization header",
+        pattern: r"\b(?:Bearer|Basic) +([\w.~+/=-]{16,})",
         confirm: |value| has_digit(value) && !is_placeholder(value),
     },
     Rule {
         name: "a password or key",
         pattern: concat!(
             secret_name!(),
-            r#"["']?(?: *: *[&\w]+)? *(?::=|=>|[:=]) *["']([^\s"']{8,})["']"#
+            r#"["']?\]?(?: *: *[&\w]+)? *(?::=|=>|[:=]) *(?:\(\s*)?["']([^\s"']{8,})["']"#
         ),
         confirm: |value| !is_placeholder(value) && !is_name(value),
     },
@@ -72,6 +72,26 @@ const RULES: [Rule; 8] = [
         confirm: |value| {
             !value.ends_with(['(', '[', '<', ':']) && !is_placeholder(value) && !is_name(value)
         },
+    },
+    // A default, as in `getenv("API_KEY", "…")`; an XML element; a name and a value on two lines.
+    Rule {
+        name: "a password or key",
+        pattern: concat!(
+            secret_name!(),
+            r#"(?:["'], *["']|>|["']?\s+value: *["']?)([^\s"'<]{8,})"#
+        ),
+        confirm: |value| has_digit(value) && !is_placeholder(value),
+    },
+    // In a constant, a phrase with spaces is a password and not a label for one.
+    Rule {
+        name: "a password or key",
+        pattern: r#"(?:PASSWORD|PASSPHRASE|SECRET) *[:=] *["']([^"'\n]{8,})["']"#,
+        confirm: |value| !is_placeholder(value) && !is_name(value),
+    },
+    Rule {
+        name: "a password or key",
+        pattern: r#"[A-Z]_(?:TOKEN|SECRET|KEY) *[:=] *["']?([A-Za-z0-9+/]{20,})"#,
+        confirm: |value| has_digit(value),
     },
 ];
 
@@ -189,6 +209,14 @@ mod tests {
             ("postgres://u:", "pw".into(), "@localhost/db"),
             ("redis://:", "hunter2".into(), "@cache"),
             ("Authorization: Bearer ", filler.clone(), ""),
+            ("\"Authorization\": \"Basic ", filler.clone(), "\""),
+            ("os.environ[\"API_KEY\"] = \"", filler.clone(), "\""),
+            ("getenv(\"API_KEY\", \"", filler.clone(), "\")"),
+            ("API_TOKEN = (\n    \"", filler.clone(), "\"\n)"),
+            ("SLACK_TOKEN=", filler.clone(), ""),
+            ("DB_PASSWORD = \"", "correct horse battery".into(), "\""),
+            ("- name: DB_PASSWORD\n  value: ", filler.clone(), ""),
+            ("<password>", filler.clone(), "</password>"),
             ("then set DB_PASSWORD=", "correcthorsebattery".into(), " and restart"),
             ("{\"apiKey\": \"", "9f8e7d6c5b".into(), "\"}"),
             ("const API_KEY: &str = \"", "9f8e7d6c5b".into(), "\";"),

@@ -3,12 +3,15 @@
 use std::fmt;
 use std::str::FromStr;
 
-use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, Utc};
+use chrono::{DateTime, Datelike, Months, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::error::{Error, Result};
 
 const MS_PER_DAY: i64 = 86_400_000;
+
+/// The ways to write a day that leave no doubt which number is the month.
+const DAY_FORMATS: [&str; 5] = ["%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%B %d, %Y", "%B %d %Y"];
 
 /// An instant in UTC, to the millisecond. Its text has a fixed width, so it sorts in SQL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -34,6 +37,53 @@ impl Timestamp {
         (self.0 - earlier.0).num_milliseconds().max(0) as f64 / MS_PER_DAY as f64
     }
 
+    /// Reads what `from_str` does, and also `now`, `today`, `yesterday`, `30 days ago` and `in 2 weeks`.
+    pub fn parse_at(text: &str, now: Self) -> Result<Self> {
+        let lower = text.to_lowercase();
+        let relative = match lower.split_whitespace().collect::<Vec<_>>()[..] {
+            ["now"] => Some(now),
+            ["today"] => now.day().parse().ok(),
+            ["yesterday"] => now.plus_days(-1).and_then(|then| then.day().parse().ok()),
+            [count, unit, "ago"] => {
+                count.parse::<u32>().ok().and_then(|count| now.plus(-i64::from(count), unit))
+            }
+            ["in", count, unit] => {
+                count.parse::<u32>().ok().and_then(|count| now.plus(count.into(), unit))
+            }
+            _ => None,
+        };
+        relative.map_or_else(|| text.parse(), Ok)
+    }
+
+    fn plus(self, count: i64, unit: &str) -> Option<Self> {
+        let months = |each: i64| {
+            let months = Months::new((count * each).unsigned_abs().try_into().ok()?);
+            if count < 0 {
+                self.0.checked_sub_months(months)
+            } else {
+                self.0.checked_add_months(months)
+            }
+        };
+        let ms = |each: i64| self.0.timestamp_millis() + count * each;
+        Self::from_unix_ms(match unit.trim_end_matches('s') {
+            "minute" => ms(60_000),
+            "hour" => ms(3_600_000),
+            "day" => ms(MS_PER_DAY),
+            "week" => ms(7 * MS_PER_DAY),
+            "month" => months(1)?.timestamp_millis(),
+            "year" => months(12)?.timestamp_millis(),
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn plus_days(self, days: i64) -> Option<Self> {
+        self.plus(days, "day")
+    }
+
+    pub(crate) fn unix_seconds(self) -> i64 {
+        self.0.timestamp()
+    }
+
     /// The calendar day, as `2026-03-01`.
     pub fn day(self) -> String {
         self.0.date_naive().to_string()
@@ -50,13 +100,19 @@ impl FromStr for Timestamp {
             NaiveDateTime::parse_from_str(text, "%Y-%m-%dT%H:%M:%S%.f")
                 .or_else(|_| NaiveDateTime::parse_from_str(text, "%Y-%m-%d %H:%M:%S%.f"))
                 .or_else(|_| NaiveDateTime::parse_from_str(text, "%Y-%m-%dT%H:%M"))
-                .or_else(|_| text.parse::<NaiveDate>().map(|day| day.and_time(NaiveTime::MIN)))
+                .ok()
+                .or_else(|| {
+                    DAY_FORMATS
+                        .iter()
+                        .find_map(|format| NaiveDate::parse_from_str(text, format).ok())
+                        .map(|day| day.and_time(NaiveTime::MIN))
+                })
                 .map(|at| at.and_utc().fixed_offset())
         };
         DateTime::parse_from_rfc3339(text)
             .or_else(|_| DateTime::parse_from_str(text, "%Y-%m-%dT%H:%M%#z"))
-            .or_else(|_| without_offset())
             .ok()
+            .or_else(without_offset)
             .and_then(|at| Self::from_unix_ms(at.timestamp_millis()))
             .ok_or_else(|| {
                 let fault =
@@ -95,11 +151,19 @@ mod tests {
     fn every_spelling_becomes_utc() {
         for (text, utc) in [
             ("2026-03-01", "2026-03-01T00:00:00.000Z"),
+            ("1 Mar 2026", "2026-03-01T00:00:00.000Z"),
+            ("30 days ago", "2026-03-01T12:00:00.000Z"),
+            ("1 month ago", "2026-02-28T12:00:00.000Z"),
             ("2026-06-01T00:30+02:00", "2026-05-31T22:30:00.000Z"),
             ("2026-06-01T00:30Z", "2026-06-01T00:30:00.000Z"),
             ("2026-06-01 08:00:01.2349", "2026-06-01T08:00:01.234Z"),
         ] {
-            assert_eq!(text.parse::<Timestamp>().unwrap().to_string(), utc);
+            assert_eq!(
+                Timestamp::parse_at(text, "2026-03-31T12:00:00Z".parse().unwrap())
+                    .unwrap()
+                    .to_string(),
+                utc
+            );
         }
     }
 

@@ -242,3 +242,41 @@ vocabulary! {
         DepthFirst = "dfs",
     }
 }
+
+vocabulary! {
+    /// What two statements that are nearly the same differ in.
+    Difference, "a difference", fallback Number {
+        /// As in "30 s" and "60 s".
+        Number = "number",
+        /// As in "must" and "must not".
+        Negation = "negation",
+    }
+}
+
+vocabulary! {
+    /// Why a memory needs a person. The order runs from the most pressing.
+    Need, "a reason", fallback Stale {
+        /// It is in an open conflict.
+        Conflict = "conflict",
+        /// Its cited code has changed or gone.
+        Stale = "stale",
+        /// It is a volatile claim that has gone too long without a validation.
+        Expired = "expired",
+        /// It waits for approval.
+        Draft = "draft",
+        /// It has decayed, and is still being retrieved.
+        Decayed = "decayed",
+    }
+}
+
+vocabulary! {
+    /// What can run the nightly job.
+    Scheduler, "a scheduler", fallback Cron {
+        /// A systemd user timer.
+        Systemd = "systemd",
+        /// A launchd agent.
+        Launchd = "launchd",
+        /// The user's crontab.
+        Cron = "cron",
+    }
+}

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::inspect::Inspector;
 use super::{Engmem, Filter, Memory};
 use crate::domain::error::Result;
 use crate::domain::time::Timestamp;
@@ -80,7 +81,8 @@ impl Engmem {
     /// A page of memories, newest first.
     pub fn list(&mut self, listing: &Listing, now: Timestamp) -> Result<Page> {
         self.inspect(now, |inspector| {
-            let selection = inspector.selection(&listing.filter)?;
+            let inspector = Inspector { lens: listing.filter.lens(), ..*inspector };
+            let selection = inspector.select(&listing.filter)?.selection;
             let ids = inspector.reader.select(&selection, listing.limit, listing.offset)?;
             let total = inspector.reader.count_selected(&selection)?;
             Ok(Page {

@@ -101,6 +101,9 @@ impl MemoryEdit {
             self.statement.as_deref().map_or_else(|| record.content.statement.clone(), tidy);
         let content = self.details.applied_to(Content { statement, ..record.content.clone() });
         content.check()?;
+        if self.details.valid_from.is_some() || self.details.valid_until.is_some() {
+            content.check_interval(record.created_at)?;
+        }
         let mut edit = record.edit_towards(&content, &self.tags_for(record)?);
         // Naming a disputed field settles it, even if the value is the one that was being shown.
         let present = content.fields();
@@ -144,6 +147,9 @@ impl MemoryEdit {
             "kind" => details.kind.is_some(),
             "severity" => details.severity.is_some(),
             "exempt" => details.exempt.is_some(),
+            "valid_from" => details.valid_from.is_some(),
+            "valid_until" => details.valid_until.is_some(),
+            "max_age_days" => details.max_age_days.is_some(),
             "evidence" => details.evidence.is_some(),
             "origin" => details.origin.is_some(),
             "source" => details.source.is_some(),

@@ -8,9 +8,12 @@ use crate::domain::citation::is_within;
 use crate::domain::content::tidy_tags;
 use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
+use crate::domain::lens::Lens;
+use crate::domain::record::Record;
+use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Corroboration, Kind, Status};
 use crate::parallel;
-use crate::store::Selection;
+use crate::store::{Key, Selection};
 
 /// Which memories to consider. The default is all that are active or drafts, and in force.
 #[derive(Clone, Debug, Default)]
@@ -26,9 +29,24 @@ pub struct Filter {
     pub statuses: Vec<Status>,
     /// Those that stand in any of these ways in this checkout.
     pub corroboration: Vec<Corroboration>,
+    /// Those that held then, with the words that they had.
+    pub as_of: Option<Timestamp>,
+    /// Those that this store knew of then, as it knew them.
+    pub known_at: Option<Timestamp>,
+}
+
+/// What a filter comes to.
+pub struct Selected {
+    pub selection: Selection,
+    /// Those of the selection whose words were not their present ones.
+    pub earlier_wordings: Vec<(Key, String)>,
 }
 
 impl Filter {
+    pub(super) fn lens(&self) -> Lens {
+        Lens { as_of: self.as_of, known_at: self.known_at }
+    }
+
     /// Whether it picks memories out by subject, so that they are of interest whatever the query.
     pub(super) fn names_a_subject(&self) -> bool {
         !self.tags.is_empty() || !self.paths.is_empty()
@@ -40,19 +58,108 @@ fn bears_on(cited: &str, paths: &[String]) -> bool {
 }
 
 impl Inspector<'_> {
-    /// What depends on the checkout is settled here, so that SQL can apply the rest before any ranking.
-    pub fn selection(&self, filter: &Filter) -> Result<Selection> {
-        let mut selection = Selection {
+    /// What depends on the checkout or on the past is settled here, so that SQL can apply the rest
+    /// before any ranking. The inspector must have the filter's lens.
+    pub fn select(&self, filter: &Filter) -> Result<Selected> {
+        let by_default = Status::LIVE
+            .into_iter()
+            .filter(|status| *status != Status::Draft || !self.config.search.hide_drafts);
+        let selection = Selection {
             statuses: if filter.statuses.is_empty() {
-                Status::LIVE.into()
+                by_default.collect()
             } else {
                 filter.statuses.clone()
             },
             kinds: filter.kinds.clone(),
             tags: tidy_tags(&filter.tags)?.into_iter().collect(),
-            in_force_at: filter.statuses.is_empty().then_some(self.now),
-            only: None,
+            ..Selection::default()
         };
+        let Selected { selection, earlier_wordings } = match self.lens.moment() {
+            Some(moment) => self.in_the_past(selection, moment)?,
+            None if filter.statuses.is_empty() => {
+                let selection = Selection {
+                    in_force_at: Some(self.now),
+                    also: self.superseded_but_true_here()?,
+                    ..selection
+                };
+                Selected { selection, earlier_wordings: Vec::new() }
+            }
+            None => Selected { selection, earlier_wordings: Vec::new() },
+        };
+        let selection = self.by_checkout(selection, filter)?;
+        let keys: Vec<Key> = earlier_wordings.iter().map(|(key, _)| *key).collect();
+        let kept: HashSet<Key> = if keys.is_empty() {
+            HashSet::new()
+        } else {
+            self.reader.select_among(&selection, &keys)?.into_iter().collect()
+        };
+        Ok(Selected {
+            selection,
+            earlier_wordings: earlier_wordings
+                .into_iter()
+                .filter(|(key, _)| kept.contains(key))
+                .collect(),
+        })
+    }
+
+    /// The active and draft memories that are in force.
+    pub fn live(&self) -> Result<Vec<MemoryId>> {
+        self.reader.select_all(&Selection {
+            statuses: Status::LIVE.into(),
+            in_force_at: Some(self.now),
+            ..Selection::default()
+        })
+    }
+
+    fn in_the_past(&self, mut wanted: Selection, moment: Timestamp) -> Result<Selected> {
+        // What has been superseded held in its time, even if it was recorded that way from the start.
+        wanted
+            .statuses
+            .extend(wanted.statuses.contains(&Status::Active).then_some(Status::Superseded));
+        let passes_today: HashSet<MemoryId> = self
+            .reader
+            .select_all(&Selection { held_at: Some(moment), ..wanted.clone() })?
+            .into_iter()
+            .collect();
+        let passed_then = |record: &Record| {
+            let content = &record.content;
+            record.valid_from() <= moment
+                && content.valid_until.is_none_or(|until| moment < until)
+                && wanted.statuses.contains(&content.status)
+                && (wanted.kinds.is_empty() || wanted.kinds.contains(&content.kind))
+                && wanted.tags.iter().all(|tag| record.tags.contains(tag))
+        };
+        let (mut only, mut earlier_wordings) = (Vec::new(), Vec::new());
+        for (id, key, revision, has_changed_since) in self.reader.through(self.lens)? {
+            if !has_changed_since {
+                only.extend(passes_today.contains(&id).then_some(id));
+            } else if let Some(record) = self.record_then(&id)?.filter(passed_then) {
+                earlier_wordings.extend(
+                    (record.revision != revision).then_some((key, record.content.statement)),
+                );
+                only.push(id);
+            }
+        }
+        Ok(Selected {
+            selection: Selection { only: Some(only), ..Selection::default() },
+            earlier_wordings,
+        })
+    }
+
+    /// On a branch that still has the old code, the old memory is the true one.
+    fn superseded_but_true_here(&self) -> Result<Vec<MemoryId>> {
+        let mut still_true = Vec::new();
+        for (old, new) in self.reader.successions_with_code()? {
+            if self.memory(&new)?.has_broken_citation()
+                && self.memory(&old)?.citations.iter().all(|citation| citation.valid)
+            {
+                still_true.push(old);
+            }
+        }
+        Ok(still_true)
+    }
+
+    fn by_checkout(&self, mut selection: Selection, filter: &Filter) -> Result<Selection> {
         let paths: Vec<String> = filter
             .paths
             .iter()
@@ -61,7 +168,7 @@ impl Inspector<'_> {
         if paths.is_empty() && filter.corroboration.is_empty() {
             return Ok(selection);
         }
-        if !paths.is_empty() {
+        if !paths.is_empty() && selection.only.is_none() {
             selection.only = Some(self.may_cite(&paths)?);
         }
         let passes = |memory: &Memory| {
@@ -80,7 +187,7 @@ impl Inspector<'_> {
 
     /// The memories that were pinned at these paths, and those whose code could have moved there.
     pub fn may_cite(&self, paths: &[String]) -> Result<Vec<MemoryId>> {
-        let (places, tracker) = (self.reader.pinned_places()?, &self.tracker);
+        let (places, tracker) = (self.reader.pinned_places()?, self.tracker);
         let is_possible = parallel::map(&places, |place| {
             bears_on(&place.path, paths)
                 || !tracker.is_untouched(&place.path, place.has_lines, place.file_digest.as_deref())

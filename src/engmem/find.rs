@@ -3,13 +3,16 @@
 use serde::Serialize;
 
 use super::embeddings::{Embedded, Embeddings, small_backlog};
+use super::filter::Selected;
 use super::inspect::Inspector;
 use super::{Engmem, Filter, Memory};
 use crate::domain::error::{Error, Result};
 use crate::domain::time::Timestamp;
 use crate::embed::Workload;
-use crate::search::{Candidate, Explanation, KeywordMatches, Meanings, Query, excerpt, fuse};
-use crate::store::{Reader, Selection};
+use crate::search::{
+    Candidate, Explanation, KeywordMatches, MAX_EMBEDDED_WORDINGS, Meanings, Query, excerpt, fuse,
+};
+use crate::store::Reader;
 
 /// A search.
 #[derive(Clone, Debug)]
@@ -83,20 +86,23 @@ impl Engmem {
         // The inspector borrows the rest of `self` while the model is in use.
         let mut embeddings = std::mem::take(&mut self.embeddings);
         let results = self.inspect(now, |inspector| {
-            let selection = inspector.selection(&search.filter)?;
+            let inspector = &Inspector { lens: search.filter.lens(), ..*inspector };
+            let selected = inspector.select(&search.filter)?;
             let candidates = candidates(
                 inspector.reader,
                 &mut embeddings,
                 &query,
                 search,
-                &selection,
+                &selected,
                 &mut warnings,
             )?;
             best_hits(inspector, &query, candidates, search.limit)
         });
         self.embeddings = embeddings;
         let results = results?;
-        let retrieved = results.iter().filter(|hit| search.record && !hit.weak);
+        let retrieved = results
+            .iter()
+            .filter(|hit| search.record && !hit.weak && search.filter.lens().moment().is_none());
         self.observations.get_mut().retrieved(retrieved.map(|hit| &hit.memory), now);
         Ok(Found { results, warnings })
     }
@@ -121,14 +127,15 @@ fn candidates(
     embeddings: &mut Embeddings,
     query: &Query,
     search: &Search,
-    selection: &Selection,
+    Selected { selection, earlier_wordings }: &Selected,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Candidate>> {
     if embeddings.0.is_some() && reader.count_memories()? == 0 {
         return Ok(Vec::new());
     }
     // Keywords come first: the model is still loading.
-    let keywords = KeywordMatches::find(reader, query, selection, search.limit)?;
+    let mut keywords = KeywordMatches::find(reader, query, selection, search.limit)?;
+    keywords.add_wordings(reader, query, earlier_wordings)?;
     let model = match embeddings.model(reader.vector_model()?, Workload::Brief) {
         Ok(model) if model.can_read(&query.text)? => model,
         unusable => {
@@ -144,13 +151,12 @@ fn candidates(
             "searched by keywords only in {awaiting} of {all} memories, which have no vectors yet; `engmem rebuild` makes them"
         ));
     }
-    let meanings = Meanings::find(
-        reader,
-        &model.embed_query(&query.text)?,
-        selection,
-        &keywords,
-        search.limit,
-    )?;
+    let vector = model.embed_query(&query.text)?;
+    let mut meanings = Meanings::find(reader, &vector, selection, &keywords, search.limit)?;
+    meanings.add_wordings(model, &vector, earlier_wordings)?;
+    if let left @ 1.. = earlier_wordings.len().saturating_sub(MAX_EMBEDDED_WORDINGS) {
+        warnings.push(format!("searched by keywords only in {left} earlier wordings"));
+    }
     let mut candidates = fuse(&keywords, Some((&meanings, &model.manifest)));
     // The floor keeps the least bad of many from passing for an answer. When a tag or a path
     // leaves no more than were asked for, nothing is being picked, and all are shown.

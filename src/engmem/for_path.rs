@@ -76,7 +76,7 @@ impl Engmem {
             let paths: Vec<String> = places.iter().map(|place| place.path.clone()).collect();
             let selection = Selection {
                 only: Some(inspector.may_cite(&paths)?),
-                ..inspector.selection(&Filter::default())?
+                ..inspector.select(&Filter::default())?.selection
             };
             let mut ranked = Vec::new();
             for memory in inspector.memories(&inspector.reader.select_all(&selection)?)? {

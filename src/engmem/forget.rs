@@ -25,10 +25,7 @@ impl Engmem {
         let author = self.author(now);
         let store = self.store.existing()?;
         let forgotten = store.write(|writer| {
-            let mut ids: Vec<MemoryId> =
-                ids.iter().map(|id| writer.resolve(id.as_ref())).collect::<Result<_>>()?;
-            ids.sort();
-            ids.dedup();
+            let ids = writer.resolve_all(ids)?;
             for id in &ids {
                 author.revise(writer, id, |_| Ok(vec![Change::Forgotten]))?;
             }

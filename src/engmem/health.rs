@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::inspect::Inspector;
-use super::{Citation, Engmem, Filter, Memory};
+use super::{Citation, Engmem, Memory};
 use crate::code::Tracker;
 use crate::domain::corroboration::{Band, band};
 use crate::domain::error::{Error, ErrorKind, Result};
@@ -74,7 +74,7 @@ impl From<&Memory> for Verification {
             citation_count: counted.len(),
             valid_count: counted.len() - stale_citations.len() - unchecked_citations.len(),
             confidence: memory.confidence,
-            band: band(memory.confidence, counted.len()),
+            band: band(memory.confidence, counted.len(), status == HealthStatus::Unchecked),
             expired: memory.expired,
             stale_citations,
             unchecked_citations,
@@ -97,7 +97,7 @@ impl Verification {
             citation_count: 0,
             valid_count: 0,
             confidence: 0.0,
-            band: band(0.0, 0),
+            band: band(0.0, 0, false),
             expired: false,
             stale_citations: Vec::new(),
             unchecked_citations: Vec::new(),
@@ -170,37 +170,31 @@ impl Engmem {
                 .map(|revision| Base::new(inspector, revision))
                 .transpose()?;
             let (mut entries, mut summary) = (Vec::new(), HealthSummary::default());
-            inspector.each(
-                &inspector.reader.select_all(&inspector.selection(&Filter::default())?)?,
-                |id, memory| {
-                    let unreadable = |error: Error| Verification {
-                        error_message: Some(error.to_string()),
-                        ..Verification::blank(id, HealthStatus::Error)
-                    };
-                    let mut entry =
-                        memory.map_or_else(unreadable, |memory| Verification::from(&memory));
-                    if let Some(base) =
-                        base.as_ref().filter(|_| entry.status == HealthStatus::Stale)
-                    {
-                        base.keep_newly_broken(inspector, &mut entry)?;
-                    }
-                    let is_old_news = base.is_some() && entry.stale_citations.is_empty();
-                    summary.total += 1;
-                    summary.with_citations += usize::from(entry.total_citations > 0);
-                    *match entry.status {
-                        HealthStatus::Error => &mut summary.errors,
-                        HealthStatus::Stale if is_old_news => &mut summary.already_stale,
-                        HealthStatus::Stale => &mut summary.stale,
-                        HealthStatus::Unchecked => &mut summary.unchecked,
-                        HealthStatus::Healthy => &mut summary.healthy,
-                        HealthStatus::Exempt => &mut summary.exempt,
-                    } += 1;
-                    entries.extend(
-                        (!is_old_news || entry.status == HealthStatus::Error).then_some(entry),
-                    );
-                    Ok(())
-                },
-            )?;
+            inspector.each(&inspector.live()?, |id, memory| {
+                let unreadable = |error: Error| Verification {
+                    error_message: Some(error.to_string()),
+                    ..Verification::blank(id, HealthStatus::Error)
+                };
+                let mut entry =
+                    memory.map_or_else(unreadable, |memory| Verification::from(&memory));
+                if let Some(base) = base.as_ref().filter(|_| entry.status == HealthStatus::Stale) {
+                    base.keep_newly_broken(inspector, &mut entry)?;
+                }
+                let is_old_news = base.is_some() && entry.stale_citations.is_empty();
+                summary.total += 1;
+                summary.with_citations += usize::from(entry.total_citations > 0);
+                *match entry.status {
+                    HealthStatus::Error => &mut summary.errors,
+                    HealthStatus::Stale if is_old_news => &mut summary.already_stale,
+                    HealthStatus::Stale => &mut summary.stale,
+                    HealthStatus::Unchecked => &mut summary.unchecked,
+                    HealthStatus::Healthy => &mut summary.healthy,
+                    HealthStatus::Exempt => &mut summary.exempt,
+                } += 1;
+                entries
+                    .extend((!is_old_news || entry.status == HealthStatus::Error).then_some(entry));
+                Ok(())
+            })?;
             entries.sort_by(|a, b| {
                 let by_count = b.stale_citations.len().cmp(&a.stale_citations.len());
                 a.status.cmp(&b.status).then(a.confidence.total_cmp(&b.confidence)).then(by_count)

@@ -1,18 +1,21 @@
 //! Turning records into [`Memory`] values, by checking them against the checkout and the clock.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 
-use super::{Citation, Engmem, Memory, Provenance};
-use crate::code::{Checkout, Tracker};
+use super::config::Config;
+use super::{Citation, Engmem, Memory, Neighbour, Provenance};
+use crate::code::{Churn, Tracker};
 use crate::domain::citation::{Pin, Verdict};
 use crate::domain::corroboration::{Checked, confidence, corroboration};
-use crate::domain::decay::decay;
+use crate::domain::decay::DecayInputs;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::history::History;
 use crate::domain::id::MemoryId;
+use crate::domain::lens::Lens;
 use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::LinkType;
+use crate::domain::vocabulary::{LinkType, Status};
 use crate::parallel;
 use crate::store::{Check, EarlierCheck, Reader, Writer};
 
@@ -39,25 +42,27 @@ impl Observations {
         self.retrievals.extend(memories.into_iter().map(|memory| (memory.id.clone(), now)));
     }
 
-    pub fn record(&self, writer: &Writer, checkout: &Checkout) -> Result<()> {
-        let commit = checkout
-            .git()
-            .filter(|_| !self.checks.is_empty())
-            .and_then(|git| git.commit_named("HEAD"));
-        let name = checkout.name();
-        self.checks
-            .iter()
-            .try_for_each(|check| writer.note_check(check, &name, commit.as_deref()))?;
+    pub fn has_checks(&self) -> bool {
+        !self.checks.is_empty()
+    }
+
+    pub fn record(&self, writer: &Writer, checkout: &str, commit: Option<&str>) -> Result<()> {
+        self.checks.iter().try_for_each(|check| writer.note_check(check, checkout, commit))?;
         self.retrievals.iter().try_for_each(|(id, at)| writer.note_retrieval(id, &at.day()))
     }
 }
 
 /// One view of the store, one of the checkout, and one time.
+#[derive(Clone, Copy)]
 pub struct Inspector<'a> {
     pub reader: &'a Reader<'a>,
-    pub tracker: Tracker<'a>,
+    pub tracker: &'a Tracker<'a>,
+    pub config: &'a Config,
+    pub observations: &'a RefCell<Observations>,
     pub now: Timestamp,
-    observations: &'a RefCell<Observations>,
+    pub lens: Lens,
+    /// Fresh from git. Without it, churn is as it was last recorded.
+    pub churn: Option<&'a Churn>,
 }
 
 /// A record, and a verdict for each pin of each of its citations.
@@ -72,10 +77,11 @@ impl Engmem {
         now: Timestamp,
         work: impl FnOnce(&Inspector) -> Result<T>,
     ) -> Result<T> {
-        let (checkout, observations) = (&self.checkout, &self.observations);
-        self.store.existing()?.read(|reader| {
-            work(&Inspector { reader, tracker: Tracker::new(checkout), now, observations })
-        })
+        let (tracker, config, observations) =
+            (Tracker::new(&self.checkout), &self.config, &self.observations);
+        self.store
+            .existing()?
+            .read(|reader| work(&Inspector::new(reader, &tracker, config, observations, now)))
     }
 }
 
@@ -84,7 +90,31 @@ pub fn gone(id: &MemoryId) -> Error {
         .with_hint("it was forgotten just now; if not, `engmem rebuild` puts the tables right")
 }
 
-impl Inspector<'_> {
+impl<'a> Inspector<'a> {
+    pub fn new(
+        reader: &'a Reader<'a>,
+        tracker: &'a Tracker<'a>,
+        config: &'a Config,
+        observations: &'a RefCell<Observations>,
+        now: Timestamp,
+    ) -> Self {
+        Self { reader, tracker, config, observations, now, lens: Lens::default(), churn: None }
+    }
+
+    pub fn neighbour(&self, Record { id, content, .. }: Record) -> Result<Neighbour> {
+        Ok(Neighbour {
+            short_id: self.reader.short_id(&id)?,
+            id,
+            statement: content.statement,
+            status: content.status,
+        })
+    }
+
+    /// The memory through the lens. None if it was not known then.
+    pub fn record_then(&self, id: &MemoryId) -> Result<Option<Record>> {
+        Ok(self.lens.record(&self.reader.history_known_at(id, self.lens.known_at)?))
+    }
+
     pub fn record(&self, id: &MemoryId) -> Result<Record> {
         self.reader.record(id)?.ok_or_else(|| gone(id))
     }
@@ -109,15 +139,19 @@ impl Inspector<'_> {
         ids: &[MemoryId],
         mut take: impl FnMut(&MemoryId, Result<Memory>) -> Result<()>,
     ) -> Result<()> {
-        let (tracker, checkout) = (&self.tracker, self.tracker.checkout().name());
+        let (tracker, lens, checkout) = (self.tracker, self.lens, self.tracker.checkout().name());
         for ids in ids.chunks(BATCH) {
-            let load =
-                |id| Ok((self.reader.history(id)?, self.reader.earlier_checks(id, &checkout)?));
+            let load = |id| {
+                Ok((
+                    self.reader.history_known_at(id, lens.known_at)?,
+                    self.reader.earlier_checks(id, &checkout)?,
+                ))
+            };
             let loaded: Vec<Result<(History, Vec<EarlierCheck>)>> = ids.iter().map(load).collect();
             let examined = parallel::map(&loaded, |loaded| {
                 let (history, earlier) = loaded.as_ref().map_err(Error::clone)?;
                 Ok(Examined::new(
-                    Record::of(history).ok_or_else(|| gone(history.memory()))?,
+                    lens.record(history).ok_or_else(|| gone(history.memory()))?,
                     earlier,
                     tracker,
                 ))
@@ -156,8 +190,15 @@ impl Inspector<'_> {
         let checked: Vec<Checked> = counted
             .map(|each| Checked { state: each.state, cites_lines: each.line.is_some() })
             .collect();
-        let contradicted = record.has_rival_statements()
-            || !self.reader.live_neighbours(&record.id, LinkType::Contradicts)?.is_empty();
+        let (contradicted_by, superseded_by) = self.opponents(&record)?;
+        let contradicted = record.has_rival_statements() || !contradicted_by.is_empty();
+        let broken = checked.iter().filter(|each| each.state.is_broken()).count();
+        let inputs = DecayInputs {
+            contradicted,
+            broken_share: broken as f64 / checked.len().max(1) as f64,
+            ..self.age(&record, &citations)?
+        };
+        let decay_factors = self.config.decay.factors(inputs);
         let (valid_from, validated_at) = (record.valid_from(), record.validated_at());
         let (is_expired, vouched_at) = (record.is_expired(self.now), record.vouched_at());
         let content = record.content;
@@ -175,7 +216,10 @@ impl Inspector<'_> {
             exempt: content.exempt,
             corroboration_status: corroboration(&checked, contradicted, is_expired),
             confidence: confidence(&checked),
-            decay: decay(vouched_at, self.now),
+            decay: decay_factors.decay(),
+            decay_factors,
+            contradicted_by,
+            superseded_by,
             citations,
             links: record.links.into_iter().collect(),
             provenance: Provenance {
@@ -193,8 +237,66 @@ impl Inspector<'_> {
             created_by: record.created_by,
             updated_at: record.updated_at,
             validated_at,
+            vouched_at,
             validations: record.validations,
             rival_edits: record.rivals,
+        })
+    }
+
+    /// The live memories that contradict this one, and those that have superseded it.
+    fn opponents(&self, record: &Record) -> Result<(Vec<Neighbour>, Vec<Neighbour>)> {
+        let own = record.links.iter().filter(|link| link.link_type == LinkType::Contradicts);
+        let own = own.map(|link| (link.link_type, link.target.clone()));
+        let links: BTreeSet<(LinkType, MemoryId)> =
+            self.reader.links_to(&record.id)?.into_iter().chain(own).collect();
+        let (mut contradicting, mut superseding) = (Vec::new(), Vec::new());
+        let is_live = |record: &Record| Status::LIVE.contains(&record.content.status);
+        for (link_type, id) in links.iter().filter(|(link_type, _)| {
+            matches!(link_type, LinkType::Contradicts | LinkType::Supersedes)
+        }) {
+            let Some(other) = self.record_then(id)? else { continue };
+            let has_link = |from: &Record, to: &Record| {
+                from.links.iter().any(|link| link.link_type == *link_type && link.target == to.id)
+            };
+            if *link_type == LinkType::Supersedes && record.content.status == Status::Superseded {
+                superseding.push(self.neighbour(other)?);
+            } else if *link_type == LinkType::Contradicts
+                && is_live(record)
+                && is_live(&other)
+                && (has_link(record, &other) || has_link(&other, record))
+            {
+                contradicting.push(self.neighbour(other)?);
+            }
+        }
+        Ok((contradicting, superseding))
+    }
+
+    /// What time, use and churn have to do with its decay.
+    fn age(&self, record: &Record, citations: &[Citation]) -> Result<DecayInputs> {
+        let vouched_at = record.vouched_at();
+        let usage = self.reader.usage(&record.id, &self.tracker.checkout().name(), vouched_at)?;
+        let fresh = self.churn.map(|churn| {
+            let pinned = record
+                .citations
+                .iter()
+                .filter_map(|cited| cited.pins.last())
+                .map(|pin| (pin.path.as_str(), pin.commit.as_deref()));
+            let present = citations
+                .iter()
+                .map(|citation| (citation.path.as_str(), citation.pinned_commit.as_deref()));
+            (
+                churn.commits(pinned.chain(present).filter(|_| !record.content.exempt), vouched_at),
+                self.now,
+            )
+        });
+        let churn = fresh.or(usage.churn);
+        Ok(DecayInputs {
+            days_since_vouched: self.now.days_since(vouched_at),
+            validation_days: record.validation_days(),
+            retrieval_days: usage.retrieval_days,
+            commits: churn.map_or(0, |(commits, _)| commits),
+            churn_read_at: churn.map(|(_, at)| at),
+            ..DecayInputs::default()
         })
     }
 }

@@ -14,6 +14,8 @@ const LOOSE_IGNORE_RULES: &str = "# The store stays on this machine.\n/memory.db
 
 pub struct StoreSlot {
     path: PathBuf,
+    /// Whether the user named the file.
+    pub is_named: bool,
     ignores_itself: bool,
     store: Option<Store>,
 }
@@ -42,7 +44,7 @@ impl StoreSlot {
             return Err(Error::invalid(format!("{} is a folder", path.display()))
                 .with_hint("give --db the path of a file"));
         }
-        Ok(Self { ignores_itself: path == loose, path, store: None })
+        Ok(Self { is_named: named.is_some(), ignores_itself: path == loose, path, store: None })
     }
 
     pub fn path(&self) -> &Path {

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::domain::citation::{Pin, Span, Verdict, place};
+use crate::domain::decay::DecayFactors;
 use crate::domain::event::{Actor, Link};
 use crate::domain::id::MemoryId;
 use crate::domain::record::{RivalEdit, Validation};
@@ -41,6 +42,12 @@ pub struct Memory {
     pub confidence: f64,
     /// From 0, fresh, to 1.
     pub decay: f64,
+    /// Why it has decayed that much.
+    pub decay_factors: DecayFactors,
+    /// The other side of each open contradiction.
+    pub contradicted_by: Vec<Neighbour>,
+    /// What has taken its place.
+    pub superseded_by: Vec<Neighbour>,
     /// The code that it is about.
     pub citations: Vec<Citation>,
     /// Its links to other memories.
@@ -64,10 +71,38 @@ pub struct Memory {
     pub updated_at: Timestamp,
     /// When someone last vouched for this revision.
     pub validated_at: Option<Timestamp>,
+    /// The later of that and the writing of this revision. Decay counts from here.
+    pub vouched_at: Timestamp,
     /// Everyone who has vouched for any revision, oldest first.
     pub validations: Vec<Validation>,
     /// Each side of edits that were made apart and disagree.
     pub rival_edits: Vec<RivalEdit>,
+}
+
+impl Memory {
+    /// Whether all of its cited code can still be found.
+    pub fn can_be_repinned(&self) -> bool {
+        self.citations.iter().all(|citation| citation.state != CitationState::Missing)
+    }
+
+    /// Whether cited code has changed or gone, and it is not exempt.
+    pub fn has_broken_citation(&self) -> bool {
+        !self.exempt && self.citations.iter().any(|citation| citation.state.is_broken())
+    }
+}
+
+/// Another memory, in brief.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Neighbour {
+    /// Its id.
+    pub id: MemoryId,
+    /// Its id, shortened.
+    pub short_id: String,
+    /// What it says.
+    pub statement: String,
+    /// Where it stands in its life.
+    pub status: Status,
 }
 
 /// How a memory came to be known.

@@ -2,6 +2,9 @@
 
 mod browse;
 mod cite;
+mod config;
+mod conflicts;
+mod due;
 mod edit;
 mod embeddings;
 mod export;
@@ -13,13 +16,19 @@ mod graph;
 mod health;
 mod import;
 mod inspect;
+mod lifecycle;
 mod link;
 mod location;
 mod memory;
+mod near;
+mod nightly;
 mod options;
 mod rebuild;
+mod recompute;
 mod remember;
 mod revise;
+mod story;
+mod supersede;
 mod validate;
 
 use std::cell::{OnceCell, RefCell};
@@ -31,6 +40,9 @@ use crate::domain::event::Actor;
 use crate::domain::progress::Reporter;
 pub use browse::{Listing, ModelStatus, Page, Stats};
 pub use cite::{CitationChange, NewCitation};
+use config::Config;
+pub use conflicts::{Conflict, Conflicts, Suggestion};
+pub use due::Due;
 pub use edit::{Edited, MemoryEdit};
 use embeddings::Embeddings;
 pub use export::Exported;
@@ -43,10 +55,14 @@ pub use health::{Health, HealthCheck, HealthSummary, Verification};
 pub use import::{ImportReport, ImportSource, SkippedRow};
 use inspect::Observations;
 use location::StoreSlot;
-pub use memory::{Citation, Memory, Provenance};
+pub use memory::{Citation, Memory, Neighbour, Provenance};
+pub use near::NearMatch;
+pub use nightly::ScheduleStatus;
 pub use options::{ModelChoice, Options};
 pub use rebuild::Rebuilt;
-pub use remember::{Details, NearMatch, NewMemory, Stored, UnresolvedMention};
+pub use recompute::Recomputed;
+pub use remember::{Details, NewMemory, Stored, UnresolvedMention};
+pub use story::{Happening, Story};
 pub use validate::Vouching;
 
 /// One repository's memory, seen from one checkout.
@@ -56,6 +72,7 @@ pub struct Engmem {
     // Fields drop in this order, so the model is freed while the store closes.
     embeddings: Embeddings,
     checkout: Checkout,
+    config: Config,
     store: StoreSlot,
     reporter: Reporter,
     actor: OnceCell<Actor>,
@@ -70,6 +87,7 @@ impl Engmem {
         let store = StoreSlot::locate(&checkout, options.db.as_deref())?;
         checkout.guard_database(store.path());
         Ok(Self {
+            config: Config::read(&checkout)?,
             checkout,
             store,
             embeddings: Embeddings::new(&options.model, &options.reporter)?,
@@ -95,7 +113,14 @@ impl Engmem {
         let observations = self.observations.take();
         if let Some(store) = self.store.opened().filter(|_| !observations.is_empty()) {
             // A read never waits or fails for the sake of its bookkeeping.
-            let _ = store.write_if_free(|writer| observations.record(writer, &self.checkout));
+            let commit = self
+                .checkout
+                .git()
+                .filter(|_| observations.has_checks())
+                .and_then(|git| git.commit_named("HEAD"));
+            let _ = store.write_if_free(|writer| {
+                observations.record(writer, &self.checkout.name(), commit.as_deref())
+            });
         }
     }
 

@@ -5,23 +5,22 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::embeddings::{Embedded, without_vectors};
-use super::{Engmem, Memory};
+use super::near::{NearMatch, near};
+use super::supersede::supersede;
+use super::{Citation, Engmem, Memory};
 use crate::code::Tracker;
 use crate::domain::citation::Pin;
 use crate::domain::content::{Content, tidy, tidy_tags};
 use crate::domain::error::Result;
-use crate::domain::event::{Change, Snapshot};
+use crate::domain::event::{Change, Link, Snapshot};
 use crate::domain::history::History;
 use crate::domain::id::MemoryId;
 use crate::domain::record::Record;
 use crate::domain::reference::Reference;
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::{Evidence, Kind, Severity, Status};
+use crate::domain::vocabulary::{CitationState, Evidence, Kind, LinkType, Severity, Status};
 use crate::embed::Workload;
-use crate::search::{KeywordMatches, Meanings};
-use crate::store::{Reader, Selection};
-
-const MAX_NEAR_MATCHES: usize = 3;
+use crate::store::Reader;
 
 /// A memory to store.
 #[derive(Clone, Debug, Default)]
@@ -35,6 +34,10 @@ pub struct NewMemory {
     pub citations: Vec<String>,
     /// Leave the paths and symbols that the statement mentions uncited.
     pub no_auto_cite: bool,
+    /// Store it as a draft, for a person to approve.
+    pub draft: bool,
+    /// The memory that it replaces: at once, or for a draft, on approval.
+    pub supersedes: Option<String>,
     /// Never share it.
     pub private: bool,
     /// Its kind and provenance.
@@ -45,6 +48,27 @@ impl NewMemory {
     /// A note with the defaults.
     pub fn new(statement: impl Into<String>) -> Self {
         Self { statement: statement.into(), ..Self::default() }
+    }
+
+    /// A successor to `old`, with its kind, tags and privacy, citing its code as that is now.
+    pub fn in_place_of(old: &Memory, statement: impl Into<String>) -> Self {
+        let found = old
+            .citations
+            .iter()
+            .filter(|citation| citation.valid || citation.state == CitationState::Changed);
+        Self {
+            tags: old.tags.clone(),
+            citations: found.map(Citation::place).collect(),
+            supersedes: Some(old.id.to_string()),
+            private: old.private,
+            details: Details {
+                kind: Some(old.kind),
+                severity: Some(old.severity),
+                scope: old.provenance.scope.clone(),
+                ..Details::default()
+            },
+            ..Self::new(statement)
+        }
     }
 
     /// All of its pins, the places of those that come from mentions, and the mentions that gave none.
@@ -91,6 +115,12 @@ pub struct Details {
     pub scope: Option<String>,
     /// When it was seen to be true.
     pub observed_at: Option<Timestamp>,
+    /// When it began to hold, if not when it was written.
+    pub valid_from: Option<Timestamp>,
+    /// When it stops holding, exclusive. `Some(None)` leaves that open again.
+    pub valid_until: Option<Option<Timestamp>>,
+    /// Makes it volatile: stale after this long without a validation. `Some(None)` undoes that.
+    pub max_age_days: Option<Option<u32>>,
 }
 
 impl Details {
@@ -108,6 +138,9 @@ impl Details {
             source: text(&self.source, content.source),
             scope: text(&self.scope, content.scope),
             observed_at: self.observed_at.or(content.observed_at),
+            valid_from: self.valid_from.or(content.valid_from),
+            valid_until: self.valid_until.unwrap_or(content.valid_until),
+            max_age_days: self.max_age_days.unwrap_or(content.max_age_days),
             ..content
         };
         content.demote_if_soft();
@@ -144,20 +177,6 @@ pub struct UnresolvedMention {
     pub reason: String,
 }
 
-/// A memory that is near another in meaning.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct NearMatch {
-    /// Its id.
-    pub id: MemoryId,
-    /// Its id, shortened.
-    pub short_id: String,
-    /// What it says.
-    pub statement: String,
-    /// The cosine between the two.
-    pub similarity: f64,
-}
-
 impl Engmem {
     /// Stores a memory, pinning the code that it cites.
     pub fn store(&mut self, new: &NewMemory, now: Timestamp) -> Result<Stored> {
@@ -166,6 +185,7 @@ impl Engmem {
         let content = new.details.applied_to(Content {
             statement: tidy(&new.statement),
             private: new.private,
+            status: if new.draft { Status::Draft } else { Status::Active },
             evidence: Evidence::DirectStatement,
             origin: Some("store".into()),
             source: Some(author.actor.name.clone()),
@@ -173,6 +193,12 @@ impl Engmem {
             ..Content::default()
         });
         content.check()?;
+        content.check_interval(now)?;
+        let replaced = new
+            .supersedes
+            .as_ref()
+            .map(|old| self.store.existing()?.read(|reader| reader.resolve(old)))
+            .transpose()?;
         let tags = tidy_tags(&new.tags)?;
         let (pins, auto_cited, unresolved_mentions) =
             new.pins(&content.statement, &Tracker::new(&self.checkout))?;
@@ -185,12 +211,13 @@ impl Engmem {
             .map(|model| Embedded::with_backlog(model, store, &new_id, &content.statement))
             .transpose()?;
         let id = store.write(|writer| {
-            let id = match repeated(writer, &content, &pins, now)? {
+            let id = match repeated(writer, &content, &pins, now)?.filter(|_| replaced.is_none()) {
                 Some(id) => {
                     let given = Details {
                         kind: new.details.kind,
                         severity: new.details.severity,
                         exempt: new.details.exempt,
+                        max_age_days: new.details.max_age_days,
                         ..Details::default()
                     };
                     author.revise(writer, &id, |record| {
@@ -210,16 +237,30 @@ impl Engmem {
                     new_id.clone()
                 }
             };
+            match &replaced {
+                Some(old) if content.status == Status::Active => {
+                    supersede(&author, writer, old, &id, None, None)?
+                }
+                Some(old) => drop(author.revise(writer, &id, |_| {
+                    Ok(vec![Change::Linked(Link {
+                        link_type: LinkType::Supersedes,
+                        target: old.clone(),
+                    })])
+                })?),
+                None => {}
+            }
             embedded.iter().try_for_each(|embedded| embedded.put(writer))?;
             Ok(id)
         })?;
 
         let gist = embedded.as_ref().and_then(|embedded| embedded.memories.first()?.2.first());
-        let near_matches = match gist.zip(model.as_ref().ok()) {
-            Some((gist, model)) if model.can_read(&content.statement)? => store
-                .read(|reader| near(reader, &id, &gist.vector, model.manifest.near_match_from))?,
-            _ => Vec::new(),
+        let gist = match gist.zip(model.as_ref().ok()) {
+            Some((gist, model)) if model.can_read(&content.statement)? => {
+                Some((&gist.vector[..], model.manifest.near_match_from))
+            }
+            _ => None,
         };
+        let near_matches = store.read(|reader| near(reader, &id, &content.statement, gist))?;
         let warnings = Vec::from_iter(model.err().map(|reason| without_vectors(&reason)));
         let memory = self.inspect(now, |inspector| inspector.memory(&id))?;
         Ok(Stored {
@@ -257,25 +298,4 @@ fn repeated(
         }
     }
     Ok(None)
-}
-
-fn near(reader: &Reader, own: &MemoryId, vector: &[f32], threshold: f64) -> Result<Vec<NearMatch>> {
-    let live = Selection { statuses: Status::LIVE.into(), ..Selection::default() };
-    let meanings =
-        Meanings::find(reader, vector, &live, &KeywordMatches::default(), MAX_NEAR_MATCHES)?;
-    let mut matches = Vec::new();
-    for (key, similarity) in meanings.nearest(threshold) {
-        let other = reader.id_of(key)?.filter(|id| id != own && matches.len() < MAX_NEAR_MATCHES);
-        if let Some(Record { id, content, .. }) =
-            other.map(|id| reader.record(&id)).transpose()?.flatten()
-        {
-            matches.push(NearMatch {
-                short_id: reader.short_id(&id)?,
-                id,
-                statement: content.statement,
-                similarity,
-            });
-        }
-    }
-    Ok(matches)
 }

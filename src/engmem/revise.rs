@@ -43,13 +43,10 @@ impl Author {
         let changes = decide(&Record::of(&history).ok_or_else(|| gone(id))?)?;
         let mut events = Vec::new();
         for change in changes {
-            // A link to a memory that the team cannot see stays behind with it.
-            let may_share = match &change {
-                Change::Linked(link) | Change::Unlinked(link) => {
-                    writer.history(&link.target)?.is_shared()
-                }
-                _ => true,
-            };
+            // What names a memory that the team cannot see stays behind with it.
+            let may_share = change.other().map_or(Ok(true), |other| {
+                writer.history(other).map(|history| history.is_shared())
+            })?;
             events.push(self.sign_one(&mut history, change, may_share));
         }
         writer.apply(&events, self.now)?;

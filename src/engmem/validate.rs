@@ -4,9 +4,10 @@ use super::cite::citing;
 use super::inspect::Inspector;
 use super::{Citation, Engmem, Memory};
 use crate::domain::citation::Pin;
-use crate::domain::content::{check_field, tidy};
+use crate::domain::content::tidy_note;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::Change;
+use crate::domain::lifecycle::Action;
 use crate::domain::record::Record;
 use crate::domain::reference::Part;
 use crate::domain::time::Timestamp;
@@ -20,6 +21,8 @@ pub struct Vouching {
     pub note: Option<String>,
     /// Accept the cited code as it is now. The old pins stay, so other branches are not affected.
     pub repin: bool,
+    /// Refuse unless the statement is still the revision that they read.
+    pub expected_revision: Option<String>,
 }
 
 impl Engmem {
@@ -32,8 +35,7 @@ impl Engmem {
         vouching: &Vouching,
         now: Timestamp,
     ) -> Result<Vec<Memory>> {
-        let note = vouching.note.as_deref().map(tidy).filter(|note| !note.is_empty());
-        check_field("the note", note.as_deref().unwrap_or_default())?;
+        let note = tidy_note(vouching.note.as_deref())?;
         let seen = self.inspect(now, |inspector| {
             let mut seen: Vec<(Memory, Vec<Pin>)> = Vec::new();
             for memory in
@@ -54,7 +56,10 @@ impl Engmem {
         self.store.existing()?.write(|writer| {
             seen.iter().try_for_each(|(memory, pins)| {
                 let vouch = |record: &Record| {
-                    record.expect_revision(&memory.revision)?;
+                    Action::Validate.check(record)?;
+                    record.expect_revision(
+                        vouching.expected_revision.as_ref().unwrap_or(&memory.revision),
+                    )?;
                     let validated =
                         Change::Validated { revision: record.revision.clone(), note: note.clone() };
                     Ok(citing(record, &record.revision, pins)?

@@ -108,9 +108,16 @@ impl Unread {
             scope: self.text("scope")?,
             observed_at: self.parsed("observed_at")?.or(created_at),
             created_at,
+            valid_from: self.parsed("valid_from")?,
+            valid_until: self.parsed("valid_until")?,
             ..defaults
         };
         content.check()?;
+        content
+            .valid_from
+            .or(created_at)
+            .iter()
+            .try_for_each(|&start| content.check_interval(start))?;
         let citations = Reference::parse_all(&self.list("citations")?)?;
         Ok(Note { content, tags: tidy_tags(&self.list("tags")?)?, citations })
     }

@@ -16,7 +16,7 @@ const HANDFUL: usize = 5;
 #[derive(Debug, Default)]
 pub struct KeywordMatches {
     /// The memories that keywords put forward.
-    pub(super) best: Vec<Key>,
+    pub best: Vec<Key>,
     /// Scores of many more, for those that meaning puts forward. Higher is better.
     pub(super) bm25: HashMap<Key, f64>,
     /// Memories that hold a rare term, which is enough to be shown.

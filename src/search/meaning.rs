@@ -40,13 +40,15 @@ impl Meanings {
                 }
                 None => reader.compare_with_selected(vector, selection)?,
             };
-        let mut best: HashMap<Key, PassageMatch> = HashMap::new();
-        for passage in passages {
-            if best.get(&passage.key).is_none_or(|known| known.weighted() < passage.weighted()) {
-                best.insert(passage.key, passage);
-            }
+        let mut meanings = Self::default();
+        passages.into_iter().for_each(|passage| meanings.consider(passage));
+        Ok(meanings)
+    }
+
+    pub(super) fn consider(&mut self, passage: PassageMatch) {
+        if self.0.get(&passage.key).is_none_or(|known| known.weighted() < passage.weighted()) {
+            self.0.insert(passage.key, passage);
         }
-        Ok(Self(best))
     }
 
     /// Keys and scores from `threshold` on, nearest first.

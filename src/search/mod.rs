@@ -1,5 +1,6 @@
 //! Ranking: keyword and vector scores, fused, then adjusted for how far each memory is trusted.
 
+mod earlier;
 mod excerpt;
 mod fusion;
 mod keywords;
@@ -7,6 +8,7 @@ mod meaning;
 mod query;
 mod score;
 
+pub use earlier::MAX_EMBEDDED_WORDINGS;
 pub use excerpt::excerpt;
 pub use fusion::{Candidate, fuse};
 pub use keywords::KeywordMatches;

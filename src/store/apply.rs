@@ -9,13 +9,14 @@ use rusqlite::{named_params, params};
 
 use super::{Key, Writer};
 use crate::domain::error::Result;
-use crate::domain::event::Event;
+use crate::domain::event::{Change, Event};
 use crate::domain::history::History;
 use crate::domain::id::MemoryId;
 use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
 
-const DETAIL_TABLES: [&str; 5] = ["tags", "pins", "links", "validations", "rival_edits"];
+const DETAIL_TABLES: [&str; 6] =
+    ["tags", "pins", "links", "validations", "rival_edits", "resolutions"];
 
 impl Writer<'_> {
     /// Adds the events that are new here, and brings their memories' rows up to date.
@@ -66,6 +67,7 @@ impl Writer<'_> {
         self.upsert_memory(&record)?;
         let key = earlier.map_or_else(|| self.0.0.last_insert_rowid(), |(key, _)| key);
         self.insert_details(&record)?;
+        self.insert_resolutions(&history)?;
         self.index_text(key, &record)?;
         if reworded {
             self.await_vectors(key)?;
@@ -85,6 +87,19 @@ impl Writer<'_> {
                 "INSERT INTO unapplied_events (memory_id, event_id, reason) VALUES (?, ?, ?)",
                 params![event.memory, event.id, reason],
             )?;
+        }
+        Ok(())
+    }
+
+    fn insert_resolutions(&self, history: &History) -> Result<()> {
+        for event in history.applied().iter().filter(|event| event.kind == "resolved") {
+            if let Some(Change::Resolved(ruling)) = event.change() {
+                self.execute(
+                    "INSERT INTO resolutions (memory_id, event_id, other_id, kept, reason, resolved_at, resolved_by)
+                     VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    params![event.memory, event.id, ruling.other, ruling.kept, ruling.reason, event.at, event.actor.to_string()],
+                )?;
+            }
         }
         Ok(())
     }

@@ -1,26 +1,38 @@
 //! Reading and adding rows of the event log.
 
+use std::collections::HashMap;
+
 use rusqlite::types::Type;
 use rusqlite::{Row, named_params};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::{Reader, Writer};
+use super::{Key, Reader, Writer};
 use crate::domain::error::Result;
 use crate::domain::event::{Actor, Event};
 use crate::domain::history::History;
-use crate::domain::id::MemoryId;
+use crate::domain::id::{EventId, MemoryId};
+use crate::domain::lens::Lens;
 use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
 
 impl Reader<'_> {
     /// Empty for a memory that this store has never heard of.
     pub fn history(&self, memory: &MemoryId) -> Result<History> {
+        self.history_known_at(memory, None)
+    }
+
+    /// With a time, only the events that had arrived by then.
+    pub fn history_known_at(
+        &self,
+        memory: &MemoryId,
+        known_at: Option<Timestamp>,
+    ) -> Result<History> {
         let events = self.rows(
             "SELECT format, id, memory_id, parents, follows, shared, kind, at,
                     actor_name, actor_email, actor_client, payload
-             FROM events WHERE memory_id = ?",
-            [memory],
+             FROM events WHERE memory_id = ?1 AND (?2 IS NULL OR arrived_at <= ?2)",
+            (memory, known_at),
             event_from_row,
         )?;
         Ok(History::new(memory.clone(), events))
@@ -28,6 +40,25 @@ impl Reader<'_> {
 
     pub fn record(&self, memory: &MemoryId) -> Result<Option<Record>> {
         Ok(Record::of(&self.history(memory)?))
+    }
+
+    pub fn arrivals(&self, memory: &MemoryId) -> Result<HashMap<EventId, Timestamp>> {
+        self.rows("SELECT id, arrived_at FROM events WHERE memory_id = ?", [memory], |row| {
+            row.try_into()
+        })
+        .map(HashMap::from_iter)
+    }
+
+    /// Each memory that had arrived, with its key, its present revision, and whether the lens hides
+    /// any of its events. The tables describe the others as they were.
+    pub fn through(&self, lens: Lens) -> Result<Vec<(MemoryId, Key, String, bool)>> {
+        self.rows(
+            "SELECT m.id, m.key, m.revision, max(coalesce(e.at > ?1, 0) OR coalesce(e.arrived_at > ?2, 0))
+             FROM memories AS m JOIN events AS e ON e.memory_id = m.id
+             GROUP BY m.id HAVING ?2 IS NULL OR min(e.arrived_at) <= ?2",
+            (lens.as_of, lens.known_at),
+            |row| row.try_into(),
+        )
     }
 
     /// Every memory that has events, forgotten and incomplete ones too, oldest first.

@@ -1,29 +1,23 @@
-//! The links between memories.
+//! The links between memories, and the conflicts that they make.
 
 use super::Reader;
 use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
 use crate::domain::vocabulary::LinkType;
 
+fn link_and_memory(row: &rusqlite::Row) -> rusqlite::Result<(LinkType, MemoryId)> {
+    Ok((row.get::<_, String>(0)?.parse().unwrap_or(LinkType::Related), row.get(1)?))
+}
+
 impl Reader<'_> {
     /// The memories here that this one links to.
     pub fn links_from(&self, id: &MemoryId) -> Result<Vec<(LinkType, MemoryId)>> {
-        self.rows(
-            "SELECT type, target_id FROM links JOIN memories ON id = target_id WHERE memory_id = ? ORDER BY key, type",
-            [id],
-            |row| Ok((row.get::<_, String>(0)?.parse().unwrap_or(LinkType::Related), row.get(1)?)),
-        )
+        self.rows("SELECT type, target_id FROM links JOIN memories ON id = target_id WHERE memory_id = ? ORDER BY key, type", [id], link_and_memory)
     }
 
-    /// The live memories that are linked to this one by `link_type`, in either direction.
-    pub fn live_neighbours(&self, id: &MemoryId, link_type: LinkType) -> Result<Vec<MemoryId>> {
-        self.column(
-            "SELECT id FROM memories
-             WHERE status IN ('active', 'draft')
-               AND id IN (SELECT target_id FROM links WHERE memory_id = ?1 AND type = ?2
-                          UNION SELECT memory_id FROM links WHERE target_id = ?1 AND type = ?2)",
-            (id, link_type.as_str()),
-        )
+    /// The memories that link to this one.
+    pub fn links_to(&self, id: &MemoryId) -> Result<Vec<(LinkType, MemoryId)>> {
+        self.rows("SELECT type, memory_id FROM links WHERE target_id = ?", [id], link_and_memory)
     }
 
     /// The live memories that have no link, in either direction.
@@ -34,5 +28,38 @@ impl Reader<'_> {
              ORDER BY created_at, id",
             [],
         )
+    }
+
+    /// Each superseded memory that cites code, with a successor that does too.
+    pub fn successions_with_code(&self) -> Result<Vec<(MemoryId, MemoryId)>> {
+        self.rows(
+            "SELECT target_id, l.memory_id FROM links AS l CROSS JOIN memories AS old ON old.id = target_id
+             WHERE type = 'supersedes' AND old.status = 'superseded'
+               AND EXISTS (SELECT 1 FROM pins WHERE memory_id = target_id)
+               AND EXISTS (SELECT 1 FROM pins WHERE memory_id = l.memory_id)",
+            [],
+            |row| row.try_into(),
+        )
+    }
+
+    /// The kind of each, and its one or two memories.
+    pub fn open_conflicts(&self) -> Result<Vec<(String, MemoryId, Option<MemoryId>)>> {
+        self.rows(
+            "SELECT kind, memory_id, other_id FROM memory_conflicts WHERE is_open ORDER BY 1, 2, 3",
+            [],
+            |row| row.try_into(),
+        )
+    }
+
+    /// Whether someone has linked these two or ruled on them.
+    pub fn is_pair_known(&self, one: &MemoryId, other: &MemoryId) -> Result<bool> {
+        let known = self.count(
+            "SELECT (SELECT count(*) FROM links WHERE type IN ('contradicts', 'supersedes')
+                        AND (memory_id = ?1 AND target_id = ?2 OR memory_id = ?2 AND target_id = ?1))
+                  + (SELECT count(*) FROM resolutions
+                      WHERE memory_id = ?1 AND other_id = ?2 OR memory_id = ?2 AND other_id = ?1)",
+            [one, other],
+        )?;
+        Ok(known > 0)
     }
 }

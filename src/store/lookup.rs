@@ -1,5 +1,7 @@
 //! Finding memories by id.
 
+use std::collections::HashSet;
+
 use super::{Key, Reader};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::TOMBSTONE_KIND;
@@ -41,6 +43,22 @@ impl Reader<'_> {
                 .with_hint(format!("name one of them: {named}{more}")))
             }
         }
+    }
+
+    /// Each memory once, in the order given.
+    pub fn resolve_all(&self, names: &[impl AsRef<str>]) -> Result<Vec<MemoryId>> {
+        let mut ids: Vec<MemoryId> =
+            names.iter().map(|name| self.resolve(name.as_ref())).collect::<Result<_>>()?;
+        let mut seen = HashSet::new();
+        ids.retain(|id| seen.insert(id.clone()));
+        Ok(ids)
+    }
+
+    /// Something made of each active or draft statement, oldest first.
+    pub fn live_statements<T>(&self, digest: impl Fn(&str) -> T) -> Result<Vec<(MemoryId, T)>> {
+        let sql =
+            "SELECT id, statement FROM memories WHERE status IN ('active', 'draft') ORDER BY key";
+        self.rows(sql, [], |row| Ok((row.get(0)?, digest(row.get_ref(1)?.as_str()?))))
     }
 
     fn not_found(&self, name: &str, prefix: Option<String>) -> Result<Error> {

@@ -7,6 +7,7 @@ mod lookup;
 mod open;
 mod query;
 mod retrievals;
+mod scores;
 mod selection;
 mod stats;
 #[cfg(test)]
@@ -25,10 +26,12 @@ use rusqlite::{Connection, ErrorCode, Params, Row, Transaction, TransactionBehav
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::{EventId, MemoryId};
 use crate::domain::time::Timestamp;
-pub use open::{hold_lock, sibling};
+pub use open::{hold_lock, sibling, try_lock};
 pub use query::Table;
+pub use scores::Score;
 pub use selection::Selection;
 pub use stats::{Counts, TagCount};
+pub use text::matches_among;
 pub use vectors::PassageMatch;
 pub use verdicts::{Check, EarlierCheck};
 

@@ -1,6 +1,6 @@
 //! Opening a store: its settings, its version and its migrations.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -70,9 +70,23 @@ pub fn sibling(path: &Path, suffix: &str) -> PathBuf {
 
 /// Waits for the lock on `path`. It is released on drop, or by the system if the process dies.
 pub fn hold_lock(path: &Path) -> Result<File> {
-    let file = File::options().create(true).append(true).open(path);
-    file.and_then(|file| file.lock().map(|()| file))
+    lock_file(path)
+        .and_then(|file| file.lock().map(|()| file))
         .map_err(|cause| Error::io("lock", path, &cause))
+}
+
+/// None if another process holds the lock.
+pub fn try_lock(path: &Path) -> Result<Option<File>> {
+    let attempt = |file: File| match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(cause)) => Err(cause),
+    };
+    lock_file(path).and_then(attempt).map_err(|cause| Error::io("lock", path, &cause))
+}
+
+fn lock_file(path: &Path) -> std::io::Result<File> {
+    File::options().create(true).append(true).open(path)
 }
 
 pub(super) fn connect(path: Option<&Path>, flags: OpenFlags) -> Result<Connection> {

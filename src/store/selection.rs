@@ -19,7 +19,12 @@ pub struct Selection {
     pub kinds: Vec<Kind>,
     /// All of them.
     pub tags: Vec<String>,
+    /// With this, a memory that is superseded only from a later time counts as active.
     pub in_force_at: Option<Timestamp>,
+    /// Strictly within their interval then.
+    pub held_at: Option<Timestamp>,
+    /// Selected whatever their status and interval.
+    pub also: Vec<MemoryId>,
     /// None selects everything; an empty list, nothing.
     pub only: Option<Vec<MemoryId>>,
 }
@@ -46,8 +51,31 @@ impl Selection {
         let mut condition = Condition { sql: "TRUE".into(), values: Vec::new() };
         let marks = |count: usize| vec!["?"; count].join(", ");
         if !self.statuses.is_empty() {
-            let sql = format!("m.status IN ({})", marks(self.statuses.len()));
+            let pending = if self.in_force_at.is_some() {
+                " OR m.status = 'superseded' AND m.valid_until IS NOT NULL"
+            } else {
+                ""
+            };
+            let sql = format!("(m.status IN ({}){pending})", marks(self.statuses.len()));
             condition.and(&sql, self.statuses.iter().map(Status::to_string));
+        }
+        if let Some(at) = self.in_force_at {
+            // A memory that only seems to come from the future, because a clock is wrong, is in force.
+            condition.and(
+                "(m.valid_from <= ? OR m.valid_from = m.created_at) AND (m.valid_until IS NULL OR m.valid_until > ?)",
+                [at.to_string(), at.to_string()],
+            );
+        }
+        if let Some(at) = self.held_at {
+            condition.and(
+                "m.valid_from <= ? AND (m.valid_until IS NULL OR m.valid_until > ?)",
+                [at.to_string(), at.to_string()],
+            );
+        }
+        if !self.also.is_empty() {
+            condition.sql =
+                format!("({} OR m.id IN (SELECT value FROM json_each(?)))", condition.sql);
+            condition.values.push(json!(self.also).to_string().into());
         }
         if !self.kinds.is_empty() {
             condition.and(
@@ -60,13 +88,6 @@ impl Selection {
         }
         if let Some(ids) = &self.only {
             condition.and("m.id IN (SELECT value FROM json_each(?))", [json!(ids).to_string()]);
-        }
-        if let Some(at) = self.in_force_at {
-            // A memory that only seems to come from the future, because a clock is wrong, is in force.
-            condition.and(
-                "(m.valid_from <= ? OR m.valid_from = m.created_at) AND (m.valid_until IS NULL OR m.valid_until > ?)",
-                [at.to_string(), at.to_string()],
-            );
         }
         condition
     }

@@ -2,7 +2,7 @@
 
 use rusqlite::params;
 
-use super::{Key, Reader, Selection, Writer};
+use super::{Key, Reader, Selection, Store, Writer};
 use crate::domain::error::Result;
 use crate::domain::record::Record;
 use crate::domain::words;
@@ -12,6 +12,19 @@ fn expression(phrases: &[String], operator: &str) -> String {
     let quoted =
         |phrase: &String| format!("\"{}\"", phrase.replace('"', "\"\"").replace('\0', " "));
     phrases.iter().map(quoted).collect::<Vec<_>>().join(operator)
+}
+
+/// For each term, those of `texts` that hold it, by the rules of the index.
+pub fn matches_among(texts: &[(Key, String)], terms: &[String]) -> Result<Vec<Vec<Key>>> {
+    Store::empty()?.write(|writer| {
+        for (key, text) in texts {
+            writer.execute(
+                "INSERT INTO memory_text (rowid, statement) VALUES (?, ?)",
+                params![key, words::indexed(text)],
+            )?;
+        }
+        terms.chunks(1).map(|term| writer.holding_all(term, u32::MAX)).collect()
+    })
 }
 
 impl Reader<'_> {

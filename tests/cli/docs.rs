@@ -10,7 +10,7 @@ fn project(path: &str) -> PathBuf {
 }
 
 /// The content of each fenced block in `language`.
-pub fn blocks(page: &str, language: &str) -> Vec<String> {
+fn blocks(page: &str, language: &str) -> Vec<String> {
     let text = fs::read_to_string(project(page)).unwrap();
     text.split(&format!("```{language}\n"))
         .skip(1)
@@ -56,18 +56,26 @@ fn every_view_is_documented_with_its_columns() {
 
 #[test]
 fn every_query_to_paste_gives_rows() {
-    let repo = Sandbox::new();
-    repo.write("a.rs", "one\n");
-    let id =
-        repo.store("Round once.", &["--kind", "decision", "--tags", "billing", "--cite", "a.rs:1"]);
-    repo.ok(&["validate", &id]);
-    repo.ok(&["edit", &id, "Round once, at the end."]);
-    repo.find("round", &[]);
+    let repo = crate::trust::with_everything_due();
+    let old = repo.store("Round each line.", &["--kind", "decision", "--tags", "billing"]);
+    repo.ok(&["validate", &old]);
+    let new = repo
+        .store("Round once.", &["--kind", "decision", "--tags", "billing", "--supersedes", &old]);
+    repo.ok(&["edit", &new, "Round once, at the end."]);
+    repo.ok(&["recompute"]);
     let queries = blocks("docs/sql.md", "sql");
-    assert!(queries.len() >= 5);
+    assert!(queries.len() >= 10);
     for query in queries {
         assert!(repo.json(&["sql", &query])[0].is_object(), "{query}");
     }
+}
+
+#[test]
+fn the_documented_settings_are_the_defaults() {
+    let repo = crate::trust::with_everything_due();
+    let by_default = repo.json(&["list"]);
+    repo.write(".engmem/config.toml", &blocks("docs/time-and-trust.md", "toml")[0]);
+    assert_eq!(repo.json(&["list"]), by_default);
 }
 
 #[cfg(unix)]

@@ -193,5 +193,6 @@ fn a_hit_shows_its_status_its_code_and_its_score() {
       │ Retry three times.
       ✓ src/retry.rs:1
       score 0.950 = (meaning 0.000 [no cosine] + keywords 1.000 [BM25 0.00]) × freshness 0.950 [decay 0.50] × standing 1.00
+      churn has not been read
     ");
 }

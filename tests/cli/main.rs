@@ -13,5 +13,8 @@ mod location;
 mod memories;
 mod model;
 mod sandbox;
+mod schedule;
 mod sql;
+mod time;
 mod tracking;
+mod trust;

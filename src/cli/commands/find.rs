@@ -77,6 +77,14 @@ fn print_hit(out: &mut Output, hit: &Hit, explain: bool, now: Timestamp) {
     render::citations(out, memory);
     if explain {
         out.line(out.paint(DIM, explanation(&hit.explanation, memory.decay)));
+        let churn = memory
+            .decay_factors
+            .inputs
+            .churn_read_at
+            .map_or("churn has not been read".into(), |at| {
+                format!("churn was read on {}", at.day())
+            });
+        out.line(out.paint(DIM, format!("  {churn}")));
     }
 }
 

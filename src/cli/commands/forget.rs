@@ -1,6 +1,5 @@
-use engmem::Result;
+use engmem::{Memory, Result};
 
-use crate::cli::text::{counted, preview};
 use crate::cli::{Context, Outcome, input};
 
 /// Erase memories and their history, for good
@@ -18,17 +17,11 @@ pub struct Args {
 pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Outcome> {
     let mut ids = args.ids;
     if !args.yes {
-        let mut question = String::new();
-        for id in &mut ids {
-            let memory = engmem.show(id, *now)?;
-            question += &format!("{}  {}\n", memory.short_id, preview(&memory.statement, 64));
-            // What is erased is what was shown, whatever the prefix comes to mean meanwhile.
-            *id = memory.id.to_string();
-        }
-        input::confirm(
-            &format!("{question}Erase {} for good?", counted(ids.len(), "memory")),
-            "forget",
-        )?;
+        let seen: Vec<Memory> =
+            ids.iter().map(|id| engmem.show(id, *now)).collect::<Result<_>>()?;
+        input::confirm("Erase, for good,", &seen, "forget")?;
+        // What is erased is what was shown, whatever a prefix comes to mean meanwhile.
+        ids = seen.iter().map(|memory| memory.id.to_string()).collect();
     }
     let done = engmem.forget(&ids, *now)?;
     out.result(&done, |out, done| {

@@ -1,7 +1,12 @@
 //! One file for each command: its flags, its call to the library and its output.
 
 mod add_citation;
+mod approve;
+mod archive;
 mod completions;
+mod conflicts;
+mod contradict;
+mod due;
 mod edit;
 mod export;
 mod find;
@@ -9,18 +14,26 @@ mod for_path;
 mod forget;
 mod graph;
 mod health;
+mod history;
 mod import;
 mod link;
 mod list;
 mod list_citations;
 mod path;
 mod rebuild;
+mod recompute;
+mod reject;
 mod remove_citation;
+mod resolve;
+mod review;
+mod schedule;
 mod show;
 mod sql;
 mod stats;
 mod store;
+mod supersede;
 mod tags;
+mod unarchive;
 mod unlink;
 mod update_confidence;
 mod validate;
@@ -53,6 +66,19 @@ pub enum Command {
     Link(link::Args),
     Unlink(unlink::Args),
     Graph(graph::Args),
+    Approve(approve::Args),
+    Reject(reject::Args),
+    Archive(archive::Args),
+    Unarchive(unarchive::Args),
+    Supersede(supersede::Args),
+    Contradict(contradict::Args),
+    Conflicts(conflicts::Args),
+    Resolve(resolve::Args),
+    History(history::Args),
+    Due(due::Args),
+    Review(review::Args),
+    Recompute(recompute::Args),
+    Schedule(schedule::Args),
     Sql(sql::Args),
     Export(export::Args),
     Stats(stats::Args),
@@ -84,6 +110,19 @@ impl Command {
             Self::Link(args) => link::run(args, context),
             Self::Unlink(args) => unlink::run(args, context),
             Self::Graph(args) => graph::run(args, context),
+            Self::Approve(args) => approve::run(args, context),
+            Self::Reject(args) => reject::run(args, context),
+            Self::Archive(args) => archive::run(args, context),
+            Self::Unarchive(args) => unarchive::run(args, context),
+            Self::Supersede(args) => supersede::run(args, context),
+            Self::Contradict(args) => contradict::run(args, context),
+            Self::Conflicts(args) => conflicts::run(args, context),
+            Self::Resolve(args) => resolve::run(args, context),
+            Self::History(args) => history::run(args, context),
+            Self::Due(args) => due::run(args, context),
+            Self::Review(args) => review::run(args, context),
+            Self::Recompute(args) => recompute::run(args, context),
+            Self::Schedule(args) => schedule::run(args, context),
             Self::Sql(args) => sql::run(args, context),
             Self::Export(args) => export::run(args, context),
             Self::Stats(args) => stats::run(args, context),

@@ -1,4 +1,4 @@
-use engmem::{Error, NewMemory, Result, Status, Stored};
+use engmem::{Error, NearMatch, NewMemory, Result, Status, Stored};
 
 use crate::cli::args::DetailArgs;
 use crate::cli::output::Output;
@@ -24,6 +24,14 @@ pub struct Args {
     #[arg(short, long, alias = "tag", value_name = "TAGS")]
     tags: Vec<String>,
 
+    /// Store it as a draft, for a person to approve
+    #[arg(long)]
+    draft: bool,
+
+    /// The memory that it replaces
+    #[arg(long, value_name = "ID")]
+    supersedes: Option<String>,
+
     /// Never share it with the team
     #[arg(long)]
     private: bool,
@@ -39,6 +47,8 @@ pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Out
         new.no_auto_cite = args.no_auto_cite;
         new.tags = args.tags;
         new.private = args.private;
+        new.draft = args.draft;
+        new.supersedes = args.supersedes;
         new.details = args.details.into();
         engmem.store(&new, *now)
     };
@@ -59,7 +69,8 @@ pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Out
 fn remark_on(out: &mut Output, stored: &Stored) {
     if stored.folded {
         out.remark("That is stored already, so this is the existing memory's id.");
-    } else if stored.memory.status == Status::Draft {
+    } else if stored.memory.status == Status::Draft && !stored.memory.provenance.evidence.is_hard()
+    {
         out.remark(format!(
             "Stored as a draft, since its evidence is {}.",
             stored.memory.provenance.evidence
@@ -72,8 +83,16 @@ fn remark_on(out: &mut Output, stored: &Stored) {
         out.remark(format!("Not cited: {}: {}", mention.text, mention.reason));
     }
     if !stored.near_matches.is_empty() {
-        let line = |near: &engmem::NearMatch| {
-            format!("\n{}  {:.2}  {}", near.short_id, near.similarity, preview(&near.statement, 72))
+        let line = |near: &NearMatch| {
+            let doubt = near
+                .possible_conflict
+                .map(|difference| format!("  (possible conflict: a {difference} differs)"));
+            format!(
+                "\n{}  {}{}",
+                near.short_id,
+                preview(&near.statement, 72),
+                doubt.unwrap_or_default()
+            )
         };
         out.remark(format!(
             "Similar, and left as they are:{}",

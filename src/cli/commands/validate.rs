@@ -1,4 +1,4 @@
-use engmem::{ErrorKind, Memory, Result, Verification, Vouching};
+use engmem::{ErrorKind, Memory, Result, Vouching};
 use serde_json::json;
 
 use crate::cli::output::Output;
@@ -29,7 +29,7 @@ pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Out
         Err(refusal) if refusal.kind() == ErrorKind::Stale => {
             let mut stale: Vec<Memory> =
                 args.ids.iter().map(|id| engmem.show(id, *now)).collect::<Result<_>>()?;
-            stale.retain(|memory| !Verification::from(memory).stale_citations.is_empty());
+            stale.retain(Memory::has_broken_citation);
             let whole = json!({ "error": refusal, "stale": stale });
             out.result(&whole, |out, _| {
                 stale.iter().for_each(|memory| render::memory_with_diffs(out, memory))
@@ -39,12 +39,7 @@ pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Out
         }
         outcome => outcome?,
     };
-    match &memories[..] {
-        [memory] if args.ids.len() == 1 => out.result(memory, print),
-        _ => out.result(&memories, |out, memories| {
-            memories.iter().for_each(|memory| print(out, memory))
-        }),
-    }
+    render::one_or_all(out, &memories, print);
     Ok(Outcome::Success)
 }
 

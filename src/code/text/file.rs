@@ -118,15 +118,23 @@ impl SourceFile {
             .rfind(|symbol| symbol.lines.contains(&first) && symbol.lines.contains(&last))
     }
 
-    /// Where indentation is code: the statement that opens the block that a line is in.
-    pub fn block_header(&self, line: usize) -> Option<&str> {
-        let depth = indentation(self.line(line));
-        let statements =
-            self.tokens(&(0..line)).iter().rev().filter(|token| token.begins_statement);
-        statements
-            .map(|token| self.line(token.line))
-            .find(|header| indentation(header) < depth)
-            .map(str::trim)
+    /// The line that opens the block that these lines begin in, or in TOML their section.
+    pub fn block_header(&self, lines: &Range<usize>) -> Option<&str> {
+        let counts = |token: &&Token| {
+            token.class == Class::Code
+                && (token.begins_statement || !self.syntax().layout.counts_line_ends())
+        };
+        let first = self.tokens(lines).iter().find(counts)?.line;
+        let (depth, has_sections) = (indentation(self.line(first)), self.syntax().family == "toml");
+        let mut above =
+            self.tokens(&(0..first)).iter().rev().filter(counts).map(|token| token.line);
+        let mut last = None;
+        let opens = |line: &usize| {
+            last.replace(*line) != Some(*line)
+                && (indentation(self.line(*line)) < depth
+                    || (has_sections && self.line(*line).starts_with('[')))
+        };
+        above.find(opens).map(|line| self.line(line).trim())
     }
 
     /// Whether any of these lines is inside a merge conflict that has not been resolved.

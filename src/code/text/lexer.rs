@@ -231,6 +231,21 @@ impl<'a> Lexer<'a> {
             }
     }
 
+    /// Whether it matters that the next token touches the last one.
+    fn spacing_counts(&self) -> bool {
+        let two_back = || {
+            self.last_code
+                .and_then(|last| self.lexed.tokens.get(last.checked_sub(1)?))
+                .map(|token| &self.text[token.bytes.clone()])
+        };
+        match self.syntax.family {
+            // `#define F (x)` takes no argument, and `a .b` is not `a.b`.
+            "c" => self.rest().starts_with('(') && two_back() == Some("define"),
+            "css" => self.rest().starts_with(['.', '#', '[']) && self.previous().ends_with(is_word),
+            _ => self.syntax.layout.counts_spaces(),
+        }
+    }
+
     fn push(&mut self, class: Class, length: usize) {
         let is_code = class != Class::Comment;
         let token = Token {
@@ -239,7 +254,7 @@ impl<'a> Lexer<'a> {
             class,
             is_optional: false,
             begins_statement: is_code && self.begins_statement(),
-            is_glued: is_code && self.syntax.layout.counts_spaces() && !self.follows_space(),
+            is_glued: is_code && self.spacing_counts() && !self.follows_space(),
         };
         if is_code {
             (self.last_code, self.line_ended) = (Some(self.lexed.tokens.len()), false);
@@ -252,7 +267,8 @@ impl<'a> Lexer<'a> {
         let (token, previous) = (&self.rest()[..length], self.previous());
         let has_tuples = self.syntax.has(Feature::OneTuples);
         let mut closed = None;
-        if matches!(token, ")" | "]" | "}" | ">")
+        let ends_where_clause = token == "{" && self.syntax.family == "rust" && self.line_ended;
+        if (ends_where_clause || matches!(token, ")" | "]" | "}" | ">"))
             && previous == ","
             && !self.syntax.layout.counts_spaces()
         {
@@ -316,8 +332,12 @@ impl<'a> Lexer<'a> {
             self.follows_space()
                 && rest[mark.len()..].starts_with(|c: char| c.is_whitespace() || c == '*')
         };
+        // As in the text of `<code>src/*.js</code>`.
+        let is_glob = rest.starts_with("/*.") && !self.follows_space();
         let opens = |mark: &str| {
-            rest.starts_with(mark) && (!self.syntax.has(Feature::Guesswork) || stands_apart(mark))
+            !is_glob
+                && rest.starts_with(mark)
+                && (!self.syntax.has(Feature::Guesswork) || stands_apart(mark))
         };
         if let Some((open, close)) = self.syntax.block_comments.iter().find(|(open, _)| opens(open))
         {

@@ -253,13 +253,19 @@ fn own_name(node: Node, text: &str) -> Option<String> {
     )
 }
 
-/// With its decorators, or its `template` line.
+/// With its decorators, attributes or its `template` line.
 fn lines_of(node: Node) -> Range<usize> {
     let is_wrapper =
         |parent: &Node| matches!(parent.kind(), "decorated_definition" | "template_declaration");
     let whole = node.parent().filter(is_wrapper).unwrap_or(node);
+    let mut first = whole;
+    while let Some(attribute) =
+        first.prev_sibling().filter(|sibling| sibling.kind() == "attribute_item")
+    {
+        first = attribute;
+    }
     let end = whole.end_position();
-    whole.start_position().row
+    first.start_position().row
         ..(end.row + usize::from(end.column > 0)).max(whole.start_position().row + 1)
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::code::text::{SourceFile, Token, indentation};
+use crate::code::text::{SourceFile, Token, indentation, squeezed_hash};
 use crate::domain::citation::Pin;
 use crate::domain::secrets;
 
@@ -107,21 +107,45 @@ impl<'a> Pinned<'a> {
         .then_some(last)
     }
 
-    /// Whether indentation has put the same code in another block, out of an `if` for instance.
-    /// A whole definition means the same anywhere.
+    /// Whether the lines are under the header that the pinned ones were under. None if there was none.
+    pub fn is_in_its_block(&self, file: &SourceFile, lines: &Range<usize>) -> Option<bool> {
+        let old = self.pin.block.as_deref()?;
+        let file = if secrets::is_masked(old) { file.masked() } else { file };
+        Some(file.block_header(lines).is_some_and(|new| squeezed_hash(new) == squeezed_hash(old)))
+    }
+
+    /// Whether the same code is now in another block, where that is what gives it its meaning: out
+    /// of an `if` in Python, or under another key in a settings file. A definition means the same anywhere.
     pub fn has_changed_block(&self, file: &SourceFile, lines: &Range<usize>) -> bool {
-        let first_statement = |file: &SourceFile, lines| {
-            file.tokens(lines).iter().find(|token| token.begins_statement).map(|token| token.line)
-        };
-        let (Some(old), Some(new)) =
-            (first_statement(&self.fragment, &self.lines), first_statement(file, lines))
-        else {
+        let syntax = file.syntax();
+        let is_in_place =
+            self.is_in_its_block(file, lines).unwrap_or_else(|| file.block_header(lines).is_none());
+        if self.pin.is_definition || is_in_place {
             return false;
+        }
+        let depth = |file: &SourceFile, lines| {
+            file.tokens(lines).first().map(|token| indentation(file.line(token.line)))
         };
-        file.syntax().layout.counts_indentation()
-            && !self.pin.is_definition
-            && indentation(self.fragment.line(old)) != indentation(file.line(new))
-            && self.pin.block.as_deref() != file.masked().block_header(new)
+        let is_reindented = syntax.layout.counts_indentation()
+            && depth(&self.fragment, &self.lines) != depth(file, lines);
+        // If the old header is gone, it was edited. If the function is another, the code was extracted.
+        let has_left = self
+            .pin
+            .block
+            .as_deref()
+            .is_some_and(|old| file.lines(0..usize::MAX).any(|line| line.trim() == old))
+            && self.pin.symbol.as_ref() == file.symbol_around(lines).map(|symbol| &symbol.name);
+        // With braces, only a move to a branch that stood beside its own counts, and not a new `if` around it.
+        let is_to_sibling = || {
+            file.block_header(lines).is_some_and(|new| {
+                self.pin.before.iter().chain(&self.pin.after).any(|old| old.trim() == new)
+            }) && depth(&self.fragment, &self.lines) == depth(file, lines)
+        };
+        is_reindented
+            || (has_left
+                && (syntax.layout.counts_indentation()
+                    || matches!(syntax.family, "toml" | "data")
+                    || is_to_sibling()))
     }
 }
 

@@ -122,9 +122,16 @@ fn best(found: impl Iterator<Item = Found>) -> Option<Found> {
 fn displaces(edit: &Found, same: &Found) -> bool {
     let (edit, same) = (&edit.fit, &same.fit);
     let kept_the_symbol = edit.symbol == Some(1.0) && same.symbol == Some(0.0);
+    let kept_the_block =
+        edit.in_block == Some(true) && same.in_block == Some(false) && edit.before > same.before;
     let kept_the_place =
         edit.context() >= CERTAIN_CONTEXT && same.before.max(same.after) < CERTAIN_CONTEXT;
-    same.is_exact && !edit.is_exact && edit.content >= 0.6 && (kept_the_symbol || kept_the_place)
+    // Changing the value in a short line leaves little of it, so the place must speak for it.
+    let is_alike = edit.content >= 0.6 || (edit.content >= 0.3 && edit.before >= CERTAIN_CONTEXT);
+    same.is_exact
+        && !edit.is_exact
+        && is_alike
+        && (kept_the_symbol || kept_the_block || kept_the_place)
 }
 
 impl Hunt<'_> {
@@ -348,7 +355,9 @@ impl Hunt<'_> {
             }
         }
         if is_same && self.pinned.has_changed_block(file, &lines) {
-            cause = Some("its indentation now puts it in another block".into());
+            cause = Some("it is now in another block".into());
+        } else if let Some(name) = is_same.then(|| self.new_owner(file, &lines)).flatten() {
+            cause = Some(format!("it is now `{name}`"));
         } else if is_same && self.may_be_look_alike(file, fit) {
             cause = Some(
                 "the same lines stand here, in other surroundings, and may be a look-alike".into(),
@@ -364,6 +373,20 @@ impl Hunt<'_> {
         }
         let (reason, diff) = explain::changed(self.pinned, source, &lines);
         Verdict { reason: cause.or(Some(reason)), diff, ..at(CitationState::Changed, &lines) }
+    }
+
+    /// The new name of a method that was cited by name, and has left a type that is still there.
+    fn new_owner<'f>(&self, file: &'f SourceFile, lines: &Range<usize>) -> Option<&'f str> {
+        let old = self.pin.symbol.as_deref().filter(|_| self.pin.by_name)?;
+        let (owner, new) = (old.rsplit_once('.')?.0, file.symbol_around(lines)?);
+        let owner_remains = self
+            .tracker
+            .tree
+            .file(&self.pin.path)?
+            .symbols()
+            .iter()
+            .any(|symbol| symbol.name == owner);
+        (owner_remains && new.name != old).then_some(&new.name)
     }
 
     /// A short run with nothing familiar around it, in another function of another file, proves little.

@@ -140,10 +140,8 @@ impl Tracker<'_> {
             written.map(|line| line.chars().take(MAX_CONTEXT_CHARS).collect()).collect()
         };
         let symbol = source.symbol_around(lines);
-        let first_statement = file.tokens(lines).iter().find(|token| token.begins_statement);
-        let block = first_statement
-            .filter(|_| file.syntax().layout.counts_indentation())
-            .and_then(|token| masked.block_header(token.line));
+        let block =
+            masked.block_header(lines).filter(|header| header.chars().count() <= MAX_CONTEXT_CHARS);
         let mut pin = Pin {
             file_digest: Some(source.digest().to_owned()),
             symbol: symbol.map(|symbol| symbol.name.clone()),

@@ -54,6 +54,8 @@ pub struct Fit {
     pub outline: f32,
     /// None if the pin is in no symbol.
     pub symbol: Option<f32>,
+    /// Whether it is under the pinned block's header. None if there was none.
+    pub in_block: Option<bool>,
     /// Whether a neighbour of the pinned code explains it better.
     pub is_neighbour: bool,
     pub score: f32,
@@ -70,6 +72,7 @@ impl Fit {
             after: 1.0,
             outline: 1.0,
             symbol: None,
+            in_block: None,
             is_neighbour: false,
             score: 1.0,
         }
@@ -313,6 +316,7 @@ impl<'a> Scorer<'a> {
         // Where the neighbours are all in place around it, a line that is merely like one is not one.
         let fills_the_gap = before.min(after);
         let mut fit = Fit {
+            in_block: self.pinned.is_in_its_block(file, &lines),
             is_neighbour: !is_exact && neighbourly(if fills_the_gap >= 0.6 { 1.0 } else { 0.75 }),
             symbol: pin
                 .symbol

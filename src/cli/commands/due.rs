@@ -1,0 +1,36 @@
+use engmem::Result;
+use serde_json::json;
+
+use crate::cli::output::{BOLD, DOUBTFUL};
+use crate::cli::text::preview;
+use crate::cli::{Context, Outcome, render};
+
+/// List what needs a person, most important first
+#[derive(clap::Args, Default)]
+pub struct Args {
+    /// Show at most this many
+    #[arg(short = 'n', long, value_name = "N")]
+    limit: Option<usize>,
+}
+
+pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
+    let mut due = context.engmem.due(context.now)?;
+    let total = due.len();
+    due.truncate(args.limit.unwrap_or(total));
+    context.out.result(&json!({ "results": due, "total": total }), |out, _| {
+        for each in &due {
+            let (id, reason) = (
+                out.paint(BOLD, &each.memory.short_id),
+                out.paint(DOUBTFUL, format!("{:8}", each.reason)),
+            );
+            out.line(format!(
+                "{id}  {reason}  {}",
+                preview(&each.memory.statement, out.width.map_or(120, |width| width - 26))
+            ));
+        }
+    });
+    if total == 0 {
+        render::explain_emptiness(context, "Nothing needs a person.");
+    }
+    Ok(Outcome::Success)
+}

@@ -1,0 +1,88 @@
+//! What needs a person.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+
+use super::inspect::Inspector;
+use super::{Engmem, Memory};
+use crate::domain::error::Result;
+use crate::domain::id::MemoryId;
+use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::{Need, Status};
+use crate::store::Selection;
+
+/// A memory is due for its decay from this much, if it was retrieved in this many days.
+const DECAYED: f64 = 0.5;
+const RECENT_DAYS: i64 = 30;
+
+/// A memory that needs a person.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Due {
+    /// The memory.
+    #[serde(flatten)]
+    pub memory: Memory,
+    /// The most pressing reason.
+    pub reason: Need,
+}
+
+impl Engmem {
+    /// What needs a person, most important first: by reason, then severity, then decay.
+    pub fn due(&mut self, now: Timestamp) -> Result<Vec<Due>> {
+        self.inspect(now, |inspector| inspector.due(None))
+    }
+
+    /// Whether one memory needs a person.
+    pub fn due_for(&mut self, id: &MemoryId, now: Timestamp) -> Result<Option<Due>> {
+        self.inspect(now, |inspector| Ok(inspector.due(Some(vec![id.clone()]))?.pop()))
+    }
+}
+
+impl Inspector<'_> {
+    fn due(&self, only: Option<Vec<MemoryId>>) -> Result<Vec<Due>> {
+        let (reader, now) = (self.reader, self.now);
+        let in_conflict: HashSet<MemoryId> = reader
+            .open_conflicts()?
+            .into_iter()
+            .flat_map(|(_, one, other)| [one].into_iter().chain(other))
+            .collect();
+        let in_use: HashSet<MemoryId> = reader
+            .retrieved_since(&now.plus_days(-RECENT_DAYS).unwrap_or(now).day())?
+            .into_iter()
+            .collect();
+        let also = in_conflict.iter().cloned().collect();
+        let live = Selection {
+            statuses: Status::LIVE.into(),
+            in_force_at: Some(now),
+            also,
+            only,
+            ..Selection::default()
+        };
+        let mut due = Vec::new();
+        self.each(&reader.select_all(&live)?, |id, memory| {
+            let memory = memory?;
+            let reasons = [
+                (Need::Conflict, in_conflict.contains(id)),
+                (Need::Stale, memory.has_broken_citation()),
+                (Need::Expired, memory.expired),
+                (Need::Draft, memory.status == Status::Draft),
+                (Need::Decayed, memory.decay >= DECAYED && in_use.contains(id)),
+            ];
+            due.extend(
+                reasons
+                    .into_iter()
+                    .find(|(_, applies)| *applies)
+                    .map(|(reason, _)| Due { memory, reason }),
+            );
+            Ok(())
+        })?;
+        due.sort_by(|a, b| {
+            a.reason
+                .cmp(&b.reason)
+                .then(b.memory.severity.cmp(&a.memory.severity))
+                .then(b.memory.decay.total_cmp(&a.memory.decay))
+        });
+        Ok(due)
+    }
+}

@@ -1,0 +1,128 @@
+//! Approving, rejecting, archiving and unarchiving.
+
+use super::revise::Author;
+use super::supersede::supersede;
+use super::{Engmem, Memory};
+use crate::domain::content::{Content, tidy_note};
+use crate::domain::error::Result;
+use crate::domain::event::{Change, Snapshot, Step};
+use crate::domain::id::MemoryId;
+use crate::domain::lifecycle::Action;
+use crate::domain::record::Record;
+use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::{Evidence, LinkType, Status};
+use crate::store::Writer;
+
+impl Engmem {
+    /// Makes drafts active, and shares those that are not private. Soft evidence becomes the
+    /// approver's direct statement, and a draft that was to supersede a memory does so now.
+    ///
+    /// It takes the memories as the person saw them, and refuses if one has been reworded since.
+    pub fn approve(&mut self, seen: &[Memory], now: Timestamp) -> Result<Vec<Memory>> {
+        let author = self.author(now);
+        self.store
+            .existing()?
+            .write(|writer| seen.iter().try_for_each(|memory| approve(&author, writer, memory)))?;
+        self.inspect(now, |inspector| {
+            seen.iter().map(|memory| inspector.memory(&memory.id)).collect()
+        })
+    }
+
+    /// Turns drafts down. They are kept, and never shared.
+    pub fn reject(
+        &mut self,
+        ids: &[impl AsRef<str>],
+        note: Option<&str>,
+        now: Timestamp,
+    ) -> Result<Vec<Memory>> {
+        self.step(ids, note, now, |record, note| step(record, Action::Reject, note))
+    }
+
+    /// Puts active memories away: they are no longer found.
+    pub fn archive(
+        &mut self,
+        ids: &[impl AsRef<str>],
+        note: Option<&str>,
+        now: Timestamp,
+    ) -> Result<Vec<Memory>> {
+        self.step(ids, note, now, |record, note| step(record, Action::Archive, note))
+    }
+
+    /// Makes archived memories active again.
+    pub fn unarchive(
+        &mut self,
+        ids: &[impl AsRef<str>],
+        note: Option<&str>,
+        now: Timestamp,
+    ) -> Result<Vec<Memory>> {
+        self.step(ids, note, now, |record, note| step(record, Action::Unarchive, note))
+    }
+
+    /// Either all take the step or none.
+    fn step(
+        &mut self,
+        ids: &[impl AsRef<str>],
+        note: Option<&str>,
+        now: Timestamp,
+        decide: impl Fn(&Record, Option<String>) -> Result<Change>,
+    ) -> Result<Vec<Memory>> {
+        let (author, note) = (self.author(now), tidy_note(note)?);
+        let ids = self.store.existing()?.write(|writer| {
+            let ids = writer.resolve_all(ids)?;
+            for id in &ids {
+                author.revise(writer, id, |record| Ok(vec![decide(record, note.clone())?]))?;
+            }
+            Ok(ids)
+        })?;
+        self.inspect(now, |inspector| inspector.memories(&ids))
+    }
+}
+
+/// The change for a step that only sets the status.
+pub(super) fn step(record: &Record, action: Action, note: Option<String>) -> Result<Change> {
+    action.check(record)?;
+    let (status, change): (_, fn(Step) -> Change) = match action {
+        Action::Reject => (Status::Rejected, Change::Rejected),
+        Action::Archive => (Status::Archived, Change::Archived),
+        _ => (Status::Active, Change::Unarchived),
+    };
+    let mut content = Content { status, ..record.content.clone() };
+    content.demote_if_soft();
+    Ok(change(Step { note, ..record.step_towards(&content) }))
+}
+
+fn approve(author: &Author, writer: &Writer, seen: &Memory) -> Result<()> {
+    let mut replaces: Vec<MemoryId> = Vec::new();
+    author.revise(writer, &seen.id, |record| {
+        Action::Approve.check(record)?;
+        record.expect_revision(&seen.revision)?;
+        let mut content = Content {
+            status: Status::Active,
+            created_at: Some(record.created_at),
+            ..record.content.clone()
+        };
+        if !content.evidence.is_hard() {
+            (content.evidence, content.source) =
+                (Evidence::DirectStatement, Some(author.actor.name.clone()));
+        }
+        let mut links = Vec::new();
+        for link in &record.links {
+            let target = writer.history(&link.target)?;
+            let is_active =
+                Record::of(&target).is_some_and(|target| target.content.status == Status::Active);
+            replaces.extend(
+                (link.link_type == LinkType::Supersedes && is_active).then(|| link.target.clone()),
+            );
+            links.extend(target.is_shared().then(|| link.clone()));
+        }
+        // The team sees nothing of the draft's past, so this one event says all there is.
+        let pins = record.citations.iter().flat_map(|cited| cited.pins.clone()).collect();
+        Ok(vec![Change::Approved(Snapshot {
+            fields: content.fields(),
+            tags: record.tags.clone(),
+            pins,
+            links,
+        })])
+    })?;
+    replaces.iter().try_for_each(|old| supersede(author, writer, old, &seen.id, None, None))
+}
