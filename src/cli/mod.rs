@@ -74,6 +74,7 @@ fn execute(cli: Cli) -> Result<Outcome> {
     };
     options.on_progress(progress::show);
     let mut context = Context { engmem: Engmem::open(options)?, out: Output::new(cli.json), now };
+    context.out.warn(context.engmem.config_warnings());
     let outcome = cli.command.run(&mut context);
     progress::clear();
     // The answer goes out before the `Engmem` is dropped and does its bookkeeping.

@@ -33,6 +33,7 @@ pub fn heading(out: &Output, memory: &Memory) -> String {
     }
     let flags = [
         (memory.severity == Severity::High, "high severity"),
+        (!memory.in_force && memory.status != Status::Superseded, "not in force"),
         (memory.private, "private"),
         (memory.exempt, "exempt"),
     ];
@@ -155,7 +156,8 @@ pub fn memory_with_diffs(out: &mut Output, memory: &Memory) {
 /// One line for each memory.
 pub fn table(out: &mut Output, memories: &[Memory]) {
     let standing = |memory: &Memory| match memory.status {
-        Status::Active => memory.kind.to_string(),
+        Status::Active if memory.in_force => memory.kind.to_string(),
+        Status::Active => format!("{} (not in force)", memory.kind),
         status => format!("{} ({status})", memory.kind),
     };
     let widest = |width: &dyn Fn(&Memory) -> usize| memories.iter().map(width).max().unwrap_or(0);

@@ -9,7 +9,7 @@ use super::error::{Error, Result};
 use super::time::Timestamp;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 pub struct DecayPolicy {
     pub half_life_days: f64,
     /// What each further day with a validation adds to the half-life, and the most that all can.

@@ -1,6 +1,9 @@
 //! `.engmem/config.toml`, the settings that a team commits. It can name no program, path or host.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::code::Checkout;
 use crate::domain::decay::DecayPolicy;
@@ -8,19 +11,33 @@ use crate::domain::error::{Error, Result};
 
 const PATH: &str = ".engmem/config.toml";
 
-/// A table that this version does not know is passed over, since a teammate's may be newer. A key
-/// in one that it knows is most likely a slip, and is refused.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Default)]
 pub struct Config {
     pub decay: DecayPolicy,
     pub search: SearchConfig,
+    /// A setting that is not known may be a slip, or a newer engmem's. Neither should stop the work.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 pub struct SearchConfig {
     pub hide_drafts: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Tables {
+    decay: Table<DecayPolicy>,
+    search: Table<SearchConfig>,
+}
+
+#[derive(Default, Deserialize)]
+struct Table<T> {
+    #[serde(flatten)]
+    known: T,
+    #[serde(flatten)]
+    unknown: BTreeMap<String, IgnoredAny>,
 }
 
 impl Config {
@@ -32,14 +49,27 @@ impl Config {
         let Some(text) = checkout.settings_file(PATH).map_err(|why| refuse(&why))? else {
             return Ok(Self::default());
         };
-        let config: Self = toml::from_str(&text).map_err(|cause| {
-            let line = cause
-                .span()
-                .and_then(|span| text.get(..span.start))
-                .map_or(1, |before| before.matches('\n').count() + 1);
-            refuse(&format!("line {line}: {}", cause.message()))
-        })?;
-        config.decay.check().map_err(|error| refuse(&error.to_string()))?;
-        Ok(config)
+        let Table { known: Tables { decay, search }, unknown } =
+            toml::from_str(&text).map_err(|cause| {
+                // The parser knows the place of a fault in the syntax, and not of a value of the wrong type.
+                let before = cause
+                    .span()
+                    .filter(|span| span.start > 0)
+                    .and_then(|span| text.get(..span.start));
+                let line = before
+                    .map(|before| format!("line {}: ", before.matches('\n').count() + 1))
+                    .unwrap_or_default();
+                refuse(&format!("{line}{}", cause.message()))
+            })?;
+        decay.known.check().map_err(|error| refuse(&error.to_string()))?;
+        let unknown = [("", unknown), ("decay.", decay.unknown), ("search.", search.unknown)];
+        let names = unknown
+            .iter()
+            .flat_map(|(table, keys)| keys.keys().map(move |key| format!("{table}{key}")));
+        let warnings = names
+            .take(10)
+            .map(|name| format!("{PATH}: {name} is not a setting of this engmem"))
+            .collect();
+        Ok(Self { decay: decay.known, search: search.known, warnings })
     }
 }

@@ -10,11 +10,12 @@ use super::{Details, Engmem, Memory};
 use crate::code::Tracker;
 use crate::domain::citation::Pin;
 use crate::domain::content::{Content, MAX_TAGS, check_count, tidy, tidy_tags};
-use crate::domain::error::Result;
+use crate::domain::error::{Error, Result};
 use crate::domain::event::Change;
 use crate::domain::record::{Cited, Record};
 use crate::domain::reference::Reference;
 use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::Status;
 use crate::embed::Workload;
 
 /// Changes to a memory. What is left at its default stays as it is.
@@ -101,6 +102,13 @@ impl MemoryEdit {
             self.statement.as_deref().map_or_else(|| record.content.statement.clone(), tidy);
         let content = self.details.applied_to(Content { statement, ..record.content.clone() });
         content.check()?;
+        if record.content.is_for_sharing() && content.status == Status::Draft {
+            return Err(Error::invalid(format!(
+                "{} evidence would make it a draft, but the team may have it already",
+                content.evidence
+            ))
+            .with_hint("archive it, or store what speaks against it and use `engmem contradict`"));
+        }
         if self.details.valid_from.is_some() || self.details.valid_until.is_some() {
             content.check_interval(record.created_at)?;
         }

@@ -110,6 +110,11 @@ impl<'a> Inspector<'a> {
         })
     }
 
+    /// The time at which age is judged.
+    fn moment(&self) -> Timestamp {
+        self.lens.moment().unwrap_or(self.now)
+    }
+
     /// The memory through the lens. None if it was not known then.
     pub fn record_then(&self, id: &MemoryId) -> Result<Option<Record>> {
         Ok(self.lens.record(&self.reader.history_known_at(id, self.lens.known_at)?))
@@ -200,7 +205,7 @@ impl<'a> Inspector<'a> {
         };
         let decay_factors = self.config.decay.factors(inputs);
         let (valid_from, validated_at) = (record.valid_from(), record.validated_at());
-        let (is_expired, vouched_at) = (record.is_expired(self.now), record.vouched_at());
+        let (is_expired, vouched_at) = (record.is_expired(self.moment()), record.vouched_at());
         let content = record.content;
         Ok(Memory {
             short_id: self.reader.short_id(&record.id)?,
@@ -231,6 +236,8 @@ impl<'a> Inspector<'a> {
             },
             valid_from,
             valid_until: content.valid_until,
+            in_force: content.valid_from.is_none_or(|from| from <= self.moment())
+                && content.valid_until.is_none_or(|until| self.moment() < until),
             max_age_days: content.max_age_days,
             expired: is_expired,
             created_at: record.created_at,
@@ -291,7 +298,7 @@ impl<'a> Inspector<'a> {
         });
         let churn = fresh.or(usage.churn);
         Ok(DecayInputs {
-            days_since_vouched: self.now.days_since(vouched_at),
+            days_since_vouched: self.moment().days_since(vouched_at),
             validation_days: record.validation_days(),
             retrieval_days: usage.retrieval_days,
             commits: churn.map_or(0, |(commits, _)| commits),

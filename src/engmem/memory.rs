@@ -59,6 +59,8 @@ pub struct Memory {
     pub valid_from: Timestamp,
     /// When it stops holding, exclusive.
     pub valid_until: Option<Timestamp>,
+    /// Whether now, or the time that was asked about, lies between the two.
+    pub in_force: bool,
     /// For a volatile claim, how long it may go without being validated.
     pub max_age_days: Option<u32>,
     /// Whether it has gone longer than that.

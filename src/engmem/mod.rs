@@ -107,6 +107,11 @@ impl Engmem {
         self.checkout.root()
     }
 
+    /// What was passed over in `.engmem/config.toml`.
+    pub fn config_warnings(&self) -> &[String] {
+        &self.config.warnings
+    }
+
     /// Records what reads have observed, such as retrievals, if no writer is in the way. Call it
     /// once the answer is delivered; dropping the `Engmem` does it too.
     pub fn record_reads(&mut self) {

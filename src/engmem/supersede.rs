@@ -42,7 +42,12 @@ impl Engmem {
         let (author, note) = (self.author(now), tidy_note(note)?);
         let old = self.store.existing()?.write(|writer| {
             let old = writer.resolve(old)?;
-            restore(&author, writer, &old, note).map(|()| old)
+            let overruled_by = overruled_by(writer, &old)?;
+            restore(&author, writer, &old, note)?;
+            // Taking back a ruling opens its contradiction again.
+            let reopened = overruled_by
+                .map(|target| Change::Linked(Link { link_type: LinkType::Contradicts, target }));
+            author.revise(writer, &old, |_| Ok(Vec::from_iter(reopened))).map(|_| old)
         })?;
         self.inspect(now, |inspector| inspector.memory(&old))
     }
@@ -57,7 +62,12 @@ pub(super) fn supersede(
     note: Option<String>,
 ) -> Result<()> {
     let at = close(author, writer, old, new, at, note)?;
+    let old_start = writer.record(old)?.ok_or_else(|| gone(old))?.valid_from();
     let open = |record: &Record| {
+        // Going back to an older memory must not wipe out the time when it held before.
+        if record.valid_from() < old_start {
+            return Ok(Vec::new());
+        }
         let content = Content { valid_from: Some(at), ..record.content.clone() };
         content.check_interval(record.created_at)?;
         Ok(vec![Change::Succeeded(Step {
@@ -94,7 +104,12 @@ pub(super) fn close(
             "store a successor that is not private",
         );
     }
-    let at = at.or(successor.content.valid_from).unwrap_or(author.now);
+    let old_start = writer.record(old)?.ok_or_else(|| gone(old))?.valid_from();
+    let own_start = successor
+        .content
+        .valid_from
+        .filter(|&start| start >= old_start || successor.created_at == author.now);
+    let at = at.or(own_start).unwrap_or(author.now);
     author.revise(writer, old, |record| {
         Action::Supersede.check(record)?;
         if at < record.valid_from() {
@@ -166,4 +181,18 @@ pub(super) fn restore(
         })?;
     }
     Ok(())
+}
+
+/// The memory that this one lost a conflict to, if that is why it is superseded.
+fn overruled_by(writer: &Writer, id: &MemoryId) -> Result<Option<MemoryId>> {
+    let changes: Vec<Change> =
+        writer.history(id)?.applied().iter().filter_map(Event::change).collect();
+    Ok(changes.windows(2).rfind(|pair| matches!(pair[1], Change::Superseded(_))).and_then(|pair| {
+        match pair {
+            [Change::Resolved(ruling), Change::Superseded(step)] if ruling.other == step.other => {
+                step.other.clone()
+            }
+            _ => None,
+        }
+    }))
 }

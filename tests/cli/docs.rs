@@ -26,9 +26,10 @@ fn the_command_reference_is_the_help() {
         format!("# Commands\n\nThis page is generated from `--help`.\n\n```text\n{overview}```\n");
     let listed =
         overview.split("\nOptions:").next().unwrap().lines().filter(|line| line.starts_with("  "));
+    let global_options = regex::Regex::new(r"\nGlobal options:\n(?: .*\n)*").unwrap();
     for name in listed.filter_map(|line| line.split_whitespace().next()) {
         let help = folder.ok(&[name, "--help"]);
-        let own = regex::Regex::new(r"\nGlobal options:\n(?: .*\n)*").unwrap().replace(&help, "");
+        let own = global_options.replace(&help, "");
         page += &format!("\n## {name}\n\n```text\n{own}```\n");
     }
     if env::var_os("UPDATE_DOCS").is_some() {

@@ -182,12 +182,14 @@ fn each_factor_moves_decay_and_the_config_sets_them() {
     );
     assert_eq!(decay("04-01"), 0.75);
     for (config, cause) in [
-        ("[decay]\nhalf_life = 3\n", "line 2: unknown field"),
+        ("[decay]\nhalf_life_days = = 3\n", "line 2: "),
         ("[decay]\nhalf_life_days = nan\n", "must be from"),
     ] {
         repo.write(".engmem/config.toml", config);
         repo.run(&["list"]).exits(2).says(cause);
     }
+    repo.write(".engmem/config.toml", "[decay]\nhalf_life = 3\n");
+    repo.run(&["export"]).exits(0).says("decay.half_life is not a setting");
 }
 
 #[test]
@@ -260,4 +262,36 @@ fn a_second_recompute_steps_aside_and_a_killed_one_loses_no_news() {
     assert_eq!(later.json(&["recompute"])["memories"], 4501);
     assert_eq!(repo.sql("SELECT sum(newly_expired) FROM recompute_runs WHERE finished"), 1);
     assert_eq!(repo.sql("SELECT count(DISTINCT decay) FROM memory_scores"), 1);
+}
+
+#[test]
+fn later_steps_do_not_falsify_the_past() {
+    let repo = Sandbox::new();
+    let first = repo.store("First.", &["--volatile", "--max-age-days", "60"]);
+    let limit = repo.store("Limit 10.", &[]);
+    let wrong = repo.store("Wrong.", &["--draft"]);
+    let second = on(&repo, "02-01").store("Second.", &["--supersedes", &first]);
+    let april = on(&repo, "04-01");
+    april.ok(&["supersede", &first, "--undo"]);
+    april.ok(&["supersede", &second, &first]);
+    april.ok(&["reject", &wrong]);
+    april.ok(&[
+        "edit",
+        &limit,
+        "Limit 20.",
+        "--valid-from",
+        "2026-01-10",
+        "--valid-until",
+        "2026-03-01",
+    ]);
+    assert_eq!(statements(&april, &["list", "--as-of", "2026-01-15"]), ["First.", "Limit 20."]);
+    assert_eq!(
+        statements(&april, &["list", "--known-at", "2026-01-15"]),
+        ["First.", "Limit 10.", "Wrong."]
+    );
+    let expired = |flags: &[&str]| {
+        april.json(&[&["find", "first"], flags].concat())["results"][0]["expired"].clone()
+    };
+    assert_eq!([expired(&["--known-at", "2026-01-15"]), expired(&[])], [false, true]);
+    assert!(april.ok(&["list", "--status", "active"]).contains("(not in force)  Limit 20."));
 }

@@ -12,6 +12,7 @@ fn a_forbidden_step_names_those_that_are_allowed() {
     repo.run(&["archive", &id]).exits(2).says("allows: approve, reject");
     repo.run(&["approve", &id]).exits(2).says("--yes");
     assert_eq!(repo.json(&["approve", &id, "--yes"])["status"], "active");
+    repo.run(&["edit", &id, "--evidence", "speculative"]).exits(2).says("the team may have it");
     repo.run(&["reject", &id]).exits(2).says("supersede, archive");
     repo.ok(&["archive", &id]);
     repo.run(&["validate", &id]).exits(2).says("allows: unarchive");
@@ -133,6 +134,7 @@ fn a_contradiction_shows_both_sides_until_it_is_resolved() {
         ruling,
         json!([{ "is_open": 0, "kept": spaces, "reason": "the formatter says so", "resolved_by": "Test" }])
     );
+    assert_eq!(repo.json(&["supersede", &tabs, "--undo"])["corroboration_status"], "contradicted");
 }
 
 #[test]
