@@ -77,6 +77,8 @@ fn execute(cli: Cli) -> Result<Outcome> {
     context.out.warn(context.engmem.config_warnings());
     let outcome = cli.command.run(&mut context);
     progress::clear();
-    // The answer goes out before the `Engmem` is dropped and does its bookkeeping.
-    context.out.finish().and(outcome)
+    // The answer goes out before the bookkeeping that closing does.
+    let delivered = context.out.finish();
+    context.engmem.close_before_exit();
+    delivered.and(outcome)
 }

@@ -110,8 +110,8 @@ impl Engine for Rten {
     /// The model quantizes its activations per run, so texts in one batch would affect each other.
     /// Each runs alone, and the cores share out the texts.
     fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
-        if let [only] = texts {
-            return Ok(vec![self.embed_one(only, None)?]);
+        if texts.len() < 2 {
+            return texts.iter().map(|only| self.embed_one(only, None)).collect();
         }
         let one_thread = || {
             RunOptions::default().with_thread_pool(Some(Arc::new(ThreadPool::with_num_threads(1))))

@@ -41,12 +41,3 @@ impl ModelSlot {
         loaded.as_ref().map_err(Clone::clone)
     }
 }
-
-impl Drop for ModelSlot {
-    fn drop(&mut self) {
-        // Freeing the model takes milliseconds, which a process that is about to exit need not wait for.
-        if let Some(Ok(model)) = self.loaded.take() {
-            let _ = thread::Builder::new().spawn(move || drop(model));
-        }
-    }
-}

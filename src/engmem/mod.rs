@@ -69,7 +69,6 @@ pub use validate::Vouching;
 ///
 /// A method that takes an `id` accepts a whole id, any unique prefix of one, or an external id.
 pub struct Engmem {
-    // Fields drop in this order, so the model is freed while the store closes.
     embeddings: Embeddings,
     checkout: Checkout,
     config: Config,
@@ -127,6 +126,12 @@ impl Engmem {
                 observations.record(writer, &self.checkout.name(), commit.as_deref())
             });
         }
+    }
+
+    /// Closes the store as dropping does, but leaves the model for the system to free, which saves
+    /// a process that is about to exit a few milliseconds.
+    pub fn close_before_exit(mut self) {
+        std::mem::forget(std::mem::take(&mut self.embeddings));
     }
 
     fn actor(&self) -> Actor {

@@ -1,6 +1,6 @@
 //! The vector side of a search: each memory's nearest passage.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{KeywordMatches, depth};
 use crate::domain::error::Result;
@@ -32,11 +32,10 @@ impl Meanings {
     ) -> Result<Self> {
         let passages =
             match selected_shortlist(reader, vector, selection, depth(limit) * SHORTLIST_FACTOR)? {
-                Some(mut keys) => {
-                    keys.extend(&keywords.best);
-                    keys.sort_unstable();
-                    keys.dedup();
-                    reader.compare_with(vector, &keys)?
+                // A later passage that missed the shortlist is too far off to lift its memory.
+                Some(shortlist) => {
+                    let (passages, keys): (Vec<i64>, Vec<Key>) = shortlist.into_iter().unzip();
+                    reader.compare_with(vector, &passages, &[&keys[..], &keywords.best].concat())?
                 }
                 None => reader.compare_with_selected(vector, selection)?,
             };
@@ -67,13 +66,13 @@ fn selected_shortlist(
     vector: &[f32],
     selection: &Selection,
     size: usize,
-) -> Result<Option<Vec<Key>>> {
-    let Some(shortlist) = reader.shortlist(vector, size)? else { return Ok(None) };
-    let mut selected = reader.select_among(selection, &shortlist)?;
-    let passages = selected.len();
-    selected.sort_unstable();
-    selected.dedup();
+) -> Result<Option<Vec<(i64, Key)>>> {
+    let Some(mut shortlist) = reader.shortlist(vector, size)? else { return Ok(None) };
+    let is_everything = shortlist.len() < size;
+    let keys: Vec<Key> = shortlist.iter().map(|(_, key)| *key).collect();
+    let selected: HashSet<Key> = reader.select_among(selection, &keys)?.into_iter().collect();
+    shortlist.retain(|(_, key)| selected.contains(key));
     // A few long notes can fill the list as well as a filter can empty it.
-    let is_enough = passages * 2 >= size && selected.len() * 8 >= size;
-    Ok((shortlist.len() < size || is_enough).then_some(selected))
+    let is_enough = shortlist.len() * 2 >= size && selected.len() * 8 >= size;
+    Ok((is_everything || is_enough).then_some(shortlist))
 }

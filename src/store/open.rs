@@ -107,6 +107,8 @@ pub(super) fn connect(path: Option<&Path>, flags: OpenFlags) -> Result<Connectio
          PRAGMA secure_delete = ON;
          -- Without it, INSERT OR REPLACE would slip past the triggers that guard the events.
          PRAGMA recursive_triggers = ON;
+         -- A search touches a little of many pages, which is cheaper than copying each.
+         PRAGMA mmap_size = 268435456;
          PRAGMA foreign_keys = ON;
          PRAGMA journal_size_limit = 8388608;",
     )?;

@@ -127,7 +127,8 @@ impl Reader<'_> {
     pub fn select_among(&self, selection: &Selection, keys: &[Key]) -> Result<Vec<Key>> {
         let condition = selection.condition();
         let sql = format!(
-            "SELECT m.key FROM json_each(?) AS wanted CROSS JOIN memories AS m ON m.key = wanted.value WHERE {}",
+            "SELECT m.key FROM json_each(?) AS wanted CROSS JOIN memories AS m INDEXED BY memories_in_force
+               ON m.key = wanted.value WHERE {}",
             condition.sql
         );
         self.column(&sql, condition.after([json!(keys).to_string().into()]))

@@ -58,26 +58,38 @@ impl Reader<'_> {
         )
     }
 
-    /// The memory of each of the `count` passages whose signs are nearest. None if there can be
-    /// no such list.
-    pub fn shortlist(&self, vector: &[f32], count: usize) -> Result<Option<Vec<Key>>> {
+    /// The `count` passages whose signs are nearest, each with its memory. None if there can be no
+    /// such list.
+    pub fn shortlist(&self, vector: &[f32], count: usize) -> Result<Option<Vec<(i64, Key)>>> {
         if count > MAX_SHORTLIST || self.vector_model()?.is_none() {
             return Ok(None);
         }
-        self.column(
-            "SELECT p.memory_key FROM passage_signs AS s CROSS JOIN passages AS p ON p.id = s.rowid
+        self.rows(
+            "SELECT p.id, p.memory_key FROM passage_signs AS s CROSS JOIN passages AS p ON p.id = s.rowid
              WHERE s.signs MATCH vec_quantize_binary(?) AND s.k = ?",
             params![blob(vector), count as u32],
+            |row| row.try_into(),
         )
         .map(Some)
     }
 
-    /// Compares `vector` with every passage of these memories.
-    pub fn compare_with(&self, vector: &[f32], keys: &[Key]) -> Result<Vec<PassageMatch>> {
+    /// Compares `vector` with these passages, and with the first passage of each of these memories.
+    pub fn compare_with(
+        &self,
+        vector: &[f32],
+        passages: &[i64],
+        keys: &[Key],
+    ) -> Result<Vec<PassageMatch>> {
         let sql = format!(
-            "SELECT {MATCH_COLUMNS} FROM json_each(?) AS wanted CROSS JOIN passages AS p ON p.memory_key = wanted.value"
+            "SELECT {MATCH_COLUMNS} FROM passages AS p WHERE p.id IN (
+                 SELECT value FROM json_each(?)
+                 UNION SELECT (SELECT min(id) FROM passages WHERE memory_key = value) FROM json_each(?))"
         );
-        self.rows(&sql, params![blob(vector), json!(keys).to_string()], PassageMatch::from_row)
+        self.rows(
+            &sql,
+            params![blob(vector), json!(passages).to_string(), json!(keys).to_string()],
+            PassageMatch::from_row,
+        )
     }
 
     /// Compares `vector` with every passage of the selection.
