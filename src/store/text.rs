@@ -1,5 +1,7 @@
 //! The FTS5 index of statements and labels.
 
+use std::collections::HashSet;
+
 use rusqlite::params;
 
 use super::{Key, Reader, Selection, Store, Writer};
@@ -35,6 +37,23 @@ impl Reader<'_> {
         selection: &Selection,
         limit: usize,
     ) -> Result<Vec<(Key, f64)>> {
+        // Most filters pass nearly everything, and a common word has thousands of matches to test.
+        // So the best of all are tried first; they will do unless the filter could have cut them short.
+        let (query, fetched) =
+            (expression(phrases, " OR "), limit.saturating_add(limit / 8).min(u32::MAX as usize));
+        let mut best: Vec<(Key, f64)> = self.rows(
+            "SELECT rowid, -bm25(memory_text) AS score FROM memory_text WHERE memory_text MATCH ? ORDER BY score DESC LIMIT ?",
+            params![query, fetched as u32],
+            |row| row.try_into(),
+        )?;
+        let is_everything = best.len() < fetched;
+        let keys: Vec<Key> = best.iter().map(|(key, _)| *key).collect();
+        let selected: HashSet<Key> = self.select_among(selection, &keys)?.into_iter().collect();
+        best.retain(|(key, _)| selected.contains(key));
+        if is_everything || best.len() >= limit {
+            best.truncate(limit);
+            return Ok(best);
+        }
         let condition = selection.condition();
         let sql = format!(
             "SELECT m.key, -bm25(memory_text) AS score
@@ -43,7 +62,7 @@ impl Reader<'_> {
              WHERE memory_text MATCH ? AND {} ORDER BY score DESC LIMIT {limit}",
             condition.sql
         );
-        self.rows(&sql, condition.after([expression(phrases, " OR ").into()]), |row| row.try_into())
+        self.rows(&sql, condition.after([query.into()]), |row| row.try_into())
     }
 
     /// Up to `limit` memories that hold all of the phrases.
