@@ -111,10 +111,13 @@ CREATE TABLE pins (
     file_digest TEXT,
     -- The cited lines, with secrets masked.
     snippet     TEXT,
+    -- The start of its longest line, by which the code is recognised in another file.
+    landmark    TEXT,
     PRIMARY KEY (memory_id, id)
 ) STRICT;
 
 CREATE INDEX pins_by_path ON pins (path);
+CREATE INDEX pins_by_landmark ON pins (landmark) WHERE landmark IS NOT NULL;
 
 CREATE TABLE links (
     memory_id TEXT NOT NULL REFERENCES memories (id) ON DELETE CASCADE,
@@ -227,6 +230,8 @@ CREATE TABLE verdicts (
     PRIMARY KEY (memory_id, checkout, pin_id)
 ) STRICT, WITHOUT ROWID;
 
+CREATE INDEX verdicts_by_path ON verdicts (path);
+
 CREATE TABLE runs (
     id            INTEGER PRIMARY KEY,
     checkout      TEXT NOT NULL,
@@ -266,6 +271,35 @@ CREATE TABLE scores (
     broken_share       REAL NOT NULL,
     PRIMARY KEY (memory_id, checkout)
 ) STRICT, WITHOUT ROWID;
+
+-- Agents' controlled changes.
+CREATE TABLE intents (
+    id          TEXT PRIMARY KEY,
+    checkout    TEXT NOT NULL,
+    client      TEXT NOT NULL,
+    started_at  TEXT NOT NULL,
+    expires_at  TEXT NOT NULL,
+    finished_at TEXT,
+    -- 'open' stays when an intent expires: that depends on the time of asking.
+    outcome     TEXT NOT NULL,
+    intent      TEXT NOT NULL,
+    reason      TEXT,
+    -- JSON.
+    scope       TEXT NOT NULL,
+    effects     TEXT NOT NULL,
+    -- JSON: digests of the working tree at the start. NULL once they are not needed.
+    baseline    TEXT
+) STRICT;
+
+CREATE INDEX intents_by_age ON intents (started_at);
+
+CREATE TABLE intent_notes (
+    intent_id TEXT NOT NULL REFERENCES intents (id),
+    memory_id TEXT NOT NULL REFERENCES memories (id) ON DELETE CASCADE,
+    PRIMARY KEY (intent_id, memory_id)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX intent_notes_by_memory ON intent_notes (memory_id);
 
 -- Views: the public face ----------------------------------------------------------------------
 
@@ -331,6 +365,13 @@ CREATE VIEW recompute_runs AS
 SELECT id, checkout, commit_id, ran_at, finished, memories, supported, stale, contradicted,
        mean_decay, newly_stale, newly_expired, recovered
 FROM runs;
+
+CREATE VIEW trajectories AS
+SELECT id, checkout, client, intent, scope ->> 'allowed' AS scope, outcome, started_at, expires_at,
+       finished_at, effects ->> 'changed_files' AS changed_files, effects ->> 'changed_lines' AS changed_lines,
+       effects ->> 'out_of_scope' AS out_of_scope, effects ->> 'made_stale' AS made_stale,
+       (SELECT json_group_array(memory_id) FROM intent_notes WHERE intent_id = i.id) AS notes, reason
+FROM intents AS i;
 
 CREATE VIEW memory_conflicts AS
 WITH RECURSIVE

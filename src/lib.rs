@@ -28,6 +28,7 @@ mod exchange;
 mod parallel;
 mod schedule;
 mod search;
+mod setup;
 mod store;
 
 pub use domain::corroboration::Band;
@@ -39,13 +40,16 @@ pub use domain::graph::Edge;
 pub use domain::id::{EventId, MemoryId};
 pub use domain::progress::{Progress, Task};
 pub use domain::record::{RivalEdit, Validation};
+pub use domain::scope::Scope;
 pub use domain::time::Timestamp;
+pub use domain::trajectory::{Effects, Trajectory};
+pub use domain::vocabulary::{ChangeOutcome, Client, Difference, Need, Scheduler};
 pub use domain::vocabulary::{
     CitationState, Corroboration, Evidence, HealthStatus, Kind, LinkType, Severity, Status,
     Strategy,
 };
-pub use domain::vocabulary::{Difference, Need, Scheduler};
 pub use engmem::*;
 pub use schedule::{PlannedFile, SchedulePlan, ScheduledJob};
 pub use search::Explanation;
+pub use setup::{FileChange, Setup};
 pub use store::{Counts, Table, TagCount};

@@ -1,6 +1,8 @@
 //! The `engmem` command. It uses the library only through its public API.
 
 mod cli;
+mod hook;
+mod mcp;
 
 // Reading events and source is mostly small allocations, from several threads.
 #[global_allocator]

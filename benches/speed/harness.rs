@@ -8,6 +8,9 @@ use std::time::Instant;
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub const FUNCTIONS_PER_FILE: usize = 12;
+pub const LINES_PER_FUNCTION: usize = 10;
+
 pub struct Repo(TempDir);
 
 impl Repo {
@@ -28,6 +31,11 @@ impl Repo {
             .args(args)
             .current_dir(self.path());
         command
+    }
+
+    pub fn commit(&self) {
+        output(&mut self.git(&["add", "-A"]));
+        output(&mut self.git(&["-c", "gc.auto=0", "commit", "-qm", "Change"]));
     }
 
     pub fn engmem(&self, args: &[&str]) -> Command {
@@ -102,6 +110,17 @@ impl Prose {
         let length = self.0.usize(6..14);
         let mut word = || words[(self.0.f64().powi(2) * words.len() as f64) as usize];
         (0..length).map(|_| word()).collect::<Vec<_>>().join(" ") + "."
+    }
+
+    pub fn source_file(&mut self) -> String {
+        let mut name = || self.sentence().split(' ').take(2).collect::<Vec<_>>().join("_");
+        let function = |_| {
+            let body: String = (3..LINES_PER_FUNCTION)
+                .map(|_| format!("    let {} = {}(input)?;\n", name(), name()))
+                .collect();
+            format!("pub fn {}(input: &Input) -> Result<()> {{\n{body}}}\n\n", name())
+        };
+        (0..FUNCTIONS_PER_FILE).map(function).collect()
     }
 
     /// Mostly two or three sentences; one note in ten is a long document.

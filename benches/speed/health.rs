@@ -4,11 +4,11 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Prose, Repo, json, output, report, timed};
+use crate::harness::{
+    FUNCTIONS_PER_FILE, LINES_PER_FUNCTION, Prose, Repo, json, output, report, timed,
+};
 
 const FILES: usize = 5000;
-const FUNCTIONS_PER_FILE: usize = 12;
-const LINES_PER_FUNCTION: usize = 10;
 const CITATIONS: usize = 1000;
 const RUNS: usize = 11;
 
@@ -16,13 +16,9 @@ pub fn run() -> bool {
     let (repo, mut prose) = (Repo::new(), Prose::new(2));
     let path = |file: usize| format!("src/area{}/part{}/file{file}.rs", file % 10, file % 97);
     for file in 0..FILES {
-        repo.write(
-            &path(file),
-            &(0..FUNCTIONS_PER_FILE).map(|_| function(&mut prose)).collect::<String>(),
-        );
+        repo.write(&path(file), &prose.source_file());
     }
-    output(&mut repo.git(&["add", "-A"]));
-    output(&mut repo.git(&["-c", "gc.auto=0", "commit", "-qm", "Start"]));
+    repo.commit();
     let row = |id: usize| {
         let first = id % FUNCTIONS_PER_FILE * LINES_PER_FUNCTION + 1;
         let place = format!(
@@ -55,12 +51,4 @@ pub fn run() -> bool {
     let in_place = measure("health, first run", 5.0);
     output(&mut repo.git(&["mv", "src", "lib"]));
     measure("health, every cited file renamed", 20.0) && in_place
-}
-
-fn function(prose: &mut Prose) -> String {
-    let mut name = || prose.sentence().split(' ').take(2).collect::<Vec<_>>().join("_");
-    let body: String = (3..LINES_PER_FUNCTION)
-        .map(|_| format!("    let {} = {}(input)?;\n", name(), name()))
-        .collect();
-    format!("pub fn {}(input: &Input) -> Result<()> {{\n{body}}}\n\n", name())
 }

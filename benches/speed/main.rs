@@ -7,6 +7,7 @@
 mod find;
 mod harness;
 mod health;
+mod hook;
 mod recompute;
 
 use std::process::ExitCode;
@@ -18,8 +19,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// Says whether it met its bars.
 type Benchmark = fn() -> bool;
 
-const BENCHMARKS: &[(&str, Benchmark)] =
-    &[("find", find::run), ("health", health::run), ("recompute", recompute::run)];
+const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("find", find::run),
+    ("health", health::run),
+    ("hook", hook::run),
+    ("recompute", recompute::run),
+];
 
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();

@@ -7,7 +7,7 @@ use clap::{Args, Parser};
 use engmem::{Corroboration, Details, Error, Evidence, Filter, Kind, Severity, Status, Timestamp};
 
 use super::clock;
-use super::commands::Command;
+use super::commands::Invocation;
 
 /// A repository's engineering memory: decisions, risks and lessons, found by meaning and tied to
 /// the code
@@ -15,7 +15,7 @@ use super::commands::Command;
 #[command(name = "engmem", version, max_term_width = 100)]
 pub struct Cli {
     #[command(subcommand)]
-    pub command: Command,
+    pub invocation: Invocation,
 
     /// Print one JSON value
     #[arg(long, global = true, help_heading = "Global options")]

@@ -12,7 +12,7 @@ use super::args::Cli;
 use super::output::Output;
 
 const GROUPS: &[(&str, &[&str])] = &[
-    ("Everyday", &["store", "find", "validate", "show", "health", "review", "import"]),
+    ("Everyday", &["store", "find", "validate", "show", "health", "review", "import", "setup"]),
     ("Browse and change", &["list", "for-path", "tags", "history", "edit", "forget"]),
     (
         "Citations",
@@ -39,6 +39,7 @@ const GROUPS: &[(&str, &[&str])] = &[
             "resolve",
         ],
     ),
+    ("Coding agents", &["mcp", "hook", "context", "trajectories"]),
     ("Links", &["link", "unlink", "graph"]),
     (
         "The store",
@@ -74,7 +75,7 @@ pub fn command() -> clap::Command {
 pub fn report_usage(usage: &clap::Error) -> ExitCode {
     if !usage.use_stderr() || usage.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
         let _ = usage.print();
-        return ExitCode::from(if usage.use_stderr() { 2 } else { 0 });
+        return ExitCode::from(if usage.use_stderr() && !is_for_a_hook() { 2 } else { 0 });
     }
     // clap quotes what it refuses, which may be a secret. The library's error masks it.
     let text = usage.to_string();
@@ -90,7 +91,20 @@ pub fn report_usage(usage: &clap::Error) -> ExitCode {
     let error =
         Error::invalid(cause.trim_start_matches("error: ").trim_end().replace("\n\n", "\n"))
             .with_hint(hint);
+    if is_for_a_hook() {
+        Output::new(false).explain(&error);
+        return ExitCode::SUCCESS;
+    }
     Output::new(std::env::args_os().any(|argument| argument == "--json")).fail(&error)
+}
+
+/// Exit 2 from a hook blocks the agent's edit, as would happen if the hook's settings were written
+/// by another version. So this is told from the bare words, which clap has just refused.
+fn is_for_a_hook() -> bool {
+    let (command, mut arguments) = (Cli::command(), std::env::args_os().skip(1));
+    arguments
+        .find(|argument| command.find_subcommand(argument).is_some())
+        .is_some_and(|name| name == "hook")
 }
 
 #[cfg(test)]

@@ -17,7 +17,9 @@ use std::process::ExitCode;
 use clap::FromArgMatches;
 use engmem::{Engmem, Error, ModelChoice, Options, Result, Timestamp};
 
+use crate::mcp;
 use args::Cli;
+use commands::{Command, Invocation};
 use output::Output;
 
 /// What every command works with.
@@ -50,8 +52,20 @@ pub fn run() -> ExitCode {
             Ok(cli) => cli,
             Err(usage) => return help::report_usage(&usage),
         };
-    let json = cli.json;
-    match execute(cli) {
+    let (json, options) = (cli.json, options(&cli));
+    let outcome = match cli.invocation {
+        Invocation::Command(command) => {
+            options.and_then(|options| execute(*command, options, json))
+        }
+        Invocation::Mcp => {
+            options.and_then(|options| mcp::serve(options, clock::now)).map(|()| Outcome::Success)
+        }
+        Invocation::Hook(args) => {
+            commands::hook::run(args, options);
+            Ok(Outcome::Success)
+        }
+    };
+    match outcome {
         Ok(Outcome::Success) => ExitCode::SUCCESS,
         Ok(Outcome::CheckFailed) => ExitCode::from(1),
         Ok(Outcome::Unreadable) => ExitCode::from(2),
@@ -59,23 +73,27 @@ pub fn run() -> ExitCode {
     }
 }
 
-fn execute(cli: Cli) -> Result<Outcome> {
+fn options(cli: &Cli) -> Result<Options> {
     let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty());
-    let now = clock::now()?;
     let working_dir = env::current_dir()
         .map_err(|cause| Error::io("open", "the working folder".as_ref(), &cause))?;
     let mut options = Options::new(working_dir);
-    options.repo_root = cli.repo_root;
-    options.db = cli.db.or_else(|| variable("ENGMEM_DB").map(Into::into));
+    options.repo_root = cli.repo_root.clone();
+    options.db = cli.db.clone().or_else(|| variable("ENGMEM_DB").map(Into::into));
     options.model = match variable("ENGMEM_MODEL").map(|name| name.to_string_lossy().into_owned()) {
         None => ModelChoice::Default,
         Some(name) if name.eq_ignore_ascii_case("none") => ModelChoice::Off,
         Some(name) => ModelChoice::Named(name),
     };
+    Ok(options)
+}
+
+fn execute(command: Command, mut options: Options, json: bool) -> Result<Outcome> {
+    let now = clock::now()?;
     options.on_progress(progress::show);
-    let mut context = Context { engmem: Engmem::open(options)?, out: Output::new(cli.json), now };
+    let mut context = Context { engmem: Engmem::open(options)?, out: Output::new(json), now };
     context.out.warn(context.engmem.config_warnings());
-    let outcome = cli.command.run(&mut context);
+    let outcome = command.run(&mut context);
     progress::clear();
     // The answer goes out before the bookkeeping that closing does.
     let delivered = context.out.finish();

@@ -119,9 +119,13 @@ pub fn new_status(out: &mut Output, memory: &Memory) {
 
 /// The diff since the pin, if there is one, without its file names.
 pub fn diff(out: &mut Output, citation: &Citation) {
+    diff_lines(out, citation.diff.as_deref().unwrap_or_default(), MAX_DIFF_LINES);
+}
+
+pub fn diff_lines(out: &mut Output, diff: &str, limit: usize) {
     let margin = out.paint(DIM, "│");
-    let lines: Vec<&str> = citation.diff.iter().flat_map(|diff| diff.lines().skip(2)).collect();
-    for line in lines.iter().take(MAX_DIFF_LINES) {
+    let lines: Vec<&str> = diff.lines().skip(2).collect();
+    for line in lines.iter().take(limit) {
         let style = match line.as_bytes().first() {
             Some(b'+') => GOOD,
             Some(b'-') => BAD,
@@ -129,11 +133,13 @@ pub fn diff(out: &mut Output, citation: &Citation) {
         };
         out.line(format!("    {margin} {}", out.paint(style, line)));
     }
-    if lines.len() > MAX_DIFF_LINES {
-        out.line(out.paint(
-            DIM,
-            format!("    … {} more lines; --json has them all", lines.len() - MAX_DIFF_LINES),
-        ));
+    if lines.len() > limit {
+        out.line(
+            out.paint(
+                DIM,
+                format!("    … {} more lines; --json has them all", lines.len() - limit),
+            ),
+        );
     }
 }
 

@@ -57,6 +57,7 @@ impl Checkout {
         let real = |folder: &Path| {
             working_dir.join(folder).canonicalize().ok().filter(|real| real.is_dir()).ok_or_else(
                 || {
+                    let folder = if folder == Path::new(".") { working_dir } else { folder };
                     Error::new(ErrorKind::NotFound, format!("{} is not a folder", folder.display()))
                         .with_hint("give --repo-root the top folder of a checkout")
                 },
@@ -95,6 +96,13 @@ impl Checkout {
 
     pub fn git(&self) -> Option<&Git> {
         self.git.as_ref()
+    }
+
+    pub fn is_of_one_repository_with(&self, other: &Self) -> bool {
+        match (&self.git, &other.git) {
+            (Some(one), Some(other)) => one.common_dir == other.common_dir,
+            _ => self.root == other.root,
+        }
     }
 
     pub fn user(&self) -> Actor {
@@ -204,7 +212,7 @@ impl Checkout {
         }
     }
 
-    fn is_database(&self, real: &Path) -> bool {
+    pub(super) fn is_database(&self, real: &Path) -> bool {
         // Its WAL and its lock have the same name, with more after it.
         self.database.as_ref().is_some_and(|db| {
             real.as_os_str().as_encoded_bytes().starts_with(db.as_os_str().as_encoded_bytes())
@@ -266,6 +274,6 @@ fn unreadable(cause: &io::Error) -> Entry {
     Entry::Barred(format!("it cannot be read: {cause}"))
 }
 
-fn is_git_internal(path: &Path) -> bool {
+pub(super) fn is_git_internal(path: &Path) -> bool {
     path.iter().any(|name| name.eq_ignore_ascii_case(".git"))
 }

@@ -104,6 +104,22 @@ impl Git {
         )
     }
 
+    /// The files that differ between a commit and the checked-out one.
+    pub fn changed_since(&self, commit: &str) -> Option<Vec<String>> {
+        let diff = [
+            "diff-tree",
+            "-r",
+            "-z",
+            "--name-only",
+            "--no-renames",
+            "--ignore-submodules",
+            as_id(commit)?,
+            "HEAD",
+            "--",
+        ];
+        fields(command(&self.root).args(diff))
+    }
+
     /// The name that a file has been given since a commit.
     pub fn renamed_since(&self, commit: &str, path: &str) -> Option<String> {
         let diff = [

@@ -149,6 +149,16 @@ impl Pin {
         ])
     }
 
+    /// A line by which a file that the code has moved to can be recognised without a search.
+    pub fn landmark(&self) -> Option<&str> {
+        let sample = self.sample.iter().filter(|_| !self.is_folder);
+        self.text
+            .iter()
+            .chain(sample)
+            .filter_map(|line| landmark(line))
+            .max_by_key(|line| line.len())
+    }
+
     /// What its author quoted, or else all of the cited lines.
     pub fn shown_text(&self) -> Option<String> {
         self.snippet.clone().or_else(|| self.lines.map(|_| self.text.join("\n")))
@@ -157,6 +167,12 @@ impl Pin {
     pub fn place(&self) -> String {
         place(&self.path, self.lines)
     }
+}
+
+/// A line as it is indexed. None if it is so short that it could be anywhere.
+pub fn landmark(line: &str) -> Option<&str> {
+    let line = line.trim();
+    (line.len() >= 12).then(|| &line[..line.floor_char_boundary(80)])
 }
 
 /// Whether one stored path is the other, or lies inside it.

@@ -65,6 +65,12 @@ impl Error {
         self
     }
 
+    /// Names the argument or the file that was at fault.
+    #[must_use]
+    pub fn about(self, subject: &str) -> Self {
+        Self { message: format!("{}: {}", secrets::mask(subject), self.message), ..self }
+    }
+
     /// What sort of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.kind

@@ -80,6 +80,10 @@ impl Timestamp {
         self.plus(days, "day")
     }
 
+    pub(crate) fn plus_seconds(self, seconds: u32) -> Self {
+        Self::from_unix_ms(self.0.timestamp_millis() + i64::from(seconds) * 1000).unwrap_or(self)
+    }
+
     pub(crate) fn unix_seconds(self) -> i64 {
         self.0.timestamp()
     }

@@ -280,3 +280,41 @@ vocabulary! {
         Cron = "cron",
     }
 }
+
+vocabulary! {
+    /// How a controlled change ended.
+    ChangeOutcome, "an outcome", fallback Abandoned {
+        /// It has not ended yet.
+        Open = "open",
+        /// It kept to its scope.
+        Accepted = "accepted",
+        /// It kept to its scope, while another intent changed other files.
+        AcceptedWithExternalChanges = "accepted_with_external_changes",
+        /// It changed files outside its scope.
+        Violated = "violated",
+        /// It was finished with nothing changed.
+        Unchanged = "unchanged",
+        /// Another intent had its files.
+        Blocked = "blocked",
+        /// It expired unfinished.
+        Abandoned = "abandoned",
+    }
+}
+
+vocabulary! {
+    /// A coding agent that engmem can connect to.
+    Client, "a client", fallback Claude {
+        /// Claude Code.
+        Claude = "claude",
+        /// Codex CLI.
+        Codex = "codex",
+        /// Cursor.
+        Cursor = "cursor",
+        /// Copilot's agent in VS Code.
+        VsCode = "vscode",
+        /// Gemini CLI.
+        Gemini = "gemini",
+        /// OpenCode.
+        OpenCode = "opencode",
+    }
+}

@@ -1,6 +1,6 @@
 //! Vectors where they can be had, and a reason in words where they cannot.
 
-use super::ModelChoice;
+use super::{ModelChoice, Options};
 use crate::domain::error::{Error, Result};
 use crate::domain::id::MemoryId;
 use crate::domain::passage::Passage;
@@ -29,13 +29,18 @@ pub struct Embedded {
 }
 
 impl Embeddings {
-    pub fn new(choice: &ModelChoice, reporter: &Reporter) -> Result<Self> {
-        let manifest = match choice {
+    pub fn new(options: &Options) -> Result<Self> {
+        let manifest = match &options.model {
             ModelChoice::Off => return Ok(Self(None)),
             ModelChoice::Default => Manifest::named(None)?,
             ModelChoice::Named(name) => Manifest::named(Some(name))?,
         };
-        Ok(Self(Some(ModelSlot::new(manifest, ModelCache::from_env(), reporter.clone()))))
+        Ok(Self(Some(ModelSlot::new(
+            manifest,
+            ModelCache::from_env(),
+            options.resident,
+            options.reporter.clone(),
+        ))))
     }
 
     pub fn warm_up(&mut self, workload: Workload) {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::Memory;
 use super::inspect::Inspector;
+use crate::code::Tracker;
 use crate::domain::citation::is_within;
 use crate::domain::content::tidy_tags;
 use crate::domain::error::Result;
@@ -13,7 +14,7 @@ use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Corroboration, Kind, Status};
 use crate::parallel;
-use crate::store::{Key, Selection};
+use crate::store::{Key, PinnedPlace, Selection};
 
 /// Which memories to consider. The default is all that are active or drafts, and in force.
 #[derive(Clone, Debug, Default)]
@@ -57,16 +58,18 @@ fn bears_on(cited: &str, paths: &[String]) -> bool {
     paths.iter().any(|path| is_within(cited, path) || is_within(path, cited))
 }
 
+/// Whether a pin's file is no longer as it was, so that the code could be anywhere.
+pub fn is_disturbed(tracker: &Tracker, place: &PinnedPlace) -> bool {
+    !tracker.is_untouched(&place.path, place.has_lines, place.file_digest.as_deref())
+}
+
 impl Inspector<'_> {
     /// What depends on the checkout or on the past is settled here, so that SQL can apply the rest
     /// before any ranking. The inspector must have the filter's lens.
     pub fn select(&self, filter: &Filter) -> Result<Selected> {
-        let by_default = Status::LIVE
-            .into_iter()
-            .filter(|status| *status != Status::Draft || !self.config.search.hide_drafts);
         let selection = Selection {
             statuses: if filter.statuses.is_empty() {
-                by_default.collect()
+                self.statuses_by_default()
             } else {
                 filter.statuses.clone()
             },
@@ -78,9 +81,9 @@ impl Inspector<'_> {
             Some(moment) => self.in_the_past(selection, moment)?,
             None if filter.statuses.is_empty() => {
                 let selection = Selection {
-                    in_force_at: Some(self.now),
-                    also: self.superseded_but_true_here()?,
-                    ..selection
+                    kinds: selection.kinds,
+                    tags: selection.tags,
+                    ..self.in_force(None)?
                 };
                 Selected { selection, earlier_wordings: Vec::new() }
             }
@@ -99,6 +102,23 @@ impl Inspector<'_> {
                 .into_iter()
                 .filter(|(key, _)| kept.contains(key))
                 .collect(),
+        })
+    }
+
+    fn statuses_by_default(&self) -> Vec<Status> {
+        let is_shown =
+            |status: &Status| *status != Status::Draft || !self.config.search.hide_drafts;
+        Status::LIVE.into_iter().filter(is_shown).collect()
+    }
+
+    /// What the default filter selects: of all memories, or `only` of some.
+    pub fn in_force(&self, only: Option<Vec<MemoryId>>) -> Result<Selection> {
+        Ok(Selection {
+            statuses: self.statuses_by_default(),
+            in_force_at: Some(self.now),
+            also: self.superseded_but_true_here(only.as_deref())?,
+            only,
+            ..Selection::default()
         })
     }
 
@@ -147,10 +167,11 @@ impl Inspector<'_> {
     }
 
     /// On a branch that still has the old code, the old memory is the true one.
-    fn superseded_but_true_here(&self) -> Result<Vec<MemoryId>> {
+    fn superseded_but_true_here(&self, only: Option<&[MemoryId]>) -> Result<Vec<MemoryId>> {
         let mut still_true = Vec::new();
         for (old, new) in self.reader.successions_with_code()? {
-            if self.memory(&new)?.has_broken_citation()
+            if only.is_none_or(|only| only.contains(&old))
+                && self.memory(&new)?.has_broken_citation()
                 && self.memory(&old)?.citations.iter().all(|citation| citation.valid)
             {
                 still_true.push(old);
@@ -189,8 +210,7 @@ impl Inspector<'_> {
     pub fn may_cite(&self, paths: &[String]) -> Result<Vec<MemoryId>> {
         let (places, tracker) = (self.reader.pinned_places()?, self.tracker);
         let is_possible = parallel::map(&places, |place| {
-            bears_on(&place.path, paths)
-                || !tracker.is_untouched(&place.path, place.has_lines, place.file_digest.as_deref())
+            bears_on(&place.path, paths) || is_disturbed(tracker, place)
         });
         let possible = places
             .into_iter()

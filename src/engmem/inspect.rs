@@ -270,6 +270,7 @@ impl<'a> Inspector<'a> {
             } else if *link_type == LinkType::Contradicts
                 && is_live(record)
                 && is_live(&other)
+                && !(self.config.search.hide_drafts && other.content.status == Status::Draft)
                 && (has_link(record, &other) || has_link(&other, record))
             {
                 contradicting.push(self.neighbour(other)?);

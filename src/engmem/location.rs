@@ -57,17 +57,23 @@ impl StoreSlot {
     }
 
     pub fn opened(&self) -> Option<&Store> {
-        self.store.as_ref().filter(|store| store.is_on_disk())
+        self.store.as_ref().filter(|store| store.is_on_disk() && !store.is_replaced())
     }
 
     /// The store, or an empty stand-in if there is none yet.
     pub fn existing(&mut self) -> Result<&mut Store> {
-        let store = match self.store.take() {
-            Some(store) if store.is_on_disk() => store,
-            _ if self.exists() => Store::open(&self.path)?,
-            _ => Store::empty()?,
-        };
+        // A connection to a replaced file is closed before the new one is opened.
+        let store =
+            match self.store.take().filter(|store| store.is_on_disk() && !store.is_replaced()) {
+                Some(store) => store,
+                _ if self.exists() => Store::open(&self.path)?,
+                _ => Store::empty()?,
+            };
         Ok(self.store.insert(store))
+    }
+
+    pub fn close(&mut self) {
+        self.store = None;
     }
 
     /// The store, created if there is none yet.
@@ -79,6 +85,7 @@ impl StoreSlot {
                 fs::write(&rules, LOOSE_IGNORE_RULES)
                     .map_err(|cause| Error::io("write", &rules, &cause))?;
             }
+            self.close();
             self.store = Some(Store::open(&self.path)?);
         }
         self.existing()

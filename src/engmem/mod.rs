@@ -1,9 +1,11 @@
 //! [`Engmem`], the library's public face, with one file for each use case.
 
+mod agent;
 mod browse;
 mod cite;
 mod config;
 mod conflicts;
+mod coverage;
 mod due;
 mod edit;
 mod embeddings;
@@ -26,9 +28,12 @@ mod options;
 mod rebuild;
 mod recompute;
 mod remember;
+mod resident;
 mod revise;
+mod setup;
 mod story;
 mod supersede;
+mod trajectories;
 mod validate;
 
 use std::cell::{OnceCell, RefCell};
@@ -38,10 +43,15 @@ use crate::code::Checkout;
 use crate::domain::error::Result;
 use crate::domain::event::Actor;
 use crate::domain::progress::Reporter;
+pub use agent::{
+    Agent, Briefing, Candidate, Card, CardSide, Finish, Finished, NewIntent, Proposal, Session,
+    Started, inert_json,
+};
 pub use browse::{Listing, ModelStatus, Page, Stats};
 pub use cite::{CitationChange, NewCitation};
 use config::Config;
 pub use conflicts::{Conflict, Conflicts, Suggestion};
+pub use coverage::Area;
 pub use due::Due;
 pub use edit::{Edited, MemoryEdit};
 use embeddings::Embeddings;
@@ -63,6 +73,7 @@ pub use rebuild::Rebuilt;
 pub use recompute::Recomputed;
 pub use remember::{Details, NewMemory, Stored, UnresolvedMention};
 pub use story::{Happening, Story};
+pub use trajectories::{Trajectories, TrajectoryQuery};
 pub use validate::Vouching;
 
 /// One repository's memory, seen from one checkout.
@@ -74,6 +85,9 @@ pub struct Engmem {
     config: Config,
     store: StoreSlot,
     reporter: Reporter,
+    options: Options,
+    /// The coding agent that is acting, if one is.
+    client: Option<String>,
     actor: OnceCell<Actor>,
     observations: RefCell<Observations>,
 }
@@ -89,8 +103,10 @@ impl Engmem {
             config: Config::read(&checkout)?,
             checkout,
             store,
-            embeddings: Embeddings::new(&options.model, &options.reporter)?,
-            reporter: options.reporter,
+            embeddings: Embeddings::new(&options)?,
+            reporter: options.reporter.clone(),
+            client: None,
+            options,
             actor: OnceCell::new(),
             observations: RefCell::default(),
         })
@@ -99,6 +115,11 @@ impl Engmem {
     /// The database file, whether or not it exists yet.
     pub fn path(&self) -> &Path {
         self.store.path()
+    }
+
+    /// Whether the store has been created. Reading never creates it.
+    pub fn has_store(&self) -> bool {
+        self.store.exists()
     }
 
     /// The top folder of the checkout, which cited paths are relative to.
@@ -135,7 +156,8 @@ impl Engmem {
     }
 
     fn actor(&self) -> Actor {
-        self.actor.get_or_init(|| self.checkout.user()).clone()
+        let user = self.actor.get_or_init(|| self.checkout.user());
+        Actor { client: self.client.clone(), ..user.clone() }
     }
 }
 

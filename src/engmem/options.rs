@@ -20,6 +20,8 @@ pub struct Options {
     pub db: Option<PathBuf>,
     /// The embedding model.
     pub model: ModelChoice,
+    /// For a server: the model is tuned for many calls, and no call waits for its download.
+    pub resident: bool,
     pub(super) reporter: Reporter,
 }
 
@@ -44,6 +46,7 @@ impl Options {
             repo_root: None,
             db: None,
             model: ModelChoice::Default,
+            resident: false,
             reporter: Reporter::default(),
         }
     }

@@ -38,6 +38,8 @@ pub struct NewMemory {
     pub draft: bool,
     /// The memory that it replaces: at once, or for a draft, on approval.
     pub supersedes: Option<String>,
+    /// A memory that it cannot be true together with.
+    pub contradicts: Option<String>,
     /// Never share it.
     pub private: bool,
     /// Its kind and provenance.
@@ -182,26 +184,37 @@ impl Engmem {
     pub fn store(&mut self, new: &NewMemory, now: Timestamp) -> Result<Stored> {
         self.embeddings.warm_up(Workload::Brief);
         let author = self.author(now);
-        let content = new.details.applied_to(Content {
+        let mut content = new.details.applied_to(Content {
             statement: tidy(&new.statement),
             private: new.private,
             status: if new.draft { Status::Draft } else { Status::Active },
             evidence: Evidence::DirectStatement,
             origin: Some("store".into()),
-            source: Some(author.actor.name.clone()),
+            source: Some(author.actor.to_string()),
             observed_at: Some(now),
             ..Content::default()
         });
         content.check()?;
         content.check_interval(now)?;
-        let replaced = new
-            .supersedes
-            .as_ref()
-            .map(|old| self.store.existing()?.read(|reader| reader.resolve(old)))
-            .transpose()?;
+        let mut resolve = |name: &Option<String>| {
+            name.as_ref()
+                .map(|name| self.store.existing()?.read(|reader| reader.resolve(name)))
+                .transpose()
+        };
+        let (replaced, opposed) = (resolve(&new.supersedes)?, resolve(&new.contradicts)?);
         let tags = tidy_tags(&new.tags)?;
         let (pins, auto_cited, unresolved_mentions) =
             new.pins(&content.statement, &Tracker::new(&self.checkout))?;
+        if self.client.is_some() {
+            // Whatever an agent says of its note, only a person makes it active or their own statement.
+            content.status = Status::Draft;
+            content.origin = Some("agent".into());
+            content.evidence = match new.details.evidence {
+                Some(claimed) if !claimed.is_hard() => claimed,
+                _ if pins.is_empty() => Evidence::Inferred,
+                _ => Evidence::SourceBacked,
+            };
+        }
 
         let (new_id, store) = (MemoryId::random(), self.store.created()?);
         let model = self.embeddings.model_for(store, Workload::Brief)?;
@@ -211,7 +224,9 @@ impl Engmem {
             .map(|model| Embedded::with_backlog(model, store, &new_id, &content.statement))
             .transpose()?;
         let id = store.write(|writer| {
-            let id = match repeated(writer, &content, &pins, now)?.filter(|_| replaced.is_none()) {
+            let id = match repeated(writer, &content, &pins, now)?
+                .filter(|_| replaced.is_none() && opposed.is_none())
+            {
                 Some(id) => {
                     let given = Details {
                         kind: new.details.kind,
@@ -225,7 +240,10 @@ impl Engmem {
                             &given.applied_to(record.content.clone()),
                             &(&record.tags | &tags),
                         );
-                        Ok(Vec::from_iter(edit.into_change()))
+                        // What nobody has approved changes nothing that somebody has.
+                        Ok(Vec::from_iter(
+                            edit.into_change().filter(|_| record.content.status == content.status),
+                        ))
                     })?;
                     id
                 }
@@ -237,18 +255,18 @@ impl Engmem {
                     new_id.clone()
                 }
             };
+            let link = |link_type, target: &MemoryId| {
+                let link = Link { link_type, target: target.clone() };
+                author.revise(writer, &id, |_| Ok(vec![Change::Linked(link)])).map(drop)
+            };
             match &replaced {
                 Some(old) if content.status == Status::Active => {
                     supersede(&author, writer, old, &id, None, None)?
                 }
-                Some(old) => drop(author.revise(writer, &id, |_| {
-                    Ok(vec![Change::Linked(Link {
-                        link_type: LinkType::Supersedes,
-                        target: old.clone(),
-                    })])
-                })?),
+                Some(old) => link(LinkType::Supersedes, old)?,
                 None => {}
             }
+            opposed.iter().try_for_each(|other| link(LinkType::Contradicts, other))?;
             embedded.iter().try_for_each(|embedded| embedded.put(writer))?;
             Ok(id)
         })?;

@@ -142,9 +142,9 @@ impl Writer<'_> {
         {
             self.execute(
                 "INSERT INTO pins (memory_id, id, citation_id, position, path, line, end_line,
-                                   symbol, commit_id, file_digest, snippet)
+                                   symbol, commit_id, file_digest, snippet, landmark)
                  VALUES (:memory, :id, :citation, :position, :path, :line, :end_line,
-                         :symbol, :commit, :file_digest, :snippet)",
+                         :symbol, :commit, :file_digest, :snippet, :landmark)",
                 named_params! {
                     ":memory": id,
                     ":id": pin.id(),
@@ -157,6 +157,7 @@ impl Writer<'_> {
                     ":commit": pin.commit,
                     ":file_digest": pin.file_digest,
                     ":snippet": pin.shown_text(),
+                ":landmark": pin.landmark(),
                 },
             )?;
         }

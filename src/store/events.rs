@@ -122,7 +122,7 @@ fn event_from_row(row: &Row) -> rusqlite::Result<Event> {
     })
 }
 
-fn json_column<T: DeserializeOwned>(row: &Row, index: usize) -> rusqlite::Result<T> {
+pub(super) fn json_column<T: DeserializeOwned>(row: &Row, index: usize) -> rusqlite::Result<T> {
     serde_json::from_str(row.get_ref(index)?.as_str_or_null()?.unwrap_or("null"))
         .map_err(|cause| rusqlite::Error::FromSqlConversionFailure(index, Type::Text, cause.into()))
 }

@@ -2,9 +2,11 @@
 
 mod apply;
 mod events;
+mod intents;
 mod links;
 mod lookup;
 mod open;
+mod places;
 mod query;
 mod retrievals;
 mod scores;
@@ -26,7 +28,9 @@ use rusqlite::{Connection, ErrorCode, Params, Row, Transaction, TransactionBehav
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::{EventId, MemoryId};
 use crate::domain::time::Timestamp;
+use open::FileId;
 pub use open::{hold_lock, sibling, try_lock};
+pub use places::PinnedPlace;
 pub use query::Table;
 pub use scores::Score;
 pub use selection::Selection;
@@ -45,6 +49,8 @@ pub struct Store {
     connection: Connection,
     /// None for the empty stand-in that answers reads before the first write.
     path: Option<PathBuf>,
+    /// Of the file that was opened, to tell it from one that has taken its name.
+    file: Option<FileId>,
 }
 
 /// One consistent view of the store.
@@ -66,6 +72,11 @@ impl Store {
         self.path.is_some()
     }
 
+    /// Whether its name now leads to another file, or to none.
+    pub fn is_replaced(&self) -> bool {
+        self.path.as_deref().is_some_and(|path| FileId::of(path) != self.file)
+    }
+
     pub fn read<T>(&self, work: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
         self.transact(TransactionBehavior::Deferred, |connection| work(&Reader(connection)))
     }
@@ -73,9 +84,14 @@ impl Store {
     /// Runs `work` as one durable transaction. Slow steps, such as embedding, belong before it.
     pub fn write<T>(&mut self, work: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
         // A deferred transaction that reads and then writes fails at once, whatever the timeout.
-        self.transact(TransactionBehavior::Immediate, |connection| {
+        let value = self.transact(TransactionBehavior::Immediate, |connection| {
             work(&Writer(Reader(connection)))
-        })
+        })?;
+        if self.is_replaced() {
+            return Err(Error::new(ErrorKind::Database, "the store was replaced during the write")
+                .with_hint("try again: the change went to the old file"));
+        }
+        Ok(value)
     }
 
     /// Writes what can be lost without harm: it fails at once if the lock is taken, and does not

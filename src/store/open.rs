@@ -17,6 +17,23 @@ refinery::embed_migrations!("migrations");
 /// The number of the last migration, which also sets it as `user_version`.
 pub const SCHEMA_VERSION: u32 = 1;
 
+/// A file's device and inode. Windows does not let an open database be replaced.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct FileId(u64, u64);
+
+impl FileId {
+    pub fn of(path: &Path) -> Option<Self> {
+        let file = path.metadata().ok()?;
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            Some(Self(file.dev(), file.ino()))
+        }
+        #[cfg(not(unix))]
+        file.is_file().then_some(Self(0, 0))
+    }
+}
+
 impl Store {
     /// Opens the store at `path`, creating or upgrading it if need be. One that is up to date is
     /// opened without a write, so that a reader never waits for a writer.
@@ -24,6 +41,7 @@ impl Store {
         let attempt = || {
             let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE;
             let mut connection = connect(Some(path), flags)?;
+            let file = FileId::of(path);
             if version(&connection, path)? < SCHEMA_VERSION {
                 // refinery reads its history in one transaction and migrates in another.
                 let _lock = hold_lock(&sibling(path, ".lock"))?;
@@ -32,7 +50,7 @@ impl Store {
                     migrate(&mut connection)?;
                 }
             }
-            Ok(Self { connection, path: Some(path.to_owned()) })
+            Ok(Self { connection, path: Some(path.to_owned()), file })
         };
         attempt().map_err(|error| naming_file(error, path))
     }
@@ -41,7 +59,7 @@ impl Store {
     pub fn empty() -> Result<Self> {
         let mut connection = connect(None, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         migrate(&mut connection)?;
-        Ok(Self { connection, path: None })
+        Ok(Self { connection, path: None, file: None })
     }
 
     /// Moves the store at `from` to `to`. False, with nothing done, if another process has it open.

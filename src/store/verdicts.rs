@@ -25,14 +25,6 @@ pub struct EarlierCheck {
     pub lead: Option<Lead>,
 }
 
-/// Where a pin was made.
-pub struct PinnedPlace {
-    pub memory: MemoryId,
-    pub path: String,
-    pub has_lines: bool,
-    pub file_digest: Option<String>,
-}
-
 impl Check {
     /// Equal for two checks on one day that found the same, so that the second need not be written.
     pub fn summary(&self) -> String {
@@ -49,17 +41,6 @@ impl Reader<'_> {
             |row| {
                 let (pin, summary, tree, path): (_, _, Option<String>, _) = row.try_into()?;
                 Ok(EarlierCheck { pin, summary, lead: tree.map(|tree| Lead { tree, path }) })
-            },
-        )
-    }
-
-    pub fn pinned_places(&self) -> Result<Vec<PinnedPlace>> {
-        self.rows(
-            "SELECT memory_id, path, line IS NOT NULL, file_digest FROM pins ORDER BY path",
-            [],
-            |row| {
-                let (memory, path, has_lines, file_digest) = row.try_into()?;
-                Ok(PinnedPlace { memory, path, has_lines, file_digest })
             },
         )
     }

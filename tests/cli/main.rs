@@ -3,17 +3,23 @@
 #![allow(clippy::unwrap_used, reason = "a test that cannot go on should panic")]
 
 mod bad_input;
+mod change;
 mod citations;
 mod concurrency;
 mod docs;
 mod exchange;
 mod find;
 mod health;
+mod hooks;
 mod location;
+mod mcp;
+mod mcp_client;
 mod memories;
 mod model;
+mod node;
 mod sandbox;
 mod schedule;
+mod setup;
 mod sql;
 mod time;
 mod tracking;

@@ -11,14 +11,14 @@ use serde_json::json;
 use crate::sandbox::Sandbox;
 
 #[derive(Clone, Copy)]
-enum Manner {
+pub enum Manner {
     Honest,
     Corrupting,
     Silent,
 }
 
 /// A repository with an empty model cache, and the requests that its hub gets.
-fn with_hub(manner: Manner) -> (Sandbox, Arc<Mutex<Vec<String>>>) {
+pub fn with_hub(manner: Manner) -> (Sandbox, Arc<Mutex<Vec<String>>>) {
     let repo = Sandbox::with_model();
     assert_eq!(
         repo.json(&["store", "Fills the shared cache.", "--db", "../scratch.db"])["warnings"],

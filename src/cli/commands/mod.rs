@@ -5,6 +5,7 @@ mod approve;
 mod archive;
 mod completions;
 mod conflicts;
+mod context;
 mod contradict;
 mod due;
 mod edit;
@@ -15,6 +16,7 @@ mod forget;
 mod graph;
 mod health;
 mod history;
+pub mod hook;
 mod import;
 mod link;
 mod list;
@@ -27,12 +29,14 @@ mod remove_citation;
 mod resolve;
 mod review;
 mod schedule;
+mod setup;
 mod show;
 mod sql;
 mod stats;
 mod store;
 mod supersede;
 mod tags;
+mod trajectories;
 mod unarchive;
 mod unlink;
 mod update_confidence;
@@ -43,6 +47,16 @@ mod verify_all;
 use engmem::Result;
 
 use super::{Context, Outcome};
+
+#[derive(clap::Subcommand)]
+pub enum Invocation {
+    #[command(flatten)]
+    Command(Box<Command>),
+    // These two open the store in their own time, and do not end when that fails.
+    /// Serve the memory to a coding agent, over MCP on standard input and output
+    Mcp,
+    Hook(hook::Args),
+}
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -84,6 +98,9 @@ pub enum Command {
     Stats(stats::Args),
     Path(path::Args),
     Rebuild(rebuild::Args),
+    Context(context::Args),
+    Setup(setup::Args),
+    Trajectories(trajectories::Args),
     Completions(completions::Args),
 }
 
@@ -128,6 +145,9 @@ impl Command {
             Self::Stats(args) => stats::run(args, context),
             Self::Path(args) => path::run(args, context),
             Self::Rebuild(args) => rebuild::run(args, context),
+            Self::Context(args) => context::run(args, context),
+            Self::Setup(args) => setup::run(args, context),
+            Self::Trajectories(args) => trajectories::run(args, context),
             Self::Completions(args) => completions::run(args, context),
         }
     }

@@ -1,6 +1,5 @@
 //! Saying what happened to cited code, in words that a person can act on.
 
-use std::fmt::Write;
 use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput};
@@ -8,14 +7,14 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 use super::exact::Pinned;
 use super::scoring::last_name;
 use crate::code::text::{Class, SourceFile, Token};
-use crate::domain::citation::{Pin, Span, Verdict, place};
+use crate::domain::citation::{Pin, Verdict, place};
+use crate::domain::diff::{Side, unified};
 use crate::domain::vocabulary::CitationState;
 
 /// An edit of up to this many characters is quoted in the reason.
 const MAX_QUOTED_CHARS: usize = 40;
 
 /// Unchanged lines shown on each side of a change.
-const DIFF_CONTEXT: usize = 3;
 
 pub fn missing(pin: &Pin, file: Option<&SourceFile>) -> Verdict {
     let symbol = pin.symbol.as_deref();
@@ -98,47 +97,10 @@ fn small_edit(
 
 /// A unified diff from the pinned lines to `present`, numbered as in their files.
 fn diff(pin: &Pin, path: &str, first: usize, present: &[&str]) -> Option<String> {
-    let mut input = InternedInput::default();
-    input.update_before(pin.text.iter().map(String::as_str));
-    input.update_after(present.iter().copied());
-    let mut diff = Diff::compute(Algorithm::Histogram, &input);
-    diff.postprocess_lines(&input);
-    // Each row is a sign, a line, and how many old and new lines come before it.
-    let (mut rows, mut old, mut new) = (Vec::new(), 0, 0);
-    while old < pin.text.len() || new < present.len() {
-        let row = match () {
-            () if old < pin.text.len() && diff.is_removed(old as u32) => {
-                ('-', pin.text[old].as_str(), old, new)
-            }
-            () if new < present.len() && diff.is_added(new as u32) => ('+', present[new], old, new),
-            () => (' ', *present.get(new)?, old, new),
-        };
-        (old, new) = (old + usize::from(row.0 != '+'), new + usize::from(row.0 != '-'));
-        rows.push(row);
-    }
-    let is_shown = |index: usize| {
-        rows[index.saturating_sub(DIFF_CONTEXT)..]
-            .iter()
-            .take(index.min(DIFF_CONTEXT) + 1 + DIFF_CONTEXT)
-            .any(|row| row.0 != ' ')
-    };
-    let shown: Vec<usize> = (0..rows.len()).filter(|&index| is_shown(index)).collect();
-    let mut text = format!("--- a/{}\n+++ b/{path}\n", pin.path);
-    for hunk in shown.chunk_by(|a, b| a + 1 == *b) {
-        let hunk = &rows[hunk[0]..hunk[0] + hunk.len()];
-        let count = |other: char| hunk.iter().filter(|row| row.0 != other).count();
-        let (old_start, new_start) = (
-            pin.lines.map_or(1, |Span { first, .. }| first as usize) + hunk[0].2,
-            first + hunk[0].3,
-        );
-        let _ = writeln!(
-            text,
-            "@@ -{old_start},{} +{},{} @@",
-            count('+'),
-            new_start + count('-').min(1),
-            count('-')
-        );
-        text.extend(hunk.iter().map(|(sign, line, ..)| format!("{sign}{line}\n")));
-    }
-    (!shown.is_empty()).then_some(text)
+    let pinned: Vec<&str> = pin.text.iter().map(String::as_str).collect();
+    let skipped = pin.lines.map_or(0, |lines| lines.indices().start);
+    unified(
+        Side { path: &pin.path, skipped, lines: &pinned },
+        Side { path, skipped: first, lines: present },
+    )
 }

@@ -10,10 +10,12 @@ mod scoring;
 mod tests;
 mod whole;
 
+use std::collections::BTreeSet;
+
 use super::checkout::{Checkout, Entry};
 use super::corpus::Corpus;
 use super::tree::Tree;
-use crate::domain::citation::{Lead, Pin, Verdict};
+use crate::domain::citation::{Lead, Pin, Verdict, landmark};
 use crate::domain::vocabulary::CitationState;
 
 /// One look at a checkout. It keeps what it reads, so make a new one for each request.
@@ -35,6 +37,18 @@ impl<'a> Tracker<'a> {
 
     pub fn checkout(&self) -> &'a Checkout {
         self.tree.checkout
+    }
+
+    /// Every file that may be cited, sorted.
+    pub fn files(&self) -> &[String] {
+        self.tree.listing()
+    }
+
+    /// The lines of a file that could be a pin's landmark.
+    pub fn landmarks_in(&self, path: &str) -> BTreeSet<String> {
+        let file = self.tree.file(path);
+        let lines = file.iter().flat_map(|file| file.text.lines());
+        lines.filter_map(landmark).map(str::to_owned).collect()
     }
 
     /// Whether a pin with this path and digest is certainly where it was. It costs one hash.

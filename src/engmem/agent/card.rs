@@ -1,0 +1,161 @@
+//! A memory in few bytes, for an agent's context.
+
+use std::fmt::Write;
+
+use serde::Serialize;
+
+use crate::domain::vocabulary::{Corroboration, Kind, LinkType, Severity, Status};
+use crate::engmem::{Citation, Memory, Neighbour};
+
+const MAX_PLACES: usize = 3;
+const MAX_SIDES: usize = 2;
+const SIDE_CHARS: usize = 200;
+
+/// What an agent needs of a memory. What is ordinary, such as being active, is left unsaid.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Card {
+    /// Its id.
+    pub id: String,
+    /// How far it can be trusted here and now.
+    pub corroboration_status: Corroboration,
+    /// Unless it is active.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<Status>,
+    /// Whether no person has approved it.
+    #[serde(skip_serializing_if = "is_false")]
+    pub unreviewed: bool,
+    /// Unless it is a plain note.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<Kind>,
+    /// Unless it is medium.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub severity: Option<Severity>,
+    /// Who wrote it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+    /// What it says, or part of that.
+    pub statement: String,
+    /// Whether the statement is only a part.
+    #[serde(skip_serializing_if = "is_false")]
+    pub truncated: bool,
+    /// Where its cited code is now, broken citations first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cites: Vec<String>,
+    /// Why it is stale.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stale_reason: Option<String>,
+    /// The other side of each contradiction.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub contradicted_by: Vec<CardSide>,
+    /// The memory that this draft is meant to replace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub corrects: Option<String>,
+}
+
+/// The other side of a contradiction.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct CardSide {
+    /// Its id, shortened.
+    pub id: String,
+    /// Whether no person has approved it.
+    #[serde(skip_serializing_if = "is_false")]
+    pub unreviewed: bool,
+    /// The start of what it says.
+    pub statement: String,
+}
+
+fn is_false(flag: &bool) -> bool {
+    !flag
+}
+
+impl Card {
+    /// With the whole statement.
+    pub fn of(memory: &Memory) -> Self {
+        let mut citations: Vec<&Citation> = memory.citations.iter().collect();
+        citations.sort_by_key(|citation| !citation.state.is_broken());
+        let mut cites: Vec<String> =
+            citations.iter().take(MAX_PLACES).map(|each| each.place()).collect();
+        if let more @ 1.. = citations.len() - cites.len() {
+            cites.push(format!("and {more} more"));
+        }
+        let broken = citations.first().filter(|_| memory.has_broken_citation());
+        let expired = memory.expired.then(|| "it is a volatile claim that has expired".to_owned());
+        let is_draft = memory.status == Status::Draft;
+        let corrected =
+            memory.links.iter().find(|link| is_draft && link.link_type == LinkType::Supersedes);
+        let side = |other: &Neighbour| CardSide {
+            id: other.short_id.clone(),
+            unreviewed: other.status == Status::Draft,
+            statement: cut(&other.statement, SIDE_CHARS),
+        };
+        let rivals = memory.rival_edits.iter().filter(|rival| rival.field == "statement");
+        let rivals = rivals
+            .filter_map(|rival| rival.value.as_str())
+            .filter(|words| *words != memory.statement);
+        let rivals = rivals.map(|words| CardSide {
+            id: memory.short_id.clone(),
+            unreviewed: false,
+            statement: cut(words, SIDE_CHARS),
+        });
+        Self {
+            id: memory.id.to_string(),
+            corroboration_status: memory.corroboration_status,
+            status: Some(memory.status).filter(|status| *status != Status::Active),
+            unreviewed: is_draft,
+            kind: Some(memory.kind).filter(|kind| *kind != Kind::Note),
+            severity: Some(memory.severity).filter(|severity| *severity != Severity::Medium),
+            by: None,
+            statement: memory.statement.clone(),
+            truncated: false,
+            cites,
+            stale_reason: broken.and_then(|citation| citation.mismatch_reason.clone()).or(expired),
+            contradicted_by: memory
+                .contradicted_by
+                .iter()
+                .map(side)
+                .chain(rivals)
+                .take(MAX_SIDES)
+                .collect(),
+            corrects: corrected.map(|link| link.target.to_string()),
+        }
+    }
+
+    /// With `passage` in place of the statement.
+    #[must_use]
+    pub fn showing(self, passage: &str) -> Self {
+        Self { truncated: passage != self.statement, statement: passage.to_owned(), ..self }
+    }
+
+    /// With no more of the statement than so many characters.
+    #[must_use]
+    pub fn cut_to(self, chars: usize) -> Self {
+        let start = cut(&self.statement, chars);
+        self.showing(&start)
+    }
+}
+
+fn cut(text: &str, chars: usize) -> String {
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// JSON on one line, in which no string can open or close a tag, hold a control code, hide text or
+/// reorder it.
+pub fn inert_json(value: &impl Serialize) -> String {
+    let mut inert = String::new();
+    for c in serde_json::json!(value).to_string().chars() {
+        let is_unseen = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}');
+        if c == '<' || c.is_control() || is_unseen {
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                let _ = write!(inert, "\\u{unit:04x}");
+            }
+        } else {
+            inert.push(c);
+        }
+    }
+    inert
+}

@@ -1,0 +1,288 @@
+//! Controlled change: an agent says what it will touch, and is then held to it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use uuid::Uuid;
+
+use super::Agent;
+use crate::code::Baseline;
+use crate::domain::content::tidy_note;
+use crate::domain::error::{Error, Result};
+use crate::domain::id::MemoryId;
+use crate::domain::reference::{Part, Reference};
+use crate::domain::scope::Scope;
+use crate::domain::secrets;
+use crate::domain::time::Timestamp;
+use crate::domain::trajectory::{Effects, Trajectory};
+use crate::domain::vocabulary::ChangeOutcome;
+use crate::engmem::Memory;
+use crate::engmem::inspect::Inspector;
+
+const MAX_TTL_SECONDS: u32 = 7 * 86_400;
+const MAX_SCOPE_ENTRIES: usize = 500;
+
+/// A file whose lines cannot be compared counts as more than a line.
+const UNKNOWN_LINES: usize = 2;
+
+/// An intent to change some files.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct NewIntent {
+    /// What the change is for.
+    pub intent: String,
+    /// The files that it will touch.
+    pub scope: Scope,
+    /// How long until it counts as abandoned.
+    pub ttl_seconds: u32,
+    /// Go ahead even if another intent has some of those files.
+    pub despite_overlap: bool,
+}
+
+impl NewIntent {
+    /// One that lasts four hours.
+    pub fn new(intent: impl Into<String>, scope: Scope) -> Self {
+        Self { intent: intent.into(), scope, ttl_seconds: 4 * 3600, despite_overlap: false }
+    }
+}
+
+/// An intent that has been opened.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Started {
+    /// The intent.
+    pub trajectory: Trajectory,
+    /// False if another intent is in the way.
+    pub edit_allowed: bool,
+    /// The open intents in this checkout that have some of its files, each with those entries.
+    pub overlaps: Vec<(Trajectory, Vec<String>)>,
+}
+
+/// How an intent is finished.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Finish {
+    /// Why there is nothing worth a note.
+    pub reason: Option<String>,
+}
+
+/// What an intent came to.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Finished {
+    /// The intent, with its effects.
+    pub trajectory: Trajectory,
+    /// True if it is still open, because the change is not trivial and has no note or reason.
+    pub needs_note: bool,
+    /// The memories that the change made stale.
+    pub made_stale: Vec<Memory>,
+}
+
+/// What was so before the change, and is not to be blamed on it.
+#[derive(Serialize, Deserialize)]
+struct Before {
+    tree: Baseline,
+    stale: BTreeSet<MemoryId>,
+}
+
+impl Agent<'_> {
+    /// Opens an intent, and notes the state of the working tree.
+    pub fn start_change(&mut self, new: &NewIntent, now: Timestamp) -> Result<Started> {
+        let intent = tidy_note(Some(&new.intent))?.ok_or_else(|| {
+            Error::invalid("intent: it is empty")
+                .with_hint("say in a sentence what the change is for")
+        })?;
+        if !(1..=MAX_TTL_SECONDS).contains(&new.ttl_seconds) {
+            return Err(Error::invalid(format!(
+                "ttl_seconds: it must be from 1 to {MAX_TTL_SECONDS}"
+            ))
+            .with_hint("leave it out for four hours"));
+        }
+        let scope = Scope {
+            allowed: self.stored_forms(&new.scope.allowed)?,
+            forbidden: self.stored_forms(&new.scope.forbidden)?,
+        };
+        if scope.allowed.is_empty() {
+            return Err(Error::invalid("scope: it names no file")
+                .with_hint("list the files or folders that will change"));
+        }
+        let stale = self.0.inspect(now, |inspector| inspector.stale())?;
+        let before = Before {
+            tree: Baseline::take(&self.0.checkout)?,
+            stale: stale.into_iter().map(|memory| memory.id).collect(),
+        };
+        let mut trajectory = Trajectory {
+            id: format!("int_{}", &Uuid::new_v4().simple().to_string()[..12]),
+            intent,
+            scope,
+            client: self.name(),
+            checkout: self.0.checkout.name(),
+            outcome: ChangeOutcome::Open,
+            started_at: now,
+            expires_at: now.plus_seconds(new.ttl_seconds),
+            finished_at: None,
+            effects: Effects::default(),
+            notes: Vec::new(),
+            reason: None,
+        };
+        // Under the write lock, so that of two agents that start at once, one is told.
+        self.0.store.created()?.write(|writer| {
+            let mut overlaps = Vec::new();
+            for other in writer.intents_since(&trajectory.checkout, now, now)? {
+                let shared = trajectory.scope.shared_with(&other.scope);
+                if other.outcome == ChangeOutcome::Open && !shared.is_empty() {
+                    overlaps.push((other, shared));
+                }
+            }
+            let edit_allowed = overlaps.is_empty() || new.despite_overlap;
+            if !edit_allowed {
+                trajectory.outcome = ChangeOutcome::Blocked;
+            }
+            writer.put_intent(&trajectory, Some(json!(before)), now)?;
+            Ok(Started { trajectory, edit_allowed, overlaps })
+        })
+    }
+
+    fn stored_forms(&self, entries: &[String]) -> Result<Vec<String>> {
+        if entries.len() > MAX_SCOPE_ENTRIES {
+            return Err(Error::invalid(format!(
+                "scope: it has more than {MAX_SCOPE_ENTRIES} entries"
+            ))
+            .with_hint("name folders instead"));
+        }
+        let stored = |entry: &str| {
+            // A scope is made of files, so `path:12` stands for its file.
+            let with_part = Reference::parse_quietly(entry).filter(|it| {
+                it.part != Part::Whole && !self.0.checkout.root().join(entry).exists()
+            });
+            let path = self.0.checkout.relative(with_part.as_ref().map_or(entry, |it| &it.path));
+            path.map(|path| secrets::mask(&path).into_owned()).map_err(|error| error.about("scope"))
+        };
+        entries
+            .iter()
+            .map(|entry| entry.trim())
+            .filter(|entry| !entry.is_empty())
+            .map(stored)
+            .collect()
+    }
+
+    /// The intent, which must not have ended. Later calls are about the checkout that it is in.
+    pub fn enter(&mut self, id: &str, now: Timestamp) -> Result<Trajectory> {
+        let trajectory = self.0.trajectory(id, now).map_err(|error| error.about("intent_id"))?;
+        refuse_if_ended(&trajectory, now)?;
+        if trajectory.checkout != self.0.checkout.name() {
+            self.0.visit(Some(Path::new(&trajectory.checkout)))?;
+        }
+        Ok(trajectory)
+    }
+
+    /// Counts a note towards an intent: by default the agent's newest whose scope it is about.
+    pub(super) fn credit(
+        &mut self,
+        note: &Memory,
+        intent: Option<Trajectory>,
+        now: Timestamp,
+    ) -> Result<()> {
+        let (checkout, name, store) =
+            (self.0.checkout.name(), self.name(), self.0.store.existing()?);
+        let mut open = store.read(|reader| reader.intents_since(&checkout, now, now))?;
+        open.retain(|each| each.finished_at.is_none() && each.client == name);
+        let is_about = |each: &Trajectory| {
+            let covers = each.scope.matcher();
+            note.citations.iter().any(|citation| covers(&citation.path))
+        };
+        let likeliest = open
+            .into_iter()
+            .min_by_key(|each| (each.outcome != ChangeOutcome::Open, !is_about(each)));
+        match intent.or(likeliest) {
+            Some(intent) => store.write(|writer| writer.note_for_intent(&intent.id, &note.id)),
+            None => Ok(()),
+        }
+    }
+
+    /// Compares what has changed with the declared scope, and closes the intent.
+    pub fn finish_change(&mut self, id: &str, finish: &Finish, now: Timestamp) -> Result<Finished> {
+        let reason = tidy_note(finish.reason.as_deref())?;
+        let started = self.enter(id, now)?;
+        let (before, others) = self.0.store.existing()?.read(|reader| {
+            Ok((
+                reader.baseline::<Before>(&started.id)?,
+                reader.intents_since(&started.checkout, started.started_at, now)?,
+            ))
+        })?;
+        let before = before.ok_or_else(|| expired(&started))?;
+        let others = others
+            .iter()
+            .filter(|other| other.id != started.id && other.outcome != ChangeOutcome::Blocked);
+        let claims: Vec<_> = others.map(|other| (other, other.scope.matcher())).collect();
+        // An intent that has finished has said exactly which files were its own.
+        let is_anothers = |path: &String| {
+            claims.iter().any(|(other, covers)| {
+                covers(path)
+                    && (other.finished_at.is_none() || other.effects.changed_files.contains(path))
+            })
+        };
+        let (mut effects, covers) = (Effects::default(), started.scope.matcher());
+        for (path, lines) in before.tree.changes(&self.0.checkout)? {
+            if !covers(&path) && is_anothers(&path) {
+                effects.external_changes.push(path);
+                continue;
+            }
+            effects.out_of_scope.extend((!covers(&path)).then(|| path.clone()));
+            effects.changed_lines += lines.unwrap_or(UNKNOWN_LINES);
+            effects.changed_files.push(path);
+        }
+        let mut made_stale = self.0.inspect(now, |inspector| inspector.stale())?;
+        made_stale.retain(|memory| {
+            let mut broken = memory.citations.iter().filter(|citation| citation.state.is_broken());
+            !before.stale.contains(&memory.id)
+                && !effects.changed_files.is_empty()
+                && broken.any(|citation| !effects.external_changes.contains(&citation.path))
+        });
+        effects.made_stale = made_stale.iter().map(|memory| memory.id.clone()).collect();
+        let needs_note = !effects.is_trivial() && started.notes.is_empty() && reason.is_none();
+        let mut trajectory = Trajectory { effects, reason, ..started.clone() };
+        if !needs_note {
+            trajectory.outcome =
+                trajectory.effects.outcome(trajectory.outcome == ChangeOutcome::Blocked);
+            trajectory.finished_at = Some(now);
+            self.0.store.existing()?.write(|writer| {
+                writer
+                    .trajectory(&trajectory.id, now)?
+                    .iter()
+                    .try_for_each(|it| refuse_if_ended(it, now))?;
+                writer.put_intent(&trajectory, None, now)
+            })?;
+        }
+        Ok(Finished { trajectory, needs_note, made_stale })
+    }
+}
+
+fn refuse_if_ended(trajectory: &Trajectory, now: Timestamp) -> Result<()> {
+    match trajectory.finished_at {
+        Some(_) => Err(Error::invalid(format!(
+            "intent_id: {} is finished, as {}",
+            trajectory.id, trajectory.outcome
+        ))
+        .with_hint("start another change")),
+        None if trajectory.expires_at <= now => Err(expired(trajectory)),
+        None => Ok(()),
+    }
+}
+
+fn expired(trajectory: &Trajectory) -> Error {
+    Error::invalid(format!("intent_id: {} expired at {}", trajectory.id, trajectory.expires_at))
+        .with_hint("notes can still be recorded without it; for more edits, start another change")
+}
+
+impl Inspector<'_> {
+    /// The memories in force whose cited code has changed or gone.
+    fn stale(&self) -> Result<Vec<Memory>> {
+        let mut memories =
+            self.memories(&self.reader.select_all(&self.in_force(Some(self.may_cite(&[])?))?)?)?;
+        memories.retain(Memory::has_broken_citation);
+        Ok(memories)
+    }
+}

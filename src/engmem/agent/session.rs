@@ -1,0 +1,143 @@
+//! One conversation with an agent, in which each memory is brought up once.
+//!
+//! What a session has been told is kept in a small file beside the store, and not in it: a hook
+//! runs on every tool call, and must wait for neither the write lock nor the disk.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::time::UNIX_EPOCH;
+
+use super::Briefing;
+use crate::domain::error::Result;
+use crate::domain::id::digest;
+use crate::domain::time::Timestamp;
+use crate::engmem::{Engmem, Memory};
+use crate::store::sibling;
+
+/// In bytes. Clients cut a hook's text at 10,000 characters, or about 2,500 tokens.
+const START_BUDGET: usize = 3000;
+const FILE_BUDGET: usize = 4000;
+
+const KEPT_SECONDS: i64 = 14 * 86_400;
+
+/// A conversation with a coding agent. It never loads the model or creates a store.
+pub struct Session<'a> {
+    engmem: &'a mut Engmem,
+    /// None if the session has no id or its file cannot be had, and so remembers nothing.
+    file: Option<File>,
+    /// One a line in that file. They hold ids and digests, and no text.
+    marks: HashSet<String>,
+}
+
+impl Engmem {
+    /// The session that the client calls `id`. Hooks that run at once take turns.
+    pub fn session(&mut self, id: Option<&str>) -> Session<'_> {
+        let folder = sibling(self.path(), "-sessions");
+        let open = |id: &str| -> io::Result<(File, String)> {
+            let path = folder.join(digest(&[id]));
+            if folder.is_symlink() || path.is_symlink() {
+                return Err(io::ErrorKind::InvalidInput.into());
+            }
+            fs::create_dir_all(&folder)?;
+            let (mut file, mut marks) =
+                (File::options().create(true).read(true).append(true).open(path)?, String::new());
+            file.lock()?;
+            file.read_to_string(&mut marks)?;
+            Ok((file, marks))
+        };
+        let (file, marks) = id.filter(|_| self.has_store()).and_then(|id| open(id).ok()).unzip();
+        let marks = marks.unwrap_or_default().lines().map(str::to_owned).collect();
+        Session { engmem: self, file, marks }
+    }
+}
+
+impl Session<'_> {
+    /// Forgets what has been said, as the agent does when its context is cleared or compacted.
+    pub fn reset(&mut self) {
+        self.marks.clear();
+        self.file.take_if(|file| file.set_len(0).is_err());
+    }
+
+    /// A short briefing. An editor may run two clients' hooks, of which only the first to ask gets it.
+    pub fn start(&mut self, client: &str, now: Timestamp) -> Result<Briefing> {
+        let mark = format!("briefed {}", digest(&[client]));
+        if !self.engmem.has_store()
+            || self.marks.iter().any(|other| other.starts_with("briefed ") && *other != mark)
+        {
+            return Ok(Briefing::default());
+        }
+        if self.file.is_some() {
+            remove_old_sessions(&sibling(self.engmem.path(), "-sessions"), now);
+        }
+        self.mark([mark]);
+        self.engmem.inspect(now, |inspector| inspector.overview(START_BUDGET))
+    }
+
+    /// The memories about these files that the session has not heard, or that have gone stale since
+    /// it did. Files outside the checkout are passed over.
+    pub fn touch(
+        &mut self,
+        files: &[String],
+        after_edit: bool,
+        now: Timestamp,
+    ) -> Result<Briefing> {
+        let paths: Vec<String> =
+            files.iter().filter_map(|file| self.engmem.checkout.relative(file).ok()).collect();
+        if paths.is_empty() || !self.engmem.has_store() {
+            return Ok(Briefing::default());
+        }
+        let about = self.engmem.inspect(now, |inspector| inspector.about_files(&paths))?;
+        let state = |memory: &Memory, is_broken: bool| {
+            format!("{} {} {is_broken}", memory.id, memory.revision)
+        };
+        let present = |memory: &Memory| state(memory, memory.has_broken_citation());
+        // One that did not fit is not offered again for these files, or each touch would bring more.
+        let here = digest(&paths.iter().map(String::as_str).collect::<Vec<_>>());
+        let is_heard = |state: &str| {
+            self.marks.contains(state) || self.marks.contains(&format!("{state} {here}"))
+        };
+        let has_just_broken =
+            |memory: &Memory| memory.has_broken_citation() && is_heard(&state(memory, false));
+        let mut news: Vec<Memory> = about
+            .into_iter()
+            .map(|each| each.memory)
+            .filter(|memory| !is_heard(&present(memory)))
+            .collect();
+        news.sort_by_key(|memory| !has_just_broken(memory));
+        let heading =
+            match news.iter().filter(|memory| after_edit && has_just_broken(memory)).count() {
+                0 => "This is what is known about that file.",
+                1 => "The edit has just made the first of these notes stale.",
+                _ => "The edit has just made notes stale; they come first.",
+            };
+        let briefing = Briefing::of(heading, &news, news.len(), FILE_BUDGET);
+        self.mark(news.iter().map(|memory| {
+            if briefing.memories.contains(&memory.id) {
+                present(memory)
+            } else {
+                format!("{} {here}", present(memory))
+            }
+        }));
+        self.engmem.observations.get_mut().retrieved(briefing.shown(&news), now);
+        Ok(briefing)
+    }
+
+    fn mark(&mut self, marks: impl IntoIterator<Item = String>) {
+        let new = marks.into_iter().filter(|mark| self.marks.insert(mark.clone()));
+        let lines: String = new.map(|mark| mark + "\n").collect();
+        // At worst, something is said twice.
+        self.file.take_if(|file| file.write_all(lines.as_bytes()).is_err());
+    }
+}
+
+fn remove_old_sessions(folder: &Path, now: Timestamp) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let written = entry.metadata().and_then(|file| file.modified()).ok();
+        let written = written.and_then(|at| at.duration_since(UNIX_EPOCH).ok());
+        if written.is_some_and(|at| (at.as_secs() as i64) < now.unix_seconds() - KEPT_SECONDS) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}

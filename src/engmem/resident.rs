@@ -1,0 +1,77 @@
+//! What a process that outlives one command needs: a fresh look before each call, and a rest after.
+
+use std::cell::OnceCell;
+use std::path::Path;
+
+use super::Engmem;
+use super::config::Config;
+use super::embeddings::Embedded;
+use super::location::StoreSlot;
+use crate::code::Checkout;
+use crate::domain::error::{Error, Result};
+use crate::embed::Workload;
+use crate::store::{sibling, try_lock};
+
+/// Few enough that a call which arrives meanwhile hardly waits.
+const MEMORIES_AT_A_TIME: u32 = 8;
+
+impl Engmem {
+    /// Looks again for the checkout, its settings and its store, and keeps the model. With a
+    /// `folder`, later calls are about the worktree around it, which must be of this repository.
+    pub fn visit(&mut self, folder: Option<&Path>) -> Result<()> {
+        self.record_reads();
+        let options = &self.options;
+        let home = Checkout::discover(&options.working_dir, options.repo_root.as_deref());
+        let mut checkout = match folder {
+            None => home?,
+            Some(folder) => {
+                let home = home.unwrap_or_else(|_| self.checkout.clone());
+                let refuse = |why: &str| {
+                    Error::invalid(format!("root: {} {why}", folder.display()))
+                        .with_hint(format!("leave it out, or name a worktree of {}", home.name()))
+                };
+                let other = Checkout::discover(&home.root().join(folder), None)
+                    .map_err(|_| refuse("is not a folder"))?;
+                Some(other)
+                    .filter(|other| other.is_of_one_repository_with(&home))
+                    .ok_or_else(|| refuse("is not in this repository"))?
+            }
+        };
+        let store = StoreSlot::locate(&checkout, self.store.is_named.then(|| self.store.path()))?;
+        checkout.guard_database(store.path());
+        self.config = Config::read(&checkout)?;
+        if store.path() != self.store.path() {
+            self.store = store;
+        }
+        (self.checkout, self.actor) = (checkout, OnceCell::new());
+        Ok(())
+    }
+
+    /// Gives vectors to a few memories that lack them, if the model is in use and nobody else is
+    /// at it. True if there may be more to do.
+    pub fn catch_up(&mut self) -> Result<bool> {
+        if !self.embeddings.0.as_ref().is_some_and(|slot| slot.is_in_use()) || !self.store.exists()
+        {
+            return Ok(false);
+        }
+        let lock = sibling(self.store.path(), ".embedding");
+        let store = self.store.existing()?;
+        let backlog = store.read(|reader| reader.awaiting_vectors(MEMORIES_AT_A_TIME))?;
+        if backlog.is_empty() {
+            return Ok(false);
+        }
+        let (Ok(model), Some(_lock)) =
+            (self.embeddings.model_for(store, Workload::Sustained)?, try_lock(&lock)?)
+        else {
+            return Ok(false);
+        };
+        let embedded = Embedded::by(model, backlog)?;
+        Ok(store.write_if_free(|writer| embedded.put(writer)).is_ok())
+    }
+
+    /// Closes the store until the next call, so that its files can be moved or replaced.
+    pub fn rest(&mut self) {
+        self.record_reads();
+        self.store.close();
+    }
+}

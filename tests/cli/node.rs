@@ -1,0 +1,56 @@
+//! The tests in `tests/js`, which need Node.js and the packages that `.ci/run` installs.
+
+use std::io::Write;
+use std::path::Path;
+use std::{env, io};
+
+use crate::sandbox::Sandbox;
+use crate::tracking::with_cited_buffer;
+
+/// Runs a script in the sandbox, with the binary on its PATH. False if it had to be skipped.
+#[track_caller]
+pub fn run_script(repo: &Sandbox, script: &str) -> bool {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/js");
+    if !folder.join("node_modules").exists() {
+        return skip(script, "`npm ci` has not been run in tests/js");
+    }
+    let binaries = Path::new(env!("CARGO_BIN_EXE_engmem")).parent().unwrap().to_owned();
+    let path = env::join_paths(
+        [binaries].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap())),
+    );
+    let output =
+        repo.program("node").arg(folder.join(script)).env("PATH", path.unwrap()).output().unwrap();
+    assert!(
+        output.status.success(),
+        "{}{}",
+        String::from_utf8_lossy(&output.stdout),
+        String::from_utf8_lossy(&output.stderr)
+    );
+    true
+}
+
+pub fn skip(test: &str, why: &str) -> bool {
+    assert!(env::var_os("CI").is_none(), "{test}: {why}");
+    // Written directly, since the test runner hides what a passing test prints.
+    writeln!(io::stderr(), "skipped {test}: {why}").unwrap();
+    false
+}
+
+#[test]
+fn the_official_sdk_runs_both_workflows() {
+    let (repo, _) = with_cited_buffer();
+    let repo = repo.with("ENGMEM_MODEL", "");
+    repo.store("Fetches the model before the server needs it.", &[]);
+    if run_script(&repo, "sdk.js") {
+        assert_eq!(repo.sql("SELECT outcome FROM trajectories"), "accepted");
+        assert_eq!(repo.sql("SELECT validated_by FROM memory_validations"), "sdk for Test");
+    }
+}
+
+#[test]
+fn the_opencode_plugin_relays_the_hook() {
+    let (repo, _) = with_cited_buffer();
+    repo.write("package.json", r#"{ "type": "module" }"#);
+    repo.ok(&["setup", "opencode"]);
+    run_script(&repo, "opencode.js");
+}
