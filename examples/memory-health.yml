@@ -32,7 +32,6 @@ jobs:
       - name: Check the memories
         # Exit 1 means that something is stale. Drop the last `|| test` to make that fail the job.
         run: |
-          engmem import .engmem/memory.jsonl
           engmem health --since "$BASE" --markdown > "$RUNNER_TEMP/health.md" || test $? = 1
           engmem health --since "$BASE" --format github || test $? = 1
 

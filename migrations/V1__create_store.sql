@@ -272,6 +272,14 @@ CREATE TABLE scores (
     PRIMARY KEY (memory_id, checkout)
 ) STRICT, WITHOUT ROWID;
 
+-- The folders of each checkout's log that held nothing new, and their times then.
+CREATE TABLE log_folders (
+    checkout TEXT NOT NULL,
+    folder   TEXT NOT NULL,
+    stamp    TEXT NOT NULL,
+    PRIMARY KEY (checkout, folder)
+) STRICT, WITHOUT ROWID;
+
 -- Agents' controlled changes.
 CREATE TABLE intents (
     id          TEXT PRIMARY KEY,

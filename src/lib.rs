@@ -43,7 +43,7 @@ pub use domain::record::{RivalEdit, Validation};
 pub use domain::scope::Scope;
 pub use domain::time::Timestamp;
 pub use domain::trajectory::{Effects, Trajectory};
-pub use domain::vocabulary::{ChangeOutcome, Client, Difference, Need, Scheduler};
+pub use domain::vocabulary::{ChangeOutcome, Client, Difference, Format, Need, Scheduler};
 pub use domain::vocabulary::{
     CitationState, Corroboration, Evidence, HealthStatus, Kind, LinkType, Severity, Status,
     Strategy,

@@ -4,10 +4,14 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::{Args, Parser};
-use engmem::{Corroboration, Details, Error, Evidence, Filter, Kind, Severity, Status, Timestamp};
+use engmem::{
+    Collection, Corroboration, Details, Engmem, Error, Evidence, Filter, Kind, Severity, Status,
+    Timestamp,
+};
 
 use super::clock;
 use super::commands::Invocation;
+use super::output::Output;
 
 /// A repository's engineering memory: decisions, risks and lessons, found by meaning and tied to
 /// the code
@@ -241,4 +245,27 @@ pub struct StepArgs {
     /// Why
     #[arg(long, alias = "reason", value_name = "TEXT")]
     pub note: Option<String>,
+}
+
+#[derive(Args)]
+pub struct DirArgs {
+    /// Read the Markdown notes in this folder in place, and not the store
+    #[arg(long, value_name = "FOLDER")]
+    dir: Option<PathBuf>,
+}
+
+impl DirArgs {
+    /// Says so if notes are read in place although no folder was named.
+    pub fn open<'a>(
+        &self,
+        engmem: &'a mut Engmem,
+        id: Option<&str>,
+        out: &mut Output,
+    ) -> engmem::Result<Collection<'a>> {
+        let collection = engmem.collection(self.dir.as_deref(), id)?;
+        if let Some(folder) = collection.in_place().filter(|_| self.dir.is_none() && id.is_none()) {
+            out.remark(format!("There is no store, so this is about the notes in {folder}."));
+        }
+        Ok(collection)
+    }
 }

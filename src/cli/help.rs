@@ -12,8 +12,11 @@ use super::args::Cli;
 use super::output::Output;
 
 const GROUPS: &[(&str, &[&str])] = &[
-    ("Everyday", &["store", "find", "validate", "show", "health", "review", "import", "setup"]),
-    ("Browse and change", &["list", "for-path", "tags", "history", "edit", "forget"]),
+    (
+        "Everyday",
+        &["store", "find", "validate", "show", "health", "review", "import", "sync", "setup"],
+    ),
+    ("Browse and change", &["list", "for-path", "tags", "history", "edit", "share", "forget"]),
     (
         "Citations",
         &[

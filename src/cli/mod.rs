@@ -93,6 +93,10 @@ fn execute(command: Command, mut options: Options, json: bool) -> Result<Outcome
     options.on_progress(progress::show);
     let mut context = Context { engmem: Engmem::open(options)?, out: Output::new(json), now };
     context.out.warn(context.engmem.config_warnings());
+    // `sync` reads the log itself, and reports what it took in.
+    if !matches!(command, Command::Sync(_)) {
+        context.out.warn(context.engmem.take_in(now));
+    }
     let outcome = command.run(&mut context);
     progress::clear();
     // The answer goes out before the bookkeeping that closing does.

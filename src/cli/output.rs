@@ -1,5 +1,6 @@
 //! Standard output for results, standard error for remarks, and the exit code for a failure.
 
+use std::collections::HashSet;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 
@@ -27,6 +28,7 @@ pub struct Output {
     colour: bool,
     stdout: BufWriter<io::Stdout>,
     failure: Option<io::Error>,
+    warned: HashSet<String>,
 }
 
 impl Output {
@@ -37,7 +39,14 @@ impl Output {
             .then(|| terminal_size::terminal_size().map_or(80, |(width, _)| width.0.into()));
         let colour = AutoStream::choice(&stdout) != ColorChoice::Never;
         let width = columns.map(|columns: usize| columns.clamp(40, MAX_WIDTH));
-        Self { json, width, colour, stdout: BufWriter::new(stdout), failure: None }
+        Self {
+            json,
+            width,
+            colour,
+            stdout: BufWriter::new(stdout),
+            failure: None,
+            warned: HashSet::new(),
+        }
     }
 
     /// Prints `value` as JSON if that was asked for, and otherwise lets `for_people` print it.
@@ -72,7 +81,11 @@ impl Output {
     }
 
     pub fn warn(&mut self, warnings: &[String]) {
-        warnings.iter().for_each(|warning| self.aside(DOUBTFUL.bold(), "warning: ", warning));
+        for warning in warnings {
+            if self.warned.insert(warning.clone()) {
+                self.aside(DOUBTFUL.bold(), "warning: ", warning);
+            }
+        }
     }
 
     pub fn explain(&mut self, error: &Error) {

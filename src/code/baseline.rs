@@ -1,6 +1,6 @@
 //! The working tree at one moment, and what has changed in it since.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
@@ -40,7 +40,14 @@ impl Stamp {
     }
 
     fn on_disk(tree: &Tree, path: &str) -> Option<Self> {
-        Self::of_text(&tree.look(path)).or_else(|| {
+        // A file that has only come to be ignored is still the same file.
+        let entry = match tree.look(path) {
+            Entry::Barred(_) if tree.checkout.writable(path).is_ok_and(|real| real.is_file()) => {
+                tree.checkout.read_vetted(path)
+            }
+            entry => entry,
+        };
+        Self::of_text(&entry).or_else(|| {
             let file = tree.checkout.root().join(path).symlink_metadata().ok()?;
             let modified = file
                 .modified()
@@ -86,7 +93,7 @@ impl Baseline {
             .chain(committed)
             .chain(self.uncommitted.keys().cloned())
             .collect();
-        let mut changes = BTreeMap::new();
+        let (mut changes, mut gone, mut new) = (BTreeMap::new(), HashMap::new(), Vec::new());
         // Sharing memories is no change to the code.
         for path in suspects.into_iter().filter(|path| !is_within(path, ".engmem/log")) {
             let in_commit = match self.commit.as_ref().map(|commit| tree.look_at(commit, &path)) {
@@ -100,9 +107,21 @@ impl Baseline {
                 Stamp::on_disk(&tree, &path),
             );
             if before.map(|stamp| &stamp.digest) != after.as_ref().map(|stamp| &stamp.digest) {
+                match (before, &after) {
+                    (Some(stamp), None) => drop(gone.insert(stamp.digest.clone(), path.clone())),
+                    (None, Some(stamp)) => new.push((stamp.digest.clone(), path.clone())),
+                    _ => {}
+                }
                 let lines = Stamp::lines(before).zip(Stamp::lines(after.as_ref()));
                 changes.insert(path, lines.map(|(before, after)| changed_lines(&before, &after)));
             }
+        }
+        for (digest, renamed) in new {
+            changes.extend(
+                gone.remove(&digest)
+                    .into_iter()
+                    .flat_map(|old| [(old, Some(0)), (renamed.clone(), Some(0))]),
+            );
         }
         Ok(changes)
     }

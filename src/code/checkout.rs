@@ -15,6 +15,7 @@ use super::text::SourceFile;
 use crate::domain::encoding::source_text;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::Actor;
+use crate::domain::scope::{is_pattern, stem};
 
 pub(super) const MAX_FILE_BYTES: u64 = 8 << 20;
 const MAX_LISTED_FILES: usize = 300_000;
@@ -112,7 +113,14 @@ impl Checkout {
     /// The stored form of a path as someone typed it: relative to the root, with forward slashes,
     /// and `.` for the root itself. It is tried from the working folder first, then from the root.
     pub fn relative(&self, typed: &str) -> Result<String> {
-        let path = PathBuf::from(typed.replace('\\', "/"));
+        let typed = &typed.replace('\\', "/");
+        if is_pattern(typed) && !self.root.join(typed).exists() {
+            let folder = stem(typed);
+            let rest = typed.strip_prefix(&format!("{folder}/")).unwrap_or(typed);
+            let folder = self.relative(if folder.is_empty() { "/" } else { folder })?;
+            return Ok(if folder == "." { rest.to_owned() } else { format!("{folder}/{rest}") });
+        }
+        let path = PathBuf::from(typed);
         let readings: Vec<String> = [&self.working_dir, &self.root]
             .iter()
             .filter_map(|base| self.within(&base.join(&path)))
@@ -164,6 +172,11 @@ impl Checkout {
             },
             _ => Err("it is not a regular file".into()),
         }
+    }
+
+    /// Whether git would ignore a new file at `path`.
+    pub fn ignores(&self, path: &str) -> bool {
+        self.git.is_some() && self.ignore_rules().cover(Path::new(path), false)
     }
 
     pub(super) fn ignore_rules(&self) -> IgnoreRules {

@@ -1,6 +1,7 @@
 //! Searching the whole repository, within a budget and once for all citations.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use memchr::memmem::Finder;
@@ -16,6 +17,9 @@ const MAX_BYTES: usize = 128 << 20;
 /// Larger files are generated or vendored, and are read only when they are cited.
 const MAX_FILE_BYTES: usize = 2 << 20;
 
+/// Making the signatures costs about as much as this many searches without them.
+const SCANS_WORTH_AN_INDEX: usize = 32;
+
 /// A whole line in common says more than a word.
 const LINE_WEIGHT: f32 = 2.0;
 
@@ -26,6 +30,7 @@ pub struct Corpus(Mutex<HashMap<String, Arc<Family>>>);
 pub struct Family {
     files: Vec<(String, String)>,
     signatures: OnceLock<Vec<Signature>>,
+    scans: AtomicUsize,
     /// Whether the budget left files unread.
     pub is_partial: bool,
 }
@@ -63,7 +68,12 @@ impl Family {
                 batch.iter().zip(texts).filter_map(|(path, text)| Some(((*path).clone(), text?))),
             );
         }
-        Self { files, signatures: OnceLock::new(), is_partial: read < paths.len() }
+        Self {
+            files,
+            signatures: OnceLock::new(),
+            scans: AtomicUsize::new(0),
+            is_partial: read < paths.len(),
+        }
     }
 
     /// The paths and texts of the files that hold `needle` to the letter.
@@ -73,15 +83,30 @@ impl Family {
         files.filter(move |(_, text)| finder.find(text.as_bytes()).is_some())
     }
 
+    fn signatures(&self) -> &[Signature] {
+        self.signatures.get_or_init(|| parallel::map(&self.files, |(_, text)| Signature::of(text)))
+    }
+
+    /// The files that have this line, whatever its indentation.
+    pub fn holding_line<'a>(&'a self, line: &'a str) -> impl Iterator<Item = &'a str> {
+        let (finder, feature) = (Finder::new(line), squeezed_hash(line));
+        let signatures = (self.scans.fetch_add(1, Ordering::Relaxed) >= SCANS_WORTH_AN_INDEX)
+            .then(|| self.signatures());
+        let has_line = move |(index, (_, text)): &(usize, &(String, String))| {
+            signatures.is_none_or(|signatures| signatures[*index].may_hold(feature))
+                && finder.find(text.as_bytes()).is_some()
+                && text.lines().any(|other| other.trim() == line)
+        };
+        self.files.iter().enumerate().filter(has_line).map(|(_, (path, _))| path.as_str())
+    }
+
     /// The files with the most of these lines and their words, rare ones counting most. Each comes
     /// with its share of them, from 0 to 1.
     pub fn resembling<'a>(
         &self,
         weighted_lines: impl IntoIterator<Item = (&'a str, f32)>,
     ) -> Vec<(&str, f32)> {
-        let signatures = self
-            .signatures
-            .get_or_init(|| parallel::map(&self.files, |(_, text)| Signature::of(text)));
+        let signatures = self.signatures();
         let (mut scores, mut total, mut seen) =
             (vec![0.0; signatures.len()], f32::EPSILON, HashSet::new());
         for (line, weight) in weighted_lines {

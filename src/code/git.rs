@@ -50,9 +50,13 @@ impl Git {
         ]))
     }
 
-    /// Where the checked-out branch left `commit`'s.
-    pub fn fork_point(&self, commit: &str) -> Option<String> {
-        text(command(&self.root).args(["merge-base", as_id(commit)?, "HEAD"]))
+    /// Where the branch of `tip`, or else the checked-out one, left `commit`'s.
+    pub fn fork_point(&self, commit: &str, tip: Option<&str>) -> Option<String> {
+        text(command(&self.root).args([
+            "merge-base",
+            as_id(commit)?,
+            tip.map_or(Some("HEAD"), as_id)?,
+        ]))
     }
 
     pub fn commits_after(&self, commit: &str) -> Option<Vec<String>> {
@@ -104,6 +108,61 @@ impl Git {
         )
     }
 
+    /// The log of these files and folders as patches without context, newest first. Each commit
+    /// begins with a line of U+0001, its id and its author's time.
+    pub fn patches(&self, paths: &[String], mut take_line: impl FnMut(&str)) -> Option<()> {
+        let log = [
+            "log",
+            "--topo-order",
+            "--no-show-signature",
+            "--format=%x01%H %at",
+            "-p",
+            "-U0",
+            "-M",
+            "-l0",
+        ];
+        let plainly = [
+            "--no-color",
+            "--no-ext-diff",
+            "--no-textconv",
+            "--no-prefix",
+            "--no-relative",
+            "--root",
+        ];
+        let mut command = command(&self.root);
+        command.args(["-c", "core.quotePath=false"]).args(log).args(plainly);
+        // Git can follow only a single file beyond its present name.
+        if matches!(paths, [only] if self.root.join(only).is_file()) {
+            command.arg("--follow");
+        }
+        let mut process = command.arg("--").args(paths).stdout(Stdio::piped()).spawn().ok()?;
+        for line in BufReader::new(process.stdout.take()?).split(b'\n').map_while(Result::ok) {
+            take_line(&String::from_utf8_lossy(&line));
+        }
+        process.wait().ok().map(drop)
+    }
+
+    /// The commits at which a shallow clone's history is cut off.
+    pub fn shallow_edge(&self) -> String {
+        fs::read_to_string(self.common_dir.join("shallow")).unwrap_or_default()
+    }
+
+    /// Every path that a commit has removed or renamed since then.
+    pub fn removed_since(&self, unix_seconds: i64) -> Option<Vec<String>> {
+        let since = format!("--max-age={}", unix_seconds.max(0));
+        let log = [
+            "log",
+            "-z",
+            "--no-show-signature",
+            "--no-renames",
+            "--diff-filter=D",
+            "--name-only",
+            "--format=",
+            &since,
+        ];
+        fields(command(&self.root).args(log))
+    }
+
     /// The files that differ between a commit and the checked-out one.
     pub fn changed_since(&self, commit: &str) -> Option<Vec<String>> {
         let diff = [
@@ -120,20 +179,36 @@ impl Git {
         fields(command(&self.root).args(diff))
     }
 
-    /// The name that a file has been given since a commit.
-    pub fn renamed_since(&self, commit: &str, path: &str) -> Option<String> {
-        let diff = [
+    /// What the commits after `base`, up to `tip`, did to files, newest first: "/ID" for each commit,
+    /// and for each file a status and its name, or for a rename its two names.
+    pub fn name_changes(&self, base: &str, tip: &str) -> Option<Vec<String>> {
+        let log = [
+            "log",
+            "-z",
+            "--topo-order",
+            "--no-show-signature",
+            "-M",
+            "--name-status",
+            "--format=/%H",
+        ];
+        fields(
+            command(&self.root)
+                .args(log)
+                .args([&format!("{}..{}", as_id(base)?, as_id(tip)?), "--"]),
+        )
+    }
+
+    /// The same, for what is staged.
+    pub fn staged_name_changes(&self) -> Option<Vec<String>> {
+        fields(command(&self.root).args([
             "diff-index",
             "--cached",
             "-z",
             "-M",
-            "--diff-filter=R",
             "--name-status",
-            as_id(commit)?,
+            "HEAD",
             "--",
-        ];
-        let renames = fields(command(&self.root).args(diff))?;
-        renames.as_chunks().0.iter().find(|[_, old, _]| old == path).map(|[_, _, new]| new.clone())
+        ]))
     }
 
     /// Paths that git knows and has not put on disk, each with the reason.

@@ -7,12 +7,17 @@ mod corpus;
 mod editing;
 mod git;
 mod ignored;
+mod notes;
+mod renames;
 mod text;
 mod track;
 mod tree;
+mod writing;
 
 pub use baseline::Baseline;
 pub use checkout::Checkout;
 pub use churn::Churn;
 pub use editing::{read_exactly, remove_file, replace_file};
-pub use track::Tracker;
+pub use notes::{NoteFile, NoteFiles};
+pub use track::{Past, Tracker};
+pub use writing::Writing;

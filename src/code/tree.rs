@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use super::checkout::{Checkout, Entry, MAX_FILE_BYTES, entry_of};
 use super::git::Objects;
 use super::ignored::IgnoreRules;
+use super::renames::Renames;
 use super::text::SourceFile;
 use crate::domain::citation::is_within;
 use crate::domain::id::digest;
@@ -18,11 +19,13 @@ pub struct Tree<'a> {
     /// None for the working tree, with its uncommitted and untracked files.
     revision: Option<String>,
     ignore_rules: IgnoreRules,
-    objects: Mutex<Option<Objects>>,
+    /// Those that no thread is using.
+    objects: Mutex<Vec<Objects>>,
     kept: Mutex<(HashMap<String, Entry>, usize)>,
     listing: OnceLock<Vec<String>>,
     by_name: OnceLock<HashMap<String, Vec<usize>>>,
     head: OnceLock<Option<String>>,
+    renames: Mutex<Renames>,
     fingerprint: OnceLock<Option<String>>,
     left_out: OnceLock<Vec<(String, &'static str)>>,
 }
@@ -38,6 +41,7 @@ impl<'a> Tree<'a> {
             listing: OnceLock::new(),
             by_name: OnceLock::new(),
             head: OnceLock::new(),
+            renames: Mutex::default(),
             fingerprint: OnceLock::new(),
             left_out: OnceLock::new(),
         }
@@ -92,17 +96,27 @@ impl<'a> Tree<'a> {
 
     /// What stood at `path` in a commit. Barred if the commit is not here.
     pub fn look_at(&self, commit: &str, path: &str) -> Entry {
-        let mut objects = self.objects.lock().unwrap_or_else(PoisonError::into_inner);
-        if objects.is_none() {
-            *objects = self.checkout.git().and_then(Objects::open);
-        }
+        let idle = || self.objects.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = idle().pop();
+        let mut objects = spare.or_else(|| self.checkout.git().and_then(Objects::open));
         let mut read = |path: &str| objects.as_mut()?.read(commit, path, MAX_FILE_BYTES + 1);
-        match read(if path == "." { "" } else { path }) {
+        let entry = match read(if path == "." { "" } else { path }) {
             Some((kind, bytes)) if kind == "blob" => entry_of(path, &bytes),
             Some(_) => Entry::Folder,
             None if read("").is_some() => Entry::Absent,
             None => Entry::Barred("its commit is not in this clone".into()),
-        }
+        };
+        idle().extend(objects);
+        entry
+    }
+
+    /// The names that git says a file of `commit` has had since, in order.
+    pub fn names_since(&self, commit: &str, path: &str) -> Vec<String> {
+        let Some((git, head)) = self.checkout.git().zip(self.commit()) else { return Vec::new() };
+        self.renames
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .names_since(git, head, commit, path)
     }
 
     /// Every file that may be searched, sorted.

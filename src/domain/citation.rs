@@ -124,6 +124,15 @@ pub struct Pin {
     /// Some lines of a whole file, or some files of a folder, to know it by under another name.
     #[serde(default, skip_serializing_if = "is_default")]
     pub sample: Vec<String>,
+    /// Whether nobody looked for `copies`, as when it was pinned at an old commit.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub copies_unknown: bool,
+    /// Whether a source cited lines that were not there, so that only its `snippet` is known.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unseen: bool,
+    /// The words by which an imported note names the code. The citation goes when they do.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mention: Option<String>,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -161,7 +170,9 @@ impl Pin {
 
     /// What its author quoted, or else all of the cited lines.
     pub fn shown_text(&self) -> Option<String> {
-        self.snippet.clone().or_else(|| self.lines.map(|_| self.text.join("\n")))
+        self.snippet
+            .clone()
+            .or_else(|| self.lines.filter(|_| !self.unseen).map(|_| self.text.join("\n")))
     }
 
     pub fn place(&self) -> String {

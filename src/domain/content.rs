@@ -42,6 +42,8 @@ pub struct Content {
     pub max_age_days: Option<u32>,
     /// Of the imported row: tells an edited source from a memory that was edited here.
     pub source_digest: Option<String>,
+    /// The status that the source last gave it, so that only news from there overrules a person here.
+    pub source_status: Option<Status>,
 }
 
 impl Default for Content {
@@ -64,6 +66,7 @@ impl Default for Content {
             valid_until: None,
             max_age_days: None,
             source_digest: None,
+            source_status: None,
         }
     }
 }

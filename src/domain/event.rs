@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::citation::Pin;
 use super::content::{Content, Fields};
 use super::id::{EventId, MemoryId};
+use super::secrets;
 use super::time::Timestamp;
 use super::vocabulary::LinkType;
 
@@ -75,6 +76,22 @@ impl Event {
             .then_some(change)
     }
 
+    /// What a secret in its author's own words looks like. Cited code was masked when it was pinned.
+    pub fn secret(&self) -> Option<&'static str> {
+        fn secret_in(value: &Value) -> Option<&'static str> {
+            match value {
+                Value::String(text) => secrets::first(text).map(|(what, _)| what),
+                Value::Array(items) => items.iter().find_map(secret_in),
+                Value::Object(fields) => fields
+                    .iter()
+                    .filter(|(name, _)| !matches!(name.as_str(), "pin" | "pins"))
+                    .find_map(|(_, value)| secret_in(value)),
+                _ => None,
+            }
+        }
+        secret_in(&self.payload)
+    }
+
     pub fn is_tombstone(&self) -> bool {
         self.kind == TOMBSTONE_KIND
     }
@@ -102,6 +119,8 @@ pub enum Change {
     Unlinked(Link),
     /// Carries the whole state, since the draft's own events are never shared.
     Approved(Snapshot),
+    /// The same, for a memory that was private or a draft, without anyone vouching for it.
+    Shared(Snapshot),
     Rejected(Step),
     Archived(Step),
     Unarchived(Step),
@@ -116,13 +135,15 @@ pub enum Change {
 impl Change {
     /// Whether the team may see this change, and every later one, whatever came before it.
     pub fn begins_sharing(&self) -> bool {
-        matches!(self, Self::Created(snapshot) | Self::Approved(snapshot) if Content::from_fields(&snapshot.fields).is_some_and(|content| content.is_for_sharing()))
+        matches!(self, Self::Created(snapshot) | Self::Approved(snapshot) | Self::Shared(snapshot) if Content::from_fields(&snapshot.fields).is_some_and(|content| content.is_for_sharing()))
     }
 
     /// The fields that it sets.
     pub fn fields(&self) -> Option<&Fields> {
         match self {
-            Self::Created(whole) | Self::Approved(whole) => Some(&whole.fields),
+            Self::Created(whole) | Self::Approved(whole) | Self::Shared(whole) => {
+                Some(&whole.fields)
+            }
             Self::Edited(edit) => Some(&edit.set),
             Self::Rejected(step)
             | Self::Archived(step)

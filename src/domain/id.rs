@@ -65,7 +65,7 @@ macro_rules! prefixed_uuid {
 }
 
 prefixed_uuid!(
-    /// A memory's id: `mem_` and a UUID in hex.
+    /// A memory's id: `mem_` and a UUID in hex. A note that is read in place goes by its own name.
     MemoryId,
     "mem_"
 );
@@ -79,6 +79,11 @@ impl MemoryId {
     /// The id that everyone who imports `key` from `source` arrives at.
     pub(crate) fn imported(source: &str, key: &str) -> Self {
         Self::from_uuid(Uuid::new_v5(&IMPORT_NAMESPACE, format!("{source}\0{key}").as_bytes()))
+    }
+
+    /// Only for showing: no store holds such an id.
+    pub(crate) fn of_note(name: &str) -> Self {
+        Self(name.to_owned())
     }
 
     /// The shortest prefix, of at least eight digits, that none of `others` shares.

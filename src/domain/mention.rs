@@ -1,5 +1,10 @@
 //! What in a statement looks like a reference to code. The checkout decides whether it is one.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::reference::Reference;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -12,7 +17,7 @@ pub enum Mention {
 pub fn mentions(statement: &str) -> Vec<(String, Mention)> {
     let mut found: Vec<(String, Mention)> = Vec::new();
     let mut seen = std::collections::HashSet::new();
-    for prose in statement.split("```").step_by(2) {
+    for prose in prose_lines(statement).flat_map(|line| line.split("```").step_by(2)) {
         for (index, stretch) in prose.split('`').enumerate() {
             let is_quoted = index % 2 == 1;
             let name = stretch.trim().trim_end_matches("()");
@@ -36,6 +41,68 @@ pub fn mentions(statement: &str) -> Vec<(String, Mention)> {
         }
     }
     found
+}
+
+/// The lines outside fenced blocks.
+pub fn prose_lines(text: &str) -> impl Iterator<Item = &str> {
+    let mut open: Option<&str> = None;
+    text.lines().filter(move |line| {
+        let bare = line.trim_start_matches([' ', '\t', '>']);
+        let mark = if bare.starts_with('~') { '~' } else { '`' };
+        let rest = bare.trim_start_matches(mark);
+        let fence = Some(&bare[..bare.len() - rest.len()])
+            .filter(|run| run.len() >= 3 && !rest.contains('`'));
+        let is_prose = open.is_none() && fence.is_none();
+        open = match open {
+            // People also open a fence in the middle of a line.
+            None => fence.or((line.matches("```").count() % 2 == 1).then_some("```")),
+            Some(opening) => {
+                Some(opening).filter(|_| !fence.is_some_and(|fence| fence.starts_with(opening)))
+            }
+        };
+        is_prose
+    })
+}
+
+/// The prose without what it offers as an example: from "e.g." to the end of its clause.
+pub fn without_examples(text: &str) -> String {
+    static EXAMPLE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)\b(?:e\.g\.|for (?:example|instance)|examples?\**:|such as|suppose|imagine)(?u:[^)|])*?(?:\. |\)|\||$)").ok()
+    });
+    let plain = |line| {
+        EXAMPLE.as_ref().map_or(Cow::Borrowed(line), |example| example.replace_all(line, " "))
+    };
+    prose_lines(text).map(plain).collect::<Vec<_>>().join("\n")
+}
+
+/// Whether the words around a mention say that the thing is gone, as in "`a.sh` (since removed)".
+pub fn is_said_to_be_gone(statement: &str, mention: &str) -> bool {
+    const REACH: usize = 60;
+    const GONE: [&str; 10] = [
+        "deleted",
+        "removed",
+        "retired",
+        "since migrated",
+        "migrated to",
+        "replaced by",
+        "no longer",
+        "formerly",
+        "renamed",
+        "used to",
+    ];
+    statement.match_indices(mention).any(|(at, _)| {
+        let (before, after) = (
+            &statement[statement.floor_char_boundary(at.saturating_sub(REACH))..at],
+            &statement[at + mention.len()..],
+        );
+        let ends = ["\n\n", "\n-", "\n|", ". "];
+        let before = ends.iter().fold(before, |text, end| text.rsplit(end).next().unwrap_or(text));
+        let after = ends.iter().fold(&after[..after.floor_char_boundary(REACH)], |text, end| {
+            text.split(end).next().unwrap_or(text)
+        });
+        let around = format!("{before} {after}").to_lowercase();
+        GONE.iter().any(|words| around.contains(words))
+    })
 }
 
 /// Without the sentence's own punctuation. Brackets inside stay, as in `app/[id]/page.tsx`.

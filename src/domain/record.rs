@@ -182,7 +182,7 @@ impl Fold {
             |fields: &Fields| fields.get("statement").and_then(Value::as_str).map(revision_of);
         let is_approval = matches!(change, Change::Approved(_));
         match change {
-            Change::Created(snapshot) | Change::Approved(snapshot) => {
+            Change::Created(snapshot) | Change::Approved(snapshot) | Change::Shared(snapshot) => {
                 let revision = revision_in(&snapshot.fields).unwrap_or_default();
                 if is_approval {
                     self.vouch(event, revision.clone(), Some("approved".into()));
@@ -272,7 +272,8 @@ impl Fold {
                         revised_at = Some(events[*position].at);
                     }
                     // Bookkeeping is nothing for a person to settle.
-                    let is_incidental = matches!(name.as_str(), "created_at" | "source_digest");
+                    let is_incidental =
+                        matches!(name.as_str(), "created_at" | "source_digest" | "source_status");
                     if !is_incidental && standing.iter().any(|(_, other)| other != value) {
                         rivals.extend(
                             standing.iter().map(|(at, value)| rival(&events[*at], &name, value)),

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::citation::is_within;
 
-/// Each entry is a file, a folder, or a pattern with `*` and `**`.
+/// Each entry is a file, a folder, or a pattern with `*`, `**` and `{a,b}`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Scope {
@@ -33,7 +33,11 @@ impl Scope {
                     is_within(inner, stem(outer))
                 }
                 true => any_of(std::slice::from_ref(outer))(inner),
-                false => is_within(inner_stem, stem(outer)),
+                // Two patterns with different endings, such as `*.md` and `*.py`, share no file.
+                false => {
+                    is_within(inner_stem, stem(outer))
+                        && (!is_pattern(outer) || endings_agree(outer, inner))
+                }
             };
             reaches && !is_barred(inner_stem) && !other_bars(inner_stem)
         };
@@ -45,13 +49,24 @@ impl Scope {
 }
 
 /// Brackets and question marks are taken as they stand: they are common in real file names.
-fn is_pattern(entry: &str) -> bool {
-    entry.contains('*')
+pub fn is_pattern(entry: &str) -> bool {
+    entry.contains('*') || (entry.contains('{') && entry.contains(','))
+}
+
+fn endings_agree(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|pattern| {
+        pattern
+            .rsplit('*')
+            .next()
+            .filter(|end| end.contains('.') && !end.contains('{'))
+            .unwrap_or_default()
+    });
+    one.ends_with(other) || other.ends_with(one)
 }
 
 /// The file or folder that holds all that an entry names.
 pub fn stem(entry: &str) -> &str {
-    match entry.split_once('*') {
+    match entry.split_once(['*', '{']).filter(|_| is_pattern(entry)) {
         Some((before, _)) => before.rsplit_once('/').map_or(".", |(folder, _)| folder),
         None => entry,
     }
@@ -60,8 +75,11 @@ pub fn stem(entry: &str) -> &str {
 /// Whether any entry names a path, or a folder that it is in.
 pub fn any_of(entries: &[String]) -> impl Fn(&str) -> bool + use<> {
     let compile = |entry: &String| {
-        let literal: Vec<String> = entry.split('*').map(globset::escape).collect();
-        let glob = GlobBuilder::new(&literal.join("*")).literal_separator(true).build().ok();
+        let escape = |c: char| if "[]?".contains(c) { format!("[{c}]") } else { c.into() };
+        let glob = GlobBuilder::new(&entry.chars().map(escape).collect::<String>())
+            .literal_separator(true)
+            .build()
+            .ok();
         (entry.clone(), glob.filter(|_| is_pattern(entry)).map(|glob| glob.compile_matcher()))
     };
     let entries: Vec<_> = entries.iter().map(compile).collect();
@@ -112,6 +130,8 @@ mod tests {
             ("src/a.rs", "src/b.rs", false),
             ("src !src/gen", "src/gen/a.rs", false),
             ("src/**", "docs/**", false),
+            ("**/*.md", "src/*.py", false),
+            ("src/{a,b}.py", "src/b.py", true),
         ] {
             for (a, b) in [(one, other), (other, one)] {
                 assert_eq!(!scope(a).shared_with(&scope(b)).is_empty(), overlap, "{a} and {b}");

@@ -55,6 +55,29 @@ impl Timestamp {
         relative.map_or_else(|| text.parse(), Ok)
     }
 
+    /// Reads what `from_str` does, and also how programs write times: seconds or milliseconds since
+    /// 1970, and SQL's forms.
+    pub(crate) fn from_export(text: &str) -> Result<Self> {
+        let text = text.trim();
+        let since_1970 = text.parse::<f64>().ok().and_then(|number| match number {
+            1e8..1e11 => Self::from_unix_ms((number * 1000.0) as i64),
+            1e11..1e14 => Self::from_unix_ms(number as i64),
+            _ => None,
+        });
+        let forms =
+            ["%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f %#z", "%Y-%m-%dT%H:%M:%S%.f%#z"];
+        let with_offset =
+            || forms.iter().find_map(|form| DateTime::parse_from_str(text, form).ok());
+        let other = || {
+            Self::from_unix_ms(
+                with_offset()
+                    .or_else(|| DateTime::parse_from_rfc2822(text).ok())?
+                    .timestamp_millis(),
+            )
+        };
+        since_1970.or_else(other).map_or_else(|| text.trim_end_matches(" UTC").parse(), Ok)
+    }
+
     fn plus(self, count: i64, unit: &str) -> Option<Self> {
         let months = |each: i64| {
             let months = Months::new((count * each).unsigned_abs().try_into().ok()?);
@@ -103,7 +126,9 @@ impl FromStr for Timestamp {
         let without_offset = || {
             NaiveDateTime::parse_from_str(text, "%Y-%m-%dT%H:%M:%S%.f")
                 .or_else(|_| NaiveDateTime::parse_from_str(text, "%Y-%m-%d %H:%M:%S%.f"))
-                .or_else(|_| NaiveDateTime::parse_from_str(text, "%Y-%m-%dT%H:%M"))
+                .or_else(|_| {
+                    NaiveDateTime::parse_from_str(&text.replacen(' ', "T", 1), "%Y-%m-%dT%H:%M")
+                })
                 .ok()
                 .or_else(|| {
                     DAY_FORMATS

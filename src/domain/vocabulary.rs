@@ -318,3 +318,23 @@ vocabulary! {
         OpenCode = "opencode",
     }
 }
+
+vocabulary! {
+    /// A form that notes come in.
+    Format, "a format", fallback Markdown {
+        /// JSON Lines, engmem's own export among them.
+        JsonLines = "jsonl",
+        /// The JSON Lines of semantic-memory and its successors.
+        SemanticMemory = "semantic-memory",
+        /// Serena's memories, with or without citations.
+        Serena = "serena",
+        /// A Claude memory folder.
+        Claude = "claude",
+        /// Architecture decision records.
+        Adr = "adr",
+        /// A file of lessons, or a file for each.
+        Lessons = "lessons",
+        /// Any other Markdown, one memory a file.
+        Markdown = "markdown",
+    }
+}

@@ -29,6 +29,13 @@ impl NewCitation {
     pub fn new(reference: impl Into<String>) -> Self {
         Self { reference: reference.into(), snippet: None, dry_run: false }
     }
+
+    pub(super) fn parsed(&self) -> Result<Reference> {
+        Ok(Reference {
+            snippet: self.snippet.as_deref().map(tidy),
+            ..Reference::parse(&self.reference)?
+        })
+    }
 }
 
 /// What came of adding or removing a citation.
@@ -54,10 +61,7 @@ impl Engmem {
         new: &NewCitation,
         now: Timestamp,
     ) -> Result<CitationChange> {
-        let reference = Reference {
-            snippet: new.snippet.as_deref().map(tidy),
-            ..Reference::parse(&new.reference)?
-        };
+        let reference = new.parsed()?;
         let (mut memory, pin) = self.inspect(now, |inspector| {
             Ok((inspector.named(id)?, inspector.tracker.pin(&reference)?))
         })?;

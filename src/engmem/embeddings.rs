@@ -92,7 +92,14 @@ impl Embedded {
         id: &MemoryId,
         statement: &str,
     ) -> Result<Self> {
-        Self::by(model, [vec![(id.clone(), statement.to_owned())], small_backlog(store)?].concat())
+        Self::by(
+            model,
+            [
+                vec![(id.clone(), statement.to_owned())],
+                backlog_within(store, SMALL_BACKLOG_MEMORIES, SMALL_BACKLOG_BYTES)?,
+            ]
+            .concat(),
+        )
     }
 
     pub fn put(&self, writer: &Writer) -> Result<()> {
@@ -102,15 +109,18 @@ impl Embedded {
     }
 }
 
-/// The memories that await vectors, if they are few and short; otherwise none.
-pub fn small_backlog(store: &Store) -> Result<Vec<(MemoryId, String)>> {
-    let backlog = store.read(|reader| reader.awaiting_vectors(SMALL_BACKLOG_MEMORIES + 1))?;
-    let bytes: usize = backlog.iter().map(|(_, statement)| statement.len()).sum();
-    Ok(if backlog.len() <= SMALL_BACKLOG_MEMORIES as usize && bytes <= SMALL_BACKLOG_BYTES {
-        backlog
-    } else {
-        Vec::new()
-    })
+/// The memories that await vectors, if there are no more than so many; otherwise none.
+pub fn backlog_within(
+    store: &Store,
+    memories: u32,
+    bytes: usize,
+) -> Result<Vec<(MemoryId, String)>> {
+    let backlog = store.read(|reader| match reader.count_awaiting_vectors()? {
+        count if count == 0 || count > memories as usize => Ok(Vec::new()),
+        _ => reader.awaiting_vectors(memories),
+    })?;
+    let size: usize = backlog.iter().map(|(_, statement)| statement.len()).sum();
+    Ok(if size <= bytes { backlog } else { Vec::new() })
 }
 
 /// Gives vectors to every memory that awaits them, and says how many did.

@@ -11,6 +11,7 @@ use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
 use crate::domain::lens::Lens;
 use crate::domain::record::Record;
+use crate::domain::scope::{any_of, stem};
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Corroboration, Kind, Status};
 use crate::parallel;
@@ -55,7 +56,7 @@ impl Filter {
 }
 
 fn bears_on(cited: &str, paths: &[String]) -> bool {
-    paths.iter().any(|path| is_within(cited, path) || is_within(path, cited))
+    paths.iter().map(|path| stem(path)).any(|path| is_within(cited, path) || is_within(path, cited))
 }
 
 /// Whether a pin's file is no longer as it was, so that the code could be anywhere.
@@ -192,11 +193,17 @@ impl Inspector<'_> {
         if !paths.is_empty() && selection.only.is_none() {
             selection.only = Some(self.may_cite(&paths)?);
         }
+        let matches = any_of(&paths);
+        let is_about = |cited: &String| {
+            matches(cited) || paths.iter().any(|path| is_within(stem(path), cited))
+        };
+        // A contradiction outranks staleness, but must not hide it from someone who asks for that.
+        let is_stale = |memory: &Memory| memory.expired || memory.has_broken_citation();
         let passes = |memory: &Memory| {
-            (paths.is_empty()
-                || memory.citations.iter().any(|citation| bears_on(&citation.path, &paths)))
+            (paths.is_empty() || memory.citations.iter().any(|citation| is_about(&citation.path)))
                 && (filter.corroboration.is_empty()
-                    || filter.corroboration.contains(&memory.corroboration_status))
+                    || filter.corroboration.contains(&memory.corroboration_status)
+                    || (filter.corroboration.contains(&Corroboration::Stale) && is_stale(memory)))
         };
         let mut passing = Vec::new();
         self.each(&self.reader.select_all(&selection)?, |_, memory| {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::embeddings::{Embedded, Embeddings, small_backlog};
+use super::embeddings::{Embedded, Embeddings, backlog_within};
 use super::filter::Selected;
 use super::inspect::Inspector;
 use super::{Engmem, Filter, Memory};
@@ -13,6 +13,10 @@ use crate::search::{
     Candidate, Explanation, KeywordMatches, MAX_EMBEDDED_WORDINGS, Meanings, Query, excerpt, fuse,
 };
 use crate::store::Reader;
+
+/// A few seconds of embedding, which is worth it for the first search in a fresh clone.
+const BACKLOG_MEMORIES: u32 = 400;
+const BACKLOG_BYTES: usize = 100_000;
 
 /// A search.
 #[derive(Clone, Debug)]
@@ -82,7 +86,7 @@ impl Engmem {
             self.embeddings.warm_up(Workload::Brief);
         }
         self.clear_small_backlog()?;
-        let mut warnings = Vec::new();
+        let mut warnings = self.log_warnings.clone();
         // The inspector borrows the rest of `self` while the model is in use.
         let mut embeddings = std::mem::take(&mut self.embeddings);
         let results = self.inspect(now, |inspector| {
@@ -109,8 +113,9 @@ impl Engmem {
 
     fn clear_small_backlog(&mut self) -> Result<()> {
         let store = self.store.existing()?;
-        let backlog = small_backlog(store)?;
+        let backlog = backlog_within(store, BACKLOG_MEMORIES, BACKLOG_BYTES)?;
         if !backlog.is_empty()
+            && store.write_if_free(|_| Ok(())).is_ok()
             && let Ok(model) = self.embeddings.model_for(store, Workload::Brief)?
         {
             let embedded = Embedded::by(model, backlog)?;

@@ -33,7 +33,11 @@ impl Engmem {
             Ok(ids)
         })?;
         let lingers = "another process is reading the store, so the text stays in its files until that one is done";
-        let warnings = if store.truncate_wal()? { Vec::new() } else { vec![lingers.to_owned()] };
+        let mut warnings = Vec::from_iter((!store.truncate_wal(true)?).then(|| lingers.to_owned()));
+        let unfinished = |error| {
+            vec![format!("its files are still in the log: {error}; `engmem sync` tries again")]
+        };
+        warnings.extend(self.erase_from_log(&forgotten).unwrap_or_else(unfinished));
         Ok(Forgotten { forgotten, warnings })
     }
 }

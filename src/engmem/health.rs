@@ -84,6 +84,10 @@ impl From<&Memory> for Verification {
 }
 
 impl Verification {
+    pub(super) fn unreadable(id: &MemoryId, why: String) -> Self {
+        Self { error_message: Some(why), ..Self::blank(id, HealthStatus::Error) }
+    }
+
     fn blank(id: &MemoryId, status: HealthStatus) -> Self {
         Self {
             memory_id: id.clone(),
@@ -171,10 +175,7 @@ impl Engmem {
                 .transpose()?;
             let (mut entries, mut summary) = (Vec::new(), HealthSummary::default());
             inspector.each(&inspector.live()?, |id, memory| {
-                let unreadable = |error: Error| Verification {
-                    error_message: Some(error.to_string()),
-                    ..Verification::blank(id, HealthStatus::Error)
-                };
+                let unreadable = |error: Error| Verification::unreadable(id, error.to_string());
                 let mut entry =
                     memory.map_or_else(unreadable, |memory| Verification::from(&memory));
                 if let Some(base) = base.as_ref().filter(|_| entry.status == HealthStatus::Stale) {
@@ -232,7 +233,7 @@ impl<'a> Base<'a> {
             .with_hint("check the name; in a shallow clone, fetch it first"));
         };
         // What the other branch has done since the two parted is not part of this change.
-        let commit = git.fork_point(&named).unwrap_or(named);
+        let commit = git.fork_point(&named, None).unwrap_or(named);
         let own_commits =
             git.commits_after(&commit).into_iter().flatten().chain([commit.clone()]).collect();
         Ok(Self { tracker: Tracker::at(checkout, commit.clone()), commit, own_commits })

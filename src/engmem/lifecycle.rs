@@ -1,17 +1,17 @@
-//! Approving, rejecting, archiving and unarchiving.
+//! Approving, sharing, rejecting, archiving and unarchiving.
 
 use super::revise::Author;
 use super::supersede::supersede;
 use super::{Engmem, Memory};
 use crate::domain::content::{Content, tidy_note};
-use crate::domain::error::Result;
+use crate::domain::error::{Error, Result};
 use crate::domain::event::{Change, Snapshot, Step};
 use crate::domain::id::MemoryId;
 use crate::domain::lifecycle::Action;
 use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Evidence, LinkType, Status};
-use crate::store::Writer;
+use crate::store::{Reader, Writer};
 
 impl Engmem {
     /// Makes drafts active, and shares those that are not private. Soft evidence becomes the
@@ -26,6 +26,28 @@ impl Engmem {
         self.inspect(now, |inspector| {
             seen.iter().map(|memory| inspector.memory(&memory.id)).collect()
         })
+    }
+
+    /// Makes private memories the team's, as they are now. Their earlier wordings stay here, and a
+    /// draft waits for its approval.
+    pub fn share(&mut self, ids: &[impl AsRef<str>], now: Timestamp) -> Result<Vec<Memory>> {
+        let author = self.author(now);
+        let ids = self.store.existing()?.write(|writer| {
+            let ids = writer.resolve_all(ids)?;
+            for id in &ids {
+                author.revise(writer, id, |record| {
+                    let content = Content { private: false, ..record.content.clone() };
+                    Ok(match record.content.private && content.is_for_sharing() {
+                        true => vec![Change::Shared(whole_state(writer, record, &content)?)],
+                        false => Vec::from_iter(
+                            record.edit_towards(&content, &record.tags).into_change(),
+                        ),
+                    })
+                })?;
+            }
+            Ok(ids)
+        })?;
+        self.inspect(now, |inspector| inspector.memories(&ids))
     }
 
     /// Turns drafts down. They are kept, and never shared.
@@ -96,33 +118,46 @@ fn approve(author: &Author, writer: &Writer, seen: &Memory) -> Result<()> {
     author.revise(writer, &seen.id, |record| {
         Action::Approve.check(record)?;
         record.expect_revision(&seen.revision)?;
-        let mut content = Content {
-            status: Status::Active,
-            created_at: Some(record.created_at),
-            ..record.content.clone()
-        };
+        let mut content = Content { status: Status::Active, ..record.content.clone() };
         if !content.evidence.is_hard() {
             (content.evidence, content.source) =
                 (Evidence::DirectStatement, Some(author.actor.name.clone()));
         }
-        let mut links = Vec::new();
         for link in &record.links {
             let target = writer.history(&link.target)?;
-            let is_active =
-                Record::of(&target).is_some_and(|target| target.content.status == Status::Active);
+            let status = Record::of(&target).map(|target| target.content.status);
+            let is_active = status == Some(Status::Active);
+            if link.link_type == LinkType::Supersedes
+                && status == Some(Status::Superseded)
+                && record.created_by.client.is_some()
+            {
+                let (id, old) = (&seen.short_id, &link.target);
+                return Err(Error::invalid(format!(
+                    "{id} corrects {old:.12}, which has been replaced already"
+                ))
+                .with_hint(format!(
+                    "reject it, or `engmem unlink {id} {old:.12}` to approve it on its own"
+                )));
+            }
             replaces.extend(
                 (link.link_type == LinkType::Supersedes && is_active).then(|| link.target.clone()),
             );
-            links.extend(target.is_shared().then(|| link.clone()));
         }
-        // The team sees nothing of the draft's past, so this one event says all there is.
-        let pins = record.citations.iter().flat_map(|cited| cited.pins.clone()).collect();
-        Ok(vec![Change::Approved(Snapshot {
-            fields: content.fields(),
-            tags: record.tags.clone(),
-            pins,
-            links,
-        })])
+        Ok(vec![Change::Approved(whole_state(writer, record, &content)?)])
     })?;
     replaces.iter().try_for_each(|old| supersede(author, writer, old, &seen.id, None, None))
+}
+
+/// The team sees nothing of a draft's or a private memory's past, so one event says all there is.
+pub(super) fn whole_state(reader: &Reader, record: &Record, content: &Content) -> Result<Snapshot> {
+    let mut links = Vec::new();
+    for link in &record.links {
+        links.extend(reader.history(&link.target)?.is_shared().then(|| link.clone()));
+    }
+    Ok(Snapshot {
+        fields: Content { created_at: Some(record.created_at), ..content.clone() }.fields(),
+        tags: record.tags.clone(),
+        pins: record.citations.iter().flat_map(|cited| cited.pins.clone()).collect(),
+        links,
+    })
 }

@@ -17,6 +17,8 @@ pub struct StoreSlot {
     /// Whether the user named the file.
     pub is_named: bool,
     ignores_itself: bool,
+    /// For a store that lives in memory, and is never written to disk.
+    is_scratch: bool,
     store: Option<Store>,
 }
 
@@ -44,7 +46,23 @@ impl StoreSlot {
             return Err(Error::invalid(format!("{} is a folder", path.display()))
                 .with_hint("give --db the path of a file"));
         }
-        Ok(Self { is_named: named.is_some(), ignores_itself: path == loose, path, store: None })
+        Ok(Self {
+            is_named: named.is_some(),
+            ignores_itself: path == loose,
+            is_scratch: false,
+            path,
+            store: None,
+        })
+    }
+
+    pub fn scratch(&self) -> Result<Self> {
+        Ok(Self {
+            path: self.path.clone(),
+            is_named: false,
+            ignores_itself: false,
+            is_scratch: true,
+            store: Some(Store::empty()?),
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -53,7 +71,7 @@ impl StoreSlot {
 
     pub fn exists(&self) -> bool {
         // If it is not even possible to tell, opening it will say why.
-        self.path.try_exists().unwrap_or(true)
+        self.is_scratch || self.path.try_exists().unwrap_or(true)
     }
 
     pub fn opened(&self) -> Option<&Store> {
@@ -63,12 +81,15 @@ impl StoreSlot {
     /// The store, or an empty stand-in if there is none yet.
     pub fn existing(&mut self) -> Result<&mut Store> {
         // A connection to a replaced file is closed before the new one is opened.
-        let store =
-            match self.store.take().filter(|store| store.is_on_disk() && !store.is_replaced()) {
-                Some(store) => store,
-                _ if self.exists() => Store::open(&self.path)?,
-                _ => Store::empty()?,
-            };
+        let store = match self
+            .store
+            .take()
+            .filter(|store| self.is_scratch || store.is_on_disk() && !store.is_replaced())
+        {
+            Some(store) => store,
+            _ if self.exists() => Store::open(&self.path)?,
+            _ => Store::empty()?,
+        };
         Ok(self.store.insert(store))
     }
 

@@ -153,6 +153,8 @@ pub struct Citation {
     pub pinned_at: String,
     /// The commit that was checked out when it was pinned.
     pub pinned_commit: Option<String>,
+    /// The words by which an imported note names the code.
+    pub mention: Option<String>,
 }
 
 impl Citation {
@@ -171,6 +173,7 @@ impl Citation {
             verified: now,
             pinned_at: pin.place(),
             pinned_commit: pin.commit.clone(),
+            mention: pin.mention.clone(),
         }
     }
 

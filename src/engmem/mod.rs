@@ -3,6 +3,7 @@
 mod agent;
 mod browse;
 mod cite;
+mod collection;
 mod config;
 mod conflicts;
 mod coverage;
@@ -33,6 +34,7 @@ mod revise;
 mod setup;
 mod story;
 mod supersede;
+mod sync;
 mod trajectories;
 mod validate;
 
@@ -49,6 +51,7 @@ pub use agent::{
 };
 pub use browse::{Listing, ModelStatus, Page, Stats};
 pub use cite::{CitationChange, NewCitation};
+pub use collection::Collection;
 use config::Config;
 pub use conflicts::{Conflict, Conflicts, Suggestion};
 pub use coverage::Area;
@@ -62,7 +65,10 @@ pub use for_path::{Bearing, Relevant};
 pub use forget::Forgotten;
 pub use graph::{Graph, GraphNode};
 pub use health::{Health, HealthCheck, HealthSummary, Verification};
-pub use import::{ImportReport, ImportSource, SkippedRow};
+pub use import::{
+    ImportOptions, ImportReport, ImportSource, Importable, ImportedNote, LeftOut, SkippedRow,
+    Standing, Vanished,
+};
 use inspect::Observations;
 use location::StoreSlot;
 pub use memory::{Citation, Memory, Neighbour, Provenance};
@@ -73,6 +79,7 @@ pub use rebuild::Rebuilt;
 pub use recompute::Recomputed;
 pub use remember::{Details, NewMemory, Stored, UnresolvedMention};
 pub use story::{Happening, Story};
+pub use sync::{DamagedFile, Synced};
 pub use trajectories::{Trajectories, TrajectoryQuery};
 pub use validate::Vouching;
 
@@ -88,13 +95,17 @@ pub struct Engmem {
     options: Options,
     /// The coding agent that is acting, if one is.
     client: Option<String>,
+    /// The intents that were opened through this value.
+    own_intents: Vec<String>,
+    /// Why the store may lack some of what the log has.
+    log_warnings: Vec<String>,
     actor: OnceCell<Actor>,
     observations: RefCell<Observations>,
 }
 
 impl Engmem {
     /// Finds the checkout and its store. Nothing is created until the first write, and the model
-    /// is not loaded until a vector is needed.
+    /// is not loaded until a vector is needed. Call [`Self::take_in`] next, for what the team has shared.
     pub fn open(options: Options) -> Result<Self> {
         let mut checkout = Checkout::discover(&options.working_dir, options.repo_root.as_deref())?;
         let store = StoreSlot::locate(&checkout, options.db.as_deref())?;
@@ -106,6 +117,8 @@ impl Engmem {
             embeddings: Embeddings::new(&options)?,
             reporter: options.reporter.clone(),
             client: None,
+            own_intents: Vec::new(),
+            log_warnings: Vec::new(),
             options,
             actor: OnceCell::new(),
             observations: RefCell::default(),
@@ -153,6 +166,13 @@ impl Engmem {
     /// a process that is about to exit a few milliseconds.
     pub fn close_before_exit(mut self) {
         std::mem::forget(std::mem::take(&mut self.embeddings));
+    }
+
+    /// The same checkout with an empty store in memory, and no model.
+    fn scratch(&self) -> Result<Self> {
+        let mut scratch = Self::open(Options { model: ModelChoice::Off, ..self.options.clone() })?;
+        (scratch.checkout, scratch.store) = (self.checkout.clone(), self.store.scratch()?);
+        Ok(scratch)
     }
 
     fn actor(&self) -> Actor {

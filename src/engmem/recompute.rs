@@ -112,7 +112,7 @@ impl Engmem {
                 _ => report.recovered.push(id),
             }
         }
-        store.truncate_wal()?;
+        store.truncate_wal(true)?;
         Ok(report)
     }
 }

@@ -26,7 +26,7 @@ impl Author {
         changes.into_iter().map(|change| self.sign_one(history, change, true)).collect()
     }
 
-    fn sign_one(&self, history: &mut History, change: Change, may_share: bool) -> Event {
+    pub fn sign_one(&self, history: &mut History, change: Change, may_share: bool) -> Event {
         let shared = may_share && (history.is_shared() || change.begins_sharing());
         history.append(change, shared, &self.actor, self.now)
     }

@@ -88,7 +88,7 @@ fn in_words(change: Change) -> (Option<String>, Vec<String>) {
             .collect()
     };
     match change {
-        Change::Created(whole) | Change::Approved(whole) => {
+        Change::Created(whole) | Change::Approved(whole) | Change::Shared(whole) => {
             let notable = settings(&whole.fields).filter(|setting| {
                 ["kind", "status", "evidence", "valid_"]
                     .iter()

@@ -116,7 +116,8 @@ impl Inspector<'_> {
                         None,
                     )?;
                     let by_name = pin.is_definition && cited.pins.iter().any(|old| old.by_name);
-                    pins.push(Pin { citation: citation.id.clone(), by_name, ..pin });
+                    let mention = cited.pins.iter().find_map(|old| old.mention.clone());
+                    pins.push(Pin { citation: citation.id.clone(), by_name, mention, ..pin });
                 }
                 _ => {}
             }

@@ -8,7 +8,6 @@ use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::Event;
 use crate::domain::history::History;
 use crate::domain::record::Record;
-use crate::domain::secrets;
 
 /// The events are the memory. The fields before them are for people and other tools to read.
 pub fn row(history: &History) -> Value {
@@ -35,7 +34,7 @@ pub(super) fn is_exported(fields: &Map<String, Value>) -> bool {
     first.is_some_and(|event| event.get("format").is_some() && event.get("memory").is_some())
 }
 
-pub(super) fn history(fields: &Map<String, Value>) -> Result<History> {
+pub fn history(fields: &Map<String, Value>) -> Result<History> {
     let damaged = |fault: &str| {
         Error::invalid(format!("its events are damaged: {fault}")).with_hint("export it again")
     };
@@ -51,7 +50,7 @@ pub(super) fn history(fields: &Map<String, Value>) -> Result<History> {
     if events.iter().any(|event| event.memory != memory) {
         return Err(damaged("they belong to several memories"));
     }
-    if let Some(what) = events.iter().find_map(|event| secret_in(&event.payload)) {
+    if let Some(what) = events.iter().find_map(Event::secret) {
         return Err(Error::new(
             ErrorKind::Secret,
             format!("its history holds what looks like {what}"),
@@ -69,13 +68,4 @@ pub(super) fn history(fields: &Map<String, Value>) -> Result<History> {
         ));
     }
     Ok(history)
-}
-
-fn secret_in(value: &Value) -> Option<&'static str> {
-    match value {
-        Value::String(text) => secrets::first(text).map(|(what, _)| what),
-        Value::Array(items) => items.iter().find_map(secret_in),
-        Value::Object(fields) => fields.values().find_map(secret_in),
-        _ => None,
-    }
 }

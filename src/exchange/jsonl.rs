@@ -1,32 +1,28 @@
 //! JSON Lines: one object a line, of which only `text` is needed.
 
 use std::collections::BTreeSet;
-use std::str::FromStr;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::{Incoming, Note, Row, export};
+use super::fields::{Fields, wrong_type};
+use super::{Identity, Incoming, Note, Parsed, Row, export, semantic};
 use crate::domain::content::{Content, tidy, tidy_tags};
 use crate::domain::encoding::as_utf8;
 use crate::domain::error::{Error, Result};
 use crate::domain::reference::Reference;
-use crate::domain::vocabulary::Evidence;
+use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::Format;
 
 /// Other tools' names for the text come after ours.
 const TEXT_FIELDS: [&str; 4] = ["text", "statement", "information", "content"];
 
-pub struct Parsed {
-    pub rows: Vec<Row>,
-    /// Fields that engmem has no place for.
-    pub ignored_fields: BTreeSet<String>,
-}
-
-pub fn parse(bytes: &[u8]) -> Parsed {
+/// Unless it is given, the first row decides the format.
+pub fn parse(bytes: &[u8], mut format: Option<Format>) -> Parsed {
     let bytes = as_utf8(bytes);
     let mut ignored_fields = BTreeSet::new();
     let mut row = |line, value: Result<Value>| Row {
         line,
-        incoming: value.and_then(|value| read(value, &mut ignored_fields)),
+        incoming: value.and_then(|value| read(value, &mut format, &mut ignored_fields)),
     };
     let rows = match serde_json::from_slice(&bytes) {
         // What `export --json` or `jq` wrote: rows are then numbered by position.
@@ -40,7 +36,13 @@ pub fn parse(bytes: &[u8]) -> Parsed {
             lines.filter_map(|(number, line)| Some(row(number, json_line(line)?))).collect()
         }
     };
-    Parsed { rows, ignored_fields }
+    let mut parsed = Parsed::new(format.unwrap_or(Format::JsonLines), rows);
+    parsed.warnings.extend(parsed.rows.is_empty().then(|| "it is empty".to_owned()));
+    if !ignored_fields.is_empty() {
+        let fields = Vec::from_iter(ignored_fields.into_iter().take(20)).join(", ");
+        parsed.warnings.push(format!("these fields were left out: {fields}"));
+    }
+    parsed
 }
 
 /// None for a blank line.
@@ -59,7 +61,11 @@ fn json_line(line: &[u8]) -> Option<Result<Value>> {
     })
 }
 
-fn read(value: Value, ignored_fields: &mut BTreeSet<String>) -> Result<Incoming> {
+fn read(
+    value: Value,
+    format: &mut Option<Format>,
+    ignored_fields: &mut BTreeSet<String>,
+) -> Result<Incoming> {
     let Value::Object(fields) = value else {
         return Err(
             Error::invalid("it is not a JSON object").with_hint("write it as {\"text\": \"…\"}")
@@ -68,98 +74,70 @@ fn read(value: Value, ignored_fields: &mut BTreeSet<String>) -> Result<Incoming>
     if export::is_exported(&fields) {
         return export::history(&fields).map(Incoming::Exported);
     }
-    let mut fields = Unread(
-        fields.into_iter().map(|(name, value)| (name.trim().to_lowercase(), value)).collect(),
-    );
-    let note = fields.note()?;
+    let mut fields = Fields::new(fields);
+    let format = *format.get_or_insert_with(|| {
+        if semantic::is_its_row(&fields) { Format::SemanticMemory } else { Format::JsonLines }
+    });
+    let note = note(&mut fields, format)?;
     ignored_fields.extend(fields.0.into_iter().map(|(name, _)| name));
     Ok(Incoming::Note(Box::new(note)))
 }
 
-/// The fields of a row that have not been taken yet.
-struct Unread(Map<String, Value>);
-
-impl Unread {
-    fn note(&mut self) -> Result<Note> {
-        let text_field = TEXT_FIELDS
-            .into_iter()
-            .find(|name| self.0.get(*name).is_some_and(|value| !value.is_null()));
-        let statement = match text_field.and_then(|name| Some((name, self.0.remove(name)?))) {
-            Some((_, Value::String(text))) => tidy(&text),
-            Some((name, _)) => return Err(wrong_type(name, "a string")),
-            None => {
-                return Err(Error::invalid("it has no `text`")
-                    .with_hint("put the memory in a field called `text`"));
-            }
-        };
-        let defaults = Content::default();
-        let created_at = self.parsed("created_at")?;
-        let content = Content {
-            statement,
-            external_id: self.text("id")?,
-            kind: self.parsed("kind")?.unwrap_or(defaults.kind),
-            status: self.parsed("status")?.unwrap_or(defaults.status),
-            severity: self.parsed("severity")?.unwrap_or(defaults.severity),
-            private: self.flag("private")?,
-            exempt: self.flag("exempt")?,
-            evidence: self.parsed("evidence")?.unwrap_or(Evidence::HistoryEntryOnly),
-            origin: self.text("origin")?,
-            source: self.text("source")?,
-            scope: self.text("scope")?,
-            observed_at: self.parsed("observed_at")?.or(created_at),
-            created_at,
-            valid_from: self.parsed("valid_from")?,
-            valid_until: self.parsed("valid_until")?,
-            ..defaults
-        };
-        content.check()?;
-        content
-            .valid_from
-            .or(created_at)
-            .iter()
-            .try_for_each(|&start| content.check_interval(start))?;
-        let citations = Reference::parse_all(&self.list("citations")?)?;
-        Ok(Note { content, tags: tidy_tags(&self.list("tags")?)?, citations })
-    }
-
-    fn text(&mut self, name: &str) -> Result<Option<String>> {
-        self.0.remove(name).map_or(Ok(None), |value| scalar(name, value))
-    }
-
-    fn parsed<T: FromStr<Err = Error>>(&mut self, name: &str) -> Result<Option<T>> {
-        let named = |error: Error| {
-            Error::invalid(format!("`{name}`: {error}")).with_hint(error.hint().unwrap_or_default())
-        };
-        self.text(name)?.map(|text| text.parse().map_err(named)).transpose()
-    }
-
-    fn flag(&mut self, name: &str) -> Result<bool> {
-        match self.text(name)?.map(|text| text.to_lowercase()).as_deref() {
-            None | Some("false" | "no" | "0") => Ok(false),
-            Some("true" | "yes" | "1") => Ok(true),
-            Some(_) => Err(wrong_type(name, "true or false")),
+fn note(fields: &mut Fields, format: Format) -> Result<Note> {
+    let text_field = TEXT_FIELDS
+        .into_iter()
+        .find(|name| fields.0.get(*name).is_some_and(|value| !value.is_null()));
+    let statement = match text_field.and_then(|name| Some((name, fields.0.remove(name)?))) {
+        Some((_, Value::String(text))) => tidy(&text),
+        Some((name, _)) => return Err(wrong_type(name, "a string")),
+        None => {
+            return Err(Error::invalid("it has no `text`")
+                .with_hint("put the memory in a field called `text`"));
         }
+    };
+    let external_id = fields.text("id")?;
+    let mut note = Note::new(
+        Identity::Key(external_id.clone().unwrap_or_else(|| statement.clone())),
+        statement,
+    );
+    note.anchor = external_id.clone().filter(|id| id.len() >= 8);
+    if format == Format::SemanticMemory {
+        semantic::take(fields, &mut note)?;
     }
-
-    fn list(&mut self, name: &str) -> Result<Vec<String>> {
-        let items = match self.0.remove(name) {
-            Some(Value::Array(items)) => items,
-            other => other.into_iter().collect(),
-        };
-        items.into_iter().filter_map(|item| scalar(name, item).transpose()).collect()
-    }
-}
-
-fn scalar(name: &str, value: Value) -> Result<Option<String>> {
-    match value {
-        Value::Null => Ok(None),
-        Value::String(text) => Ok(Some(tidy(&text)).filter(|text| !text.is_empty())),
-        Value::Number(_) | Value::Bool(_) => Ok(Some(value.to_string())),
-        Value::Array(_) | Value::Object(_) => Err(wrong_type(name, "a string")),
-    }
-}
-
-fn wrong_type(name: &str, wanted: &str) -> Error {
-    Error::invalid(format!("`{name}` is not {wanted}"))
-        .with_hint("correct the field, or leave it out")
+    let mut date = |name: &str| {
+        fields
+            .text(name)?
+            .map(|text| {
+                Timestamp::from_export(&text).map_err(|error| error.about(&format!("`{name}`")))
+            })
+            .transpose()
+    };
+    let created_at = date("created_at")?.or(note.content.created_at);
+    let (observed_at, valid_from, valid_until) =
+        (date("observed_at")?.or(created_at), date("valid_from")?, date("valid_until")?);
+    let source_status = fields.parsed("status")?;
+    let defaults = note.content;
+    note.content = Content {
+        external_id,
+        kind: fields.parsed("kind")?.unwrap_or(defaults.kind),
+        status: source_status.unwrap_or(defaults.status),
+        source_status,
+        severity: fields.parsed("severity")?.unwrap_or(defaults.severity),
+        private: fields.flag("private")?,
+        exempt: fields.flag("exempt")?,
+        evidence: fields.parsed("evidence")?.unwrap_or(defaults.evidence),
+        origin: fields.text("origin")?,
+        source: fields.text("source")?,
+        scope: fields.text("scope")?,
+        observed_at,
+        created_at,
+        valid_from,
+        valid_until,
+        ..defaults
+    };
+    note.content.check()?;
+    valid_from.or(created_at).iter().try_for_each(|&start| note.content.check_interval(start))?;
+    note.citations = Reference::parse_all(&fields.list("citations")?)?;
+    note.tags.extend(tidy_tags(&fields.list("tags")?)?);
+    Ok(note)
 }

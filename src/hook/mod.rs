@@ -32,7 +32,7 @@ pub fn answer(
         .collect();
     let Some((moment, mut engmem)) = event
         .moment
-        .map(|moment| open(options, files.first()).map(|engmem| (moment, engmem)))
+        .map(|moment| open(options, files.first(), now).map(|engmem| (moment, engmem)))
         .transpose()?
     else {
         return Ok(());
@@ -62,15 +62,20 @@ pub fn answer(
 
 /// The file's own checkout, which may be a worktree that the agent has entered. If that has no
 /// store, as a submodule has none, the checkout that the agent stands in.
-fn open(options: Options, file: Option<&String>) -> Result<Engmem> {
+fn open(options: Options, file: Option<&String>, now: Timestamp) -> Result<Engmem> {
+    let open = |options| {
+        let mut engmem = Engmem::open(options)?;
+        engmem.take_in(now);
+        Ok(engmem)
+    };
     let folder =
         file.and_then(|file| Path::new(file).ancestors().skip(1).find(|folder| folder.is_dir()));
     if let Some(folder) = folder.filter(|_| options.repo_root.is_none() && options.db.is_none()) {
         let mut nearer = options.clone();
         nearer.working_dir = folder.to_owned();
-        if let Some(engmem) = Some(Engmem::open(nearer)?).filter(Engmem::has_store) {
+        if let Some(engmem) = Some(open(nearer)?).filter(Engmem::has_store) {
             return Ok(engmem);
         }
     }
-    Engmem::open(options)
+    open(options)
 }

@@ -96,6 +96,7 @@ impl Arguments {
 /// A list of strings, or one string with commas between its items.
 pub fn strings(name: &str, value: Value) -> Result<Vec<String>> {
     let items: Option<Vec<&str>> = match &value {
+        Value::String(text) if text.contains('{') => Some(vec![text]),
         Value::String(text) => Some(text.split(',').collect()),
         Value::Array(items) => items.iter().map(Value::as_str).collect(),
         _ => None,

@@ -57,7 +57,14 @@ pub fn call(
         }
     };
     engmem.visit(args.text("root")?.as_deref().map(Path::new))?;
+    let mut warnings = engmem.take_in(now).to_vec();
     let mut reply = tool(&mut Request { engmem, args, client, now })?;
+    warnings.extend(
+        serde_json::from_value::<Vec<String>>(reply["warnings"].take()).unwrap_or_default(),
+    );
+    warnings.sort();
+    warnings.dedup();
+    reply["warnings"] = warnings.into();
     reply["ignored_arguments"] = args.rest().keys().map(String::as_str).collect();
     if let Some(members) = reply.as_object_mut() {
         let is_answer = |key: &str| matches!(key, "results" | "records");

@@ -51,7 +51,7 @@ pub fn profile(client: Client, checkout: &Checkout) -> Profile {
                 own.lines().any(|line| line.trim() == "@AGENTS.md") && !own.contains(GUIDANCE);
             Profile {
                 program: "claude",
-                signs: &[".claude", "CLAUDE.md"],
+                signs: &[".claude", "CLAUDE.md", ".mcp.json"],
                 entries: vec![
                     (".mcp.json", server("mcpServers", stdio)),
                     (

@@ -2,7 +2,8 @@
 
 pub const OWN_FILE_MARK: &str = "Written by `engmem setup`, which replaces this file.";
 
-const BEGIN: &str = "<!-- engmem:begin -->";
+const BEGIN: &str = "<!-- engmem:begin";
+const NOTICE: &str = " (`engmem setup` rewrites this block) -->";
 const END: &str = "<!-- engmem:end -->";
 
 pub const GUIDANCE: &str = "\
@@ -17,7 +18,7 @@ engmem keeps this repository's decisions, risks and lessons, and offers them as 
 ";
 
 pub fn with_guidance(text: &str, wanted: bool) -> Result<String, String> {
-    let block = format!("{BEGIN}\n{GUIDANCE}{END}");
+    let block = format!("{BEGIN}{NOTICE}\n{GUIDANCE}{END}");
     let Some((before, rest)) = text.split_once(BEGIN) else {
         let gap = match text {
             _ if !wanted => return Ok(text.to_owned()),
@@ -27,7 +28,8 @@ pub fn with_guidance(text: &str, wanted: bool) -> Result<String, String> {
         };
         return Ok(format!("{text}{gap}{block}\n"));
     };
-    let (_, after) = rest.split_once(END).ok_or_else(|| format!("it has {BEGIN} without {END}"))?;
+    let (_, after) =
+        rest.split_once(END).ok_or_else(|| format!("its engmem block has no {END}"))?;
     if wanted {
         return Ok(format!("{before}{block}{after}"));
     }

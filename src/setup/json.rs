@@ -3,12 +3,20 @@
 //! An entry that is there already stays as it is: its owner may have given it a path or variables.
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
 pub fn with_server(text: &str, under: &str, server: Option<&Value>) -> Result<String, String> {
     edited(text, |settings| {
-        let present = settings.object_value(under).and_then(|servers| servers.get("engmem"));
+        let runs_engmem = |member: &CstObjectProp| {
+            let entry = member.value().and_then(|value| value.to_serde_value()).unwrap_or_default();
+            let program = entry["command"].as_str().or(entry["command"][0].as_str());
+            member.decoded_name().as_deref() == Some("engmem")
+                || program.is_some_and(|program| program.ends_with("engmem"))
+        };
+        let present = settings
+            .object_value(under)
+            .and_then(|servers| servers.properties().into_iter().find(runs_engmem));
         match (server, present) {
             (Some(server), None) => {
                 drop(object_in(settings, under)?.append("engmem", input(server)))

@@ -20,8 +20,7 @@ impl Reader<'_> {
         let mut matches: Vec<MemoryId> =
             self.column("SELECT id FROM memories WHERE id = ?", [name])?;
         if matches.is_empty() {
-            matches =
-                self.column("SELECT id FROM memories WHERE external_id = ? ORDER BY id", [name])?;
+            matches = self.with_external_id(name)?;
         }
         if matches.is_empty() {
             matches = self.column(
@@ -85,6 +84,17 @@ impl Reader<'_> {
 
     pub fn id_of(&self, key: Key) -> Result<Option<MemoryId>> {
         self.value("SELECT id FROM memories WHERE key = ?", [key])
+    }
+
+    pub fn with_external_id(&self, name: &str) -> Result<Vec<MemoryId>> {
+        self.column("SELECT id FROM memories WHERE external_id = ? ORDER BY id", [name])
+    }
+
+    /// The memories whose source is this file, or lies in this folder, each with its source.
+    pub fn with_source_under(&self, top: &str) -> Result<Vec<(MemoryId, String)>> {
+        let sql = "SELECT id, source FROM memories WHERE source = ?1 OR substr(source, 1, length(?1) + 1) = ?1 || '/'
+                      OR ?1 = '.' AND source GLOB '[^/]*.md' ORDER BY source, key";
+        self.rows(sql, [top], |row| row.try_into())
     }
 
     pub fn with_revision(&self, revision: &str) -> Result<Vec<MemoryId>> {

@@ -4,6 +4,7 @@ mod apply;
 mod events;
 mod intents;
 mod links;
+mod log_folders;
 mod lookup;
 mod open;
 mod places;
@@ -107,9 +108,15 @@ impl Store {
         outcome
     }
 
+    /// Clears forgotten text from the text index and the WAL. False if a reader was in the way.
+    pub fn scrub(&mut self) -> Result<bool> {
+        self.write(|writer| writer.compact_text_index())?;
+        self.truncate_wal(true)
+    }
+
     /// Empties the WAL, which keeps old copies of pages. False if a reader was in the way.
-    pub fn truncate_wal(&self) -> Result<bool> {
-        self.connection.busy_timeout(Duration::from_secs(5))?;
+    pub fn truncate_wal(&self, may_wait: bool) -> Result<bool> {
+        self.connection.busy_timeout(Duration::from_secs(if may_wait { 5 } else { 0 }))?;
         let blocked = self
             .connection
             .query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0));

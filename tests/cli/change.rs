@@ -25,6 +25,7 @@ fn one_line_finishes_without_a_note_and_reports_what_it_made_stale() {
     let earlier = AUTH.replace("clear()", "pop()") + &"x = 1\n".repeat(20);
     repo.write("auth.py", &earlier);
     repo.write("untracked.bin", [0, 159, 146]);
+    repo.write("notes.txt", "mine\n");
     let mut server = Mcp::start(&repo);
     let intent = start(&mut server, json!(["auth.py"]));
     let mut relevant = column(&server.call("get_relevant_memory", intent.clone())["records"], "id");
@@ -32,6 +33,7 @@ fn one_line_finishes_without_a_note_and_reports_what_it_made_stale() {
     assert_eq!(relevant, [&*id]);
 
     repo.write("auth.py", earlier.replace("300", "60"));
+    repo.write(".git/info/exclude", "notes.txt\n");
     let finished = server.call(FINISH, intent.clone());
     assert_eq!(
         [&finished["outcome"], &finished["changed_files"], &finished["changed_lines"]],
@@ -94,6 +96,13 @@ fn intents_in_one_checkout_are_told_of_each_other_until_they_expire() {
     assert_eq!(
         (&finished["outcome"], &finished["made_stale"]),
         (&json!("accepted_with_external_changes"), &Value::Null)
+    );
+
+    other.store("A note of the other agent's.");
+    one.refuses(FINISH, first.clone(), "has no note");
+    assert_eq!(
+        other.call(FINISH, json!({ "intent_id": blocked["intent_id"] }))["outcome"],
+        "blocked"
     );
 
     let tomorrow = repo.at("2026-01-02");

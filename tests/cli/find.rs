@@ -151,10 +151,10 @@ fn without_the_model_search_says_so_and_vectors_come_later() {
     );
     assert_eq!(hits(&repo, &["why renew credentials early"])[0]["id"], id);
 
-    offline.import((0..20).map(|n| json!({ "text": format!("Backlog {n}") })));
-    let found = repo.run(&["find", "backlog 7", "--json"]).says("20 of 21 memories").json();
+    offline.import((0..401).map(|n| json!({ "text": format!("Backlog {n}") })));
+    let found = repo.run(&["find", "backlog 7", "--json"]).says("401 of 402 memories").json();
     assert_eq!(found["results"][0]["statement"], "Backlog 7");
-    assert_eq!(repo.json(&["rebuild"])["embedded"], 20);
+    assert_eq!(repo.json(&["rebuild"])["embedded"], 401);
     assert_eq!(repo.json(&["rebuild"])["embedded"], 0);
     assert_eq!(hits(&repo, &["backlog 7"])[0]["statement"], "Backlog 7");
 }

@@ -204,9 +204,14 @@ fn a_candidate_is_short_and_a_proposal_waits_for_a_person() {
             && about["contradicted_by"][0]["unreviewed"] == true,
         "{about}"
     );
+    repo.write("auth.py", AUTH.replace("300", "60"));
+    assert_eq!(
+        column(&server.call(QUERY, json!({ "mode": "stale", "path": "*.py" }))["records"], "id"),
+        [&*id]
+    );
     repo.ok(&["reject", doubt["id"].as_str().unwrap()]);
 
-    repo.write("auth.py", AUTH.replace("300", "60"));
+    let rival = server.call(MANAGE, json!({ "action": "propose_correction", "record_id": id, "statement": "Sixty seconds early." }));
     let correction = server.call(MANAGE, json!({ "action": "propose_correction", "record_id": id, "statement": "One minute early." }));
     assert_eq!(
         (&correction["cites"], &repo.json(&["show", &id])["status"]),
@@ -214,6 +219,9 @@ fn a_candidate_is_short_and_a_proposal_waits_for_a_person() {
     );
     repo.at("2026-01-02").ok(&["approve", "--yes", correction["id"].as_str().unwrap()]);
     assert_eq!(repo.json(&["show", &id])["status"], "superseded");
+    repo.run(&["approve", "--yes", rival["id"].as_str().unwrap()])
+        .exits(2)
+        .says("replaced already");
 }
 
 #[test]

@@ -195,6 +195,27 @@ impl Sandbox {
         String::from_utf8(output.stdout).unwrap().trim().to_owned()
     }
 
+    /// A clone beside this repository.
+    pub fn cloned(&self, name: &str, flags: &[&str]) -> Self {
+        let (from, to) = (format!("file://{}", self.dir.display()), format!("../{name}"));
+        self.git(&[&["clone", "-q"], flags, &[&from, &to]].concat());
+        self.cd(&to)
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.dir.join(path)).unwrap()
+    }
+
+    /// Each row of a query, with `|` between its values.
+    #[track_caller]
+    pub fn rows(&self, query: &str) -> Vec<String> {
+        let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let row = |row: &Value| {
+            row.as_object().unwrap().values().map(plain).collect::<Vec<_>>().join("|")
+        };
+        self.json(&["sql", query]).as_array().unwrap().iter().map(row).collect()
+    }
+
     pub fn commit(&self) {
         self.git(&["add", "-A"]);
         self.git(&["commit", "-q", "--allow-empty", "-m", "change"]);

@@ -8,10 +8,6 @@ use crate::sandbox::{Sandbox, column};
 
 const ALL: [&str; 7] = ["setup", "claude", "codex", "cursor", "vscode", "gemini", "opencode"];
 
-fn read(repo: &Sandbox, path: &str) -> String {
-    fs::read_to_string(repo.dir.join(path)).unwrap()
-}
-
 #[test]
 fn every_client_is_connected_once_and_removed_without_a_trace() {
     let repo = Sandbox::new();
@@ -21,18 +17,15 @@ fn every_client_is_connected_once_and_removed_without_a_trace() {
     assert_eq!(repo.json(&ALL)["changes"], json!([]));
     for path in column(&planned, "path").iter().filter(|path| path.ends_with(".json")) {
         assert!(
-            serde_json::from_str::<Value>(&read(&repo, path))
-                .unwrap()
-                .to_string()
-                .contains("engmem"),
+            serde_json::from_str::<Value>(&repo.read(path)).unwrap().to_string().contains("engmem"),
             "{path}"
         );
     }
     assert_eq!(
-        read(&repo, ".codex/config.toml"),
+        repo.read(".codex/config.toml"),
         "[mcp_servers.engmem]\ncommand = \"engmem\"\nargs = [\"mcp\"]\n"
     );
-    assert_eq!(read(&repo, "AGENTS.md").matches("## Engineering memory").count(), 1);
+    assert_eq!(repo.read("AGENTS.md").matches("## Engineering memory").count(), 1);
 
     repo.ok(&["setup", "codex", "--remove"]);
     assert!(!repo.dir.join(".codex").exists() && repo.dir.join("AGENTS.md").exists());
@@ -62,16 +55,16 @@ fn other_settings_and_comments_survive() {
     originals.iter().for_each(|(path, text)| repo.write(path, text));
     assert!(repo.ok(&["setup", "claude", "codex"]).contains("+[mcp_servers.engmem]"));
     assert_eq!(repo.json(&["setup", "claude", "codex"])["changes"], json!([]));
-    let servers = read(&repo, ".mcp.json");
+    let servers = repo.read(".mcp.json");
     assert!(
         servers.contains("// keep") && servers.matches("\"engmem\":").count() == 1,
         "{servers}"
     );
     assert_eq!(servers.matches('\n').count(), servers.matches("\r\n").count());
-    assert_eq!(read(&repo, "CLAUDE.md"), "@AGENTS.md\n");
+    assert_eq!(repo.read("CLAUDE.md"), "@AGENTS.md\n");
     repo.ok(&["setup", "--remove"]);
     for (path, text) in originals {
-        assert_eq!(read(&repo, path), text);
+        assert_eq!(repo.read(path), text);
     }
 }
 
@@ -88,7 +81,7 @@ fn a_file_that_cannot_be_parsed_is_left_alone() {
         let repo = Sandbox::new();
         repo.write(path, text);
         repo.run(&["setup", client]).exits(2).says(&format!("{path} was left alone"));
-        assert_eq!(read(&repo, path), text);
+        assert_eq!(repo.read(path), text);
     }
 }
 

@@ -1,13 +1,13 @@
 use engmem::{NewCitation, Result};
 
-use crate::cli::args::PlaceArgs;
+use crate::cli::args::{DirArgs, PlaceArgs};
 use crate::cli::text::printable;
 use crate::cli::{Context, Outcome, render};
 
 /// Tie a memory to more code
 #[derive(clap::Args)]
 pub struct Args {
-    /// The memory
+    /// The memory, or a note's file
     id: String,
 
     #[command(flatten)]
@@ -20,13 +20,17 @@ pub struct Args {
     /// Check it, and change nothing
     #[arg(long)]
     dry_run: bool,
+
+    #[command(flatten)]
+    dir: DirArgs,
 }
 
 pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Outcome> {
     let mut new = NewCitation::new(args.place.reference());
     new.snippet = args.snippet;
     new.dry_run = args.dry_run;
-    out.result(&engmem.add_citation(&args.id, &new, *now)?, |out, change| {
+    let change = args.dir.open(engmem, Some(&args.id), out)?.add_citation(&args.id, &new, *now)?;
+    out.result(&change, |out, change| {
         let verb = match (change.dry_run, change.existed) {
             (true, true) => "would update",
             (true, false) => "would cite",
@@ -35,7 +39,7 @@ pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Out
         };
         out.line(format!(
             "{}  {verb} {}",
-            change.memory.short_id,
+            printable(&change.memory.short_id),
             printable(&change.citation.place())
         ));
         change.citation.snippet.iter().for_each(|snippet| render::quote(out, 2, snippet));

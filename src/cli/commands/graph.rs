@@ -2,10 +2,11 @@ use std::collections::HashMap;
 
 use engmem::{Graph, GraphNode, MemoryId, Result, Strategy};
 
+use crate::cli::args::DirArgs;
 use crate::cli::args::parsed;
 use crate::cli::output::{BOLD, DIM, DOUBTFUL, Output};
 use crate::cli::render::corroboration_style;
-use crate::cli::text::preview;
+use crate::cli::text::{preview, printable};
 use crate::cli::{Context, Outcome};
 
 /// Deeper nodes are drawn no further in, so that a long chain does not fill the screen with margin.
@@ -16,6 +17,9 @@ const MAX_INDENT: usize = 20;
 pub struct Args {
     /// The memory to start from
     id: String,
+
+    #[command(flatten)]
+    dir: DirArgs,
 
     /// bfs goes to the nearest first, and dfs follows each branch to its end
     #[arg(long, alias = "mode", default_value = "bfs", value_parser = parsed::<Strategy>)]
@@ -39,7 +43,12 @@ enum Format {
 
 pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Outcome> {
     out.json |= args.format == Format::Json;
-    let graph = engmem.graph(&args.id, args.strategy, args.max_depth, *now)?;
+    let graph = args.dir.open(engmem, Some(&args.id), out)?.graph(
+        &args.id,
+        args.strategy,
+        args.max_depth,
+        *now,
+    )?;
     out.result(&graph, if args.format == Format::Mermaid { mermaid } else { tree });
     if graph.truncated {
         out.remark("Links lead further than this.");
@@ -79,7 +88,7 @@ fn tree(out: &mut Output, graph: &Graph) {
     }
     let names = short_ids(graph);
     for edge in &graph.cycles {
-        let (from, to) = (names[&edge.from], names[&edge.to]);
+        let (from, to) = (printable(names[&edge.from]), printable(names[&edge.to]));
         out.line(format!(
             "{} {from} {} {to}, which leads back to it",
             out.paint(DOUBTFUL, "cycle:"),
@@ -91,18 +100,27 @@ fn tree(out: &mut Output, graph: &Graph) {
 fn mermaid(out: &mut Output, graph: &Graph) {
     // Mermaid reads markup and directives in a label, so all but plain characters go in by number.
     let entity = |c: char| {
-        if c.is_alphanumeric() || " .,…".contains(c) {
+        if c.is_alphanumeric() || " .,…_".contains(c) {
             c.to_string()
         } else {
             format!("#{};", u32::from(c))
         }
     };
     out.line("flowchart LR");
+    // A note's own name could be anything, so the nodes go by number.
+    let names: HashMap<&MemoryId, String> = (1..)
+        .zip(&graph.nodes)
+        .map(|(number, node)| (&node.memory_id, format!("n{number}")))
+        .collect();
     for node in &graph.nodes {
-        let label: String = preview(&node.statement, 56).chars().map(entity).collect();
-        out.line(format!("    {0}[\"{0}: {label}\"]", node.short_id));
+        let label = |text: &str| preview(text, 56).chars().map(entity).collect::<String>();
+        out.line(format!(
+            "    {}[\"{}: {}\"]",
+            names[&node.memory_id],
+            label(&node.short_id),
+            label(&node.statement)
+        ));
     }
-    let names = short_ids(graph);
     for edge in &graph.edges {
         let (arrow, remark) =
             if graph.cycles.contains(edge) { ("-.->", ", cycle") } else { ("-->", "") };

@@ -1,6 +1,7 @@
 use engmem::{HealthCheck, Result};
 use serde_json::json;
 
+use crate::cli::args::DirArgs;
 use crate::cli::report::{self, github, markdown, terminal};
 use crate::cli::{Context, Outcome, render};
 
@@ -26,6 +27,9 @@ pub struct Args {
     /// Also list the orphans: memories without links
     #[arg(long)]
     include_graph: bool,
+
+    #[command(flatten)]
+    dir: DirArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -42,7 +46,8 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     let mut check = HealthCheck::default();
     check.since = args.since;
     check.include_graph = args.include_graph;
-    let health = engmem.health(&check, *now)?;
+    let mut collection = args.dir.open(engmem, None, out)?;
+    let (health, in_place) = (collection.health(&check, *now)?, collection.in_place());
     if out.json && args.summary {
         out.result(&json!({ "checked_at": health.checked_at, "since": health.since, "summary": health.summary }), |_, _| {});
     } else {
@@ -56,8 +61,10 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
             }
         });
     }
-    if health.summary.total == 0 {
-        render::explain_emptiness(context, "There are no memories to check.");
+    match (health.summary.total, in_place) {
+        (0, Some(folder)) => out.remark(format!("There are no notes in {folder}.")),
+        (0, None) => render::explain_emptiness(context, "There are no memories to check."),
+        _ => {}
     }
     Ok(report::outcome(&health.entries))
 }

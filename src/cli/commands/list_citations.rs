@@ -1,17 +1,21 @@
 use engmem::Result;
 use serde_json::json;
 
+use crate::cli::args::DirArgs;
 use crate::cli::{Context, Outcome, render};
 
 /// Show the code that a memory cites, and where it is now
 #[derive(clap::Args)]
 pub struct Args {
-    /// The memory
+    /// The memory, or a note's file
     id: String,
+
+    #[command(flatten)]
+    dir: DirArgs,
 }
 
 pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Outcome> {
-    let memory = engmem.show(&args.id, *now)?;
+    let memory = args.dir.open(engmem, Some(&args.id), out)?.show(&args.id, *now)?;
     out.result(&json!({ "memory_id": memory.id, "citations": memory.citations }), |out, _| {
         for citation in &memory.citations {
             render::citation(out, citation);

@@ -30,11 +30,13 @@ mod resolve;
 mod review;
 mod schedule;
 mod setup;
+mod share;
 mod show;
 mod sql;
 mod stats;
 mod store;
 mod supersede;
+mod sync;
 mod tags;
 mod trajectories;
 mod unarchive;
@@ -101,6 +103,8 @@ pub enum Command {
     Context(context::Args),
     Setup(setup::Args),
     Trajectories(trajectories::Args),
+    Sync(sync::Args),
+    Share(share::Args),
     Completions(completions::Args),
 }
 
@@ -148,6 +152,8 @@ impl Command {
             Self::Context(args) => context::run(args, context),
             Self::Setup(args) => setup::run(args, context),
             Self::Trajectories(args) => trajectories::run(args, context),
+            Self::Sync(args) => sync::run(args, context),
+            Self::Share(args) => share::run(args, context),
             Self::Completions(args) => completions::run(args, context),
         }
     }

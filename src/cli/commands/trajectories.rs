@@ -9,7 +9,7 @@ use crate::cli::{Context, Outcome, render};
 #[derive(clap::Args)]
 pub struct Args {
     /// Words from the intent, its files or its reason
-    query: Option<String>,
+    words: Vec<String>,
 
     #[arg(long, value_parser = parsed::<ChangeOutcome>, help = one_of("Only those that ended so", ChangeOutcome::WORDS))]
     outcome: Vec<ChangeOutcome>,
@@ -21,7 +21,11 @@ pub struct Args {
 
 pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Outcome> {
     let mut query = TrajectoryQuery::default();
-    (query.words, query.outcomes, query.limit) = (args.query, args.outcome, Some(args.limit));
+    (query.words, query.outcomes, query.limit) = (
+        Some(args.words.join(" ")).filter(|words| !words.is_empty()),
+        args.outcome,
+        Some(args.limit),
+    );
     let found = engmem.trajectories(&query, *now)?;
     out.result(&found, |out, found| {
         for (rank, each) in found.results.iter().enumerate() {

@@ -1,20 +1,30 @@
 use engmem::{HealthCheck, Result};
 
+use crate::cli::args::DirArgs;
 use crate::cli::report::{self, terminal};
 use crate::cli::{Context, Outcome, render};
 
 /// Check each memory that has citations; exit 1 if any is stale
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    dir: DirArgs,
+}
 
-pub fn run(_: Args, context: &mut Context) -> Result<Outcome> {
-    let mut entries = context.engmem.health(&HealthCheck::default(), context.now)?.entries;
+pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
+    let mut collection = args.dir.open(&mut context.engmem, None, &mut context.out)?;
+    let (mut entries, in_place) =
+        (collection.health(&HealthCheck::default(), context.now)?.entries, collection.in_place());
     entries.retain(|entry| entry.total_citations > 0 || !entry.valid);
     context.out.result(&entries, |out, entries| {
         entries.iter().for_each(|entry| terminal::entry(out, entry, false))
     });
-    if entries.is_empty() {
-        render::explain_emptiness(context, "No memory has citations to check.");
+    match in_place {
+        _ if !entries.is_empty() => {}
+        Some(folder) => context.out.remark(format!(
+            "No note spells out a citation. `engmem import {folder}` finds those in their prose."
+        )),
+        None => render::explain_emptiness(context, "No memory has citations to check."),
     }
     Ok(report::outcome(&entries))
 }

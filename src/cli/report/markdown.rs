@@ -48,7 +48,7 @@ pub fn report(health: &Health, summary_only: bool) -> String {
 fn section(entry: &Verification) -> String {
     let mut section = format!(
         "\n### `{}`: {}\n\n> {}\n\n",
-        entry.short_id,
+        preview(&entry.short_id, 200).replace('`', "'"),
         entry.status,
         escaped(&public_preview(entry, 300))
     );

@@ -44,7 +44,18 @@ pub fn entry(out: &mut Output, entry: &Verification, with_diffs: bool) {
         out.paint(BOLD, &entry.short_id),
         out.paint(DIM, counts)
     ));
-    render::quote(out, 2, &preview(&entry.statement, 200));
+    // A long note goes by its title, and an imported one by its own id too.
+    let title = entry.statement.split_once("\n\n").map_or(&*entry.statement, |(title, _)| title);
+    let own_id =
+        entry.external_id.as_ref().filter(|id| **id != entry.short_id).map(|id| format!(" ({id})"));
+    if !title.is_empty() {
+        render::quote(
+            out,
+            2,
+            &(preview(title, 200)
+                + &preview(&own_id.unwrap_or_default(), 100).replacen('(', " (", 1)),
+        );
+    }
     for problem in
         entry.error_message.as_deref().into_iter().chain(entry.expired.then_some(EXPIRED))
     {

@@ -151,8 +151,9 @@ impl Hunt<'_> {
             .filter(|path| !self.was_copy(path))
             .filter_map(|path| self.tracker.tree.file(path))
             .collect();
-        let knows_copies =
-            self.scorer.weight >= SEARCHABLE_WEIGHT && self.pin.copies.len() < MAX_COPIES;
+        let knows_copies = self.scorer.weight >= SEARCHABLE_WEIGHT
+            && self.pin.copies.len() < MAX_COPIES
+            && !self.pin.copies_unknown;
         let is_unedited =
             |file: &&Arc<SourceFile>| Some(file.digest()) == self.pin.file_digest.as_deref();
         if let Some(file) = files

@@ -1,9 +1,11 @@
 //! The tracker: it pins code, and later says what became of it.
 
+mod declared;
 mod exact;
 mod explain;
 mod follow;
 mod mentions;
+mod past;
 mod pinning;
 mod scoring;
 #[cfg(test)]
@@ -17,6 +19,7 @@ use super::corpus::Corpus;
 use super::tree::Tree;
 use crate::domain::citation::{Lead, Pin, Verdict, landmark};
 use crate::domain::vocabulary::CitationState;
+pub use past::Past;
 
 /// One look at a checkout. It keeps what it reads, so make a new one for each request.
 pub struct Tracker<'a> {
@@ -68,6 +71,7 @@ impl<'a> Tracker<'a> {
             (Entry::Barred(why), _) | (Entry::Opaque(why), Some(_)) => {
                 Verdict::in_place(pin, CitationState::Unchecked, why)
             }
+            (_, Some(lines)) if pin.unseen => declared::check_unseen(pin, lines, entry.file()),
             (Entry::Absent, None) => self.follow_whole(pin),
             (_, None) => Verdict::intact(pin),
             (Entry::Text(file), _) if Some(file.digest()) == pin.file_digest.as_deref() => {

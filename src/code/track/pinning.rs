@@ -69,10 +69,32 @@ impl Tracker<'_> {
 
     /// `path` is in its stored form.
     pub fn pin_at(&self, path: &str, part: &Part, snippet: Option<&str>) -> Result<Pin> {
+        let mut pin = self.pin_entry(path, self.tree.look(path), part, snippet)?;
+        pin.copies = match pin.lines {
+            Some(_) => self.copies_of_lines(&pin),
+            None => self
+                .holders_of_sample(&pin)
+                .into_iter()
+                .map(|(path, _)| path)
+                .take(MAX_COPIES)
+                .collect(),
+        };
+        pin.commit = self.tree.commit().map(str::to_owned);
+        Ok(pin)
+    }
+
+    /// Pins part of what stands, or stood, at a path. The pin has no commit and no copies yet.
+    pub(super) fn pin_entry(
+        &self,
+        path: &str,
+        entry: Entry,
+        part: &Part,
+        snippet: Option<&str>,
+    ) -> Result<Pin> {
         let refuse = |why: &str, hint: &str| {
             Error::invalid(format!("cannot cite {path}: {why}")).with_hint(hint)
         };
-        let mut pin = match self.tree.look(path) {
+        let pin = match entry {
             Entry::Absent => {
                 return Err(Error::new(
                     ErrorKind::NotFound,
@@ -116,7 +138,7 @@ impl Tracker<'_> {
                     let why = format!("the lines hold more than {} KiB", MAX_CITED_BYTES / 1024);
                     return Err(refuse(&why, "cite fewer lines, or the file by its path alone"));
                 }
-                let pin = self.pin_lines(&file, &lines);
+                let pin = pin_lines(&file, &lines);
                 // Part of a secret is not known for one, so only what masking left alone is kept.
                 let snippet =
                     snippet.filter(|snippet| pin.text.iter().any(|line| line.contains(snippet)));
@@ -127,58 +149,18 @@ impl Tracker<'_> {
                 }
             }
         };
-        pin.commit = self.tree.commit().map(str::to_owned);
         Ok(pin.into_new_citation())
     }
 
-    fn pin_lines(&self, source: &SourceFile, lines: &Range<usize>) -> Pin {
-        let masked = source.masked();
-        let file =
-            if masked.lines(lines.clone()).any(secrets::is_masked) { masked } else { source };
-        let context = |lines: &mut dyn Iterator<Item = &str>| -> Vec<String> {
-            let written = lines.filter(|line| !line.trim().is_empty()).take(CONTEXT_LINES);
-            written.map(|line| line.chars().take(MAX_CONTEXT_CHARS).collect()).collect()
-        };
-        let symbol = source.symbol_around(lines);
-        let block =
-            masked.block_header(lines).filter(|header| header.chars().count() <= MAX_CONTEXT_CHARS);
-        let mut pin = Pin {
-            file_digest: Some(source.digest().to_owned()),
-            symbol: symbol.map(|symbol| symbol.name.clone()),
-            is_definition: symbol.is_some_and(|symbol| symbol.lines == *lines),
-            block: block.map(str::to_owned),
-            before: context(&mut masked.lines(0..lines.start).rev()).into_iter().rev().collect(),
-            after: context(&mut masked.lines(lines.end..usize::MAX)),
-            ..Pin::of_lines(file, lines)
-        };
-        (pin.twins, pin.twin_fit, pin.copies) = self.look_alikes(&pin, file, lines);
-        pin
-    }
-
-    /// The same code elsewhere: how often in its own file, how well the likeliest of those fits
-    /// its surroundings, and the other files that have it. None of these is ever taken for it.
-    fn look_alikes(
-        &self,
-        pin: &Pin,
-        file: &SourceFile,
-        lines: &Range<usize>,
-    ) -> (u32, u8, Vec<String>) {
+    /// The other files that have the same code. None of them is ever taken for it.
+    fn copies_of_lines(&self, pin: &Pin) -> Vec<String> {
         let pinned = Pinned::new(pin);
-        let scorer = Scorer::new(&pinned);
-        let mut twins = pinned.occurrences(file);
-        twins.retain(|twin| twin != lines);
-        twins.sort_by_key(|twin| twin.start.abs_diff(lines.start));
-        let settings = twins
-            .iter()
-            .take(TWINS_COMPARED)
-            .map(|twin| scorer.exact(file, twin.clone(), true).setting());
-        let twin_fit = (settings.fold(0.0, f32::max) * 100.0).round() as u8;
-
         let plain =
             pin.text.iter().map(|line| line.trim()).filter(|line| !secrets::is_masked(line));
         let mut copies = Vec::new();
-        if let Some(longest) =
-            plain.max_by_key(|line| line.len()).filter(|_| scorer.weight >= SEARCHABLE_WEIGHT)
+        if let Some(longest) = plain
+            .max_by_key(|line| line.len())
+            .filter(|_| Scorer::new(&pinned).weight >= SEARCHABLE_WEIGHT)
         {
             let family = self.corpus.like(&self.tree, &pin.path);
             let is_copy = |(path, text): &(&str, &str)| {
@@ -196,8 +178,46 @@ impl Tracker<'_> {
                     .map(|(path, _)| path.to_owned()),
             );
         }
-        (twins.len() as u32, twin_fit, copies)
+        copies
     }
+}
+
+fn pin_lines(source: &SourceFile, lines: &Range<usize>) -> Pin {
+    let masked = source.masked();
+    let file = if masked.lines(lines.clone()).any(secrets::is_masked) { masked } else { source };
+    let context = |lines: &mut dyn Iterator<Item = &str>| -> Vec<String> {
+        let written = lines.filter(|line| !line.trim().is_empty()).take(CONTEXT_LINES);
+        written.map(|line| line.chars().take(MAX_CONTEXT_CHARS).collect()).collect()
+    };
+    let symbol = source.symbol_around(lines);
+    let block =
+        masked.block_header(lines).filter(|header| header.chars().count() <= MAX_CONTEXT_CHARS);
+    let mut pin = Pin {
+        file_digest: Some(source.digest().to_owned()),
+        symbol: symbol.map(|symbol| symbol.name.clone()),
+        is_definition: symbol.is_some_and(|symbol| symbol.lines == *lines),
+        block: block.map(str::to_owned),
+        before: context(&mut masked.lines(0..lines.start).rev()).into_iter().rev().collect(),
+        after: context(&mut masked.lines(lines.end..usize::MAX)),
+        ..Pin::of_lines(file, lines)
+    };
+    (pin.twins, pin.twin_fit) = twins(&pin, file, lines);
+    pin
+}
+
+/// How often the same code stands elsewhere in its file, and how well the likeliest of those
+/// places fits its surroundings.
+fn twins(pin: &Pin, file: &SourceFile, lines: &Range<usize>) -> (u32, u8) {
+    let pinned = Pinned::new(pin);
+    let scorer = Scorer::new(&pinned);
+    let mut twins = pinned.occurrences(file);
+    twins.retain(|twin| twin != lines);
+    twins.sort_by_key(|twin| twin.start.abs_diff(lines.start));
+    let settings = twins
+        .iter()
+        .take(TWINS_COMPARED)
+        .map(|twin| scorer.exact(file, twin.clone(), true).setting());
+    (twins.len() as u32, (settings.fold(0.0, f32::max) * 100.0).round() as u8)
 }
 
 fn definition<'f>(file: &'f SourceFile, name: &str) -> Result<&'f Symbol> {
@@ -228,7 +248,7 @@ fn definition<'f>(file: &'f SourceFile, name: &str) -> Result<&'f Symbol> {
 
 /// The lines to cite for a snippet, which is matched whatever its white space. `given` are those
 /// that the user named, in which it must begin.
-fn lines_with_snippet(
+pub(super) fn lines_with_snippet(
     file: &SourceFile,
     snippet: &str,
     given: Option<Range<usize>>,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Tracker, path_likeness};
 use crate::code::checkout::Entry;
-use crate::domain::citation::{MAX_COPIES, Pin, Verdict};
+use crate::domain::citation::{Pin, Verdict};
 use crate::domain::secrets;
 use crate::domain::vocabulary::CitationState;
 
@@ -37,12 +37,6 @@ impl Tracker<'_> {
                 self.tree.listing().iter().filter_map(|file| file.strip_prefix(&prefix)).collect(),
             );
         }
-        pin.copies = self
-            .holders_of_sample(&pin)
-            .into_iter()
-            .map(|(path, _)| path)
-            .take(MAX_COPIES)
-            .collect();
         pin
     }
 
@@ -54,10 +48,10 @@ impl Tracker<'_> {
             !pin.copies.contains(path) && !pin.commit.as_ref().is_some_and(was_there)
         };
         let by_history = || {
-            let renamed =
-                self.tree.checkout.git()?.renamed_since(pin.commit.as_deref()?, &pin.path)?;
-            Some(renamed)
-                .filter(|path| !matches!(self.tree.look(path), Entry::Absent | Entry::Barred(_)))
+            let mut names = self.tree.names_since(pin.commit.as_deref()?, &pin.path).into_iter();
+            names
+                .find(|path| !matches!(self.tree.look(path), Entry::Absent | Entry::Barred(_)))
+                .filter(is_new_since_pin)
         };
         let mut holders = self.holders_of_sample(pin);
         holders.retain(|(path, _)| is_new_since_pin(path));
@@ -75,7 +69,7 @@ impl Tracker<'_> {
     }
 
     /// The other files, or folders, that have most of the pin's sample, each with its share of it.
-    fn holders_of_sample(&self, pin: &Pin) -> Vec<(String, f32)> {
+    pub(super) fn holders_of_sample(&self, pin: &Pin) -> Vec<(String, f32)> {
         let mut counts: BTreeMap<String, usize> = BTreeMap::new();
         for item in &pin.sample {
             let holders: BTreeSet<String> = if pin.is_folder {
@@ -89,8 +83,8 @@ impl Tracker<'_> {
             } else {
                 self.corpus
                     .like(&self.tree, &pin.path)
-                    .holding(item)
-                    .map(|(path, _)| path.to_owned())
+                    .holding_line(item)
+                    .map(str::to_owned)
                     .collect()
             };
             holders.into_iter().for_each(|holder| *counts.entry(holder).or_default() += 1);
@@ -102,7 +96,7 @@ impl Tracker<'_> {
 }
 
 /// Items from all through the list, and not only from a licence header at its start.
-fn spread(items: Vec<&str>) -> Vec<String> {
+pub(super) fn spread(items: Vec<&str>) -> Vec<String> {
     let step = items.len().div_ceil(SAMPLE_SIZE).max(1);
     items.into_iter().rev().step_by(step).map(str::to_owned).collect()
 }

@@ -9,7 +9,7 @@ use super::{Card, inert_json};
 use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
 use crate::domain::reference::Reference;
-use crate::domain::scope::{any_of, stem};
+use crate::domain::scope::{any_of, is_pattern, stem};
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Corroboration, Status};
 use crate::engmem::for_path::Place;
@@ -122,7 +122,7 @@ impl Inspector<'_> {
     fn relevant(&self, entries: &[String], symbols: &[String]) -> Result<Vec<Memory>> {
         let (mut places, mut patterns) = (Vec::new(), Vec::new());
         for entry in entries {
-            let place = if entry.contains('*') {
+            let place = if is_pattern(entry) {
                 let pattern = self.tracker.checkout().relative(entry)?;
                 let place = Place::whole(stem(&pattern));
                 patterns.push(pattern);

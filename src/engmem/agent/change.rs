@@ -127,6 +127,7 @@ impl Agent<'_> {
             notes: Vec::new(),
             reason: None,
         };
+        self.0.own_intents.push(trajectory.id.clone());
         // Under the write lock, so that of two agents that start at once, one is told.
         self.0.store.created()?.write(|writer| {
             let mut overlaps = Vec::new();
@@ -158,7 +159,17 @@ impl Agent<'_> {
                 it.part != Part::Whole && !self.0.checkout.root().join(entry).exists()
             });
             let path = self.0.checkout.relative(with_part.as_ref().map_or(entry, |it| &it.path));
-            path.map(|path| secrets::mask(&path).into_owned()).map_err(|error| error.about("scope"))
+            // Git knows a file by its real path, and not through a symlink.
+            let real = |path: String| {
+                self.0
+                    .checkout
+                    .writable(&path)
+                    .ok()
+                    .and_then(|real| self.0.checkout.within(&real))
+                    .unwrap_or(path)
+            };
+            path.map(|path| secrets::mask(&real(path)).into_owned())
+                .map_err(|error| error.about("scope"))
         };
         entries
             .iter()
@@ -172,23 +183,30 @@ impl Agent<'_> {
     pub fn enter(&mut self, id: &str, now: Timestamp) -> Result<Trajectory> {
         let trajectory = self.0.trajectory(id, now).map_err(|error| error.about("intent_id"))?;
         refuse_if_ended(&trajectory, now)?;
+        if !Path::new(&trajectory.checkout).exists() {
+            return Err(Error::invalid(format!(
+                "intent_id: its worktree, {}, is gone",
+                trajectory.checkout
+            ))
+            .with_hint("nothing more is needed: it holds up no other checkout, and will expire"));
+        }
         if trajectory.checkout != self.0.checkout.name() {
             self.0.visit(Some(Path::new(&trajectory.checkout)))?;
         }
         Ok(trajectory)
     }
 
-    /// Counts a note towards an intent: by default the agent's newest whose scope it is about.
+    /// Counts a note towards an intent: by default the newest that this process opened, and
+    /// whose scope it is about. Two agents in one checkout often have the same name.
     pub(super) fn credit(
         &mut self,
         note: &Memory,
         intent: Option<Trajectory>,
         now: Timestamp,
     ) -> Result<()> {
-        let (checkout, name, store) =
-            (self.0.checkout.name(), self.name(), self.0.store.existing()?);
+        let (checkout, store) = (self.0.checkout.name(), self.0.store.existing()?);
         let mut open = store.read(|reader| reader.intents_since(&checkout, now, now))?;
-        open.retain(|each| each.finished_at.is_none() && each.client == name);
+        open.retain(|each| each.finished_at.is_none() && self.0.own_intents.contains(&each.id));
         let is_about = |each: &Trajectory| {
             let covers = each.scope.matcher();
             note.citations.iter().any(|citation| covers(&citation.path))
@@ -226,7 +244,8 @@ impl Agent<'_> {
         };
         let (mut effects, covers) = (Effects::default(), started.scope.matcher());
         for (path, lines) in before.tree.changes(&self.0.checkout)? {
-            if !covers(&path) && is_anothers(&path) {
+            // One that was told to keep out is not charged with the work that it made way for.
+            if (!covers(&path) || started.outcome == ChangeOutcome::Blocked) && is_anothers(&path) {
                 effects.external_changes.push(path);
                 continue;
             }

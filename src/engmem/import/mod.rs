@@ -1,113 +1,130 @@
-//! Importing: repeatable, resumable, and never stopped by one bad row.
+//! Importing: repeatable, resumable, and never stopped by one bad note.
 //!
-//! An imported memory's id comes from its source and its key there, so a row that is already in
+//! An imported memory's id comes from its source and its key there, so a note that is already in
 //! is recognised, and an import that was cut short simply runs again.
 
+mod pins;
 mod plan;
+mod relations;
+mod report;
+mod sources;
+mod survey;
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
-
-use serde::Serialize;
+use std::collections::HashSet;
+use std::io::Read;
+use std::path::PathBuf;
 
 use super::Engmem;
 use super::embeddings::{BATCH, Embedded, fill_backlog, without_vectors};
-use crate::code::{Checkout, Tracker};
-use crate::domain::content::check_field;
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::code::Tracker;
+use crate::domain::content::Content;
+use crate::domain::error::Result;
+use crate::domain::id::MemoryId;
 use crate::domain::progress::Task;
 use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::{Format, Status};
 use crate::embed::Workload;
-use crate::exchange::jsonl;
+use pins::Pinner;
 use plan::Planner;
-
-const MAX_FILE_BYTES: u64 = 1 << 30;
+pub(super) use relations::resolve as resolve_relations;
+pub use report::{ImportReport, ImportedNote, LeftOut, SkippedRow, Standing, Vanished};
+pub(super) use sources::{Gathered, Item};
+pub use survey::Importable;
 
 /// Without the model a row costs little, and the commit is what takes time.
-const PLAIN_BATCH: usize = 1000;
+const PLAIN_BATCH: usize = 2000;
 
 /// Something to import.
 #[non_exhaustive]
 pub enum ImportSource<'a> {
-    /// A JSON Lines file.
-    File(PathBuf),
-    /// JSON Lines from a pipe or from memory.
+    /// A file, or a folder with all that is below it.
+    Path(PathBuf),
+    /// A file's content from a pipe or from memory.
     Stream {
-        /// The rows.
+        /// The content.
         reader: &'a mut dyn Read,
-        /// Stands for the file's path in the ids. Without it, a row is known by its text.
+        /// Stands for the file's path in the ids. Without it, a note is known by its text.
         name: Option<String>,
     },
 }
 
-/// What came of an import.
-#[derive(Clone, Debug, Default, Serialize)]
+/// How to import.
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct ImportReport {
-    /// Rows that became new memories.
-    pub imported: usize,
-    /// Rows that changed a memory.
-    pub updated: usize,
-    /// Rows that were in already, or whose memories have been forgotten.
-    pub unchanged: usize,
-    /// Rows that could not be imported.
-    pub skipped: usize,
-    /// Each of those, and why.
-    pub skipped_rows: Vec<SkippedRow>,
-    /// What could not be done in full.
-    pub warnings: Vec<String>,
-}
-
-/// A row that could not be imported.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct SkippedRow {
-    /// The file.
-    pub source: String,
-    /// The line, from 1.
-    pub line: usize,
-    /// The cause.
-    pub reason: String,
-    /// The next step.
-    pub hint: Option<String>,
+pub struct ImportOptions {
+    /// The form of the files, in place of what each seems to be.
+    pub format: Option<Format>,
+    /// Keep the new memories on this machine.
+    pub private: bool,
+    /// Leave the paths and symbols that the notes mention uncited.
+    pub no_auto_cite: bool,
+    /// Report what would happen, and change nothing.
+    pub dry_run: bool,
 }
 
 impl Engmem {
-    /// Imports JSON Lines: other tools' notes, or rows from [`export`](Self::export). A source
-    /// that cannot be read at all is an error, and then nothing is imported.
+    /// Imports other tools' notes, or what [`export`](Self::export) wrote. A path that does not exist
+    /// is an error, and then nothing is imported. A note that cannot be read costs only itself.
     pub fn import(
         &mut self,
         sources: Vec<ImportSource<'_>>,
+        options: &ImportOptions,
         now: Timestamp,
     ) -> Result<ImportReport> {
-        let (mut report, mut rows) = (ImportReport::default(), Vec::new());
-        let sources: Vec<_> =
-            sources.into_iter().map(|source| source.read(&self.checkout)).collect::<Result<_>>()?;
-        for (name, bytes) in &sources {
-            let parsed = jsonl::parse(bytes);
-            if parsed.rows.is_empty() {
-                report.warnings.push(format!("{} is empty", shown(name.as_deref())));
-            }
-            if !parsed.ignored_fields.is_empty() {
-                let fields = Vec::from_iter(parsed.ignored_fields.into_iter().take(20)).join(", ");
-                report.warnings.push(format!(
-                    "{}: these fields were left out: {fields}",
-                    shown(name.as_deref())
-                ));
-            }
-            rows.extend(parsed.rows.into_iter().map(|row| (name.as_deref(), row)));
+        let mut gathered = Gathered::from(sources, &self.checkout, options)?;
+        self.store.existing()?.read(|reader| relations::resolve(&mut gathered, reader))?;
+        gathered.report.vanished = self.vanished(&gathered)?;
+        if !options.dry_run {
+            return self.take_and_check(gathered, options, now);
         }
-        let author = self.author(now);
-        let mut planner = Planner::new(author, Tracker::new(&self.checkout), report);
+        let mut scratch = self.scratch()?;
+        self.store.existing()?.read(|reader| {
+            scratch.store.existing()?.write(|writer| {
+                gathered.items.iter().try_for_each(|item| {
+                    writer.apply(&Vec::from_iter(reader.history(&item.id)?.events().cloned()), now)
+                })
+            })
+        })?;
+        scratch
+            .take_and_check(gathered, options, now)
+            .map(|report| ImportReport { dry_run: true, ..report })
+    }
+
+    fn take_and_check(
+        &mut self,
+        gathered: Gathered,
+        options: &ImportOptions,
+        now: Timestamp,
+    ) -> Result<ImportReport> {
+        let ids: HashSet<MemoryId> = gathered.items.iter().map(|item| item.id.clone()).collect();
+        let mut report = self.take_gathered(gathered, options, now)?;
+        self.inspect(now, |inspector| {
+            let live: Vec<MemoryId> =
+                inspector.live()?.into_iter().filter(|id| ids.contains(id)).collect();
+            inspector.each(&live, |_, memory| {
+                memory.map(|memory| report.standing.count(memory.corroboration_status))
+            })
+        })?;
+        Ok(report)
+    }
+
+    pub(super) fn take_gathered(
+        &mut self,
+        gathered: Gathered,
+        options: &ImportOptions,
+        now: Timestamp,
+    ) -> Result<ImportReport> {
+        let (author, tracker) = (self.author(now), Tracker::new(&self.checkout));
+        let pinner = Pinner::new(&tracker, &gathered, options);
+        let mut planner = Planner::new(author, &pinner, gathered.report, options.dry_run);
         let batch_size = if self.embeddings.0.is_some() { BATCH as usize } else { PLAIN_BATCH };
-        let (total, mut rows) = (rows.len() as u64, rows.into_iter());
-        while rows.len() > 0 {
-            self.reporter.report(Task::Import, total - rows.len() as u64, total);
+        let (total, mut items) = (gathered.items.len() as u64, gathered.items.into_iter());
+        while items.len() > 0 {
+            self.reporter.report(Task::Import, total - items.len() as u64, total);
             let batch = self
                 .store
                 .existing()?
-                .read(|reader| planner.plan(reader, rows.by_ref().take(batch_size)))?;
+                .read(|reader| planner.plan(reader, items.by_ref().take(batch_size).collect()))?;
             if batch.events.is_empty() {
                 continue;
             }
@@ -125,18 +142,12 @@ impl Engmem {
         }
         self.reporter.report(Task::Import, total, total);
 
-        let (mut report, store) = (planner.report, self.store.existing()?);
-        if planner.forgotten > 0 {
-            report.warnings.push(format!(
-                "rows whose memories were forgotten here stay forgotten: {}",
-                planner.forgotten
-            ));
+        let (has_erased, store) = (planner.has_erased, self.store.existing()?);
+        let mut report = planner.finish();
+        if has_erased {
+            store.scrub()?;
         }
-        if planner.has_erased {
-            store.write(|writer| writer.compact_text_index())?;
-            store.truncate_wal()?;
-        }
-        if store.read(|reader| reader.count_awaiting_vectors())? > 0 {
+        if store.is_on_disk() && store.read(|reader| reader.count_awaiting_vectors())? > 0 {
             match self.embeddings.model_for(store, Workload::Sustained)? {
                 Ok(model) => drop(fill_backlog(model, store, &self.reporter)?),
                 Err(reason) => report.warnings.push(without_vectors(&reason)),
@@ -144,57 +155,34 @@ impl Engmem {
         }
         Ok(report)
     }
-}
 
-impl ImportSource<'_> {
-    /// The name that ids are derived from, and the content.
-    fn read(self, checkout: &Checkout) -> Result<(Option<String>, Vec<u8>)> {
-        match self {
-            Self::Stream { reader, name } => {
-                check_field("the source", name.as_deref().unwrap_or_default())?;
-                let bytes = read_bounded(reader, Path::new(shown(name.as_deref())))?;
-                Ok((name, bytes))
-            }
-            Self::File(typed) => {
-                let path = checkout.working_dir().join(&typed);
-                let refuse = |kind, why: &str| {
-                    Error::new(kind, format!("cannot import {}: {why}", typed.display()))
-                        .with_hint("name a JSON Lines file, or - for standard input")
-                };
-                let file = match File::open(&path) {
-                    Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
-                        Err(refuse(ErrorKind::NotFound, "there is no such file"))
+    /// The live memories that once came from these paths, and are no longer there.
+    fn vanished(&mut self, gathered: &Gathered) -> Result<Vec<Vanished>> {
+        let present: HashSet<&MemoryId> = gathered.items.iter().map(|item| &item.id).collect();
+        // A file that could not be read may well hold its notes still.
+        let unread: HashSet<&str> =
+            gathered.report.skipped_rows.iter().map(|row| row.source.as_str()).collect();
+        self.store.existing()?.read(|reader| {
+            let mut vanished = Vec::new();
+            for top in &gathered.tops {
+                for (id, source) in reader.with_source_under(top)? {
+                    if present.contains(&id) || unread.contains(&*source) {
+                        continue;
                     }
-                    _ if path.is_dir() => Err(refuse(ErrorKind::Invalid, "it is a folder")),
-                    opened => opened.map_err(|cause| Error::io("read", &typed, &cause)),
-                }?;
-                let outside =
-                    || path.canonicalize().unwrap_or_else(|_| path.clone()).display().to_string();
-                // A pipe such as /dev/fd/63 is another source each time, whatever its name.
-                let name = path.is_file().then(|| checkout.within(&path).unwrap_or_else(outside));
-                Ok((name, read_bounded(file, &typed)?))
+                    let content = reader.record(&id)?.map(|record| record.content);
+                    let is_imported = |content: &Content| {
+                        content.source_digest.is_some() && Status::LIVE.contains(&content.status)
+                    };
+                    let was_looked_for = gathered.looked_at.contains(&source)
+                        || !self.checkout.root().join(&source).exists();
+                    vanished.extend(
+                        content.filter(is_imported).filter(|_| was_looked_for).map(|content| {
+                            Vanished { id, source, external_id: content.external_id }
+                        }),
+                    );
+                }
             }
-        }
+            Ok(vanished)
+        })
     }
-}
-
-fn read_bounded(source: impl Read, name: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    source
-        .take(MAX_FILE_BYTES + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|cause| Error::io("read", name, &cause))?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(Error::invalid(format!(
-            "{} is larger than {} GiB",
-            name.display(),
-            MAX_FILE_BYTES >> 30
-        ))
-        .with_hint("split it, and import the parts"));
-    }
-    Ok(bytes)
-}
-
-fn shown(source: Option<&str>) -> &str {
-    source.unwrap_or("standard input")
 }
