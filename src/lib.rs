@@ -21,6 +21,7 @@
 #![warn(missing_docs)]
 
 mod code;
+mod curate;
 mod domain;
 mod embed;
 mod engmem;
@@ -31,6 +32,8 @@ mod search;
 mod setup;
 mod store;
 
+pub use curate::manifest::{ManifestCheck, ManifestFinding, check_manifest};
+pub use curate::patch::{Patch, PatchEdit, PatchedFile};
 pub use domain::corroboration::Band;
 pub use domain::decay::{DecayFactors, DecayInputs};
 pub use domain::encoding::text_of;
@@ -43,7 +46,9 @@ pub use domain::record::{RivalEdit, Validation};
 pub use domain::scope::Scope;
 pub use domain::time::Timestamp;
 pub use domain::trajectory::{Effects, Trajectory};
-pub use domain::vocabulary::{ChangeOutcome, Client, Difference, Format, Need, Scheduler};
+pub use domain::vocabulary::{
+    ChangeOutcome, Client, Decision, Difference, Fault, Format, Need, PatchState, Scheduler,
+};
 pub use domain::vocabulary::{
     CitationState, Corroboration, Evidence, HealthStatus, Kind, LinkType, Severity, Status,
     Strategy,

@@ -4,6 +4,7 @@
 
 #![allow(clippy::unwrap_used, clippy::print_stdout, reason = "a benchmark prints, or panics")]
 
+mod audit;
 mod find;
 mod harness;
 mod health;
@@ -20,6 +21,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 type Benchmark = fn() -> bool;
 
 const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("audit", audit::run),
     ("find", find::run),
     ("health", health::run),
     ("hook", hook::run),

@@ -262,9 +262,14 @@ impl DirArgs {
         id: Option<&str>,
         out: &mut Output,
     ) -> engmem::Result<Collection<'a>> {
-        let collection = engmem.collection(self.dir.as_deref(), id)?;
+        let mut collection = engmem.collection(self.dir.as_deref(), id)?;
         if let Some(folder) = collection.in_place().filter(|_| self.dir.is_none() && id.is_none()) {
             out.remark(format!("There is no store, so this is about the notes in {folder}."));
+        }
+        if id.is_none()
+            && let Some(folder) = collection.passed_over()?
+        {
+            out.warn(&[format!("the notes in {folder} were not checked, since there is a store; add --dir {folder}, or import them")]);
         }
         Ok(collection)
     }

@@ -42,6 +42,7 @@ const GROUPS: &[(&str, &[&str])] = &[
             "resolve",
         ],
     ),
+    ("Curation", &["audit", "patch", "undo", "promote"]),
     ("Coding agents", &["mcp", "hook", "context", "trajectories"]),
     ("Links", &["link", "unlink", "graph"]),
     (

@@ -102,10 +102,11 @@ pub fn confirm(verb: &str, memories: &[Memory], command: &str) -> Result<()> {
         .iter()
         .map(|memory| format!("{}  {}\n", memory.short_id, preview(&memory.statement, 1000)))
         .collect();
-    match line(&format!("{shown}{verb} {}? [y/N]", counted(memories.len(), "memory")))?
-        .to_lowercase()
-        .as_str()
-    {
+    agree(&format!("{shown}{verb} {}?", counted(memories.len(), "memory")))
+}
+
+pub fn agree(question: &str) -> Result<()> {
+    match line(&format!("{question} [y/N]"))?.to_lowercase().as_str() {
         "y" | "yes" => Ok(()),
         _ => Err(Error::invalid("cancelled; nothing was changed")),
     }

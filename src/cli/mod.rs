@@ -37,6 +37,8 @@ pub enum Outcome {
     CheckFailed,
     /// Something that was to be checked could not be read.
     Unreadable,
+    /// A write failed part of the way, and the result says how far it got.
+    Failed,
 }
 
 impl Outcome {
@@ -54,9 +56,12 @@ pub fn run() -> ExitCode {
         };
     let (json, options) = (cli.json, options(&cli));
     let outcome = match cli.invocation {
-        Invocation::Command(command) => {
-            options.and_then(|options| execute(*command, options, json))
-        }
+        Invocation::Command(command) => match &*command {
+            Command::Audit(commands::audit::Args {
+                input: Some(file), as_of: Some(day), ..
+            }) => commands::audit::check(file, day, json),
+            _ => options.and_then(|options| execute(*command, options, json)),
+        },
         Invocation::Mcp => {
             options.and_then(|options| mcp::serve(options, clock::now)).map(|()| Outcome::Success)
         }
@@ -69,6 +74,7 @@ pub fn run() -> ExitCode {
         Ok(Outcome::Success) => ExitCode::SUCCESS,
         Ok(Outcome::CheckFailed) => ExitCode::from(1),
         Ok(Outcome::Unreadable) => ExitCode::from(2),
+        Ok(Outcome::Failed) => ExitCode::from(3),
         Err(error) => Output::new(json).fail(&error),
     }
 }
@@ -80,6 +86,7 @@ fn options(cli: &Cli) -> Result<Options> {
     let mut options = Options::new(working_dir);
     options.repo_root = cli.repo_root.clone();
     options.db = cli.db.clone().or_else(|| variable("ENGMEM_DB").map(Into::into));
+    options.data_dir = variable("ENGMEM_DATA_DIR").map(Into::into);
     options.model = match variable("ENGMEM_MODEL").map(|name| name.to_string_lossy().into_owned()) {
         None => ModelChoice::Default,
         Some(name) if name.eq_ignore_ascii_case("none") => ModelChoice::Off,

@@ -40,6 +40,8 @@ pub struct Content {
     pub valid_from: Option<Timestamp>,
     pub valid_until: Option<Timestamp>,
     pub max_age_days: Option<u32>,
+    /// Set by an audit's patch, and cleared by the next validation.
+    pub needs_revalidation: Option<bool>,
     /// Of the imported row: tells an edited source from a memory that was edited here.
     pub source_digest: Option<String>,
     /// The status that the source last gave it, so that only news from there overrules a person here.
@@ -65,6 +67,7 @@ impl Default for Content {
             valid_from: None,
             valid_until: None,
             max_age_days: None,
+            needs_revalidation: None,
             source_digest: None,
             source_status: None,
         }

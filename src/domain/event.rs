@@ -128,6 +128,9 @@ pub enum Change {
     /// The other half of `Superseded`, on the successor.
     Succeeded(Step),
     Restored(Step),
+    /// An audit made it a draft, or asked for it to be checked.
+    Quarantined(Step),
+    Doubted(Step),
     Resolved(Ruling),
     Forgotten,
 }
@@ -150,7 +153,9 @@ impl Change {
             | Self::Unarchived(step)
             | Self::Superseded(step)
             | Self::Succeeded(step)
-            | Self::Restored(step) => Some(&step.set),
+            | Self::Restored(step)
+            | Self::Quarantined(step)
+            | Self::Doubted(step) => Some(&step.set),
             _ => None,
         }
     }
@@ -224,7 +229,9 @@ impl Step {
     pub fn undone(&self, content: &Content) -> Content {
         let mut fields = content.fields();
         for (name, value) in &self.previous {
-            if fields.get(name) == self.set.get(name) {
+            if fields.get(name).unwrap_or(&Value::Null)
+                == self.set.get(name).unwrap_or(&Value::Null)
+            {
                 fields.insert(name.clone(), value.clone());
             }
         }

@@ -210,7 +210,9 @@ impl Fold {
             | Change::Unarchived(step)
             | Change::Superseded(step)
             | Change::Succeeded(step)
-            | Change::Restored(step) => self.set_fields(position, step.set),
+            | Change::Restored(step)
+            | Change::Quarantined(step)
+            | Change::Doubted(step) => self.set_fields(position, step.set),
             Change::Cited { revision, pin } => self.add_pin(position, *pin, revision),
             Change::Uncited { pins } => {
                 self.set_members(position, pins.into_iter().map(Register::Pin), false)

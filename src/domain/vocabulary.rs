@@ -264,6 +264,8 @@ vocabulary! {
         Expired = "expired",
         /// It waits for approval.
         Draft = "draft",
+        /// An audit asked for it to be checked.
+        Revalidate = "revalidate",
         /// It has decayed, and is still being retrieved.
         Decayed = "decayed",
     }
@@ -336,5 +338,67 @@ vocabulary! {
         Lessons = "lessons",
         /// Any other Markdown, one memory a file.
         Markdown = "markdown",
+    }
+}
+
+vocabulary! {
+    /// What an audit proposes for a record.
+    Decision, "a decision", fallback Quarantine {
+        /// Keep it as it is.
+        Retain = "retain",
+        /// Have a person check it against its source.
+        Revalidate = "revalidate",
+        /// Take it out of active memory until a person has looked.
+        Quarantine = "quarantine",
+        /// Put it away.
+        Remove = "remove",
+    }
+}
+
+vocabulary! {
+    /// What an audit can find wrong with a record.
+    Fault, "a fault", fallback Unreadable {
+        /// It holds a credential.
+        Secret = "secret",
+        /// It is one side of an open conflict.
+        Conflict = "conflict",
+        /// It repeats another exactly.
+        Duplicate = "duplicate",
+        /// An index lists a file that is not there.
+        DanglingEntry = "dangling_entry",
+        /// It rests on soft evidence.
+        SoftEvidence = "soft_evidence",
+        /// Its source or its date is not known.
+        MissingProvenance = "missing_provenance",
+        /// It is a draft.
+        Unreviewed = "unreviewed",
+        /// Its front matter is not valid YAML.
+        InvalidFrontMatter = "invalid_front_matter",
+        /// It cannot be read.
+        Unreadable = "unreadable",
+        /// Its folder's index does not list it.
+        Unindexed = "unindexed",
+        /// It is a volatile claim that has gone too long without a validation.
+        Expired = "expired",
+        /// Its cited code has changed or gone.
+        Stale = "stale",
+        /// Nobody has vouched for it for a long time.
+        Decayed = "decayed",
+    }
+}
+
+vocabulary! {
+    /// How far a patch has got.
+    PatchState, "a patch's state", fallback Interrupted {
+        /// It waits for approval.
+        Planned = "planned",
+        /// It began, and has not ended: unless it is running now, it was cut short.
+        Interrupted = "interrupted",
+        /// It stopped at a write that failed.
+        Failed = "failed",
+        /// All of it was written and read back.
+        Applied = "applied",
+        /// It was taken back.
+        Undone = "undone",
     }
 }

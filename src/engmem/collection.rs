@@ -85,6 +85,20 @@ impl Collection<'_> {
         })
     }
 
+    /// A folder of notes that this passes over, although none of them is in the store.
+    pub fn passed_over(&mut self) -> Result<Option<&'static str>> {
+        let has_notes =
+            self.folder.is_none() && self.engmem.checkout.root().join(SERENA_FOLDER).is_dir();
+        let is_unimported = has_notes
+            && self
+                .engmem
+                .store
+                .existing()?
+                .read(|reader| reader.with_source_under(SERENA_FOLDER))?
+                .is_empty();
+        Ok(is_unimported.then_some(SERENA_FOLDER))
+    }
+
     /// As [`Engmem::show`].
     pub fn show(&mut self, id: &str, now: Timestamp) -> Result<Memory> {
         let Some(mut loaded) = self.load(Some(id), false, now)? else {
@@ -198,10 +212,17 @@ impl Collection<'_> {
         self.rewrite(&memory, new.dry_run, |text| {
             let (fields, _) =
                 front_matter::parse(&text[front_matter::locate(text)?.unwrap_or_default().0])?;
-            let position = fields
-                .get("citations")
-                .and_then(Value::as_array)
-                .and_then(|items| items.iter().position(is_same));
+            let items =
+                fields.get("citations").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
+            // The item whose code has come to be at this place is the same citation, whatever line it names.
+            let moved_here = || {
+                memory
+                    .citations
+                    .iter()
+                    .position(|old| old.place() == pin.place())
+                    .filter(|_| memory.citations.len() == items.len())
+            };
+            let position = items.iter().position(is_same).or_else(moved_here);
             existed = position.is_some();
             front_matter::with_item(text, "citations", position, &item)
         })?;

@@ -67,6 +67,7 @@ impl Inspector<'_> {
                 (Need::Stale, memory.has_broken_citation()),
                 (Need::Expired, memory.expired),
                 (Need::Draft, memory.status == Status::Draft),
+                (Need::Revalidate, memory.needs_revalidation),
                 (Need::Decayed, memory.decay >= DECAYED && in_use.contains(id)),
             ];
             due.extend(

@@ -240,6 +240,7 @@ impl<'a> Inspector<'a> {
                 && content.valid_until.is_none_or(|until| self.moment() < until),
             max_age_days: content.max_age_days,
             expired: is_expired,
+            needs_revalidation: content.needs_revalidation == Some(true),
             created_at: record.created_at,
             created_by: record.created_by,
             updated_at: record.updated_at,

@@ -3,8 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use etcetera::BaseStrategy;
+
 use crate::code::Checkout;
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::id::digest;
 use crate::store::{Store, hold_lock, sibling};
 
 /// Where the store is kept outside git, relative to the checkout.
@@ -131,4 +134,32 @@ fn adopt(loose: &Path, path: PathBuf) -> Result<PathBuf> {
     make_folder_for(&path)?;
     let _lock = hold_lock(&sibling(&path, ".adopting"))?;
     Ok(if path.exists() || Store::relocate(loose, &path)? { path } else { loose.to_owned() })
+}
+
+impl super::Engmem {
+    /// This store's own folder in the user's data folder, where backups outlive the clone.
+    pub(super) fn data_folder(&self) -> Result<PathBuf> {
+        let standard = || Some(etcetera::choose_base_strategy().ok()?.data_dir().join("engmem"));
+        let top = self.options.data_dir.clone().or_else(standard);
+        let top = top.ok_or_else(|| {
+            Error::new(ErrorKind::Io, "there is no home folder to keep backups in")
+                .with_hint("set ENGMEM_DATA_DIR")
+        })?;
+        let is_named =
+            |name: &&std::ffi::OsStr| !matches!(name.to_str(), Some("engmem" | ".engmem" | ".git"));
+        let name = self
+            .path()
+            .iter()
+            .rev()
+            .skip(1)
+            .find(is_named)
+            .unwrap_or_default()
+            .to_string_lossy()
+            .replace(['/', '\\'], "");
+        Ok(self
+            .checkout
+            .working_dir()
+            .join(top)
+            .join(format!("{name}-{}", digest(&[&self.path().display().to_string()]))))
+    }
 }

@@ -65,6 +65,8 @@ pub struct Memory {
     pub max_age_days: Option<u32>,
     /// Whether it has gone longer than that.
     pub expired: bool,
+    /// Whether an audit has asked for it to be checked, and nobody has since.
+    pub needs_revalidation: bool,
     /// When it was first written.
     pub created_at: Timestamp,
     /// Who first wrote it.

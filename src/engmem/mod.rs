@@ -1,6 +1,7 @@
 //! [`Engmem`], the library's public face, with one file for each use case.
 
 mod agent;
+mod audit;
 mod browse;
 mod cite;
 mod collection;
@@ -26,6 +27,8 @@ mod memory;
 mod near;
 mod nightly;
 mod options;
+mod patch;
+mod promote;
 mod rebuild;
 mod recompute;
 mod remember;
@@ -49,6 +52,7 @@ pub use agent::{
     Agent, Briefing, Candidate, Card, CardSide, Finish, Finished, NewIntent, Proposal, Session,
     Started, inert_json,
 };
+pub use audit::{Audit, Audited};
 pub use browse::{Listing, ModelStatus, Page, Stats};
 pub use cite::{CitationChange, NewCitation};
 pub use collection::Collection;
@@ -75,6 +79,8 @@ pub use memory::{Citation, Memory, Neighbour, Provenance};
 pub use near::NearMatch;
 pub use nightly::ScheduleStatus;
 pub use options::{ModelChoice, Options};
+pub use patch::{Applied, Planned, Undone};
+pub use promote::{Candidates, Promoted, Promotion, Ripe, SimilarRule, SuggestedTarget};
 pub use rebuild::Rebuilt;
 pub use recompute::Recomputed;
 pub use remember::{Details, NewMemory, Stored, UnresolvedMention};

@@ -18,6 +18,8 @@ pub struct Options {
     pub repo_root: Option<PathBuf>,
     /// The database file, if it is not the checkout's own.
     pub db: Option<PathBuf>,
+    /// Where backups and patches are kept, if not in the user's data folder.
+    pub data_dir: Option<PathBuf>,
     /// The embedding model.
     pub model: ModelChoice,
     /// For a server: the model is tuned for many calls, and no call waits for its download.
@@ -45,6 +47,7 @@ impl Options {
             working_dir: working_dir.into(),
             repo_root: None,
             db: None,
+            data_dir: None,
             model: ModelChoice::Default,
             resident: false,
             reporter: Reporter::default(),

@@ -121,7 +121,9 @@ fn in_words(change: Change) -> (Option<String>, Vec<String>) {
         }
         Change::Superseded(by) => (None, step("by", by)),
         Change::Succeeded(own) => (None, step("in place of", own)),
-        Change::Rejected(own)
+        Change::Quarantined(own)
+        | Change::Doubted(own)
+        | Change::Rejected(own)
         | Change::Archived(own)
         | Change::Unarchived(own)
         | Change::Restored(own) => (None, step("", own)),

@@ -4,7 +4,7 @@ use super::cite::citing;
 use super::inspect::Inspector;
 use super::{Citation, Engmem, Memory};
 use crate::domain::citation::Pin;
-use crate::domain::content::tidy_note;
+use crate::domain::content::{Content, tidy_note};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::Change;
 use crate::domain::lifecycle::Action;
@@ -62,8 +62,16 @@ impl Engmem {
                     )?;
                     let validated =
                         Change::Validated { revision: record.revision.clone(), note: note.clone() };
+                    // An audit asks for a person, and an agent's word does not do.
+                    let asked =
+                        record.content.needs_revalidation.filter(|_| author.actor.client.is_some());
+                    let answered = record.edit_towards(
+                        &Content { needs_revalidation: asked, ..record.content.clone() },
+                        &record.tags,
+                    );
                     Ok(citing(record, &record.revision, pins)?
                         .into_iter()
+                        .chain(answered.into_change())
                         .chain([validated])
                         .collect())
                 };

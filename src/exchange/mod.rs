@@ -1,7 +1,7 @@
 //! Memories on their way in and out: the formats that `import` reads, `export` writes and `sync` shares.
 
 pub mod export;
-mod fields;
+pub mod fields;
 pub mod jsonl;
 pub mod log;
 pub mod markdown;
@@ -80,8 +80,11 @@ pub enum Identity {
     /// The note is the whole file.
     File,
     Key(String),
-    /// It is an edited export of this memory.
-    Memory(MemoryId),
+    /// It is an edited export of this revision of this memory.
+    Memory {
+        id: MemoryId,
+        revision: String,
+    },
 }
 
 #[derive(Clone, Debug)]

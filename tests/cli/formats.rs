@@ -170,6 +170,51 @@ fn decision_records_keep_their_status_and_succession() {
 }
 
 #[test]
+fn a_status_is_read_wherever_people_put_it() {
+    let (_, rows) = imported(&[
+        ("adr/0001-index.md", "# A\n\n## Status: Rejected\n"),
+        ("adr/0002-b.md", "# B\n\n## Status\n\n~~Accepted~~ Deprecated\n"),
+        ("adr/0003-c.md", "# C\n\n## Status\n\nAccepted\n\nDeprecated on 2022-01-01\n"),
+        (
+            "adr/0004-d.md",
+            "# D\n\n| Status | Date | Author |\n|---|---|---|\n| Accepted | 2021-07-01 | Us |\n",
+        ),
+        (
+            "adr/0005-e.md",
+            "---\ndate: 2025-01-01\n---\n# E\n\n**Status**: Accepted (supersedes ADR-004)\n\n## Date\n\n2022-02-02\n",
+        ),
+        ("note.md", "---\ndraft: true\n---\n# F\n"),
+    ]);
+    let days_and_statuses: Vec<String> = rows
+        .iter()
+        .map(|row| row.split('|').skip(2).take(2).collect::<Vec<_>>().join(" "))
+        .collect();
+    assert_eq!(
+        days_and_statuses,
+        [
+            "2026-01-01 rejected",
+            "2026-01-01 archived",
+            "2026-01-01 archived",
+            "2021-07-01 superseded",
+            "2022-02-02 active",
+            "2026-01-01 draft"
+        ]
+    );
+}
+
+#[test]
+fn private_words_never_reach_a_shared_memory() {
+    let (repo, _) = imported(&[("a.md", "For all.\n")]);
+    repo.write("a.md", "---\nprivate: true\n---\nMine.\n");
+    repo.run(&["import", "a.md"]).exits(1).says("meant for the team already");
+    repo.write("../all.jsonl", repo.ok(&["export"]));
+    assert!(!repo.read("../all.jsonl").contains("Mine"));
+    repo.run(&["import", "../all.jsonl", "--private", "--db", "../other.db"])
+        .exits(1)
+        .says("cannot come in as a private one");
+}
+
+#[test]
 fn lessons_come_from_each_of_their_forms() {
     let wrapped = format!(
         "````markdown\n# Lessons\n\n```markdown\n### LES-XXX: Title\n```\n\n## Lessons\n\n### LES-001: Timeouts\n\n{LESSON_TABLE}\n**Problem:** Silent.\n\n---\n\n\
@@ -249,6 +294,7 @@ fn a_note_reads_the_same_however_it_was_saved() {
     for bytes in [
         clean.replace('\n', "\r\n").into(),
         clean.replace('\n', "\r").into(),
+        clean.replace(' ', "\u{a0}").into(),
         format!("\u{feff}\n{}", clean.replace("---\n", "--- \n")).into(),
         clean.replace("# Títle", "Títle\n=====").into(),
         utf16,

@@ -102,6 +102,18 @@ fn a_write_touches_only_its_keys() {
         .replace("'b'}\n", &format!("'b'}}\nconfidence: 0.5\nlast_verified: {now}\n"));
     assert_eq!(repo.read(FILE), windows(&expected));
 
+    repo.write(
+        FILE,
+        NOTE.replace("300\n", "300\n  note: >\n    ours\n")
+            .replace("extra:", "confidence: 0.1  # by hand\nextra:"),
+    );
+    repo.write("auth.py", format!("import os\n{AUTH}"));
+    add("memory-001", "6", &[]).exits(0);
+    repo.ok(&["update-confidence", "memory-001"]);
+    assert!(repo.read(FILE).contains(&format!("citations:\n- path: auth.py\n  line: 6\n  snippet: \"buffer = 300\"\n  verified: {now}\n  note: >\n    ours\nlinks:")));
+    assert!(repo.read(FILE).contains("confidence: 1.0  # by hand\n"));
+    repo.write("auth.py", AUTH);
+
     for id in ["plain", "history"] {
         add(id, "5", &[]).exits(0);
     }

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a test that cannot go on should panic")]
 
+mod audit;
 mod bad_input;
 mod change;
 mod citations;
@@ -14,11 +15,13 @@ mod health;
 mod hooks;
 mod in_place;
 mod location;
+mod manifest;
 mod mcp;
 mod mcp_client;
 mod memories;
 mod model;
 mod node;
+mod promote;
 mod prose;
 mod sandbox;
 mod schedule;

@@ -21,11 +21,11 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
         for each in &due {
             let (id, reason) = (
                 out.paint(BOLD, &each.memory.short_id),
-                out.paint(DOUBTFUL, format!("{:8}", each.reason)),
+                out.paint(DOUBTFUL, format!("{:10}", each.reason)),
             );
             out.line(format!(
                 "{id}  {reason}  {}",
-                preview(&each.memory.statement, out.width.map_or(120, |width| width - 26))
+                preview(&each.memory.statement, out.width.map_or(120, |width| width - 28))
             ));
         }
     });

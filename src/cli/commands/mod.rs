@@ -3,6 +3,7 @@
 mod add_citation;
 mod approve;
 mod archive;
+pub mod audit;
 mod completions;
 mod conflicts;
 mod context;
@@ -21,7 +22,9 @@ mod import;
 mod link;
 mod list;
 mod list_citations;
+mod patch;
 mod path;
+mod promote;
 mod rebuild;
 mod recompute;
 mod reject;
@@ -40,6 +43,7 @@ mod sync;
 mod tags;
 mod trajectories;
 mod unarchive;
+mod undo;
 mod unlink;
 mod update_confidence;
 mod validate;
@@ -105,6 +109,10 @@ pub enum Command {
     Trajectories(trajectories::Args),
     Sync(sync::Args),
     Share(share::Args),
+    Patch(patch::Args),
+    Undo(undo::Args),
+    Promote(promote::Args),
+    Audit(audit::Args),
     Completions(completions::Args),
 }
 
@@ -154,6 +162,10 @@ impl Command {
             Self::Trajectories(args) => trajectories::run(args, context),
             Self::Sync(args) => sync::run(args, context),
             Self::Share(args) => share::run(args, context),
+            Self::Patch(args) => patch::run(args, context),
+            Self::Undo(args) => undo::run(args, context),
+            Self::Promote(args) => promote::run(args, context),
+            Self::Audit(args) => audit::run(args, context),
             Self::Completions(args) => completions::run(args, context),
         }
     }

@@ -47,6 +47,11 @@ impl<'a> Tracker<'a> {
         self.tree.listing()
     }
 
+    /// A file's text with its secrets masked, if it may be read.
+    pub fn shown_text(&self, path: &str) -> Option<String> {
+        self.tree.file(path).map(|file| file.masked().text.clone())
+    }
+
     /// The lines of a file that could be a pin's landmark.
     pub fn landmarks_in(&self, path: &str) -> BTreeSet<String> {
         let file = self.tree.file(path);

@@ -188,6 +188,24 @@ impl<'a> Planner<'a> {
             self.report.citations += cites.from_words;
             self.report.pinned_today += cites.of_today;
         }
+        let was_shared_on_purpose = history.events().any(|event| event.kind == "shared");
+        if note.content.private && history.is_shared() && !was_shared_on_purpose {
+            return Err(Error::invalid("it is private, but its memory is meant for the team already, and was left as it is")
+                .with_hint(format!("`engmem forget {:.12}` erases that", item.id)));
+        }
+        if let (Identity::Memory { revision, .. }, Some(record), Some(_)) =
+            (&note.identity, Record::of(history), &cites)
+            && ![revision, &note.content.revision()].contains(&&record.revision)
+            && !history
+                .applied()
+                .last()
+                .is_some_and(|last| last.payload["set"]["source_digest"].is_string())
+        {
+            return Err(Error::invalid(
+                "it was edited, but its memory has been reworded since the export",
+            )
+            .with_hint("make the change with `engmem edit`"));
+        }
         let changes = match (Record::of(history), cites) {
             (None, cites) => vec![self.creation(item, note, cites.unwrap_or_default())],
             (Some(record), Some(cites)) => self.update(item, note, &record, cites)?,
@@ -254,7 +272,7 @@ impl<'a> Planner<'a> {
         cites: Cites,
     ) -> Result<Vec<Change>> {
         let content = updated(&record.content, sourced(item, note), &note.stated);
-        let tags = if matches!(note.identity, Identity::Memory(_)) {
+        let tags = if matches!(note.identity, Identity::Memory { .. }) {
             note.tags.clone()
         } else {
             &record.tags | &note.tags

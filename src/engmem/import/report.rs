@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::domain::error::Error;
+use crate::domain::error::{Error, ErrorKind};
 use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Corroboration, Format, Status};
@@ -80,6 +80,8 @@ pub struct SkippedRow {
     pub source: String,
     /// The line, from 1.
     pub line: usize,
+    /// What sort of fault it has.
+    pub kind: ErrorKind,
     /// The cause.
     pub reason: String,
     /// The next step.
@@ -134,6 +136,7 @@ impl ImportReport {
         self.skipped_rows.push(SkippedRow {
             source: source.to_owned(),
             line,
+            kind: error.kind(),
             reason: error.to_string(),
             hint: error.hint().map(str::to_owned),
         });

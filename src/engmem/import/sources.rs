@@ -119,7 +119,7 @@ impl Gathered {
         };
         let origin =
             Origin { source: source.to_owned(), format: parsed.format, is_in_checkout: false };
-        self.add(origin, parsed, name.is_some(), options.private);
+        self.add(origin, parsed, name.is_some(), (options.private, false));
         Ok(())
     }
 
@@ -168,7 +168,7 @@ impl Gathered {
                     Origin { source: file.source, format: parsed.format, is_in_checkout },
                     parsed,
                     true,
-                    options.private || file.is_ignored,
+                    (options.private, file.is_ignored),
                 );
             }
         }
@@ -177,7 +177,13 @@ impl Gathered {
         Ok(())
     }
 
-    fn add(&mut self, origin: Origin, parsed: Parsed, is_named: bool, private: bool) {
+    fn add(
+        &mut self,
+        origin: Origin,
+        parsed: Parsed,
+        is_named: bool,
+        (private, is_ignored): (bool, bool),
+    ) {
         let (origin, report, mut warnings) = (Arc::new(origin), &mut self.report, parsed.warnings);
         match parsed.left_out {
             Some(what) => report
@@ -197,16 +203,26 @@ impl Gathered {
                 }
             };
             let (id, digest) = match &mut incoming {
+                Incoming::Exported(history) if private && history.is_shared() => {
+                    let why =
+                        "it is an export of a shared memory, which cannot come in as a private one";
+                    report.skip(
+                        &origin.source,
+                        row.line,
+                        &Error::invalid(why).with_hint("import it without --private"),
+                    );
+                    continue;
+                }
                 Incoming::Exported(history) => (history.memory().clone(), String::new()),
                 Incoming::Note(note) => {
                     let source = if is_named { &origin.source } else { &note.content.statement };
                     let id = match &note.identity {
                         Identity::File => MemoryId::imported(source, ""),
                         Identity::Key(key) => MemoryId::imported(source, key),
-                        Identity::Memory(id) => id.clone(),
+                        Identity::Memory { id, .. } => id.clone(),
                     };
                     let digest = note.digest();
-                    note.content.private |= private;
+                    note.content.private |= private || is_ignored;
                     warnings.extend(
                         note.warnings
                             .drain(..)

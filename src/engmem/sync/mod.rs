@@ -36,6 +36,8 @@ pub struct Synced {
     pub damaged: Vec<DamagedFile>,
     /// The log's files that differ from the checked-out commit.
     pub uncommitted: usize,
+    /// Whether git ignores the log, so that the team cannot get it.
+    pub ignored: bool,
     /// The open conflicts, rival edits among them.
     pub conflicts: usize,
     /// What could not be done in full.
@@ -101,7 +103,8 @@ impl Engmem {
             synced.removed.push(path);
         }
         synced.warnings.extend((!synced.removed.is_empty()).then(|| STILL_IN_GIT.to_owned()));
-        if self.checkout.ignores(&format!("{}/00/0.json", log::FOLDER)) {
+        synced.ignored = self.checkout.ignores(&format!("{}/00/0.json", log::FOLDER));
+        if synced.ignored {
             synced.warnings.push(format!(
                 "git ignores {}, so the team will not get it; change .gitignore",
                 log::FOLDER

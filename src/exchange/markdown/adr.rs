@@ -6,6 +6,7 @@ use crate::domain::content::tidy_tags;
 use crate::domain::error::Result;
 use crate::domain::mention::prose_lines;
 use crate::domain::vocabulary::{Kind, LinkType, Status};
+use crate::exchange::fields::date_in;
 use crate::exchange::{Note, Pointer, Row};
 
 const FOLDERS: [&str; 6] =
@@ -39,8 +40,11 @@ pub fn read(document: &Document, place: Place) -> Reading {
         .filter(|word| !matches!(*word, "" | "adr" | "madr" | "decision" | "record"))
         .collect();
     match words[..] {
-        ["readme" | "index" | "toc" | "summary"] => return Err(INDEX),
-        ["template"] => return Err(TEMPLATE),
+        ["readme" | "index" | "toc" | "summary"]
+            if number(&stem).is_none_or(|number| number == 0) =>
+        {
+            return Err(INDEX);
+        }
         _ if words.contains(&"template") && number(&stem).is_none_or(|number| number == 0) => {
             return Err(TEMPLATE);
         }
@@ -66,8 +70,26 @@ fn note(document: &Document, place: Place) -> Result<Note> {
             .map(str::to_owned)
     };
     let head = format!("{}\n{}", document.preamble(), section("status"));
+    let in_heading = |name: &str| {
+        document
+            .headings
+            .iter()
+            .find_map(|heading| labelled(&heading.title, &[name]))
+            .map(str::to_owned)
+    };
+    let field = |name: &str| {
+        in_column(&head, name)
+            .or_else(|| label(&head, &[name]))
+            .or_else(|| in_heading(name))
+            .filter(|value| !value.trim().is_empty())
+    };
     note.content.kind = Kind::Decision;
-    note.date(first_line(section("date")).or_else(|| label(&head, &["Date"])));
+    // The front matter's date is often that of the last change.
+    let own_date = first_line(section("date")).or_else(|| field("Date"));
+    note.content
+        .created_at
+        .take_if(|_| own_date.as_ref().is_some_and(|text| date_in(text).is_ok()));
+    note.date(own_date);
     // log4brains begins a file's name with its day.
     let day = place.stem().get(..8).filter(|day| day.bytes().all(|byte| byte.is_ascii_digit()));
     note.date(day.map(|day| format!("{}-{}-{}", &day[..4], &day[4..6], &day[6..])));
@@ -75,10 +97,27 @@ fn note(document: &Document, place: Place) -> Result<Note> {
 
     let said = fields
         .text("status")?
-        .or_else(|| label(&head, &["Status"]))
+        .or_else(|| field("Status"))
         .or_else(|| first_line(section("status")));
-    let said = said.unwrap_or_default();
+    // A later word is added below the first, or the first is struck out.
+    let is_final = |line: &&str| {
+        ["deprecated", "rejected"]
+            .iter()
+            .any(|word| line.trim_start_matches(['-', '*', ' ']).to_lowercase().starts_with(word))
+    };
+    let said = prose_lines(section("status"))
+        .find(is_final)
+        .map(str::to_owned)
+        .or(said)
+        .unwrap_or_default();
+    let said: String = said.split("~~").step_by(2).collect();
     let mut relations = vec![said.clone()];
+    relations.extend(
+        said.find("upersede")
+            .and_then(|at| said.get(at.checked_sub(1)?..))
+            .filter(|_| !said.to_lowercase().contains("part"))
+            .map(str::to_owned),
+    );
     relations.extend(
         prose_lines(&head)
             .chain(prose_lines(section("links")))
@@ -127,6 +166,26 @@ fn note(document: &Document, place: Place) -> Result<Note> {
     Ok(note)
 }
 
+/// The first value in a table's column of this name, if its header has more than a name and a value.
+fn in_column(text: &str, name: &str) -> Option<String> {
+    let mut rows = prose_lines(text).filter(|line| line.starts_with('|')).map(|row| {
+        row.trim()
+            .trim_matches('|')
+            .split('|')
+            .map(|cell| cell.trim_matches([' ', '*']))
+            .collect::<Vec<_>>()
+    });
+    let header = rows.next().filter(|header| {
+        header.iter().filter(|cell| ["status", "date"].contains(&&*cell.to_lowercase())).count()
+            == 2
+            || header.len() > 2
+    })?;
+    Some(
+        (*rows.nth(1)?.get(header.iter().position(|cell| cell.eq_ignore_ascii_case(name))?)?)
+            .to_owned(),
+    )
+}
+
 /// Reads a line such as `Superseded by [title](file)` or `Amends ADR-010`.
 fn relate(note: &mut Note, line: &str) {
     let plain = line
@@ -145,9 +204,14 @@ fn relate(note: &mut Note, line: &str) {
             .split([',', ';'])
             .flat_map(|part| part.split(" and "))
             .map(|part| part.trim().trim_start_matches('['));
-        let named = named
-            .filter(|part| number(part).is_some())
-            .map(|part| part.split([']', '(']).next().unwrap_or(part).trim().to_owned());
+        let named = named.filter(|part| number(part).is_some()).map(|part| {
+            part.split([']', '('])
+                .next()
+                .unwrap_or(part)
+                .trim()
+                .trim_end_matches([')', '.'])
+                .to_owned()
+        });
         if linked.is_empty() { named.collect() } else { linked }
     };
     // "Supersedes ADR-3 in part" leaves the other standing.

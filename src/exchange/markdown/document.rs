@@ -41,6 +41,8 @@ impl Document {
             Error::invalid("it is not UTF-8 or UTF-16 text").with_hint("save it as UTF-8")
         })?;
         let text = text.trim_end_matches('\u{1a}').replace("\r\n", "\n").replace('\r', "\n");
+        // Pasted from a web page or typed on a Mac, such a space would hide a heading or a key.
+        let text = text.replace('\u{a0}', " ");
         let has_line = |start: &str| prose_lines(&text).any(|line| line.starts_with(start));
         if text.contains(">>>>>>> ") && has_line("<<<<<<< ") && has_line(">>>>>>> ") {
             return Err(

@@ -90,8 +90,10 @@ pub fn content_of(text: &str) -> Option<(History, Option<Note>)> {
 }
 
 fn edit(document: &Document, text: &str, exported: Record) -> Result<Option<Note>> {
-    let (mut fields, mut note) =
-        (document.fields.clone(), Note::new(Identity::Memory(exported.id), tidy(text)));
+    let (mut fields, mut note) = (
+        document.fields.clone(),
+        Note::new(Identity::Memory { id: exported.id, revision: exported.revision }, tidy(text)),
+    );
     let was = exported.content;
     note.stated = vec!["kind", "severity"];
     note.tags = tidy_tags(&fields.list("tags")?)?;
@@ -99,8 +101,20 @@ fn edit(document: &Document, text: &str, exported: Record) -> Result<Option<Note
     note.content.severity = fields.parsed("severity")?.unwrap_or(was.severity);
     note.content.source_status = fields.parsed("status")?.filter(|status| *status != was.status);
     (note.content.origin, note.content.source) = (was.origin, was.source);
+    let places: Vec<String> = exported
+        .citations
+        .iter()
+        .filter_map(|cited| cited.pins.last())
+        .map(|pin| pin.place())
+        .collect();
+    if fields.list("citations")? != places || fields.0.contains_key("private") {
+        return Err(Error::invalid(
+            "its citations or its privacy were edited, which an import does not take",
+        )
+        .with_hint("use `engmem add-citation`, `remove-citation` or `share`"));
+    }
     let now = &note.content;
-    let is_same = now.statement == was.statement.replace('\r', "\n")
+    let is_same = now.statement == was.statement.replace('\r', "\n").replace('\u{a0}', " ")
         && (now.kind, now.severity, now.source_status) == (was.kind, was.severity, None)
         && note.tags == exported.tags;
     Ok(Some(note).filter(|_| !is_same))

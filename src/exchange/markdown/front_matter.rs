@@ -19,6 +19,9 @@ const MAX_ALIASED_BYTES: usize = 1 << 20;
 /// Keys whose values people write as plain sentences, colons and all.
 const SENTENCES: [&str; 3] = ["description", "name", "title"];
 
+/// What other tools record of a check, which a new citation outdates.
+const VERDICT_KEYS: [&str; 3] = ["valid", "mismatch_reason", "snippet"];
+
 fn invalid(cause: impl std::fmt::Display) -> Error {
     Error::invalid(format!("its front matter is not valid YAML: {cause}"))
         .with_hint("correct it; text with a colon or a bracket needs quotes")
@@ -154,7 +157,18 @@ impl Reader<'_> {
 
 /// The text with one top-level key set to `value`, which is YAML on one line.
 pub fn with_value(text: &str, key: &str, value: &str) -> Result<String> {
-    edited(text, key, |_| Ok(format!("{key}: {value}\n")))
+    edited(text, key, |old| Ok(format!("{key}: {value}{}\n", comment_of(old))))
+}
+
+/// The comment that ends a key's one line, with the space before it.
+fn comment_of(block: &str) -> &str {
+    let line = block.trim_end();
+    let is_comment =
+        |at: &usize| !line.contains('\n') && mapping(&line[..*at]).ok() == mapping(line).ok();
+    line.match_indices(" #")
+        .map(|(at, _)| at)
+        .find(is_comment)
+        .map_or("", |at| &line[line[..at].trim_end().len()..])
 }
 
 /// The text with a mapping put into the list under `key`: in place of the item at `position`, or
@@ -187,9 +201,17 @@ pub fn with_item(
             // A list in brackets becomes one with a line for each item.
             (None, present) => {
                 let items = present.iter().flat_map(Value::as_array).flatten();
-                [format!("{key}:\n")]
+                let with_number = |mut item: Value| {
+                    let line = item
+                        .get("line")
+                        .and_then(Value::as_str)
+                        .and_then(|line| line.parse::<u64>().ok());
+                    line.into_iter().for_each(|line| item["line"] = line.into());
+                    format!("  - {item}\n")
+                };
+                [format!("{key}:{}\n", comment_of(block))]
                     .into_iter()
-                    .chain(items.map(|item| format!("  - {item}\n")))
+                    .chain(items.cloned().map(with_number))
                     .collect()
             }
         };
@@ -197,9 +219,32 @@ pub fn with_item(
         let line = |(index, (name, value)): (usize, &(&str, String))| {
             format!("{margin}{} {name}: {value}\n", if index == 0 { '-' } else { ' ' })
         };
-        let item = item.iter().enumerate().map(line).collect();
+        let is_replaced = |line: &str| {
+            item.iter()
+                .map(|(name, _)| *name)
+                .chain(VERDICT_KEYS)
+                .any(|name| line.trim_start_matches([' ', '-']).starts_with(&format!("{name}:")))
+        };
+        let item: String = item.iter().enumerate().map(line).collect();
         match position.and_then(|position| parts.get_mut(position + 1)) {
-            Some(old) => *old = item,
+            Some(old) => {
+                // Its other keys stay, each with the lines that go on from it.
+                let mut is_kept = false;
+                let kept = old
+                    .replacen("- ", "  ", 1)
+                    .split_inclusive('\n')
+                    .filter(|line| {
+                        let is_continued = line.len() - line.trim_start().len() > margin.len() + 2;
+                        is_kept = if is_continued {
+                            is_kept
+                        } else {
+                            !is_replaced(line) && !line.trim_start().starts_with('{')
+                        };
+                        is_kept
+                    })
+                    .collect::<String>();
+                *old = item + &kept;
+            }
             None => parts.push(item),
         }
         Ok(parts.concat())

@@ -10,6 +10,9 @@ use crate::domain::vocabulary::{Kind, Status};
 use crate::exchange::{Identity, Note, Row};
 
 pub const MERGED: &str = "→ Merged to";
+pub const ARCHIVE: &str = "Archived (Merged)";
+
+const MAX_INTRODUCTION_BYTES: usize = 400;
 
 /// Headings of the parts of one story, which are no lessons on their own.
 const PARTS: &str = "summary|problem|issue|symptom|symptoms|what happened|root cause|cause|timeline|impact|resolution|solution|fix|the fix|the problem|prevention|context|why|lesson|takeaway|example|action items|wrong approach|correct approach";
@@ -56,7 +59,9 @@ pub fn read(document: &Document, place: Place) -> Reading {
         {
             Err(INDEX)
         }
-        () if !entries.is_empty() => Ok(entries),
+        () if !entries.is_empty() => {
+            Ok(entries.into_iter().chain(beside_entries(document, place)).collect())
+        }
         () if document.body.contains("LES-XXX")
             || document.body.contains("## Index by Category") =>
         {
@@ -133,6 +138,25 @@ fn entries(document: &Document) -> Vec<Row> {
     rows
 }
 
+/// The sections that someone has added to a file of entries.
+fn beside_entries(document: &Document, place: Place) -> impl Iterator<Item = Row> {
+    let is_added = |section: &&Heading| {
+        let is_scaffolding = ["How to", "Index", "Lessons", "Archived"]
+            .iter()
+            .any(|start| section.title.starts_with(start));
+        !is_scaffolding
+            && document
+                .children(section)
+                .chain([*section])
+                .all(|heading| entry(&heading.title).is_none())
+    };
+    let added = plain::top_sections(document)
+        .into_iter()
+        .filter(is_added)
+        .map(|section| (section, document.under(section).to_owned()));
+    plain::sections(document, place, added).into_iter().map(|(line, note)| Row::of(line, Ok(note)))
+}
+
 fn is_part(heading: &Heading) -> bool {
     let title = plain::unnumbered(&heading.title)
         .unwrap_or(&heading.title)
@@ -158,16 +182,27 @@ fn free_form(document: &Document, place: Place) -> Vec<Row> {
     let is_numbered = |heading: &Heading| plain::unnumbered(&heading.title).is_some();
     let has_numbers = document.headings.iter().any(is_numbered);
     let mut parts: Vec<(&Heading, String)> = Vec::new();
+    // Under the title, a few lines of prose only introduce the file.
+    let opening = document.preamble();
+    let says_more = opening.len() > MAX_INTRODUCTION_BYTES
+        || opening.lines().any(|line| line.starts_with("- ") || line.starts_with("* "));
+    parts.extend(
+        document
+            .title()
+            .filter(|title| says_more && top.first().is_some_and(|first| first.line != title.line))
+            .map(|title| (title, opening.to_owned())),
+    );
     for section in top {
         let level = document.children(section).map(|child| child.level).min();
         let children: Vec<&Heading> =
             document.children(section).filter(|child| Some(child.level) == level).collect();
-        let is_a_group = !children.iter().any(|child| is_part(child))
-            && if has_numbers {
-                children.iter().any(|child| is_numbered(child)) && !is_numbered(section)
-            } else {
-                children.len() > 1
-            };
+        let is_a_group = section.title == ARCHIVE
+            || !children.iter().any(|child| is_part(child))
+                && if has_numbers {
+                    children.iter().any(|child| is_numbered(child)) && !is_numbered(section)
+                } else {
+                    children.len() > 1
+                };
         let end = children
             .first()
             .filter(|_| is_a_group)
@@ -180,14 +215,21 @@ fn free_form(document: &Document, place: Place) -> Vec<Row> {
                 .map(|child| (child, document.under(child).to_owned())),
         );
     }
-    let numbered: Vec<usize> = parts
-        .iter()
-        .filter(|(heading, _)| is_numbered(heading))
-        .map(|(heading, _)| document.line_of(heading.line.start))
-        .collect();
+    let lines_of = |passes: &dyn Fn(&Heading) -> bool| -> Vec<usize> {
+        parts
+            .iter()
+            .filter(|(heading, _)| passes(heading))
+            .map(|(heading, _)| document.line_of(heading.line.start))
+            .collect()
+    };
+    let (numbered, merged) =
+        (lines_of(&is_numbered), lines_of(&|heading| heading.title.contains(MERGED)));
     let row = |(line, mut note): (usize, Note)| {
         if numbered.is_empty() || numbered.contains(&line) {
             note.content.kind = Kind::Lesson;
+        }
+        if merged.contains(&line) {
+            set_status(&mut note, true);
         }
         let severity = label(&note.content.statement, &["Severity"]);
         plain::severity(&mut note, severity);

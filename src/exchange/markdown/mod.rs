@@ -6,6 +6,7 @@ mod document;
 pub mod exported;
 pub mod front_matter;
 mod lessons;
+mod outline;
 mod plain;
 mod serena;
 
@@ -13,7 +14,9 @@ use super::{Parsed, Row};
 use crate::domain::error::Result;
 use crate::domain::vocabulary::Format;
 pub use adr::number as adr_number;
-pub use document::Document;
+pub use document::{Document, Heading, linked_notes, points_to_note};
+pub use lessons::{ARCHIVE, MERGED, is_its_name as is_lessons_file};
+pub use outline::Outline;
 pub use serena::FOLDER as SERENA_FOLDER;
 
 /// No note is this long, though a file of lessons may come near.

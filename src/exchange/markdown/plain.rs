@@ -4,8 +4,8 @@ use super::document::{Document, Heading, dated, label, linked_notes, titled};
 use super::{EMPTY, INDEX, Place, Reading, TEMPLATE};
 use crate::domain::content::tidy_tags;
 use crate::domain::error::Result;
-use crate::domain::vocabulary::{LinkType, Severity};
-use crate::exchange::fields::Fields;
+use crate::domain::vocabulary::{LinkType, Severity, Status};
+use crate::exchange::fields::{Fields, date_in};
 use crate::exchange::{Identity, Note, Pointer, Row};
 
 pub const DATE_LABELS: [&str; 5] = ["Date", "Created", "Added", "Date created", "Date added"];
@@ -21,12 +21,11 @@ pub fn refuse_non_notes(
 ) -> std::result::Result<(), &'static str> {
     match () {
         () if document.body.trim().is_empty() && document.fields.0.is_empty() => Err(EMPTY),
+        () if document.fields.0.contains_key("citations") => Ok(()),
         () if place.stem().trim_matches(['_', '.', '0', '-']).eq_ignore_ascii_case("template") => {
             Err(TEMPLATE)
         }
-        () if !document.fields.0.contains_key("citations") && document.is_index(place.stem()) => {
-            Err(INDEX)
-        }
+        () if document.is_index(place.stem()) => Err(INDEX),
         () => Ok(()),
     }
 }
@@ -55,6 +54,14 @@ pub fn note(document: &Document, place: Place, fields: &mut Fields) -> Result<No
     note.content.private = fields.flag("private")?;
     let kind = fields.any_text(&["kind", "type"]).ok().flatten();
     note.content.kind = kind.and_then(|kind| kind.parse().ok()).unwrap_or(note.content.kind);
+    let status = fields.clone().text("status").ok().flatten().and_then(|word| word.parse().ok());
+    note.content.source_status = fields
+        .flag("draft")
+        .unwrap_or(false)
+        .then_some(Status::Draft)
+        .or(status)
+        .or(Some(Status::Active));
+    note.content.status = note.content.source_status.unwrap_or(Status::Active);
     severity(&mut note, fields.text("severity")?);
     link_mentioned_notes(&mut note, text);
     Ok(note)
@@ -90,7 +97,9 @@ pub fn sections<'d>(
 ) -> Vec<(usize, Note)> {
     let mut seen = std::collections::HashMap::<String, usize>::new();
     let section = |(heading, text): (&Heading, String)| {
-        let (title, date) = dated(unnumbered(&heading.title).unwrap_or(&heading.title));
+        let whole_title = heading.title.split(super::MERGED).next().unwrap_or_default().trim_end();
+        let whole_title = unnumbered(whole_title).unwrap_or(whole_title);
+        let (title, date) = dated(whole_title);
         let words: Vec<String> = title
             .split(|c: char| !c.is_alphanumeric())
             .filter(|word| !word.is_empty())
@@ -102,19 +111,21 @@ pub fn sections<'d>(
             words.join("-"),
             if *count > 1 { format!("-{count}") } else { String::new() }
         );
-        let mut note = Note::new(
-            Identity::Key(key.clone()),
-            titled(unnumbered(&heading.title).unwrap_or(&heading.title), &text),
-        );
+        let mut note = Note::new(Identity::Key(key.clone()), titled(whole_title, &text));
         note.content.external_id = Some(format!("{}#{key}", place.stem()));
         note.anchor = Some(title.to_owned()).filter(|title| {
             document.body[heading.line.clone()].contains(title) && !title.is_empty()
         });
         note.date(date.or_else(|| label(&text, &DATE_LABELS)));
+        note.date(
+            Some(title.to_owned()).filter(|title| date_in(title).is_ok() && title.contains('-')),
+        );
         let earlier = &document.headings
             [..document.headings.partition_point(|other| other.line.start < heading.line.start)];
         let parent = earlier.iter().rfind(|other| other.level < heading.level);
-        note.date(parent.and_then(|parent| dated(&parent.title).1));
+        note.date(parent.and_then(|parent| {
+            dated(&parent.title).1.or(date_in(&parent.title).ok().map(|day| day.day()))
+        }));
         link_mentioned_notes(&mut note, &text);
         (document.line_of(heading.line.start), note)
     };

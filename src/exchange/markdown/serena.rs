@@ -94,8 +94,16 @@ pub fn declared_in(document: &Document, fields: &mut Fields) -> Result<Vec<Decla
                 Error::invalid("a citation has no `path`")
                     .with_hint("add it, or remove the citation")
             })?;
-            let (line, snippet, mut reference) =
-                (item.text("line")?, item.text("snippet")?, Reference::parse(&path)?);
+            let (line, snippet, mut reference) = (
+                item.any_text(&["line", "lines"])?.map(|line| {
+                    item.text("end_line")
+                        .ok()
+                        .flatten()
+                        .map_or(line.clone(), |end| format!("{line}-{end}"))
+                }),
+                item.text("snippet")?,
+                Reference::parse(&path)?,
+            );
             check_field("a snippet", snippet.as_deref().unwrap_or_default())?;
             if let Some(line) = &line {
                 reference.part = Part::Lines(lines(line).ok_or_else(|| {

@@ -1,0 +1,188 @@
+//! A patch: exact edits, the state of their targets, and a digest over both that an approval names.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use crate::domain::diff;
+use crate::domain::error::{Error, Result};
+use crate::domain::history::History;
+use crate::domain::id::MemoryId;
+use crate::domain::vocabulary::Decision;
+
+/// The digits of the digest that name a patch, and that an approval needs at least.
+const ID_DIGITS: usize = 12;
+
+/// Exact edits to memories and files, which one approval covers.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Patch {
+    /// SHA-256 over all the rest, the targets' present state included.
+    pub digest: String,
+    /// The checkout that it was planned in.
+    pub checkout: String,
+    /// The folder of notes that it is about, which is audited again afterwards.
+    pub folder: Option<String>,
+    /// What it does. With none, there is nothing to approve.
+    pub edits: Vec<PatchEdit>,
+    /// The files among the targets.
+    pub files: Vec<PatchedFile>,
+    pub(crate) memories: Vec<PatchedMemory>,
+}
+
+/// One thing that a patch does.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PatchEdit {
+    /// The manifest's record, or the lesson, that calls for it.
+    pub record_id: String,
+    /// A memory's id, or a file's path.
+    pub target: String,
+    /// What happens to the target.
+    pub effect: String,
+    /// How that is taken back.
+    pub way_back: String,
+}
+
+/// What a patch does to one file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PatchedFile {
+    /// Relative to the checkout, or absolute in a folder that the user named.
+    pub path: String,
+    /// A unified diff, with secrets masked.
+    pub diff: String,
+    pub(crate) before: String,
+    /// None if the file goes.
+    pub(crate) after: Option<String>,
+    /// In order. They hold only new text, so that a patch never copies a secret.
+    pub(crate) splices: Vec<Splice>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Splice {
+    pub bytes: Range<usize>,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PatchedMemory {
+    pub id: MemoryId,
+    /// A digest of its history.
+    pub before: String,
+    pub decision: Decision,
+    pub note: String,
+}
+
+pub fn sha256(text: &str) -> String {
+    hex::encode(Sha256::digest(text))
+}
+
+impl Splice {
+    pub fn insert(at: usize, text: String) -> Self {
+        Self { bytes: at..at, text }
+    }
+
+    pub fn remove(bytes: Range<usize>) -> Self {
+        Self { bytes, text: String::new() }
+    }
+
+    /// The one splice that makes `new` of `old`.
+    pub fn between(old: &str, new: &str) -> Self {
+        let size = |(a, _): (char, char)| a.len_utf8();
+        let start: usize = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).map(size).sum();
+        let end: usize = old[start..]
+            .chars()
+            .rev()
+            .zip(new[start..].chars().rev())
+            .take_while(|(a, b)| a == b)
+            .map(size)
+            .sum();
+        Self { bytes: start..old.len() - end, text: new[start..new.len() - end].to_owned() }
+    }
+}
+
+impl PatchedFile {
+    /// Without splices, the file goes.
+    pub(crate) fn new(path: &str, text: &str, splices: Option<Vec<Splice>>) -> Self {
+        let mut file = Self {
+            path: path.to_owned(),
+            diff: String::new(),
+            before: sha256(text),
+            after: None,
+            splices: splices.clone().unwrap_or_default(),
+        };
+        file.splices.sort_by_key(|splice| (splice.bytes.start, splice.bytes.end));
+        let after = splices.map(|_| file.applied_to(text));
+        file.diff = diff::of_file(path, text, after.as_deref().unwrap_or_default());
+        file.after = after.as_deref().map(sha256);
+        file
+    }
+
+    /// Of two removals that overlap, the second takes what the first has left.
+    pub(crate) fn applied_to(&self, text: &str) -> String {
+        let (mut new, mut copied) = (String::new(), 0);
+        for Splice { bytes, text: inserted } in &self.splices {
+            new.extend([text.get(copied..bytes.start).unwrap_or_default(), inserted]);
+            copied = copied.max(bytes.end);
+        }
+        new + text.get(copied..).unwrap_or_default()
+    }
+}
+
+impl Patch {
+    /// The start of the digest, which is what commands call it.
+    pub fn id(&self) -> &str {
+        self.digest.get(..ID_DIGITS).unwrap_or_default()
+    }
+
+    fn own_digest(&self) -> String {
+        sha256(
+            &json!([self.checkout, self.folder, self.edits, self.files, self.memories]).to_string(),
+        )
+    }
+
+    pub(crate) fn sealed(self) -> Self {
+        Self { digest: self.own_digest(), ..self }
+    }
+
+    pub(crate) fn parse(text: &str) -> Result<Self> {
+        let altered = |why: &str| {
+            Error::invalid(format!("the patch was altered after it was planned: {why}"))
+                .with_hint("plan it again")
+        };
+        let patch: Self =
+            serde_json::from_str(text).map_err(|cause| altered(&cause.to_string()))?;
+        Some(patch)
+            .filter(|patch| patch.digest == patch.own_digest())
+            .ok_or_else(|| altered("its digest does not match"))
+    }
+
+    pub(crate) fn check_approval(&self, approval: &str) -> Result<()> {
+        let approval = approval.trim();
+        if approval.len() < ID_DIGITS || !self.digest.starts_with(approval) {
+            return Err(Error::invalid(format!("the approval is not for patch {}", self.id()))
+                .with_hint("read the patch, and give its own digest"));
+        }
+        Ok(())
+    }
+
+    /// What the events that this patch makes end their notes with.
+    pub(crate) fn mark(&self) -> String {
+        format!("(patch {})", self.id())
+    }
+}
+
+/// A digest of a memory's events, other than those that carry `mark`.
+pub fn state_of(history: &History, mark: Option<&str>) -> String {
+    let is_marked = |note: &str| mark.is_some_and(|mark| note.ends_with(mark));
+    let mut ids: Vec<&str> = history
+        .events()
+        .filter(|event| !event.payload["note"].as_str().is_some_and(is_marked))
+        .map(|event| event.id.as_str())
+        .collect();
+    ids.sort_unstable();
+    sha256(&ids.concat())
+}
