@@ -62,6 +62,8 @@ CREATE TABLE memories (
     exempt       INTEGER NOT NULL CHECK (exempt IN (0, 1)),
     -- Set for a volatile claim.
     max_age_days INTEGER,
+    -- An audit has asked for it to be checked.
+    doubted      INTEGER NOT NULL CHECK (doubted IN (0, 1)),
     created_at   TEXT NOT NULL,
     updated_at   TEXT NOT NULL,
     -- The last validation of this revision.
@@ -82,6 +84,10 @@ CREATE TABLE memories (
 
 -- Lets a search test thousands of matches against the default filter without reading their rows.
 CREATE INDEX memories_in_force ON memories (key, status, kind, valid_from, valid_until, created_at);
+-- The few that may need a person whatever the checkout, so that an inbox need not read the rest.
+CREATE INDEX memories_to_review
+    ON memories (status, valid_from, valid_until, created_at, severity, vouched_at, max_age_days, doubted)
+    WHERE status = 'draft' OR max_age_days IS NOT NULL OR doubted;
 CREATE INDEX memories_by_age ON memories (created_at);
 CREATE INDEX memories_by_revision ON memories (revision);
 CREATE INDEX memories_by_external_id ON memories (external_id) WHERE external_id IS NOT NULL;
@@ -128,6 +134,7 @@ CREATE TABLE links (
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX links_by_target ON links (target_id, type);
+CREATE INDEX links_by_type ON links (type);
 
 CREATE TABLE validations (
     memory_id    TEXT NOT NULL REFERENCES memories (id) ON DELETE CASCADE,
@@ -231,6 +238,19 @@ CREATE TABLE verdicts (
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX verdicts_by_path ON verdicts (path);
+
+-- The memories that had a changed or missing citation when each checkout last looked at them.
+CREATE TABLE stale_marks (
+    checkout   TEXT NOT NULL,
+    memory_key INTEGER NOT NULL REFERENCES memories (key) ON DELETE CASCADE,
+    PRIMARY KEY (memory_key, checkout)
+) STRICT, WITHOUT ROWID;
+
+-- When each checkout last checked every memory.
+CREATE TABLE full_checks (
+    checkout   TEXT PRIMARY KEY,
+    checked_at TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE runs (
     id            INTEGER PRIMARY KEY,

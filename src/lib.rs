@@ -32,6 +32,7 @@ mod search;
 mod setup;
 mod store;
 
+pub use code::{Shade, highlight};
 pub use curate::manifest::{ManifestCheck, ManifestFinding, check_manifest};
 pub use curate::patch::{Patch, PatchEdit, PatchedFile};
 pub use domain::corroboration::Band;
@@ -47,7 +48,7 @@ pub use domain::scope::Scope;
 pub use domain::time::Timestamp;
 pub use domain::trajectory::{Effects, Trajectory};
 pub use domain::vocabulary::{
-    ChangeOutcome, Client, Decision, Difference, Fault, Format, Need, PatchState, Scheduler,
+    ChangeOutcome, Choice, Client, Decision, Difference, Fault, Format, Need, PatchState, Scheduler,
 };
 pub use domain::vocabulary::{
     CitationState, Corroboration, Evidence, HealthStatus, Kind, LinkType, Severity, Status,
@@ -57,4 +58,4 @@ pub use engmem::*;
 pub use schedule::{PlannedFile, SchedulePlan, ScheduledJob};
 pub use search::Explanation;
 pub use setup::{FileChange, Setup};
-pub use store::{Counts, Table, TagCount};
+pub use store::{Counts, Run, Table, TagCount};

@@ -3,6 +3,8 @@
 mod cli;
 mod hook;
 mod mcp;
+mod text;
+mod web;
 
 // Reading events and source is mostly small allocations, from several threads.
 #[global_allocator]

@@ -9,6 +9,7 @@ mod find;
 mod harness;
 mod health;
 mod hook;
+mod inbox;
 mod recompute;
 
 use std::process::ExitCode;
@@ -25,6 +26,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("find", find::run),
     ("health", health::run),
     ("hook", hook::run),
+    ("inbox", inbox::run),
     ("recompute", recompute::run),
 ];
 

@@ -162,7 +162,7 @@ pub struct FilterArgs {
         value_parser = any_status,
         help = one_of("Only memories with this status", &[Corroboration::WORDS, Status::WORDS].concat())
     )]
-    statuses: Vec<AnyStatus>,
+    statuses: Vec<String>,
 
     /// What held then, in the words that it had
     #[arg(long, value_name = "DATE", value_parser = date)]
@@ -173,16 +173,8 @@ pub struct FilterArgs {
     known_at: Option<Timestamp>,
 }
 
-/// One flag takes the words of both sets, since they have none in common.
-#[derive(Clone, Copy)]
-enum AnyStatus {
-    Life(Status),
-    Trust(Corroboration),
-}
-
-fn any_status(text: &str) -> Result<AnyStatus, String> {
-    let status = text.parse().map(AnyStatus::Life).or_else(|_| text.parse().map(AnyStatus::Trust));
-    status.map_err(|_| one_of("use one of", &[Corroboration::WORDS, Status::WORDS].concat()))
+fn any_status(text: &str) -> Result<String, String> {
+    Filter::default().add_status(text).map(|()| text.to_owned()).map_err(with_next_step)
 }
 
 impl From<FilterArgs> for Filter {
@@ -194,10 +186,8 @@ impl From<FilterArgs> for Filter {
         filter.as_of = args.as_of;
         filter.known_at = args.known_at;
         for status in args.statuses {
-            match status {
-                AnyStatus::Life(status) => filter.statuses.push(status),
-                AnyStatus::Trust(status) => filter.corroboration.push(status),
-            }
+            // The parser has tried each.
+            let _ = filter.add_status(&status);
         }
         filter
     }

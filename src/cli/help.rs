@@ -31,6 +31,7 @@ const GROUPS: &[(&str, &[&str])] = &[
     (
         "Life and trust",
         &[
+            "ui",
             "due",
             "approve",
             "reject",

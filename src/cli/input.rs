@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use engmem::{Error, ErrorKind, Memory, Result, text_of};
 
-use super::text::{counted, preview};
+use crate::text::{counted, preview};
 
 /// Well over the longest statement, in any encoding; the library refuses what is too long.
 const MAX_INPUT_BYTES: u64 = 8 << 20;

@@ -9,7 +9,6 @@ mod output;
 mod progress;
 mod render;
 mod report;
-mod text;
 
 use std::env;
 use std::process::ExitCode;
@@ -65,6 +64,7 @@ pub fn run() -> ExitCode {
         Invocation::Mcp => {
             options.and_then(|options| mcp::serve(options, clock::now)).map(|()| Outcome::Success)
         }
+        Invocation::Ui(args) => options.and_then(|options| commands::ui::run(&args, options, json)),
         Invocation::Hook(args) => {
             commands::hook::run(args, options);
             Ok(Outcome::Success)

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::progress;
-use super::text::printable;
+use crate::text::printable;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();

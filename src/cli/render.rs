@@ -5,7 +5,7 @@ use engmem::{Citation, CitationState, Corroboration, Memory, Severity, Status};
 
 use super::Context;
 use super::output::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Output};
-use super::text::{lines, preview, printable};
+use crate::text::{lines, preview, printable};
 
 const MAX_DIFF_LINES: usize = 60;
 

@@ -19,5 +19,6 @@ pub use checkout::Checkout;
 pub use churn::Churn;
 pub use editing::{read_exactly, remove_file, replace_file};
 pub use notes::{NoteFile, NoteFiles};
+pub use text::{Shade, highlight};
 pub use track::{Past, Tracker};
 pub use writing::Writing;

@@ -402,3 +402,33 @@ vocabulary! {
         Undone = "undone",
     }
 }
+
+vocabulary! {
+    /// What a reviewer can do with a memory.
+    Choice, "a choice", fallback Edit {
+        /// In a conflict, let this memory stand and retire the other.
+        Keep = "keep",
+        /// In a conflict, let both stand.
+        KeepBoth = "keep_both",
+        /// Settle rival edits in favour of one.
+        KeepEdit = "keep_edit",
+        /// Make a draft active.
+        Approve = "approve",
+        /// Vouch for it.
+        Validate = "validate",
+        /// Vouch for it, and accept its code as that is now.
+        Repin = "repin",
+        /// Reword a draft, and make it active.
+        EditAndApprove = "edit_and_approve",
+        /// Reword it.
+        Edit = "edit",
+        /// Put a new statement in its place.
+        Supersede = "supersede",
+        /// Put it away.
+        Archive = "archive",
+        /// Turn a draft down.
+        Reject = "reject",
+        /// Make it active again.
+        Unarchive = "unarchive",
+    }
+}

@@ -26,7 +26,7 @@ enum State {
     Unasked,
     /// With the time until which a resident process waits for it.
     Loading(Receiver<Result<Model>>, Instant),
-    Ready(Model),
+    Ready(Box<Model>),
     Failed(Error, Instant),
 }
 
@@ -81,7 +81,7 @@ impl ModelSlot {
                 receiver.recv().map_err(RecvTimeoutError::from)
             };
             match loaded {
-                Ok(Ok(model)) => self.state = State::Ready(model),
+                Ok(Ok(model)) => self.state = State::Ready(Box::new(model)),
                 Ok(Err(error)) => self.state = State::Failed(error, Instant::now()),
                 Err(RecvTimeoutError::Disconnected) => {
                     self.state = State::Failed(failure("its files are unreadable"), Instant::now());

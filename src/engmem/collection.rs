@@ -301,7 +301,8 @@ impl Collection<'_> {
                 checkout.working_dir().join(wanted).canonicalize().ok().map(|real| {
                     checkout.within(&real).unwrap_or_else(|| real.display().to_string())
                 });
-            let readings: [&dyn Fn(&(String, String)) -> bool; 3] = [
+            type Reading<'a> = &'a dyn Fn(&(String, String)) -> bool;
+            let readings: [Reading; 3] = [
                 &|(_, source)| Some(source) == as_path.as_ref(),
                 &|(name, source)| {
                     name == wanted || path_name(source) == wanted.trim_end_matches(".md")

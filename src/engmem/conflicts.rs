@@ -167,7 +167,7 @@ impl Engmem {
     }
 }
 
-fn reason_given(reason: &str) -> Result<String> {
+pub(super) fn reason_given(reason: &str) -> Result<String> {
     tidy_note(Some(reason))?.ok_or_else(|| {
         Error::invalid("the reason is empty").with_hint("say why, for whoever wonders later")
     })

@@ -39,6 +39,19 @@ impl Engmem {
     }
 }
 
+impl Memory {
+    /// The most pressing reason that can be told from the memory alone.
+    pub(super) fn need(&self) -> Option<Need> {
+        let reasons = [
+            (Need::Stale, self.has_broken_citation()),
+            (Need::Expired, self.expired),
+            (Need::Draft, self.status == Status::Draft),
+            (Need::Revalidate, self.needs_revalidation),
+        ];
+        reasons.into_iter().find(|(_, applies)| *applies).map(|(reason, _)| reason)
+    }
+}
+
 impl Inspector<'_> {
     fn due(&self, only: Option<Vec<MemoryId>>) -> Result<Vec<Due>> {
         let (reader, now) = (self.reader, self.now);
@@ -62,20 +75,13 @@ impl Inspector<'_> {
         let mut due = Vec::new();
         self.each(&reader.select_all(&live)?, |id, memory| {
             let memory = memory?;
-            let reasons = [
-                (Need::Conflict, in_conflict.contains(id)),
-                (Need::Stale, memory.has_broken_citation()),
-                (Need::Expired, memory.expired),
-                (Need::Draft, memory.status == Status::Draft),
-                (Need::Revalidate, memory.needs_revalidation),
-                (Need::Decayed, memory.decay >= DECAYED && in_use.contains(id)),
-            ];
-            due.extend(
-                reasons
-                    .into_iter()
-                    .find(|(_, applies)| *applies)
-                    .map(|(reason, _)| Due { memory, reason }),
-            );
+            let is_decayed = memory.decay >= DECAYED && in_use.contains(id);
+            let reason = in_conflict
+                .contains(id)
+                .then_some(Need::Conflict)
+                .or(memory.need())
+                .or(is_decayed.then_some(Need::Decayed));
+            due.extend(reason.map(|reason| Due { memory, reason }));
             Ok(())
         })?;
         due.sort_by(|a, b| {

@@ -7,7 +7,7 @@ use super::inspect::Inspector;
 use crate::code::Tracker;
 use crate::domain::citation::is_within;
 use crate::domain::content::tidy_tags;
-use crate::domain::error::Result;
+use crate::domain::error::{Error, Result};
 use crate::domain::id::MemoryId;
 use crate::domain::lens::Lens;
 use crate::domain::record::Record;
@@ -45,6 +45,20 @@ pub struct Selected {
 }
 
 impl Filter {
+    /// Adds a status or a corroboration status, since the two have no word in common.
+    pub fn add_status(&mut self, word: &str) -> Result<()> {
+        match (word.parse(), word.parse()) {
+            (Ok(status), _) => self.statuses.push(status),
+            (_, Ok(status)) => self.corroboration.push(status),
+            _ => {
+                let words = [Corroboration::WORDS, Status::WORDS].concat().join(", ");
+                return Err(Error::invalid(format!("\"{word}\" is not a status"))
+                    .with_hint(format!("use one of: {words}")));
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn lens(&self) -> Lens {
         Lens { as_of: self.as_of, known_at: self.known_at }
     }

@@ -196,6 +196,7 @@ impl Engmem {
                     .extend((!is_old_news || entry.status == HealthStatus::Error).then_some(entry));
                 Ok(())
             })?;
+            inspector.observations.borrow_mut().checked_everything(now);
             entries.sort_by(|a, b| {
                 let by_count = b.stale_citations.len().cmp(&a.stale_citations.len());
                 a.status.cmp(&b.status).then(a.confidence.total_cmp(&b.confidence)).then(by_count)

@@ -27,11 +27,17 @@ const BATCH: usize = 2000;
 pub struct Observations {
     retrievals: Vec<(MemoryId, Timestamp)>,
     checks: Vec<Check>,
+    /// Memories that have become stale, or ceased to be.
+    marks: Vec<(MemoryId, bool)>,
+    full_check_at: Option<Timestamp>,
 }
 
 impl Observations {
     pub fn is_empty(&self) -> bool {
-        self.retrievals.is_empty() && self.checks.is_empty()
+        self.retrievals.is_empty()
+            && self.checks.is_empty()
+            && self.marks.is_empty()
+            && self.full_check_at.is_none()
     }
 
     pub fn retrieved<'m>(
@@ -42,12 +48,20 @@ impl Observations {
         self.retrievals.extend(memories.into_iter().map(|memory| (memory.id.clone(), now)));
     }
 
+    pub fn checked_everything(&mut self, now: Timestamp) {
+        self.full_check_at = Some(now);
+    }
+
     pub fn has_checks(&self) -> bool {
         !self.checks.is_empty()
     }
 
     pub fn record(&self, writer: &Writer, checkout: &str, commit: Option<&str>) -> Result<()> {
         self.checks.iter().try_for_each(|check| writer.note_check(check, checkout, commit))?;
+        self.marks
+            .iter()
+            .try_for_each(|(id, is_stale)| writer.mark_stale(id, checkout, *is_stale))?;
+        self.full_check_at.iter().try_for_each(|at| writer.note_full_check(checkout, *at))?;
         self.retrievals.iter().try_for_each(|(id, at)| writer.note_retrieval(id, &at.day()))
     }
 }
@@ -198,6 +212,12 @@ impl<'a> Inspector<'a> {
         let (contradicted_by, superseded_by) = self.opponents(&record)?;
         let contradicted = record.has_rival_statements() || !contradicted_by.is_empty();
         let broken = checked.iter().filter(|each| each.state.is_broken()).count();
+        if self.lens.moment().is_none()
+            && self.reader.is_marked_stale(&record.id, &self.tracker.checkout().name())?
+                != (broken > 0)
+        {
+            self.observations.borrow_mut().marks.push((record.id.clone(), broken > 0));
+        }
         let inputs = DecayInputs {
             contradicted,
             broken_share: broken as f64 / checked.len().max(1) as f64,

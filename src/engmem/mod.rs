@@ -33,6 +33,7 @@ mod rebuild;
 mod recompute;
 mod remember;
 mod resident;
+mod review;
 mod revise;
 mod setup;
 mod story;
@@ -48,6 +49,7 @@ use crate::code::Checkout;
 use crate::domain::error::Result;
 use crate::domain::event::Actor;
 use crate::domain::progress::Reporter;
+use crate::store::Writer;
 pub use agent::{
     Agent, Briefing, Candidate, Card, CardSide, Finish, Finished, NewIntent, Proposal, Session,
     Started, inert_json,
@@ -84,6 +86,7 @@ pub use promote::{Candidates, Promoted, Promotion, Ripe, SimilarRule, SuggestedT
 pub use rebuild::Rebuilt;
 pub use recompute::Recomputed;
 pub use remember::{Details, NewMemory, Stored, UnresolvedMention};
+pub use review::{Answer, DecayPoint, Decided, Dossier, Inbox, Overview, Pending, Relation, Seen};
 pub use story::{Happening, Story};
 pub use sync::{DamagedFile, Synced};
 pub use trajectories::{Trajectories, TrajectoryQuery};
@@ -154,18 +157,21 @@ impl Engmem {
     /// Records what reads have observed, such as retrievals, if no writer is in the way. Call it
     /// once the answer is delivered; dropping the `Engmem` does it too.
     pub fn record_reads(&mut self) {
+        // A read never waits or fails for the sake of its bookkeeping.
+        let _ = self.record_observations(false);
+    }
+
+    fn record_observations(&mut self, may_wait: bool) -> Result<()> {
         let observations = self.observations.take();
-        if let Some(store) = self.store.opened().filter(|_| !observations.is_empty()) {
-            // A read never waits or fails for the sake of its bookkeeping.
-            let commit = self
-                .checkout
-                .git()
-                .filter(|_| observations.has_checks())
-                .and_then(|git| git.commit_named("HEAD"));
-            let _ = store.write_if_free(|writer| {
-                observations.record(writer, &self.checkout.name(), commit.as_deref())
-            });
+        if observations.is_empty() || self.store.opened().is_none() {
+            return Ok(());
         }
+        let git = self.checkout.git().filter(|_| observations.has_checks());
+        let (checkout, commit) =
+            (self.checkout.name(), git.and_then(|git| git.commit_named("HEAD")));
+        let record = |writer: &Writer| observations.record(writer, &checkout, commit.as_deref());
+        let store = self.store.existing()?;
+        if may_wait { store.write(record) } else { store.write_if_free(record) }
     }
 
     /// Closes the store as dropping does, but leaves the model for the system to free, which saves

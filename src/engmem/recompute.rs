@@ -104,6 +104,7 @@ impl Engmem {
                 }
             }
         }
+        store.write(|writer| writer.note_full_check(&checkout, now))?;
         store.write(|writer| writer.compact_text_index())?;
         for (id, condition) in store.write(|writer| writer.finish_run(run, &checkout))? {
             match condition.as_str() {

@@ -35,12 +35,23 @@ impl Engmem {
         vouching: &Vouching,
         now: Timestamp,
     ) -> Result<Vec<Memory>> {
+        let memories = self.inspect(now, |inspector| {
+            ids.iter().map(|id| inspector.named(id.as_ref())).collect()
+        })?;
+        self.validate_as_seen(memories, vouching, now)
+    }
+
+    /// Refuses if one has been reworded since it was read.
+    pub(super) fn validate_as_seen(
+        &mut self,
+        memories: Vec<Memory>,
+        vouching: &Vouching,
+        now: Timestamp,
+    ) -> Result<Vec<Memory>> {
         let note = tidy_note(vouching.note.as_deref())?;
         let seen = self.inspect(now, |inspector| {
             let mut seen: Vec<(Memory, Vec<Pin>)> = Vec::new();
-            for memory in
-                ids.iter().map(|id| inspector.named(id.as_ref())).collect::<Result<Vec<_>>>()?
-            {
+            for memory in memories {
                 let pins = if vouching.repin {
                     inspector.repins(&memory)?
                 } else {

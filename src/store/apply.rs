@@ -116,6 +116,7 @@ impl Writer<'_> {
             ":private": content.private,
             ":exempt": content.exempt,
             ":max_age_days": content.max_age_days,
+        ":doubted": content.needs_revalidation == Some(true),
             ":created_at": record.created_at,
             ":updated_at": record.updated_at,
             ":validated_at": record.validated_at(),

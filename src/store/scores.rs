@@ -1,6 +1,7 @@
 //! What `recompute` records: scores, churn and its own runs. Local to this machine.
 
 use rusqlite::{named_params, params};
+use serde::Serialize;
 
 use super::{Reader, Writer};
 use crate::domain::decay::DecayFactors;
@@ -17,6 +18,22 @@ pub struct Score {
     pub condition: &'static str,
     pub vouched_at: Timestamp,
     pub factors: DecayFactors,
+}
+
+/// What one finished `recompute` counted.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Run {
+    /// When it ran.
+    pub at: Timestamp,
+    /// The active and draft memories.
+    pub memories: u32,
+    /// Those that were supported.
+    pub supported: u32,
+    /// Those that were stale.
+    pub stale: u32,
+    /// Those that were contradicted.
+    pub contradicted: u32,
 }
 
 /// What this machine has seen of a memory.
@@ -50,6 +67,21 @@ impl Reader<'_> {
             "SELECT ran_at FROM runs WHERE checkout = ? AND finished ORDER BY id DESC LIMIT 1",
             [checkout],
         )
+    }
+
+    /// The last `limit` finished runs, oldest first.
+    pub fn runs(&self, checkout: &str, limit: u32) -> Result<Vec<Run>> {
+        let mut runs = self.rows(
+            "SELECT ran_at, memories, supported, stale, contradicted FROM runs
+             WHERE checkout = ? AND finished ORDER BY id DESC LIMIT ?",
+            params![checkout, limit],
+            |row| {
+                let (at, memories, supported, stale, contradicted) = row.try_into()?;
+                Ok(Run { at, memories, supported, stale, contradicted })
+            },
+        )?;
+        runs.reverse();
+        Ok(runs)
     }
 
     pub fn retrieved_since(&self, day: &str) -> Result<Vec<MemoryId>> {

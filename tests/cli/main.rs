@@ -31,3 +31,4 @@ mod sync;
 mod time;
 mod tracking;
 mod trust;
+mod ui;

@@ -32,7 +32,7 @@ pub fn run_script(repo: &Sandbox, script: &str) -> bool {
 pub fn skip(test: &str, why: &str) -> bool {
     assert!(env::var_os("CI").is_none(), "{test}: {why}");
     // Written directly, since the test runner hides what a passing test prints.
-    writeln!(io::stderr(), "skipped {test}: {why}").unwrap();
+    io::stderr().write_all(format!("skipped {test}: {why}\n").as_bytes()).unwrap();
     false
 }
 

@@ -1,8 +1,8 @@
 use engmem::{NewCitation, Result};
 
 use crate::cli::args::{DirArgs, PlaceArgs};
-use crate::cli::text::printable;
 use crate::cli::{Context, Outcome, render};
+use crate::text::printable;
 
 /// Tie a memory to more code
 #[derive(clap::Args)]

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use engmem::{Decision, Result, check_manifest};
 
 use crate::cli::output::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Output};
-use crate::cli::text::{counted, preview, printable};
 use crate::cli::{Context, Outcome, args};
+use crate::text::{counted, preview, printable};
 
 /// Propose what to retain, revalidate, quarantine or remove, or check a manifest
 #[derive(clap::Args)]

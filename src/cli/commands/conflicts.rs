@@ -1,8 +1,8 @@
 use engmem::{Conflicts, Result};
 
 use crate::cli::output::{BAD, DOUBTFUL, Output};
-use crate::cli::text::preview;
 use crate::cli::{Context, Outcome, render};
+use crate::text::preview;
 
 /// List open conflicts, and pairs that differ only in a number or a negation
 #[derive(clap::Args)]

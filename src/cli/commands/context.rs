@@ -1,7 +1,7 @@
 use engmem::{Briefing, Result};
 
-use crate::cli::text::counted;
 use crate::cli::{Context, Outcome, render};
+use crate::text::counted;
 
 /// Print the best memories that fit a budget, for an agent's context
 #[derive(clap::Args)]

@@ -2,8 +2,8 @@ use engmem::Result;
 use serde_json::json;
 
 use crate::cli::output::{BOLD, DOUBTFUL};
-use crate::cli::text::preview;
 use crate::cli::{Context, Outcome, render};
+use crate::text::preview;
 
 /// List what needs a person, most important first
 #[derive(clap::Args, Default)]

@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use engmem::{Error, Result};
 
-use crate::cli::text::{counted, printable};
 use crate::cli::{Context, Outcome, render};
+use crate::text::{counted, printable};
 
 /// Write out every memory with its history, in a form that import takes back
 #[derive(clap::Args)]

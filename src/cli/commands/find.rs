@@ -2,8 +2,8 @@ use engmem::{Explanation, Hit, Result, Search, Timestamp};
 
 use crate::cli::args::FilterArgs;
 use crate::cli::output::{DIM, DOUBTFUL, Output};
-use crate::cli::text::ago;
 use crate::cli::{Context, Outcome, input, render};
+use crate::text::ago;
 
 /// Find memories by meaning and by their words
 #[derive(clap::Args)]

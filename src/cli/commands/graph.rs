@@ -6,8 +6,8 @@ use crate::cli::args::DirArgs;
 use crate::cli::args::parsed;
 use crate::cli::output::{BOLD, DIM, DOUBTFUL, Output};
 use crate::cli::render::corroboration_style;
-use crate::cli::text::{preview, printable};
 use crate::cli::{Context, Outcome};
+use crate::text::{preview, printable};
 
 /// Deeper nodes are drawn no further in, so that a long chain does not fill the screen with margin.
 const MAX_INDENT: usize = 20;

@@ -1,8 +1,8 @@
 use engmem::{Result, Story};
 
 use crate::cli::output::{BOLD, DIM, Output};
-use crate::cli::text::printable;
 use crate::cli::{Context, Outcome, render};
+use crate::text::printable;
 
 /// Tell a memory's whole story
 #[derive(clap::Args)]

@@ -6,8 +6,8 @@ use serde_json::json;
 
 use crate::cli::args::{one_of, parsed};
 use crate::cli::output::{BOLD, DIM, Output};
-use crate::cli::text::{counted, preview, printable};
 use crate::cli::{Context, Outcome};
+use crate::text::{counted, preview, printable};
 
 /// Beyond this many, skipped or vanished notes are only counted; `--json` has them all.
 const MAX_NAMED: usize = 50;

@@ -1,8 +1,8 @@
 use engmem::{LinkType, Result};
 
 use crate::cli::args::{one_of, parsed};
-use crate::cli::text::printable;
 use crate::cli::{Context, Outcome};
+use crate::text::printable;
 
 /// Link one memory to another
 #[derive(clap::Args)]

@@ -42,6 +42,7 @@ mod supersede;
 mod sync;
 mod tags;
 mod trajectories;
+pub mod ui;
 mod unarchive;
 mod undo;
 mod unlink;
@@ -58,10 +59,11 @@ use super::{Context, Outcome};
 pub enum Invocation {
     #[command(flatten)]
     Command(Box<Command>),
-    // These two open the store in their own time, and do not end when that fails.
+    // These open the store in their own time, and do not end when that fails.
     /// Serve the memory to a coding agent, over MCP on standard input and output
     Mcp,
     Hook(hook::Args),
+    Ui(ui::Args),
 }
 
 #[derive(clap::Subcommand)]

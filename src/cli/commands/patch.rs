@@ -5,8 +5,8 @@ use serde_json::json;
 
 use super::audit::totals;
 use crate::cli::output::{BAD, BOLD, DIM, GOOD, Output};
-use crate::cli::text::{ago, counted, printable};
 use crate::cli::{Context, Outcome, input, render};
+use crate::text::{ago, counted, printable};
 
 /// Turn manifests into an exact patch, and apply it on one approval
 #[derive(clap::Args)]

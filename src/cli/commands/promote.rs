@@ -2,8 +2,8 @@ use engmem::{Candidates, Error, Promotion, Result};
 
 use super::patch;
 use crate::cli::output::{BOLD, DIM, Output};
-use crate::cli::text::{counted, preview, printable};
 use crate::cli::{Context, Outcome, input, render};
+use crate::text::{counted, preview, printable};
 
 /// List the lessons that are ready to become rules, or plan the patch that promotes one
 #[derive(clap::Args)]

@@ -1,7 +1,7 @@
 use engmem::Result;
 
-use crate::cli::text::counted;
 use crate::cli::{Context, Outcome};
+use crate::text::counted;
 
 /// Derive the tables and indexes again from the history, and make missing vectors
 #[derive(clap::Args)]

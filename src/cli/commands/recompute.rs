@@ -1,8 +1,8 @@
 use engmem::{Recomputed, Result};
 
 use crate::cli::output::Output;
-use crate::cli::text::counted;
 use crate::cli::{Context, Outcome, render};
+use crate::text::counted;
 
 /// Beyond this many, memories are only counted; `--json` has them all.
 const MAX_IDS_SHOWN: usize = 20;

@@ -1,8 +1,8 @@
 use engmem::Result;
 
 use crate::cli::args::PlaceArgs;
-use crate::cli::text::printable;
 use crate::cli::{Context, Outcome};
+use crate::text::printable;
 
 /// Drop a citation, named by its place or its id
 #[derive(clap::Args)]

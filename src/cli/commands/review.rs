@@ -1,28 +1,20 @@
 use std::io::{self, IsTerminal};
 
 use console::{Key, Term};
-use engmem::{Due, Error, Memory, MemoryEdit, NewMemory, Result, Status, Vouching};
+use engmem::{Answer, Choice, Due, Memory, Result};
 
 use super::due;
 use crate::cli::output::{DIM, DOUBTFUL};
-use crate::cli::text::counted;
 use crate::cli::{Context, Outcome, clock, input, render};
+use crate::text::counted;
 
 /// Walk through what needs a person, one key for each
 #[derive(clap::Args)]
 pub struct Args {}
 
 #[derive(Clone, Copy, PartialEq)]
-enum Choice {
-    Approve,
-    Validate,
-    Repin,
-    Keep,
-    KeepBoth,
-    Edit,
-    Supersede,
-    Archive,
-    Reject,
+enum Step {
+    Take(Choice),
     Skip,
     Quit,
 }
@@ -41,16 +33,17 @@ pub fn run(_: Args, context: &mut Context) -> Result<Outcome> {
                 decided += usize::from(is_edited);
                 continue 'queue;
             };
-            let choice = ask(
+            let step = ask(
                 context,
                 &due,
                 &format!("{} of {}: {}", position + 1, queue.len(), due.reason),
             )?;
-            match choice {
-                Choice::Quit => break 'queue,
-                Choice::Skip => continue 'queue,
-                _ => context.now = clock::now()?,
-            }
+            let choice = match step {
+                Step::Quit => break 'queue,
+                Step::Skip => continue 'queue,
+                Step::Take(choice) => choice,
+            };
+            context.now = clock::now()?;
             match act(context, &due.memory, choice) {
                 Err(error) => context.out.explain(&error),
                 // A draft that has been edited still waits for approval.
@@ -67,26 +60,26 @@ pub fn run(_: Args, context: &mut Context) -> Result<Outcome> {
     Ok(Outcome::Success)
 }
 
-fn ask(Context { out, .. }: &mut Context, Due { memory, .. }: &Due, title: &str) -> Result<Choice> {
-    let (is_draft, is_stale, is_opposed) = (
-        memory.status == Status::Draft,
-        memory.has_broken_citation(),
-        !memory.contradicted_by.is_empty(),
-    );
-    let menu = [
-        ('a', "approve", Choice::Approve, is_draft),
-        ('v', "validate", Choice::Validate, !is_draft && !is_stale),
-        ('r', "re-pin", Choice::Repin, is_stale),
-        ('k', "keep this one", Choice::Keep, is_opposed && !is_draft),
-        ('b', "keep both", Choice::KeepBoth, is_opposed),
-        ('e', "edit", Choice::Edit, true),
-        ('s', "supersede", Choice::Supersede, !is_draft),
-        ('x', "archive", Choice::Archive, !is_draft),
-        ('x', "reject", Choice::Reject, is_draft),
-        ('n', "skip", Choice::Skip, true),
-        ('q', "quit", Choice::Quit, true),
-    ];
-    let menu: Vec<_> = menu.into_iter().filter(|(.., applies)| *applies).collect();
+fn ask(Context { out, .. }: &mut Context, Due { memory, .. }: &Due, title: &str) -> Result<Step> {
+    let is_opposed = !memory.contradicted_by.is_empty();
+    let rulings = [Choice::Keep, Choice::KeepBoth].into_iter().filter(|_| is_opposed);
+    let entry = |choice| {
+        let (key, label) = match choice {
+            Choice::Keep => ('k', "keep this one"),
+            Choice::KeepBoth => ('b', "keep both"),
+            Choice::Approve => ('a', "approve"),
+            Choice::Validate => ('v', "validate"),
+            Choice::Repin => ('r', "re-pin"),
+            Choice::Edit => ('e', "edit"),
+            Choice::Supersede => ('s', "supersede"),
+            Choice::Archive => ('x', "archive"),
+            Choice::Reject => ('x', "reject"),
+            _ => return None,
+        };
+        Some((key, label, Step::Take(choice)))
+    };
+    let ways_out = [('n', "skip", Step::Skip), ('q', "quit", Step::Quit)];
+    let menu: Vec<_> = rulings.chain(memory.choices()).filter_map(entry).chain(ways_out).collect();
     out.line(format!("\n{}", out.paint(DOUBTFUL, format!("── {title} ──"))));
     render::memory_with_diffs(out, memory);
     render::rival_edits(out, memory);
@@ -102,58 +95,37 @@ fn ask(Context { out, .. }: &mut Context, Due { memory, .. }: &Due, title: &str)
     out.finish()?;
     loop {
         let chosen = match Term::stderr().read_key_raw().unwrap_or(Key::CtrlC) {
-            Key::CtrlC | Key::Escape | Key::Char('\u{4}') => Some(Choice::Quit),
-            Key::Char(' ') => Some(Choice::Skip),
+            Key::CtrlC | Key::Escape | Key::Char('\u{4}') => Some(Step::Quit),
+            Key::Char(' ') => Some(Step::Skip),
             Key::Char(pressed) => {
-                menu.iter().find(|(key, ..)| *key == pressed).map(|(_, _, choice, _)| *choice)
+                menu.iter().find(|(key, ..)| *key == pressed).map(|(.., step)| *step)
             }
             _ => None,
         };
-        if let Some(choice) = chosen {
-            return Ok(choice);
+        if let Some(step) = chosen {
+            return Ok(step);
         }
     }
 }
 
 fn act(Context { engmem, out, now }: &mut Context, memory: &Memory, choice: Choice) -> Result<()> {
-    let (id, now) = (memory.id.as_str(), *now);
-    let after = match choice {
-        Choice::Approve => engmem.approve(std::slice::from_ref(memory), now)?,
-        Choice::Validate | Choice::Repin => {
-            let mut vouching = Vouching::default();
-            vouching.repin = choice == Choice::Repin;
-            vouching.expected_revision = Some(memory.revision.clone());
-            engmem.validate(&[id], &vouching, now)?
-        }
-        Choice::Keep | Choice::KeepBoth => {
-            let other = memory
-                .contradicted_by
-                .first()
-                .ok_or_else(|| Error::invalid("nothing contradicts it"))?;
-            engmem.resolve(
-                id,
-                other.id.as_str(),
-                (choice == Choice::Keep).then_some(id),
-                &input::line("Why?")?,
-                now,
-            )?
-        }
-        Choice::Edit => input::compose(&memory.statement, |statement| {
-            let mut edit = MemoryEdit::default();
-            // The diff was in view, so new words are about the new code.
-            edit.repin = statement != memory.statement && memory.can_be_repinned();
-            edit.statement = Some(statement);
-            edit.expected_revision = Some(memory.revision.clone());
-            Ok(vec![engmem.edit(id, &edit, now)?.memory])
-        })?,
-        Choice::Supersede => input::compose(&memory.statement, |statement| {
-            let successor = engmem.store(&NewMemory::in_place_of(memory, statement), now)?.memory;
-            Ok(vec![engmem.show(id, now)?, successor])
-        })?,
-        Choice::Archive => engmem.archive(&[id], None, now)?,
-        Choice::Reject => engmem.reject(&[id], None, now)?,
-        Choice::Skip | Choice::Quit => Vec::new(),
+    let (mut seen, mut answer) = (vec![memory.seen()], Answer::new(choice));
+    if let (Choice::Keep | Choice::KeepBoth, Some(other)) = (choice, memory.contradicted_by.first())
+    {
+        seen.push(engmem.show(other.id.as_str(), *now)?.seen());
+        answer.note = Some(input::line("Why?")?);
+    }
+    let mut decide = |text: String| {
+        answer.text = text;
+        engmem.decide(&seen, &answer, *now)
     };
-    after.iter().for_each(|memory| out.line(format!("→ {}", render::heading(out, memory))));
+    let decided = match choice {
+        Choice::Edit | Choice::Supersede => input::compose(&memory.statement, decide)?,
+        _ => decide(String::new())?,
+    };
+    decided
+        .memories
+        .iter()
+        .for_each(|memory| out.line(format!("→ {}", render::heading(out, memory))));
     Ok(())
 }

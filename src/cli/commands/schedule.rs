@@ -5,8 +5,8 @@ use serde_json::json;
 
 use crate::cli::args::{one_of, parsed};
 use crate::cli::output::{BOLD, Output};
-use crate::cli::text::{counted, lines, printable};
 use crate::cli::{Context, Outcome};
+use crate::text::{counted, lines, printable};
 
 /// Have recompute run every night
 #[derive(clap::Args)]

@@ -2,8 +2,8 @@ use engmem::{Client, Error, Result, Setup};
 
 use crate::cli::args::{one_of, parsed};
 use crate::cli::output::{BOLD, Output};
-use crate::cli::text::counted;
 use crate::cli::{Context, Outcome, render};
+use crate::text::counted;
 
 /// Connect coding agents: the MCP server, the hooks and a few lines of guidance
 #[derive(clap::Args)]

@@ -1,7 +1,7 @@
 use engmem::{Result, Status};
 
-use crate::cli::text::preview;
 use crate::cli::{Context, Outcome, render};
+use crate::text::preview;
 
 /// Make private memories the team's, at the next sync
 #[derive(clap::Args)]

@@ -1,8 +1,8 @@
 use engmem::{Memory, Result};
 
 use crate::cli::output::{DIM, Output};
-use crate::cli::text::{counted, printable};
 use crate::cli::{Context, Outcome, render};
+use crate::text::{counted, facts, printable};
 
 /// Show one memory in full
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Out
 fn print(out: &mut Output, memory: &Memory) {
     render::memory_with_diffs(out, memory);
     out.line("");
-    for (label, value) in facts(memory) {
+    for (label, value) in [facts(memory), links_and_validations(memory)].concat() {
         out.line(format!("  {} {}", out.paint(DIM, format!("{label:<12}")), printable(&value)));
     }
     render::rival_edits(out, memory);
@@ -84,26 +84,7 @@ fn explain(out: &mut Output, memory: &Memory) {
     }
 }
 
-fn facts(memory: &Memory) -> Vec<(&'static str, String)> {
-    let provenance = &memory.provenance;
-    let observed =
-        provenance.observed_at.map(|at| format!(", observed {}", at.day())).unwrap_or_default();
-    let has_interval = memory.valid_from != memory.created_at || memory.valid_until.is_some();
-    let until = memory.valid_until.map(|at| format!(" until {}", at.day())).unwrap_or_default();
-    let facts = [
-        ("id", Some(memory.id.to_string())),
-        ("external id", memory.external_id.clone()),
-        ("tags", Some(memory.tags.join(", ")).filter(|tags| !tags.is_empty())),
-        ("created", Some(format!("{} by {}", memory.created_at.day(), memory.created_by))),
-        ("holds", has_interval.then(|| format!("from {}{until}", memory.valid_from.day()))),
-        ("volatile", memory.max_age_days.map(|days| format!("to be validated every {days} days"))),
-        ("evidence", Some(format!("{}{observed}", provenance.evidence))),
-        ("source", provenance.source.clone()),
-        ("origin", provenance.origin.clone()),
-        ("scope", provenance.scope.clone()),
-        ("confidence", Some(format!("{:.2}", memory.confidence))),
-        ("decay", Some(format!("{:.2}", memory.decay))),
-    ];
+fn links_and_validations(memory: &Memory) -> Vec<(&'static str, String)> {
     let links =
         memory.links.iter().map(|link| ("link", format!("{} {}", link.link_type, link.target)));
     let validations = memory.validations.iter().map(|validation| {
@@ -112,10 +93,5 @@ fn facts(memory: &Memory) -> Vec<(&'static str, String)> {
         let note = validation.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
         ("validated", format!("{} by {}{wording}{note}", validation.at.day(), validation.by))
     });
-    facts
-        .into_iter()
-        .filter_map(|(label, value)| Some((label, value?)))
-        .chain(links)
-        .chain(validations)
-        .collect()
+    links.chain(validations).collect()
 }

@@ -2,8 +2,8 @@ use engmem::{Error, ErrorKind, Result, Table};
 use serde_json::Value;
 
 use crate::cli::output::{BOLD, DIM, Output};
-use crate::cli::text::{columns, preview, printable};
 use crate::cli::{Context, Outcome, input};
+use crate::text::{columns, preview, printable};
 
 /// In a terminal no cell is wider than this. A pipe gets every value whole.
 const MAX_CELL_COLUMNS: usize = 60;

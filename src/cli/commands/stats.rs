@@ -4,8 +4,8 @@ use engmem::{Result, Stats};
 use indicatif::DecimalBytes;
 
 use crate::cli::output::{DIM, Output};
-use crate::cli::text::printable;
 use crate::cli::{Context, Outcome};
+use crate::text::printable;
 
 /// Count what the store holds
 #[derive(clap::Args)]

@@ -2,8 +2,8 @@ use engmem::{Error, NearMatch, NewMemory, Result, Status, Stored};
 
 use crate::cli::args::DetailArgs;
 use crate::cli::output::Output;
-use crate::cli::text::preview;
 use crate::cli::{Context, Outcome, input};
+use crate::text::preview;
 
 /// Remember a decision, a risk or a lesson
 #[derive(clap::Args)]

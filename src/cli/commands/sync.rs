@@ -1,7 +1,7 @@
 use engmem::{Result, Synced};
 
-use crate::cli::text::counted;
 use crate::cli::{Context, Outcome};
+use crate::text::counted;
 
 /// Exchange memories with .engmem/log/, for you to commit
 #[derive(clap::Args)]

@@ -1,8 +1,8 @@
 use engmem::Result;
 use serde_json::json;
 
-use crate::cli::text::printable;
 use crate::cli::{Context, Outcome, render};
+use crate::text::printable;
 
 /// List the tags in use, with their counts
 #[derive(clap::Args)]

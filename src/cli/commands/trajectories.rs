@@ -2,8 +2,8 @@ use engmem::{ChangeOutcome, Result, Timestamp, Trajectory, TrajectoryQuery};
 
 use crate::cli::args::{one_of, parsed};
 use crate::cli::output::{BOLD, DIM, DOUBTFUL, GOOD, Output};
-use crate::cli::text::{ago, counted, printable};
 use crate::cli::{Context, Outcome, render};
+use crate::text::{ago, counted, printable};
 
 /// Show agents' controlled changes, and how each ended
 #[derive(clap::Args)]

@@ -1,7 +1,7 @@
 use engmem::Result;
 
-use crate::cli::text::printable;
 use crate::cli::{Context, Outcome};
+use crate::text::printable;
 
 /// Take a patch back, unless a target has been edited since
 #[derive(clap::Args)]

@@ -1,7 +1,7 @@
 use engmem::Result;
 
-use crate::cli::text::printable;
 use crate::cli::{Context, Outcome};
+use crate::text::printable;
 
 /// Remove a link
 #[derive(clap::Args)]

@@ -2,8 +2,8 @@ use engmem::{ErrorKind, Memory, Result, Vouching};
 use serde_json::json;
 
 use crate::cli::output::Output;
-use crate::cli::text::{preview, printable};
 use crate::cli::{Context, Outcome, render};
+use crate::text::{preview, printable};
 
 /// Vouch that memories are still true, which resets their decay
 #[derive(clap::Args)]

@@ -3,7 +3,7 @@
 use engmem::{CitationState, Health};
 
 use super::{EXPIRED, needs_attention, public_preview, totals};
-use crate::cli::text::printable;
+use crate::text::printable;
 
 pub fn annotations(health: &Health, summary_only: bool) -> Vec<String> {
     let mut lines = Vec::new();

@@ -3,7 +3,7 @@
 use engmem::{Citation, Health, Verification};
 
 use super::{EXPIRED, needs_attention, public_preview, totals};
-use crate::cli::text::{counted, preview, printable};
+use crate::text::{counted, preview, printable};
 
 /// Lets a workflow find its own comment again.
 const MARKER: &str = "<!-- MEMORY-HEALTH -->";

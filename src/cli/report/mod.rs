@@ -7,7 +7,7 @@ pub mod terminal;
 use engmem::{Health, HealthStatus, Verification};
 
 use super::Outcome;
-use super::text::{counted, preview};
+use crate::text::{counted, preview};
 
 const EXPIRED: &str = "it is a volatile claim that has gone too long without a validation";
 

@@ -5,7 +5,7 @@ use engmem::{Health, HealthStatus, Verification};
 use super::{EXPIRED, needs_attention, totals};
 use crate::cli::output::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Output};
 use crate::cli::render;
-use crate::cli::text::{counted, preview, printable};
+use crate::text::{counted, preview, printable};
 
 pub fn print(out: &mut Output, health: &Health, summary_only: bool) {
     for each in health.entries.iter().filter(|_| !summary_only).filter(needs_attention) {

@@ -1,12 +1,14 @@
 //! Reading source text: its tokens, its symbols and its lines, each worked out when first needed.
 
 mod file;
+mod highlight;
 mod lexer;
 mod lines;
 mod symbols;
 mod syntax;
 
 pub use file::SourceFile;
+pub use highlight::{Shade, highlight};
 pub use lexer::{Class, Lexed, Token};
 pub use lines::{Line, hash, indentation, squeezed_hash, words_of};
 pub use symbols::{Symbol, has_grammar};

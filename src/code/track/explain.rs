@@ -14,8 +14,6 @@ use crate::domain::vocabulary::CitationState;
 /// An edit of up to this many characters is quoted in the reason.
 const MAX_QUOTED_CHARS: usize = 40;
 
-/// Unchanged lines shown on each side of a change.
-
 pub fn missing(pin: &Pin, file: Option<&SourceFile>) -> Verdict {
     let symbol = pin.symbol.as_deref();
     let still_has = |file: &SourceFile, name: &str| {

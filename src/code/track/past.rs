@@ -49,8 +49,11 @@ pub struct Past<'a> {
     /// The files that define each name today.
     definers: OnceLock<HashMap<String, Vec<String>>>,
     /// Most files are the same at many commits, and need parsing only once.
-    versions: Mutex<(HashMap<(String, String), Arc<SourceFile>>, usize)>,
+    versions: Mutex<(Versions, usize)>,
 }
+
+/// By path and blob.
+type Versions = HashMap<(String, String), Arc<SourceFile>>;
 
 fn last_part(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)

@@ -1,20 +1,30 @@
-//! Stored text, made safe and shapely for a terminal.
+//! Stored text, made safe and shapely for people to read.
 
-use engmem::Timestamp;
+use engmem::{Memory, Timestamp};
 use unicode_width::UnicodeWidthChar;
 
-/// One line that can move no cursor and reorder no text: such characters are spelled out.
-pub fn printable(text: &str) -> String {
+/// Characters that move a cursor, reorder text, or carry words that nobody sees.
+fn is_hidden(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
+}
+
+/// The text with such characters spelled out, other than line ends and tabs.
+pub fn without_hidden_characters(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        match c {
-            '\t' => shown.push_str("    "),
-            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => shown.extend(c.escape_default()),
-            c if c.is_control() => shown.extend(c.escape_default()),
-            c => shown.push(c),
+        if is_hidden(c) && !matches!(c, '\n' | '\t') {
+            shown.extend(c.escape_default())
+        } else {
+            shown.push(c)
         }
     }
     shown
+}
+
+/// One line that can move no cursor and reorder no text.
+pub fn printable(text: &str) -> String {
+    without_hidden_characters(text).replace('\n', "\\n").replace('\t', "    ")
 }
 
 pub fn columns(text: &str) -> usize {
@@ -60,6 +70,30 @@ pub fn ago(then: Timestamp, now: Timestamp) -> String {
         days @ 60..730 => format!("{} ago", counted(days / 30, "month")),
         days => format!("{} ago", counted(days / 365, "year")),
     }
+}
+
+/// A memory's provenance and standing, as labels and values.
+pub fn facts(memory: &Memory) -> Vec<(&'static str, String)> {
+    let provenance = &memory.provenance;
+    let observed =
+        provenance.observed_at.map(|at| format!(", observed {}", at.day())).unwrap_or_default();
+    let has_interval = memory.valid_from != memory.created_at || memory.valid_until.is_some();
+    let until = memory.valid_until.map(|at| format!(" until {}", at.day())).unwrap_or_default();
+    let facts = [
+        ("id", Some(memory.id.to_string())),
+        ("external id", memory.external_id.clone()),
+        ("tags", Some(memory.tags.join(", ")).filter(|tags| !tags.is_empty())),
+        ("created", Some(format!("{} by {}", memory.created_at.day(), memory.created_by))),
+        ("holds", has_interval.then(|| format!("from {}{until}", memory.valid_from.day()))),
+        ("volatile", memory.max_age_days.map(|days| format!("to be validated every {days} days"))),
+        ("evidence", Some(format!("{}{observed}", provenance.evidence))),
+        ("source", provenance.source.clone()),
+        ("origin", provenance.origin.clone()),
+        ("scope", provenance.scope.clone()),
+        ("confidence", Some(format!("{:.2}", memory.confidence))),
+        ("decay", Some(format!("{:.2}", memory.decay))),
+    ];
+    facts.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
 }
 
 #[cfg(test)]

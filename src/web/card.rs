@@ -1,0 +1,135 @@
+//! A memory beside its evidence, with what can be done about it.
+
+use askama::Template;
+use engmem::{Choice, Citation, Memory, Pending, RivalEdit, Severity, Status, Timestamp};
+
+use super::code::Code;
+use super::markdown;
+use crate::text::{ago, preview};
+
+/// A listing shows every broken citation, and up to this many in all.
+const LISTED_CITATIONS: usize = 3;
+
+/// Something to decide: one memory, or the two sides of a conflict.
+#[derive(Template)]
+#[template(path = "card.html")]
+pub struct Card<'a> {
+    memories: &'a [Memory],
+    is_listed: bool,
+    back: &'a str,
+    now: Timestamp,
+    /// From an action that failed.
+    pub typed: Option<Typed>,
+}
+
+pub struct Typed {
+    pub choice: Choice,
+    pub text: String,
+    pub note: String,
+}
+
+/// The line that says what a memory is, and how far to trust it.
+#[derive(Template)]
+#[template(path = "labels.html")]
+pub struct Labels<'a> {
+    pub memory: &'a Memory,
+    pub now: Timestamp,
+}
+
+#[derive(Clone, Copy)]
+pub struct Button {
+    pub choice: Choice,
+    pub label: &'static str,
+    pub key: &'static str,
+    /// What a notice calls it afterwards.
+    pub done: &'static str,
+}
+
+impl Button {
+    pub fn of(choice: Choice) -> Self {
+        let (label, key, done) = match choice {
+            Choice::Approve => ("Approve", "a", "Approved"),
+            Choice::Validate => ("Validate", "v", "Validated"),
+            Choice::Repin => ("Still true: re-pin", "p", "Re-pinned"),
+            Choice::EditAndApprove => ("Save and approve", "", "Edited and approved"),
+            Choice::Edit => ("Save", "", "Edited"),
+            Choice::Supersede => ("Supersede", "s", "Superseded"),
+            Choice::Archive => ("Archive", "d", "Archived"),
+            Choice::Reject => ("Reject", "r", "Rejected"),
+            Choice::Unarchive => ("Unarchive", "u", "Unarchived"),
+            _ => ("Keep", "", "Settled the conflict of"),
+        };
+        Self { choice, label, key, done }
+    }
+}
+
+fn needs_text(choice: Choice) -> bool {
+    matches!(choice, Choice::Edit | Choice::EditAndApprove | Choice::Supersede)
+}
+
+impl<'a> Card<'a> {
+    pub fn listed(pending: &'a Pending, back: &'a str, now: Timestamp) -> Self {
+        Self { is_listed: true, ..Self::whole(&pending.memories, back, now) }
+    }
+
+    pub fn whole(memories: &'a [Memory], back: &'a str, now: Timestamp) -> Self {
+        Self { memories, is_listed: false, back, now, typed: None }
+    }
+
+    fn labels(&self, memory: &'a Memory) -> Labels<'a> {
+        Labels { memory, now: self.now }
+    }
+
+    /// Those shown, broken ones first.
+    fn citations(&self, memory: &'a Memory) -> Vec<(&'a Citation, Option<Code>)> {
+        let (mut shown, valid): (Vec<_>, Vec<_>) =
+            memory.citations.iter().partition(|citation| !citation.valid);
+        let room =
+            if self.is_listed { LISTED_CITATIONS.saturating_sub(shown.len()) } else { usize::MAX };
+        shown.extend(valid.into_iter().take(room));
+        shown.into_iter().map(|citation| (citation, Code::of(citation, self.is_listed))).collect()
+    }
+
+    fn buttons(&self, memory: &Memory) -> Vec<Button> {
+        memory.choices().into_iter().filter(|choice| !needs_text(*choice)).map(Button::of).collect()
+    }
+
+    /// Each editor's name, its key, and the buttons under it.
+    fn editors(&self, memory: &Memory) -> Vec<(&'static str, &'static str, Vec<Button>)> {
+        let among = |wanted: &[Choice]| {
+            Vec::from_iter(
+                memory
+                    .choices()
+                    .into_iter()
+                    .filter(|choice| wanted.contains(choice))
+                    .map(Button::of),
+            )
+        };
+        let editors = [
+            ("Edit", "e", among(&[Choice::EditAndApprove, Choice::Edit])),
+            ("Supersede", "s", among(&[Choice::Supersede])),
+        ];
+        editors.into_iter().filter(|(.., buttons)| !buttons.is_empty()).collect()
+    }
+
+    fn typed_in(&self, buttons: &[Button]) -> Option<&str> {
+        let typed = self
+            .typed
+            .as_ref()
+            .filter(|typed| buttons.iter().any(|button| button.choice == typed.choice));
+        typed.map(|typed| typed.text.as_str())
+    }
+
+    /// Whether an editor holds the text that was typed.
+    pub fn holds_typed_text(&self) -> bool {
+        matches!(self.memories, [memory] if self.editors(memory).iter().any(|(.., buttons)| self.typed_in(buttons).is_some()))
+    }
+
+    fn note(&self) -> &str {
+        self.typed.as_ref().map_or("", |typed| &typed.note)
+    }
+}
+
+fn rival_value(rival: &RivalEdit) -> String {
+    rival.value.as_str().map_or_else(|| rival.value.to_string(), str::to_owned)
+}

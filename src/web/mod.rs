@@ -1,0 +1,92 @@
+//! The review page: a server on loopback that renders what the library returns. It holds no rules.
+
+mod card;
+mod charts;
+mod code;
+mod guard;
+mod markdown;
+mod pages;
+mod visit;
+
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::{Arc, Mutex};
+
+use axum::Router;
+use axum::http::header;
+use axum::routing::get;
+use engmem::{Engmem, Error, ErrorKind, Options, Result, Timestamp};
+
+use guard::Guard;
+use visit::{App, action, page};
+
+/// Room for the longest statement, percent-encoded.
+const MAX_FORM_BYTES: usize = 8 << 20;
+
+pub struct Server {
+    listener: TcpListener,
+    guard: Guard,
+    app: App,
+}
+
+impl Server {
+    /// Port 0 is any free one.
+    pub fn bind(mut options: Options, port: u16, clock: fn() -> Result<Timestamp>) -> Result<Self> {
+        // The page has no working folder: its paths all start from the top of the checkout.
+        let root = Engmem::open(options.clone())?.repo_root().to_owned();
+        options.db = options.db.map(|db| options.working_dir.join(db));
+        options.repo_root = options.repo_root.map(|_| root.clone());
+        (options.working_dir, options.resident) = (root, true);
+        let bind = || {
+            let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
+            listener.set_nonblocking(true)?;
+            listener.local_addr().map(|address| (listener, address.port()))
+        };
+        let (listener, port) = bind().map_err(|cause| {
+            Error::new(ErrorKind::Io, format!("cannot listen on port {port}: {cause}"))
+                .with_hint("leave --port out, and a free one is taken")
+        })?;
+        Ok(Self {
+            listener,
+            guard: Guard::new(port),
+            app: App { engmem: Engmem::open(options)?, clock, notice: None },
+        })
+    }
+
+    /// The inbox's address, with the token.
+    pub fn address(&self) -> String {
+        self.guard.address()
+    }
+
+    /// Serves until the process is ended. The store is open only during a request.
+    pub fn run(self) -> Result<()> {
+        let asset = |kind: &'static str, text: &'static str| {
+            get(move || async move { ([(header::CONTENT_TYPE, kind)], text) })
+        };
+        let routes = Router::new()
+            .route("/", page(pages::inbox::show))
+            .route("/search", page(pages::search::show))
+            .route("/memory", page(pages::memory::show))
+            .route("/health", page(pages::health::show))
+            .route("/curation", page(pages::curation::show))
+            .route("/agents", page(pages::agents::show))
+            .route("/decide", action(pages::decide::decide))
+            .route("/check", action(pages::inbox::check))
+            .route("/recompute", action(pages::health::recompute))
+            .route("/promote", action(pages::curation::promote))
+            .route("/patch", action(pages::curation::apply_or_undo))
+            .route("/style.css", asset("text/css", include_str!("assets/style.css")))
+            .route("/page.js", asset("text/javascript", include_str!("assets/page.js")))
+            .route("/icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg")))
+            .fallback(page(|_| Err(Error::new(ErrorKind::NotFound, "there is no such page"))))
+            .with_state(Arc::new(Mutex::new(self.app)))
+            .layer(axum::extract::DefaultBodyLimit::max(MAX_FORM_BYTES))
+            .layer(axum::middleware::from_fn_with_state(Arc::new(self.guard), guard::admit));
+        let serve =
+            async { axum::serve(tokio::net::TcpListener::from_std(self.listener)?, routes).await };
+        tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .and_then(|runtime| runtime.block_on(serve))
+            .map_err(|cause| Error::new(ErrorKind::Io, format!("the review page stopped: {cause}")))
+    }
+}

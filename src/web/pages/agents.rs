@@ -1,0 +1,37 @@
+use askama::Template;
+use engmem::{ChangeOutcome, Result, Timestamp, Trajectories, TrajectoryQuery};
+
+use crate::text::{ago, counted};
+use crate::web::visit::{PAGE_SIZE, Pager, Reply, Visit};
+
+#[derive(Template)]
+#[template(path = "agents.html")]
+struct Page<'a> {
+    found: &'a Trajectories,
+    offset: usize,
+    now: Timestamp,
+    pager: Pager,
+}
+
+pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
+    let mut query = TrajectoryQuery::default();
+    query.limit = Some(fields.offset() + PAGE_SIZE);
+    let found = engmem.trajectories(&query, *now)?;
+    Reply::page(
+        "Agents",
+        Page {
+            found: &found,
+            offset: fields.offset(),
+            now: *now,
+            pager: fields.pager(found.total),
+        },
+    )
+}
+
+fn tone(outcome: &ChangeOutcome) -> &'static str {
+    match outcome {
+        _ if ChangeOutcome::ANOMALIES.contains(outcome) => "stale",
+        ChangeOutcome::Open | ChangeOutcome::Unchanged => "unverified",
+        _ => "supported",
+    }
+}

@@ -1,0 +1,99 @@
+use askama::Template;
+use engmem::{Answer, Choice, Decided, Error, Memory, Result, Seen};
+
+use crate::text::counted;
+use crate::web::card::{Button, Card, Typed};
+use crate::web::visit::{Fields, Reply, Visit};
+
+/// A ruling needs a reason, and takes one click if the person has none to add.
+const DEFAULT_REASON: &str = "decided on the review page, with both sides in view";
+
+#[derive(Template)]
+#[template(path = "refused.html")]
+struct Refused<'a> {
+    cards: Vec<Card<'a>>,
+    /// What was typed, if no card has a place for it.
+    loose_text: Option<&'a str>,
+    back: &'a str,
+}
+
+pub fn decide(visit: &mut Visit) -> Result<Reply> {
+    let (mut seen, answer) = read(&visit.fields)?;
+    // A conflict's form names both sides in the order shown, and its button the one to keep.
+    if answer.choice == Choice::Keep {
+        seen.sort_by_key(|side| side.id() != answer.text);
+    }
+    match visit.engmem.decide(&seen, &answer, visit.now) {
+        Ok(decided) => {
+            let text = summary(answer.choice, &decided);
+            visit.warnings.extend(decided.warnings);
+            Ok(Reply::Done { text, then: visit.fields.back() })
+        }
+        Err(error) => Ok(Reply::Refusal { error, body: as_it_is_now(visit, &seen, &answer) }),
+    }
+}
+
+/// A button's value is a choice, and for one side of a conflict, a space and that side's id.
+fn read(fields: &Fields) -> Result<(Vec<Seen>, Answer)> {
+    let seen = fields.all("seen").map(str::parse).collect::<Result<Vec<Seen>>>()?;
+    if seen.is_empty() {
+        return Err(Error::invalid("nothing was selected")
+            .with_hint("go back, and tick the memories first"));
+    }
+    let (choice, text) = fields
+        .text("choice")
+        .split_once(' ')
+        .unwrap_or((fields.text("choice"), fields.text("text")));
+    let mut answer = Answer::new(choice.parse()?);
+    answer.text = text.to_owned();
+    answer.note = fields
+        .all("note")
+        .next()
+        .or(is_ruling(answer.choice).then_some(DEFAULT_REASON))
+        .map(str::to_owned);
+    Ok((seen, answer))
+}
+
+fn is_ruling(choice: Choice) -> bool {
+    matches!(choice, Choice::Keep | Choice::KeepBoth | Choice::KeepEdit)
+}
+
+fn summary(choice: Choice, Decided { memories, passed_over, .. }: &Decided) -> String {
+    let named = |memories: &[Memory]| match memories {
+        [one] => one.short_id.clone(),
+        [one, other] => format!("{} and {}", one.short_id, other.short_id),
+        _ => counted(memories.len(), "memory"),
+    };
+    let subject = match &memories[..] {
+        [old @ .., new] if choice == Choice::Supersede => {
+            format!("{} by {}", named(old), new.short_id)
+        }
+        all => named(all),
+    };
+    let rest = match passed_over {
+        0 => String::new(),
+        count => format!(" It does not apply to {count} more of the selection."),
+    };
+    format!("{} {subject}.{rest}", Button::of(choice).done)
+}
+
+fn as_it_is_now(
+    Visit { engmem, now, fields, .. }: &mut Visit,
+    seen: &[Seen],
+    answer: &Answer,
+) -> String {
+    let memories: Vec<Memory> =
+        seen.iter().filter_map(|each| engmem.show(each.id(), *now).ok()).collect();
+    let (back, text, note) = (fields.back(), fields.text("text"), fields.text("note"));
+    let is_pair = matches!(answer.choice, Choice::Keep | Choice::KeepBoth)
+        && memories.iter().all(|memory| !memory.contradicted_by.is_empty());
+    let mut cards = Vec::from_iter(
+        memories.chunks(if is_pair { 2 } else { 1 }).map(|sides| Card::whole(sides, &back, *now)),
+    );
+    if let [only] = &mut cards[..] {
+        only.typed = Some(Typed { choice: answer.choice, text: text.into(), note: note.into() });
+    }
+    let is_held = cards.iter().any(Card::holds_typed_text) || (is_pair && !cards.is_empty());
+    let loose_text = [text, note].into_iter().find(|typed| !typed.is_empty() && !is_held);
+    Refused { cards, loose_text, back: &back }.to_string()
+}

@@ -1,0 +1,55 @@
+use askama::Template;
+use engmem::{Choice, Inbox, Need, Result, Timestamp};
+
+use crate::text::ago;
+use crate::web::card::{Button, Card};
+use crate::web::visit::{PAGE_SIZE, Pager, Reply, Visit};
+
+const FOR_A_SELECTION: [Choice; 5] =
+    [Choice::Approve, Choice::Validate, Choice::Repin, Choice::Archive, Choice::Reject];
+
+#[derive(Template)]
+#[template(path = "inbox.html")]
+struct Page<'a> {
+    inbox: &'a Inbox,
+    cards: Vec<Card<'a>>,
+    only: Option<Need>,
+    total: usize,
+    is_store_empty: bool,
+    here: &'a str,
+    now: Timestamp,
+    pager: Pager,
+}
+
+pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
+    let (only, here, now) = (fields.parsed("need")?, fields.here(), *now);
+    let inbox = engmem.inbox(only, fields.offset(), PAGE_SIZE, now)?;
+    let total = inbox.counts.values().sum();
+    let page = Page {
+        cards: inbox.items.iter().map(|pending| Card::listed(pending, &here, now)).collect(),
+        pager: fields
+            .pager(only.map_or(total, |only| inbox.counts.get(&only).copied().unwrap_or(0))),
+        is_store_empty: total == 0 && engmem.stats()?.counts.memories == 0,
+        inbox: &inbox,
+        only,
+        total,
+        here: &here,
+        now,
+    };
+    Reply::page("Inbox", page)
+}
+
+pub fn check(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
+    engmem.check_all(*now)?;
+    Ok(Reply::Done { text: "Checked every citation.".into(), then: fields.back() })
+}
+
+fn heading(need: &Need) -> &'static str {
+    match need {
+        Need::Conflict => "Conflicts",
+        Need::Stale => "Stale",
+        Need::Expired => "Expired",
+        Need::Draft => "Drafts",
+        _ => "To revalidate",
+    }
+}

@@ -1,0 +1,90 @@
+use askama::Template;
+use engmem::{
+    Corroboration, Error, Filter, Kind, Listing, Memory, Result, Search, Status, Timestamp,
+};
+
+use crate::text::{counted, preview};
+use crate::web::card::Labels;
+use crate::web::visit::{Fields, PAGE_SIZE, Pager, Reply, Visit};
+
+#[derive(Template)]
+#[template(path = "search.html")]
+struct Page<'a> {
+    fields: &'a Fields,
+    /// A filter that is half typed is no reason to lose the form.
+    results: Result<Results, Error>,
+    is_filtered: bool,
+    now: Timestamp,
+}
+
+struct Results {
+    rows: Vec<Row>,
+    /// Known for a listing, and not for a search.
+    total: Option<usize>,
+    warnings: Vec<String>,
+    pager: Pager,
+}
+
+struct Row {
+    memory: Memory,
+    passage: String,
+    is_weak: bool,
+}
+
+pub fn show(visit: &mut Visit) -> Result<Reply> {
+    let results = match results(visit) {
+        Err(error) if !error.is_bad_input() => return Err(error),
+        results => results,
+    };
+    let is_filtered = ["tag", "kind", "path", "status", "as_of", "known_at"]
+        .iter()
+        .any(|name| !visit.fields.text(name).is_empty());
+    Reply::page("Search", Page { fields: &visit.fields, results, is_filtered, now: visit.now })
+}
+
+fn filter(fields: &Fields, now: Timestamp) -> Result<Filter> {
+    let date =
+        |name| fields.all(name).next().map(|text| Timestamp::parse_at(text, now)).transpose();
+    let mut filter = Filter::default();
+    filter.tags = fields.all("tag").map(String::from).collect();
+    filter.paths = fields.all("path").map(|path| path.trim().into()).collect();
+    filter.kinds = fields.all("kind").map(str::parse).collect::<Result<_>>()?;
+    (filter.as_of, filter.known_at) = (date("as_of")?, date("known_at")?);
+    fields.all("status").try_for_each(|word| filter.add_status(word)).map(|()| filter)
+}
+
+fn results(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Results> {
+    let (filter, offset) = (filter(fields, *now)?, fields.offset());
+    if fields.text("q").is_empty() {
+        let mut listing = Listing::default();
+        (listing.filter, listing.offset, listing.limit) = (filter, offset, PAGE_SIZE);
+        let page = engmem.list(&listing, *now)?;
+        let row = |memory: Memory| Row {
+            passage: preview(&memory.statement, 320),
+            memory,
+            is_weak: false,
+        };
+        return Ok(Results {
+            rows: page.results.into_iter().map(row).collect(),
+            total: Some(page.total),
+            warnings: Vec::new(),
+            pager: fields.pager(page.total),
+        });
+    }
+    let mut search = Search::new(fields.text("q"));
+    // What turns up while a query is half typed has not been put to use.
+    (search.filter, search.limit, search.record) = (filter, offset + PAGE_SIZE + 1, false);
+    let found = engmem.find(&search, *now)?;
+    let pager = fields.pager(found.results.len());
+    let hits = found.results.into_iter().skip(offset).take(PAGE_SIZE);
+    let rows = hits
+        .map(|hit| Row { memory: hit.memory, passage: hit.passage, is_weak: hit.weak })
+        .collect();
+    Ok(Results { rows, total: None, warnings: found.warnings, pager })
+}
+
+impl Page<'_> {
+    fn labels<'m>(&self, memory: &'m Memory) -> Labels<'m> {
+        Labels { memory, now: self.now }
+    }
+}

@@ -1,0 +1,352 @@
+//! The review page, over HTTP and in a browser.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::Child;
+
+use regex::Regex;
+use serde_json::json;
+
+use crate::mcp_client::Mcp;
+use crate::node::{run_script, skip};
+use crate::sandbox::Sandbox;
+use crate::tracking::with_cited_buffer;
+use crate::trust::with_everything_due;
+
+struct Ui {
+    child: Child,
+    address: String,
+    host: String,
+    token: String,
+}
+
+#[derive(Debug)]
+struct Answer {
+    status: u16,
+    text: String,
+}
+
+impl Ui {
+    fn start(repo: &Sandbox) -> Self {
+        let (mut child, mut line) =
+            (repo.command(&["ui", "--no-open"]).spawn().unwrap(), String::new());
+        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        let (host, token) =
+            line.trim().strip_prefix("http://").unwrap().split_once("/?token=").unwrap();
+        Self { child, address: line.trim().into(), host: host.into(), token: token.into() }
+    }
+
+    fn send(&self, start: &str, headers: &[String], body: &str) -> Answer {
+        let (mut stream, mut text) = (TcpStream::connect(&self.host).unwrap(), String::new());
+        let form = format!(
+            "Content-Type: application/x-www-form-urlencoded\r\nContent-Length: {}",
+            body.len()
+        );
+        let request = format!(
+            "{start} HTTP/1.1\r\n{}\r\nConnection: close\r\n{form}\r\n\r\n{body}",
+            headers.join("\r\n")
+        );
+        stream.write_all(request.as_bytes()).unwrap();
+        stream.read_to_string(&mut text).unwrap();
+        Answer { status: text[9..12].parse().unwrap(), text }
+    }
+
+    /// What the page's own browser sends: host, cookie and origin.
+    fn headers(&self) -> [String; 3] {
+        let (host, port) = (&self.host, self.host.split_once(':').unwrap().1);
+        [
+            format!("Host: {host}"),
+            format!("Cookie: engmem_{port}={}", self.token),
+            format!("Origin: http://{host}"),
+        ]
+    }
+
+    #[track_caller]
+    fn get(&self, path: &str) -> String {
+        let answer = self.send(&format!("GET {path}"), &self.headers()[..2], "");
+        assert_eq!(answer.status, 200, "{answer:?}");
+        answer.text
+    }
+
+    fn post(&self, path: &str, fields: &[(&str, &str)]) -> Answer {
+        self.send(
+            &format!("POST {path}"),
+            &self.headers(),
+            &serde_urlencoded::to_string(fields).unwrap(),
+        )
+    }
+
+    /// The first value of a form's field on a page.
+    fn field(&self, path: &str, name: &str) -> String {
+        Regex::new(&format!(r#"name="{name}" value="([^"]*)""#))
+            .unwrap()
+            .captures(&self.get(path))
+            .unwrap()[1]
+            .into()
+    }
+
+    fn seen(&self, id: &str) -> String {
+        self.field(&format!("/memory?id={id}"), "seen")
+    }
+}
+
+impl Drop for Ui {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+#[test]
+fn a_person_reviews_in_a_browser() {
+    let path = std::env::var_os("PATH").unwrap();
+    let Some(chromium) = std::env::split_paths(&path)
+        .map(|folder| folder.join("chromium"))
+        .find(|file| file.exists())
+    else {
+        skip("review.js", "chromium is not on the PATH");
+        return;
+    };
+    let repo = with_everything_due();
+    for statement in ["A rough draft.", "A poor guess.", "Another poor guess."] {
+        repo.store(statement, &["--draft"]);
+    }
+    let ui = Ui::start(&repo);
+    if run_script(
+        &repo.with("CHROMIUM", chromium.display()).with("ADDRESS", &ui.address),
+        "review.js",
+    ) {
+        assert_eq!(
+            repo.rows("SELECT statement, status FROM all_memories WHERE statement GLOB '[AIU]*' ORDER BY 1"),
+            ["A draft.|active", "A polished draft.|active", "A poor guess.|rejected", "Another poor guess.|rejected", "Indent with tabs.|superseded", "Use four spaces.|active"]
+        );
+        assert_eq!(repo.rows("SELECT is_open, reason FROM memory_conflicts"), ["0|the team voted"]);
+        assert_eq!(
+            repo.rows("SELECT pins, trim(snippet) FROM memory_citations"),
+            ["2|buffer = 60"]
+        );
+    }
+}
+
+#[test]
+fn only_the_page_itself_with_its_token_is_served() {
+    let repo = Sandbox::new();
+    let id = repo.store("A draft.", &["--draft"]);
+    let ui = Ui::start(&repo);
+    let [host, cookie, origin] = ui.headers();
+    let approve = format!("choice=approve&seen={}", ui.seen(&id));
+    let own = |text: &str| text.to_owned();
+    for (start, headers) in [
+        ("GET /", vec![host.clone()]),
+        ("GET /style.css", vec![host.clone()]),
+        ("GET /?token=0123", vec![host.clone(), format!("{cookie}0")]),
+        ("GET /", vec![host.replace("127.0.0.1", "example.com"), cookie.clone()]),
+        ("GET /", vec![host.replace("127.0.0.1", "127.0.0.1.example.com"), cookie.clone()]),
+        ("POST /decide", vec![host.clone(), origin.clone()]),
+        ("POST /decide", vec![host.clone(), cookie.clone()]),
+        ("POST /decide", vec![host.clone(), cookie.clone(), own("Origin: https://example.com")]),
+        ("POST /decide", vec![host.clone(), cookie.clone(), own("Origin: http://127.0.0.1:1")]),
+        (
+            "POST /decide",
+            vec![host.clone(), cookie.clone(), origin, own("Sec-Fetch-Site: cross-site")],
+        ),
+    ] {
+        let answer = ui.send(start, &headers, &approve);
+        assert!(
+            answer.status == 403 && !answer.text.contains(&ui.token),
+            "{start} {headers:?}: {answer:?}"
+        );
+    }
+    assert_eq!(ui.send(&format!("GET /decide?{approve}"), &ui.headers(), "").status, 405);
+    assert_eq!(repo.sql("SELECT status FROM all_memories"), "draft");
+
+    let first = ui.send(&format!("GET /?token={}", ui.token), &[host], "").text;
+    let (head, page) = first.split_once("\r\n\r\n").unwrap();
+    assert!(
+        head.contains("HttpOnly; SameSite=Strict")
+            && head.contains("default-src 'none'; script-src 'self';")
+    );
+    assert!(!page.contains(&ui.token));
+    let done = ui.send("POST /decide", &ui.headers(), &format!("{approve}&back=//example.com"));
+    assert!(done.status == 303 && done.text.contains("location: /\r\n"), "{done:?}");
+    assert_eq!(repo.sql("SELECT status FROM all_memories"), "active");
+}
+
+#[cfg(unix)]
+#[test]
+fn markup_in_every_stored_field_stays_text() {
+    const MARKUP: &str = "\"'><img/src=x/onerror=1>";
+    let repo = Sandbox::new();
+    let (folder, other_file) = (MARKUP.replace('/', " "), "b.rs");
+    let file = format!("{folder}/a.rs");
+    repo.write(&file, format!("let a = 1; // {MARKUP}\n"));
+    repo.write(other_file, "fn b() {}\n");
+    repo.write("AGENTS.md", format!("# Rules {MARKUP}\n\n- One {MARKUP}\n"));
+    repo.git(&["config", "user.name", &folder]);
+    let statement = format!(
+        "{MARKUP} </textarea> [a](javascript:a) ![b](https://example.com/b) \u{202e}\n\n<script>{MARKUP}</script>"
+    );
+    let fields = ["--tags", "--source", "--origin", "--scope"].map(|flag| [flag, MARKUP]).concat();
+    let id = repo.store(
+        &statement,
+        &[&fields[..], &["--cite", &format!("{file}:1"), "--no-auto-cite"]].concat(),
+    );
+    repo.import([json!({ "id": MARKUP, "text": format!("Lesson {MARKUP}"), "kind": "lesson", "severity": "high" })]);
+    let rival = repo.store(&format!("Not {MARKUP}"), &["--draft"]);
+    repo.ok(&["validate", &id, "--note", MARKUP]);
+    repo.ok(&["contradict", &id, &rival]);
+    repo.ok(&[
+        "promote",
+        MARKUP,
+        "--into",
+        "AGENTS.md",
+        "--section",
+        &format!("Rules {MARKUP}"),
+        "--text",
+        &format!("Two {MARKUP}"),
+        "--force",
+    ]);
+    Mcp::start(&repo).call("start_controlled_change", json!({ "scope": [file], "intent": MARKUP }));
+    repo.write(&file, format!("let a = 2; // {MARKUP}\n"));
+
+    let ui = Ui::start(&repo);
+    let query = |name: &str| serde_urlencoded::to_string([(name, MARKUP)]).unwrap();
+    let refused = ui
+        .post(
+            "/decide",
+            &[("choice", "edit"), ("seen", &format!("{id}.a.b")), ("text", &statement)],
+        )
+        .text;
+    let paths = [
+        "/".into(),
+        "/search".into(),
+        "/health".into(),
+        "/curation".into(),
+        "/agents".into(),
+        format!("/memory?id={id}"),
+        format!("/memory?{}", query("id")),
+        format!("/search?{}&{}", query("q"), query("tag")),
+    ];
+    for page in paths.iter().map(|path| ui.get(path)).chain([refused]) {
+        let content = page.split_once("<main").unwrap().1;
+        assert!(content.contains("onerror"), "{page}");
+        for raw in ["<img", "<script", "\"'>", "href=\"javascript", "\u{202e}"] {
+            assert!(!content.contains(raw), "{raw} in {page}");
+        }
+    }
+}
+
+#[test]
+fn a_decision_is_refused_if_the_memory_or_its_code_has_changed_and_keeps_what_was_typed() {
+    let (repo, cited) = with_cited_buffer();
+    let draft = repo.store("Retry twice.", &["--draft"]);
+    let ui = Ui::start(&repo);
+    let seen = ui.seen(&draft);
+    repo.ok(&["edit", &draft, "Never retry."]);
+    for choice in ["approve", "reject", "edit_and_approve"] {
+        let answer =
+            ui.post("/decide", &[("choice", choice), ("seen", &seen), ("text", "My own words.")]);
+        let shown = ["has changed since you saw it", "Never retry.", ">My own words.</textarea>"];
+        assert!(
+            answer.status == 409 && shown.iter().all(|text| answer.text.contains(text)),
+            "{answer:?}"
+        );
+    }
+    assert_eq!(repo.json(&["show", &draft])["status"], "draft");
+    let answer = ui.post(
+        "/decide",
+        &[
+            ("choice", "edit"),
+            ("seen", &ui.seen(&draft)),
+            ("text", &format!("ghp_{}", "a1B2".repeat(9))),
+        ],
+    );
+    assert!(answer.status == 422 && answer.text.contains("a1B2</textarea>"), "{answer:?}");
+
+    let file = repo.json(&["show", &cited])["citations"][0]["path"].as_str().unwrap().to_owned();
+    let edit = |old, new| repo.write(&file, repo.read(&file).replacen(old, new, 1));
+    edit("= 300", "= 60");
+    let seen = ui.seen(&cited);
+    edit("= 60", "= 0");
+    let answer = ui.post("/decide", &[("choice", "repin"), ("seen", &seen)]);
+    assert!(answer.status == 409 && answer.text.contains("cites has changed"), "{answer:?}");
+    let seen = ui.seen(&cited);
+    edit("", "# Only shifts the rest.\n");
+    assert_eq!(ui.post("/decide", &[("choice", "repin"), ("seen", &seen)]).status, 303);
+}
+
+#[test]
+fn a_large_inbox_lists_stored_verdicts_and_checks_those_it_shows() {
+    let repo = Sandbox::new();
+    let code = |value: usize| {
+        (0..310)
+            .map(|n| format!("const LIMIT_{n}: u32 = {};\n", if n < 25 { value } else { 0 }))
+            .collect::<String>()
+    };
+    repo.write("a.rs", code(1));
+    repo.import(
+        (1..=310)
+            .map(|n| json!({ "text": format!("Note {n}."), "citations": [format!("a.rs:{n}")] })),
+    );
+    repo.write("a.rs", code(2));
+    let ui = Ui::start(&repo);
+    let cards = |path: &str| ui.get(path).matches("<article").count();
+    assert!(ui.get("/").contains("Check now") && cards("/") == 0);
+    assert_eq!(ui.post("/check", &[]).status, 303);
+    assert_eq!((cards("/"), cards("/?page=2"), cards("/?need=draft")), (20, 5, 0));
+    assert!(ui.get("/health").contains("25 stale"));
+    repo.write("a.rs", code(1));
+    assert_eq!(cards("/"), 0);
+    assert!(ui.get("/health").contains("<strong>310</strong>"));
+}
+
+#[test]
+fn a_selection_is_superseded_by_one_statement_and_a_promotion_takes_one_approval() {
+    let repo = Sandbox::new();
+    repo.write("AGENTS.md", "# Rules\n\n- Be kind.\n");
+    let ids = ["a", "b"]
+        .map(|tag| repo.store(&format!("Pin {tag}."), &["--tags", tag, "--kind", "lesson"]));
+    let ui = Ui::start(&repo);
+    let [one, other] = ids.map(|id| ui.seen(&id));
+    ui.post(
+        "/decide",
+        &[("choice", "supersede"), ("seen", &one), ("seen", &other), ("text", "Pin everything.")],
+    );
+    assert_eq!(
+        repo.rows("SELECT statement, tags FROM current_memories"),
+        [r#"Pin everything.|["a","b"]"#]
+    );
+
+    let lesson = repo.rows("SELECT id FROM current_memories").remove(0);
+    let promote = |section| {
+        ui.post(
+            "/promote",
+            &[
+                ("lesson", &lesson),
+                ("file", "AGENTS.md"),
+                ("section", section),
+                ("rule", "Pin versions."),
+                ("force", "on"),
+            ],
+        )
+    };
+    assert!(promote("Nowhere").text.contains(">Pin versions.</textarea>"));
+    assert_eq!(promote("Rules").status, 303);
+    let digest = ui.field("/curation", "digest");
+    for (step, has_rule) in [("apply", true), ("undo", false)] {
+        assert_eq!(ui.post("/patch", &[("digest", &digest), ("step", step)]).status, 303);
+        assert_eq!(repo.read("AGENTS.md").contains("- Pin versions."), has_rule);
+    }
+}
+
+#[test]
+fn every_page_of_an_empty_store_says_what_to_do_and_creates_nothing() {
+    let repo = Sandbox::new();
+    let ui = Ui::start(&repo);
+    for path in ["/", "/search", "/health", "/curation", "/agents"] {
+        assert!(ui.get(path).contains("<code>engmem "), "{path}");
+    }
+    assert!(!repo.db().exists());
+    repo.run(&["ui", "--no-open", "--port", ui.host.split_once(':').unwrap().1])
+        .exits(3)
+        .says("leave --port out");
+}
