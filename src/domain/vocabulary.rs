@@ -418,6 +418,8 @@ vocabulary! {
         Validate = "validate",
         /// Vouch for it, and accept its code as that is now.
         Repin = "repin",
+        /// The same, and drop the citations whose code is gone.
+        Uncite = "uncite",
         /// Reword a draft, and make it active.
         EditAndApprove = "edit_and_approve",
         /// Reword it.

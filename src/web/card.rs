@@ -51,6 +51,9 @@ impl Button {
             Choice::Approve => ("Approve", "a", "Approved"),
             Choice::Validate => ("Validate", "v", "Validated"),
             Choice::Repin => ("Still true: re-pin", "p", "Re-pinned"),
+            Choice::Uncite => {
+                ("Still true: drop what is gone", "g", "Dropped the lost citations of")
+            }
             Choice::EditAndApprove => ("Save and approve", "", "Edited and approved"),
             Choice::Edit => ("Save", "", "Edited"),
             Choice::Supersede => ("Supersede", "s", "Superseded"),

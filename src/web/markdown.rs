@@ -76,6 +76,26 @@ pub fn render(markdown: &str) -> String {
     page
 }
 
+/// An excerpt without the marks that would only clutter it. It is still text, to be escaped.
+pub fn without_marks(excerpt: &str) -> String {
+    let is_mark = |word: &str| word.chars().all(|c| "#|-:>".contains(c)) || word.starts_with("```");
+    Vec::from_iter(excerpt.split_whitespace().filter(|word| !is_mark(word)))
+        .join(" ")
+        .replace("**", "")
+}
+
+/// One of the library's messages as HTML, with what it puts between backticks as code.
+pub fn message(text: &str) -> String {
+    let is_balanced = text.matches('`').count().is_multiple_of(2);
+    let parts = if is_balanced { Vec::from_iter(text.split('`')) } else { vec![text] };
+    let events = parts.into_iter().enumerate().map(|(index, part)| {
+        if index % 2 == 1 { Event::Code(part.into()) } else { Event::Text(part.into()) }
+    });
+    let mut page = String::new();
+    html::push_html(&mut page, events);
+    page
+}
+
 /// The first two levels are the page's own.
 fn demoted(level: HeadingLevel) -> HeadingLevel {
     HeadingLevel::try_from(level as usize + 2).unwrap_or(HeadingLevel::H6)

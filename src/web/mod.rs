@@ -22,6 +22,13 @@ use visit::{App, action, page};
 /// Room for the longest statement, percent-encoded.
 const MAX_FORM_BYTES: usize = 8 << 20;
 
+const STYLE: &str = concat!(
+    include_str!("assets/base.css"),
+    include_str!("assets/cards.css"),
+    include_str!("assets/panels.css"),
+    include_str!("assets/narrow.css")
+);
+
 pub struct Server {
     listener: TcpListener,
     guard: Guard,
@@ -74,7 +81,7 @@ impl Server {
             .route("/recompute", action(pages::health::recompute))
             .route("/promote", action(pages::curation::promote))
             .route("/patch", action(pages::curation::apply_or_undo))
-            .route("/style.css", asset("text/css", include_str!("assets/style.css")))
+            .route("/style.css", asset("text/css", STYLE))
             .route("/page.js", asset("text/javascript", include_str!("assets/page.js")))
             .route("/icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg")))
             .fallback(page(|_| Err(Error::new(ErrorKind::NotFound, "there is no such page"))))

@@ -11,6 +11,7 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get, post};
 use engmem::{Engmem, Error, ErrorKind, Result, Timestamp};
 
+use super::markdown;
 use crate::text::without_hidden_characters;
 
 pub const PAGE_SIZE: usize = 20;

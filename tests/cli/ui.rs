@@ -272,6 +272,10 @@ fn a_decision_is_refused_if_the_memory_or_its_code_has_changed_and_keeps_what_wa
     let seen = ui.seen(&cited);
     edit("", "# Only shifts the rest.\n");
     assert_eq!(ui.post("/decide", &[("choice", "repin"), ("seen", &seen)]).status, 303);
+
+    repo.write(&file, "pass\n");
+    assert_eq!(ui.post("/decide", &[("choice", "uncite"), ("seen", &ui.seen(&cited))]).status, 303);
+    assert_eq!(repo.json(&["show", &cited])["corroboration_status"], "unverified");
 }
 
 #[test]

@@ -8,10 +8,18 @@ const page = await browser.newPage();
 const faults = [];
 page.on("pageerror", (error) => faults.push(error.message));
 page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-page.on("request", (request) => new URL(request.url()).origin === new URL(ADDRESS).origin || faults.push(request.url()));
+page.on(
+  "request",
+  (request) =>
+    new URL(request.url()).origin === new URL(ADDRESS).origin || faults.push(request.url()),
+);
 
 const card = (text) => page.locator("article", { hasText: text });
-const notice = (text) => page.locator("[role=status]", { hasText: text }).waitFor().then(() => page.waitForLoadState());
+const notice = (text) =>
+  page
+    .locator("[role=status]", { hasText: text })
+    .waitFor()
+    .then(() => page.waitForLoadState());
 
 await page.goto(ADDRESS);
 assert.ok(!page.url().includes("token"));
@@ -55,7 +63,10 @@ await page.locator("circle.validation").first().waitFor();
 await page.setViewportSize({ width: 340, height: 700 });
 for (const section of ["Inbox", "Search", "Health", "Curation", "Agents"]) {
   await page.getByRole("link", { name: section, exact: true }).click();
-  await page.waitForFunction((section) => document.title.startsWith(section) && document.readyState === "complete", section);
+  await page.waitForFunction(
+    (section) => document.title.startsWith(section) && document.readyState === "complete",
+    section,
+  );
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 340, section);
 }
 

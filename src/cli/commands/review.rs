@@ -70,6 +70,7 @@ fn ask(Context { out, .. }: &mut Context, Due { memory, .. }: &Due, title: &str)
             Choice::Approve => ('a', "approve"),
             Choice::Validate => ('v', "validate"),
             Choice::Repin => ('r', "re-pin"),
+            Choice::Uncite => ('g', "drop what is gone"),
             Choice::Edit => ('e', "edit"),
             Choice::Supersede => ('s', "supersede"),
             Choice::Archive => ('x', "archive"),

@@ -9,7 +9,7 @@ use crate::domain::content::tidy;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::digest;
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::{Choice, Status};
+use crate::domain::vocabulary::{Choice, CitationState, Status};
 use crate::engmem::conflicts::reason_given;
 use crate::engmem::{Engmem, Memory, MemoryEdit, NewMemory, Vouching};
 
@@ -132,6 +132,7 @@ impl Memory {
             (Choice::Approve, is_draft),
             (Choice::Validate, is_active && !is_stale),
             (Choice::Repin, (is_active || is_draft) && is_stale && self.can_be_repinned()),
+            (Choice::Uncite, (is_active || is_draft) && is_stale && !self.can_be_repinned()),
             (Choice::EditAndApprove, is_draft),
             (Choice::Edit, is_active || is_draft),
             (Choice::Supersede, is_active),
@@ -174,6 +175,7 @@ impl Engmem {
                 };
                 self.validate_as_seen(memories.clone(), &vouching, now)?
             }
+            (Choice::Uncite, [_, ..]) => self.vouch_without_lost_code(&memories, answer, now)?,
             (Choice::Edit | Choice::EditAndApprove, [memory]) => {
                 self.reword(memory, answer, &mut warnings, now)?
             }
@@ -197,6 +199,31 @@ impl Engmem {
             }
         };
         Ok(Decided { memories: after, passed_over: seen.len() - memories.len(), warnings })
+    }
+
+    fn vouch_without_lost_code(
+        &mut self,
+        memories: &[Memory],
+        answer: &Answer,
+        now: Timestamp,
+    ) -> Result<Vec<Memory>> {
+        let mut trimmed = Vec::new();
+        for memory in memories {
+            let (lost, citations): (Vec<_>, _) = memory
+                .citations
+                .iter()
+                .cloned()
+                .partition(|citation| citation.state == CitationState::Missing);
+            for citation in lost {
+                self.remove_citation(memory.id.as_str(), &citation.id, now)?;
+            }
+            trimmed.push(Memory { citations, ..memory.clone() });
+        }
+        self.validate_as_seen(
+            trimmed,
+            &Vouching { note: answer.note.clone(), repin: true, expected_revision: None },
+            now,
+        )
     }
 
     fn reword(

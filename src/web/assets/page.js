@@ -3,7 +3,8 @@
 const TYPING_PAUSE_MS = 120;
 
 /** @type {(selector: string, within?: ParentNode) => HTMLElement[]} */
-const all = (selector, within = document) => [...within.querySelectorAll(selector)].filter((each) => each instanceof HTMLElement);
+const all = (selector, within = document) =>
+  [...within.querySelectorAll(selector)].filter((each) => each instanceof HTMLElement);
 const items = () => all("[data-item]");
 const boxes = () => all("[data-choices]").filter((box) => box instanceof HTMLInputElement);
 const selection = document.getElementById("selection");
@@ -30,7 +31,9 @@ function showSelection() {
     box.indeterminate = !box.checked;
   }
   for (const button of selection.querySelectorAll("button")) {
-    const count = ticked.filter((box) => box.dataset.choices?.split(" ").includes(button.value)).length;
+    const count = ticked.filter((box) =>
+      box.dataset.choices?.split(" ").includes(button.value),
+    ).length;
     (button.closest("details") ?? button).hidden = count === 0;
     for (const label of all("b", button)) label.textContent = String(count);
   }
@@ -52,7 +55,8 @@ function whileTyping(event, field) {
 
 document.addEventListener("keydown", (event) => {
   const focused = document.activeElement ?? document.body;
-  if (focused.matches("textarea, select, input:not([type=checkbox])")) return whileTyping(event, focused);
+  if (focused.matches("textarea, select, input:not([type=checkbox])"))
+    return whileTyping(event, focused);
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   const position = items().findIndex((item) => item.contains(focused));
   if (event.key === "j" || event.key === "k") {
@@ -75,9 +79,13 @@ document.addEventListener("keydown", (event) => {
   control?.click();
 });
 
-document.addEventListener("toggle", ({ target }) => {
-  if (target instanceof HTMLDetailsElement && target.open) all("textarea", target)[0]?.focus();
-}, true);
+document.addEventListener(
+  "toggle",
+  ({ target }) => {
+    if (target instanceof HTMLDetailsElement && target.open) all("textarea", target)[0]?.focus();
+  },
+  true,
+);
 
 document.addEventListener("change", ({ target }) => {
   if (target instanceof HTMLInputElement && target.matches("[data-select-all]")) {
@@ -97,7 +105,8 @@ addEventListener("pageshow", () => {
 });
 const position = Number(sessionStorage.getItem("position") ?? -1);
 sessionStorage.removeItem("position");
-if (position >= 0 && !document.querySelector("[role=alert]")) moveTo(items()[position] ?? items().at(-1));
+if (position >= 0 && !document.querySelector("[role=alert]"))
+  moveTo(items()[position] ?? items().at(-1));
 showSelection();
 
 /** @param {HTMLFormElement} form */
@@ -106,7 +115,9 @@ function searchAsYouType(form) {
   /** @param {AbortSignal} signal */
   const search = async (signal) => {
     const results = document.getElementById("results");
-    const given = [...new FormData(form)].map(([name, value]) => [name, String(value)]).filter(([, value]) => value);
+    const given = [...new FormData(form)]
+      .map(([name, value]) => [name, String(value)])
+      .filter(([, value]) => value);
     const address = `/search?${new URLSearchParams(given)}`;
     history.replaceState(null, "", address);
     try {
@@ -115,7 +126,8 @@ function searchAsYouType(form) {
       const answer = page.querySelector("#results") ?? page.querySelector("main") ?? page.body;
       results?.replaceChildren(...answer.childNodes);
     } catch {
-      if (!signal.aborted) results?.replaceChildren("The server does not answer. Run `engmem ui` again.");
+      if (!signal.aborted)
+        results?.replaceChildren("The server does not answer. Run `engmem ui` again.");
     }
   };
   form.addEventListener("input", () => {

@@ -5,8 +5,14 @@ use crate::text::ago;
 use crate::web::card::{Button, Card};
 use crate::web::visit::{PAGE_SIZE, Pager, Reply, Visit};
 
-const FOR_A_SELECTION: [Choice; 5] =
-    [Choice::Approve, Choice::Validate, Choice::Repin, Choice::Archive, Choice::Reject];
+const FOR_A_SELECTION: [Choice; 6] = [
+    Choice::Approve,
+    Choice::Validate,
+    Choice::Repin,
+    Choice::Uncite,
+    Choice::Archive,
+    Choice::Reject,
+];
 
 #[derive(Template)]
 #[template(path = "inbox.html")]

@@ -5,6 +5,7 @@ use engmem::{
 
 use crate::text::{counted, preview};
 use crate::web::card::Labels;
+use crate::web::markdown::without_marks;
 use crate::web::visit::{Fields, PAGE_SIZE, Pager, Reply, Visit};
 
 #[derive(Template)]
@@ -86,5 +87,18 @@ fn results(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Results> {
 impl Page<'_> {
     fn labels<'m>(&self, memory: &'m Memory) -> Labels<'m> {
         Labels { memory, now: self.now }
+    }
+}
+
+impl Row {
+    /// The first line of a document.
+    fn title(&self) -> Option<String> {
+        let (first, _) = self.memory.statement.split_once("\n\n")?;
+        (!first.contains('\n') && first.len() < 160).then(|| without_marks(first))
+    }
+
+    fn excerpt(&self) -> String {
+        let excerpt = without_marks(&self.passage);
+        excerpt.strip_prefix(&self.title().unwrap_or_default()).unwrap_or(&excerpt).into()
     }
 }
