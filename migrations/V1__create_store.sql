@@ -188,11 +188,11 @@ CREATE VIRTUAL TABLE memory_text USING fts5 (
 -- The model that made every vector here. Vectors of two models never mix.
 CREATE TABLE vector_model (
     only_row INTEGER PRIMARY KEY CHECK (only_row = 1),
-    identity TEXT NOT NULL
+    identity TEXT NOT NULL,
+    -- The model of `staged_passages`, during a change of model.
+    next     TEXT
 ) STRICT;
 
--- An ordinary table, which any SQLite can read. `passage_signs`, a sqlite-vec index over it, is
--- created with the first vector, when the width is known.
 CREATE TABLE passages (
     id         INTEGER PRIMARY KEY,
     memory_key INTEGER NOT NULL REFERENCES memories (key) ON DELETE CASCADE,
@@ -203,6 +203,21 @@ CREATE TABLE passages (
 ) STRICT;
 
 CREATE INDEX passages_by_memory ON passages (memory_key);
+
+-- One bit for each number of each vector: passage `id` is in block id / 64, at place id % 64.
+CREATE TABLE passage_signs (
+    block INTEGER PRIMARY KEY,
+    signs BLOB NOT NULL
+) STRICT;
+
+-- The next model's vectors. They replace `passages` all at once, when they are complete.
+CREATE TABLE staged_passages (
+    memory_key INTEGER NOT NULL REFERENCES memories (key) ON DELETE CASCADE,
+    start_byte INTEGER NOT NULL,
+    end_byte   INTEGER NOT NULL,
+    vector     BLOB NOT NULL,
+    PRIMARY KEY (memory_key, start_byte)
+) STRICT;
 
 CREATE TABLE awaiting_vectors (
     memory_key INTEGER PRIMARY KEY REFERENCES memories (key) ON DELETE CASCADE

@@ -6,6 +6,7 @@
 use std::num::NonZero;
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 /// With fewer items than this, starting threads costs more than it saves.
@@ -46,4 +47,19 @@ pub fn map_with<T: Sync, S, U: Send>(
     });
     results.sort_unstable_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Runs `here` on this thread while another runs `aside`, or one after the other if there is none to be had.
+pub fn join<A, B: Send>(here: impl FnOnce() -> A, aside: impl FnOnce() -> B + Send) -> (A, B) {
+    let aside = Mutex::new(Some(aside));
+    let run = || aside.lock().unwrap_or_else(PoisonError::into_inner).take().map(|aside| aside());
+    thread::scope(|scope| {
+        let helper = thread::Builder::new().spawn_scoped(scope, run);
+        let own = here();
+        let result = helper.map_or_else(
+            |_| run(),
+            |helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic)),
+        );
+        (own, result.unwrap_or_else(|| unreachable!("exactly one thread has run it")))
+    })
 }

@@ -1,9 +1,9 @@
 //! Scratch repositories, made-up notes, and timing.
 
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -44,9 +44,15 @@ impl Repo {
             .args(args)
             .arg("--json")
             .current_dir(self.path())
+            .env("ENGMEM_DATA_DIR", self.path().join(".git/data"))
             .env_remove("ENGMEM_DB")
             .env_remove("ENGMEM_MODEL");
         command
+    }
+
+    /// Where the model's files are, once they have been fetched.
+    pub fn model_folder(&self) -> PathBuf {
+        json(&mut self.engmem(&["model", "fetch"]))["folder"].as_str().unwrap().into()
     }
 
     pub fn write(&self, path: &str, content: &str) {
@@ -74,20 +80,74 @@ pub fn timed(command: &mut Command) -> (f64, Vec<u8>) {
     (start.elapsed().as_secs_f64() * 1000.0, printed)
 }
 
+/// How many milliseconds the command took, and its peak memory in megabytes.
+pub fn watched(command: &mut Command) -> (f64, usize) {
+    let (start, mut peak) = (Instant::now(), 0);
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    while child.try_wait().unwrap().is_none() {
+        peak = peak.max(peak_megabytes(child.id()));
+        thread::sleep(Duration::from_millis(5));
+    }
+    assert!(matches!(child.wait().unwrap().code(), Some(0 | 1)), "{command:?}");
+    (start.elapsed().as_secs_f64() * 1000.0, peak)
+}
+
+/// The pages of the store that it has mapped count too. 0 where it cannot be read.
+pub fn peak_megabytes(process: u32) -> usize {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
+    status
+        .split("VmHWM:")
+        .nth(1)
+        .and_then(|rest| rest.split_whitespace().next()?.parse::<usize>().ok())
+        .unwrap_or(0)
+        / 1000
+}
+
+pub fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
 /// Prints the medians of (measured, baseline) pairs, and says whether their ratio meets the bar.
 pub fn report(name: &str, baseline: &str, pairs: &[(f64, f64)], bar: f64) -> bool {
-    let median = |of: fn(&(f64, f64)) -> f64| {
-        let mut values: Vec<f64> = pairs.iter().map(of).collect();
-        values.sort_by(f64::total_cmp);
-        values[values.len() / 2]
-    };
-    let (ours, theirs, ratio) =
-        (median(|pair| pair.0), median(|pair| pair.1), median(|pair| pair.0 / pair.1));
+    let of = |part: fn(&(f64, f64)) -> f64| median(pairs.iter().map(part));
+    let (ours, theirs, ratio) = (of(|pair| pair.0), of(|pair| pair.1), of(|pair| pair.0 / pair.1));
     let verdict = if ratio <= bar { "ok" } else { "FAILED" };
     println!(
         "{name}: {ours:.1} ms; {baseline}: {theirs:.1} ms; ratio {ratio:.2}, bar {bar}: {verdict}"
     );
     ratio <= bar
+}
+
+/// Made-up notes, or the `text` of each row in the JSON Lines file that `ENGMEM_BENCH_CORPUS` names.
+pub struct Corpus {
+    pub notes: Vec<String>,
+    /// The opening words of the last notes.
+    pub queries: Vec<String>,
+}
+
+impl Corpus {
+    pub fn of(size: usize) -> Self {
+        let text = |line: &str| {
+            serde_json::from_str::<Value>(line).unwrap()["text"].as_str().unwrap().to_owned()
+        };
+        let mut prose = Prose::new(1);
+        let notes: Vec<String> = match env::var_os("ENGMEM_BENCH_CORPUS") {
+            Some(file) => fs::read_to_string(file).unwrap().lines().take(size).map(text).collect(),
+            None => (0..size).map(|_| prose.note()).collect(),
+        };
+        assert_eq!(notes.len(), size, "the corpus is too small");
+        let opening = |note: &String| Vec::from_iter(note.split_whitespace().take(8)).join(" ");
+        let queries = notes
+            .iter()
+            .rev()
+            .map(opening)
+            .filter(|query| query.starts_with(char::is_alphabetic))
+            .take(200)
+            .collect();
+        Self { notes, queries }
+    }
 }
 
 /// Repeatable prose. A few words are in many notes and most are rare, as in real ones.

@@ -5,12 +5,14 @@
 #![allow(clippy::unwrap_used, clippy::print_stdout, reason = "a benchmark prints, or panics")]
 
 mod audit;
+mod bare_model;
 mod find;
 mod harness;
 mod health;
 mod hook;
 mod inbox;
 mod recompute;
+mod scale;
 
 use std::process::ExitCode;
 
@@ -28,6 +30,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("hook", hook::run),
     ("inbox", inbox::run),
     ("recompute", recompute::run),
+    ("scale", scale::run),
 ];
 
 fn main() -> ExitCode {

@@ -1,12 +1,12 @@
 //! `recompute` on 100,000 memories beside 10,000, with a `store` running meanwhile.
 
 use std::process::Stdio;
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{fs, thread};
 
 use serde_json::{Value, json};
 
-use crate::harness::{Prose, Repo, json, output, report};
+use crate::harness::{Prose, Repo, json, output, peak_megabytes, report};
 
 const FILES: usize = 200;
 const RUNS: usize = 3;
@@ -65,12 +65,7 @@ fn measure(repo: &Repo, day: usize) -> (f64, usize) {
     thread::sleep(Duration::from_millis(100));
     assert!(json(repo.engmem(&["store", &format!("Beside run {day}")]).env("ENGMEM_MODEL", "none"))["id"].is_string());
     while run.try_wait().unwrap().is_none() {
-        let status = fs::read_to_string(format!("/proc/{}/status", run.id())).unwrap_or_default();
-        let kilobytes = status
-            .split("VmHWM:")
-            .nth(1)
-            .and_then(|rest| rest.split_whitespace().next()?.parse::<usize>().ok());
-        peak = peak.max(kilobytes.unwrap_or(0) / 1000);
+        peak = peak.max(peak_megabytes(run.id()));
         thread::sleep(Duration::from_millis(5));
     }
     let elapsed = start.elapsed().as_secs_f64() * 1000.0;

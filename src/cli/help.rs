@@ -48,7 +48,17 @@ const GROUPS: &[(&str, &[&str])] = &[
     ("Links", &["link", "unlink", "graph"]),
     (
         "The store",
-        &["sql", "export", "stats", "path", "recompute", "schedule", "rebuild", "completions"],
+        &[
+            "sql",
+            "export",
+            "stats",
+            "path",
+            "recompute",
+            "schedule",
+            "model",
+            "rebuild",
+            "completions",
+        ],
     ),
 ];
 

@@ -27,6 +27,8 @@ pub struct Tree<'a> {
     head: OnceLock<Option<String>>,
     renames: Mutex<Renames>,
     fingerprint: OnceLock<Option<String>>,
+    fingerprint_of_new_files: OnceLock<Option<String>>,
+    dirty: OnceLock<Option<Vec<String>>>,
     left_out: OnceLock<Vec<(String, &'static str)>>,
 }
 
@@ -43,6 +45,8 @@ impl<'a> Tree<'a> {
             head: OnceLock::new(),
             renames: Mutex::default(),
             fingerprint: OnceLock::new(),
+            fingerprint_of_new_files: OnceLock::new(),
+            dirty: OnceLock::new(),
             left_out: OnceLock::new(),
         }
     }
@@ -155,7 +159,7 @@ impl<'a> Tree<'a> {
     /// Changes whenever the content of any file does. None where that cannot be told cheaply.
     pub fn fingerprint(&self) -> Option<&str> {
         let of_working_tree = || {
-            let dirty = self.checkout.git().filter(|_| self.revision.is_none())?.dirty_paths()?;
+            let dirty = self.dirty_paths()?;
             let content = |path: &String| {
                 self.file(path).map_or(String::new(), |file| file.digest().to_owned())
             };
@@ -164,6 +168,26 @@ impl<'a> Tree<'a> {
             Some(digest(&[self.commit()?, &state.join("\0")]))
         };
         self.fingerprint.get_or_init(of_working_tree).as_deref()
+    }
+
+    /// Changes with the commit, and whenever a file that it lacks comes, goes or is edited.
+    pub fn fingerprint_of_new_files(&self) -> Option<String> {
+        let commit = self.commit()?;
+        let is_new = |path: &&String| matches!(self.look_at(commit, path), Entry::Absent);
+        let of_names = || {
+            let new = self.dirty_paths()?.iter().filter(is_new);
+            let state = new.map(|path| {
+                format!("{path}\0{}", self.file(path).as_ref().map_or("", |file| file.digest()))
+            });
+            Some(digest(&[commit, &Vec::from_iter(state).join("\0")]))
+        };
+        self.fingerprint_of_new_files.get_or_init(of_names).clone()
+    }
+
+    fn dirty_paths(&self) -> Option<&Vec<String>> {
+        self.dirty
+            .get_or_init(|| self.checkout.git().filter(|_| self.revision.is_none())?.dirty_paths())
+            .as_ref()
     }
 
     /// Why a file that git knows is not on disk, although nobody deleted it.

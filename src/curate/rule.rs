@@ -178,9 +178,7 @@ pub fn add(
         }
         _ if is_fenced => (end, format!("\n\n{rule}\n{mark}"), "a code example"),
         // After an example, a sentence is still a sentence.
-        (_, Some((Form::Code { language }, _)))
-            if !rule.ends_with('.') && !rule.contains("```") =>
-        {
+        (_, Some((Form::Code { language }, _))) if !is_prose(rule) => {
             (end, format!("\n\n```{language}\n{rule}\n```\n{mark}"), "a code example")
         }
         _ => (
@@ -190,6 +188,14 @@ pub fn add(
         ),
     };
     Ok((Splice::insert(line_end(outline.text, at), outline.fitted(&text)), form))
+}
+
+fn is_prose(rule: &str) -> bool {
+    let first_word = rule.split([' ', ',']).next().unwrap_or_default();
+    let opens_a_sentence = first_word
+        .strip_prefix(char::is_uppercase)
+        .is_some_and(|rest| rest.chars().all(char::is_lowercase));
+    opens_a_sentence || rule.ends_with(['.', '!', '?']) || rule.contains('`')
 }
 
 /// The splices that put `rule` in place of `old`, which must stand once in `within`.
@@ -220,6 +226,15 @@ pub fn replace(
             .with_hint("quote more of the rule"));
         }
     };
+    let bars = |text: &str| text.replace("\\|", "").matches('|').count();
+    let is_in_row = outline.text[..at + old.len()]
+        .lines()
+        .next_back()
+        .is_some_and(|line| line.trim_start().starts_with('|'));
+    if is_in_row && (bars(rule) != bars(&old) || rule.contains('\n')) {
+        return Err(Error::invalid("the rule would change the shape of the table")
+            .with_hint("keep it on one line, and write a bar inside a cell as \\|"));
+    }
     let is_whole_item = item(&old).is_some();
     let rule = match (item(&old), item(rule)) {
         (Some((marker, _)), None) => format!("{marker}{rule}"),

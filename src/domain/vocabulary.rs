@@ -392,6 +392,8 @@ vocabulary! {
     PatchState, "a patch's state", fallback Interrupted {
         /// It waits for approval.
         Planned = "planned",
+        /// It was planned, but a target has changed since.
+        Void = "void",
         /// It began, and has not ended: unless it is running now, it was cut short.
         Interrupted = "interrupted",
         /// It stopped at a write that failed.

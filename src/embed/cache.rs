@@ -14,7 +14,8 @@ use sha2::{Digest, Sha256};
 use super::builtin::Rten;
 use super::hub::{Hub, variable};
 use super::manifest::ModelFile;
-use super::{Manifest, Model, Workload};
+use super::onnx_runtime::{self, Fastembed};
+use super::{Engine, EngineName, Manifest, Model, Workload};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::digest;
 use crate::domain::progress::{Reporter, Task};
@@ -54,26 +55,43 @@ impl ModelCache {
         workload: Workload,
         reporter: &Reporter,
     ) -> Result<Model> {
-        let folder = self.folder(manifest).ok_or_else(|| {
-            Error::new(ErrorKind::Io, "there is no home folder to keep the model in")
-                .with_hint("set ENGMEM_CACHE_DIR")
-        })?;
+        let folder = self.folder_for(manifest)?;
+        if manifest.engine == EngineName::Fastembed {
+            // Without it, the download would be for nothing.
+            onnx_runtime::environment()?;
+        }
         let [weights, tokenizer] = files(manifest).map(|file| local_path(&folder, file));
-        let load = || Rten::load(manifest, &weights, &tokenizer, workload);
+        let load = || -> Result<Box<dyn Engine>> {
+            Ok(match manifest.engine {
+                EngineName::Builtin => {
+                    Box::new(Rten::load(manifest, &weights, &tokenizer, workload)?)
+                }
+                EngineName::Fastembed => Box::new(Fastembed::load(manifest, &weights, &tokenizer)?),
+            })
+        };
         let engine = match self.has(manifest).then(load) {
             Some(Ok(engine)) => engine,
-            _ => self.fetch(manifest, &folder, workload, reporter).and_then(|()| load())?,
+            _ => self.fetch(manifest, None, workload, reporter).and_then(|()| load())?,
         };
-        Ok(Model { manifest: manifest.clone(), engine: Box::new(engine) })
+        Ok(Model { manifest: manifest.clone(), engine })
     }
 
-    fn fetch(
+    fn folder_for(&self, manifest: &Manifest) -> Result<PathBuf> {
+        self.folder(manifest).ok_or_else(|| {
+            Error::new(ErrorKind::Io, "there is no home folder to keep the model in")
+                .with_hint("set ENGMEM_CACHE_DIR")
+        })
+    }
+
+    /// Checks each file, and gets those that are absent or damaged: `from` a folder, or from the hub.
+    pub fn fetch(
         &self,
         manifest: &Manifest,
-        folder: &Path,
+        from: Option<&Path>,
         workload: Workload,
         reporter: &Reporter,
     ) -> Result<()> {
+        let folder = &self.folder_for(manifest)?;
         let lock = || {
             fs::create_dir_all(folder)?;
             let lock = File::options().create(true).append(true).open(folder.join("lock"))?;
@@ -96,7 +114,20 @@ impl ModelCache {
                     .local_copy(manifest, file)
                     .is_some_and(|copy| install(copy, &path, file, |_| {}).is_ok())
             };
-            if !is_sound && !copied() {
+            if let Some(from) = from.filter(|_| !is_sound) {
+                let source = Some(from.join(&file.path))
+                    .filter(|nested| nested.exists())
+                    .unwrap_or_else(|| local_path(from, file));
+                File::open(&source)
+                    .and_then(|source| install(source, &path, file, |_| {}))
+                    .map_err(|cause| {
+                        Error::invalid(format!("cannot take {}: {cause}", source.display()))
+                            .with_hint(format!(
+                                "the folder must hold {} and {}, as the manifest pins them",
+                                manifest.weights.path, manifest.tokenizer.path
+                            ))
+                    })?;
+            } else if !is_sound && !copied() {
                 let progress = |bytes| reporter.report(Task::Download, done + bytes, total);
                 self.download(manifest, file, folder, workload, progress)?;
             }
@@ -118,8 +149,11 @@ impl ModelCache {
                 ErrorKind::Io,
                 format!("the model {} could not be downloaded: {cause}", manifest.name),
             )
-            .with_hint("`engmem rebuild` tries again, and ENGMEM_MODEL=none stops the trying")
+            .with_hint("`engmem model fetch` tries again or takes the files --from a folder, and ENGMEM_MODEL=none stops the trying")
         };
+        if manifest.repository.is_empty() {
+            return Err(fail("its manifest names no repository"));
+        }
         if self.hub.offline {
             return Err(fail("HF_HUB_OFFLINE is set"));
         }

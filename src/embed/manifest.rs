@@ -1,17 +1,33 @@
-//! What engmem knows of each supported model. The manifests are compiled in; the weights are not.
+//! What engmem knows of each model: from the manifests that are compiled in, and the user's own.
 
+use std::fs;
+use std::path::PathBuf;
+
+use etcetera::BaseStrategy;
 use serde::Deserialize;
 
+use super::hub::variable;
 use crate::domain::error::{Error, Result};
+use crate::domain::id::is_lower_hex;
 
 /// The default comes first.
-const MANIFESTS: [&str; 1] = [include_str!("../../models/all-MiniLM-L6-v2.toml")];
+const MANIFESTS: [&str; 2] = [
+    include_str!("../../models/all-MiniLM-L6-v2.toml"),
+    include_str!("../../models/all-MiniLM-L6-v2-fp32.toml"),
+];
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
     pub name: String,
+    #[serde(default)]
+    pub description: String,
+    #[serde(default)]
+    pub engine: EngineName,
+    /// On the hub. Empty for a model whose files come from a folder.
+    #[serde(default)]
     pub repository: String,
+    #[serde(default = "main_branch")]
     pub revision: String,
     pub width: usize,
     pub pooling: Pooling,
@@ -19,7 +35,9 @@ pub struct Manifest {
     pub window_tokens: usize,
     /// What the tokenizer gives for a word that is not in its vocabulary.
     pub unknown_token: String,
+    #[serde(default)]
     pub query_prefix: String,
+    #[serde(default)]
     pub passage_prefix: String,
     /// Below this cosine a hit is dropped, unless its words match.
     pub relevance_floor: f64,
@@ -31,10 +49,24 @@ pub struct Manifest {
     pub tokenizer: ModelFile,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+fn main_branch() -> String {
+    "main".into()
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EngineName {
+    Builtin,
+    #[default]
+    Fastembed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Pooling {
     Mean,
+    /// The first token's state.
+    Cls,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -49,23 +81,104 @@ pub struct ModelFile {
 impl Manifest {
     /// The model of this name, or the default.
     pub fn named(name: Option<&str>) -> Result<Self> {
-        let mut known = Vec::new();
-        for text in MANIFESTS {
-            let manifest: Self = toml::from_str(text).map_err(super::failure)?;
-            if name.is_none_or(|name| name.eq_ignore_ascii_case(&manifest.name)) {
-                return Ok(manifest);
+        let (mut known, mut faults) = (Vec::new(), Vec::new());
+        for manifest in Self::all() {
+            match manifest {
+                Ok(manifest)
+                    if name.is_none_or(|name| name.eq_ignore_ascii_case(&manifest.name)) =>
+                {
+                    return manifest.with_chosen_engine();
+                }
+                Ok(other) => known.push(other.name),
+                Err(fault) => faults.push(format!("; {fault}")),
             }
-            known.push(manifest.name);
         }
         Err(Error::invalid(format!(
-            "\"{}\" is not a model that engmem knows",
-            name.unwrap_or_default()
+            "\"{}\" is not a model that engmem knows{}",
+            name.unwrap_or_default(),
+            faults.concat()
         ))
-        .with_hint(format!("set ENGMEM_MODEL to {} or none", known.join(", "))))
+        .with_hint(format!(
+            "use {}, or describe it in {}",
+            known.join(" or "),
+            Self::own_folder().unwrap_or_default().display()
+        )))
+    }
+
+    /// Each model, or why its manifest cannot be used. The user's folder is read only if need be.
+    pub fn all() -> impl Iterator<Item = Result<Self>> {
+        let own = std::iter::once_with(|| {
+            let entries = Self::own_folder()
+                .and_then(|folder| fs::read_dir(folder).ok())
+                .into_iter()
+                .flatten();
+            let mut files = Vec::from_iter(
+                entries
+                    .flatten()
+                    .map(|entry| entry.path())
+                    .filter(|file| file.extension().is_some_and(|it| it == "toml")),
+            );
+            files.sort();
+            files
+        });
+        let read = |file: PathBuf| {
+            let text =
+                fs::read_to_string(&file).map_err(|cause| Error::io("read", &file, &cause))?;
+            Self::parse(&text).map_err(|error| error.about(&file.display().to_string()))
+        };
+        MANIFESTS.into_iter().map(Self::parse).chain(own.flatten().map(read))
+    }
+
+    pub fn own_folder() -> Option<PathBuf> {
+        Some(etcetera::choose_base_strategy().ok()?.config_dir().join("engmem").join("models"))
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let manifest: Self =
+            toml::from_str(text).map_err(|cause| Error::invalid(cause.message()))?;
+        let is_digest = |file: &ModelFile| file.sha256.len() == 64 && is_lower_hex(&file.sha256);
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+        let fault = match () {
+            () if !manifest.name.starts_with(|c: char| c.is_ascii_alphanumeric())
+                || !manifest.name.chars().all(is_plain) =>
+            {
+                "name may hold only letters, digits and -_."
+            }
+            () if !(1..=4096).contains(&manifest.width) => "width must be from 1 to 4096",
+            () if !(16..=8192).contains(&manifest.window_tokens) => {
+                "window_tokens must be from 16 to 8192"
+            }
+            () if !(0.01..=1.0).contains(&manifest.weak_below) => {
+                "weak_below must be from 0.01 to 1"
+            }
+            () if !is_digest(&manifest.weights) || !is_digest(&manifest.tokenizer) => {
+                "sha256 must be 64 hex digits in lower case"
+            }
+            () => return Ok(manifest),
+        };
+        Err(Error::invalid(fault))
+    }
+
+    /// The engines make the same vectors of the same weights, so the user may choose.
+    fn with_chosen_engine(self) -> Result<Self> {
+        let engine = match variable("ENGMEM_ENGINE").as_deref() {
+            None => self.engine,
+            Some("builtin") => EngineName::Builtin,
+            Some("fastembed") => EngineName::Fastembed,
+            Some(other) => {
+                return Err(Error::invalid(format!("ENGMEM_ENGINE: there is no \"{other}\""))
+                    .with_hint("use builtin or fastembed"));
+            }
+        };
+        Ok(Self { engine, ..self })
     }
 
     /// Names these very weights: two models of one width still make vectors that cannot be compared.
     pub fn identity(&self) -> String {
         format!("{}@{:.12}", self.name, self.weights.sha256)
+    }
+
+    pub fn name_in(identity: &str) -> &str {
+        identity.split('@').next().unwrap_or(identity)
     }
 }

@@ -4,26 +4,35 @@ mod builtin;
 mod cache;
 mod hub;
 mod manifest;
+pub mod onnx_runtime;
 mod slot;
 mod windows;
+mod wordpiece;
 
 use std::ops::Range;
 
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::passage::Passage;
+use crate::parallel;
 pub use cache::ModelCache;
-pub use manifest::Manifest;
+pub use manifest::{EngineName, Manifest};
 pub use slot::ModelSlot;
 
 const MAX_UNKNOWN_SHARE: f64 = 0.3;
 
+/// The part of a statement's first vector that comes from its opening sentence, which is often a title.
+const TITLE_SHARE: f32 = 0.25;
+
+struct Token {
+    bytes: Range<usize>,
+    /// Whether the vocabulary has it.
+    is_known: bool,
+}
+
 /// Something that can run an embedding model.
 trait Engine: Send + Sync {
-    /// The bytes of each of the text's tokens, however many there are.
-    fn tokens(&self, text: &str) -> Result<Vec<Range<usize>>>;
-
-    /// The share of the text's tokens that are not in the vocabulary.
-    fn unknown_share(&self, text: &str) -> Result<f64>;
+    /// All of the text's tokens, however many there are.
+    fn tokens(&self, text: &str) -> Result<Vec<Token>>;
 
     /// One pooled vector for each text. A text's vector does not depend on the others.
     fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>>;
@@ -46,7 +55,9 @@ pub struct Model {
 impl Model {
     /// Whether a vector of `text` would mean anything. To an English model, all Chinese looks alike.
     pub fn can_read(&self, text: &str) -> Result<bool> {
-        Ok(self.engine.unknown_share(text)? < MAX_UNKNOWN_SHARE)
+        let tokens = self.engine.tokens(text)?;
+        let unknown = tokens.iter().filter(|token| !token.is_known).count();
+        Ok((unknown as f64) < MAX_UNKNOWN_SHARE * tokens.len().max(1) as f64)
     }
 
     pub fn embed_query(&self, query: &str) -> Result<Vec<f32>> {
@@ -56,29 +67,51 @@ impl Model {
 
     /// The passages of each statement: at least one, and together covering all of it.
     pub fn embed_statements(&self, statements: &[&str]) -> Result<Vec<Vec<Passage>>> {
-        let (mut windows, mut texts) = (Vec::new(), Vec::new());
-        for statement in statements {
-            let ranges = windows::split(
-                statement,
-                &self.engine.tokens(statement)?,
-                self.manifest.window_tokens,
-            );
-            texts.extend(ranges.iter().map(|range| {
-                format!("{}{}", self.manifest.passage_prefix, &statement[range.clone()])
-            }));
-            windows.push(ranges);
-        }
-        let mut vectors = self.engine.embed(&texts)?.into_iter();
-        let mut passage = |range| {
-            Ok(Passage { range, vector: self.normalized(vectors.next().unwrap_or_default())? })
+        let prefix = &self.manifest.passage_prefix;
+        let room = self.manifest.window_tokens.saturating_sub(self.engine.tokens(prefix)?.len());
+        let cuts = parallel::map(statements, |statement| {
+            let tokens =
+                Vec::from_iter(self.engine.tokens(statement)?.into_iter().map(|token| token.bytes));
+            Ok((windows::title(statement, &tokens), windows::split(statement, &tokens, room)))
+        });
+        let cuts: Vec<_> = cuts.into_iter().collect::<Result<_>>()?;
+        let texts = statements.iter().zip(&cuts).flat_map(|(statement, (title, windows))| {
+            windows
+                .iter()
+                .chain(title)
+                .map(|range| format!("{prefix}{}", &statement[range.clone()]))
+        });
+        let mut vectors = self.engine.embed(&Vec::from_iter(texts))?.into_iter();
+        let mut next = || self.normalized(vectors.next().unwrap_or_default());
+        let passages = |(title, windows): (Option<Range<usize>>, Vec<Range<usize>>)| {
+            let mut passages: Vec<Passage> = windows
+                .into_iter()
+                .map(|range| Ok(Passage { range, vector: next()? }))
+                .collect::<Result<_>>()?;
+            if let (Some(_), Some(first)) = (title, passages.first_mut()) {
+                let mixed = first
+                    .vector
+                    .iter()
+                    .zip(next()?)
+                    .map(|(own, title)| own + TITLE_SHARE * (title - own));
+                first.vector = self.normalized(mixed.collect())?;
+            }
+            Ok(passages)
         };
-        windows.into_iter().map(|ranges| ranges.into_iter().map(&mut passage).collect()).collect()
+        cuts.into_iter().map(passages).collect()
     }
 
-    /// sqlite-vec accepts zero vectors and NaN, and then ranks them above true neighbours.
+    /// A zero vector or a NaN would rank above true neighbours.
     fn normalized(&self, mut vector: Vec<f32>) -> Result<Vec<f32>> {
         let length = vector.iter().map(|component| component * component).sum::<f32>().sqrt();
-        if vector.len() != self.manifest.width || !length.is_normal() {
+        if vector.len() != self.manifest.width {
+            return Err(failure(format!(
+                "its vectors are {} wide, and its manifest says {}",
+                vector.len(),
+                self.manifest.width
+            )));
+        }
+        if !length.is_normal() {
             return Err(failure("it gave an unusable vector"));
         }
         vector.iter_mut().for_each(|component| *component /= length);

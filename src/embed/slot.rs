@@ -40,6 +40,11 @@ impl ModelSlot {
         Self { manifest, cache, is_resident, reporter, state: State::Unasked }
     }
 
+    /// A slot like this one, for another model.
+    pub fn for_another(&self, manifest: Manifest) -> Self {
+        Self::new(manifest, self.cache.clone(), self.is_resident, self.reporter.clone())
+    }
+
     /// Starts to load the model if its files are here, so that other work can go on meanwhile.
     pub fn warm_up(&mut self, workload: Workload) {
         if matches!(self.state, State::Unasked) && self.cache.has(&self.manifest) {

@@ -10,6 +10,22 @@ const SPECIAL_TOKENS: usize = 2;
 /// A closing sentence of fewer tokens says too little to stand alone.
 const MIN_CLOSING_TOKENS: usize = 8;
 
+/// A statement of more tokens than this has its opening sentence embedded too, if that is short.
+const TITLED_FROM: usize = 64;
+const TITLE_TOKENS: Range<usize> = 5..48;
+
+/// The opening sentence of a long text.
+pub fn title(text: &str, tokens: &[Range<usize>]) -> Option<Range<usize>> {
+    let starts = tokens
+        .get(TITLE_TOKENS)
+        .filter(|_| tokens.len() > TITLED_FROM)?
+        .iter()
+        .map(|token| text.floor_char_boundary(token.start));
+    starts
+        .map(|end| 0..end)
+        .find(|title| is_sentence_break(&text[title.clone()], &text[title.end..]))
+}
+
 /// The byte ranges of `text` to embed, given those of its tokens.
 ///
 /// The first window is as long as the model allows, since it gives the gist. Later ones are half

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::inspect::Inspector;
-use super::{Engmem, Filter, Memory};
+use super::{Engmem, Filter, Memory, ModelInfo};
 use crate::domain::error::Result;
 use crate::domain::time::Timestamp;
 use crate::store::{Counts, Table, TagCount, sibling};
@@ -57,19 +57,7 @@ pub struct Stats {
     #[serde(flatten)]
     pub counts: Counts,
     /// None if embeddings are turned off.
-    pub model: Option<ModelStatus>,
-}
-
-/// The embedding model in use.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct ModelStatus {
-    /// Its name.
-    pub name: String,
-    /// The folder for its files.
-    pub folder: Option<String>,
-    /// Whether they are there.
-    pub downloaded: bool,
+    pub model: Option<ModelInfo>,
 }
 
 impl Engmem {
@@ -103,11 +91,7 @@ impl Engmem {
     pub fn stats(&mut self) -> Result<Stats> {
         let counts = self.store.existing()?.read(|reader| reader.counts())?;
         let size = |path: PathBuf| path.metadata().map_or(0, |file| file.len());
-        let model = self.embeddings.0.as_ref().map(|slot| ModelStatus {
-            name: slot.manifest.name.clone(),
-            folder: slot.cache.folder(&slot.manifest).map(|folder| folder.display().to_string()),
-            downloaded: slot.cache.has(&slot.manifest),
-        });
+        let model = self.model_status()?.model;
         let bytes = size(self.path().into()) + size(sibling(self.path(), "-wal"));
         Ok(Stats { path: self.path().display().to_string(), bytes, counts, model })
     }

@@ -64,7 +64,9 @@ impl Inspector<'_> {
             .retrieved_since(&now.plus_days(-RECENT_DAYS).unwrap_or(now).day())?
             .into_iter()
             .collect();
-        let also = in_conflict.iter().cloned().collect();
+        let drafts = reader
+            .select_all(&Selection { statuses: vec![Status::Draft], ..Selection::default() })?;
+        let also = in_conflict.iter().cloned().chain(drafts).collect();
         let live = Selection {
             statuses: Status::LIVE.into(),
             in_force_at: Some(now),

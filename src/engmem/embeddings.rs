@@ -1,6 +1,6 @@
 //! Vectors where they can be had, and a reason in words where they cannot.
 
-use super::{ModelChoice, Options};
+use super::{Engmem, ModelChoice, Options};
 use crate::domain::error::{Error, Result};
 use crate::domain::id::MemoryId;
 use crate::domain::passage::Passage;
@@ -17,7 +17,12 @@ const SMALL_BACKLOG_MEMORIES: u32 = 8;
 const SMALL_BACKLOG_BYTES: usize = 2000;
 
 #[derive(Default)]
-pub struct Embeddings(pub Option<ModelSlot>);
+pub struct Embeddings {
+    /// None if embeddings are turned off.
+    pub slot: Option<ModelSlot>,
+    /// Whether the user named no model, so that the store's own is used.
+    follows_store: bool,
+}
 
 /// The model, or why there is none.
 pub type Available<'a> = Result<&'a Model, String>;
@@ -31,33 +36,41 @@ pub struct Embedded {
 impl Embeddings {
     pub fn new(options: &Options) -> Result<Self> {
         let manifest = match &options.model {
-            ModelChoice::Off => return Ok(Self(None)),
+            ModelChoice::Off => return Ok(Self::default()),
             ModelChoice::Default => Manifest::named(None)?,
             ModelChoice::Named(name) => Manifest::named(Some(name))?,
         };
-        Ok(Self(Some(ModelSlot::new(
+        let slot = ModelSlot::new(
             manifest,
             ModelCache::from_env(),
             options.resident,
             options.reporter.clone(),
-        ))))
+        );
+        Ok(Self { slot: Some(slot), follows_store: options.model == ModelChoice::Default })
     }
 
-    pub fn warm_up(&mut self, workload: Workload) {
-        if let Some(slot) = &mut self.0 {
-            slot.warm_up(workload);
+    /// The slot of the model that made the `stored` vectors, if that is the one to use.
+    pub fn slot_for(&mut self, stored: Option<String>) -> Result<&mut ModelSlot, String> {
+        let slot = self.slot.as_mut().ok_or("embeddings are turned off")?;
+        let Some(stored) = stored.filter(|stored| *stored != slot.manifest.identity()) else {
+            return Ok(slot);
+        };
+        let known = Manifest::named(Some(Manifest::name_in(&stored))).ok();
+        match known.filter(|manifest| self.follows_store && manifest.identity() == stored) {
+            Some(manifest) => *slot = slot.for_another(manifest),
+            None => {
+                return Err(format!(
+                    "the store's vectors were made by {stored}; `engmem model use {}` makes them again",
+                    slot.manifest.name
+                ));
+            }
         }
+        Ok(slot)
     }
 
     /// The model, unless it is off, out of reach, or not the one that made `stored` vectors.
     pub fn model(&mut self, stored: Option<String>, workload: Workload) -> Available<'_> {
-        let slot = self.0.as_mut().ok_or("embeddings are turned off")?;
-        match stored.filter(|stored| *stored != slot.manifest.identity()) {
-            Some(other) => Err(format!(
-                "the store's vectors were made by {other}; `engmem rebuild` makes them again"
-            )),
-            None => slot.get(workload).map_err(|error| in_words(&error)),
-        }
+        self.slot_for(stored)?.get(workload).map_err(|error| in_words(&error))
     }
 
     pub fn model_for(&mut self, store: &Store, workload: Workload) -> Result<Available<'_>> {
@@ -65,7 +78,21 @@ impl Embeddings {
     }
 }
 
-fn in_words(error: &Error) -> String {
+impl Engmem {
+    /// Starts to load the store's model, so that other work can go on meanwhile.
+    pub(super) fn warm_up(&mut self) -> Result<()> {
+        let stored = match self.store.exists() {
+            true => self.store.existing()?.read(|reader| reader.vector_model())?,
+            false => None,
+        };
+        if let Ok(slot) = self.embeddings.slot_for(stored) {
+            slot.warm_up(Workload::Brief);
+        }
+        Ok(())
+    }
+}
+
+pub fn in_words(error: &Error) -> String {
     error.hint().map_or_else(|| error.to_string(), |hint| format!("{error}; {hint}"))
 }
 

@@ -9,6 +9,7 @@ use super::{Engmem, Filter, Memory};
 use crate::domain::error::{Error, Result};
 use crate::domain::time::Timestamp;
 use crate::embed::Workload;
+use crate::parallel;
 use crate::search::{
     Candidate, Explanation, KeywordMatches, MAX_EMBEDDED_WORDINGS, Meanings, Query, excerpt, fuse,
 };
@@ -83,7 +84,7 @@ impl Engmem {
             return Err(Error::invalid("the limit is 0").with_hint("ask for at least one result"));
         }
         if self.store.exists() {
-            self.embeddings.warm_up(Workload::Brief);
+            self.warm_up()?;
         }
         self.clear_small_backlog()?;
         let mut warnings = self.log_warnings.clone();
@@ -135,17 +136,26 @@ fn candidates(
     Selected { selection, earlier_wordings }: &Selected,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Candidate>> {
-    if embeddings.0.is_some() && reader.count_memories()? == 0 {
+    if embeddings.slot.is_some() && reader.last_key()? == 0 {
         return Ok(Vec::new());
     }
-    // Keywords come first: the model is still loading.
-    let mut keywords = KeywordMatches::find(reader, query, selection, search.limit)?;
+    // The model loads and embeds the query while the keywords are looked up.
+    let stored = reader.vector_model()?;
+    let (keywords, meaning) = parallel::join(
+        || KeywordMatches::find(reader, query, selection, search.limit),
+        || {
+            let model = embeddings.model(stored, Workload::Brief)?;
+            let embed =
+                || model.can_read(&query.text)?.then(|| model.embed_query(&query.text)).transpose();
+            let vector = embed().map_err(|error| error.to_string())?;
+            Ok::<_, String>((model, vector.ok_or("the model does not know this script")?))
+        },
+    );
+    let mut keywords = keywords?;
     keywords.add_wordings(reader, query, earlier_wordings)?;
-    let model = match embeddings.model(reader.vector_model()?, Workload::Brief) {
-        Ok(model) if model.can_read(&query.text)? => model,
-        unusable => {
-            let reason =
-                unusable.err().unwrap_or_else(|| "the model does not know this script".into());
+    let (model, vector) = match meaning {
+        Ok(embedded) => embedded,
+        Err(reason) => {
             warnings.push(format!("searched by keywords only: {reason}"));
             return Ok(fuse(&keywords, None));
         }
@@ -156,7 +166,6 @@ fn candidates(
             "searched by keywords only in {awaiting} of {all} memories, which have no vectors yet; `engmem rebuild` makes them"
         ));
     }
-    let vector = model.embed_query(&query.text)?;
     let mut meanings = Meanings::find(reader, &vector, selection, &keywords, search.limit)?;
     meanings.add_wordings(model, &vector, earlier_wordings)?;
     if let left @ 1.. = earlier_wordings.len().saturating_sub(MAX_EMBEDDED_WORDINGS) {

@@ -16,7 +16,7 @@ use crate::domain::vocabulary::Status;
 use crate::domain::words;
 
 /// How many statements that hold the words of a symbol are read for the symbol itself.
-const MAX_NAMING: u32 = 200;
+const MAX_NAMING: usize = 200;
 
 /// A memory about the code that was asked about.
 #[derive(Clone, Debug, Serialize)]
@@ -142,7 +142,7 @@ impl Inspector<'_> {
         let citing = self.reader.pinned_in_symbol(&dotted)?;
         let name = dotted.rsplit('.').next().unwrap_or_default();
         let mut naming = Vec::new();
-        for key in self.reader.holding_all(&[words::indexed(name)], MAX_NAMING)? {
+        for key in self.reader.holding(&words::indexed(name))?.into_iter().rev().take(MAX_NAMING) {
             naming.extend(self.reader.id_of(key)?.filter(|id| !citing.contains(id)));
         }
         let mut naming = self.in_force_among(naming)?;

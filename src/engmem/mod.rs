@@ -24,6 +24,7 @@ mod lifecycle;
 mod link;
 mod location;
 mod memory;
+mod models;
 mod near;
 mod nightly;
 mod options;
@@ -55,7 +56,7 @@ pub use agent::{
     Started, inert_json,
 };
 pub use audit::{Audit, Audited};
-pub use browse::{Listing, ModelStatus, Page, Stats};
+pub use browse::{Listing, Page, Stats};
 pub use cite::{CitationChange, NewCitation};
 pub use collection::Collection;
 use config::Config;
@@ -78,6 +79,7 @@ pub use import::{
 use inspect::Observations;
 use location::StoreSlot;
 pub use memory::{Citation, Memory, Neighbour, Provenance};
+pub use models::{ModelInfo, ModelStatus, Models, Switch};
 pub use near::NearMatch;
 pub use nightly::ScheduleStatus;
 pub use options::{ModelChoice, Options};

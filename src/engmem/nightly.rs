@@ -43,11 +43,11 @@ impl Engmem {
         }
         // A scheduler starts with none of the user's variables.
         let model =
-            self.embeddings.0.is_none().then(|| ("ENGMEM_MODEL".to_owned(), "none".to_owned()));
-        let cache = std::env::var("ENGMEM_CACHE_DIR")
-            .ok()
-            .map(|folder| ("ENGMEM_CACHE_DIR".to_owned(), folder));
-        let job = Job { root, command, environment: model.into_iter().chain(cache).collect() };
+            self.embeddings.slot.is_none().then(|| ("ENGMEM_MODEL".to_owned(), "none".to_owned()));
+        let kept = ["ENGMEM_CACHE_DIR", "ENGMEM_DATA_DIR", "ENGMEM_ENGINE", "ENGMEM_ONNX_RUNTIME"];
+        let kept =
+            kept.into_iter().filter_map(|name| Some((name.to_owned(), std::env::var(name).ok()?)));
+        let job = Job { root, command, environment: model.into_iter().chain(kept).collect() };
         let plan = job.plan(scheduler.map_or_else(schedule::available, Ok)?)?;
         if !dry_run {
             plan.carry_out()?;

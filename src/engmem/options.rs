@@ -31,7 +31,7 @@ pub struct Options {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ModelChoice {
-    /// The default, downloaded on first use.
+    /// The store's own, or for a new store the default, which is downloaded on first use.
     #[default]
     Default,
     /// A supported model, by name.

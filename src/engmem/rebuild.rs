@@ -26,27 +26,16 @@ impl Engmem {
     /// store it changes nothing.
     pub fn rebuild(&mut self) -> Result<Rebuilt> {
         let store = self.store.existing()?;
-        let (counts, stored_model) = store.write(|writer| {
-            writer.rebuild()?;
-            Ok((writer.counts()?, writer.vector_model()?))
-        })?;
+        let counts = store.write(|writer| writer.rebuild().and_then(|()| writer.counts()))?;
         let mut rebuilt = Rebuilt {
             events: counts.events,
             memories: counts.memories,
             embedded: 0,
             warnings: Vec::new(),
         };
-        let wanted_model = self.embeddings.0.as_ref().map(|slot| slot.manifest.identity());
-        let is_other_model =
-            stored_model.zip(wanted_model).is_some_and(|(stored, wanted)| stored != wanted);
-        if counts.awaiting_vectors > 0 || is_other_model {
-            match self.embeddings.model(None, Workload::Sustained) {
-                Ok(model) => {
-                    if is_other_model {
-                        store.write(|writer| writer.discard_vectors())?;
-                    }
-                    rebuilt.embedded = fill_backlog(model, store, &self.reporter)?;
-                }
+        if counts.awaiting_vectors > 0 {
+            match self.embeddings.model_for(store, Workload::Sustained)? {
+                Ok(model) => rebuilt.embedded = fill_backlog(model, store, &self.reporter)?,
                 Err(reason) => {
                     rebuilt.warnings.push(format!("missing vectors were not made: {reason}"))
                 }

@@ -95,7 +95,8 @@ impl Engmem {
         }
         self.reporter.report(Task::Recompute, ids.len() as u64, ids.len() as u64);
 
-        if store.read(|reader| reader.count_awaiting_vectors())? > 0 && self.embeddings.0.is_some()
+        if store.read(|reader| reader.count_awaiting_vectors())? > 0
+            && self.embeddings.slot.is_some()
         {
             match self.embeddings.model_for(store, Workload::Sustained)? {
                 Ok(model) => report.embedded = fill_backlog(model, store, &self.reporter)?,

@@ -67,6 +67,7 @@ impl NewMemory {
                 kind: Some(old.kind),
                 severity: Some(old.severity),
                 scope: old.provenance.scope.clone(),
+                max_age_days: Some(old.max_age_days),
                 ..Details::default()
             },
             ..Self::new(statement)
@@ -182,7 +183,7 @@ pub struct UnresolvedMention {
 impl Engmem {
     /// Stores a memory, pinning the code that it cites.
     pub fn store(&mut self, new: &NewMemory, now: Timestamp) -> Result<Stored> {
-        self.embeddings.warm_up(Workload::Brief);
+        self.warm_up()?;
         let author = self.author(now);
         let mut content = new.details.applied_to(Content {
             statement: tidy(&new.statement),

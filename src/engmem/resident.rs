@@ -50,7 +50,8 @@ impl Engmem {
     /// Gives vectors to a few memories that lack them, if the model is in use and nobody else is
     /// at it. True if there may be more to do.
     pub fn catch_up(&mut self) -> Result<bool> {
-        if !self.embeddings.0.as_ref().is_some_and(|slot| slot.is_in_use()) || !self.store.exists()
+        if !self.embeddings.slot.as_ref().is_some_and(|slot| slot.is_in_use())
+            || !self.store.exists()
         {
             return Ok(false);
         }

@@ -1,5 +1,6 @@
 //! Searching wordings that memories used to have, which no index holds.
 
+use super::keywords::estimate;
 use super::{KeywordMatches, Meanings, Query};
 use crate::domain::error::Result;
 use crate::embed::Model;
@@ -20,25 +21,25 @@ impl KeywordMatches {
             return Ok(());
         }
         for (key, _) in wordings {
-            self.bm25.remove(key);
+            self.set_score(*key, 0.0);
             self.best.retain(|other| other != key);
             for set in [&mut self.complete, &mut self.convincing, &mut self.with_rare_term] {
                 set.remove(key);
             }
         }
-        let (all, terms) = (
-            reader.count_memories()? as f64,
-            Vec::from_iter(query.terms.iter().map(|term| term.text.clone())),
-        );
+        let (all, terms) =
+            (reader.last_key()?, Vec::from_iter(query.terms.iter().map(|term| term.text.clone())));
         let holders = matches_among(wordings, &terms)?;
-        for (term, keys) in terms.chunks(1).zip(&holders) {
-            let frequency = (reader.holding_all(term, u32::MAX)?.len() + keys.len()) as f64;
-            let rarity = ((all - frequency + 0.5) / (frequency + 0.5)).ln().max(1e-6);
-            keys.iter().for_each(|&key| *self.bm25.entry(key).or_default() += rarity);
+        for (term, keys) in terms.iter().zip(&holders) {
+            let gain = estimate(reader.holding(term)?.len() + keys.len(), all);
+            keys.iter().for_each(|&key| self.set_score(key, self.score(key).unwrap_or(0.0) + gain));
         }
-        for (key, _) in wordings.iter().filter(|(key, _)| self.bm25.contains_key(key)) {
-            self.best.push(*key);
-            self.complete.extend(holders.iter().all(|keys| keys.contains(key)).then_some(*key));
+        for (key, _) in wordings {
+            self.best.extend(self.score(*key).map(|_| *key));
+            self.complete.extend(
+                (!holders.is_empty() && holders.iter().all(|keys| keys.contains(key)))
+                    .then_some(*key),
+            );
         }
         Ok(())
     }

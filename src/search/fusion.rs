@@ -11,7 +11,7 @@ use crate::embed::Manifest;
 use crate::store::Key;
 
 /// The share of relevance that comes from meaning; the rest comes from keywords.
-const MEANING_WEIGHT: f64 = 0.7;
+const MEANING_WEIGHT: f64 = 0.65;
 
 #[derive(Clone, Debug)]
 pub struct Candidate {
@@ -38,7 +38,11 @@ pub fn fuse(keywords: &KeywordMatches, meanings: Option<(&Meanings, &Manifest)>)
     let passages = meanings.map(|(meanings, _)| &meanings.0);
     let (floor, weak_below) =
         meanings.map_or((0.0, 0.0), |(_, model)| (model.relevance_floor, model.weak_below));
-    let best_bm25 = keywords.bm25.values().copied().fold(f64::MIN_POSITIVE, f64::max);
+    let best_bm25 = keywords
+        .best
+        .iter()
+        .filter_map(|key| keywords.score(*key))
+        .fold(f64::MIN_POSITIVE, f64::max);
     // When nothing is near, the least bad must not get full marks.
     let best_cosine = passages
         .into_iter()
@@ -52,9 +56,8 @@ pub fn fuse(keywords: &KeywordMatches, meanings: Option<(&Meanings, &Manifest)>)
         .copied()
         .collect();
     let candidate = |key: Key| {
-        let (passage, bm25) =
-            (passages.and_then(|all| all.get(&key)), keywords.bm25.get(&key).copied());
-        let keyword_share = bm25.unwrap_or(0.0) / best_bm25;
+        let (passage, bm25) = (passages.and_then(|all| all.get(&key)), keywords.score(key));
+        let keyword_share = (bm25.unwrap_or(0.0) / best_bm25).min(1.0);
         let is_complete = keywords.complete.contains(&key);
         let convincing = is_complete || keywords.convincing.contains(&key);
         // The model makes little of an error code or a name. Holding every term is as good as a

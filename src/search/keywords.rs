@@ -1,4 +1,7 @@
 //! The keyword side of a search: BM25 scores, and which matches are too good to be chance.
+//!
+//! Listing the holders of a term is a dozen times as quick as scoring them. So each memory first
+//! gets an estimate from the rarity of the terms that it holds, and only the best are scored.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,8 +9,12 @@ use super::{Query, depth};
 use crate::domain::error::Result;
 use crate::store::{Key, Reader, Selection};
 
-/// Past this rank a BM25 score is too small to matter.
-const SCORED: usize = 1000;
+/// Memories scored for each candidate wanted, and the most that are if their estimates are equal.
+const SCORED: usize = 3;
+const SCORED_IN_A_TIE: usize = 20;
+
+/// What BM25 gives for one occurrence in a note of average length, times the term's rarity.
+const SINGLE_OCCURRENCE: f64 = 1.375;
 
 /// A term is rare if it is in at most one memory in this many, or in a handful.
 const RARITY: usize = 100;
@@ -17,14 +24,19 @@ const HANDFUL: usize = 5;
 pub struct KeywordMatches {
     /// The memories that keywords put forward.
     pub best: Vec<Key>,
-    /// Scores of many more, for those that meaning puts forward. Higher is better.
-    pub(super) bm25: HashMap<Key, f64>,
+    /// By key: scores of those, and estimates of the rest. Higher is better, and 0 is no match.
+    scores: Vec<f32>,
     /// Memories that hold a rare term, which is enough to be shown.
     pub(super) with_rare_term: HashSet<Key>,
     /// Memories that hold every term.
     pub(super) complete: HashSet<Key>,
     /// Memories that hold a rare identifier, or rare terms for half of the query.
     pub(super) convincing: HashSet<Key>,
+}
+
+pub(super) fn estimate(holders: usize, all: usize) -> f64 {
+    let (holders, all) = (holders as f64, all as f64);
+    SINGLE_OCCURRENCE * ((all - holders + 0.5) / (holders + 0.5)).ln().max(1e-6)
 }
 
 impl KeywordMatches {
@@ -34,40 +46,104 @@ impl KeywordMatches {
         selection: &Selection,
         limit: usize,
     ) -> Result<Self> {
+        let all = reader.last_key()?;
+        let mut matches = Self { scores: vec![0.0; all + 1], ..Self::default() };
         if query.terms.is_empty() {
             let keys = reader.holding_literal(&query.text, selection, depth(limit))?;
-            let bm25 = keys.iter().map(|&key| (key, 1.0)).collect();
-            return Ok(Self {
-                bm25,
-                complete: keys.iter().copied().collect(),
-                best: keys,
-                ..Self::default()
-            });
+            keys.iter().for_each(|&key| matches.set_score(key, 1.0));
+            return Ok(Self { complete: keys.iter().copied().collect(), best: keys, ..matches });
         }
-        let terms: Vec<String> = query.terms.iter().map(|term| term.text.clone()).collect();
-        let phrases = [&terms[..], &query.compounds].concat();
-        let scored = reader.best_by_keywords(&phrases, selection, depth(limit).max(SCORED))?;
-        let mut matches = Self {
-            best: scored.iter().take(depth(limit)).map(|(key, _)| *key).collect(),
-            bm25: scored.into_iter().collect(),
-            complete: reader.holding_all(&terms, u32::MAX)?.into_iter().collect(),
-            ..Self::default()
-        };
-        let most = (reader.count_memories()? / RARITY).max(HANDFUL);
+        let terms = query.terms.iter().map(|term| term.text.clone());
+        let phrases = Vec::from_iter(terms.chain(query.compounds.iter().cloned()));
+        let holders: Vec<Vec<Key>> =
+            phrases.iter().map(|phrase| reader.holding(phrase)).collect::<Result<_>>()?;
+        let mut matched = Vec::new();
+        for keys in &holders {
+            let gain = estimate(keys.len(), all);
+            for &key in keys {
+                let before = matches.score(key);
+                matched.extend(before.is_none().then_some(key));
+                matches.set_score(key, before.unwrap_or(0.0) + gain);
+            }
+        }
+        matches.note_the_unlikely(query, &holders, (all / RARITY).max(HANDFUL));
+
+        let mut scored = reader
+            .bm25(&phrases, &matches.worth_scoring(reader, matched, selection, depth(limit))?)?;
+        scored.iter().for_each(|&(key, score)| matches.set_score(key, score));
+        scored.sort_by(|a, b| b.1.total_cmp(&a.1));
+        matches.best = scored.into_iter().take(depth(limit)).map(|(key, _)| key).collect();
+        Ok(matches)
+    }
+
+    pub(super) fn score(&self, key: Key) -> Option<f64> {
+        self.scores.get(key as usize).filter(|score| **score > 0.0).map(|&score| score.into())
+    }
+
+    pub(super) fn set_score(&mut self, key: Key, score: f64) {
+        self.scores.get_mut(key as usize).into_iter().for_each(|slot| *slot = score as f32);
+    }
+
+    /// `holders` are those of each term, and then of each compound.
+    fn note_the_unlikely(&mut self, query: &Query, holders: &[Vec<Key>], most: usize) {
+        let of_terms = &holders[..query.terms.len()];
+        let holds = |keys: &Vec<Key>, key: &Key| keys.binary_search(key).is_ok();
+        let fewest = of_terms.iter().min_by_key(|keys| keys.len()).into_iter().flatten();
+        self.complete =
+            fewest.filter(|key| of_terms.iter().all(|keys| holds(keys, key))).copied().collect();
+
         let is_identifier =
             query.terms.iter().map(|term| term.is_identifier).chain(std::iter::repeat(true));
-        let mut rare_terms: HashMap<Key, usize> = HashMap::new();
-        for (phrase, is_identifier) in phrases.chunks(1).zip(is_identifier) {
-            let holders = reader.holding_all(phrase, most as u32 + 1)?;
-            for &key in holders.iter().filter(|_| holders.len() <= most) {
+        let mut rare_terms = HashMap::<Key, usize>::new();
+        for (keys, is_identifier) in
+            holders.iter().zip(is_identifier).filter(|(keys, _)| keys.len() <= most)
+        {
+            for &key in keys {
                 let count = rare_terms.entry(key).or_default();
                 *count += 1;
-                if is_identifier || *count * 2 >= terms.len() {
-                    matches.convincing.insert(key);
+                if is_identifier || *count * 2 >= query.terms.len() {
+                    self.convincing.insert(key);
                 }
             }
         }
-        matches.with_rare_term = rare_terms.into_keys().collect();
-        Ok(matches)
+        self.with_rare_term = rare_terms.into_keys().collect();
+    }
+
+    /// The selected memories with the best estimates, the newest first among equals.
+    fn worth_scoring(
+        &self,
+        reader: &Reader,
+        mut matched: Vec<Key>,
+        selection: &Selection,
+        depth: usize,
+    ) -> Result<Vec<Key>> {
+        let best_of = |keys: &mut Vec<Key>| {
+            let order = |a: &Key, b: &Key| {
+                (self.score(*b), b)
+                    .partial_cmp(&(self.score(*a), a))
+                    .unwrap_or(std::cmp::Ordering::Equal)
+            };
+            let (wanted, most) =
+                (depth.saturating_mul(SCORED), depth.saturating_mul(SCORED_IN_A_TIE));
+            if keys.len() <= wanted {
+                return keys.clone();
+            }
+            let least = self.score(*keys.select_nth_unstable_by(wanted, order).1);
+            // Those that tie for the last place matter only if few are clearly ahead of them.
+            let ahead = keys[..wanted].iter().filter(|key| self.score(**key) > least).count();
+            let end = if ahead >= depth { wanted } else { most.min(keys.len()) };
+            if end < keys.len() {
+                keys.select_nth_unstable_by(end, order);
+            }
+            keys[..end].iter().copied().filter(|key| self.score(*key) >= least).collect()
+        };
+        // Most filters pass nearly everything, so the best of all are tried first.
+        let mut best = best_of(&mut matched);
+        best.sort_unstable();
+        let selected = reader.select_among(selection, &best)?;
+        if best.len() == matched.len() || selected.len() * 4 >= best.len() * 3 {
+            return Ok(selected);
+        }
+        Ok(best_of(&mut reader.select_among(selection, &matched)?))
     }
 }

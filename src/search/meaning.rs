@@ -1,6 +1,6 @@
 //! The vector side of a search: each memory's nearest passage.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{KeywordMatches, depth};
 use crate::domain::error::Result;
@@ -11,6 +11,9 @@ const LATER_PASSAGE_WEIGHT: f64 = 0.8;
 
 /// Passages shortlisted for each candidate wanted.
 const SHORTLIST_FACTOR: usize = 2;
+
+/// How much longer a second shortlist is, if a filter has left too little of the first.
+const WIDENING: usize = 16;
 
 #[derive(Debug, Default)]
 pub struct Meanings(pub(super) HashMap<Key, PassageMatch>);
@@ -30,17 +33,31 @@ impl Meanings {
         keywords: &KeywordMatches,
         limit: usize,
     ) -> Result<Self> {
-        let passages =
-            match selected_shortlist(reader, vector, selection, depth(limit) * SHORTLIST_FACTOR)? {
-                // A later passage that missed the shortlist is too far off to lift its memory.
-                Some(shortlist) => {
-                    let (passages, keys): (Vec<i64>, Vec<Key>) = shortlist.into_iter().unzip();
-                    reader.compare_with(vector, &passages, &[&keys[..], &keywords.best].concat())?
-                }
-                None => reader.compare_with_selected(vector, selection)?,
-            };
         let mut meanings = Self::default();
-        passages.into_iter().for_each(|passage| meanings.consider(passage));
+        match selected_shortlist(
+            reader,
+            vector,
+            selection,
+            depth(limit).saturating_mul(SHORTLIST_FACTOR),
+        )? {
+            Some(shortlist) => {
+                // A later passage that missed the shortlist is too far off to lift its memory.
+                let opened: HashSet<Key> =
+                    shortlist.iter().filter(|it| it.range.start == 0).map(|it| it.key).collect();
+                let keys = shortlist.iter().map(|it| it.key).chain(keywords.best.iter().copied());
+                let keys =
+                    Vec::from_iter(BTreeSet::from_iter(keys.filter(|key| !opened.contains(key))));
+                let openings = reader.compare_with_openings(vector, &keys)?;
+                shortlist
+                    .into_iter()
+                    .chain(openings)
+                    .for_each(|passage| meanings.consider(passage));
+            }
+            None => reader
+                .compare_with_selected(vector, selection)?
+                .into_iter()
+                .for_each(|passage| meanings.consider(passage)),
+        }
         Ok(meanings)
     }
 
@@ -65,14 +82,18 @@ fn selected_shortlist(
     reader: &Reader,
     vector: &[f32],
     selection: &Selection,
-    size: usize,
-) -> Result<Option<Vec<(i64, Key)>>> {
-    let Some(mut shortlist) = reader.shortlist(vector, size)? else { return Ok(None) };
-    let is_everything = shortlist.len() < size;
-    let keys: Vec<Key> = shortlist.iter().map(|(_, key)| *key).collect();
-    let selected: HashSet<Key> = reader.select_among(selection, &keys)?.into_iter().collect();
-    shortlist.retain(|(_, key)| selected.contains(key));
-    // A few long notes can fill the list as well as a filter can empty it.
-    let is_enough = shortlist.len() * 2 >= size && selected.len() * 8 >= size;
-    Ok((is_everything || is_enough).then_some(shortlist))
+    wanted: usize,
+) -> Result<Option<Vec<PassageMatch>>> {
+    for size in [wanted, wanted.saturating_mul(WIDENING)] {
+        let mut shortlist = reader.shortlist(vector, size)?;
+        let (is_everything, keys) =
+            (shortlist.len() < size, Vec::from_iter(shortlist.iter().map(|it| it.key)));
+        let selected: HashSet<Key> = reader.select_among(selection, &keys)?.into_iter().collect();
+        shortlist.retain(|passage| selected.contains(&passage.key));
+        // A few long notes can fill the list as well as a filter can empty it.
+        if is_everything || (shortlist.len() * 2 >= wanted && selected.len() * 8 >= wanted) {
+            return Ok(Some(shortlist));
+        }
+    }
+    Ok(None)
 }

@@ -16,7 +16,7 @@ const STALE_FACTOR: f64 = 0.92;
 pub struct Explanation {
     /// Between the query and the nearest passage. None without vectors.
     pub cosine: Option<f64>,
-    /// None if the memory is not among the best keyword matches.
+    /// None if it holds no term of the query; an estimate if it is not among the best that do.
     pub bm25: Option<f64>,
     /// What the cosine adds, relative to the best one.
     pub meaning: f64,

@@ -13,6 +13,8 @@ mod retrievals;
 mod review;
 mod scores;
 mod selection;
+mod signs;
+mod staging;
 mod stats;
 #[cfg(test)]
 mod tests;
@@ -172,6 +174,11 @@ impl Writer<'_> {
     fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
         Ok(self.0.0.prepare_cached(sql)?.execute(params)?)
     }
+}
+
+/// Numbers for `rarray(?)`.
+fn array(numbers: &[i64]) -> rusqlite::vtab::array::Array {
+    Vec::from_iter(numbers.iter().map(|&number| number.into())).into()
 }
 
 impl From<rusqlite::Error> for Error {

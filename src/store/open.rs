@@ -115,6 +115,7 @@ pub(super) fn connect(path: Option<&Path>, flags: OpenFlags) -> Result<Connectio
         None => Connection::open_in_memory_with_flags(flags)?,
     };
     connection.busy_timeout(BUSY_TIMEOUT)?;
+    rusqlite::vtab::array::load_module(&connection)?;
     connection.set_prepared_statement_cache_capacity(64);
     // Otherwise SQLite plans a statement again for each new value that is bound to it.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
@@ -126,7 +127,7 @@ pub(super) fn connect(path: Option<&Path>, flags: OpenFlags) -> Result<Connectio
          -- Without it, INSERT OR REPLACE would slip past the triggers that guard the events.
          PRAGMA recursive_triggers = ON;
          -- A search touches a little of many pages, which is cheaper than copying each.
-         PRAGMA mmap_size = 268435456;
+         PRAGMA mmap_size = 1073741824;
          PRAGMA foreign_keys = ON;
          PRAGMA journal_size_limit = 8388608;",
     )?;

@@ -14,8 +14,8 @@ pub struct Waiting {
     pub need: Need,
     /// From 0, for high severity.
     pub severity_rank: u8,
-    /// A Julian day.
-    pub vouched_at: f64,
+    /// The Julian day on which it was last vouched for, or for a draft, written.
+    pub since: f64,
 }
 
 /// A citation as it was last found.
@@ -34,8 +34,8 @@ impl Reader<'_> {
         let needs = [Need::Stale, Need::Expired, Need::Draft, Need::Revalidate];
         let values = named_params! { ":checkout": checkout, ":now": now };
         self.rows(include_str!("waiting.sql"), values, |row| {
-            let (key, need, severity_rank, vouched_at): (_, u8, _, _) = row.try_into()?;
-            Ok(Waiting { key, need: needs[usize::from(need)], severity_rank, vouched_at })
+            let (key, need, severity_rank, since): (_, u8, _, _) = row.try_into()?;
+            Ok(Waiting { key, need: needs[usize::from(need)], severity_rank, since })
         })
     }
 

@@ -1,7 +1,7 @@
 //! Which memories a search or a listing is about, as a condition on `memories AS m`.
 
-use rusqlite::params_from_iter;
 use rusqlite::types::Value;
+use rusqlite::{ToSql, params_from_iter};
 use serde_json::json;
 
 use super::{Key, Reader};
@@ -145,10 +145,12 @@ impl Reader<'_> {
     pub fn select_among(&self, selection: &Selection, keys: &[Key]) -> Result<Vec<Key>> {
         let condition = selection.condition();
         let sql = format!(
-            "SELECT m.key FROM json_each(?) AS wanted CROSS JOIN memories AS m INDEXED BY memories_in_force
+            "SELECT m.key FROM rarray(?) AS wanted CROSS JOIN memories AS m INDEXED BY memories_in_force
                ON m.key = wanted.value WHERE {}",
             condition.sql
         );
-        self.column(&sql, condition.after([json!(keys).to_string().into()]))
+        let keys = super::array(keys);
+        let values = condition.values.iter().map(|value| value as &dyn ToSql);
+        self.column(&sql, params_from_iter([&keys as &dyn ToSql].into_iter().chain(values)))
     }
 }

@@ -51,6 +51,11 @@ impl Reader<'_> {
         self.count("SELECT count(*) FROM memories", [])
     }
 
+    /// At least the number of memories, and found without counting them. Only forgetting parts the two.
+    pub fn last_key(&self) -> Result<usize> {
+        self.count("SELECT coalesce(max(key), 0) FROM memories", [])
+    }
+
     pub fn counts(&self) -> Result<Counts> {
         let by = |column: &str| {
             let sql = format!("SELECT {column}, count(*) FROM memories GROUP BY 1");

@@ -1,19 +1,17 @@
 //! The FTS5 index of statements and labels.
 
-use std::collections::HashSet;
-
 use rusqlite::params;
 
-use super::{Key, Reader, Selection, Store, Writer};
+use super::{Key, Reader, Selection, Store, Writer, array};
 use crate::domain::error::Result;
 use crate::domain::record::Record;
 use crate::domain::words;
 
-/// Phrases as an FTS5 query. Each is quoted, so that nothing in it can be syntax.
-fn expression(phrases: &[String], operator: &str) -> String {
+/// Any of the phrases, as an FTS5 query. Each is quoted, so that nothing in it can be syntax.
+fn expression(phrases: &[String]) -> String {
     let quoted =
         |phrase: &String| format!("\"{}\"", phrase.replace('"', "\"\"").replace('\0', " "));
-    phrases.iter().map(quoted).collect::<Vec<_>>().join(operator)
+    phrases.iter().map(quoted).collect::<Vec<_>>().join(" OR ")
 }
 
 /// For each term, those of `texts` that hold it, by the rules of the index.
@@ -25,51 +23,29 @@ pub fn matches_among(texts: &[(Key, String)], terms: &[String]) -> Result<Vec<Ve
                 params![key, words::indexed(text)],
             )?;
         }
-        terms.chunks(1).map(|term| writer.holding_all(term, u32::MAX)).collect()
+        terms.iter().map(|term| writer.holding(term)).collect()
     })
 }
 
 impl Reader<'_> {
-    /// The best selected memories that hold any of the phrases, with BM25 scores: higher is better.
-    pub fn best_by_keywords(
-        &self,
-        phrases: &[String],
-        selection: &Selection,
-        limit: usize,
-    ) -> Result<Vec<(Key, f64)>> {
-        // Most filters pass nearly everything, and a common word has thousands of matches to test.
-        // So the best of all are tried first; they will do unless the filter could have cut them short.
-        let (query, fetched) =
-            (expression(phrases, " OR "), limit.saturating_add(limit / 8).min(u32::MAX as usize));
-        let mut best: Vec<(Key, f64)> = self.rows(
-            "SELECT rowid, -bm25(memory_text) AS score FROM memory_text WHERE memory_text MATCH ? ORDER BY score DESC LIMIT ?",
-            params![query, fetched as u32],
+    /// The BM25 scores of these memories for the phrases: higher is better.
+    ///
+    /// FTS5 fixes k1 at 1.2, but counting each occurrence twice comes to the same as halving it.
+    /// Repeating a word then says less, which ranks notes better.
+    pub fn bm25(&self, phrases: &[String], keys: &[Key]) -> Result<Vec<(Key, f64)>> {
+        // The plus keeps SQLite from starting the search anew for each key.
+        self.rows(
+            "SELECT rowid, -bm25(memory_text, 2, 2) FROM memory_text WHERE memory_text MATCH ? AND +rowid IN rarray(?)",
+            params![expression(phrases), array(keys)],
             |row| row.try_into(),
-        )?;
-        let is_everything = best.len() < fetched;
-        let keys: Vec<Key> = best.iter().map(|(key, _)| *key).collect();
-        let selected: HashSet<Key> = self.select_among(selection, &keys)?.into_iter().collect();
-        best.retain(|(key, _)| selected.contains(key));
-        if is_everything || best.len() >= limit {
-            best.truncate(limit);
-            return Ok(best);
-        }
-        let condition = selection.condition();
-        let sql = format!(
-            "SELECT m.key, -bm25(memory_text) AS score
-             FROM memory_text CROSS JOIN memories AS m INDEXED BY memories_in_force
-               ON m.key = memory_text.rowid
-             WHERE memory_text MATCH ? AND {} ORDER BY score DESC LIMIT {limit}",
-            condition.sql
-        );
-        self.rows(&sql, condition.after([query.into()]), |row| row.try_into())
+        )
     }
 
-    /// Up to `limit` memories that hold all of the phrases.
-    pub fn holding_all(&self, phrases: &[String], limit: u32) -> Result<Vec<Key>> {
+    /// The memories that hold a phrase, in order.
+    pub fn holding(&self, phrase: &String) -> Result<Vec<Key>> {
         self.column(
-            "SELECT rowid FROM memory_text WHERE memory_text MATCH ? LIMIT ?",
-            params![expression(phrases, " AND "), limit],
+            "SELECT rowid FROM memory_text WHERE memory_text MATCH ?",
+            [expression(std::slice::from_ref(phrase))],
         )
     }
 

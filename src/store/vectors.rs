@@ -1,21 +1,15 @@
-//! Passages' vectors, and the sqlite-vec index of their signs.
-//!
-//! Comparing one bit a dimension is ten times as quick as comparing floats, and a shortlist made
-//! that way holds nearly all of the true nearest. Every score is then taken from the floats.
+//! Passages' vectors. Their signs give a shortlist, and every score is then taken from the floats.
 
 use std::ops::Range;
 
 use rusqlite::{Row, params};
-use serde_json::json;
 
-use super::{Key, Reader, Selection, Writer};
+use super::signs::signs_of;
+use super::{Key, Reader, Selection, Writer, array};
 use crate::domain::content::revision_of;
 use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
 use crate::domain::passage::Passage;
-
-/// sqlite-vec refuses a larger k.
-const MAX_SHORTLIST: usize = 4096;
 
 const MATCH_COLUMNS: &str =
     "p.memory_key, p.start_byte, p.end_byte, 1 - vec_distance_cosine(p.vector, ?)";
@@ -34,7 +28,7 @@ impl PassageMatch {
     }
 }
 
-fn blob(vector: &[f32]) -> Vec<u8> {
+pub(super) fn blob(vector: &[f32]) -> Vec<u8> {
     vector.iter().flat_map(|component| component.to_le_bytes()).collect()
 }
 
@@ -58,38 +52,23 @@ impl Reader<'_> {
         )
     }
 
-    /// The `count` passages whose signs are nearest, each with its memory. None if there can be no
-    /// such list.
-    pub fn shortlist(&self, vector: &[f32], count: usize) -> Result<Option<Vec<(i64, Key)>>> {
-        if count > MAX_SHORTLIST || self.vector_model()?.is_none() {
-            return Ok(None);
-        }
-        self.rows(
-            "SELECT p.id, p.memory_key FROM passage_signs AS s CROSS JOIN passages AS p ON p.id = s.rowid
-             WHERE s.signs MATCH vec_quantize_binary(?) AND s.k = ?",
-            params![blob(vector), count as u32],
-            |row| row.try_into(),
-        )
-        .map(Some)
+    /// Compares `vector` with the `count` passages whose signs suit it best.
+    pub fn shortlist(&self, vector: &[f32], count: usize) -> Result<Vec<PassageMatch>> {
+        let mut ids = self.nearest_by_signs(vector, count)?;
+        ids.sort_unstable();
+        let sql = format!(
+            "SELECT {MATCH_COLUMNS} FROM rarray(?) AS wanted CROSS JOIN passages AS p ON p.id = wanted.value"
+        );
+        self.rows(&sql, params![blob(vector), array(&ids)], PassageMatch::from_row)
     }
 
-    /// Compares `vector` with these passages, and with the first passage of each of these memories.
-    pub fn compare_with(
-        &self,
-        vector: &[f32],
-        passages: &[i64],
-        keys: &[Key],
-    ) -> Result<Vec<PassageMatch>> {
+    /// Compares `vector` with the first passage of each of these memories.
+    pub fn compare_with_openings(&self, vector: &[f32], keys: &[Key]) -> Result<Vec<PassageMatch>> {
         let sql = format!(
-            "SELECT {MATCH_COLUMNS} FROM passages AS p WHERE p.id IN (
-                 SELECT value FROM json_each(?)
-                 UNION SELECT (SELECT min(id) FROM passages WHERE memory_key = value) FROM json_each(?))"
+            "SELECT {MATCH_COLUMNS} FROM rarray(?) AS wanted
+             CROSS JOIN passages AS p ON p.id = (SELECT min(id) FROM passages WHERE memory_key = wanted.value)"
         );
-        self.rows(
-            &sql,
-            params![blob(vector), json!(passages).to_string(), json!(keys).to_string()],
-            PassageMatch::from_row,
-        )
+        self.rows(&sql, params![blob(vector), array(keys)], PassageMatch::from_row)
     }
 
     /// Compares `vector` with every passage of the selection.
@@ -121,17 +100,13 @@ impl Writer<'_> {
             "SELECT key FROM memories JOIN awaiting_vectors ON memory_key = key WHERE id = ? AND revision = ?",
             params![id, revision_of(statement)],
         )?;
-        let (Some(key), Some(first)) = (awaiting, passages.first()) else { return Ok(()) };
-        match self.vector_model()? {
-            Some(present) if present != model => return Ok(()),
-            Some(_) => {}
-            None => {
-                self.execute(
-                    "INSERT INTO vector_model (only_row, identity) VALUES (1, ?)",
-                    [model],
-                )?;
-                self.create_vector_index(first.vector.len())?;
-            }
+        let Some(key) = awaiting else { return Ok(()) };
+        self.execute(
+            "INSERT OR IGNORE INTO vector_model (only_row, identity) VALUES (1, ?)",
+            [model],
+        )?;
+        if self.vector_model()?.as_deref() != Some(model) {
+            return Ok(());
         }
         for passage in passages {
             let vector = blob(&passage.vector);
@@ -139,10 +114,7 @@ impl Writer<'_> {
                 "INSERT INTO passages (memory_key, start_byte, end_byte, vector) VALUES (?, ?, ?, ?)",
                 params![key, passage.range.start as i64, passage.range.end as i64, vector],
             )?;
-            self.execute(
-                "INSERT INTO passage_signs (rowid, signs) VALUES (?, vec_quantize_binary(?))",
-                params![self.0.0.last_insert_rowid(), vector],
-            )?;
+            self.put_signs(self.0.0.last_insert_rowid(), &signs_of(&vector))?;
         }
         self.execute("DELETE FROM awaiting_vectors WHERE memory_key = ?", [key]).map(drop)
     }
@@ -153,46 +125,23 @@ impl Writer<'_> {
     }
 
     pub(super) fn drop_vectors(&self, key: Key) -> Result<()> {
-        for passage in
-            self.column::<i64>("DELETE FROM passages WHERE memory_key = ? RETURNING id", [key])?
-        {
-            self.execute("DELETE FROM passage_signs WHERE rowid = ?", [passage])?;
+        let sql = "DELETE FROM passages WHERE memory_key = ? RETURNING id, length(vector)";
+        for (passage, bytes) in self.rows(sql, [key], |row| <(i64, u32)>::try_from(row))? {
+            self.put_signs(passage, &vec![0; (bytes as usize / 4).div_ceil(8)])?;
         }
-        Ok(())
-    }
-
-    /// Throws away every vector, so that another model can make them again.
-    pub fn discard_vectors(&self) -> Result<()> {
-        self.execute("DELETE FROM passages", [])?;
-        self.rebuild_vector_index()
+        self.execute("DELETE FROM staged_passages WHERE memory_key = ?", [key]).map(drop)
     }
 
     pub(super) fn rebuild_vector_index(&self) -> Result<()> {
-        self.execute("DROP TABLE IF EXISTS passage_signs", [])?;
-        self.execute(
-            "DELETE FROM passages WHERE memory_key NOT IN (SELECT key FROM memories)",
-            [],
+        self.0.0.execute_batch(
+            "DELETE FROM passages WHERE memory_key NOT IN (SELECT key FROM memories);
+             DELETE FROM passage_signs;
+             DELETE FROM awaiting_vectors;
+             INSERT INTO awaiting_vectors (memory_key)
+             SELECT key FROM memories WHERE key NOT IN (SELECT memory_key FROM passages);",
         )?;
-        self.execute("DELETE FROM awaiting_vectors", [])?;
-        self.execute(
-            "INSERT INTO awaiting_vectors (memory_key)
-             SELECT key FROM memories WHERE key NOT IN (SELECT memory_key FROM passages)",
-            [],
-        )?;
-        let width = self.count("SELECT vec_length(vector) FROM passages LIMIT 1", [])?;
-        if width == 0 {
-            return self.execute("DELETE FROM vector_model", []).map(drop);
-        }
-        self.create_vector_index(width)?;
-        self.execute("INSERT INTO passage_signs (rowid, signs) SELECT id, vec_quantize_binary(vector) FROM passages", [])
-            .map(drop)
-    }
-
-    fn create_vector_index(&self, width: usize) -> Result<()> {
-        self.execute(
-            &format!("CREATE VIRTUAL TABLE passage_signs USING vec0 (signs bit[{width}])"),
-            [],
-        )
-        .map(drop)
+        self.signs_from_vectors()?.into_iter().try_for_each(|block| {
+            self.execute("INSERT INTO passage_signs (block, signs) VALUES (?, ?)", block).map(drop)
+        })
     }
 }

@@ -12,9 +12,10 @@ WITH candidates AS (
     FROM memories INDEXED BY memories_to_review
     WHERE status = 'draft' OR max_age_days IS NOT NULL OR doubted
 )
-SELECT key, need, (severity != 'high') + (severity = 'low'), julianday(vouched_at)
+SELECT key, need, (severity != 'high') + (severity = 'low'),
+       julianday(iif(status = 'draft', created_at, vouched_at))
 FROM candidates
 WHERE need IS NOT NULL
   AND (status IN ('active', 'draft') OR status = 'superseded' AND valid_until IS NOT NULL)
-  AND (valid_from <= :now OR valid_from = created_at)
+  AND (valid_from <= :now OR valid_from = created_at OR status = 'draft')
   AND (valid_until IS NULL OR valid_until > :now)

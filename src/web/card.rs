@@ -133,6 +133,13 @@ impl<'a> Card<'a> {
     }
 }
 
+/// Each edit once, with all that it set: it is kept or not as a whole.
+fn rival_sides(memory: &Memory) -> Vec<(&RivalEdit, Vec<&RivalEdit>)> {
+    let mut rivals = Vec::from_iter(&memory.rival_edits);
+    rivals.sort_by_key(|rival| (rival.at, rival.event.as_str()));
+    rivals.chunk_by(|a, b| a.event == b.event).map(|fields| (fields[0], fields.to_vec())).collect()
+}
+
 fn rival_value(rival: &RivalEdit) -> String {
     rival.value.as_str().map_or_else(|| rival.value.to_string(), str::to_owned)
 }

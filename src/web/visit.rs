@@ -75,7 +75,8 @@ pub fn page(handler: Handler) -> MethodRouter<Shared> {
 }
 
 pub fn action(handler: Handler) -> MethodRouter<Shared> {
-    post(move |app, uri, form| answer(handler, app, uri, form))
+    // A refusal leaves this address in the browser, where it may be opened again.
+    post(move |app, uri, form| answer(handler, app, uri, form)).get(Redirect::to("/"))
 }
 
 async fn answer(

@@ -177,3 +177,23 @@ fn a_folder_outside_the_checkout_gives_what_was_planted_and_is_patched_only_if_n
     repo.ok(&["undo", id]);
     assert!(files.iter().all(|(path, text)| repo.read(path) == *text));
 }
+
+#[test]
+fn examples_shared_lines_and_short_bodies_with_their_own_subjects_are_left_alone() {
+    let repo = Sandbox::new();
+    let index =
+        "- [A](a.md)\n- [Gone](gone.md) and [B](b.md)\n\n```\n- [Example](example.md)\n```\n";
+    repo.write("m/MEMORY.md", index);
+    for (name, subject) in [("a", "The staging database"), ("b", "The vendor folder")] {
+        repo.write(
+            &format!("m/{name}.md"),
+            format!("---\nname: {name}\ndescription: {subject}\n---\nNever write to it.\n"),
+        );
+    }
+    let audit = repo.run(&["audit", "--dir", "m", "--out", "../audit", "--json"]).json();
+    assert_eq!(findings(&audit, "origin"), ["remove [dangling_entry] m/MEMORY.md#link:gone.md"]);
+    assert_eq!(
+        repo.run(&["patch", "plan", MANIFEST, "--json"]).says("by hand").json()["edits"],
+        json!([])
+    );
+}

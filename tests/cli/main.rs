@@ -20,6 +20,7 @@ mod mcp;
 mod mcp_client;
 mod memories;
 mod model;
+mod model_choice;
 mod node;
 mod promote;
 mod prose;

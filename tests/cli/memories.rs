@@ -173,7 +173,7 @@ fn edited_and_forgotten_text_leaves_every_index_and_can_be_stored_again() {
     repo.ok(&["forget", &id, "--yes"]);
     assert!(repo.find("yak", &[]).iter().all(|hit| *hit == other));
     assert_eq!(
-        repo.sql("SELECT (SELECT count(*) FROM passages) || (SELECT count(*) FROM passage_signs)"),
+        repo.sql("SELECT (SELECT count(*) FROM passages) || (SELECT length(trim(hex(signs), '0')) <= 96 FROM passage_signs)"),
         "11"
     );
     assert!(!["zebra", "yak rule", "stripe", "grazing"].iter().any(|text| repo.files_hold(text)));

@@ -142,17 +142,3 @@ fn commands_that_need_no_vector_never_ask_for_the_model() {
     }
     assert_eq!(requests.lock().unwrap().len(), 0);
 }
-
-#[test]
-fn vectors_of_another_model_are_never_mixed_in() {
-    let repo = Sandbox::with_model();
-    repo.store("One.", &[]);
-    rusqlite::Connection::open(repo.db())
-        .unwrap()
-        .execute("UPDATE vector_model SET identity = 'other@0'", [])
-        .unwrap();
-    repo.run(&["store", "Two."]).exits(0).says("made by other@0");
-    repo.run(&["find", "one"]).exits(0).says("keywords only").says("engmem rebuild");
-    assert_eq!(repo.json(&["rebuild"])["embedded"], 2);
-    assert_eq!(repo.json(&["find", "one"])["warnings"], json!([]));
-}

@@ -157,3 +157,39 @@ fn the_gates_refuse_before_anything_is_written() {
         .exits(1)
         .says("contradicted");
 }
+
+#[test]
+fn a_rule_is_neither_mistaken_for_its_opposite_nor_allowed_to_break_the_file() {
+    let repo = Sandbox::new();
+    repo.write("AGENTS.md", "# Rules\n\n- Do not use mocks in tests.\n\n# Build\n\n```sh\nmake\n```\n\n# Table\n\n| a | b |\n|---|---|\n| 1 | 2 |\n");
+    let lesson = repo.store("A lesson.", &["--kind", "lesson"]);
+    let promote = |section, text, more: &[&str]| {
+        repo.run(
+            &[
+                &[
+                    "promote",
+                    &lesson,
+                    "--force",
+                    "--into",
+                    "AGENTS.md",
+                    "--section",
+                    section,
+                    "--text",
+                    text,
+                ],
+                more,
+            ]
+            .concat(),
+        )
+    };
+    promote("Rules", "use mocks in tests.", &[]).exits(0);
+    promote("Rules", "do not use mocks in tests", &[]).exits(2).says("already");
+    for (text, form) in [("Never run make as root", "a paragraph"), ("make -j2", "a code example")]
+    {
+        assert!(promote("Build", text, &[]).exits(0).stdout.contains(form));
+    }
+    promote("Build", "```sh\nmake all", &[]).exits(2).says("does not close");
+    promote("Table", "x | y", &["--replace", "2"]).exits(2).says("shape of the table");
+    repo.write("AGENTS.md", "# Rules\n");
+    assert_eq!(column(&repo.json(&["patch", "list"])["patches"], "state"), ["void"; 3]);
+}

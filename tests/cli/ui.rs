@@ -156,7 +156,7 @@ fn only_the_page_itself_with_its_token_is_served() {
             "{start} {headers:?}: {answer:?}"
         );
     }
-    assert_eq!(ui.send(&format!("GET /decide?{approve}"), &ui.headers(), "").status, 405);
+    assert_eq!(ui.send(&format!("GET /decide?{approve}"), &ui.headers(), "").status, 303);
     assert_eq!(repo.sql("SELECT status FROM all_memories"), "draft");
 
     let first = ui.send(&format!("GET /?token={}", ui.token), &[host], "").text;
@@ -311,6 +311,20 @@ fn a_selection_is_superseded_by_one_statement_and_a_promotion_takes_one_approval
         .map(|tag| repo.store(&format!("Pin {tag}."), &["--tags", tag, "--kind", "lesson"]));
     let ui = Ui::start(&repo);
     let [one, other] = ids.map(|id| ui.seen(&id));
+    for flag in ["--private", "--scope=web", "--valid-from=2030-01-01"] {
+        let unlike = repo.store("Pin c.", &[flag]);
+        let answer = ui.post(
+            "/decide",
+            &[
+                ("choice", "supersede"),
+                ("seen", &one),
+                ("seen", &ui.seen(&unlike)),
+                ("text", "Pin all."),
+            ],
+        );
+        assert!(answer.status == 422 && answer.text.contains("Pin all.</textarea>"), "{answer:?}");
+        repo.ok(&["archive", &unlike]);
+    }
     ui.post(
         "/decide",
         &[("choice", "supersede"), ("seen", &one), ("seen", &other), ("text", "Pin everything.")],

@@ -22,6 +22,7 @@ mod import;
 mod link;
 mod list;
 mod list_citations;
+mod model;
 mod patch;
 mod path;
 mod promote;
@@ -115,6 +116,7 @@ pub enum Command {
     Undo(undo::Args),
     Promote(promote::Args),
     Audit(audit::Args),
+    Model(model::Args),
     Completions(completions::Args),
 }
 
@@ -168,6 +170,7 @@ impl Command {
             Self::Undo(args) => undo::run(args, context),
             Self::Promote(args) => promote::run(args, context),
             Self::Audit(args) => audit::run(args, context),
+            Self::Model(args) => model::run(args, context),
             Self::Completions(args) => completions::run(args, context),
         }
     }

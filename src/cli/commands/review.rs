@@ -124,6 +124,7 @@ fn act(Context { engmem, out, now }: &mut Context, memory: &Memory, choice: Choi
         Choice::Edit | Choice::Supersede => input::compose(&memory.statement, decide)?,
         _ => decide(String::new())?,
     };
+    out.warn(&decided.warnings);
     decided
         .memories
         .iter()

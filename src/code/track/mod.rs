@@ -77,7 +77,7 @@ impl<'a> Tracker<'a> {
                 Verdict::in_place(pin, CitationState::Unchecked, why)
             }
             (_, Some(lines)) if pin.unseen => declared::check_unseen(pin, lines, entry.file()),
-            (Entry::Absent, None) => self.follow_whole(pin),
+            (Entry::Absent, None) => self.follow_whole(pin, lead),
             (_, None) => Verdict::intact(pin),
             (Entry::Text(file), _) if Some(file.digest()) == pin.file_digest.as_deref() => {
                 Verdict::intact(pin)

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Tracker, path_likeness};
 use crate::code::checkout::Entry;
-use crate::domain::citation::{Pin, Verdict};
+use crate::domain::citation::{Lead, Pin, Verdict};
 use crate::domain::secrets;
 use crate::domain::vocabulary::CitationState;
 
@@ -40,7 +40,29 @@ impl Tracker<'_> {
         pin
     }
 
-    pub(super) fn follow_whole(&self, pin: &Pin) -> Verdict {
+    pub(super) fn follow_whole(&self, pin: &Pin, lead: Option<&Lead>) -> Verdict {
+        // A file that takes another's place has a new name, so edits to old files need no new search.
+        let tree = self.tree.fingerprint_of_new_files();
+        let is_there =
+            |path: &String| !matches!(self.tree.look(path), Entry::Absent | Entry::Barred(_));
+        let path = match lead
+            .filter(|lead| Some(&lead.tree) == tree.as_ref() && lead.path.iter().all(is_there))
+        {
+            Some(lead) => lead.path.clone(),
+            None => self.search_for_whole(pin),
+        };
+        let verdict = match path.clone() {
+            Some(path) => Verdict { state: CitationState::Moved, path, ..Verdict::intact(pin) },
+            None => Verdict::in_place(
+                pin,
+                CitationState::Missing,
+                if pin.is_folder { "the folder is gone" } else { "the file is gone" },
+            ),
+        };
+        Verdict { lead: tree.map(|tree| Lead { tree, path }), ..verdict }
+    }
+
+    fn search_for_whole(&self, pin: &Pin) -> Option<String> {
         let is_new_since_pin = |path: &String| {
             let was_there = |commit: &String| {
                 !matches!(self.tree.look_at(commit, path), Entry::Absent | Entry::Barred(_))
@@ -58,14 +80,7 @@ impl Tracker<'_> {
         let merit = |(path, share): &(String, f32)| share + path_likeness(path, &pin.path) / 4.0;
         let by_content =
             holders.into_iter().max_by(|a, b| merit(a).total_cmp(&merit(b))).map(|(path, _)| path);
-        match by_content.or_else(by_history) {
-            Some(path) => Verdict { state: CitationState::Moved, path, ..Verdict::intact(pin) },
-            None => Verdict::in_place(
-                pin,
-                CitationState::Missing,
-                if pin.is_folder { "the folder is gone" } else { "the file is gone" },
-            ),
-        }
+        by_content.or_else(by_history)
     }
 
     /// The other files, or folders, that have most of the pin's sample, each with its share of it.

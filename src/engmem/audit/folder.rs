@@ -26,12 +26,19 @@ pub const INDEX_FILE: &str = "MEMORY.md";
 /// In an origin, it stands before the name that an entry of an index points to.
 pub const LINK_ANCHOR: &str = "link:";
 
+/// A shorter body, such as "Never write to it", takes its subject from the note's description.
+const SELF_CONTAINED_WORDS: usize = 6;
+
 /// The lines of an index, each with a file that it points to, relative to the index.
 pub fn entries_in(index: &str) -> Vec<(Range<usize>, String)> {
-    let mut end = 0;
+    let (mut end, mut is_in_example) = (0, false);
     let mut entries = Vec::new();
     for line in index.split_inclusive('\n') {
         end += line.len();
+        is_in_example ^= ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
+        if is_in_example {
+            continue;
+        }
         let first = linked_notes(line)
             .into_iter()
             .next()
@@ -143,18 +150,7 @@ impl Engmem {
                         ),
                     ));
                 }
-                let body = file
-                    .document
-                    .as_ref()
-                    .filter(|_| note.is_whole_file)
-                    .map(|document| document.body.trim())
-                    .filter(|body| !body.is_empty());
-                let words = body
-                    .or(entry.claim.as_deref())
-                    .unwrap_or_default()
-                    .split_whitespace()
-                    .collect::<Vec<_>>()
-                    .join(" ");
+                let words = file.words_of(note, &entry);
                 match originals.get(&words) {
                     Some(original) if note.memory.is_ok() => {
                         faults.push((Fault::Duplicate, format!("it repeats {original} exactly")))
@@ -239,6 +235,27 @@ fn plain_id(name: &str) -> String {
 }
 
 impl File<'_> {
+    /// What two notes must share to be duplicates.
+    fn words_of(&self, note: &Found, entry: &Entry) -> String {
+        let spaced = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
+        match self
+            .document
+            .as_ref()
+            .filter(|document| note.is_whole_file && !document.body.trim().is_empty())
+        {
+            None => spaced(entry.claim.as_deref().unwrap_or_default()),
+            Some(Document { body, .. })
+                if body.split_whitespace().count() >= SELF_CONTAINED_WORDS =>
+            {
+                spaced(body)
+            }
+            Some(Document { body, fields, .. }) => {
+                let description = fields.clone().text("description").ok().flatten();
+                spaced(&format!("{} {body}", description.unwrap_or_default()))
+            }
+        }
+    }
+
     fn judge(&self, note: &Found, outline: &Outline) -> (Entry, Vec<(Fault, String)>) {
         let is_index = self.source.rsplit('/').next() == Some(INDEX_FILE);
         let heading = outline.at_line(note.line).filter(|_| !note.is_whole_file || is_index);

@@ -117,7 +117,7 @@ impl Engmem {
         let (author, tracker) = (self.author(now), Tracker::new(&self.checkout));
         let pinner = Pinner::new(&tracker, &gathered, options);
         let mut planner = Planner::new(author, &pinner, gathered.report, options.dry_run);
-        let batch_size = if self.embeddings.0.is_some() { BATCH as usize } else { PLAIN_BATCH };
+        let batch_size = if self.embeddings.slot.is_some() { BATCH as usize } else { PLAIN_BATCH };
         let (total, mut items) = (gathered.items.len() as u64, gathered.items.into_iter());
         while items.len() > 0 {
             self.reporter.report(Task::Import, total - items.len() as u64, total);

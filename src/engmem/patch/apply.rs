@@ -288,6 +288,11 @@ impl Engmem {
         self.patch_target(&patch.files[position].path, patch.folder.as_deref())
     }
 
+    pub(super) fn has_changed_target(&mut self, patch: &Patch) -> bool {
+        self.standings(patch)
+            .is_ok_and(|all| all.iter().any(|(_, standing)| *standing != Standing::Before))
+    }
+
     /// Of each file, and then of each memory.
     fn standings(&mut self, patch: &Patch) -> Result<Vec<(String, Standing)>> {
         let mut standings = Vec::new();

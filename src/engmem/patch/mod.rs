@@ -78,13 +78,16 @@ impl Engmem {
     }
 
     /// Every patch that was planned for this store, the latest first.
-    pub fn patches(&self) -> Result<Vec<Planned>> {
-        Ok(self
-            .journal()?
-            .all()
-            .into_iter()
-            .filter_map(|(id, _)| self.patch(Some(&id)).ok())
-            .collect())
+    pub fn patches(&mut self) -> Result<Vec<Planned>> {
+        let mut patches = Vec::from_iter(
+            self.journal()?.all().into_iter().filter_map(|(id, _)| self.patch(Some(&id)).ok()),
+        );
+        for planned in patches.iter_mut().filter(|planned| planned.state == PatchState::Planned) {
+            if self.has_changed_target(&planned.patch) {
+                planned.state = PatchState::Void;
+            }
+        }
+        Ok(patches)
     }
 
     pub(super) fn unfinished_patches(&self) -> Vec<String> {

@@ -73,9 +73,10 @@ impl Engmem {
                 error.about(&format!("record \"{}\"", entry.id.as_deref().unwrap_or_default()))
             })?;
         }
-        let warnings = Vec::from_iter((files.to_check > 0).then(|| {
-            format!("notes to revalidate by hand, which no edit can do: {}", files.to_check)
+        let mut warnings = Vec::from_iter((files.to_check > 0).then(|| {
+            format!("notes and entries to check by hand, which no edit can do: {}", files.to_check)
         }));
+        warnings.extend(self.changes_since_writing(manifests, files.files.keys()));
         patch.edits.extend(files.edits);
         patch.files = files
             .files
@@ -91,6 +92,31 @@ impl Engmem {
         patch.folder = folder.or(shared_folder
             .map(|folder| if folder == "" { ".".into() } else { folder.display().to_string() }));
         self.propose(patch, warnings, now)
+    }
+
+    /// A decision may have outlived its reason, as when the other of two duplicates has gone.
+    fn changes_since_writing<'a>(
+        &self,
+        manifests: &[PathBuf],
+        targets: impl Iterator<Item = &'a String>,
+    ) -> Option<String> {
+        let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+        let written = manifests
+            .iter()
+            .filter_map(|path| modified(&self.checkout.working_dir().join(path)))
+            .min();
+        let is_newer = |target: &&String| {
+            self.checkout
+                .root()
+                .join(target)
+                .ancestors()
+                .take(2)
+                .any(|path| modified(path) > written)
+        };
+        let target = targets.into_iter().find(is_newer)?;
+        Some(format!(
+            "{target} or its folder has changed since the manifest was written; audit it again, or read the diff with care"
+        ))
     }
 
     fn decided_entries(
@@ -312,9 +338,16 @@ impl FileEdits<'_> {
     }
 
     fn drop_entries(&mut self, record_id: &str, index: &str, name: &str) -> Result<()> {
-        let entries =
-            entries_in(&self.text_of(index)?).into_iter().filter(|(_, target)| target == name);
-        let splices: Vec<Splice> = entries.map(|(line, _)| Splice::remove(line)).collect();
+        let text = self.text_of(index)?;
+        let lines = entries_in(&text)
+            .into_iter()
+            .filter(|(_, target)| target == name)
+            .map(|(line, _)| line);
+        // A line that lists other notes too is for a person to reword.
+        let (own, shared): (Vec<_>, Vec<_>) =
+            lines.partition(|line| linked_notes(&text[line.clone()]).len() == 1);
+        self.to_check += shared.len();
+        let splices: Vec<Splice> = own.into_iter().map(Splice::remove).collect();
         if splices.is_empty() {
             Ok(())
         } else {

@@ -141,11 +141,29 @@ impl Engmem {
             return Err(Error::invalid(format!("{target} is the lesson's own file"))
                 .with_hint("name an instruction file"));
         }
+        if !rule
+            .lines()
+            .filter(|line| line.trim_start().starts_with("```"))
+            .count()
+            .is_multiple_of(2)
+        {
+            return Err(Error::invalid("the rule opens a code block and does not close it")
+                .with_hint("end it with ```"));
+        }
         let without_replaced =
             promotion.replace.as_ref().map_or(text.clone(), |old| text.replacen(old, "", 1));
         let is_there = |part: &str| {
             if bare(&rule).matches(' ').count() > 4 {
-                bare(part).contains(&bare(&rule))
+                // It must begin a sentence: "do not use mocks" does not hold the rule "use mocks".
+                let starts = part
+                    .match_indices(['\n', '.', '!', '?', ':', '|'])
+                    .map(|(at, _)| at)
+                    .chain([0]);
+                let wanted = bare(&rule);
+                starts.into_iter().any(|at| {
+                    bare(&part[at..part.floor_char_boundary(at + 2 * rule.len() + 80)])
+                        .starts_with(&wanted)
+                })
             } else {
                 part.lines().any(|line| bare(line) == bare(&rule))
             }

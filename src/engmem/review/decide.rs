@@ -242,6 +242,9 @@ impl Engmem {
         };
         let edited = self.edit(memory.id.as_str(), &edit, now)?;
         warnings.extend(edited.warnings);
+        if !edited.changed && answer.choice == Choice::Edit {
+            warnings.push("the words are the same, so nothing was changed".into());
+        }
         if answer.choice == Choice::EditAndApprove {
             self.approve(&[edited.memory], now)
         } else {
@@ -249,7 +252,8 @@ impl Engmem {
         }
     }
 
-    /// One new statement takes the place of them all, with all their tags and code.
+    /// One new statement takes the place of them all, with all their tags and code, the highest
+    /// severity and the earliest expiry.
     fn replace(
         &mut self,
         first: &Memory,
@@ -259,10 +263,28 @@ impl Engmem {
         now: Timestamp,
     ) -> Result<Vec<Memory>> {
         let mut new = NewMemory::in_place_of(first, &answer.text);
-        for other in rest.iter().map(|memory| NewMemory::in_place_of(memory, "")) {
-            new.tags.extend(other.tags);
-            new.citations.extend(other.citations);
-            new.private &= other.private;
+        for memory in rest {
+            let NewMemory { tags, citations, private, details, .. } =
+                NewMemory::in_place_of(memory, "");
+            if (private, &details.scope) != (new.private, &new.details.scope)
+                || memory.valid_from > now
+            {
+                let (one, other) = (&first.short_id, &memory.short_id);
+                return Err(Error::invalid(format!(
+                    "{one} and {other} differ in scope, privacy or when they hold"
+                ))
+                .with_hint("supersede each by itself"));
+            }
+            new.tags.extend(tags);
+            new.citations.extend(citations);
+            new.details.severity = new.details.severity.max(details.severity);
+            new.details.max_age_days = Some(
+                [new.details.max_age_days, details.max_age_days]
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .min(),
+            );
         }
         let stored = self.store(&new, now)?;
         warnings.extend(stored.warnings);

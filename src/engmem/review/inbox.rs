@@ -126,7 +126,7 @@ impl Inspector<'_> {
         waiting.sort_unstable_by(|a, b| {
             (a.need, a.severity_rank)
                 .cmp(&(b.need, b.severity_rank))
-                .then(a.vouched_at.total_cmp(&b.vouched_at))
+                .then(a.since.total_cmp(&b.since))
                 .then(a.key.cmp(&b.key))
         });
         let mut listed: HashSet<_, foldhash::fast::FixedState> =

@@ -114,7 +114,7 @@ impl Engmem {
         synced.uncommitted = dirty.iter().filter(|path| is_within(path, log::FOLDER)).count();
         let store = self.store.existing()?;
         if !check
-            && self.embeddings.0.is_some()
+            && self.embeddings.slot.is_some()
             && store.read(|reader| reader.count_awaiting_vectors())? > 0
         {
             match self.embeddings.model_for(store, Workload::Sustained)? {

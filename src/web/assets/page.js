@@ -1,6 +1,9 @@
 // Keys, selection and search as you type. Every page works without this script.
 
 const TYPING_PAUSE_MS = 120;
+const WORD_PAUSE_MS = 800;
+
+let wordEndsAt = 0;
 
 /** @type {(selector: string, within?: ParentNode) => HTMLElement[]} */
 const all = (selector, within = document) =>
@@ -69,13 +72,19 @@ document.addEventListener("keydown", (event) => {
   }
   // A key that is held down must not decide one memory after another.
   if (event.repeat) return;
+  // Nor may the letters of a word that was meant for an editor.
+  if (event.timeStamp < wordEndsAt) {
+    wordEndsAt = event.timeStamp + WORD_PAUSE_MS;
+    return;
+  }
   const item = items()[position] ?? (location.pathname === "/memory" ? items()[0] : undefined);
-  const isForSelection = selection && !selection.hidden && !"xo".includes(event.key);
+  const isForSelection = selection && !selection.hidden && !"xoe".includes(event.key);
   const scopes = [isForSelection ? selection : item, all(".top")[0]];
   const control = scopes
     .flatMap((scope) => (scope ? all("[data-key]", scope) : []))
     .find((each) => each.dataset.key === event.key && each.checkVisibility());
   if (control) event.preventDefault();
+  else if (/^\p{L}$/u.test(event.key)) wordEndsAt = event.timeStamp + WORD_PAUSE_MS;
   control?.click();
 });
 
