@@ -198,7 +198,7 @@ CREATE TABLE passages (
     memory_key INTEGER NOT NULL REFERENCES memories (key) ON DELETE CASCADE,
     start_byte INTEGER NOT NULL,
     end_byte   INTEGER NOT NULL CHECK (end_byte >= start_byte),
-    -- Little-endian 32-bit floats, of length 1.
+    -- One signed byte for each dimension, as sqlite-vec's vec_int8() reads it. Only the direction counts.
     vector     BLOB NOT NULL
 ) STRICT;
 

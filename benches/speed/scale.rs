@@ -144,13 +144,9 @@ fn agreement_with_exact_scan(repo: &Repo, queries: &[String]) -> f64 {
     let agreeing = |query: &String| {
         let (vector, mut exact) = (model.embed(query, None), HashMap::<&str, f32>::new());
         for (id, weight, bytes) in &passages {
-            let dot: f32 = bytes
-                .as_chunks()
-                .0
-                .iter()
-                .zip(&vector)
-                .map(|(own, other)| f32::from_le_bytes(*own) * other)
-                .sum();
+            let numbers = || bytes.iter().map(|byte| f32::from(byte.cast_signed()));
+            let dot = numbers().zip(&vector).map(|(own, other)| own * other).sum::<f32>()
+                / numbers().map(|own| own * own).sum::<f32>().sqrt();
             exact
                 .entry(id)
                 .and_modify(|best| *best = best.max(weight * dot))

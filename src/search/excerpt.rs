@@ -23,10 +23,20 @@ pub fn excerpt(statement: &str, query: &Query, nearest: Option<&Range<usize>>) -
     let stems: Vec<String> =
         query.terms.iter().map(|term| term.text.chars().take(STEM_CHARS).collect()).collect();
     let merit = |piece: &Range<usize>| {
-        let terms = words::indexed(&statement[piece.clone()]).to_lowercase();
+        let text = words::spelled_out(&statement[piece.clone()]);
+        let lower = text.to_lowercase();
+        let begins_word = |at: usize| {
+            !lower[..at].ends_with(|c: char| c.is_ascii_alphanumeric())
+                || text
+                    .as_bytes()
+                    .get(at)
+                    .is_some_and(|byte| byte.is_ascii_uppercase() || !byte.is_ascii())
+        };
         let matched = stems
             .iter()
-            .filter(|stem| terms.split(' ').any(|term| term.starts_with(*stem)))
+            .filter(|stem| {
+                lower.contains(*stem) && lower.match_indices(*stem).any(|(at, _)| begins_word(at))
+            })
             .count();
         2 * matched + 3 * usize::from(nearest.is_some_and(|nearest| nearest.contains(&piece.start)))
     };
@@ -50,7 +60,8 @@ fn pieces(text: &str) -> Vec<Range<usize>> {
     let (mut pieces, mut start, mut length) = (Vec::new(), 0, 0);
     for (at, c) in text.char_indices() {
         length += 1;
-        if c.is_whitespace() {
+        let is_inside_word = text[..at].ends_with(|last: char| last.is_ascii_alphanumeric());
+        if c.is_whitespace() || (is_inside_word && length <= 2 * PIECE_CHARS) {
             continue;
         }
         let (before, after) = (&text[start..at], &text[at..]);

@@ -11,7 +11,7 @@ use crate::embed::Manifest;
 use crate::store::Key;
 
 /// The share of relevance that comes from meaning; the rest comes from keywords.
-const MEANING_WEIGHT: f64 = 0.65;
+const MEANING_WEIGHT: f64 = 0.7;
 
 #[derive(Clone, Debug)]
 pub struct Candidate {

@@ -10,11 +10,15 @@ use crate::domain::error::Result;
 use crate::store::{Key, Reader, Selection};
 
 /// Memories scored for each candidate wanted, and the most that are if their estimates are equal.
-const SCORED: usize = 3;
-const SCORED_IN_A_TIE: usize = 20;
+const SCORED: usize = 4;
+const SCORED_IN_A_TIE: usize = 40;
 
 /// What BM25 gives for one occurrence in a note of average length, times the term's rarity.
 const SINGLE_OCCURRENCE: f64 = 1.375;
+
+/// A term is very common if it is in more than one memory in this many, and in many.
+const COMMON: usize = 7;
+const MANY: usize = 500;
 
 /// A term is rare if it is in at most one memory in this many, or in a handful.
 const RARITY: usize = 100;
@@ -68,12 +72,46 @@ impl KeywordMatches {
         }
         matches.note_the_unlikely(query, &holders, (all / RARITY).max(HANDFUL));
 
-        let mut scored = reader
-            .bm25(&phrases, &matches.worth_scoring(reader, matched, selection, depth(limit))?)?;
-        scored.iter().for_each(|&(key, score)| matches.set_score(key, score));
-        scored.sort_by(|a, b| b.1.total_cmp(&a.1));
-        matches.best = scored.into_iter().take(depth(limit)).map(|(key, _)| key).collect();
-        Ok(matches)
+        let mut best = matches.worth_scoring(reader, matched, selection, depth(limit))?;
+        matches.score_exactly(reader, &best, phrases.into_iter().zip(&holders).collect(), all)?;
+        best.sort_by(|a, b| matches.order(*a, *b));
+        best.truncate(depth(limit));
+        Ok(Self { best, ..matches })
+    }
+
+    /// A very common phrase costs most of the time and hardly moves a score, so its estimate stays.
+    fn score_exactly(
+        &mut self,
+        reader: &Reader,
+        keys: &[Key],
+        phrases: Vec<(String, &Vec<Key>)>,
+        all: usize,
+    ) -> Result<()> {
+        let rarest = phrases
+            .iter()
+            .map(|(_, holders)| holders.len())
+            .filter(|&count| count > 0)
+            .min()
+            .unwrap_or(0);
+        let (common, telling): (Vec<_>, Vec<_>) = phrases
+            .into_iter()
+            .partition(|(_, holders)| holders.len() > (all / COMMON).max(MANY).max(rarest));
+        for (key, score) in
+            reader.bm25(&Vec::from_iter(telling.into_iter().map(|(phrase, _)| phrase)), keys)?
+        {
+            let held = common.iter().filter(|(_, holders)| holders.binary_search(&key).is_ok());
+            self.set_score(
+                key,
+                score + held.map(|(_, holders)| estimate(holders.len(), all)).sum::<f64>(),
+            );
+        }
+        Ok(())
+    }
+
+    /// The best first, and the newest among equals.
+    fn order(&self, a: Key, b: Key) -> std::cmp::Ordering {
+        let score = |key: Key| self.scores.get(key as usize).map_or(0, |score| score.to_bits());
+        (score(b), b).cmp(&(score(a), a))
     }
 
     pub(super) fn score(&self, key: Key) -> Option<f64> {
@@ -109,7 +147,7 @@ impl KeywordMatches {
         self.with_rare_term = rare_terms.into_keys().collect();
     }
 
-    /// The selected memories with the best estimates, the newest first among equals.
+    /// The selected memories with the best estimates.
     fn worth_scoring(
         &self,
         reader: &Reader,
@@ -118,11 +156,7 @@ impl KeywordMatches {
         depth: usize,
     ) -> Result<Vec<Key>> {
         let best_of = |keys: &mut Vec<Key>| {
-            let order = |a: &Key, b: &Key| {
-                (self.score(*b), b)
-                    .partial_cmp(&(self.score(*a), a))
-                    .unwrap_or(std::cmp::Ordering::Equal)
-            };
+            let order = |a: &Key, b: &Key| self.order(*a, *b);
             let (wanted, most) =
                 (depth.saturating_mul(SCORED), depth.saturating_mul(SCORED_IN_A_TIE));
             if keys.len() <= wanted {

@@ -10,7 +10,7 @@ use crate::store::{Key, PassageMatch, Reader, Selection};
 const LATER_PASSAGE_WEIGHT: f64 = 0.8;
 
 /// Passages shortlisted for each candidate wanted.
-const SHORTLIST_FACTOR: usize = 2;
+const SHORTLIST_FACTOR: usize = 3;
 
 /// How much longer a second shortlist is, if a filter has left too little of the first.
 const WIDENING: usize = 16;

@@ -17,7 +17,7 @@ pub use query::Query;
 pub use score::Explanation;
 
 /// How many candidates each side offers, at the least.
-const MIN_DEPTH: usize = 100;
+const MIN_DEPTH: usize = 50;
 
 fn depth(limit: usize) -> usize {
     limit.saturating_mul(2).clamp(MIN_DEPTH, u32::MAX as usize)

@@ -126,8 +126,8 @@ pub(super) fn connect(path: Option<&Path>, flags: OpenFlags) -> Result<Connectio
          PRAGMA secure_delete = ON;
          -- Without it, INSERT OR REPLACE would slip past the triggers that guard the events.
          PRAGMA recursive_triggers = ON;
-         -- A search touches a little of many pages, which is cheaper than copying each.
-         PRAGMA mmap_size = 1073741824;
+         -- In KiB: room for the indexes that every search reads.
+         PRAGMA cache_size = -12000;
          PRAGMA foreign_keys = ON;
          PRAGMA journal_size_limit = 8388608;",
     )?;

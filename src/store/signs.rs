@@ -33,17 +33,15 @@ impl Sums {
     }
 
     fn nearness(&self, signs: &[u8]) -> i32 {
-        let (tables, bytes) = (self.0.as_chunks::<8>(), signs.as_chunks::<8>());
-        let sum = |tables: &[[i16; 256]], bytes: &[u8]| {
-            tables
-                .iter()
-                .zip(bytes)
-                .map(|(sums, &byte)| i32::from(sums[usize::from(byte)]))
-                .sum::<i32>()
-        };
-        // Eight at a time, so that the compiler unrolls the loop.
-        tables.0.iter().zip(bytes.0).map(|(tables, bytes)| sum(tables, bytes)).sum::<i32>()
-            + sum(tables.1, bytes.1)
+        let sum = |(sums, &byte): (&[i16; 256], &u8)| i32::from(sums[usize::from(byte)]);
+        let ((tables, last_tables), (bytes, last_bytes)) =
+            (self.0.as_chunks::<16>(), signs.as_chunks::<16>());
+        // Runs of a fixed length, which the compiler unrolls.
+        let mut total: i32 = last_tables.iter().zip(last_bytes).map(sum).sum();
+        for (tables, bytes) in tables.iter().zip(bytes) {
+            total += (0..16).map(|index| sum((&tables[index], &bytes[index]))).sum::<i32>();
+        }
+        total
     }
 }
 
@@ -53,15 +51,12 @@ fn place_in(block: &mut Vec<u8>, passage: i64, signs: &[u8]) {
         .copy_from_slice(signs);
 }
 
-/// From little-endian floats.
+/// From a vector as it is stored.
 pub(super) fn signs_of(vector: &[u8]) -> Vec<u8> {
-    let is_positive = |number: &[u8; 4]| u8::from(f32::from_le_bytes(*number) > 0.0);
-    vector
-        .as_chunks()
-        .0
-        .chunks(8)
-        .map(|eight| eight.iter().rfold(0, |byte, number| byte << 1 | is_positive(number)))
-        .collect()
+    let pack = |eight: &[u8]| {
+        eight.iter().rfold(0, |byte, number| byte << 1 | u8::from(number.cast_signed() > 0))
+    };
+    vector.chunks(8).map(pack).collect()
 }
 
 impl Reader<'_> {

@@ -1,4 +1,4 @@
-//! Passages' vectors. Their signs give a shortlist, and every score is then taken from the floats.
+//! Passages' vectors. Their signs give a shortlist, and every score is then taken from the numbers.
 
 use std::ops::Range;
 
@@ -11,8 +11,7 @@ use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
 use crate::domain::passage::Passage;
 
-const MATCH_COLUMNS: &str =
-    "p.memory_key, p.start_byte, p.end_byte, 1 - vec_distance_cosine(p.vector, ?)";
+const MATCH_COLUMNS: &str = "p.memory_key, p.start_byte, p.end_byte, 1 - vec_distance_cosine(vec_int8(p.vector), vec_int8(?))";
 
 #[derive(Clone, Debug)]
 pub struct PassageMatch {
@@ -28,8 +27,12 @@ impl PassageMatch {
     }
 }
 
+/// A signed byte for each number, with the largest at full scale. That moves a cosine by about
+/// 0.001, and takes a quarter of the room.
 pub(super) fn blob(vector: &[f32]) -> Vec<u8> {
-    vector.iter().flat_map(|component| component.to_le_bytes()).collect()
+    let largest =
+        vector.iter().fold(f32::MIN_POSITIVE, |largest, number| number.abs().max(largest));
+    vector.iter().map(|number| ((number / largest * 127.0).round() as i8).cast_unsigned()).collect()
 }
 
 impl Reader<'_> {
@@ -127,7 +130,7 @@ impl Writer<'_> {
     pub(super) fn drop_vectors(&self, key: Key) -> Result<()> {
         let sql = "DELETE FROM passages WHERE memory_key = ? RETURNING id, length(vector)";
         for (passage, bytes) in self.rows(sql, [key], |row| <(i64, u32)>::try_from(row))? {
-            self.put_signs(passage, &vec![0; (bytes as usize / 4).div_ceil(8)])?;
+            self.put_signs(passage, &vec![0; (bytes as usize).div_ceil(8)])?;
         }
         self.execute("DELETE FROM staged_passages WHERE memory_key = ?", [key]).map(drop)
     }

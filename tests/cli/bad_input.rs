@@ -46,7 +46,7 @@ fn each_refusal_names_its_cause() {
         assert!(repo.run(&[&["--json"], args].concat()).json()["error"]["message"].is_string());
     }
     repo.at("yesterday-ish").run(&["list"]).exits(2).says("ENGMEM_NOW");
-    repo.with("ENGMEM_MODEL", "other").run(&["list"]).exits(2).says("ENGMEM_MODEL");
+    repo.with("ENGMEM_MODEL", "other").run(&["list"]).exits(2).says("not a model");
     repo.pipe(&["store", "-"], "word ".repeat(60_000)).exits(2).says("too long");
     assert_eq!(repo.ok(&["export"]), before);
 }

@@ -83,7 +83,7 @@ fn with_onnx_runtime(test: &str) -> Option<Sandbox> {
 }
 
 fn widths(repo: &Sandbox) -> Vec<String> {
-    repo.rows("SELECT vec_length(vector), count(DISTINCT memory_key) FROM passages GROUP BY 1")
+    repo.rows("SELECT length(vector), count(DISTINCT memory_key) FROM passages GROUP BY 1")
 }
 
 #[test]

@@ -52,7 +52,7 @@ fn nothing_can_write_or_attach() {
     }
     assert_eq!(repo.ok(&["export"]), before);
     assert!(!repo.dir.join("other.db").exists());
-    assert_eq!(repo.sql("SELECT vec_length(vector) FROM passages"), 384);
+    assert_eq!(repo.sql("SELECT vec_length(vec_int8(vector)) FROM passages"), 384);
     assert_eq!(repo.sql("SELECT count(*) FROM memory_text WHERE memory_text MATCH 'one'"), 1);
 }
 

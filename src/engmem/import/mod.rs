@@ -34,6 +34,9 @@ pub use survey::Importable;
 /// Without the model a row costs little, and the commit is what takes time.
 const PLAIN_BATCH: usize = 2000;
 
+/// So many new memories leave the text index in enough pieces to slow searches down.
+const WORTH_COMPACTING: usize = 1000;
+
 /// Something to import.
 #[non_exhaustive]
 pub enum ImportSource<'a> {
@@ -146,6 +149,8 @@ impl Engmem {
         let mut report = planner.finish();
         if has_erased {
             store.scrub()?;
+        } else if report.imported >= WORTH_COMPACTING && store.is_on_disk() {
+            store.write(|writer| writer.compact_text_index())?;
         }
         if store.is_on_disk() && store.read(|reader| reader.count_awaiting_vectors())? > 0 {
             match self.embeddings.model_for(store, Workload::Sustained)? {
