@@ -3,6 +3,9 @@
 //!
 //! Everything goes through [`Engmem`]. It never prints, and it takes the time as an argument.
 //!
+//! What these pages document stays as it is in later versions. Structs gain fields and enums gain
+//! variants, so begin from a constructor or `default()`, and match with a wildcard.
+//!
 //! ```
 //! use engmem::{Engmem, ModelChoice, NewMemory, Options, Search, Timestamp};
 //!
@@ -26,36 +29,60 @@ mod domain;
 mod embed;
 mod engmem;
 mod exchange;
+#[cfg(test)]
+mod fuzz;
 mod parallel;
 mod schedule;
 mod search;
 mod setup;
 mod store;
 
-pub use code::{Shade, highlight};
-pub use curate::manifest::{ManifestCheck, ManifestFinding, check_manifest};
-pub use curate::patch::{Patch, PatchEdit, PatchedFile};
 pub use domain::corroboration::Band;
 pub use domain::decay::{DecayFactors, DecayInputs};
-pub use domain::encoding::text_of;
 pub use domain::error::{Error, ErrorKind, Result};
 pub use domain::event::{Actor, Link};
-pub use domain::graph::Edge;
 pub use domain::id::{EventId, MemoryId};
 pub use domain::progress::{Progress, Task};
 pub use domain::record::{RivalEdit, Validation};
-pub use domain::scope::Scope;
 pub use domain::time::Timestamp;
-pub use domain::trajectory::{Effects, Trajectory};
 pub use domain::vocabulary::{
-    ChangeOutcome, Choice, Client, Decision, Difference, Fault, Format, Need, PatchState, Scheduler,
+    CitationState, Corroboration, Difference, Evidence, Format, HealthStatus, Kind, LinkType,
+    Severity, Soundness, Status,
 };
-pub use domain::vocabulary::{
-    CitationState, Corroboration, Evidence, HealthStatus, Kind, LinkType, Severity, Status,
-    Strategy,
+pub use engmem::{
+    Backup, Bearing, Citation, CitationChange, DamagedFile, Details, Diagnosis, Edited, Engmem,
+    Exported, Filter, Finding, Forgotten, Found, Happening, Health, HealthCheck, HealthSummary,
+    Hit, ImportOptions, ImportReport, ImportSource, ImportedNote, LeftOut, Listing, Memory,
+    MemoryEdit, ModelChoice, NearMatch, Neighbour, NewCitation, NewMemory, Options, Page,
+    Provenance, Recomputed, Relevant, Restored, Search, SkippedRow, Standing, Stored, Story,
+    Synced, UnresolvedMention, Vanished, Verification, Vouching,
 };
-pub use engmem::*;
-pub use schedule::{PlannedFile, SchedulePlan, ScheduledJob};
 pub use search::Explanation;
-pub use setup::{FileChange, Setup};
-pub use store::{Counts, Run, Table, TagCount};
+pub use store::Table;
+
+/// What only the `engmem` program needs. It may change in any version, and so may the methods that
+/// are hidden from these pages.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::code::{Shade, highlight};
+    pub use crate::curate::manifest::{ManifestCheck, ManifestFinding, check_manifest};
+    pub use crate::curate::patch::{Patch, PatchEdit, PatchedFile};
+    pub use crate::domain::encoding::text_of;
+    pub use crate::domain::graph::Edge;
+    pub use crate::domain::scope::Scope;
+    pub use crate::domain::trajectory::{Effects, Trajectory};
+    pub use crate::domain::vocabulary::{
+        ChangeOutcome, Choice, Client, Decision, Fault, Need, PatchState, Scheduler, Strategy,
+    };
+    pub use crate::engmem::{
+        Agent, Answer, Applied, Area, Audit, Audited, Briefing, Candidate, Candidates, Card,
+        CardSide, Collection, Conflict, Conflicts, DecayPoint, Decided, Dossier, Due, Finish,
+        Finished, Graph, GraphNode, Importable, Inbox, ModelInfo, ModelStatus, Models, NewIntent,
+        Overview, Pending, Planned, Promoted, Promotion, Proposal, Rebuilt, Relation, Ripe,
+        ScheduleStatus, Seen, Session, SimilarRule, Started, Stats, SuggestedTarget, Suggestion,
+        Switch, Trajectories, TrajectoryQuery, Undone, inert_json,
+    };
+    pub use crate::schedule::{PlannedFile, SchedulePlan, ScheduledJob};
+    pub use crate::setup::{FileChange, Setup};
+    pub use crate::store::{Counts, Run, TagCount};
+}

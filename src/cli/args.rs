@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::{Args, Parser};
+use engmem::internal::Collection;
 use engmem::{
-    Collection, Corroboration, Details, Engmem, Error, Evidence, Filter, Kind, Severity, Status,
-    Timestamp,
+    Corroboration, Details, Engmem, Error, Evidence, Filter, Kind, Severity, Status, Timestamp,
 };
 
 use super::clock;

@@ -46,19 +46,10 @@ const GROUPS: &[(&str, &[&str])] = &[
     ("Curation", &["audit", "patch", "undo", "promote"]),
     ("Coding agents", &["mcp", "hook", "context", "trajectories"]),
     ("Links", &["link", "unlink", "graph"]),
+    ("The store", &["sql", "export", "stats", "path", "model"]),
     (
-        "The store",
-        &[
-            "sql",
-            "export",
-            "stats",
-            "path",
-            "recompute",
-            "schedule",
-            "model",
-            "rebuild",
-            "completions",
-        ],
+        "Upkeep",
+        &["doctor", "backup", "restore", "recompute", "schedule", "rebuild", "completions", "man"],
     ),
 ];
 

@@ -4,7 +4,8 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::process::Command;
 use std::{env, fs};
 
-use engmem::{Error, ErrorKind, Memory, Result, text_of};
+use engmem::internal::text_of;
+use engmem::{Error, ErrorKind, Memory, Result};
 
 use crate::text::{counted, preview};
 

@@ -27,8 +27,10 @@ pub enum ErrorKind {
     Stale,
     /// A file could not be read or written.
     Io,
-    /// The database failed or is damaged.
+    /// The database failed.
     Database,
+    /// The database file is damaged. It was left as it is.
+    Damaged,
     /// The store was written by a newer engmem.
     NewerStore,
 }

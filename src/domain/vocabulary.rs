@@ -436,3 +436,17 @@ vocabulary! {
         Unarchive = "unarchive",
     }
 }
+
+vocabulary! {
+    /// How one of the doctor's checks came out. The order runs from best to worst.
+    Soundness, "a soundness", fallback Fault {
+        /// Nothing is wrong.
+        Ok = "ok",
+        /// Something was wrong, and has been repaired.
+        Fixed = "fixed",
+        /// It is worth knowing, and nothing is broken.
+        Warning = "warning",
+        /// Something is broken.
+        Fault = "fault",
+    }
+}

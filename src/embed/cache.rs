@@ -48,6 +48,16 @@ impl ModelCache {
             .is_some_and(|folder| files(manifest).iter().all(|file| has_size(&folder, file)))
     }
 
+    /// By their SHA-256. None if one is not there.
+    pub fn are_files_sound(&self, manifest: &Manifest) -> Option<bool> {
+        let folder = self.folder(manifest)?;
+        let paths = files(manifest).map(|file| (local_path(&folder, file), file));
+        paths
+            .iter()
+            .all(|(path, _)| path.exists())
+            .then(|| paths.iter().all(|(path, file)| is_sound(path, file)))
+    }
+
     /// Loads the model, fetching whatever is absent or damaged.
     pub fn load(
         &self,
@@ -106,9 +116,7 @@ impl ModelCache {
         let mut done = 0;
         for file in files(manifest) {
             let path = local_path(folder, file);
-            let is_sound = File::open(&path)
-                .and_then(|present| copy_checked(present, io::sink(), file, |_| {}))
-                .is_ok();
+            let is_sound = is_sound(&path, file);
             let copied = || {
                 self.hub
                     .local_copy(manifest, file)
@@ -186,6 +194,10 @@ fn files(manifest: &Manifest) -> [&ModelFile; 2] {
 
 fn local_path(folder: &Path, file: &ModelFile) -> PathBuf {
     folder.join(file.path.rsplit('/').next().unwrap_or(&file.path))
+}
+
+fn is_sound(path: &Path, file: &ModelFile) -> bool {
+    File::open(path).and_then(|present| copy_checked(present, io::sink(), file, |_| {})).is_ok()
 }
 
 fn has_size(folder: &Path, file: &ModelFile) -> bool {

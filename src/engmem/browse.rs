@@ -83,11 +83,13 @@ impl Engmem {
     }
 
     /// The tags of active and draft memories, most used first.
+    #[doc(hidden)]
     pub fn tags(&mut self) -> Result<Vec<TagCount>> {
         self.store.existing()?.read(|reader| reader.tag_counts())
     }
 
     /// What the store holds, and whether the model is here. It does not load the model.
+    #[doc(hidden)]
     pub fn stats(&mut self) -> Result<Stats> {
         let counts = self.store.existing()?.read(|reader| reader.counts())?;
         let size = |path: PathBuf| path.metadata().map_or(0, |file| file.len());

@@ -43,6 +43,7 @@ struct Loaded {
 impl Engmem {
     /// The notes in `folder`, if one is given. Otherwise the store, unless `id` is a file's path or
     /// is only in `.serena/memories`, or there is no `id`, no store and no log, but there is that folder.
+    #[doc(hidden)]
     pub fn collection(
         &mut self,
         folder: Option<&Path>,

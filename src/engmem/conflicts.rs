@@ -76,6 +76,7 @@ impl Engmem {
     }
 
     /// The open conflicts, and pairs that may be conflicts.
+    #[doc(hidden)]
     pub fn conflicts(&mut self, now: Timestamp) -> Result<Conflicts> {
         self.inspect(now, |inspector| {
             let conflict = |(kind, one, other): (String, MemoryId, Option<MemoryId>)| {
@@ -145,6 +146,7 @@ impl Engmem {
     }
 
     /// Settles rival edits of one memory in favour of the edit whose event id begins with `keep`.
+    #[doc(hidden)]
     pub fn resolve_edits(
         &mut self,
         id: &str,

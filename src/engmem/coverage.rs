@@ -31,6 +31,7 @@ pub struct Area {
 
 impl Engmem {
     /// What stands directly in a folder, or one file alone, in the order of their names.
+    #[doc(hidden)]
     pub fn coverage(&mut self, path: &str, now: Timestamp) -> Result<Vec<Area>> {
         let top = self.checkout.relative(path)?;
         self.inspect(now, |inspector| {

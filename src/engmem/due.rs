@@ -29,11 +29,13 @@ pub struct Due {
 
 impl Engmem {
     /// What needs a person, most important first: by reason, then severity, then decay.
+    #[doc(hidden)]
     pub fn due(&mut self, now: Timestamp) -> Result<Vec<Due>> {
         self.inspect(now, |inspector| inspector.due(None))
     }
 
     /// Whether one memory needs a person.
+    #[doc(hidden)]
     pub fn due_for(&mut self, id: &MemoryId, now: Timestamp) -> Result<Option<Due>> {
         self.inspect(now, |inspector| Ok(inspector.due(Some(vec![id.clone()]))?.pop()))
     }

@@ -42,6 +42,7 @@ impl Engmem {
 
     /// Writes a Markdown file for each memory into `folder`, which [`import`](Self::import) takes
     /// back. The files of an earlier export are replaced, unless someone has edited one.
+    #[doc(hidden)]
     pub fn export_markdown(&mut self, folder: &Path, shared_only: bool) -> Result<Exported> {
         let folder = self.checkout.working_dir().join(folder);
         self.store.existing()?.read(|reader| {

@@ -14,7 +14,9 @@ use crate::domain::time::Timestamp;
 pub struct Forgotten {
     /// The memories that are gone.
     pub forgotten: Vec<MemoryId>,
-    /// Where their text may still be.
+    /// The backups and patches that still hold their text.
+    pub backups: Vec<String>,
+    /// Where their text may still be, in words.
     pub warnings: Vec<String>,
 }
 
@@ -38,6 +40,15 @@ impl Engmem {
             vec![format!("its files are still in the log: {error}; `engmem sync` tries again")]
         };
         warnings.extend(self.erase_from_log(&forgotten).unwrap_or_else(unfinished));
-        Ok(Forgotten { forgotten, warnings })
+        let backups = self.copies_holding(&forgotten).unwrap_or_else(|error| {
+            warnings.push(format!("backups may still hold the text: {error}"));
+            Vec::new()
+        });
+        warnings.extend(
+            backups
+                .iter()
+                .map(|file| format!("{file} still holds the text; delete it if that matters")),
+        );
+        Ok(Forgotten { forgotten, backups, warnings })
     }
 }

@@ -53,6 +53,7 @@ pub struct GraphNode {
 
 impl Engmem {
     /// Follows links outward from a memory.
+    #[doc(hidden)]
     pub fn graph(
         &mut self,
         id: &str,

@@ -30,6 +30,7 @@ impl Engmem {
 
     /// Makes private memories the team's, as they are now. Their earlier wordings stay here, and a
     /// draft waits for its approval.
+    #[doc(hidden)]
     pub fn share(&mut self, ids: &[impl AsRef<str>], now: Timestamp) -> Result<Vec<Memory>> {
         let author = self.author(now);
         let ids = self.store.existing()?.write(|writer| {

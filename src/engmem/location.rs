@@ -1,5 +1,6 @@
 //! Where the store lives, and opening it no sooner than needed.
 
+use std::cell::OnceCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -8,17 +9,22 @@ use etcetera::BaseStrategy;
 use crate::code::Checkout;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::digest;
-use crate::store::{Store, hold_lock, sibling};
+use crate::store::{Store, hold_lock, network_file_system, sibling};
 
 /// Where the store is kept outside git, relative to the checkout.
 const LOOSE_STORE: &str = ".engmem/memory.db";
+
+const BACKUPS: &str = "backups";
 
 const LOOSE_IGNORE_RULES: &str = "# The store stays on this machine.\n/memory.db*\n/.gitignore\n";
 
 pub struct StoreSlot {
     path: PathBuf,
+    /// Its own folder in the user's data folder, where backups outlive the clone.
+    data_folder: Result<PathBuf>,
     /// Whether the user named the file.
     pub is_named: bool,
+    network: OnceCell<Option<String>>,
     ignores_itself: bool,
     /// For a store that lives in memory, and is never written to disk.
     is_scratch: bool,
@@ -26,7 +32,12 @@ pub struct StoreSlot {
 }
 
 impl StoreSlot {
-    pub fn locate(checkout: &Checkout, named: Option<&Path>) -> Result<Self> {
+    pub fn locate(
+        checkout: &Checkout,
+        named: Option<&Path>,
+        data_dir: Option<&Path>,
+    ) -> Result<Self> {
+        let data_dir = data_dir.map(|folder| checkout.working_dir().join(folder));
         let loose = checkout.root().join(LOOSE_STORE);
         let path = match (named, checkout.git()) {
             (Some(named), _) => checkout.working_dir().join(named),
@@ -37,7 +48,11 @@ impl StoreSlot {
                 let is_adoptable = || {
                     is_plain(&loose) && loose.is_file() && git.tracks(LOOSE_STORE) == Some(false)
                 };
-                if !path.exists() && is_adoptable() { adopt(&loose, path)? } else { path }
+                if !path.exists() && is_adoptable() {
+                    adopt(&loose, path, data_dir.as_deref())?
+                } else {
+                    path
+                }
             }
             (None, None) if is_plain(&loose) => loose.clone(),
             (None, None) => {
@@ -51,8 +66,10 @@ impl StoreSlot {
         }
         Ok(Self {
             is_named: named.is_some(),
+            network: OnceCell::new(),
             ignores_itself: path == loose,
             is_scratch: false,
+            data_folder: data_folder(&path, data_dir.as_deref()),
             path,
             store: None,
         })
@@ -61,7 +78,9 @@ impl StoreSlot {
     pub fn scratch(&self) -> Result<Self> {
         Ok(Self {
             path: self.path.clone(),
+            data_folder: self.data_folder.clone(),
             is_named: false,
+            network: OnceCell::new(),
             ignores_itself: false,
             is_scratch: true,
             store: Some(Store::empty()?),
@@ -70,6 +89,19 @@ impl StoreSlot {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// The kind of network file system that it is on, if it is on one.
+    pub fn network(&self) -> Option<&str> {
+        self.network.get_or_init(|| network_file_system(&self.path)).as_deref()
+    }
+
+    pub fn data_folder(&self) -> Result<PathBuf> {
+        self.data_folder.clone()
+    }
+
+    pub fn backups(&self) -> Result<PathBuf> {
+        Ok(self.data_folder()?.join(BACKUPS))
     }
 
     pub fn exists(&self) -> bool {
@@ -90,7 +122,7 @@ impl StoreSlot {
             .filter(|store| self.is_scratch || store.is_on_disk() && !store.is_replaced())
         {
             Some(store) => store,
-            _ if self.exists() => Store::open(&self.path)?,
+            _ if self.exists() => Store::open(&self.path, &self.backups())?,
             _ => Store::empty()?,
         };
         Ok(self.store.insert(store))
@@ -110,7 +142,7 @@ impl StoreSlot {
                     .map_err(|cause| Error::io("write", &rules, &cause))?;
             }
             self.close();
-            self.store = Some(Store::open(&self.path)?);
+            self.store = Some(Store::open(&self.path, &self.backups())?);
         }
         self.existing()
     }
@@ -130,36 +162,33 @@ fn make_folder_for(file: &Path) -> Result<&Path> {
 
 /// Moves in a store that was made before `git init`, and returns where it is now. One that
 /// another process has open stays where it is for the time being.
-fn adopt(loose: &Path, path: PathBuf) -> Result<PathBuf> {
+fn adopt(loose: &Path, path: PathBuf, data_dir: Option<&Path>) -> Result<PathBuf> {
     make_folder_for(&path)?;
     let _lock = hold_lock(&sibling(&path, ".adopting"))?;
-    Ok(if path.exists() || Store::relocate(loose, &path)? { path } else { loose.to_owned() })
+    let backups = data_folder(&path, data_dir).map(|folder| folder.join(BACKUPS));
+    Ok(if path.exists() || Store::relocate(loose, &path, &backups)? {
+        path
+    } else {
+        loose.to_owned()
+    })
 }
 
-impl super::Engmem {
-    /// This store's own folder in the user's data folder, where backups outlive the clone.
-    pub(super) fn data_folder(&self) -> Result<PathBuf> {
-        let standard = || Some(etcetera::choose_base_strategy().ok()?.data_dir().join("engmem"));
-        let top = self.options.data_dir.clone().or_else(standard);
-        let top = top.ok_or_else(|| {
-            Error::new(ErrorKind::Io, "there is no home folder to keep backups in")
-                .with_hint("set ENGMEM_DATA_DIR")
-        })?;
-        let is_named =
-            |name: &&std::ffi::OsStr| !matches!(name.to_str(), Some("engmem" | ".engmem" | ".git"));
-        let name = self
-            .path()
-            .iter()
-            .rev()
-            .skip(1)
-            .find(is_named)
-            .unwrap_or_default()
-            .to_string_lossy()
-            .replace(['/', '\\'], "");
-        Ok(self
-            .checkout
-            .working_dir()
-            .join(top)
-            .join(format!("{name}-{}", digest(&[&self.path().display().to_string()]))))
-    }
+fn data_folder(store: &Path, data_dir: Option<&Path>) -> Result<PathBuf> {
+    let standard = || Some(etcetera::choose_base_strategy().ok()?.data_dir().join("engmem"));
+    let top = data_dir.map(Path::to_owned).or_else(standard).ok_or_else(|| {
+        Error::new(ErrorKind::Io, "there is no home folder to keep backups in")
+            .with_hint("set ENGMEM_DATA_DIR")
+    })?;
+    let is_named = |name: &&std::ffi::OsStr| {
+        !matches!(name.to_str(), Some("engmem" | ".engmem" | ".git" | ".."))
+    };
+    let name = store
+        .iter()
+        .rev()
+        .skip(1)
+        .find(is_named)
+        .unwrap_or_default()
+        .to_string_lossy()
+        .replace(['/', '\\'], "");
+    Ok(top.join(format!("{name}-{}", digest(&[&store.display().to_string()]))))
 }

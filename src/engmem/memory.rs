@@ -85,6 +85,7 @@ pub struct Memory {
 
 impl Memory {
     /// Whether all of its cited code can still be found.
+    #[doc(hidden)]
     pub fn can_be_repinned(&self) -> bool {
         self.citations.iter().all(|citation| citation.state != CitationState::Missing)
     }

@@ -2,12 +2,14 @@
 
 mod agent;
 mod audit;
+mod backup;
 mod browse;
 mod cite;
 mod collection;
 mod config;
 mod conflicts;
 mod coverage;
+mod doctor;
 mod due;
 mod edit;
 mod embeddings;
@@ -56,12 +58,14 @@ pub use agent::{
     Started, inert_json,
 };
 pub use audit::{Audit, Audited};
+pub use backup::{Backup, Restored};
 pub use browse::{Listing, Page, Stats};
 pub use cite::{CitationChange, NewCitation};
 pub use collection::Collection;
 use config::Config;
 pub use conflicts::{Conflict, Conflicts, Suggestion};
 pub use coverage::Area;
+pub use doctor::{Diagnosis, Finding};
 pub use due::Due;
 pub use edit::{Edited, MemoryEdit};
 use embeddings::Embeddings;
@@ -119,7 +123,8 @@ impl Engmem {
     /// is not loaded until a vector is needed. Call [`Self::take_in`] next, for what the team has shared.
     pub fn open(options: Options) -> Result<Self> {
         let mut checkout = Checkout::discover(&options.working_dir, options.repo_root.as_deref())?;
-        let store = StoreSlot::locate(&checkout, options.db.as_deref())?;
+        let store =
+            StoreSlot::locate(&checkout, options.db.as_deref(), options.data_dir.as_deref())?;
         checkout.guard_database(store.path());
         Ok(Self {
             config: Config::read(&checkout)?,
@@ -142,6 +147,7 @@ impl Engmem {
     }
 
     /// Whether the store has been created. Reading never creates it.
+    #[doc(hidden)]
     pub fn has_store(&self) -> bool {
         self.store.exists()
     }
@@ -151,13 +157,9 @@ impl Engmem {
         self.checkout.root()
     }
 
-    /// What was passed over in `.engmem/config.toml`.
-    pub fn config_warnings(&self) -> &[String] {
-        &self.config.warnings
-    }
-
     /// Records what reads have observed, such as retrievals, if no writer is in the way. Call it
     /// once the answer is delivered; dropping the `Engmem` does it too.
+    #[doc(hidden)]
     pub fn record_reads(&mut self) {
         // A read never waits or fails for the sake of its bookkeeping.
         let _ = self.record_observations(false);
@@ -178,6 +180,7 @@ impl Engmem {
 
     /// Closes the store as dropping does, but leaves the model for the system to free, which saves
     /// a process that is about to exit a few milliseconds.
+    #[doc(hidden)]
     pub fn close_before_exit(mut self) {
         std::mem::forget(std::mem::take(&mut self.embeddings));
     }

@@ -91,6 +91,7 @@ impl ModelInfo {
 
 impl Engmem {
     /// The models that come with engmem, and those that the user has described.
+    #[doc(hidden)]
     pub fn models(&self) -> Models {
         let (mut models, mut warnings) = (Vec::new(), Vec::new());
         for manifest in Manifest::all() {
@@ -107,6 +108,7 @@ impl Engmem {
     }
 
     /// It does not load the model.
+    #[doc(hidden)]
     pub fn model_status(&mut self) -> Result<ModelStatus> {
         let (stored, awaiting_vectors, switch) = self.store.existing()?.read(|reader| {
             let switch = match reader.next_vector_model()? {
@@ -140,6 +142,7 @@ impl Engmem {
     }
 
     /// Gets a model's files, by default those of the store's own, from the hub or `from` a folder.
+    #[doc(hidden)]
     pub fn fetch_model(&mut self, name: Option<&str>, from: Option<&Path>) -> Result<ModelInfo> {
         let own =
             if name.is_none() { self.model_status()?.model.map(|model| model.name) } else { None };
@@ -156,6 +159,7 @@ impl Engmem {
 
     /// Makes `name` the store's model, and says how many memories were embedded. Searches use the
     /// old vectors until all the new ones are there. If it is cut short, calling it again goes on.
+    #[doc(hidden)]
     pub fn use_model(&mut self, name: &str) -> Result<usize> {
         let model = ModelCache::from_env().load(
             &Manifest::named(Some(name))?,

@@ -25,6 +25,7 @@ pub struct ScheduleStatus {
 impl Engmem {
     /// Has `program`, which is the engmem binary, run `recompute` here every night. Doing so again
     /// changes nothing, and other entries are left alone.
+    #[doc(hidden)]
     pub fn schedule(
         &self,
         program: &Path,
@@ -56,6 +57,7 @@ impl Engmem {
     }
 
     /// The nightly jobs on this machine.
+    #[doc(hidden)]
     pub fn schedule_status(&mut self) -> Result<ScheduleStatus> {
         let (jobs, root) = (schedule::installed()?, self.checkout.name());
         let last_run = self.store.existing()?.read(|reader| reader.last_run(&root))?;
@@ -67,6 +69,7 @@ impl Engmem {
     }
 
     /// Removes this checkout's nightly job, or with `gone`, those whose checkouts no longer exist.
+    #[doc(hidden)]
     pub fn unschedule(&self, gone: bool, dry_run: bool) -> Result<Vec<SchedulePlan>> {
         let is_meant = |job: &ScheduledJob| {
             if gone { job.is_gone } else { job.repo_root == self.checkout.name() }

@@ -24,6 +24,7 @@ pub struct Rebuilt {
 impl Engmem {
     /// Derives every table and index from the events, and makes any missing vectors. On a sound
     /// store it changes nothing.
+    #[doc(hidden)]
     pub fn rebuild(&mut self) -> Result<Rebuilt> {
         let store = self.store.existing()?;
         let counts = store.write(|writer| writer.rebuild().and_then(|()| writer.counts()))?;

@@ -35,13 +35,15 @@ pub struct Recomputed {
     pub recovered: Vec<MemoryId>,
     /// The memories that were given vectors.
     pub embedded: usize,
+    /// The backup that it made, if it was the day's first run.
+    pub backup: Option<String>,
     /// What could not be done in full.
     pub warnings: Vec<String>,
 }
 
 impl Engmem {
-    /// Checks every citation, reads churn from git, records every score, makes missing vectors and
-    /// tidies the store. However often it runs, and wherever it is cut short, the scores come out
+    /// Checks every citation, reads churn from git, records every score, makes missing vectors,
+    /// tidies the store and backs it up. However often it runs, and wherever it is cut short, the scores come out
     /// the same.
     pub fn recompute(&mut self, now: Timestamp) -> Result<Recomputed> {
         let mut report = Recomputed::default();
@@ -115,6 +117,10 @@ impl Engmem {
             }
         }
         store.truncate_wal(true)?;
+        match self.back_up_nightly(now) {
+            Ok(backup) => report.backup = backup.map(|backup| backup.path),
+            Err(error) => report.warnings.push(format!("no backup was made: {error}")),
+        }
         Ok(report)
     }
 }

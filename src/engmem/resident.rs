@@ -18,6 +18,7 @@ const MEMORIES_AT_A_TIME: u32 = 8;
 impl Engmem {
     /// Looks again for the checkout, its settings and its store, and keeps the model. With a
     /// `folder`, later calls are about the worktree around it, which must be of this repository.
+    #[doc(hidden)]
     pub fn visit(&mut self, folder: Option<&Path>) -> Result<()> {
         self.record_reads();
         let options = &self.options;
@@ -37,7 +38,11 @@ impl Engmem {
                     .ok_or_else(|| refuse("is not in this repository"))?
             }
         };
-        let store = StoreSlot::locate(&checkout, self.store.is_named.then(|| self.store.path()))?;
+        let store = StoreSlot::locate(
+            &checkout,
+            self.store.is_named.then(|| self.store.path()),
+            options.data_dir.as_deref(),
+        )?;
         checkout.guard_database(store.path());
         self.config = Config::read(&checkout)?;
         if store.path() != self.store.path() {
@@ -49,6 +54,7 @@ impl Engmem {
 
     /// Gives vectors to a few memories that lack them, if the model is in use and nobody else is
     /// at it. True if there may be more to do.
+    #[doc(hidden)]
     pub fn catch_up(&mut self) -> Result<bool> {
         if !self.embeddings.slot.as_ref().is_some_and(|slot| slot.is_in_use())
             || !self.store.exists()
@@ -71,6 +77,7 @@ impl Engmem {
     }
 
     /// Closes the store until the next call, so that its files can be moved or replaced.
+    #[doc(hidden)]
     pub fn rest(&mut self) {
         self.record_reads();
         self.store.close();

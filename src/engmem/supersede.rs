@@ -33,6 +33,7 @@ impl Engmem {
     }
 
     /// Makes a superseded memory active again, and gives it and its successor their old intervals.
+    #[doc(hidden)]
     pub fn undo_supersede(
         &mut self,
         old: &str,

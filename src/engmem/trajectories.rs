@@ -38,6 +38,7 @@ pub struct Trajectories {
 
 impl Engmem {
     /// One trajectory, by its id.
+    #[doc(hidden)]
     pub fn trajectory(&mut self, id: &str, now: Timestamp) -> Result<Trajectory> {
         self.store.existing()?.read(|reader| reader.trajectory(id.trim(), now))?.ok_or_else(|| {
             Error::new(ErrorKind::NotFound, format!("no intent has the id \"{id}\""))
@@ -46,6 +47,7 @@ impl Engmem {
     }
 
     /// The controlled changes of every checkout, open ones too.
+    #[doc(hidden)]
     pub fn trajectories(
         &mut self,
         query: &TrajectoryQuery,

@@ -16,6 +16,9 @@ use crate::domain::vocabulary::Format;
 /// Other tools' names for the text come after ours.
 const TEXT_FIELDS: [&str; 4] = ["text", "statement", "information", "content"];
 
+/// An exported memory with the largest citations fits.
+const MAX_ROW_BYTES: usize = 64 << 20;
+
 /// Unless it is given, the first row decides the format.
 pub fn parse(bytes: &[u8], mut format: Option<Format>) -> Parsed {
     let bytes = as_utf8(bytes);
@@ -24,12 +27,14 @@ pub fn parse(bytes: &[u8], mut format: Option<Format>) -> Parsed {
         line,
         incoming: value.and_then(|value| read(value, &mut format, &mut ignored_fields)),
     };
-    let rows = match serde_json::from_slice(&bytes) {
+    let may_be_one_value =
+        bytes.len() <= MAX_ROW_BYTES || bytes.trim_ascii_start().starts_with(b"[");
+    let rows = match may_be_one_value.then(|| serde_json::from_slice(&bytes).ok()).flatten() {
         // What `export --json` or `jq` wrote: rows are then numbered by position.
-        Ok(Value::Array(values)) => {
+        Some(Value::Array(values)) => {
             (1..).zip(values).map(|(number, value)| row(number, Ok(value))).collect()
         }
-        Ok(object @ Value::Object(_)) if bytes.starts_with(b"{") => vec![row(1, Ok(object))],
+        Some(object @ Value::Object(_)) if bytes.starts_with(b"{") => vec![row(1, Ok(object))],
         _ => {
             let line_end = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
             let lines = (1..).zip(bytes.split(|&byte| byte == line_end));
@@ -47,6 +52,10 @@ pub fn parse(bytes: &[u8], mut format: Option<Format>) -> Parsed {
 
 /// None for a blank line.
 fn json_line(line: &[u8]) -> Option<Result<Value>> {
+    if line.len() > MAX_ROW_BYTES {
+        return Some(Err(Error::invalid(format!("it is longer than {} MiB", MAX_ROW_BYTES >> 20))
+            .with_hint("write one note a line")));
+    }
     let Ok(line) = str::from_utf8(line) else {
         return Some(Err(Error::invalid("it is not UTF-8").with_hint("save the file as UTF-8")));
     };

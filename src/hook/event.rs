@@ -117,3 +117,22 @@ fn files_in(input: &Value) -> Vec<String> {
         .map(|file| file.replace('\\', "/"))
         .collect()
 }
+
+#[cfg(test)]
+#[path = "../fuzz/mutate.rs"]
+mod mutate;
+
+#[test]
+fn fuzzed_payloads_give_an_event_or_an_error() {
+    let seeds = [
+        r#"{"hook_event_name": "PreToolUse", "session_id": "a", "cwd": "C:\\a", "tool_name": "Edit", "tool_input": {"file_path": "b.rs", "files": ["c", {"path": "d"}]}}"#,
+        r#"{"hookEventName": "postToolUse", "conversation_id": "a", "workspace_roots": ["/a"], "toolInput": "{\"command\": \"*** Update File: b.rs\"}"}"#,
+    ];
+    mutate::fuzz(&seeds, |text| {
+        let files = Event::parse(text).map(|event| event.files).unwrap_or_default();
+        assert!(
+            files.len() <= MAX_FILES
+                && files.iter().all(|file| !file.is_empty() && !file.contains('\\'))
+        );
+    });
+}

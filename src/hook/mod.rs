@@ -4,7 +4,8 @@ mod event;
 
 use std::path::Path;
 
-use engmem::{Briefing, Client, Engmem, ModelChoice, Options, Result, Timestamp};
+use engmem::internal::{Briefing, Client};
+use engmem::{Engmem, ModelChoice, Options, Result, Timestamp};
 use serde_json::{Value, json};
 
 use event::{Event, Moment};

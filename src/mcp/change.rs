@@ -1,6 +1,7 @@
 //! The tools of a controlled change.
 
-use engmem::{Error, Finish, NewIntent, Result, Scope, Trajectory};
+use engmem::internal::{Finish, NewIntent, Scope, Trajectory};
+use engmem::{Error, Result};
 use serde_json::{Value, json};
 
 use super::arguments::{Arguments, strings};

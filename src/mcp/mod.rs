@@ -9,7 +9,8 @@ mod worker;
 
 use std::sync::mpsc::Sender;
 
-use engmem::{Error, ErrorKind, Options, Result, Timestamp, inert_json};
+use engmem::internal::inert_json;
+use engmem::{Error, ErrorKind, Options, Result, Timestamp};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,

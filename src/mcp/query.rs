@@ -1,8 +1,8 @@
 //! The tools that read.
 
+use engmem::internal::{Area, Card, ChangeOutcome, TrajectoryQuery};
 use engmem::{
-    Area, Card, ChangeOutcome, Citation, Corroboration, Error, Filter, Hit, Listing, Memory,
-    Result, Search, Status, TrajectoryQuery,
+    Citation, Corroboration, Error, Filter, Hit, Listing, Memory, Result, Search, Status,
 };
 use serde_json::{Value, json};
 
@@ -152,7 +152,6 @@ pub fn by_mode(request: &mut Request) -> Result<Value> {
                 "by_kind": stats.counts.by_kind,
                 "awaiting_vectors": stats.counts.awaiting_vectors,
                 "model": stats.model.map_or_else(|| "none".into(), |model| model.name),
-                "warnings": engmem.config_warnings(),
             }))
         }
         "trajectory_get" => Ok(json!(

@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use engmem::{
-    Candidate, Card, Engmem, Error, Kind, NearMatch, NewMemory, Proposal, Result, Stored, Timestamp,
-};
+use engmem::internal::{Candidate, Card, Proposal};
+use engmem::{Engmem, Error, Kind, NearMatch, NewMemory, Result, Stored, Timestamp};
 use serde_json::{Value, json};
 
 use super::arguments::{Arguments, strings};
@@ -57,7 +56,7 @@ pub fn call(
         }
     };
     engmem.visit(args.text("root")?.as_deref().map(Path::new))?;
-    let mut warnings = engmem.take_in(now).to_vec();
+    let mut warnings = [engmem.take_in(now).to_vec(), engmem.cautions(now)].concat();
     let mut reply = tool(&mut Request { engmem, args, client, now })?;
     warnings.extend(
         serde_json::from_value::<Vec<String>>(reply["warnings"].take()).unwrap_or_default(),

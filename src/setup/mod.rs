@@ -47,7 +47,7 @@ fn all() -> impl Iterator<Item = Client> {
     Client::WORDS.iter().filter_map(|word| word.parse().ok())
 }
 
-fn is_on_path(program: &str) -> bool {
+pub fn is_on_path(program: &str) -> bool {
     let folders = env::var_os("PATH").unwrap_or_default();
     let names = ["", ".exe", ".cmd"].map(|ending| format!("{program}{ending}"));
     env::split_paths(&folders).any(|folder| names.iter().any(|name| folder.join(name).is_file()))

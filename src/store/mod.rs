@@ -1,7 +1,10 @@
 //! The SQLite file: one door to open it, one to read and one to write.
 
 mod apply;
+mod copies;
 mod events;
+mod file_system;
+mod integrity;
 mod intents;
 mod links;
 mod log_folders;
@@ -32,6 +35,9 @@ use rusqlite::{Connection, ErrorCode, Params, Row, Transaction, TransactionBehav
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::{EventId, MemoryId};
 use crate::domain::time::Timestamp;
+pub use copies::Copy;
+pub use file_system::network_file_system;
+pub use integrity::TEXT_INDEX;
 use open::FileId;
 pub use open::{hold_lock, sibling, try_lock};
 pub use places::PinnedPlace;
@@ -191,8 +197,9 @@ impl From<rusqlite::Error> for Error {
             Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
                 "check that you may write to the file and its folder, or name another with --db"
             }
+            Some(ErrorCode::SystemIoFailure) => "check the disk's space and health, and try again",
             Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
-                "the file was left as it is; move it aside, then put back a copy or import an export"
+                return damaged(&cause.to_string());
             }
             _ => "if the store was edited by hand, `engmem rebuild` derives its tables again",
         };
@@ -200,8 +207,12 @@ impl From<rusqlite::Error> for Error {
     }
 }
 
+fn damaged(cause: &str) -> Error {
+    Error::new(ErrorKind::Damaged, cause).with_hint("the file was left as it is; `engmem doctor` says what is wrong, and `engmem restore` puts back a backup")
+}
+
 fn naming_file(error: Error, path: &Path) -> Error {
-    if error.kind() != ErrorKind::Database {
+    if !matches!(error.kind(), ErrorKind::Database | ErrorKind::Damaged) {
         return error;
     }
     let named = Error::new(error.kind(), format!("{}: {error}", path.display()));

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use refinery::Runner;
 use rusqlite::auto_extension::{RawAutoExtension, register_auto_extension};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
-use super::{BUSY_TIMEOUT, Store, naming_file};
+use super::{BUSY_TIMEOUT, Store, damaged, naming_file};
 use crate::domain::error::{Error, ErrorKind, Result};
 
 refinery::embed_migrations!("migrations");
@@ -37,20 +38,60 @@ impl FileId {
 impl Store {
     /// Opens the store at `path`, creating or upgrading it if need be. One that is up to date is
     /// opened without a write, so that a reader never waits for a writer.
-    pub fn open(path: &Path) -> Result<Self> {
+    /// Before an upgrade, it is copied into the folder `backups`.
+    pub fn open(path: &Path, backups: &Result<PathBuf>) -> Result<Self> {
+        Self::open_at_version(path, backups, SCHEMA_VERSION, migrations::runner)
+    }
+
+    fn open_at_version(
+        path: &Path,
+        backups: &Result<PathBuf>,
+        wanted: u32,
+        migrations: impl Fn() -> Runner,
+    ) -> Result<Self> {
+        let lock_file = sibling(path, ".lock");
+        // This note tells a store that has lost its content from a new one.
+        let note = |text: &str| {
+            fs::write(sibling(path, ".created"), text)
+                .map_err(|cause| Error::io("write to", path.parent().unwrap_or(path), &cause))
+        };
         let attempt = || {
-            let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE;
-            let mut connection = connect(Some(path), flags)?;
-            let file = FileId::of(path);
-            if version(&connection, path)? < SCHEMA_VERSION {
-                // refinery reads its history in one transaction and migrates in another.
-                let _lock = hold_lock(&sibling(path, ".lock"))?;
-                if version(&connection, path)? < SCHEMA_VERSION {
-                    switch_to_wal(&connection)?;
-                    migrate(&mut connection)?;
+            if !path.exists() {
+                let _lock = hold_lock(&lock_file)?;
+                if !path.exists() {
+                    note("")?;
                 }
             }
-            Ok(Self { connection, path: Some(path.to_owned()), file })
+            let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE;
+            let mut store = Self {
+                connection: connect(Some(path), flags)?,
+                path: Some(path.to_owned()),
+                file: FileId::of(path),
+            };
+            if version(&store.connection, path, wanted)? < wanted {
+                // refinery reads its history in one transaction and migrates in another.
+                let _lock = hold_lock(&lock_file)?;
+                match version(&store.connection, path, wanted)? {
+                    0 if sibling(path, ".created").metadata().is_ok_and(|note| note.len() > 0) => {
+                        return Err(damaged("it has been emptied"));
+                    }
+                    old if (1..wanted).contains(&old) => store.copy_to(
+                        &backups.clone()?.join(format!("before-upgrade-from-v{old}.db")),
+                    )?,
+                    _ => {}
+                }
+                switch_to_wal(&store.connection)?;
+                migrate(&mut store.connection, migrations())?;
+                note("This store has had tables.\n")?;
+            } else if store
+                .connection
+                .pragma_query_value(None, "journal_mode", |row| row.get::<_, String>(0))?
+                != "wal"
+            {
+                // A backup that was put in place by hand. One that is only being read may stay as it is.
+                let _ = switch_to_wal(&store.connection);
+            }
+            Ok(store)
         };
         attempt().map_err(|error| naming_file(error, path))
     }
@@ -58,13 +99,13 @@ impl Store {
     /// A store with nothing in it and no file.
     pub fn empty() -> Result<Self> {
         let mut connection = connect(None, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        migrate(&mut connection)?;
+        migrate(&mut connection, migrations::runner())?;
         Ok(Self { connection, path: None, file: None })
     }
 
     /// Moves the store at `from` to `to`. False, with nothing done, if another process has it open.
-    pub fn relocate(from: &Path, to: &Path) -> Result<bool> {
-        let store = Self::open(from)?;
+    pub fn relocate(from: &Path, to: &Path, backups: &Result<PathBuf>) -> Result<bool> {
+        let store = Self::open(from, backups)?;
         // Leaving WAL mode folds the WAL in, and succeeds only for the sole connection.
         let mode = store
             .connection
@@ -74,7 +115,10 @@ impl Store {
             return Ok(false);
         }
         let moved = fs::rename(from, to).is_ok();
-        switch_to_wal(&Self::open(if moved { to } else { from })?.connection)?;
+        if moved {
+            let _ = fs::rename(sibling(from, ".created"), sibling(to, ".created"));
+        }
+        Self::open(if moved { to } else { from }, backups)?;
         Ok(moved)
     }
 }
@@ -90,7 +134,11 @@ pub fn sibling(path: &Path, suffix: &str) -> PathBuf {
 pub fn hold_lock(path: &Path) -> Result<File> {
     lock_file(path)
         .and_then(|file| file.lock().map(|()| file))
-        .map_err(|cause| Error::io("lock", path, &cause))
+        .map_err(|cause| cannot_lock(path, &cause))
+}
+
+fn cannot_lock(path: &Path, cause: &std::io::Error) -> Error {
+    Error::io("lock", path, cause).with_hint("check that you may write to its folder")
 }
 
 /// None if another process holds the lock.
@@ -100,7 +148,7 @@ pub fn try_lock(path: &Path) -> Result<Option<File>> {
         Err(TryLockError::WouldBlock) => Ok(None),
         Err(TryLockError::Error(cause)) => Err(cause),
     };
-    lock_file(path).and_then(attempt).map_err(|cause| Error::io("lock", path, &cause))
+    lock_file(path).and_then(attempt).map_err(|cause| cannot_lock(path, &cause))
 }
 
 fn lock_file(path: &Path) -> std::io::Result<File> {
@@ -147,7 +195,7 @@ static VECTOR_EXTENSION: LazyLock<Result<()>> = LazyLock::new(|| {
 });
 
 /// The schema's version: 0 for a new file. Refuses a newer store, and another program's database.
-fn version(connection: &Connection, path: &Path) -> Result<u32> {
+pub(super) fn version(connection: &Connection, path: &Path, known: u32) -> Result<u32> {
     let (tables, ours, declared): (u32, u32, u32) = connection.query_row(
         "SELECT count(*) FILTER (WHERE name != 'refinery_schema_history'),
                 count(*) FILTER (WHERE name IN ('refinery_schema_history', 'events', 'memories')),
@@ -162,10 +210,9 @@ fn version(connection: &Connection, path: &Path) -> Result<u32> {
         let sql = "SELECT coalesce(max(version), 0) FROM refinery_schema_history";
         version = version.max(connection.query_row(sql, [], |row| row.get(0))?);
     }
-    if version > SCHEMA_VERSION && ours > 0 {
+    if version > known && ours > 0 {
         let path = path.display();
-        let message =
-            format!("{path} has schema version {version}, and this engmem knows {SCHEMA_VERSION}");
+        let message = format!("{path} has schema version {version}, and this engmem knows {known}");
         return Err(Error::new(ErrorKind::NewerStore, message).with_hint("upgrade engmem"));
     }
     match (tables, ours) {
@@ -202,10 +249,10 @@ fn switch_to_wal(connection: &Connection) -> Result<()> {
     }
 }
 
-fn migrate(connection: &mut Connection) -> Result<()> {
+fn migrate(connection: &mut Connection, migrations: Runner) -> Result<()> {
     connection.set_transaction_behavior(TransactionBehavior::Immediate);
     // Ungrouped, a migration and its history row commit apart, and a kill can fall between them.
-    migrations::runner().set_grouped(true).run(connection).map(drop).map_err(|cause| {
+    migrations.set_grouped(true).run(connection).map(drop).map_err(|cause| {
         Error::new(ErrorKind::Database, format!("cannot migrate: {cause}"))
             .with_hint("the store was left as it was; check the disk's space and permissions")
     })
@@ -222,6 +269,43 @@ mod tests {
             store.connection.query_row("PRAGMA user_version", [], |row| row.get(0)).unwrap();
         assert_eq!(declared, SCHEMA_VERSION);
         assert_eq!(migrations::runner().get_migrations().len() as u32, SCHEMA_VERSION);
+    }
+
+    #[test]
+    fn an_upgrade_is_backed_up_first_and_one_that_fails_changes_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, backups) = (folder.path().join("memory.db"), Ok(folder.path().join("backups")));
+        let next = SCHEMA_VERSION + 1;
+        let upgrade = |sql: &str, backups: &Result<PathBuf>| {
+            let mut all = migrations::runner().get_migrations().clone();
+            all.push(
+                refinery::Migration::unapplied(
+                    &format!("V{next}__next"),
+                    &format!("CREATE TABLE next (a); {sql}"),
+                )
+                .unwrap(),
+            );
+            Store::open_at_version(&path, backups, next, || Runner::new(&all)).map(drop)
+        };
+        Store::open(&path, &backups).unwrap();
+        upgrade("NOT SQL", &backups).unwrap_err();
+        upgrade("", &Err(Error::invalid("nowhere to keep a backup"))).unwrap_err();
+        Store::open(&path, &backups).unwrap();
+        upgrade("", &backups).unwrap();
+        assert_eq!(Store::open(&path, &backups).err().unwrap().kind(), ErrorKind::NewerStore);
+        Store::open(
+            &folder.path().join(format!("backups/before-upgrade-from-v{SCHEMA_VERSION}.db")),
+            &backups,
+        )
+        .unwrap();
+        assert_eq!(
+            fs::read_dir(folder.path().join("backups"))
+                .unwrap()
+                .flatten()
+                .filter(|file| file.path().extension().unwrap() == "db")
+                .count(),
+            1
+        );
     }
 
     #[test]

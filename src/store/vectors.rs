@@ -138,6 +138,8 @@ impl Writer<'_> {
     pub(super) fn rebuild_vector_index(&self) -> Result<()> {
         self.0.0.execute_batch(
             "DELETE FROM passages WHERE memory_key NOT IN (SELECT key FROM memories);
+             -- Vectors of two widths cannot all be right, and there is no telling which are.
+             DELETE FROM passages WHERE (SELECT count(DISTINCT length(vector)) FROM passages) > 1;
              DELETE FROM passage_signs;
              DELETE FROM awaiting_vectors;
              INSERT INTO awaiting_vectors (memory_key)

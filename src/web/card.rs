@@ -1,7 +1,8 @@
 //! A memory beside its evidence, with what can be done about it.
 
 use askama::Template;
-use engmem::{Choice, Citation, Memory, Pending, RivalEdit, Severity, Status, Timestamp};
+use engmem::internal::{Choice, Pending};
+use engmem::{Citation, Memory, RivalEdit, Severity, Status, Timestamp};
 
 use super::code::Code;
 use super::markdown;

@@ -1,7 +1,8 @@
 //! Where things go in the drawings. The templates turn that into SVG.
 
 use askama::Template;
-use engmem::{Dossier, Relation, Run, Timestamp};
+use engmem::Timestamp;
+use engmem::internal::{Dossier, Relation, Run};
 
 use crate::text::preview;
 

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use askama::Template;
-use engmem::{Citation, Shade, highlight};
+use engmem::Citation;
+use engmem::internal::{Shade, highlight};
 
 /// A listing shows no more. The memory's own page shows all.
 const MAX_LISTED_LINES: usize = 200;

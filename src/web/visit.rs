@@ -111,8 +111,7 @@ impl App {
         let (path, mut warnings) = (fields.path.clone(), Vec::new());
         let reply = (self.clock)().and_then(|now| {
             self.engmem.visit(None)?;
-            warnings = [self.engmem.take_in(now).to_vec(), self.engmem.config_warnings().to_vec()]
-                .concat();
+            warnings = [self.engmem.take_in(now).to_vec(), self.engmem.cautions(now)].concat();
             let mut visit = Visit { engmem: &mut self.engmem, now, fields, warnings: Vec::new() };
             let reply = handler(&mut visit);
             warnings.append(&mut visit.warnings);

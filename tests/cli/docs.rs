@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use serde_json::json;
+
 use crate::sandbox::{Sandbox, column};
 
 fn project(path: &str) -> PathBuf {
@@ -32,13 +34,15 @@ fn the_command_reference_is_the_help() {
         let own = global_options.replace(&help, "");
         page += &format!("\n## {name}\n\n```text\n{own}```\n");
     }
-    if env::var_os("UPDATE_DOCS").is_some() {
-        fs::write(project("docs/commands.md"), &page).unwrap();
+    for (path, page) in [("docs/commands.md", page), ("docs/engmem.1", folder.ok(&["man"]))] {
+        if env::var_os("UPDATE_DOCS").is_some() {
+            fs::write(project(path), &page).unwrap();
+        }
+        assert!(
+            fs::read_to_string(project(path)).unwrap() == page,
+            "run UPDATE_DOCS=1 cargo test docs"
+        );
     }
-    assert!(
-        fs::read_to_string(project("docs/commands.md")).unwrap() == page,
-        "run UPDATE_DOCS=1 cargo test docs"
-    );
 }
 
 #[test]
@@ -95,5 +99,87 @@ fn the_tour_runs() {
         "`300` became `30`",
     ] {
         assert!(shown.contains(wanted), "no {wanted:?} in {shown}");
+    }
+}
+
+/// Each block runs in a new repository that has what the examples speak of.
+#[cfg(unix)]
+#[test]
+fn every_command_in_the_manual_works() {
+    // These reach outside the repository, or wait for a person. Other tests run them against stand-ins.
+    let is_left_out = |line: &str| {
+        ["pip ", "engmem schedule", "engmem ui", "--keep evt_", "| man ", "--from ", "sqlite3 "]
+            .iter()
+            .any(|part| line.contains(part))
+    };
+    let pages = fs::read_dir(project("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let scripts = pages
+        .filter(|name| name.ends_with(".md"))
+        .flat_map(|name| blocks(&format!("docs/{name}"), "sh"));
+    for script in scripts {
+        let repo = Sandbox::new();
+        repo.write(
+            "src/pool.rs",
+            "\n".repeat(13)
+                + "const MAX_CONNECTIONS: u32 = 8;\nimpl Pool {\n    fn acquire() {\n    }\n}\n",
+        );
+        repo.write("AGENTS.md", "# Error recovery\n\n- Retry once.\n");
+        repo.write("CLAUDE.md", "# Rules\n");
+        for note in ["docs/adr/0001-one.md", ".serena/memories/one.md", "../claude-memory/one.md"] {
+            repo.write(note, "# One\n\nA note of some length, as notes are.\n");
+        }
+        repo.write(
+            ".opencastle/LESSONS-LEARNED.md",
+            "# Lessons\n\n### LES-001: Another\n\nText.\n",
+        );
+        repo.write("memories.jsonl", "{\"information\": \"One.\"}\n");
+        repo.commit();
+        let rows = ["A", "B", "LES-042", "7f2a"].map(|id| json!({ "id": id, "text": format!("Note {id}."), "kind": "lesson", "created_at": "2025-01-01" }));
+        repo.import(rows);
+        repo.ok(&["backup"]);
+        let lines = script.lines().filter(|line| !is_left_out(line)).map(|line| {
+            match line.split(" #").next().unwrap().trim() {
+                // A finding is exit 1, and without a terminal an approval names its patch.
+                line if line.starts_with("engmem audit") => format!("{line} || test $? = 1"),
+                line if line.starts_with("engmem patch apply") => {
+                    format!("PATCH=$(engmem patch list | cut -c1-12); {line} --approve $PATCH")
+                }
+                line if line.starts_with("engmem undo") => "engmem undo $PATCH".into(),
+                line => line.into(),
+            }
+        });
+        let script = Vec::from_iter(lines)
+            .join("\n")
+            .replace("/tmp/", "../")
+            .replace("~/.claude/projects/NAME/memory", "../claude-memory");
+        let run = repo.shell(&format!("set -e\n{script}"));
+        assert!(run.code == 0, "{script}\n{run:#?}");
+    }
+}
+
+#[test]
+fn every_link_between_pages_leads_somewhere() {
+    let link = regex::Regex::new(r"\]\(([\w./-]*\.\w+)?(?:#([\w-]+))?\)").unwrap();
+    let pages = fs::read_dir(project("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .chain([project("README.md")]);
+    for page in pages.filter(|page| page.extension().unwrap() == "md") {
+        for found in link.captures_iter(&fs::read_to_string(&page).unwrap()) {
+            let target =
+                found.get(1).map_or(page.clone(), |path| page.with_file_name(path.as_str()));
+            let text = String::from_utf8_lossy(&fs::read(&target).expect(&found[0]))
+                .to_lowercase()
+                .replace(' ', "-");
+            assert!(
+                found
+                    .get(2)
+                    .is_none_or(|anchor| text.contains(&format!("#-{}\n", anchor.as_str()))),
+                "{page:?}: {}",
+                &found[0]
+            );
+        }
     }
 }

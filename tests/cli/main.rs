@@ -3,17 +3,22 @@
 #![allow(clippy::unwrap_used, reason = "a test that cannot go on should panic")]
 
 mod audit;
+mod backup;
 mod bad_input;
 mod change;
 mod citations;
 mod concurrency;
 mod docs;
+mod doctor;
+mod durability;
 mod exchange;
+mod faults;
 mod find;
 mod formats;
 mod health;
 mod hooks;
 mod in_place;
+mod limits;
 mod location;
 mod manifest;
 mod mcp;
@@ -28,8 +33,10 @@ mod sandbox;
 mod schedule;
 mod setup;
 mod sql;
+mod surface;
 mod sync;
 mod time;
 mod tracking;
 mod trust;
 mod ui;
+mod untrusted;

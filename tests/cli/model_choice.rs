@@ -87,7 +87,7 @@ fn widths(repo: &Sandbox) -> Vec<String> {
 }
 
 #[test]
-fn b05_another_model_never_mixes_with_or_drops_the_stored_vectors() {
+fn another_model_never_mixes_with_or_drops_the_stored_vectors() {
     let repo = Sandbox::with_model();
     let first = repo.store("Invoices are rounded once.", &[]);
     repo.import(["Retry twice.", "Tabs, not spaces."].map(|text| json!({ "text": text })));

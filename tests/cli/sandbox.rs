@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::{env, fs};
 
 use serde_json::Value;
@@ -30,6 +30,16 @@ pub struct Run {
 }
 
 impl Run {
+    /// The code is -1 if a signal ended it.
+    pub fn of(output: Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, code, "{self:#?}");
@@ -122,17 +132,27 @@ impl Sandbox {
         self.pipe(args, "")
     }
 
+    /// Runs a shell script, in which `engmem` is the binary.
+    pub fn shell(&self, script: &str) -> Run {
+        let script = format!("engmem() {{ $WRAPPER \"$ENGMEM\" \"$@\"; }}\n{script}");
+        let output = self
+            .program("bash")
+            .env("ENGMEM", env!("CARGO_BIN_EXE_engmem"))
+            .args(["-c", &script])
+            .output();
+        Run::of(output.unwrap())
+    }
+
+    #[track_caller]
+    pub fn assert_sound(&self) {
+        self.with("ENGMEM_MODEL", "none").run(&["doctor"]).exits(0);
+    }
+
     pub fn pipe(&self, args: &[&str], input: impl AsRef<[u8]>) -> Run {
         let mut child = self.command(args).stdin(Stdio::piped()).spawn().unwrap();
         // The command may rightly exit without reading.
         let _ = child.stdin.take().unwrap().write_all(input.as_ref());
-        let output = child.wait_with_output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Run {
-            code: output.status.code().unwrap(),
-            stdout: text(output.stdout),
-            stderr: text(output.stderr),
-        }
+        Run::of(child.wait_with_output().unwrap())
     }
 
     #[track_caller]

@@ -1,7 +1,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use engmem::{Decision, Result, check_manifest};
+use engmem::Result;
+use engmem::internal::{Decision, check_manifest};
 
 use crate::cli::output::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Output};
 use crate::cli::{Context, Outcome, args};

@@ -1,4 +1,5 @@
-use engmem::{Conflicts, Result};
+use engmem::Result;
+use engmem::internal::Conflicts;
 
 use crate::cli::output::{BAD, DOUBTFUL, Output};
 use crate::cli::{Context, Outcome, render};

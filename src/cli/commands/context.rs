@@ -1,4 +1,5 @@
-use engmem::{Briefing, Result};
+use engmem::Result;
+use engmem::internal::Briefing;
 
 use crate::cli::{Context, Outcome, render};
 use crate::text::counted;

@@ -1,6 +1,7 @@
 use std::collections::HashMap;
 
-use engmem::{Graph, GraphNode, MemoryId, Result, Strategy};
+use engmem::internal::{Graph, GraphNode, Strategy};
+use engmem::{MemoryId, Result};
 
 use crate::cli::args::DirArgs;
 use crate::cli::args::parsed;

@@ -1,7 +1,8 @@
 use std::io::{self, IsTerminal, Write};
 use std::panic::{self, AssertUnwindSafe};
 
-use engmem::{Client, Error, Options, Result};
+use engmem::internal::Client;
+use engmem::{Error, Options, Result};
 
 use crate::cli::args::{one_of, parsed};
 use crate::cli::output::Output;

@@ -1,7 +1,8 @@
 use std::io;
 use std::path::PathBuf;
 
-use engmem::{Format, ImportOptions, ImportReport, ImportSource, Importable, Result};
+use engmem::internal::Importable;
+use engmem::{Format, ImportOptions, ImportReport, ImportSource, Result};
 use serde_json::json;
 
 use crate::cli::args::{one_of, parsed};

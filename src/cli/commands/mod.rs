@@ -4,10 +4,12 @@ mod add_citation;
 mod approve;
 mod archive;
 pub mod audit;
+mod backup;
 mod completions;
 mod conflicts;
 mod context;
 mod contradict;
+mod doctor;
 mod due;
 mod edit;
 mod export;
@@ -22,6 +24,7 @@ mod import;
 mod link;
 mod list;
 mod list_citations;
+mod man;
 mod model;
 mod patch;
 mod path;
@@ -31,6 +34,7 @@ mod recompute;
 mod reject;
 mod remove_citation;
 mod resolve;
+mod restore;
 mod review;
 mod schedule;
 mod setup;
@@ -117,6 +121,10 @@ pub enum Command {
     Promote(promote::Args),
     Audit(audit::Args),
     Model(model::Args),
+    Backup(backup::Args),
+    Restore(restore::Args),
+    Doctor(doctor::Args),
+    Man(man::Args),
     Completions(completions::Args),
 }
 
@@ -171,6 +179,10 @@ impl Command {
             Self::Promote(args) => promote::run(args, context),
             Self::Audit(args) => audit::run(args, context),
             Self::Model(args) => model::run(args, context),
+            Self::Backup(args) => backup::run(args, context),
+            Self::Restore(args) => restore::run(args, context),
+            Self::Doctor(args) => doctor::run(args, context),
+            Self::Man(args) => man::run(args, context),
             Self::Completions(args) => completions::run(args, context),
         }
     }

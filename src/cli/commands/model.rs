@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use engmem::{ModelInfo, ModelStatus, Result};
+use engmem::Result;
+use engmem::internal::{ModelInfo, ModelStatus};
 use indicatif::DecimalBytes;
 use serde_json::json;
 

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use engmem::{Applied, Error, PatchEdit, Planned, Result};
+use engmem::internal::{Applied, PatchEdit, Planned};
+use engmem::{Error, Result};
 use serde_json::json;
 
 use super::audit::totals;

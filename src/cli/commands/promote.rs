@@ -1,4 +1,5 @@
-use engmem::{Candidates, Error, Promotion, Result};
+use engmem::internal::{Candidates, Promotion};
+use engmem::{Error, Result};
 
 use super::patch;
 use crate::cli::output::{BOLD, DIM, Output};

@@ -7,7 +7,7 @@ use crate::text::counted;
 /// Beyond this many, memories are only counted; `--json` has them all.
 const MAX_IDS_SHOWN: usize = 20;
 
-/// The nightly job: check everything, read churn from git, and record the scores
+/// The nightly job: check everything, read churn from git, record the scores and back up
 #[derive(clap::Args)]
 pub struct Args {}
 

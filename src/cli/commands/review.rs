@@ -1,7 +1,8 @@
 use std::io::{self, IsTerminal};
 
 use console::{Key, Term};
-use engmem::{Answer, Choice, Due, Memory, Result};
+use engmem::internal::{Answer, Choice, Due};
+use engmem::{Memory, Result};
 
 use super::due;
 use crate::cli::output::{DIM, DOUBTFUL};

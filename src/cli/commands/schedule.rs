@@ -1,6 +1,7 @@
 use std::env;
 
-use engmem::{Error, Result, SchedulePlan, ScheduleStatus, Scheduler};
+use engmem::internal::{SchedulePlan, ScheduleStatus, Scheduler};
+use engmem::{Error, Result};
 use serde_json::json;
 
 use crate::cli::args::{one_of, parsed};

@@ -1,4 +1,5 @@
-use engmem::{Client, Error, Result, Setup};
+use engmem::internal::{Client, Setup};
+use engmem::{Error, Result};
 
 use crate::cli::args::{one_of, parsed};
 use crate::cli::output::{BOLD, Output};

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
-use engmem::{Result, Stats};
+use engmem::Result;
+use engmem::internal::Stats;
 use indicatif::DecimalBytes;
 
 use crate::cli::output::{DIM, Output};

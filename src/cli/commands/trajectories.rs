@@ -1,4 +1,5 @@
-use engmem::{ChangeOutcome, Result, Timestamp, Trajectory, TrajectoryQuery};
+use engmem::internal::{ChangeOutcome, Trajectory, TrajectoryQuery};
+use engmem::{Result, Timestamp};
 
 use crate::cli::args::{one_of, parsed};
 use crate::cli::output::{BOLD, DIM, DOUBTFUL, GOOD, Output};

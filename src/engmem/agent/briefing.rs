@@ -81,6 +81,7 @@ impl Briefing {
 impl Engmem {
     /// The best whole memories that fit in `budget` bytes: those about `places`, or with none,
     /// those that matter most in the repository.
+    #[doc(hidden)]
     pub fn context(
         &mut self,
         places: &[String],
@@ -103,6 +104,7 @@ impl Engmem {
 
     /// What to know before editing: the memories about `places`, each a reference to code or a
     /// pattern with `*`, and then those about `symbols`. The first `limit`, and how many there are.
+    #[doc(hidden)]
     pub fn relevant(
         &mut self,
         places: &[String],

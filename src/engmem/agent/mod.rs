@@ -56,6 +56,7 @@ impl Candidate {
 
 impl Engmem {
     /// Acts as the coding agent of this name, for as long as the result lives.
+    #[doc(hidden)]
     pub fn as_agent(&mut self, client: &str) -> Agent<'_> {
         let plain = secrets::mask(client.trim());
         let name: String = plain.chars().filter(|c| !c.is_control()).take(MAX_NAME_CHARS).collect();

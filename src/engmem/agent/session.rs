@@ -33,6 +33,7 @@ pub struct Session<'a> {
 
 impl Engmem {
     /// The session that the client calls `id`. Hooks that run at once take turns.
+    #[doc(hidden)]
     pub fn session(&mut self, id: Option<&str>) -> Session<'_> {
         let folder = sibling(self.path(), "-sessions");
         let open = |id: &str| -> io::Result<(File, String)> {

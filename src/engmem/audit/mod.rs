@@ -121,6 +121,7 @@ impl Audited {
 impl Engmem {
     /// Audits the live memories of the store, or the native memory files in `folder`. With `out`,
     /// it writes manifests there. It changes nothing else, and counts as no validation.
+    #[doc(hidden)]
     pub fn audit(
         &mut self,
         folder: Option<&Path>,

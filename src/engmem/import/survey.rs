@@ -38,6 +38,7 @@ pub struct Importable {
 
 impl Engmem {
     /// The folders and files of notes in this repository, and Claude's folder for it in the user's home.
+    #[doc(hidden)]
     pub fn survey(&mut self) -> Result<Vec<Importable>> {
         let root = self.checkout.root();
         let mut paths: BTreeSet<String> =

@@ -62,6 +62,7 @@ enum Standing {
 impl Engmem {
     /// Applies the patch whose digest begins with `approval`, if no target has changed since it was
     /// planned. A failure after the first write is in the result, which says what was applied.
+    #[doc(hidden)]
     pub fn apply_patch(
         &mut self,
         planned: &Planned,
@@ -188,6 +189,7 @@ impl Engmem {
 
     /// Restores every target that a patch wrote, whether it ended, failed or was cut short. If one
     /// has been edited since, nothing is restored.
+    #[doc(hidden)]
     pub fn undo_patch(&mut self, name: &str, now: Timestamp) -> Result<Undone> {
         let (journal, digest) = (self.journal()?, self.patch(Some(name))?.patch.digest);
         let _lock = hold_lock(&journal.folder.join("lock"))?;

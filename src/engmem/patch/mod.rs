@@ -40,10 +40,11 @@ pub struct Planned {
 
 impl Engmem {
     fn journal(&self) -> Result<Journal> {
-        Ok(Journal { folder: self.data_folder()?.join("patches") })
+        Ok(Journal { folder: self.store.data_folder()?.join("patches") })
     }
 
     /// A patch by its digest, or by its file. Without a name, the one that was planned last.
+    #[doc(hidden)]
     pub fn patch(&self, name: Option<&str>) -> Result<Planned> {
         let journal = self.journal()?;
         let file =
@@ -78,6 +79,7 @@ impl Engmem {
     }
 
     /// Every patch that was planned for this store, the latest first.
+    #[doc(hidden)]
     pub fn patches(&mut self) -> Result<Vec<Planned>> {
         let mut patches = Vec::from_iter(
             self.journal()?.all().into_iter().filter_map(|(id, _)| self.patch(Some(&id)).ok()),

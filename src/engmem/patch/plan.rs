@@ -34,6 +34,7 @@ impl Engmem {
     /// Plans the edits that carry out the manifests' decisions, and changes no target. A record with
     /// a memory's id is about the store, and any other about the file in its origin. Files outside the
     /// checkout are touched only below `folder`.
+    #[doc(hidden)]
     pub fn plan_patch(
         &mut self,
         manifests: &[PathBuf],

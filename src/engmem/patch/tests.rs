@@ -3,9 +3,9 @@
 use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
+use crate::internal::{PatchState, Promotion};
 use crate::{
-    Engmem, Error, ErrorKind, ImportOptions, ImportSource, ModelChoice, Options, PatchState,
-    Promotion, Status, Timestamp,
+    Engmem, Error, ErrorKind, ImportOptions, ImportSource, ModelChoice, Options, Status, Timestamp,
 };
 
 const FILES: [(&str, &str); 2] = [

@@ -121,6 +121,7 @@ impl Lesson {
 impl Engmem {
     /// The first `limit` lessons that are ready to become rules: of the store, and of the
     /// repository's lessons files, imported or not.
+    #[doc(hidden)]
     pub fn promotion_candidates(&mut self, limit: usize, now: Timestamp) -> Result<Candidates> {
         let filter = Filter { kinds: vec![Kind::Lesson], ..Filter::default() };
         let active = |engmem: &mut Self| {

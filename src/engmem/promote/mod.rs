@@ -93,6 +93,7 @@ fn bare(text: &str) -> String {
 
 impl Engmem {
     /// A lesson that passes the gates for promotion.
+    #[doc(hidden)]
     pub fn promotable(&mut self, lesson: &str, force: bool, now: Timestamp) -> Result<Memory> {
         self.gated(lesson, force, now).map(|lesson| lesson.memory)
     }
@@ -121,6 +122,7 @@ impl Engmem {
     }
 
     /// Plans a patch that adds the rule and archives the lesson. No target is changed yet.
+    #[doc(hidden)]
     pub fn promote(&mut self, promotion: &Promotion, now: Timestamp) -> Result<Promoted> {
         let lesson = self.gated(&promotion.lesson, promotion.force, now)?;
         let (label, target) = (lesson.label(), self.checkout.relative(&promotion.into)?);

@@ -92,6 +92,7 @@ pub struct Decided {
 
 impl Memory {
     /// What a decision about it must name. Code that has only shifted counts as the same.
+    #[doc(hidden)]
     pub fn seen(&self) -> Seen {
         let rivals = Vec::from_iter(self.rival_edits.iter().map(|rival| &rival.event));
         let opponents =
@@ -125,6 +126,7 @@ impl Memory {
     }
 
     /// What can be done with it by itself, the likeliest first. A conflict adds its own.
+    #[doc(hidden)]
     pub fn choices(&self) -> Vec<Choice> {
         let (is_draft, is_active) = (self.status == Status::Draft, self.status == Status::Active);
         let is_stale = self.has_broken_citation();
@@ -149,6 +151,7 @@ impl Engmem {
     /// [`ErrorKind::Stale`], if one of them or its code has changed since.
     ///
     /// To settle a conflict, name both sides, and the one to keep first.
+    #[doc(hidden)]
     pub fn decide(&mut self, seen: &[Seen], answer: &Answer, now: Timestamp) -> Result<Decided> {
         let mut memories: Vec<Memory> = self.inspect(now, |inspector| {
             let check = |seen: &Seen| {

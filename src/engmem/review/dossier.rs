@@ -51,6 +51,7 @@ pub struct Relation {
 
 impl Engmem {
     /// One memory, of any status, with its history, its decay over time and its links.
+    #[doc(hidden)]
     pub fn dossier(&mut self, id: &str, now: Timestamp) -> Result<Dossier> {
         let story = self.history(id)?;
         self.inspect(now, |inspector| {

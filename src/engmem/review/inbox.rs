@@ -39,6 +39,7 @@ pub struct Pending {
 
 impl Engmem {
     /// Lists from what earlier checks found in this checkout, and checks again those that it returns.
+    #[doc(hidden)]
     pub fn inbox(
         &mut self,
         only: Option<Need>,
@@ -52,6 +53,7 @@ impl Engmem {
     }
 
     /// Checks every citation, so that the inbox is complete.
+    #[doc(hidden)]
     pub fn check_all(&mut self, now: Timestamp) -> Result<()> {
         self.look_at_everything(now)?;
         self.record_observations(true)

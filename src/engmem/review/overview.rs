@@ -36,6 +36,7 @@ impl Overview {
 
 impl Engmem {
     /// Like [`Self::inbox`], it goes by stored verdicts unless there are few citations.
+    #[doc(hidden)]
     pub fn overview(&mut self, folder: &str, now: Timestamp) -> Result<Overview> {
         let top = self.checkout.relative(folder)?;
         self.check_if_few(now)?;

@@ -1,5 +1,6 @@
 use askama::Template;
-use engmem::{ChangeOutcome, Result, Timestamp, Trajectories, TrajectoryQuery};
+use engmem::internal::{ChangeOutcome, Trajectories, TrajectoryQuery};
+use engmem::{Result, Timestamp};
 
 use crate::text::{ago, counted};
 use crate::web::visit::{PAGE_SIZE, Pager, Reply, Visit};

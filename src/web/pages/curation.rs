@@ -1,7 +1,6 @@
 use askama::Template;
-use engmem::{
-    Candidates, Error, ErrorKind, PatchState, Planned, Promotion, Result, Ripe, Timestamp,
-};
+use engmem::internal::{Candidates, PatchState, Planned, Promotion, Ripe};
+use engmem::{Error, ErrorKind, Result, Timestamp};
 
 use crate::text::{ago, counted, preview};
 use crate::web::code::Code;

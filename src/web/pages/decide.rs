@@ -1,5 +1,6 @@
 use askama::Template;
-use engmem::{Answer, Choice, Decided, Error, Memory, Result, Seen};
+use engmem::internal::{Answer, Choice, Decided, Seen};
+use engmem::{Error, Memory, Result};
 
 use crate::text::counted;
 use crate::web::card::{Button, Card, Typed};

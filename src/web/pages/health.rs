@@ -1,7 +1,8 @@
 use std::cmp::Reverse;
 
 use askama::Template;
-use engmem::{Area, Corroboration, Overview, Result, Timestamp};
+use engmem::internal::{Area, Overview};
+use engmem::{Corroboration, Result, Timestamp};
 
 use crate::text::{ago, counted};
 use crate::web::charts::Plot;

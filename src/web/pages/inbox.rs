@@ -1,5 +1,6 @@
 use askama::Template;
-use engmem::{Choice, Inbox, Need, Result, Timestamp};
+use engmem::internal::{Choice, Inbox, Need};
+use engmem::{Result, Timestamp};
 
 use crate::text::ago;
 use crate::web::card::{Button, Card};

@@ -1,5 +1,6 @@
 use askama::Template;
-use engmem::{Dossier, Result};
+use engmem::Result;
+use engmem::internal::Dossier;
 
 use crate::text::{facts, preview};
 use crate::web::card::Card;

@@ -1,0 +1,109 @@
+//! Copies of a store, made and put back while others use it.
+//!
+//! SQLite does the copying. Opening the file in any other way would drop this process's locks on it.
+
+use std::fs::{self, File};
+use std::path::Path;
+
+use rusqlite::backup::{Backup, StepResult};
+use rusqlite::{Connection, OpenFlags};
+
+use super::open::{SCHEMA_VERSION, connect, version};
+use super::{Reader, Store, damaged, naming_file};
+use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::id::MemoryId;
+
+/// A copy of a store, open for reading.
+pub struct Copy(Store);
+
+impl Copy {
+    pub fn open(path: &Path) -> Result<Self> {
+        let attempt = || {
+            let connection = connect(Some(path), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+            match version(&connection, path, SCHEMA_VERSION)? {
+                0 => Err(damaged("it is empty")),
+                _ => Ok(Self(Store { connection, path: Some(path.to_owned()), file: None })),
+            }
+        };
+        attempt().map_err(|error| naming_file(error, path))
+    }
+
+    /// Reads all of it.
+    pub fn verify(&self) -> Result<()> {
+        self.0.read(|reader| match reader.value::<String>("PRAGMA quick_check(1)", [])? {
+            Some(fault) if fault != "ok" => Err(damaged(&fault)),
+            _ => Ok(()),
+        })
+    }
+
+    /// How many memories and events it has.
+    pub fn size(&self) -> Result<(usize, usize)> {
+        self.0.read(|reader| {
+            Ok((reader.count_memories()?, reader.count("SELECT count(*) FROM events", [])?))
+        })
+    }
+
+    pub fn holds_text_of(&self, id: &MemoryId) -> Result<bool> {
+        let count = |reader: &Reader| {
+            reader.count("SELECT count(payload) FROM events WHERE memory_id = ?", [id])
+        };
+        Ok(self.0.read(count)? > 0)
+    }
+
+    pub fn copy_to(&self, target: &Path) -> Result<()> {
+        self.0.copy_to(target)
+    }
+}
+
+impl Store {
+    /// The file gets its name only when it is whole, on the disk, and has been read back.
+    pub fn copy_to(&self, target: &Path) -> Result<()> {
+        let failed = |cause: std::io::Error| {
+            Error::io("write", target, &cause)
+                .with_hint("check the folder's permissions, and the disk's space")
+        };
+        let folder = target.parent().unwrap_or(Path::new("."));
+        let draft = fs::create_dir_all(folder)
+            .and_then(|()| tempfile::Builder::new().prefix(".partial-").tempfile_in(folder));
+        let draft = draft.map_err(failed)?.into_temp_path();
+        self.connection.execute("VACUUM INTO ?", [draft.to_string_lossy()]).map_err(|cause| {
+            match Error::from(cause) {
+                error if error.kind() == ErrorKind::Damaged => {
+                    naming_file(error, self.path.as_deref().unwrap_or(target))
+                }
+                error => naming_file(error, target),
+            }
+        })?;
+        Copy::open(&draft)?.verify()?;
+        File::options()
+            .write(true)
+            .open(&draft)
+            .and_then(|file| file.sync_all())
+            .map_err(failed)?;
+        draft.persist(target).map_err(|failure| failed(failure.error))?;
+        // Not every system can sync a folder.
+        let _ = File::open(folder).and_then(|folder| folder.sync_all());
+        Ok(())
+    }
+
+    /// Gives the store the content of `source`, in one transaction. What it held goes to `kept`
+    /// under the same lock, so no write falls between the two.
+    pub fn replace_with(&mut self, source: &Copy, kept: &Path) -> Result<()> {
+        let (path, reader) = (
+            self.path.clone().unwrap_or_default(),
+            Copy::open(self.path.as_deref().unwrap_or(kept))?,
+        );
+        let attempt = |connection: &mut Connection| {
+            let transfer = Backup::new(&source.0.connection, connection)?;
+            let step = |pages| match transfer.step(pages)? {
+                StepResult::More | StepResult::Done => Ok(()),
+                _ => Err(Error::new(ErrorKind::Database, "database is locked")
+                    .with_hint("try again when the other process is done")),
+            };
+            step(0)?;
+            reader.copy_to(kept)?;
+            step(-1)
+        };
+        attempt(&mut self.connection).map_err(|error| naming_file(error, &path))
+    }
+}

@@ -1,0 +1,289 @@
+//! What programs and stored data rely on: flags, JSON keys, MCP schemas, SQL views, the Rust API and
+//! format version 1.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use regex::Regex;
+use serde_json::{Value, json};
+
+use crate::mcp_client::Mcp;
+use crate::sandbox::{Sandbox, column};
+use crate::trust::with_everything_due;
+
+fn fixture(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(path)
+}
+
+/// Every line of the snapshot must still be true. UPDATE_DOCS adds new ones, and never takes one away.
+fn hold_still(name: &str, present: BTreeSet<String>) {
+    let file = fixture(&format!("surface/{name}.txt"));
+    let promised = BTreeSet::from_iter(
+        fs::read_to_string(&file).unwrap_or_default().lines().map(String::from),
+    );
+    assert_eq!(&promised - &present, BTreeSet::new(), "these were promised, and are gone");
+    if env::var_os("UPDATE_DOCS").is_some() {
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, present.iter().flat_map(|line| [line, "\n"]).collect::<String>()).unwrap();
+    } else {
+        assert_eq!(
+            &present - &promised,
+            BTreeSet::new(),
+            "to promise these, run UPDATE_DOCS=1 cargo test surface"
+        );
+    }
+}
+
+/// The path and type of each value. What is inside a memory is listed once, under `memory`.
+fn keys(path: &str, value: &Value, found: &mut BTreeSet<String>) {
+    let kind = match value {
+        Value::Object(members) => {
+            let is_memory = members.contains_key("decay_factors");
+            let is_data = ["payload", "by_status", "by_kind", "by_client"]
+                .iter()
+                .any(|name| path.ends_with(name));
+            for (name, member) in members.iter().filter(|_| !is_data) {
+                let is_shared = is_memory
+                    && [
+                        "decay_factors",
+                        "citations",
+                        "created_by",
+                        "validations",
+                        "contradicted_by",
+                        "superseded_by",
+                        "links",
+                    ]
+                    .contains(&&**name);
+                keys(&format!("{}.{name}", if is_shared { "memory" } else { path }), member, found);
+            }
+            "object"
+        }
+        Value::Array(items) => {
+            items.iter().for_each(|item| keys(&format!("{path}[]"), item, found));
+            "array"
+        }
+        Value::Null => return drop(found.insert(path.into())),
+        Value::Bool(_) => "boolean",
+        Value::Number(_) => "number",
+        Value::String(_) => "string",
+    };
+    found.insert(format!("{path} {kind}"));
+}
+
+#[test]
+fn commands_and_flags() {
+    let (folder, mut found, mut queue) = (Sandbox::plain(), BTreeSet::new(), vec![vec![]]);
+    let (flag, command) = (
+        Regex::new(r"(?m)^ +(-\w, )?--[\w-]+( <)?").unwrap(),
+        Regex::new(r"(?m)^  ([a-z][a-z-]+)  ").unwrap(),
+    );
+    while let Some(words) = queue.pop() {
+        let help = folder.ok(&Vec::from_iter(words.iter().map(String::as_str).chain(["--help"])));
+        let own =
+            help.split("Global options:").next().filter(|_| !words.is_empty()).unwrap_or(&help);
+        let name = format!("engmem {}", words.join(" ")).trim().to_owned();
+        found.extend(
+            flag.find_iter(own)
+                .map(|flag| format!("{name} {}", flag.as_str().trim().replace('<', "VALUE"))),
+        );
+        found.insert(name);
+        let below = command
+            .captures_iter(&help)
+            .map(|found| found[1].to_owned())
+            .filter(|name| name != "help");
+        queue.extend(below.map(|name| [words.clone(), vec![name]].concat()));
+    }
+    hold_still("flags", found);
+}
+
+#[test]
+fn json_keys() {
+    let (repo, mut found) = (with_everything_due(), BTreeSet::new());
+    repo.write("AGENTS.md", "# Rules\n\n- Use spaces.\n");
+    repo.write(
+        "docs/adr/0001-one.md",
+        "# 1. One\n\n## Status\n\nAccepted\n\n## Decision\n\nSee auth.py:1.\n",
+    );
+    repo.write("notes.jsonl", ["a", "b", "c", "d"].map(|id| format!("{}\n", json!({ "id": id, "text": format!("Wait {} s.", id.as_bytes()[0]), "kind": "lesson", "severity": "high" }))).concat() + "bad\n");
+    let draft = repo.rows("SELECT id FROM all_memories WHERE status = 'draft'").remove(0);
+    let other_draft = repo.store("Another draft.", &["--draft"]);
+    let script = format!(
+        "import; import notes.jsonl; store 'Wait 5 s.' --cite auth.py:1; find wait; validate a; show a; list; tags; edit a --add-tags x;
+         add-citation a auth.py:1; list-citations a; for-path auth.py; verify a; verify-all; health; update-confidence a;
+         remove-citation a auth.py:1; link a related b; graph a; unlink a b; contradict a b; conflicts; due;
+         resolve a b --keep both --reason r; supersede b c; archive d; unarchive d; approve {draft} --yes; reject {other_draft};
+         share a; history a; sync; context; setup claude --dry-run; audit --out ../audit; promote;
+         promote a --force --into AGENTS.md --section Rules --text Wait.; patch list; patch show; recompute; rebuild; stats; path;
+         model list; model status; backup; backup --list; restore; doctor; forget d --yes; show nonesuch; completions bash; man"
+    );
+    for line in script.split(';') {
+        let words = shlex::split(line).unwrap();
+        let name = if ["patch", "model"].contains(&&*words[0]) {
+            words[..2].join("-")
+        } else {
+            words[0].clone()
+        };
+        let printed =
+            repo.run(&Vec::from_iter(words.iter().map(String::as_str).chain(["--json"]))).json();
+        assert_eq!(printed["error"].is_object(), line.contains("nonesuch"), "{line}: {printed}");
+        keys(&name, &printed, &mut found);
+    }
+    // It depends on what is installed here.
+    found.retain(|key| !key.contains("onnx_runtime") && !key.contains("next_steps[]"));
+    hold_still("json", found);
+}
+
+#[test]
+fn mcp_schemas() {
+    let (repo, mut found) = (Sandbox::new(), BTreeSet::new());
+    for tool in
+        Mcp::start(&repo).request("tools/list", json!({}))["result"]["tools"].as_array().unwrap()
+    {
+        let (name, schema) = (tool["name"].as_str().unwrap(), &tool["inputSchema"]);
+        found.insert(format!("{name} requires {}", schema["required"]));
+        for (argument, shape) in schema["properties"].as_object().unwrap() {
+            found.insert(format!("{name}.{argument} {}", shape["type"]));
+            found.extend(
+                shape["enum"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .map(|word| format!("{name}.{argument} = {word}")),
+            );
+        }
+    }
+    hold_still("mcp", found);
+}
+
+#[test]
+fn sql_views() {
+    let columns = "SELECT v.name || '.' || c.name FROM sqlite_schema AS v, pragma_table_info(v.name) AS c WHERE v.type = 'view'";
+    hold_still("sql", Sandbox::new().rows(columns).into_iter().collect());
+}
+
+#[test]
+fn a_program_written_against_the_rust_api_still_compiles_and_works() -> engmem::Result<()> {
+    use engmem::*;
+    let repo = Sandbox::new();
+    repo.write("a.rs", "fn a() {}\n");
+    let mut options = Options::new(&repo.dir);
+    (options.model, options.data_dir) = (ModelChoice::Off, Some(repo.home().into()));
+    let (mut memory, now): (Engmem, Timestamp) = (Engmem::open(options)?, "2026-01-01".parse()?);
+    assert!(
+        memory.take_in(now).is_empty()
+            && memory.cautions(now).is_empty()
+            && memory.path().starts_with(memory.repo_root())
+    );
+    let Stored { memory: one, .. } = memory.store(&NewMemory::new("One."), now)?;
+    let mut draft = NewMemory::new("Two.");
+    (draft.draft, draft.citations, draft.details.kind) =
+        (true, vec!["a.rs:1".into()], Some(Kind::Lesson));
+    let two: Memory = memory.store(&draft, now)?.memory;
+    let (a, b) = (one.id.as_str(), two.id.as_str());
+    memory.reject(&[a], None, now).map(drop).unwrap_err();
+    memory.approve(std::slice::from_ref(&two), now)?;
+    memory.validate(&[a], &Vouching::default(), now)?;
+    let _: (Edited, Verification, Story) =
+        (memory.edit(a, &MemoryEdit::default(), now)?, memory.verify(b, now)?, memory.history(a)?);
+    memory.archive(&[a], None, now)?;
+    memory.unarchive(&[a], Some("why"), now)?;
+    memory.contradict(a, b, now)?;
+    memory.resolve(a, b, None, "why", now)?;
+    memory.supersede(a, b, None, None, now)?;
+    let _: (Health, Page, Synced, Recomputed) = (
+        memory.health(&HealthCheck::default(), now)?,
+        memory.list(&Listing::default(), now)?,
+        memory.sync(false, now)?,
+        memory.recompute(now)?,
+    );
+    let _: (Backup, Vec<Backup>, Forgotten, Restored) = (
+        memory.backup(None, now)?,
+        memory.backups()?,
+        memory.forget(&[b], now)?,
+        memory.restore(None, now)?,
+    );
+    let Found { results, .. } = memory.find(&Search::new("two"), now)?;
+    assert_eq!(
+        (results[0].memory.corroboration_status, memory.show(a, now)?.status),
+        (Corroboration::Supported, Status::Superseded)
+    );
+    assert_eq!(memory.sql("SELECT 1")?.rows, [[1]]);
+    let _ = (
+        Engmem::link,
+        Engmem::unlink,
+        Engmem::add_citation,
+        Engmem::remove_citation,
+        Engmem::import,
+        Engmem::export,
+        Engmem::doctor,
+    );
+    Ok(())
+}
+
+/// The checkout of format version 1, with its log, and without a store.
+fn with_released_checkout() -> Sandbox {
+    let repo = Sandbox::new().at("2026-06-01");
+    repo.write(".gitignore", "");
+    repo.shell(&format!("cp -R '{}/.' .", fixture("v1/checkout").display())).exits(0);
+    repo
+}
+
+/// Whether `present` has all that `promised` has.
+fn covers(present: &Value, promised: &Value) -> bool {
+    match (present, promised) {
+        (Value::Object(present), Value::Object(promised)) => promised
+            .iter()
+            .all(|(name, value)| present.get(name).is_some_and(|own| covers(own, value))),
+        (Value::Array(present), Value::Array(promised)) => {
+            present.len() == promised.len()
+                && present.iter().zip(promised).all(|(a, b)| covers(a, b))
+        }
+        _ => present == promised,
+    }
+}
+
+#[test]
+fn a_store_of_format_version_1_opens_whole() {
+    let repo = with_released_checkout().with("ENGMEM_MODEL", "");
+    repo.write(".git/engmem/memory.db", fs::read(fixture("v1/memory.db")).unwrap());
+    let promised: Value =
+        serde_json::from_slice(&fs::read(fixture("v1/views.json")).unwrap()).unwrap();
+    for (view, rows) in promised.as_object().unwrap() {
+        assert!(
+            rows[0].is_object()
+                && covers(
+                    &repo.json(&["sql", &format!("SELECT * FROM {view} ORDER BY 1, 2")]),
+                    rows
+                ),
+            "{view}"
+        );
+    }
+    let first_migration = "SELECT checksum FROM refinery_schema_history WHERE version = 1";
+    assert_eq!(
+        repo.sql(first_migration),
+        Sandbox::new().sql(first_migration),
+        "a released migration was edited"
+    );
+    let found = repo.json(&["find", "annual plans billed double"]);
+    assert_eq!(
+        (&found["results"][0]["external_id"], &found["warnings"]),
+        (&json!("leap-day"), &json!([]))
+    );
+    repo.ok(&["doctor"]);
+    assert_eq!(repo.json(&["sync"])["written"], json!([]));
+}
+
+#[test]
+fn a_log_of_format_version_1_is_taken_in_whole() {
+    let repo = with_released_checkout();
+    let promised: Value =
+        serde_json::from_slice(&fs::read(fixture("v1/from-log.json")).unwrap()).unwrap();
+    assert_eq!(repo.json(&["sync"])["damaged"], json!([]));
+    assert!(covers(&repo.json(&["sql", "SELECT * FROM all_memories ORDER BY id"]), &promised));
+    assert_eq!(repo.sql("SELECT count(*) FROM unapplied_events"), 0);
+    assert_eq!(
+        column(&repo.json(&["list-citations", "rounding"])["citations"], "state"),
+        ["intact"]
+    );
+}
