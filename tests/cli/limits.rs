@@ -27,7 +27,7 @@ fn what_is_too_large_is_refused() {
         .collect();
     repo.write("laughs.md", format!("---\na0: &a0 ha\n{laughs}---\nText.\n"));
     for (command, code, cause) in [
-        ("yes words | engmem store -", 2, "MiB"),
+        ("yes words | engmem store -", 2, "too long"),
         ("yes words | head -c 300000 | engmem store -", 2, "too long"),
         ("engmem find \"$(yes words | head -c 70000)\"", 2, "too long"),
         ("engmem store x --tags $(seq -s, 101)", 2, "100"),

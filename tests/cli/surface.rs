@@ -63,12 +63,12 @@ fn keys(path: &str, value: &Value, found: &mut BTreeSet<String>) {
             items.iter().for_each(|item| keys(&format!("{path}[]"), item, found));
             "array"
         }
-        Value::Null => return drop(found.insert(path.into())),
+        Value::Null => "",
         Value::Bool(_) => "boolean",
         Value::Number(_) => "number",
         Value::String(_) => "string",
     };
-    found.insert(format!("{path} {kind}"));
+    found.insert(format!("{path} {kind}").trim_end().into());
 }
 
 #[test]
@@ -209,13 +209,13 @@ fn a_program_written_against_the_rust_api_still_compiles_and_works() -> engmem::
         (Corroboration::Supported, Status::Superseded)
     );
     assert_eq!(memory.sql("SELECT 1")?.rows, [[1]]);
+    let _: Exported = memory.export(false, |_| Ok(()))?;
     let _ = (
         Engmem::link,
         Engmem::unlink,
         Engmem::add_citation,
         Engmem::remove_citation,
         Engmem::import,
-        Engmem::export,
         Engmem::doctor,
     );
     Ok(())
