@@ -36,12 +36,18 @@ pub struct NoteFiles {
 impl NoteFile {
     pub fn read(&self, limit: u64) -> Result<Vec<u8>> {
         let file = self.file.as_ref().map_err(Error::clone)?;
-        let mut bytes = Vec::new();
-        let read = File::open(file).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
-        read.map_err(|cause| {
+        let unreadable = |cause| {
             Error::invalid(format!("it cannot be read: {cause}")).with_hint("check its permissions")
-        })?;
-        if bytes.len() as u64 > limit {
+        };
+        let file = File::open(file).map_err(unreadable)?;
+        let size = file.metadata().map_err(unreadable)?.len();
+        let mut bytes = Vec::new();
+        if size <= limit {
+            // A pipe has no size, and a file may grow.
+            bytes.reserve_exact(size as usize + 1);
+            file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+        }
+        if size.max(bytes.len() as u64) > limit {
             return Err(Error::invalid(format!("it is larger than {} MiB", limit >> 20))
                 .with_hint("split it, and import the parts"));
         }

@@ -21,6 +21,7 @@ pub struct Document {
     pub body: String,
     pub headings: Vec<Heading>,
     lines_before_body: usize,
+    line_ends: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -32,6 +33,8 @@ pub struct Heading {
     pub line: Range<usize>,
     /// What follows, up to the next heading of its level or above.
     pub content: Range<usize>,
+    /// The index of the heading that it stands under.
+    pub parent: Option<usize>,
 }
 
 impl Document {
@@ -58,13 +61,14 @@ impl Document {
             was_repaired,
             headings: headings(&unwrapped(&body)),
             lines_before_body: text[..start].matches('\n').count(),
+            line_ends: line_ends(&body),
             body,
         })
     }
 
     /// The line, from 1, of a place in the body.
     pub fn line_of(&self, offset: usize) -> usize {
-        self.lines_before_body + self.body[..offset].matches('\n').count() + 1
+        self.lines_before_body + self.line_ends.partition_point(|end| *end < offset) + 1
     }
 
     /// The heading that it begins with, give or take comments.
@@ -216,6 +220,10 @@ pub fn unwrapped(body: &str) -> String {
     body.split_inclusive('\n').map(blank).collect()
 }
 
+pub fn line_ends(text: &str) -> Vec<usize> {
+    memchr::memchr_iter(b'\n', text.as_bytes()).collect()
+}
+
 pub fn headings(body: &str) -> Vec<Heading> {
     let (mut headings, mut open, mut depth) = (Vec::<Heading>::new(), Vec::<usize>::new(), 0);
     let mut is_in_title = false;
@@ -229,12 +237,14 @@ pub fn headings(body: &str) -> Vec<Heading> {
                 {
                     headings[closed].content.end = range.start;
                 }
+                let parent = open.last().copied();
                 open.push(headings.len());
                 headings.push(Heading {
                     level: *level as usize,
                     title: String::new(),
                     content: range.end..body.len(),
                     line: range,
+                    parent,
                 });
                 is_in_title = true;
             }

@@ -1,6 +1,6 @@
 //! Lessons: a file of numbered `LES-` entries, a file for each lesson, or a free-form file by its headings.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::document::{Heading, label, labelled, titled};
 use super::{Document, INDEX, Place, Reading, TEMPLATE, plain, serena};
@@ -215,7 +215,7 @@ fn free_form(document: &Document, place: Place) -> Vec<Row> {
                 .map(|child| (child, document.under(child).to_owned())),
         );
     }
-    let lines_of = |passes: &dyn Fn(&Heading) -> bool| -> Vec<usize> {
+    let lines_of = |passes: &dyn Fn(&Heading) -> bool| -> HashSet<usize> {
         parts
             .iter()
             .filter(|(heading, _)| passes(heading))

@@ -1,14 +1,18 @@
 //! The headings of a file as it is on disk, with its own line ends, for changing part of it.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
-use super::document::{Heading, headings, unwrapped};
+use super::document::{Heading, headings, line_ends, unwrapped};
 use super::front_matter;
 
 pub struct Outline<'t> {
     pub text: &'t str,
     /// Their places count from the start of the file.
     pub headings: Vec<Heading>,
+    line_ends: Vec<usize>,
+    /// The indexes of the headings with each slug.
+    namesakes: HashMap<String, Vec<usize>>,
 }
 
 /// A title in lower case, with dashes for all that is not a letter or a digit.
@@ -33,10 +37,13 @@ impl<'t> Outline<'t> {
             content: shift(heading.content),
             ..heading
         };
-        Self {
-            text,
-            headings: headings(&unwrapped(&text[start..])).into_iter().map(shifted).collect(),
+        let headings: Vec<Heading> =
+            headings(&unwrapped(&text[start..])).into_iter().map(shifted).collect();
+        let mut namesakes = HashMap::<String, Vec<usize>>::new();
+        for (index, heading) in headings.iter().enumerate() {
+            namesakes.entry(slug(&heading.title)).or_default().push(index);
         }
+        Self { text, headings, line_ends: line_ends(text), namesakes }
     }
 
     /// Text of ours, with this file's line ends.
@@ -47,28 +54,32 @@ impl<'t> Outline<'t> {
 
     /// Where a line, counted from 1, begins.
     pub fn start_of(&self, line: usize) -> usize {
-        self.text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum()
+        let Some(ended) = line.checked_sub(2) else { return 0 };
+        self.line_ends.get(ended).map_or(self.text.len(), |end| end + 1)
     }
 
     pub fn at_line(&self, line: usize) -> Option<&Heading> {
-        let start = self.start_of(line);
+        let (start, end) = (self.start_of(line), self.start_of(line.saturating_add(1)));
         self.headings
-            .iter()
-            .find(|heading| heading.line.start >= start)
-            .filter(|heading| !self.text[start..heading.line.start].contains('\n'))
+            .get(self.headings.partition_point(|heading| heading.line.start < start))
+            .filter(|heading| heading.line.start < end)
+    }
+
+    fn indexes_titled(&self, title: &str) -> &[usize] {
+        self.namesakes.get(&slug(title)).map_or(&[], Vec::as_slice)
     }
 
     /// Those with this title, whatever its case, emphasis or leading `#`.
     pub fn titled(&self, title: &str) -> Vec<&Heading> {
-        let wanted = slug(title);
-        self.headings.iter().filter(|heading| slug(&heading.title) == wanted).collect()
+        self.indexes_titled(title).iter().map(|index| &self.headings[*index]).collect()
     }
 
     /// What names a heading after `#`: its slug, with a number if an earlier one has the same.
     pub fn anchor(&self, heading: &Heading) -> String {
-        match self.titled(&heading.title).iter().position(|other| other.line == heading.line) {
-            Some(earlier @ 1..) => format!("{}~{}", slug(&heading.title), earlier + 1),
-            _ => slug(&heading.title),
+        let is_earlier = |index: &usize| self.headings[*index].line.start < heading.line.start;
+        match self.indexes_titled(&heading.title).partition_point(is_earlier) {
+            0 => slug(&heading.title),
+            earlier => format!("{}~{}", slug(&heading.title), earlier + 1),
         }
     }
 
@@ -77,7 +88,7 @@ impl<'t> Outline<'t> {
             .rsplit_once('~')
             .and_then(|(title, number)| Some((title, number.parse::<usize>().ok()?)))
             .unwrap_or((anchor, 1));
-        self.titled(title).get(number.checked_sub(1)?).copied()
+        self.headings.get(*self.indexes_titled(title).get(number.checked_sub(1)?)?)
     }
 
     /// What stands under a heading before any other.

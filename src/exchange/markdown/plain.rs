@@ -120,9 +120,7 @@ pub fn sections<'d>(
         note.date(
             Some(title.to_owned()).filter(|title| date_in(title).is_ok() && title.contains('-')),
         );
-        let earlier = &document.headings
-            [..document.headings.partition_point(|other| other.line.start < heading.line.start)];
-        let parent = earlier.iter().rfind(|other| other.level < heading.level);
+        let parent = heading.parent.map(|index| &document.headings[index]);
         note.date(parent.and_then(|parent| {
             dated(&parent.title).1.or(date_in(&parent.title).ok().map(|day| day.day()))
         }));
