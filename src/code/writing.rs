@@ -1,7 +1,7 @@
 //! When each part of a note was written, from one pass over git's log.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::checkout::Checkout;
 use crate::domain::time::Timestamp;
@@ -23,9 +23,36 @@ struct Edit {
     removed: String,
 }
 
-/// The edits of each note, newest first, under the name that it has now.
 #[derive(Default)]
-pub struct Writing(HashMap<String, Vec<Edit>>);
+struct NoteHistory {
+    /// Newest first.
+    edits: Vec<Edit>,
+    /// The answers of `since`: the lessons in one long file name the same code again and again.
+    known: Mutex<HashMap<String, Option<usize>>>,
+}
+
+impl NoteHistory {
+    /// The position of the edit since which the note has had these words.
+    fn since(&self, words: &str) -> Option<usize> {
+        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(since) = known().get(words) {
+            return *since;
+        }
+        // Rewording the line around them, or moving it, takes them out and puts them back.
+        let (mut count, mut since) = (0_usize, None);
+        for (position, edit) in self.edits.iter().enumerate().rev() {
+            count = (count + occurrences(&edit.added, words))
+                .saturating_sub(occurrences(&edit.removed, words));
+            since = if count == 0 { None } else { since.or(Some(position)) };
+        }
+        known().insert(words.to_owned(), since);
+        since
+    }
+}
+
+/// Each note's history, under the name that it has now.
+#[derive(Default)]
+pub struct Writing(HashMap<String, NoteHistory>);
 
 impl Writing {
     /// Empty outside git.
@@ -54,7 +81,7 @@ impl Writing {
             } else if line.starts_with("diff --git ") {
                 (note, in_hunks) = (None, false);
             } else if in_hunks {
-                let edit = note.as_ref().and_then(|note| writing.0.get_mut(note)?.last_mut());
+                let edit = note.as_ref().and_then(|note| writing.0.get_mut(note)?.edits.last_mut());
                 match (edit.filter(|_| bytes < MAX_LOG_BYTES), line.as_bytes().first()) {
                     (Some(edit), Some(b'+')) => edit.added.extend([&line[1..], "\n"]),
                     (Some(edit), Some(b'-')) => edit.removed.extend([&line[1..], "\n"]),
@@ -71,7 +98,7 @@ impl Writing {
                 let name = present(&later_names, name.trim_end_matches('\t'));
                 let edit =
                     Edit { commit: commit.clone(), added: String::new(), removed: String::new() };
-                writing.0.entry(name.clone()).or_default().push(edit);
+                writing.0.entry(name.clone()).or_default().edits.push(edit);
                 (note, in_hunks) = (Some(name), true);
             }
         });
@@ -80,12 +107,16 @@ impl Writing {
 
     /// The commit that began the note.
     pub fn first(&self, note: &str) -> Option<&Commit> {
-        self.0.get(note)?.last()?.commit.as_deref()
+        self.0.get(note)?.edits.last()?.commit.as_deref()
     }
 
     /// The time of the oldest commit of all.
     pub fn start(&self) -> Option<Timestamp> {
-        self.0.values().flatten().filter_map(|edit| Some(edit.commit.as_ref()?.at)).min()
+        self.0
+            .values()
+            .flat_map(|note| &note.edits)
+            .filter_map(|edit| Some(edit.commit.as_ref()?.at))
+            .min()
     }
 
     /// The commit since which the note has had all of these words. None if some are not committed
@@ -95,20 +126,10 @@ impl Writing {
         note: &str,
         all: impl IntoIterator<Item = &'w str>,
     ) -> Option<&Commit> {
-        let edits = self.0.get(note)?;
-        let since = |words: &str| {
-            // Rewording the line around them, or moving it, takes them out and puts them back.
-            let (mut count, mut since) = (0, None);
-            for (position, edit) in edits.iter().enumerate().rev() {
-                let before: usize = count;
-                count = (before + occurrences(&edit.added, words))
-                    .saturating_sub(occurrences(&edit.removed, words));
-                since = if count == 0 { None } else { since.or(Some(position)) };
-            }
-            since
-        };
-        let positions: Option<Vec<usize>> = all.into_iter().map(since).collect();
-        edits[positions?.into_iter().min()?].commit.as_deref()
+        let history = self.0.get(note)?;
+        let positions: Option<Vec<usize>> =
+            all.into_iter().map(|words| history.since(words)).collect();
+        history.edits[positions?.into_iter().min()?].commit.as_deref()
     }
 }
 
