@@ -362,13 +362,13 @@ SELECT memory_id, tag FROM tags;
 
 -- Each citation as it was last pinned. SQLite takes the bare columns from the row with the max().
 CREATE VIEW memory_citations AS
-SELECT memory_id, citation_id, path, line, end_line, symbol, commit_id, snippet, pins
+SELECT memory_id, citation_id, path, line, end_line, symbol, commit_id AS pinned_commit, snippet, pins
 FROM (SELECT *, max(position), count(*) AS pins FROM pins GROUP BY memory_id, citation_id);
 
 -- Each citation's last verdict in each checkout, from its best pin.
 CREATE VIEW citation_verdicts AS
 SELECT memory_id, citation_id, checkout, commit_id, checked_at, state,
-       state IN ('intact', 'moved') AS valid, path, line, end_line, reason
+       state IN ('intact', 'moved') AS valid, path, line, end_line, reason AS mismatch_reason
 FROM (
     SELECT v.*, p.citation_id, min(instr('intact moved unchecked changed missing', v.state))
     FROM verdicts AS v JOIN pins AS p ON p.memory_id = v.memory_id AND p.id = v.pin_id

@@ -74,6 +74,7 @@ pub mod internal {
     pub use crate::domain::vocabulary::{
         ChangeOutcome, Choice, Client, Decision, Fault, Need, PatchState, Scheduler, Strategy,
     };
+    pub use crate::embed::onnx_runtime::NO_TELEMETRY;
     pub use crate::engmem::{
         Agent, Answer, Applied, Area, Audit, Audited, Briefing, Candidate, Candidates, Card,
         CardSide, Collection, Conflict, Conflicts, DecayPoint, Decided, Dossier, Due, Finish,

@@ -10,6 +10,9 @@ mod web;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+#[expect(unsafe_code, reason = "ONNX Runtime takes this setting only from the environment")]
 fn main() -> std::process::ExitCode {
+    // SAFETY: no other thread has been started.
+    unsafe { std::env::set_var(engmem::internal::NO_TELEMETRY, "1") };
     cli::run()
 }

@@ -99,7 +99,9 @@ fn execute(command: Command, mut options: Options, json: bool) -> Result<Outcome
     let now = clock::now()?;
     options.on_progress(progress::show);
     let mut context = Context { engmem: Engmem::open(options)?, out: Output::new(json), now };
-    context.out.warn(&context.engmem.cautions(now));
+    if !matches!(command, Command::Restore(_)) {
+        context.out.warn(&context.engmem.cautions(now));
+    }
     // `sync` reads the log itself, and the other two must find the store as it is.
     if !matches!(command, Command::Sync(_) | Command::Doctor(_) | Command::Restore(_)) {
         context.out.warn(context.engmem.take_in(now));

@@ -61,10 +61,12 @@ pub fn citation(out: &mut Output, citation: &Citation) {
         (Some(reason), state) => {
             format!("  {}: {}", out.paint(style, state.as_str()), printable(reason))
         }
-        (None, _) if citation.place() == citation.pinned_at => {
+        (None, _) if citation.place() == citation.pinned_place => {
             format!("  {}", out.paint(DIM, "reformatted"))
         }
-        (None, _) => format!("  {}", out.paint(DIM, format!("moved from {}", citation.pinned_at))),
+        (None, _) => {
+            format!("  {}", out.paint(DIM, format!("moved from {}", citation.pinned_place)))
+        }
     };
     out.line(format!("  {} {}{detail}", out.paint(style, mark), printable(&citation.place())));
 }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use serde::de::DeserializeOwned;
+
 const UTF8_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// Drops byte-order marks and turns UTF-16 into UTF-8. Other bytes pass unchecked; so does
@@ -26,6 +28,17 @@ pub fn as_utf8(mut bytes: &[u8]) -> Cow<'_, [u8]> {
 /// Reads UTF-8 or UTF-16, with or without a byte-order mark. None for anything else.
 pub fn text_of(bytes: &[u8]) -> Option<String> {
     String::from_utf8(as_utf8(bytes).into_owned()).ok()
+}
+
+/// A settings file, or what is wrong with it and on which line.
+pub fn from_toml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    toml::from_str(text).map_err(|cause| {
+        // A fault that the parser cannot place, such as a missing key, is said to be at the start.
+        let before =
+            cause.span().filter(|span| span.start > 0).and_then(|span| text.get(..span.start));
+        let line = before.map(|before| format!("line {}: ", before.matches('\n').count() + 1));
+        format!("{}{}", line.unwrap_or_default(), cause.message())
+    })
 }
 
 /// Source code as text with LF line ends, or None if it is binary.

@@ -40,7 +40,8 @@ impl ModelCache {
     }
 
     pub fn folder(&self, manifest: &Manifest) -> Option<PathBuf> {
-        Some(self.root.as_ref()?.join("models").join(manifest.identity()))
+        let name = format!("{}@{:.12}", manifest.name, manifest.weights.sha256);
+        Some(self.root.as_ref()?.join("models").join(name))
     }
 
     pub fn has(&self, manifest: &Manifest) -> bool {
@@ -237,8 +238,13 @@ fn copy_checked(
         copied += count as u64;
         progress(copied);
     }
-    if hex::encode(hasher.finalize()) != file.sha256 {
-        return Err(io::Error::other(format!("{} does not have the expected SHA-256", file.path)));
+    if copied != file.bytes || hex::encode(hasher.finalize()) != file.sha256 {
+        let size =
+            if copied == file.bytes { String::new() } else { format!("{} bytes and ", file.bytes) };
+        return Err(io::Error::other(format!(
+            "{} does not have the expected {size}SHA-256",
+            file.path
+        )));
     }
     Ok(())
 }

@@ -7,8 +7,9 @@ use etcetera::BaseStrategy;
 use serde::Deserialize;
 
 use super::hub::variable;
+use crate::domain::encoding::from_toml;
 use crate::domain::error::{Error, Result};
-use crate::domain::id::is_lower_hex;
+use crate::domain::id::{digest, is_lower_hex};
 
 /// The default comes first.
 const MANIFESTS: [&str; 2] = [
@@ -124,7 +125,9 @@ impl Manifest {
         let read = |file: PathBuf| {
             let text =
                 fs::read_to_string(&file).map_err(|cause| Error::io("read", &file, &cause))?;
-            Self::parse(&text).map_err(|error| error.about(&file.display().to_string()))
+            Self::parse(&text)
+                .and_then(Self::unless_name_is_taken)
+                .map_err(|error| error.about(&file.display().to_string()))
         };
         MANIFESTS.into_iter().map(Self::parse).chain(own.flatten().map(read))
     }
@@ -134,8 +137,7 @@ impl Manifest {
     }
 
     fn parse(text: &str) -> Result<Self> {
-        let manifest: Self =
-            toml::from_str(text).map_err(|cause| Error::invalid(cause.message()))?;
+        let manifest: Self = from_toml(text).map_err(Error::invalid)?;
         let is_digest = |file: &ModelFile| file.sha256.len() == 64 && is_lower_hex(&file.sha256);
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
         let fault = match () {
@@ -159,6 +161,14 @@ impl Manifest {
         Err(Error::invalid(fault))
     }
 
+    fn unless_name_is_taken(self) -> Result<Self> {
+        let mut supplied = MANIFESTS.into_iter().flat_map(Self::parse);
+        match supplied.any(|other| other.name.eq_ignore_ascii_case(&self.name)) {
+            true => Err(Error::invalid(format!("engmem has a model named {} already", self.name))),
+            false => Ok(self),
+        }
+    }
+
     /// The engines make the same vectors of the same weights, so the user may choose.
     fn with_chosen_engine(self) -> Result<Self> {
         let engine = match variable("ENGMEM_ENGINE").as_deref() {
@@ -173,9 +183,18 @@ impl Manifest {
         Ok(Self { engine, ..self })
     }
 
-    /// Names these very weights: two models of one width still make vectors that cannot be compared.
+    /// Names all that shapes a stored vector: with other weights or settings, vectors of one width
+    /// still cannot be compared.
     pub fn identity(&self) -> String {
-        format!("{}@{:.12}", self.name, self.weights.sha256)
+        let pooling = if self.pooling == Pooling::Mean { "mean" } else { "cls" };
+        let recipe = digest(&[
+            &self.weights.sha256,
+            &self.tokenizer.sha256,
+            pooling,
+            &self.window_tokens.to_string(),
+            &self.passage_prefix,
+        ]);
+        format!("{}@{recipe:.12}", self.name)
     }
 
     pub fn name_in(identity: &str) -> &str {

@@ -101,6 +101,13 @@ impl Model {
         cuts.into_iter().map(passages).collect()
     }
 
+    /// Fills a whole window, which shows a manifest that does not fit its weights.
+    pub fn try_out(&self) -> Result<()> {
+        self.embed_statements(&[&"a ".repeat(self.manifest.window_tokens * 2)])
+            .map(drop)
+            .map_err(|error| error.with_hint("check width and window_tokens in its manifest"))
+    }
+
     /// A zero vector or a NaN would rank above true neighbours.
     fn normalized(&self, mut vector: Vec<f32>) -> Result<Vec<f32>> {
         let length = vector.iter().map(|component| component * component).sum::<f32>().sqrt();

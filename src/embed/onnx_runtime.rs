@@ -18,6 +18,9 @@ use crate::domain::error::{Error, ErrorKind, Result};
 
 pub const LOCATION: &str = "ENGMEM_ONNX_RUNTIME";
 
+/// Without it, ONNX Runtime reports to its makers as it loads, before any setting can stop it.
+pub const NO_TELEMETRY: &str = "ORT_DISABLE_TELEMETRY";
+
 /// Where the library is in the folders that pip and conda make.
 const SUBFOLDERS: [&str; 4] = [".", "onnxruntime/capi", "lib", "Library/bin"];
 
@@ -61,6 +64,10 @@ pub fn library() -> Result<PathBuf> {
 pub fn environment() -> Result<Environment> {
     static LOADED: OnceLock<Result<Environment>> = OnceLock::new();
     let library = library()?;
+    if variable(NO_TELEMETRY).as_deref() != Some("1") {
+        return Err(Error::invalid("ONNX Runtime would send telemetry, so it was not loaded")
+            .with_hint(format!("set {NO_TELEMETRY}=1 before the program starts")));
+    }
     let unusable = |cause: &dyn std::fmt::Display| {
         Error::new(
             ErrorKind::Io,

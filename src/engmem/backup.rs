@@ -1,10 +1,12 @@
-//! Backups, which are kept outside the clone, and putting one back.
+//! Backups, which are kept outside the clone.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use chrono::NaiveDateTime;
 use serde::Serialize;
 
 use super::Engmem;
@@ -20,7 +22,7 @@ const KEPT: usize = 7;
 const ABANDONED: Duration = Duration::from_secs(86_400);
 
 /// What `restore` replaced. These are never rotated, and never put back unasked.
-const REPLACED: &str = "replaced";
+pub const REPLACED: &str = "replaced";
 
 /// A copy of the store.
 #[derive(Clone, Debug, Serialize)]
@@ -38,28 +40,23 @@ pub struct Backup {
     pub events: usize,
     /// Why it cannot be read, if it cannot.
     pub error: Option<Error>,
-}
-
-/// What came of putting a backup back.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Restored {
-    /// The backup.
-    pub from: Backup,
-    /// Where the store that it replaced is now. None if there was none.
-    pub kept: Option<String>,
+    /// Orders the backups of one second.
+    #[serde(skip)]
+    modified_at: Option<Timestamp>,
 }
 
 impl Backup {
-    fn at(file: &Path) -> Self {
+    pub(super) fn at(file: &Path) -> Self {
         let (size, on_disk) = (Copy::open(file).and_then(|copy| copy.size()), file.metadata().ok());
         let since_1970 =
             on_disk.as_ref().and_then(|it| it.modified().ok()?.duration_since(UNIX_EPOCH).ok());
+        let modified_at =
+            since_1970.and_then(|time| Timestamp::from_unix_ms(time.as_millis() as i64));
         let (memories, events) = size.clone().unwrap_or_default();
         Self {
             path: file.display().to_string(),
-            written_at: since_1970
-                .and_then(|time| Timestamp::from_unix_ms(time.as_millis() as i64)),
+            written_at: time_in_name(file).or(modified_at),
+            modified_at,
             bytes: on_disk.map_or(0, |it| it.len()),
             memories,
             events,
@@ -67,7 +64,7 @@ impl Backup {
         }
     }
 
-    fn is_of_sort(&self, sort: &str) -> bool {
+    pub(super) fn is_of_sort(&self, sort: &str) -> bool {
         Path::new(&self.path)
             .file_name()
             .is_some_and(|name| name.to_string_lossy().starts_with(sort))
@@ -75,7 +72,7 @@ impl Backup {
 }
 
 /// A name in `folder` that no file has.
-fn new_name(folder: &Path, sort: &str, now: Timestamp) -> PathBuf {
+pub fn new_name(folder: &Path, sort: &str, now: Timestamp) -> PathBuf {
     let time = format!("{:.19}", now.to_string()).replace(':', "");
     let name = |number: usize| {
         folder.join(if number == 1 {
@@ -85,6 +82,13 @@ fn new_name(folder: &Path, sort: &str, now: Timestamp) -> PathBuf {
         })
     };
     (1..).map(name).find(|file| !file.exists()).unwrap_or_default()
+}
+
+/// The time that `new_name` put there, which unlike the file's own survives a copy.
+fn time_in_name(file: &Path) -> Option<Timestamp> {
+    let (_, rest) = file.file_name()?.to_str()?.split_once('-')?;
+    let (time, _) = NaiveDateTime::parse_and_remainder(rest, "%Y-%m-%dT%H%M%S").ok()?;
+    Timestamp::from_unix_ms(time.and_utc().timestamp_millis())
 }
 
 impl Engmem {
@@ -101,7 +105,12 @@ impl Engmem {
         let Some(file) = to.map(|file| self.checkout.working_dir().join(file)) else {
             return self.back_up_as("manual", now);
         };
-        let file = if file.is_dir() { new_name(&file, "engmem", now) } else { file };
+        if to == Some("-".as_ref()) {
+            return Err(Error::invalid("a backup cannot go to standard output")
+                .with_hint("name a file, or use `engmem export`"));
+        }
+        let is_folder = file.is_dir() || file.to_string_lossy().ends_with(std::path::is_separator);
+        let file = if is_folder { new_name(&file, "engmem", now) } else { file };
         if file.symlink_metadata().is_ok() {
             return Err(Error::invalid(format!("{} exists already", file.display()))
                 .with_hint("name a new file, or a folder"));
@@ -159,72 +168,29 @@ impl Engmem {
             .map(|entry| entry.path())
             .filter(|file| file.extension().is_some_and(|it| it == "db"));
         let mut backups = Vec::from_iter(files.map(|file| Backup::at(&file)));
-        backups.sort_by(|a, b| (b.written_at, &b.path).cmp(&(a.written_at, &a.path)));
+        backups.sort_by(|a, b| {
+            (b.written_at, b.modified_at, &b.path).cmp(&(a.written_at, a.modified_at, &a.path))
+        });
         Ok(backups)
     }
 
-    /// The file that `restore` takes if it is given none: the newest backup that is sound.
-    #[doc(hidden)]
-    pub fn latest_backup(&self) -> Result<Backup> {
-        let is_sound = |backup: &Backup| {
-            Copy::open(backup.path.as_ref()).and_then(|copy| copy.verify()).is_ok()
+    /// The backup with the most memories that the store knows nothing of, and how many they are.
+    pub(super) fn backup_with_lost_memories(
+        &self,
+        backups: &[Backup],
+    ) -> Result<Option<(String, usize)>> {
+        let known = match self.store.exists() {
+            true => Copy::open(self.path())?.memories_with_events()?,
+            false => HashSet::new(),
         };
-        self.backups()?.into_iter().find(|backup| !backup.is_of_sort(REPLACED) && is_sound(backup)).ok_or_else(|| {
-            Error::new(ErrorKind::NotFound, "this store has no backup that can be read")
-                .with_hint("name a file; or move the store aside, and engmem starts again from .engmem/log")
-        })
-    }
-
-    /// Gives the store the content of a backup, and keeps what it held. Others may be using it.
-    pub fn restore(&mut self, from: Option<&Path>, now: Timestamp) -> Result<Restored> {
-        let file = match from {
-            Some(file) => self.checkout.working_dir().join(file),
-            None => self.latest_backup()?.path.into(),
-        };
-        if !file.is_file() || file.canonicalize().ok() == self.path().canonicalize().ok() {
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                format!("{} is not a backup", file.display()),
-            )
-            .with_hint("`engmem backup --list` shows them"));
-        }
-        let source = Copy::open(&file).and_then(|copy| copy.verify().map(|()| copy));
-        let source = source.map_err(|error| {
-            error.with_hint(
-                "the store was left as it is; `engmem backup --list` shows other backups",
-            )
-        })?;
-        let (existed, kept) =
-            (self.store.exists(), new_name(&self.store.backups()?, REPLACED, now));
-        let kept = match self.store.created().and_then(|store| store.replace_with(&source, &kept)) {
-            Ok(()) if existed => Some(kept),
-            Ok(()) => fs::remove_file(&kept).err().map(|_| kept),
-            Err(error) if error.kind() == ErrorKind::Damaged => {
-                Some(self.replace_damaged(&source, now)?)
+        let mut most = None;
+        for backup in backups.iter().filter(|it| it.error.is_none() && !it.is_of_sort(REPLACED)) {
+            let lost = Copy::open(backup.path.as_ref())?.memories()?.difference(&known).count();
+            if lost > most.as_ref().map_or(0, |(_, most)| *most) {
+                most = Some((backup.path.clone(), lost));
             }
-            Err(error) => return Err(error),
-        };
-        // Opening it again upgrades a backup of an older version.
-        self.store.close();
-        self.store.existing()?;
-        Ok(Restored { from: Backup::at(&file), kept: kept.map(|file| file.display().to_string()) })
-    }
-
-    /// SQLite cannot copy a damaged file, so it is renamed, with its log, and stays beside the store.
-    fn replace_damaged(&mut self, source: &Copy, now: Timestamp) -> Result<PathBuf> {
-        self.store.close();
-        let (path, draft) = (self.path(), sibling(self.path(), ".restoring"));
-        let kept = new_name(path.parent().unwrap_or(path), "memory.db.damaged", now);
-        source.copy_to(&draft)?;
-        let rename = |from: &Path, to: &Path| {
-            fs::rename(from, to).map_err(|cause| Error::io("move", from, &cause))
-        };
-        // With a second name, there is no moment at which the store is absent and looks new.
-        fs::hard_link(path, &kept).or_else(|_| rename(path, &kept))?;
-        for suffix in ["-wal", "-shm"].into_iter().filter(|suffix| sibling(path, suffix).exists()) {
-            rename(&sibling(path, suffix), &sibling(&kept, suffix))?;
         }
-        rename(&draft, path).map(|()| kept)
+        Ok(most)
     }
 
     /// The copies that engmem has made which hold the text of any of these memories, or may.

@@ -102,7 +102,7 @@ impl Engmem {
         let place = Reference { path: path.clone(), ..reference.clone() }.to_string();
         let is_loosely = |citation: &Citation| {
             let pinned_path =
-                Reference::parse_quietly(&citation.pinned_at).map(|pinned| pinned.path);
+                Reference::parse_quietly(&citation.pinned_place).map(|pinned| pinned.path);
             (citation.path == path || pinned_path.as_ref() == Some(&path))
                 && match &reference.part {
                     Part::Whole => true,
@@ -117,7 +117,7 @@ impl Engmem {
         };
         let readings: [&dyn Fn(&Citation) -> bool; 3] = [
             &|citation| citation.id == which || citation.place() == place,
-            &|citation| citation.pinned_at == place,
+            &|citation| citation.pinned_place == place,
             &is_loosely,
         ];
         let matching = |reading: &dyn Fn(&Citation) -> bool| {
@@ -150,7 +150,7 @@ impl Memory {
         let place = pin.place();
         let is_there = |citation: &&Citation| citation.place() == place;
         let was_there = |citation: &&Citation| {
-            citation.pinned_at == place && citation.state == CitationState::Changed
+            citation.pinned_place == place && citation.state == CitationState::Changed
         };
         match self.citations.iter().find(is_there).or_else(|| self.citations.iter().find(was_there))
         {

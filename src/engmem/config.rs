@@ -7,6 +7,7 @@ use serde::de::IgnoredAny;
 
 use crate::code::Checkout;
 use crate::domain::decay::DecayPolicy;
+use crate::domain::encoding::from_toml;
 use crate::domain::error::{Error, Result};
 
 const PATH: &str = ".engmem/config.toml";
@@ -50,17 +51,7 @@ impl Config {
             return Ok(Self::default());
         };
         let Table { known: Tables { decay, search }, unknown } =
-            toml::from_str(&text).map_err(|cause| {
-                // The parser knows the place of a fault in the syntax, and not of a value of the wrong type.
-                let before = cause
-                    .span()
-                    .filter(|span| span.start > 0)
-                    .and_then(|span| text.get(..span.start));
-                let line = before
-                    .map(|before| format!("line {}: ", before.matches('\n').count() + 1))
-                    .unwrap_or_default();
-                refuse(&format!("{line}{}", cause.message()))
-            })?;
+            from_toml(&text).map_err(|why| refuse(&why))?;
         decay.known.check().map_err(|error| refuse(&error.to_string()))?;
         let unknown = [("", unknown), ("decay.", decay.unknown), ("search.", search.unknown)];
         let names = unknown

@@ -71,12 +71,18 @@ fn finding(name: &'static str, outcome: Result<Outcome>) -> Finding {
 
 impl Engmem {
     /// What the user should know whatever they are doing: settings that were passed over, a store on
-    /// a network file system, and a clock that has been set back.
+    /// a network file system, a clock that has been set back, and a store that is gone.
     pub fn cautions(&mut self, now: Timestamp) -> Vec<String> {
         let mut cautions = self.config.warnings.clone();
         cautions.extend(self.on_network().map(|detail| format!("{detail}; {LOCAL_DISK}")));
         // A store that cannot be opened is reported by whatever needs it.
         cautions.extend(self.clock_set_back(now).ok().flatten());
+        if !self.store.exists() && self.backups().is_ok_and(|backups| !backups.is_empty()) {
+            cautions.push(
+                "the store is gone, but it has backups; `engmem restore` puts back the latest"
+                    .into(),
+            );
+        }
         cautions
     }
 
@@ -204,25 +210,17 @@ impl Engmem {
             return fine("turned off");
         };
         if let Some(why) = status.warnings.first() {
-            let (detail, cure) = why.split_once("; ").unwrap_or((why, "see `engmem model status`"));
+            let (detail, cure) =
+                why.rsplit_once("; ").unwrap_or((why, "see `engmem model status`"));
             return fault(detail, cure);
         }
-        match slot.cache.are_files_sound(&slot.manifest) {
-            None => {
-                return warning(
-                    format!("{} has not been downloaded", model.name),
-                    "`engmem model fetch` gets it now",
-                );
-            }
-            Some(false) => {
-                return fault(
-                    format!("the files of {} are damaged", model.name),
-                    "`engmem model fetch` gets them again",
-                );
-            }
-            Some(true) => {}
+        if !model.downloaded {
+            return warning(
+                format!("{} has not been downloaded", model.name),
+                "`engmem model fetch` gets it now",
+            );
         }
-        if let Err(error) = slot.get(Workload::Brief).and_then(|model| model.embed_query("trial")) {
+        if let Err(error) = slot.get(Workload::Brief).and_then(|model| model.try_out()) {
             return fault(in_words(&error), "choose another with `engmem model use`");
         }
         match (status.switch, status.awaiting_vectors) {
@@ -293,6 +291,13 @@ impl Engmem {
                 );
             }
         };
+        // If the store cannot be read, its own check says so.
+        if let Ok(Some((file, count))) = self.backup_with_lost_memories(&backups) {
+            return warning(
+                format!("memories that {file} has and the store lacks: {count}"),
+                "give that file to `engmem restore`, or delete it if they are not wanted",
+            );
+        }
         match (backups.iter().find_map(|backup| backup.error.as_ref()), backups.first()) {
             (Some(error), _) => {
                 warning(error.to_string(), "delete that file, and run `engmem backup`")

@@ -74,10 +74,9 @@ impl Engmem {
         if let Some(statement) =
             edit.statement.as_deref().map(tidy).filter(|new| *new != before.content.statement)
         {
-            match self.embeddings.model_for(store, Workload::Brief)? {
-                Ok(model) => {
-                    embedded = Some(Embedded::with_backlog(model, store, &id, &statement)?)
-                }
+            let model = self.embeddings.model_for(store, Workload::Brief)?;
+            match Embedded::with_backlog(&model, store, &id, &statement)? {
+                Ok(vectors) => embedded = Some(vectors),
                 Err(reason) => warnings.push(without_vectors(&reason)),
             }
         }

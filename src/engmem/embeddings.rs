@@ -55,15 +55,20 @@ impl Embeddings {
         let Some(stored) = stored.filter(|stored| *stored != slot.manifest.identity()) else {
             return Ok(slot);
         };
-        let known = Manifest::named(Some(Manifest::name_in(&stored))).ok();
-        match known.filter(|manifest| self.follows_store && manifest.identity() == stored) {
-            Some(manifest) => *slot = slot.for_another(manifest),
-            None => {
-                return Err(format!(
-                    "the store's vectors were made by {stored}; `engmem model use {}` makes them again",
-                    slot.manifest.name
-                ));
+        let again = |name: &str| {
+            format!(
+                "the store's vectors were made by {stored}; `engmem model use {name}` makes them again"
+            )
+        };
+        if !self.follows_store {
+            return Err(again(&slot.manifest.name));
+        }
+        match Manifest::named(Some(Manifest::name_in(&stored))) {
+            Ok(manifest) if manifest.identity() == stored => *slot = slot.for_another(manifest),
+            Ok(changed) => {
+                return Err(format!("the manifest has changed since {}", again(&changed.name)));
             }
+            Err(unknown) => return Err(format!("{unknown}, but {}", again(&slot.manifest.name))),
         }
         Ok(slot)
     }
@@ -112,21 +117,20 @@ impl Embedded {
         Ok(Self { model: model.manifest.identity(), memories })
     }
 
-    /// One new statement first, and then the backlog if it is small.
+    /// One new statement first, and then the backlog if it is small; or why there are no vectors.
     pub fn with_backlog(
-        model: &Model,
+        model: &Available,
         store: &Store,
         id: &MemoryId,
         statement: &str,
-    ) -> Result<Self> {
-        Self::by(
-            model,
-            [
-                vec![(id.clone(), statement.to_owned())],
-                backlog_within(store, SMALL_BACKLOG_MEMORIES, SMALL_BACKLOG_BYTES)?,
-            ]
-            .concat(),
-        )
+    ) -> Result<Result<Self, String>> {
+        let model = match model {
+            Ok(model) => model,
+            Err(reason) => return Ok(Err(reason.clone())),
+        };
+        let mut statements = vec![(id.clone(), statement.to_owned())];
+        statements.extend(backlog_within(store, SMALL_BACKLOG_MEMORIES, SMALL_BACKLOG_BYTES)?);
+        Ok(Self::by(model, statements).map_err(|error| in_words(&error)))
     }
 
     pub fn put(&self, writer: &Writer) -> Result<()> {

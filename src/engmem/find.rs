@@ -118,9 +118,9 @@ impl Engmem {
         if !backlog.is_empty()
             && store.write_if_free(|_| Ok(())).is_ok()
             && let Ok(model) = self.embeddings.model_for(store, Workload::Brief)?
+            && let Ok(embedded) = Embedded::by(model, backlog)
         {
-            let embedded = Embedded::by(model, backlog)?;
-            // If a writer is in the way, the backlog stays, and the search warns of it.
+            // If the model fails or a writer is in the way, the backlog stays, and the search warns of it.
             let _ = store.write_if_free(|writer| embedded.put(writer));
         }
         Ok(())

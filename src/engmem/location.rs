@@ -104,6 +104,14 @@ impl StoreSlot {
         Ok(self.data_folder()?.join(BACKUPS))
     }
 
+    /// Whether the user has named one of the backups that engmem keeps, to look inside it.
+    pub fn is_a_backup(&self) -> bool {
+        let in_data_folder =
+            |own: &PathBuf| own.parent().is_some_and(|top| self.path.starts_with(top));
+        self.path.parent().is_some_and(|folder| folder.ends_with(BACKUPS))
+            && self.data_folder.as_ref().is_ok_and(in_data_folder)
+    }
+
     pub fn exists(&self) -> bool {
         // If it is not even possible to tell, opening it will say why.
         self.is_scratch || self.path.try_exists().unwrap_or(true)

@@ -153,7 +153,7 @@ pub struct Citation {
     /// When this check was made.
     pub verified: Timestamp,
     /// Where it was pinned, as `path:N-M`.
-    pub pinned_at: String,
+    pub pinned_place: String,
     /// The commit that was checked out when it was pinned.
     pub pinned_commit: Option<String>,
     /// The words by which an imported note names the code.
@@ -174,7 +174,7 @@ impl Citation {
             mismatch_reason: verdict.reason,
             diff: verdict.diff,
             verified: now,
-            pinned_at: pin.place(),
+            pinned_place: pin.place(),
             pinned_commit: pin.commit.clone(),
             mention: pin.mention.clone(),
         }

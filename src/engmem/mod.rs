@@ -36,6 +36,7 @@ mod rebuild;
 mod recompute;
 mod remember;
 mod resident;
+mod restore;
 mod review;
 mod revise;
 mod setup;
@@ -58,7 +59,7 @@ pub use agent::{
     Started, inert_json,
 };
 pub use audit::{Audit, Audited};
-pub use backup::{Backup, Restored};
+pub use backup::Backup;
 pub use browse::{Listing, Page, Stats};
 pub use cite::{CitationChange, NewCitation};
 pub use collection::Collection;
@@ -92,6 +93,7 @@ pub use promote::{Candidates, Promoted, Promotion, Ripe, SimilarRule, SuggestedT
 pub use rebuild::Rebuilt;
 pub use recompute::Recomputed;
 pub use remember::{Details, NewMemory, Stored, UnresolvedMention};
+pub use restore::Restored;
 pub use review::{Answer, DecayPoint, Decided, Dossier, Inbox, Overview, Pending, Relation, Seen};
 pub use story::{Happening, Story};
 pub use sync::{DamagedFile, Synced};

@@ -49,7 +49,7 @@ pub struct Models {
 pub struct ModelStatus {
     /// The model that searches use. None if embeddings are turned off.
     pub model: Option<ModelInfo>,
-    /// The name and weights of the model that made the store's vectors.
+    /// The name and a digest of the model that made the store's vectors.
     pub vectors_made_by: Option<String>,
     /// Memories that can be found only by their words, until they get vectors.
     pub awaiting_vectors: usize,
@@ -122,11 +122,19 @@ impl Engmem {
             Ok((reader.vector_model()?, reader.count_awaiting_vectors()?, switch))
         })?;
         let mismatch = self.embeddings.slot_for(stored.clone()).err();
-        let (manifest, library) =
-            (self.embeddings.slot.as_ref().map(|slot| &slot.manifest), onnx_runtime::library());
+        let (slot, library) = (self.embeddings.slot.as_ref(), onnx_runtime::library());
+        let manifest = slot.map(|slot| &slot.manifest);
         let no_engine = manifest
             .filter(|it| it.engine == EngineName::Fastembed)
             .and_then(|_| onnx_runtime::environment().err());
+        let damaged = slot
+            .filter(|slot| slot.cache.are_files_sound(&slot.manifest) == Some(false))
+            .map(|slot| {
+                format!(
+                    "the files of {} are damaged; `engmem model fetch` gets them again",
+                    slot.manifest.name
+                )
+            });
         Ok(ModelStatus {
             model: manifest.map(ModelInfo::of),
             vectors_made_by: stored,
@@ -137,6 +145,7 @@ impl Engmem {
                 .filter(|_| manifest.is_some())
                 .into_iter()
                 .chain(no_engine.as_ref().map(in_words))
+                .chain(damaged)
                 .collect(),
         })
     }
@@ -166,8 +175,7 @@ impl Engmem {
             Workload::Sustained,
             &self.reporter,
         )?;
-        // A manifest that does not fit its weights shows here, before anything is changed.
-        model.embed_query("trial")?;
+        model.try_out()?;
         self.store.created()?;
         let _lock = try_lock(&sibling(self.path(), ".switch"))?.ok_or_else(|| {
             Error::new(ErrorKind::Io, "another process is changing the model")

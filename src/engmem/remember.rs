@@ -10,7 +10,7 @@ use super::supersede::supersede;
 use super::{Citation, Engmem, Memory};
 use crate::code::Tracker;
 use crate::domain::citation::Pin;
-use crate::domain::content::{Content, tidy, tidy_tags};
+use crate::domain::content::{Content, MAX_TAGS, check_count, tidy, tidy_tags};
 use crate::domain::error::Result;
 use crate::domain::event::{Change, Link, Snapshot};
 use crate::domain::history::History;
@@ -219,11 +219,7 @@ impl Engmem {
 
         let (new_id, store) = (MemoryId::random(), self.store.created()?);
         let model = self.embeddings.model_for(store, Workload::Brief)?;
-        let embedded = model
-            .as_ref()
-            .ok()
-            .map(|model| Embedded::with_backlog(model, store, &new_id, &content.statement))
-            .transpose()?;
+        let embedded = Embedded::with_backlog(&model, store, &new_id, &content.statement)?;
         let id = store.write(|writer| {
             let id = match repeated(writer, &content, &pins, now)?
                 .filter(|_| replaced.is_none() && opposed.is_none())
@@ -237,10 +233,10 @@ impl Engmem {
                         ..Details::default()
                     };
                     author.revise(writer, &id, |record| {
-                        let edit = record.edit_towards(
-                            &given.applied_to(record.content.clone()),
-                            &(&record.tags | &tags),
-                        );
+                        let tags = &record.tags | &tags;
+                        check_count("tags", tags.len(), MAX_TAGS)?;
+                        let edit =
+                            record.edit_towards(&given.applied_to(record.content.clone()), &tags);
                         // What nobody has approved changes nothing that somebody has.
                         Ok(Vec::from_iter(
                             edit.into_change().filter(|_| record.content.status == content.status),
@@ -272,7 +268,7 @@ impl Engmem {
             Ok(id)
         })?;
 
-        let gist = embedded.as_ref().and_then(|embedded| embedded.memories.first()?.2.first());
+        let gist = embedded.as_ref().ok().and_then(|embedded| embedded.memories.first()?.2.first());
         let gist = match gist.zip(model.as_ref().ok()) {
             Some((gist, model)) if model.can_read(&content.statement)? => {
                 Some((&gist.vector[..], model.manifest.near_match_from))
@@ -280,7 +276,7 @@ impl Engmem {
             _ => None,
         };
         let near_matches = store.read(|reader| near(reader, &id, &content.statement, gist))?;
-        let warnings = Vec::from_iter(model.err().map(|reason| without_vectors(&reason)));
+        let warnings = Vec::from_iter(embedded.err().map(|reason| without_vectors(&reason)));
         let memory = self.inspect(now, |inspector| inspector.memory(&id))?;
         Ok(Stored {
             memory,

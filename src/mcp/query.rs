@@ -171,13 +171,13 @@ fn whole(memory: &Memory) -> Value {
         json!({ "place": citation.place(), "state": citation.state, "diff": (!diff.is_empty()).then(|| diff.join("\n")) })
     };
     let mut reply = json!(Card::of(memory).cut_to(WHOLE_CHARS));
-    reply["cites"] = memory.citations.iter().take(SHOWN_CITATIONS).map(citation).collect();
-    reply["cites_left_out"] = json!(left_out(memory.citations.len(), SHOWN_CITATIONS));
+    reply["citations"] = memory.citations.iter().take(SHOWN_CITATIONS).map(citation).collect();
+    reply["citations_left_out"] = json!(left_out(memory.citations.len(), SHOWN_CITATIONS));
     reply["status"] = json!(memory.status);
     reply["tags"] = json!(memory.tags);
     reply["by"] = memory.created_by.to_string().into();
-    reply["created"] = memory.created_at.day().into();
-    reply["validated"] = json!(memory.validated_at.map(|at| at.day()));
+    reply["created_at"] = memory.created_at.day().into();
+    reply["validated_at"] = json!(memory.validated_at.map(|at| at.day()));
     reply["decay"] = json!((memory.decay * 100.0).round() / 100.0);
     reply["links"] = json!(memory.links);
     reply["superseded_by"] = memory.superseded_by.iter().map(|other| other.id.as_str()).collect();

@@ -96,6 +96,7 @@ fn store(Request { engmem, args, client, now }: &mut Request) -> Result<Value> {
 }
 
 fn note(statement: &str, args: &mut Arguments) -> Result<NewMemory> {
+    args.alias(statement, "statement");
     let mut new = NewMemory::new(args.required(statement)?);
     args.alias("citations", "cite");
     new.tags = args.list("tags")?;
@@ -142,7 +143,7 @@ fn stored_reply(stored: Stored) -> Value {
         "corroboration_status": card.corroboration_status,
         "already_stored": stored.folded.then_some(true),
         "tags": stored.memory.tags,
-        "cites": card.cites,
+        "citations": card.citations,
         "not_cited": stored.unresolved_mentions,
         "similar": stored.near_matches.iter().map(similar).collect::<Vec<_>>(),
         "warnings": stored.warnings,

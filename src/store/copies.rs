@@ -2,6 +2,7 @@
 //!
 //! SQLite does the copying. Opening the file in any other way would drop this process's locks on it.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::Path;
 
@@ -43,6 +44,20 @@ impl Copy {
         })
     }
 
+    pub fn memories(&self) -> Result<HashSet<MemoryId>> {
+        self.0.read(|reader| reader.column("SELECT id FROM memories", [])).map(HashSet::from_iter)
+    }
+
+    /// Its memories, and those that it has forgotten or holds back.
+    pub fn memories_with_events(&self) -> Result<HashSet<MemoryId>> {
+        self.0.read(|reader| reader.memories_with_events()).map(HashSet::from_iter)
+    }
+
+    pub fn forgotten(&self) -> Result<HashSet<MemoryId>> {
+        let sql = "SELECT memory_id FROM events WHERE kind = 'forgotten'";
+        self.0.read(|reader| reader.column(sql, [])).map(HashSet::from_iter)
+    }
+
     pub fn holds_text_of(&self, id: &MemoryId) -> Result<bool> {
         let count = |reader: &Reader| {
             reader.count("SELECT count(payload) FROM events WHERE memory_id = ?", [id])
@@ -74,7 +89,12 @@ impl Store {
                 error => naming_file(error, target),
             }
         })?;
-        Copy::open(&draft)?.verify()?;
+        // The copy is faithful, so what is wrong with it is wrong with the store.
+        Copy::open(&draft).and_then(|copy| copy.verify()).map_err(|error| {
+            let cause = error.to_string().replace(&*draft.to_string_lossy(), "the copy");
+            Error::new(error.kind(), format!("no backup was made: {cause}"))
+                .with_hint("`engmem doctor` checks the store, and names the cure")
+        })?;
         File::options()
             .write(true)
             .open(&draft)

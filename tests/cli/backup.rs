@@ -108,3 +108,44 @@ fn forget_names_the_backups_that_still_hold_the_text() {
     );
     assert!(!repo.files_hold("zebracorn"));
 }
+
+#[test]
+fn restore_says_what_it_passes_over_drops_and_brings_back() {
+    let repo = Sandbox::new();
+    let back_up = |day: &str| repo.at(day).ok(&["backup"]).trim().to_owned();
+    let forgotten = repo.store("A slip.", &[]);
+    let oldest = back_up("2026-01-02");
+    repo.store("Kept.", &[]);
+    back_up("2026-01-03");
+    fs::write(back_up("2026-01-04"), "").unwrap();
+    // As a copy of the folder does, this makes the oldest file the newest.
+    fs::write(&oldest, fs::read(&oldest).unwrap()).unwrap();
+    repo.store("Later.", &[]);
+    repo.ok(&["forget", &forgotten, "--yes"]);
+
+    let run =
+        repo.run(&["restore", "--json"]).exits(0).says("passed over").says("what it replaced: 1");
+    assert_eq!(run.says(&format!("engmem forget {forgotten}")).json()["from"]["memories"], 2);
+    assert_eq!(repo.json(&["restore", oldest.rsplit('/').next().unwrap()])["from"]["memories"], 1);
+    repo.run(&["restore", "nonesuch"]).exits(2).says("is not a file");
+}
+
+#[test]
+fn a_store_that_is_lost_is_noticed_and_looking_into_a_backup_adds_nothing() {
+    let repo = Sandbox::new();
+    repo.store("Mine alone.", &["--private"]);
+    let backup = repo.ok(&["backup"]).trim().to_owned();
+    repo.store("For the team.", &[]);
+    repo.ok(&["sync"]);
+    assert_eq!(repo.with("ENGMEM_DB", &backup).sql("SELECT count(*) FROM memories"), 1);
+
+    fs::remove_dir_all(repo.db().parent().unwrap()).unwrap();
+    repo.run(&["list"]).exits(0).says("`engmem restore`");
+    assert!(repo.ok(&["doctor"]).contains("the store lacks: 1"));
+    assert_eq!(repo.json(&["restore"])["warnings"], json!([]));
+    assert!(!repo.ok(&["doctor"]).contains("lacks"));
+    assert_eq!(repo.sql("SELECT count(*) FROM memories"), 2);
+
+    assert!(repo.ok(&["backup", "../new/"]).contains("new/engmem-"));
+    repo.run(&["backup", "-"]).exits(2).says("standard output");
+}

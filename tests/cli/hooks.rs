@@ -75,7 +75,7 @@ fn the_hook_follows_moved_code_folders_and_worktrees() {
     repo.cd("../w").git(&["mv", "src/auth.py", "src/login.py"]);
     let text = told(&repo, &event(&repo, "PreToolUse", "Read", "../w/src/login.py"));
     assert_eq!(
-        entries(&text).iter().map(|entry| &entry["cites"][0]).collect::<Vec<_>>(),
+        entries(&text).iter().map(|entry| &entry["citations"][0]).collect::<Vec<_>>(),
         ["src/login.py:6", "src"]
     );
 }

@@ -31,6 +31,7 @@ fn what_is_too_large_is_refused() {
         ("yes words | head -c 300000 | engmem store -", 2, "too long"),
         ("engmem find \"$(yes words | head -c 70000)\"", 2, "too long"),
         ("engmem store x --tags $(seq -s, 101)", 2, "100"),
+        ("engmem store One. --tags $(seq -s, 100); engmem store One. --tags more", 2, "100"),
         ("engmem store x $(seq -f '--cite a.rs:%g' 201)", 2, "200"),
         ("engmem store x --cite a.rs:1-30000", 2, "KiB"),
         ("engmem store x --cite huge.rs:1", 2, "MiB"),

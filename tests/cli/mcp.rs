@@ -183,7 +183,7 @@ fn validating_approves_nothing_and_accepts_no_changed_code() {
     let whole = server.call(QUERY, json!({ "mode": "get", "record_id": id }));
     assert!(
         whole["corroboration_status"] == "stale"
-            && whole["cites"][0]["diff"].as_str().unwrap().contains("+    buffer = 60")
+            && whole["citations"][0]["diff"].as_str().unwrap().contains("+    buffer = 60")
     );
 }
 
@@ -214,7 +214,7 @@ fn a_candidate_is_short_and_a_proposal_waits_for_a_person() {
     let rival = server.call(MANAGE, json!({ "action": "propose_correction", "record_id": id, "statement": "Sixty seconds early." }));
     let correction = server.call(MANAGE, json!({ "action": "propose_correction", "record_id": id, "statement": "One minute early." }));
     assert_eq!(
-        (&correction["cites"], &repo.json(&["show", &id])["status"]),
+        (&correction["citations"], &repo.json(&["show", &id])["status"]),
         (&json!(["auth.py:5"]), &json!("active"))
     );
     repo.at("2026-01-02").ok(&["approve", "--yes", correction["id"].as_str().unwrap()]);

@@ -87,6 +87,58 @@ fn widths(repo: &Sandbox) -> Vec<String> {
 }
 
 #[test]
+fn a_slip_in_a_manifest_is_named_with_its_line() {
+    let repo = Sandbox::new();
+    repo.write("../.config/engmem/models/mine.toml", "name = 'mine'\nwidth = 'wide'\n");
+    repo.run(&["model", "list"]).exits(0).says("mine.toml: line 2: invalid type");
+}
+
+#[test]
+fn a_corrected_manifest_is_another_model() {
+    let repo = Sandbox::with_model();
+    repo.store("Retry twice.", &[]);
+    add_toy_model(&repo, "toy-8", 8, "builtin");
+    repo.ok(&["model", "use", "toy-8"]);
+    let file = "../.config/engmem/models/toy-8.toml";
+    let change = |from, to| repo.write(file, repo.read(file).replace(from, to));
+    for (from, to) in [
+        ("'mean'", "'cls'"),
+        ("tokens = 64", "tokens = 32"),
+        ("width =", "passage_prefix = 'a '\nwidth ="),
+    ] {
+        change(from, to);
+        repo.run(&["find", "retry"]).exits(0).says("manifest has changed").says("model use toy-8");
+        assert_eq!(repo.json(&["model", "use", "toy-8"])["embedded"], 1);
+    }
+    change("pooling", "poolng");
+    repo.run(&["find", "retry"]).exits(0).says("unknown field `poolng`");
+    assert!(!repo.ok(&["model", "list"]).contains('*'));
+}
+
+#[test]
+fn a_model_that_cannot_fill_its_window_is_refused() {
+    let repo = Sandbox::with_model();
+    let folder = repo.json(&["model", "fetch"])["folder"].as_str().unwrap().to_owned();
+    let (file, default) =
+        ("../.config/engmem/models/mine.toml", include_str!("../../models/all-MiniLM-L6-v2.toml"));
+    repo.write(file, default);
+    repo.run(&["model", "list"]).exits(0).says("already");
+    let own = default.replacen(&format!("\"{DEFAULT}\""), "'mine'", 1);
+    repo.write(file, own.replace("window_tokens = 128", "window_tokens = 2048"));
+    let repo = repo.with("ENGMEM_CACHE_DIR", repo.home().join("cache").display());
+    repo.ok(&["model", "fetch", "mine", "--from", &folder]);
+    repo.run(&["model", "use", "mine"]).exits(3).says("window_tokens");
+
+    let repo = repo.with("ENGMEM_MODEL", "mine");
+    repo.run(&["store", &"Retry twice. ".repeat(400)]).exits(0).says("stored without vectors");
+    assert_eq!(repo.find("retry", &[]).len(), 1);
+
+    repo.shell("printf x | dd of=\"$(echo \"$HOME\"/cache/models/*/*.onnx)\" conv=notrunc")
+        .exits(0);
+    repo.run(&["model", "status"]).exits(1).says("damaged");
+}
+
+#[test]
 fn another_model_never_mixes_with_or_drops_the_stored_vectors() {
     let repo = Sandbox::with_model();
     let first = repo.store("Invoices are rounded once.", &[]);
@@ -212,4 +264,6 @@ fn the_two_engines_rank_alike_and_the_second_runs_a_model_of_ones_own() {
     repo.ok(&["model", "use", "toy-onnx"]);
     assert_eq!(widths(&repo), [format!("768|{}", notes.len())]);
     assert_eq!(repo.json(&["find", "secrets"])["warnings"], json!([]));
+    // ONNX Runtime queues its telemetry, with an id of the device, in the home folder.
+    assert_eq!(repo.shell("find \"$HOME\" -name deviceid").exits(0).stdout, "");
 }

@@ -14,7 +14,7 @@ fn citations(repo: &Sandbox, id: &str) -> Vec<String> {
         .as_array()
         .unwrap()
         .iter()
-        .map(|each| format!("{} {}", each["pinned_at"], each["state"]).replace('"', ""))
+        .map(|each| format!("{} {}", each["pinned_place"], each["state"]).replace('"', ""))
         .collect()
 }
 

@@ -197,18 +197,15 @@ fn a_program_written_against_the_rust_api_still_compiles_and_works() -> engmem::
         memory.sync(false, now)?,
         memory.recompute(now)?,
     );
-    let _: (Backup, Vec<Backup>, Forgotten, Restored) = (
-        memory.backup(None, now)?,
-        memory.backups()?,
-        memory.forget(&[b], now)?,
-        memory.restore(None, now)?,
-    );
+    let _: (Backup, Vec<Backup>, Restored) =
+        (memory.backup(None, now)?, memory.backups()?, memory.restore(None, now)?);
     let Found { results, .. } = memory.find(&Search::new("two"), now)?;
     assert_eq!(
         (results[0].memory.corroboration_status, memory.show(a, now)?.status),
         (Corroboration::Supported, Status::Superseded)
     );
     assert_eq!(memory.sql("SELECT 1")?.rows, [[1]]);
+    let _: Forgotten = memory.forget(&[b], now)?;
     let _: Exported = memory.export(false, |_| Ok(()))?;
     let _ = (
         Engmem::link,

@@ -28,6 +28,7 @@ pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Out
         });
         if backups.is_empty() {
             out.remark("There is no backup yet. `engmem backup` and the nightly job make them.");
+            out.hint("backups go by the store's path; those from before a move are under `engmem` in your data folder");
         }
     } else {
         let backup = engmem.backup(args.to.as_deref(), *now)?;

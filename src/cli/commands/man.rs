@@ -39,15 +39,15 @@ fn page() -> io::Result<String> {
 
 fn describe(command: &clap::Command, parent: &str, page: &mut String) -> io::Result<()> {
     let (name, mut own) = (format!("{parent} {}", command.get_name()), Vec::new());
-    let man = Man::new(
-        command.clone().bin_name(&name).disable_help_flag(true).disable_help_subcommand(true),
-    );
-    for render in
-        [Man::render_synopsis_section, Man::render_description_section, Man::render_options_section]
-    {
+    let mut named =
+        command.clone().bin_name(&name).disable_help_flag(true).disable_help_subcommand(true);
+    // clap_mangen's own synopsis leaves out the values that options take.
+    let usage = named.render_usage().to_string().replace("Usage: ", "").replace('-', "\\-");
+    let man = Man::new(named);
+    for render in [Man::render_description_section, Man::render_options_section] {
         render(&man, &mut own)?;
     }
-    *page += &format!(".SS \"{name}\"\n");
+    *page += &format!(".SS \"{name}\"\n\\fB{usage}\\fR\n");
     let text = String::from_utf8_lossy(&own);
     // Each part comes with a heading, and with definitions that the page has already.
     let lines = text.lines().filter(|line| !line.contains(".ds Aq"));

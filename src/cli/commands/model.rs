@@ -41,11 +41,12 @@ enum Action {
 pub fn run(args: Args, Context { engmem, out, .. }: &mut Context) -> Result<Outcome> {
     match args.action {
         Action::List => {
-            let (found, in_use) =
-                (engmem.models(), engmem.model_status()?.model.map(|model| model.name));
+            let (found, status) = (engmem.models(), engmem.model_status()?);
+            let stored = status.vectors_made_by.as_deref().and_then(|it| it.split('@').next());
+            let in_use = stored.or(status.model.as_ref().map(|model| model.name.as_str()));
             out.result(&found, |out, found| {
                 for model in &found.models {
-                    let mark = if Some(&model.name) == in_use.as_ref() { '*' } else { ' ' };
+                    let mark = if Some(model.name.as_str()) == in_use { '*' } else { ' ' };
                     out.line(format!(
                         "{mark} {}  {}",
                         out.paint(BOLD, &model.name),
@@ -68,7 +69,7 @@ pub fn run(args: Args, Context { engmem, out, .. }: &mut Context) -> Result<Outc
         }
         Action::Use { name } => {
             let embedded = engmem.use_model(&name)?;
-            out.result(&json!({ "model": name, "embedded": embedded }), |out, _| {
+            out.result(&json!({ "name": name, "embedded": embedded }), |out, _| {
                 out.line(printable(&format!(
                     "The store uses {name}; {} embedded.",
                     counted(embedded, "memory")

@@ -30,5 +30,6 @@ pub fn run(args: Args, Context { engmem, out, now }: &mut Context) -> Result<Out
             .iter()
             .for_each(|file| out.line(printable(&format!("What it replaced is in {file}"))));
     });
+    out.warn(&restored.warnings);
     Ok(Outcome::Success)
 }

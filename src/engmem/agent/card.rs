@@ -41,7 +41,7 @@ pub struct Card {
     pub truncated: bool,
     /// Where its cited code is now, broken citations first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub cites: Vec<String>,
+    pub citations: Vec<String>,
     /// Why it is stale.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stale_reason: Option<String>,
@@ -109,7 +109,7 @@ impl Card {
             by: None,
             statement: memory.statement.clone(),
             truncated: false,
-            cites,
+            citations: cites,
             stale_reason: broken.and_then(|citation| citation.mismatch_reason.clone()).or(expired),
             contradicted_by: memory
                 .contradicted_by

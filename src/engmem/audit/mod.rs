@@ -177,7 +177,7 @@ impl Engmem {
 
 fn content_of(memory: &Memory) -> String {
     let mut places: Vec<&str> =
-        memory.citations.iter().map(|citation| citation.pinned_at.as_str()).collect();
+        memory.citations.iter().map(|citation| citation.pinned_place.as_str()).collect();
     places.sort_unstable();
     // A copy must not go for the sake of one that is itself on its way out.
     let is_dated = memory.provenance.observed_at.is_some() || !memory.validations.is_empty();

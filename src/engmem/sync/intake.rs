@@ -40,6 +40,9 @@ impl Engmem {
     /// Takes in what is new in `.engmem/log/`, creating the store if there is a log. It never waits
     /// for a writer. The warnings name what could not be taken in.
     pub fn take_in(&mut self, now: Timestamp) -> &[String] {
+        if self.store.is_a_backup() {
+            return &[];
+        }
         self.log_warnings = match self.read_log(false, now) {
             Err(error) => vec![format!("{} was not read: {error}", log::FOLDER)],
             Ok(Intake { damaged, is_behind, .. }) => {
