@@ -58,8 +58,10 @@ impl Engmem {
         let live = Selection { statuses: Status::LIVE.into(), ..Selection::default() };
         let store = self.store.existing()?;
         let run = store.write(|writer| writer.begin_run(&checkout, commit.as_deref(), now))?;
-        let (ids, oldest) = store
+        let (mut ids, oldest) = store
             .read(|reader| Ok((reader.select_all(&live)?, reader.oldest_vouching_for_code()?)))?;
+        // Scores lie in this order. In any other, each batch would rewrite most of a large table's pages.
+        ids.sort_unstable();
         let churn = oldest
             .map_or_else(|| Some(Churn::default()), |since| Churn::read(&self.checkout, since));
         if churn.is_none() {

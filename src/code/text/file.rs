@@ -14,6 +14,7 @@ pub struct SourceFile {
     pub path: String,
     /// With LF line ends.
     pub text: String,
+    syntax: OnceLock<&'static Syntax>,
     digest: OnceLock<String>,
     line_starts: OnceLock<Vec<usize>>,
     lexed: OnceLock<Lexed>,
@@ -27,6 +28,7 @@ impl SourceFile {
         Self {
             path: path.to_owned(),
             text,
+            syntax: OnceLock::new(),
             digest: OnceLock::new(),
             line_starts: OnceLock::new(),
             lexed: OnceLock::new(),
@@ -37,7 +39,7 @@ impl SourceFile {
     }
 
     pub fn syntax(&self) -> &'static Syntax {
-        Syntax::of(&self.path)
+        self.syntax.get_or_init(|| Syntax::of(&self.path))
     }
 
     pub fn digest(&self) -> &str {
