@@ -24,17 +24,15 @@
 #![warn(missing_docs)]
 
 mod code;
-mod curate;
 mod domain;
 mod embed;
 mod engmem;
-mod exchange;
+mod formats;
 #[cfg(test)]
 mod fuzz;
+mod integrations;
 mod parallel;
-mod schedule;
 mod search;
-mod setup;
 mod store;
 
 pub use domain::corroboration::Band;
@@ -49,14 +47,20 @@ pub use domain::vocabulary::{
     CitationState, Corroboration, Difference, Evidence, Format, HealthStatus, Kind, LinkType,
     Severity, Soundness, Status,
 };
-pub use engmem::{
-    Backup, Bearing, Citation, CitationChange, DamagedFile, Details, Diagnosis, Edited, Engmem,
-    Exported, Filter, Finding, Forgotten, Found, Happening, Health, HealthCheck, HealthSummary,
-    Hit, ImportOptions, ImportReport, ImportSource, ImportedNote, LeftOut, Listing, Memory,
-    MemoryEdit, ModelChoice, NearMatch, Neighbour, NewCitation, NewMemory, Options, Page,
-    Provenance, Recomputed, Relevant, Restored, Search, SkippedRow, Standing, Stored, Story,
-    Synced, UnresolvedMention, Vanished, Verification, Vouching,
+pub use engmem::read::{
+    Bearing, Citation, Filter, Found, Happening, Health, HealthCheck, HealthSummary, Hit, Listing,
+    Memory, NearMatch, Neighbour, Page, Provenance, Relevant, Search, Story, Verification,
 };
+pub use engmem::transfer::{
+    DamagedFile, Exported, ImportOptions, ImportReport, ImportSource, ImportedNote, LeftOut,
+    SkippedRow, Standing, Synced, Vanished,
+};
+pub use engmem::upkeep::{Backup, Diagnosis, Finding, Recomputed, Restored};
+pub use engmem::write::{
+    CitationChange, Details, Edited, Forgotten, MemoryEdit, NewCitation, NewMemory, Stored,
+    UnresolvedMention, Vouching,
+};
+pub use engmem::{Engmem, ModelChoice, Options};
 pub use search::Explanation;
 pub use store::Table;
 
@@ -65,8 +69,6 @@ pub use store::Table;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::code::{Shade, highlight};
-    pub use crate::curate::manifest::{ManifestCheck, ManifestFinding, check_manifest};
-    pub use crate::curate::patch::{Patch, PatchEdit, PatchedFile};
     pub use crate::domain::encoding::text_of;
     pub use crate::domain::graph::Edge;
     pub use crate::domain::scope::Scope;
@@ -75,15 +77,24 @@ pub mod internal {
         ChangeOutcome, Choice, Client, Decision, Fault, Need, PatchState, Scheduler, Strategy,
     };
     pub use crate::embed::onnx_runtime::NO_TELEMETRY;
-    pub use crate::engmem::{
-        Agent, Answer, Applied, Area, Audit, Audited, Briefing, Candidate, Candidates, Card,
-        CardSide, Collection, Conflict, Conflicts, DecayPoint, Decided, Dossier, Due, Finish,
-        Finished, Graph, GraphNode, Importable, Inbox, ModelInfo, ModelStatus, Models, NewIntent,
-        Overview, Pending, Planned, Promoted, Promotion, Proposal, Rebuilt, Relation, Ripe,
-        ScheduleStatus, Seen, Session, SimilarRule, Started, Stats, SuggestedTarget, Suggestion,
-        Switch, Trajectories, TrajectoryQuery, Undone, inert_json,
+    pub use crate::engmem::agent::{
+        Agent, Briefing, Candidate, Card, CardSide, Finish, Finished, NewIntent, Proposal, Session,
+        Started, Trajectories, TrajectoryQuery, inert_json,
     };
-    pub use crate::schedule::{PlannedFile, SchedulePlan, ScheduledJob};
-    pub use crate::setup::{FileChange, Setup};
+    pub use crate::engmem::curate::{
+        Applied, Audit, Audited, Candidates, Planned, Promoted, Promotion, ReadyLesson,
+        SimilarRule, SuggestedTarget, Undone,
+    };
+    pub use crate::engmem::read::{Area, DecayPoint, Graph, GraphNode, MemoryInFull, Relation};
+    pub use crate::engmem::review::{Answer, Decided, Due, Inbox, Overview, Pending, Seen};
+    pub use crate::engmem::transfer::{Collection, Importable};
+    pub use crate::engmem::upkeep::{
+        ModelInfo, ModelStatus, Models, Rebuilt, ScheduleStatus, Stats, Switch,
+    };
+    pub use crate::engmem::write::{Conflict, Conflicts, Suggestion};
+    pub use crate::formats::manifest::{ManifestCheck, ManifestFinding, check_manifest};
+    pub use crate::formats::patch::{Patch, PatchEdit, PatchedFile};
+    pub use crate::integrations::schedule::{PlannedFile, SchedulePlan, ScheduledJob};
+    pub use crate::integrations::setup::{FileChange, Setup};
     pub use crate::store::{Counts, Run, TagCount};
 }

@@ -1,24 +1,15 @@
 //! The code that memories cite: reading a checkout safely, pinning code and following it.
 
-mod baseline;
 mod checkout;
-mod churn;
-mod corpus;
-mod editing;
 mod git;
-mod ignored;
-mod notes;
-mod renames;
-mod text;
+mod language;
 mod track;
-mod tree;
-mod writing;
 
-pub use baseline::Baseline;
 pub use checkout::Checkout;
-pub use churn::Churn;
-pub use editing::{read_exactly, remove_file, replace_file};
-pub use notes::{NoteFile, NoteFiles};
-pub use text::{Shade, highlight};
+pub use checkout::baseline::Baseline;
+pub use checkout::editing::{read_exactly, remove_file, replace_file};
+pub use checkout::notes::{NoteFile, NoteFiles};
+pub use git::churn::Churn;
+pub use git::note_history::NoteHistories;
+pub use language::{Shade, highlight};
 pub use track::{Past, Tracker};
-pub use writing::Writing;

@@ -12,10 +12,11 @@ use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
 
 use super::builtin::Rten;
-use super::hub::{Hub, variable};
+use super::environment::variable;
+use super::hub::Hub;
 use super::manifest::ModelFile;
-use super::onnx_runtime::{self, Fastembed};
-use super::{Engine, EngineName, Manifest, Model, Workload};
+use super::onnx_runtime::Fastembed;
+use super::{Engine, EngineName, Manifest, Model, Workload, onnx_runtime};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::digest;
 use crate::domain::progress::{Reporter, Task};

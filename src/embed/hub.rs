@@ -10,6 +10,7 @@ use std::time::Duration;
 use ureq::tls::{RootCerts, TlsConfig};
 
 use super::Manifest;
+use super::environment::variable;
 use super::manifest::ModelFile;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -23,10 +24,6 @@ pub struct Hub {
     timeout: Duration,
     /// Hugging Face's own cache, which may have the files already.
     local_cache: Option<PathBuf>,
-}
-
-pub(super) fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
 impl Hub {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use etcetera::BaseStrategy;
 use serde::Deserialize;
 
-use super::hub::variable;
+use super::environment::variable;
 use crate::domain::encoding::from_toml;
 use crate::domain::error::{Error, Result};
 use crate::domain::id::{digest, is_lower_hex};

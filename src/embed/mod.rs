@@ -2,6 +2,7 @@
 
 mod builtin;
 mod cache;
+mod environment;
 mod hub;
 mod manifest;
 pub mod onnx_runtime;

@@ -11,7 +11,7 @@ use ort::environment::Environment;
 use serde_json::json;
 use tokenizers::Tokenizer;
 
-use super::hub::variable;
+use super::environment::variable;
 use super::manifest::Pooling;
 use super::{Engine, Manifest, Token, failure};
 use crate::domain::error::{Error, ErrorKind, Result};

@@ -1,6 +1,7 @@
 //! Vectors where they can be had, and a reason in words where they cannot.
 
-use super::{Engmem, ModelChoice, Options};
+use super::Engmem;
+use super::options::{ModelChoice, Options};
 use crate::domain::error::{Error, Result};
 use crate::domain::id::MemoryId;
 use crate::domain::passage::Passage;

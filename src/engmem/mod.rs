@@ -1,50 +1,17 @@
-//! [`Engmem`], the library's public face, with one file for each use case.
+//! [`Engmem`], the library's public face, grouped by subject.
 
-mod agent;
-mod audit;
-mod backup;
-mod browse;
-mod cite;
-mod collection;
+pub mod agent;
 mod config;
-mod conflicts;
-mod coverage;
-mod doctor;
-mod due;
-mod edit;
+pub mod curate;
 mod embeddings;
-mod export;
-mod filter;
-mod find;
-mod for_path;
-mod forget;
-mod graph;
-mod health;
-mod import;
-mod inspect;
-mod lifecycle;
-mod link;
 mod location;
-mod memory;
-mod models;
-mod near;
-mod nightly;
 mod options;
-mod patch;
-mod promote;
-mod rebuild;
-mod recompute;
-mod remember;
+pub mod read;
 mod resident;
-mod restore;
-mod review;
-mod revise;
-mod setup;
-mod story;
-mod supersede;
-mod sync;
-mod trajectories;
-mod validate;
+pub mod review;
+pub mod transfer;
+pub mod upkeep;
+pub mod write;
 
 use std::cell::{OnceCell, RefCell};
 use std::path::Path;
@@ -54,51 +21,11 @@ use crate::domain::error::Result;
 use crate::domain::event::Actor;
 use crate::domain::progress::Reporter;
 use crate::store::Writer;
-pub use agent::{
-    Agent, Briefing, Candidate, Card, CardSide, Finish, Finished, NewIntent, Proposal, Session,
-    Started, inert_json,
-};
-pub use audit::{Audit, Audited};
-pub use backup::Backup;
-pub use browse::{Listing, Page, Stats};
-pub use cite::{CitationChange, NewCitation};
-pub use collection::Collection;
 use config::Config;
-pub use conflicts::{Conflict, Conflicts, Suggestion};
-pub use coverage::Area;
-pub use doctor::{Diagnosis, Finding};
-pub use due::Due;
-pub use edit::{Edited, MemoryEdit};
 use embeddings::Embeddings;
-pub use export::Exported;
-pub use filter::Filter;
-pub use find::{Found, Hit, Search};
-pub use for_path::{Bearing, Relevant};
-pub use forget::Forgotten;
-pub use graph::{Graph, GraphNode};
-pub use health::{Health, HealthCheck, HealthSummary, Verification};
-pub use import::{
-    ImportOptions, ImportReport, ImportSource, Importable, ImportedNote, LeftOut, SkippedRow,
-    Standing, Vanished,
-};
-use inspect::Observations;
 use location::StoreSlot;
-pub use memory::{Citation, Memory, Neighbour, Provenance};
-pub use models::{ModelInfo, ModelStatus, Models, Switch};
-pub use near::NearMatch;
-pub use nightly::ScheduleStatus;
 pub use options::{ModelChoice, Options};
-pub use patch::{Applied, Planned, Undone};
-pub use promote::{Candidates, Promoted, Promotion, Ripe, SimilarRule, SuggestedTarget};
-pub use rebuild::Rebuilt;
-pub use recompute::Recomputed;
-pub use remember::{Details, NewMemory, Stored, UnresolvedMention};
-pub use restore::Restored;
-pub use review::{Answer, DecayPoint, Decided, Dossier, Inbox, Overview, Pending, Relation, Seen};
-pub use story::{Happening, Story};
-pub use sync::{DamagedFile, Synced};
-pub use trajectories::{Trajectories, TrajectoryQuery};
-pub use validate::Vouching;
+use read::Observations;
 
 /// One repository's memory, seen from one checkout.
 ///

@@ -8,8 +8,8 @@ use crate::code::{Checkout, Tracker, highlight};
 use crate::domain::reference::{Part, Reference};
 use crate::domain::time::Timestamp;
 use crate::domain::{mention, secrets};
-use crate::exchange::markdown::{self, Outline, Place, front_matter};
-use crate::exchange::{jsonl, log};
+use crate::formats::markdown::{Outline, Place, front_matter};
+use crate::formats::{jsonl, log, markdown};
 use crate::search::{Query, excerpt};
 use crate::store::Store;
 use mutate::fuzz;
@@ -73,7 +73,7 @@ fn notes() {
         }
         let outline = Outline::of(text);
         for heading in &outline.headings {
-            let added = crate::curate::rule::add(&outline, heading, "A rule.", "<!-- mark -->");
+            let added = crate::formats::rule::add(&outline, heading, "A rule.", "<!-- mark -->");
             assert!(added.iter().all(|(splice, _)| text.is_char_boundary(splice.bytes.start)));
         }
     });

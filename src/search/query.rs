@@ -1,7 +1,8 @@
 //! A query, which is plain text and never syntax, as terms for the text index.
 
 use crate::domain::error::{Error, Result};
-use crate::domain::words::{self, Word};
+use crate::domain::words;
+use crate::domain::words::Word;
 
 const MAX_QUERY_BYTES: usize = 64 * 1024;
 

@@ -12,9 +12,9 @@ use crate::domain::error::Result;
 use crate::domain::event::{Actor, Event};
 use crate::domain::history::History;
 use crate::domain::id::{EventId, MemoryId};
-use crate::domain::lens::Lens;
 use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
+use crate::domain::viewpoint::Viewpoint;
 
 impl Reader<'_> {
     /// Empty for a memory that this store has never heard of.
@@ -49,14 +49,14 @@ impl Reader<'_> {
         .map(HashMap::from_iter)
     }
 
-    /// Each memory that had arrived, with its key, its present revision, and whether the lens hides
+    /// Each memory that had arrived, with its key, its present revision, and whether the viewpoint hides
     /// any of its events. The tables describe the others as they were.
-    pub fn through(&self, lens: Lens) -> Result<Vec<(MemoryId, Key, String, bool)>> {
+    pub fn through(&self, viewpoint: Viewpoint) -> Result<Vec<(MemoryId, Key, String, bool)>> {
         self.rows(
             "SELECT m.id, m.key, m.revision, max(coalesce(e.at > ?1, 0) OR coalesce(e.arrived_at > ?2, 0))
              FROM memories AS m JOIN events AS e ON e.memory_id = m.id
              GROUP BY m.id HAVING ?2 IS NULL OR min(e.arrived_at) <= ?2",
-            (lens.as_of, lens.known_at),
+            (viewpoint.as_of, viewpoint.known_at),
             |row| row.try_into(),
         )
     }

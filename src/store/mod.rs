@@ -16,7 +16,7 @@ mod retrievals;
 mod review;
 mod scores;
 mod selection;
-mod signs;
+mod shortlist;
 mod staging;
 mod stats;
 #[cfg(test)]
@@ -43,8 +43,7 @@ pub use open::{hold_lock, sibling, try_lock};
 pub use places::PinnedPlace;
 pub use query::Table;
 pub use review::Waiting;
-pub use scores::Run;
-pub use scores::Score;
+pub use scores::{Run, Score};
 pub use selection::Selection;
 pub use stats::{Counts, TagCount};
 pub use text::matches_among;

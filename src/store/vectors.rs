@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rusqlite::{Row, params};
 
-use super::signs::signs_of;
+use super::shortlist::signs_of;
 use super::{Key, Reader, Selection, Writer, array};
 use crate::domain::content::revision_of;
 use crate::domain::error::Result;

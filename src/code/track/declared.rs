@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::Past;
 use super::pinning::lines_with_snippet;
-use crate::code::text::{Class, SourceFile};
+use crate::code::language::{Class, SourceFile};
 use crate::domain::citation::{Pin, Span, Verdict};
 use crate::domain::reference::{Part, Reference};
 use crate::domain::vocabulary::CitationState;

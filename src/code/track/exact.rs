@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::code::text::{SourceFile, Token, indentation, squeezed_hash};
+use crate::code::language::{SourceFile, Token, indentation, squeezed_hash};
 use crate::domain::citation::Pin;
 use crate::domain::secrets;
 

@@ -6,7 +6,7 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 
 use super::exact::Pinned;
 use super::scoring::last_name;
-use crate::code::text::{Class, SourceFile, Token};
+use crate::code::language::{Class, SourceFile, Token};
 use crate::domain::citation::{Pin, Verdict, place};
 use crate::domain::diff::{Side, unified};
 use crate::domain::vocabulary::CitationState;

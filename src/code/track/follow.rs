@@ -11,7 +11,7 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 use super::exact::Pinned;
 use super::scoring::{Fit, Scorer, last_name};
 use super::{Tracker, explain, path_likeness};
-use crate::code::text::{SourceFile, words_of};
+use crate::code::language::{SourceFile, words_of};
 use crate::domain::citation::{Lead, MAX_COPIES, Pin, Span, Verdict};
 use crate::domain::vocabulary::CitationState;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Tracker;
 use crate::code::checkout::Entry;
-use crate::code::text::{Syntax, has_grammar, words_of};
+use crate::code::language::{Syntax, has_grammar, words_of};
 use crate::domain::citation::{Pin, Span};
 use crate::domain::mention::{Mention, mentions};
 use crate::domain::reference::{Part, Reference};

@@ -14,9 +14,9 @@ mod whole;
 
 use std::collections::BTreeSet;
 
+use super::checkout::corpus::Corpus;
+use super::checkout::tree::Tree;
 use super::checkout::{Checkout, Entry};
-use super::corpus::Corpus;
-use super::tree::Tree;
 use crate::domain::citation::{Lead, Pin, Verdict, landmark};
 use crate::domain::vocabulary::CitationState;
 pub use past::Past;

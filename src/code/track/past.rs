@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use super::Tracker;
 use super::whole::spread;
 use crate::code::checkout::Entry;
-use crate::code::text::{SourceFile, has_grammar, words_of};
+use crate::code::language::{SourceFile, has_grammar, words_of};
 use crate::domain::citation::{Pin, is_within};
 use crate::domain::error::Result;
 use crate::domain::mention::Mention;

@@ -7,7 +7,7 @@ use super::exact::Pinned;
 use super::follow::SEARCHABLE_WEIGHT;
 use super::scoring::Scorer;
 use crate::code::checkout::Entry;
-use crate::code::text::{SourceFile, Symbol, has_grammar};
+use crate::code::language::{SourceFile, Symbol, has_grammar};
 use crate::domain::citation::{CONTEXT_LINES, MAX_CITATIONS, MAX_COPIES, Pin, Span};
 use crate::domain::content::check_count;
 use crate::domain::error::{Error, ErrorKind, Result};

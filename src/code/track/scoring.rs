@@ -7,7 +7,7 @@ use std::ops::Range;
 use imara_diff::{Algorithm, Diff, InternedInput};
 
 use super::exact::Pinned;
-use crate::code::text::{Class, Line, SourceFile, Token, indentation, squeezed_hash};
+use crate::code::language::{Class, Line, SourceFile, Token, indentation, squeezed_hash};
 use crate::domain::citation::CONTEXT_LINES;
 
 /// How many likely first lines, and how many likely last ones, are tried in a file.

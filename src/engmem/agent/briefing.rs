@@ -12,9 +12,8 @@ use crate::domain::reference::Reference;
 use crate::domain::scope::{any_of, is_pattern, stem};
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Corroboration, Status};
-use crate::engmem::for_path::Place;
-use crate::engmem::inspect::Inspector;
-use crate::engmem::{Engmem, Memory};
+use crate::engmem::Engmem;
+use crate::engmem::read::{Inspector, Memory, Place};
 
 const OPENING: &str = "<engmem-memory>\n";
 const CLOSING: &str = "</engmem-memory>\n";

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde::Serialize;
 
 use crate::domain::vocabulary::{Corroboration, Kind, LinkType, Severity, Status};
-use crate::engmem::{Citation, Memory, Neighbour};
+use crate::engmem::read::{Citation, Memory, Neighbour};
 
 const MAX_PLACES: usize = 3;
 const MAX_SIDES: usize = 2;

@@ -18,8 +18,7 @@ use crate::domain::secrets;
 use crate::domain::time::Timestamp;
 use crate::domain::trajectory::{Effects, Trajectory};
 use crate::domain::vocabulary::ChangeOutcome;
-use crate::engmem::Memory;
-use crate::engmem::inspect::Inspector;
+use crate::engmem::read::{Inspector, Memory};
 
 const MAX_TTL_SECONDS: u32 = 7 * 86_400;
 const MAX_SCOPE_ENTRIES: usize = 500;

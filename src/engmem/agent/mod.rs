@@ -4,8 +4,11 @@ mod briefing;
 mod card;
 mod change;
 mod session;
+mod trajectories;
 
-use super::{Details, Engmem, Memory, NewMemory, Stored, Vouching};
+use super::Engmem;
+use super::read::Memory;
+use super::write::{Details, NewMemory, Stored, Vouching};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::lifecycle::Action;
 use crate::domain::secrets;
@@ -15,6 +18,7 @@ pub use briefing::Briefing;
 pub use card::{Card, CardSide, inert_json};
 pub use change::{Finish, Finished, NewIntent, Started};
 pub use session::Session;
+pub use trajectories::{Trajectories, TrajectoryQuery};
 
 const MAX_NAME_CHARS: usize = 64;
 

@@ -13,7 +13,8 @@ use super::Briefing;
 use crate::domain::error::Result;
 use crate::domain::id::digest;
 use crate::domain::time::Timestamp;
-use crate::engmem::{Engmem, Memory};
+use crate::engmem::Engmem;
+use crate::engmem::read::Memory;
 use crate::store::sibling;
 
 /// In bytes. Clients cut a hook's text at 10,000 characters, or about 2,500 tokens.

@@ -10,8 +10,9 @@ use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::digest;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Choice, CitationState, Status};
-use crate::engmem::conflicts::reason_given;
-use crate::engmem::{Engmem, Memory, MemoryEdit, NewMemory, Vouching};
+use crate::engmem::Engmem;
+use crate::engmem::read::Memory;
+use crate::engmem::write::{MemoryEdit, NewMemory, Vouching, reason_given};
 
 /// A memory and its code as someone saw them. It goes to text and back.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -8,8 +8,8 @@ use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Need;
-use crate::engmem::inspect::Inspector;
-use crate::engmem::{Engmem, Memory};
+use crate::engmem::Engmem;
+use crate::engmem::read::{Inspector, Memory};
 use crate::store::Waiting;
 
 /// With no more pins than this, checking them all takes no time worth saving.

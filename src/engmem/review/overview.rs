@@ -9,8 +9,8 @@ use crate::domain::corroboration::{Checked, corroboration};
 use crate::domain::error::Result;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Corroboration, Need};
-use crate::engmem::coverage::Tally;
-use crate::engmem::{Area, Engmem};
+use crate::engmem::Engmem;
+use crate::engmem::read::{Area, Tally};
 use crate::store::Run;
 
 const MAX_RUNS: u32 = 90;

@@ -1,0 +1,80 @@
+use engmem::{Error, MemoryEdit, Result};
+
+use crate::cli::args::DetailArgs;
+use crate::cli::{Context, Outcome, input, render};
+
+/// Change a memory, keeping its history
+#[derive(clap::Args)]
+pub struct Args {
+    /// The memory
+    id: String,
+
+    /// The new statement; - reads standard input, and no change at all opens your editor
+    #[arg(allow_hyphen_values = true)]
+    text: Option<String>,
+
+    /// The same, as a flag.
+    #[arg(
+        long = "text",
+        alias = "statement",
+        id = "text_flag",
+        hide = true,
+        conflicts_with = "text"
+    )]
+    text_flag: Option<String>,
+
+    /// Cite more code; may be repeated
+    #[arg(short, long, value_name = "REF")]
+    cite: Vec<String>,
+
+    /// Accept the cited code as it is now
+    #[arg(long)]
+    repin: bool,
+
+    /// Replace all tags with these, separated by commas
+    #[arg(short, long, value_name = "TAGS")]
+    tags: Option<Vec<String>>,
+
+    /// Add tags
+    #[arg(long, alias = "add-tag", value_name = "TAGS")]
+    add_tags: Vec<String>,
+
+    /// Remove tags
+    #[arg(long, alias = "remove-tag", value_name = "TAGS")]
+    remove_tags: Vec<String>,
+
+    #[command(flatten)]
+    details: DetailArgs,
+}
+
+pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result<Outcome> {
+    let mut edit = MemoryEdit::default();
+    edit.statement = args.text.or(args.text_flag).map(input::statement).transpose()?;
+    edit.add_citations = args.cite;
+    edit.tags = args.tags;
+    edit.add_tags = args.add_tags;
+    edit.remove_tags = args.remove_tags;
+    edit.details = args.details.into();
+    let names_nothing = edit == MemoryEdit::default();
+    edit.repin = args.repin;
+    let edited = if names_nothing && (input::is_interactive() || !args.repin) {
+        let memory = engmem.show(&args.id, *now)?;
+        if !input::is_interactive() {
+            return Err(Error::invalid("there is nothing to change")
+                .with_hint("give the new text, or a flag such as --add-tags"));
+        }
+        input::compose(&memory.statement, |statement| {
+            edit.statement = Some(statement);
+            edit.expected_revision = Some(memory.revision.clone());
+            engmem.edit(memory.id.as_str(), &edit, *now)
+        })?
+    } else {
+        engmem.edit(&args.id, &edit, *now)?
+    };
+    out.result(&edited, |out, edited| render::memory(out, &edited.memory));
+    if !edited.changed {
+        out.remark("Nothing changed.");
+    }
+    out.warn(&edited.warnings);
+    Ok(Outcome::Success)
+}

@@ -1,0 +1,162 @@
+use std::io;
+use std::path::PathBuf;
+
+use engmem::internal::Importable;
+use engmem::{Format, ImportOptions, ImportReport, ImportSource, Result};
+use serde_json::json;
+
+use crate::cli::args::{one_of, parsed};
+use crate::cli::output::{BOLD, DIM, Output};
+use crate::cli::{Context, Outcome};
+use crate::text::{counted, preview, printable};
+
+/// Beyond this many, skipped or vanished notes are only counted; `--json` has them all.
+const MAX_NAMED: usize = 50;
+const MAX_LEFT_OUT_NAMED: usize = 3;
+
+/// Bring in existing notes, or with no path, list those that the repository has
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files or folders of Markdown or JSON Lines; - reads standard input
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    #[arg(long, value_parser = parsed::<Format>, help = one_of("In place of what each file seems to be", Format::WORDS))]
+    format: Option<Format>,
+
+    /// Show what would come in, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+
+    /// Never share the new memories with the team
+    #[arg(long)]
+    private: bool,
+
+    /// Do not cite the paths and `symbols` that the notes mention
+    #[arg(long)]
+    no_auto_cite: bool,
+
+    /// A name for standard input, so that a row with a known id updates its memory
+    #[arg(long, value_name = "NAME")]
+    source: Option<String>,
+}
+
+pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result<Outcome> {
+    if args.paths.is_empty() {
+        let found = engmem.survey()?;
+        out.result(&json!({ "found": found }), |out, _| {
+            found.iter().for_each(|each| show_found(out, each))
+        });
+        if found.is_empty() {
+            out.remark("No notes of a known kind were found here.");
+            out.hint("`engmem import PATH` takes any Markdown or JSON Lines");
+        }
+        return Ok(Outcome::Success);
+    }
+    let mut stdin = io::stdin();
+    let mut stream = Some(ImportSource::Stream { reader: &mut stdin, name: args.source });
+    let source = |path: PathBuf| {
+        if path.as_os_str() == "-" { stream.take() } else { Some(ImportSource::Path(path)) }
+    };
+    let mut options = ImportOptions::default();
+    (options.format, options.dry_run) = (args.format, args.dry_run);
+    (options.private, options.no_auto_cite) = (args.private, args.no_auto_cite);
+    let report =
+        engmem.import(args.paths.into_iter().filter_map(source).collect(), &options, *now)?;
+    remark_on(out, &report);
+    out.result(&report, show);
+    if report.standing.stale > 0 && !report.dry_run {
+        out.hint("`engmem health` shows what has changed under the stale ones");
+    }
+    Ok(Outcome::passed_if(report.skipped == 0))
+}
+
+fn show_found(out: &mut Output, found: &Importable) {
+    let done =
+        if found.imported > 0 { format!(", {} imported", found.imported) } else { String::new() };
+    let path =
+        if found.path.starts_with('-') { format!("./{}", found.path) } else { found.path.clone() };
+    let command = format!("engmem import {}", shlex::try_quote(&path).unwrap_or_default());
+    let about = format!("# {}: {}{done}", found.format, counted(found.notes, "note"));
+    out.line(format!("{}  {}", out.paint(BOLD, command), out.paint(DIM, about)));
+}
+
+fn remark_on(out: &mut Output, report: &ImportReport) {
+    let skipped = report.skipped_rows.iter().map(|row| {
+        let hint = row.hint.as_ref().map(|hint| format!("; {hint}")).unwrap_or_default();
+        format!("{}: line {} skipped: {}{hint}", row.source, row.line, row.reason)
+    });
+    let vanished = report.vanished.iter().map(|gone| {
+        format!(
+            "{}: {} is no longer there; {:.12} stays as it is",
+            gone.source,
+            gone.external_id.as_deref().unwrap_or("a note"),
+            gone.id
+        )
+    });
+    for lines in [skipped.collect::<Vec<_>>(), vanished.collect()] {
+        lines.iter().take(MAX_NAMED).for_each(|line| out.remark(line));
+        if lines.len() > MAX_NAMED {
+            out.remark(format!("… and {} more; --json lists them all.", lines.len() - MAX_NAMED));
+        }
+    }
+    if !report.left_out.is_empty() {
+        let names: Vec<&str> = report
+            .left_out
+            .iter()
+            .take(MAX_LEFT_OUT_NAMED)
+            .filter_map(|file| file.source.rsplit('/').next())
+            .collect();
+        let more = if report.left_out.len() > names.len() { ", …" } else { "" };
+        out.remark(format!(
+            "Left out as a template, an index or empty: {} ({}{more}).",
+            counted(report.left_out.len(), "file"),
+            names.join(", ")
+        ));
+    }
+    out.warn(&report.warnings);
+}
+
+fn show(out: &mut Output, report: &ImportReport) {
+    for note in &report.preview {
+        let details = format!(
+            "{} · {} · {}",
+            note.created_at.day(),
+            note.status,
+            counted(note.citations.len(), "citation")
+        );
+        let (verb, name) = (
+            if note.new { "new   " } else { "update" },
+            note.external_id.as_ref().unwrap_or(&note.source),
+        );
+        out.line(format!(
+            "{verb}  {}  {}  {}",
+            out.paint(BOLD, name),
+            preview(&note.title, 60),
+            out.paint(DIM, details)
+        ));
+    }
+    let ImportReport { imported, updated, unchanged, skipped, standing, .. } = report;
+    let dry = if report.dry_run { " (a dry run: nothing was changed)" } else { "" };
+    out.line(printable(&format!(
+        "{imported} imported, {updated} updated, {unchanged} unchanged, {skipped} skipped{dry}"
+    )));
+    if imported + updated + unchanged > 0 {
+        let contradicted = if standing.contradicted > 0 {
+            format!(", {} contradicted", standing.contradicted)
+        } else {
+            String::new()
+        };
+        out.line(format!(
+            "{} supported, {} stale, {} path_only, {} unverified{contradicted}",
+            standing.supported, standing.stale, standing.path_only, standing.unverified
+        ));
+    }
+    if report.pinned_today > 0 {
+        out.remark(format!(
+            "Git has no history for {} of the {}, so each such pin is today's, and earlier drift does not show.",
+            report.pinned_today,
+            counted(report.citations, "new citation")
+        ));
+    }
+}

@@ -1,0 +1,35 @@
+use std::path::PathBuf;
+
+use engmem::Result;
+
+use super::backup::content;
+use crate::cli::{Context, Outcome};
+use crate::text::printable;
+
+/// Put a backup in the store's place, and keep what it replaces
+#[derive(clap::Args)]
+pub struct Args {
+    /// The backup; by default the latest that is sound
+    file: Option<PathBuf>,
+
+    /// Nothing is destroyed, so nothing is asked; taken for the sake of scripts that say it anyway.
+    #[arg(short, long, hide = true)]
+    yes: bool,
+}
+
+pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result<Outcome> {
+    let restored = engmem.restore(args.file.as_deref(), *now)?;
+    out.result(&restored, |out, restored| {
+        out.line(printable(&format!(
+            "Restored {}: {}",
+            restored.from.path,
+            content(&restored.from)
+        )));
+        restored
+            .kept
+            .iter()
+            .for_each(|file| out.line(printable(&format!("What it replaced is in {file}"))));
+    });
+    out.warn(&restored.warnings);
+    Ok(Outcome::Success)
+}

@@ -1,0 +1,131 @@
+//! The top-level help, which groups the commands, and usage errors.
+
+use std::fmt::Write;
+use std::process::ExitCode;
+
+use clap::builder::StyledStr;
+use clap::error::ErrorKind;
+use engmem::Error;
+
+use super::output::Output;
+
+const GROUPS: &[(&str, &[&str])] = &[
+    (
+        "Everyday",
+        &["store", "find", "validate", "show", "health", "review", "import", "sync", "setup"],
+    ),
+    ("Browse and change", &["list", "for-path", "tags", "history", "edit", "share", "forget"]),
+    (
+        "Citations",
+        &[
+            "list-citations",
+            "add-citation",
+            "remove-citation",
+            "verify",
+            "verify-all",
+            "update-confidence",
+        ],
+    ),
+    (
+        "Life and trust",
+        &[
+            "ui",
+            "due",
+            "approve",
+            "reject",
+            "archive",
+            "unarchive",
+            "supersede",
+            "contradict",
+            "conflicts",
+            "resolve",
+        ],
+    ),
+    ("Curation", &["audit", "patch", "undo", "promote"]),
+    ("Coding agents", &["mcp", "hook", "context", "trajectories"]),
+    ("Links", &["link", "unlink", "graph"]),
+    ("The store", &["sql", "export", "stats", "path", "model"]),
+    (
+        "Upkeep",
+        &["doctor", "backup", "restore", "recompute", "schedule", "rebuild", "completions", "man"],
+    ),
+];
+
+const EXAMPLES: &str = "\
+Examples:
+  engmem store \"Tokens are refreshed 5 minutes early to avoid 401s\" --cite src/auth.rs:14-18
+  engmem find \"why do we renew credentials before they expire\"
+  engmem validate 7f2a91c0";
+
+/// clap has no headings for subcommands, so the list is laid out here.
+pub fn grouped(command: clap::Command) -> clap::Command {
+    let (heading, literal) =
+        (*command.get_styles().get_header(), *command.get_styles().get_literal());
+    let mut template = StyledStr::new();
+    let _ = write!(template, "{{about}}\n\n{{usage-heading}} {{usage}}\n");
+    for (group, names) in GROUPS {
+        let _ = write!(template, "\n{heading}{group}:{heading:#}\n");
+        for subcommand in names.iter().filter_map(|name| command.find_subcommand(name)) {
+            let about = subcommand.get_about().map(ToString::to_string).unwrap_or_default();
+            let _ =
+                writeln!(template, "  {literal}{:<18}{literal:#} {about}", subcommand.get_name());
+        }
+    }
+    let _ = write!(template, "\n{heading}Options:{heading:#}\n{{options}}\n\n{EXAMPLES}\n");
+    command.help_template(template)
+}
+
+pub fn report_usage(usage: &clap::Error, command: &clap::Command) -> ExitCode {
+    if !usage.use_stderr() || usage.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        let _ = usage.print();
+        return ExitCode::from(if usage.use_stderr() && !is_for_a_hook(command) { 2 } else { 0 });
+    }
+    // clap quotes what it refuses, which may be a secret. The library's error masks it.
+    let text = usage.to_string();
+    let (cause, advice) = text
+        .split_once("\n\nUsage:")
+        .or_else(|| text.split_once("\n\nFor more"))
+        .unwrap_or((&text, ""));
+    let synopsis = advice.lines().next().filter(|line| line.contains("engmem"));
+    let hint = synopsis.map_or_else(
+        || "see --help".to_owned(),
+        |synopsis| format!("usage:{synopsis}; see --help"),
+    );
+    let error =
+        Error::invalid(cause.trim_start_matches("error: ").trim_end().replace("\n\n", "\n"))
+            .with_hint(hint);
+    if is_for_a_hook(command) {
+        Output::new(false).explain(&error);
+        return ExitCode::SUCCESS;
+    }
+    Output::new(std::env::args_os().any(|argument| argument == "--json")).fail(&error)
+}
+
+/// Exit 2 from a hook blocks the agent's edit, as would happen if the hook's settings were written
+/// by another version. So this is told from the bare words, which clap has just refused.
+fn is_for_a_hook(command: &clap::Command) -> bool {
+    std::env::args_os()
+        .skip(1)
+        .find(|argument| command.find_subcommand(argument).is_some())
+        .is_some_and(|name| name == "hook")
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+    use crate::cli::grammar::Cli;
+
+    #[test]
+    fn every_command_is_in_exactly_one_group() {
+        let command = grouped(Cli::command());
+        command.clone().debug_assert();
+        let mut grouped: Vec<&str> =
+            GROUPS.iter().flat_map(|(_, names)| names.iter().copied()).collect();
+        let mut all: Vec<&str> = command.get_subcommands().map(clap::Command::get_name).collect();
+        grouped.sort_unstable();
+        all.sort_unstable();
+        assert_eq!(grouped, all);
+    }
+}

@@ -1,0 +1,99 @@
+//! The command line: parse, call the library, render. It holds no rules.
+
+mod args;
+mod clock;
+mod commands;
+mod context;
+mod grammar;
+mod help;
+mod input;
+mod output;
+mod progress;
+mod render;
+mod report;
+
+use std::env;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches};
+use engmem::{Engmem, Error, ModelChoice, Options, Result};
+
+use crate::mcp;
+use commands::{Command, Invocation};
+use context::{Context, Outcome};
+use grammar::Cli;
+use output::Output;
+
+pub fn run() -> ExitCode {
+    let cli = match help::grouped(Cli::command())
+        .try_get_matches()
+        .and_then(|matches| Cli::from_arg_matches(&matches))
+    {
+        Ok(cli) => cli,
+        Err(usage) => return help::report_usage(&usage, &Cli::command()),
+    };
+    let (json, options) = (cli.json, options(&cli));
+    let outcome = match cli.invocation {
+        Invocation::Command(command) => match &*command {
+            Command::Audit(commands::audit::Args {
+                input: Some(file), as_of: Some(day), ..
+            }) => commands::audit::check(file, day, json),
+            _ => options.and_then(|options| execute(*command, options, json)),
+        },
+        Invocation::Mcp => {
+            options.and_then(|options| mcp::serve(options, clock::now)).map(|()| Outcome::Success)
+        }
+        Invocation::Ui(args) => options.and_then(|options| commands::ui::run(&args, options, json)),
+        Invocation::Hook(args) => {
+            commands::hook::run(args, options);
+            Ok(Outcome::Success)
+        }
+    };
+    match outcome {
+        Ok(Outcome::Success) => ExitCode::SUCCESS,
+        Ok(Outcome::CheckFailed) => ExitCode::from(1),
+        Ok(Outcome::Unreadable) => ExitCode::from(2),
+        Ok(Outcome::Failed) => ExitCode::from(3),
+        Err(error) => Output::new(json).fail(&error),
+    }
+}
+
+fn options(cli: &Cli) -> Result<Options> {
+    let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty());
+    let working_dir = env::current_dir()
+        .map_err(|cause| Error::io("open", "the working folder".as_ref(), &cause))?;
+    let mut options = Options::new(working_dir);
+    options.repo_root = cli.repo_root.clone();
+    options.db = cli.db.clone().or_else(|| variable("ENGMEM_DB").map(Into::into));
+    options.data_dir = variable("ENGMEM_DATA_DIR").map(Into::into);
+    options.model = match variable("ENGMEM_MODEL").map(|name| name.to_string_lossy().into_owned()) {
+        None => ModelChoice::Default,
+        Some(name) if name.eq_ignore_ascii_case("none") => ModelChoice::Off,
+        Some(name) => ModelChoice::Named(name),
+    };
+    Ok(options)
+}
+
+fn execute(command: Command, mut options: Options, json: bool) -> Result<Outcome> {
+    let now = clock::now()?;
+    options.on_progress(progress::show);
+    let mut context = Context {
+        engmem: Engmem::open(options)?,
+        out: Output::new(json),
+        now,
+        grammar: Cli::command,
+    };
+    if !matches!(command, Command::Restore(_)) {
+        context.out.warn(&context.engmem.cautions(now));
+    }
+    // `sync` reads the log itself, and the other two must find the store as it is.
+    if !matches!(command, Command::Sync(_) | Command::Doctor(_) | Command::Restore(_)) {
+        context.out.warn(context.engmem.take_in(now));
+    }
+    let outcome = command.run(&mut context);
+    progress::clear();
+    // The answer goes out before the bookkeeping that closing does.
+    let delivered = context.out.finish();
+    context.engmem.close_before_exit();
+    delivered.and(outcome)
+}

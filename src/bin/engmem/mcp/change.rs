@@ -1,0 +1,55 @@
+//! The tools of a controlled change.
+
+use engmem::internal::{Finish, NewIntent, Trajectory};
+use engmem::{Error, Result};
+use serde_json::{Value, json};
+
+use super::reply::{DEFAULT_RECORDS, cards, left_out, records, some_of};
+use super::request::{Request, scope_of, unknown};
+
+pub fn start(Request { engmem, args, client, now }: &mut Request) -> Result<Value> {
+    let mut new = NewIntent::new(args.required("intent")?, scope_of(args)?);
+    new.scope.forbidden.extend(args.list("forbidden")?);
+    new.ttl_seconds = args.count("ttl_seconds")?.unwrap_or(new.ttl_seconds);
+    new.despite_overlap = match args.text("on_conflict")?.as_deref() {
+        None | Some("block") => false,
+        Some("proceed") => true,
+        Some(other) => return Err(unknown("on_conflict", other, &["block", "proceed"])),
+    };
+    let started = engmem.as_agent(client).start_change(&new, *now)?;
+    let (memories, total) =
+        engmem.relevant(&started.trajectory.scope.allowed, &[], DEFAULT_RECORDS, *now)?;
+    let overlap = |(other, paths): &(Trajectory, Vec<String>)| json!({ "intent_id": other.id, "client": other.client, "intent": other.intent, "paths": some_of(paths), "expires_at": other.expires_at });
+    let mut reply = records(&memories, total);
+    reply["intent_id"] = json!(started.trajectory.id);
+    reply["edit_allowed"] = started.edit_allowed.into();
+    reply["overlaps"] = started.overlaps.iter().map(overlap).collect();
+    if !started.edit_allowed {
+        reply["hint"] = "Another intent has some of these files. Finish it if it is yours, or wait; if the user agrees, start again with on_conflict proceed.".into();
+    }
+    Ok(reply)
+}
+
+pub fn finish(Request { engmem, args, client, now }: &mut Request) -> Result<Value> {
+    let mut finish = Finish::default();
+    finish.reason = args.text("reason")?;
+    let finished =
+        engmem.as_agent(client).finish_change(&args.required("intent_id")?, &finish, *now)?;
+    let (trajectory, effects) = (&finished.trajectory, &finished.trajectory.effects);
+    let stale = &finished.made_stale[..finished.made_stale.len().min(DEFAULT_RECORDS)];
+    let refusal = Error::invalid("the change is not trivial, and has no note: the intent is still open")
+        .with_hint("record what the next agent should know with manage_engineering_memory, or give a reason why there is nothing; then finish again");
+    Ok(json!({
+        "error": finished.needs_note.then_some(refusal),
+        "intent_id": trajectory.id,
+        "outcome": trajectory.outcome,
+        "changed_files": some_of(&effects.changed_files),
+        "changed_lines": effects.changed_lines,
+        "out_of_scope": some_of(&effects.out_of_scope),
+        "external_changes": some_of(&effects.external_changes),
+        "made_stale": cards(stale),
+        "left_out": left_out(finished.made_stale.len(), stale.len()),
+        "notes": trajectory.notes,
+        "hint": (!stale.is_empty()).then_some("propose a correction to each stale note that is now wrong"),
+    }))
+}

@@ -1,0 +1,207 @@
+//! The tools that read.
+
+use engmem::internal::{Area, Card, ChangeOutcome, TrajectoryQuery};
+use engmem::{
+    Citation, Corroboration, Error, Filter, Hit, Listing, Memory, Result, Search, Status,
+};
+use serde_json::{Value, json};
+
+use super::arguments::Arguments;
+use super::reply::{DEFAULT_RECORDS, READ_ON, in_brief, left_out, records};
+use super::request::{Request, scope_of, unknown};
+
+pub const MODES: &[&str] = &[
+    "search",
+    "get",
+    "for_path",
+    "for_symbol",
+    "stale",
+    "drafts",
+    "coverage",
+    "status",
+    "trajectory_status",
+    "trajectory_search",
+    "trajectory_get",
+    "trajectory_anomalies",
+    "trajectory_agents",
+    "trajectory_dashboard",
+];
+
+const DEFAULT_HITS: usize = 5;
+
+/// With these, the longest reply stays under the 25,000 tokens at which clients drop it.
+const MAX_RECORDS: usize = 100;
+const WHOLE_CHARS: usize = 40_000;
+const DIFF_LINES: usize = 40;
+const SHOWN_CITATIONS: usize = 20;
+
+/// How many are wanted, by any of the names that the tools have for that.
+fn limit(args: &mut Arguments, default: usize) -> Result<usize> {
+    let given = [args.count("limit")?, args.count("max_results")?, args.count("max_records")?];
+    Ok(given.into_iter().flatten().next().map_or(default, |limit| MAX_RECORDS.min(limit as usize)))
+}
+
+fn filter(args: &mut Arguments) -> Result<Filter> {
+    let mut filter = Filter::default();
+    filter.tags = args.list("tags")?;
+    filter.paths.extend(args.text("path")?);
+    filter.kinds.extend(args.word::<engmem::Kind>("kind")?);
+    Ok(filter)
+}
+
+pub fn find(request: &mut Request) -> Result<Value> {
+    search(request, DEFAULT_HITS)
+}
+
+fn search(Request { engmem, args, now, .. }: &mut Request, default_limit: usize) -> Result<Value> {
+    let mut search = Search::new(args.required("query")?);
+    (search.limit, search.filter) = (limit(args, default_limit)?, filter(args)?);
+    let found = engmem.find(&search, *now)?;
+    let result = |hit: &Hit| {
+        let mut card = json!(Card::of(&hit.memory).showing(&hit.passage));
+        card["score"] = json!((hit.score * 100.0).round() / 100.0);
+        if hit.weak {
+            card["weak"] = true.into();
+        }
+        card
+    };
+    let is_cut = found.results.iter().any(|hit| hit.passage != hit.memory.statement);
+    let is_capped = found.results.len() == MAX_RECORDS;
+    Ok(json!({
+        "results": found.results.iter().map(result).collect::<Vec<_>>(),
+        "hint": if is_capped { Some("a reply holds at most 100; narrow the query") } else { is_cut.then_some(READ_ON) },
+        "warnings": found.warnings,
+    }))
+}
+
+pub fn relevant(Request { engmem, args, client, now }: &mut Request) -> Result<Value> {
+    let (mut places, symbols) = (scope_of(args)?.allowed, args.list("symbols")?);
+    if let Some(intent) = args.text("intent_id")? {
+        places.extend(engmem.as_agent(client).enter(&intent, *now)?.scope.allowed);
+    }
+    if places.is_empty() && symbols.is_empty() {
+        return Err(Error::invalid("scope, intent_id or symbols: one of them is required")
+            .with_hint("list the files that you are about to edit in scope"));
+    }
+    let (memories, total) =
+        engmem.relevant(&places, &symbols, limit(args, DEFAULT_RECORDS)?, *now)?;
+    Ok(records(&memories, total))
+}
+
+pub fn by_mode(request: &mut Request) -> Result<Value> {
+    let mode = request.args.required("mode")?;
+    if mode == "search" {
+        return search(request, DEFAULT_RECORDS);
+    }
+    let Request { engmem, args, now, .. } = request;
+    let (limit, now) = (limit(args, DEFAULT_RECORDS)?, *now);
+    ["id", "intent_id"].iter().for_each(|other| args.alias("record_id", other));
+    let mut listing = Listing::default();
+    listing.limit = limit;
+    match mode.as_str() {
+        "get" => Ok(whole(
+            &engmem
+                .show(&args.required("record_id")?, now)
+                .map_err(|error| error.about("record_id"))?,
+        )),
+        "for_path" => engmem
+            .relevant(&[args.required("path")?], &[], limit, now)
+            .map(|(memories, total)| records(&memories, total)),
+        "for_symbol" => engmem
+            .relevant(&[], &[args.required("symbol")?], limit, now)
+            .map(|(memories, total)| records(&memories, total)),
+        "stale" | "drafts" => {
+            listing.filter = filter(args)?;
+            listing.filter.corroboration.extend((mode == "stale").then_some(Corroboration::Stale));
+            listing.filter.statuses.extend((mode == "drafts").then_some(Status::Draft));
+            engmem.list(&listing, now).map(|page| records(&page.results, page.total))
+        }
+        "coverage" => {
+            let (mut areas, mut paths) =
+                (Vec::new(), [args.list("path")?, scope_of(args)?.allowed].concat());
+            paths.extend(paths.is_empty().then(|| engmem.repo_root().display().to_string()));
+            for path in paths {
+                areas.extend(engmem.coverage(&path, now)?);
+            }
+            Ok(coverage(areas, limit))
+        }
+        "status" => {
+            let stats = engmem.stats()?;
+            Ok(json!({
+                "root": engmem.repo_root().display().to_string(),
+                "memories": stats.counts.memories,
+                "by_status": stats.counts.by_status,
+                "by_kind": stats.counts.by_kind,
+                "awaiting_vectors": stats.counts.awaiting_vectors,
+                "model": stats.model.map_or_else(|| "none".into(), |model| model.name),
+            }))
+        }
+        "trajectory_get" => Ok(json!(
+            engmem
+                .trajectory(&args.required("record_id")?, now)
+                .map_err(|error| error.about("record_id"))?
+        )),
+        mode if MODES.contains(&mode) => trajectories(request, mode, limit),
+        other => Err(unknown("mode", other, MODES)),
+    }
+}
+
+fn whole(memory: &Memory) -> Value {
+    let citation = |citation: &Citation| {
+        let diff = citation.diff.iter().flat_map(|diff| diff.lines().skip(2).take(DIFF_LINES));
+        let diff: Vec<String> = diff.map(|line| line.chars().take(200).collect()).collect();
+        json!({ "place": citation.place(), "state": citation.state, "diff": (!diff.is_empty()).then(|| diff.join("\n")) })
+    };
+    let mut reply = json!(Card::of(memory).cut_to(WHOLE_CHARS));
+    reply["citations"] = memory.citations.iter().take(SHOWN_CITATIONS).map(citation).collect();
+    reply["citations_left_out"] = json!(left_out(memory.citations.len(), SHOWN_CITATIONS));
+    reply["status"] = json!(memory.status);
+    reply["tags"] = json!(memory.tags);
+    reply["by"] = memory.created_by.to_string().into();
+    reply["created_at"] = memory.created_at.day().into();
+    reply["validated_at"] = json!(memory.validated_at.map(|at| at.day()));
+    reply["decay"] = json!((memory.decay * 100.0).round() / 100.0);
+    reply["links"] = json!(memory.links);
+    reply["superseded_by"] = memory.superseded_by.iter().map(|other| other.id.as_str()).collect();
+    reply
+}
+
+fn coverage(mut areas: Vec<Area>, limit: usize) -> Value {
+    let sum = |count: fn(&Area) -> usize| areas.iter().map(count).sum::<usize>();
+    let (files, cited_files, total) =
+        (sum(|area| area.files), sum(|area| area.cited_files), areas.len());
+    areas.sort_by_key(|area| std::cmp::Reverse((area.memories, area.files)));
+    areas.truncate(limit);
+    json!({ "files": files, "cited_files": cited_files, "areas": areas, "left_out": left_out(total, limit) })
+}
+
+fn trajectories(
+    Request { engmem, args, now, .. }: &mut Request,
+    mode: &str,
+    limit: usize,
+) -> Result<Value> {
+    let mut query = TrajectoryQuery::default();
+    query.limit = Some(limit);
+    match mode {
+        "trajectory_search" => query.words = Some(args.required("query")?),
+        "trajectory_anomalies" => query.outcomes = ChangeOutcome::ANOMALIES.into(),
+        "trajectory_status" => query.outcomes = vec![ChangeOutcome::Open],
+        _ => {}
+    }
+    let found = engmem.trajectories(&query, *now)?;
+    if mode == "trajectory_agents" {
+        return Ok(json!({ "agents": found.by_client }));
+    }
+    let overall = match mode {
+        "trajectory_status" | "trajectory_dashboard" => {
+            Some(engmem.trajectories(&TrajectoryQuery::default(), *now)?)
+        }
+        _ => None,
+    };
+    Ok(json!({
+        "results": found.results.iter().map(in_brief).collect::<Vec<_>>(),
+        "left_out": left_out(found.total, limit),
+        "total": overall.as_ref().map(|all| all.total),
+        "agents": overall.map(|all| all.by_client),
+    }))
+}

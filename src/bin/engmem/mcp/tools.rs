@@ -1,0 +1,53 @@
+//! Sending each call to its tool.
+
+use std::path::Path;
+
+use engmem::{Engmem, Result, Timestamp};
+use serde_json::{Value, json};
+
+use super::arguments::Arguments;
+use super::request::{Request, unknown};
+use super::{catalogue, change, query, write};
+
+/// The reply is an object, with the key `error` if the call failed.
+pub fn call(
+    engmem: &mut Engmem,
+    tool: &str,
+    args: &mut Arguments,
+    client: &str,
+    now: Timestamp,
+) -> Result<Value> {
+    let tool: fn(&mut Request) -> Result<Value> = match tool {
+        "store" => write::store,
+        "find" => query::find,
+        "validate" => write::validate,
+        "get_relevant_memory" => query::relevant,
+        "query_engineering_memory" => query::by_mode,
+        "manage_engineering_memory" => write::manage,
+        "start_controlled_change" => change::start,
+        "finish_controlled_change" => change::finish,
+        other => {
+            let tools = catalogue::tools();
+            return Err(unknown(
+                "tool",
+                other,
+                &tools.iter().map(|tool| &*tool.name).collect::<Vec<_>>(),
+            ));
+        }
+    };
+    engmem.visit(args.text("root")?.as_deref().map(Path::new))?;
+    let mut warnings = [engmem.take_in(now).to_vec(), engmem.cautions(now)].concat();
+    let mut reply = tool(&mut Request { engmem, args, client, now })?;
+    warnings.extend(
+        serde_json::from_value::<Vec<String>>(reply["warnings"].take()).unwrap_or_default(),
+    );
+    warnings.sort();
+    warnings.dedup();
+    reply["warnings"] = warnings.into();
+    reply["ignored_arguments"] = args.rest().keys().map(String::as_str).collect();
+    if let Some(members) = reply.as_object_mut() {
+        let is_answer = |key: &str| matches!(key, "results" | "records");
+        members.retain(|key, value| is_answer(key) || !(value.is_null() || *value == json!([])));
+    }
+    Ok(reply)
+}

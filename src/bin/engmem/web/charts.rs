@@ -1,0 +1,161 @@
+//! Where things go in the drawings. The templates turn that into SVG.
+
+use askama::Template;
+use engmem::Timestamp;
+use engmem::internal::{MemoryInFull, Relation, Run};
+
+use crate::text::preview;
+
+/// A plot is drawn on a square of this side, and stretched to its box.
+const SIDE: f64 = 100.0;
+
+/// Links drawn on each side of a memory. The rest are listed.
+const MAX_DRAWN: usize = 6;
+const ROW: usize = 58;
+
+#[derive(Template)]
+#[template(path = "plot.html")]
+pub struct Plot {
+    description: String,
+    /// The labels at the bottom, middle and top.
+    scale: [String; 3],
+    span: [Timestamp; 2],
+    lines: Vec<Series>,
+    /// Across and down, in percent, and what each says.
+    marks: Vec<Mark>,
+}
+
+struct Series {
+    class: &'static str,
+    name: &'static str,
+    points: String,
+}
+
+struct Mark {
+    class: &'static str,
+    x: f64,
+    y: f64,
+    title: String,
+}
+
+fn across([first, last]: [Timestamp; 2], at: Timestamp) -> f64 {
+    SIDE * at.days_since(first) / last.days_since(first).max(f64::MIN_POSITIVE)
+}
+
+fn down(share: f64) -> f64 {
+    SIDE * (1.0 - share)
+}
+
+fn series(
+    class: &'static str,
+    name: &'static str,
+    points: impl Iterator<Item = (f64, f64)>,
+) -> Series {
+    Series { class, name, points: points.map(|(x, y)| format!("{x:.2},{y:.2} ")).collect() }
+}
+
+impl Plot {
+    pub fn of_decay(
+        MemoryInFull { memory, decay_curve, .. }: &MemoryInFull,
+        now: Timestamp,
+    ) -> Option<Self> {
+        let span = [decay_curve.first()?.at, decay_curve.last()?.at];
+        let part = |is_wanted: &dyn Fn(Timestamp) -> bool| {
+            Vec::from_iter(
+                decay_curve
+                    .iter()
+                    .filter(|point| is_wanted(point.at))
+                    .map(|point| (across(span, point.at), down(point.decay))),
+            )
+            .into_iter()
+        };
+        let today = (across(span, now), down(memory.decay));
+        let validations = memory.validations.iter().map(|each| Mark {
+            class: "validation",
+            x: across(span, each.at),
+            y: down(0.0),
+            title: format!("Validated on {} by {}", each.at.day(), each.by),
+        });
+        Some(Self {
+            description: format!("Decay over time. It is {:.0}% now.", 100.0 * memory.decay),
+            scale: ["0%", "50%", "100%"].map(String::from),
+            span,
+            lines: vec![
+                series("past", "decay", part(&|at| at < now).chain([today])),
+                series(
+                    "forecast",
+                    "if left alone",
+                    [today].into_iter().chain(part(&|at| at > now)),
+                ),
+            ],
+            marks: validations
+                .chain([Mark { class: "today", x: today.0, y: today.1, title: "Today".into() }])
+                .collect(),
+        })
+    }
+
+    /// None with fewer than two runs.
+    pub fn of_runs(runs: &[Run]) -> Option<Self> {
+        let [first, .., last] = runs else { return None };
+        let most = runs.iter().map(|run| run.memories).max()?.max(1).next_multiple_of(2);
+        let step = SIDE / (runs.len() - 1) as f64;
+        let line = |name, count: fn(&Run) -> u32| {
+            series(
+                name,
+                name,
+                (0..).zip(runs).map(|(index, run)| {
+                    (f64::from(index) * step, down(f64::from(count(run)) / f64::from(most)))
+                }),
+            )
+        };
+        Some(Self {
+            description: format!(
+                "Over {} runs, stale memories went from {} to {}, and supported ones from {} to {}.",
+                runs.len(),
+                first.stale,
+                last.stale,
+                first.supported,
+                last.supported
+            ),
+            scale: [0, most / 2, most].map(|count| count.to_string()),
+            span: [first.at, last.at],
+            lines: vec![
+                line("all", |run| run.memories),
+                line("supported", |run| run.supported),
+                line("stale", |run| run.stale),
+                line("contradicted", |run| run.contradicted),
+            ],
+            marks: Vec::new(),
+        })
+    }
+}
+
+/// A memory on the left, and those that it is linked with on the right.
+#[derive(Template)]
+#[template(path = "links.html")]
+pub struct LinkGraph<'a> {
+    short_id: &'a str,
+    height: usize,
+    /// Each with the height of its middle.
+    drawn: Vec<(usize, &'a Relation)>,
+    listed: Vec<&'a Relation>,
+}
+
+impl<'a> LinkGraph<'a> {
+    pub fn of(full: &'a MemoryInFull) -> Option<Self> {
+        let (mut drawn, mut listed) = (Vec::new(), Vec::new());
+        for side in full.relations.chunk_by(|a, b| a.is_outgoing == b.is_outgoing) {
+            drawn.extend(side.iter().take(MAX_DRAWN));
+            listed.extend(side.iter().skip(MAX_DRAWN));
+        }
+        let drawn = Vec::from_iter(
+            drawn.into_iter().enumerate().map(|(row, relation)| (row * ROW + ROW / 2, relation)),
+        );
+        (!drawn.is_empty()).then(|| Self {
+            short_id: &full.memory.short_id,
+            height: drawn.len() * ROW,
+            drawn,
+            listed,
+        })
+    }
+}

@@ -1,0 +1,86 @@
+//! The one guarded way to change a file in a checkout.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Component, Path, PathBuf};
+
+use super::{Checkout, MAX_FILE_BYTES, is_git_internal};
+use crate::domain::error::{Error, Result};
+
+impl Checkout {
+    /// Where `path`, a stored form, really is or would be. A symlink is followed only within the checkout.
+    pub fn writable(&self, path: &str) -> Result<PathBuf> {
+        let refuse = |why: &str| {
+            Error::invalid(format!("{path} {why}"))
+                .with_hint("engmem changes only regular files inside the checkout")
+        };
+        if !Path::new(path).components().all(|part| matches!(part, Component::Normal(_))) {
+            return Err(refuse("is outside the checkout"));
+        }
+        let wanted = self.root().join(path);
+        let present =
+            wanted.ancestors().find(|step| step.symlink_metadata().is_ok()).unwrap_or(self.root());
+        let mut real = present.canonicalize().map_err(|_| refuse("is behind a broken symlink"))?;
+        real.extend(wanted.strip_prefix(present).into_iter().flatten());
+        match real.strip_prefix(self.root()) {
+            Ok(inside) if is_git_internal(inside) || self.is_database(&real) => {
+                Err(refuse("is one of git's or engmem's own files"))
+            }
+            Ok(_) => Ok(real),
+            Err(_) => Err(refuse("is behind a symlink that leads out of the checkout")),
+        }
+    }
+}
+
+/// A file's text to the byte, for changing part of it. None if there is no such file.
+pub fn read_exactly(file: &Path) -> Result<Option<String>> {
+    let refuse =
+        |why: &str, hint: &str| Error::invalid(format!("{} {why}", file.display())).with_hint(hint);
+    match file.metadata() {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
+        Ok(found) if !found.is_file() => {
+            return Err(refuse("is not a regular file", "move it aside"));
+        }
+        Ok(found) if found.len() > MAX_FILE_BYTES => {
+            return Err(refuse(
+                &format!("is larger than {} MiB", MAX_FILE_BYTES >> 20),
+                "split it",
+            ));
+        }
+        _ => {}
+    }
+    let bytes = fs::read(file).map_err(|cause| Error::io("read", file, &cause))?;
+    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    text.map(Some).ok_or_else(|| refuse("is not UTF-8 text", "save it as UTF-8 and try again"))
+}
+
+/// Gives a file new content all at once, or not at all. It keeps its permissions.
+pub fn replace_file(file: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let attempt = || -> io::Result<()> {
+        let folder = file.parent().unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        let create = |path: &Path| fs::File::create_new(path);
+        let mut draft = tempfile::Builder::new().prefix(".engmem-").make_in(folder, create)?;
+        if let Ok(present) = file.metadata() {
+            if present.permissions().readonly() {
+                return Err(io::ErrorKind::PermissionDenied.into());
+            }
+            draft.as_file().set_permissions(present.permissions())?;
+        }
+        draft.write_all(content.as_ref())?;
+        draft.as_file().sync_all()?;
+        draft.persist(file).map(drop).map_err(|failure| failure.error)
+    };
+    attempt().map_err(|cause| {
+        Error::io("write", file, &cause).with_hint("check its permissions, and the disk's space")
+    })
+}
+
+/// Removes a file, and the folders below `root` that this leaves empty.
+pub fn remove_file(file: &Path, root: &Path) -> Result<()> {
+    fs::remove_file(file).map_err(|cause| Error::io("remove", file, &cause))?;
+    let mut folders =
+        file.ancestors().skip(1).take_while(|folder| folder.starts_with(root) && *folder != root);
+    let _ = folders.try_for_each(fs::remove_dir);
+    Ok(())
+}

@@ -1,0 +1,300 @@
+//! A working tree, and the one guarded way to read from it.
+//!
+//! Paths come from memories, and memories come from anyone who can commit. So nothing is read
+//! outside the root, under `.git`, or where git's ignore rules apply, through a symlink or not.
+
+pub mod baseline;
+pub mod corpus;
+pub mod editing;
+mod ignored;
+pub mod notes;
+pub mod tree;
+
+use std::fs::File;
+use std::io::ErrorKind::{NotADirectory, NotFound};
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use super::git;
+use super::git::Git;
+use super::language::SourceFile;
+use crate::domain::encoding::source_text;
+use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::event::Actor;
+use crate::domain::scope::{is_pattern, stem};
+use ignored::IgnoreRules;
+
+pub(super) const MAX_FILE_BYTES: u64 = 8 << 20;
+const MAX_LISTED_FILES: usize = 300_000;
+
+#[derive(Clone, Debug)]
+pub struct Checkout {
+    root: PathBuf,
+    /// Where the user stands, which relative paths start from.
+    working_dir: PathBuf,
+    git: Option<Git>,
+    /// Closing any other handle on the database would drop SQLite's locks on it.
+    database: Option<PathBuf>,
+}
+
+/// What stands at a path.
+#[derive(Clone, Debug)]
+pub enum Entry {
+    Text(Arc<SourceFile>),
+    /// A file whose lines cannot be read, and why.
+    Opaque(String),
+    Folder,
+    Absent,
+    /// Somewhere that engmem may not or cannot look, and why.
+    Barred(String),
+}
+
+impl Entry {
+    pub fn file(&self) -> Option<&Arc<SourceFile>> {
+        match self {
+            Self::Text(file) => Some(file),
+            _ => None,
+        }
+    }
+}
+
+impl Checkout {
+    /// The checkout around `working_dir`: git's, else the nearest folder with an `.engmem`, else
+    /// that folder itself. `root`, if given, is searched from instead.
+    pub fn discover(working_dir: &Path, root: Option<&Path>) -> Result<Self> {
+        let real = |folder: &Path| {
+            working_dir.join(folder).canonicalize().ok().filter(|real| real.is_dir()).ok_or_else(
+                || {
+                    let folder = if folder == Path::new(".") { working_dir } else { folder };
+                    Error::new(ErrorKind::NotFound, format!("{} is not a folder", folder.display()))
+                        .with_hint("give --repo-root the top folder of a checkout")
+                },
+            )
+        };
+        let start = real(root.unwrap_or(Path::new(".")))?;
+        let git = Git::discover(&start);
+        let marked = || {
+            start
+                .ancestors()
+                .find(|folder| folder.join(".engmem").is_dir())
+                .filter(|_| root.is_none())
+        };
+        let root =
+            git.as_ref().map(|git| git.root.as_path()).or_else(marked).unwrap_or(&start).to_owned();
+        Ok(Self { working_dir: real(Path::new(".")).unwrap_or(start), root, git, database: None })
+    }
+
+    pub fn guard_database(&mut self, path: &Path) {
+        let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+        self.database = folder.zip(path.file_name()).map(|(folder, name)| folder.join(name));
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// What tells this checkout's verdicts from another's.
+    pub fn name(&self) -> String {
+        self.root.display().to_string()
+    }
+
+    pub fn working_dir(&self) -> &Path {
+        &self.working_dir
+    }
+
+    pub fn git(&self) -> Option<&Git> {
+        self.git.as_ref()
+    }
+
+    pub fn is_of_one_repository_with(&self, other: &Self) -> bool {
+        match (&self.git, &other.git) {
+            (Some(one), Some(other)) => one.common_dir == other.common_dir,
+            _ => self.root == other.root,
+        }
+    }
+
+    pub fn user(&self) -> Actor {
+        git::user(&self.root)
+    }
+
+    /// The stored form of a path as someone typed it: relative to the root, with forward slashes,
+    /// and `.` for the root itself. It is tried from the working folder first, then from the root.
+    pub fn relative(&self, typed: &str) -> Result<String> {
+        let typed = &typed.replace('\\', "/");
+        if is_pattern(typed) && !self.root.join(typed).exists() {
+            let folder = stem(typed);
+            let rest = typed.strip_prefix(&format!("{folder}/")).unwrap_or(typed);
+            let folder = self.relative(if folder.is_empty() { "/" } else { folder })?;
+            return Ok(if folder == "." { rest.to_owned() } else { format!("{folder}/{rest}") });
+        }
+        let path = PathBuf::from(typed);
+        let readings: Vec<String> = [&self.working_dir, &self.root]
+            .iter()
+            .filter_map(|base| self.within(&base.join(&path)))
+            .collect();
+        let existing =
+            readings.iter().find(|reading| self.root.join(reading).symlink_metadata().is_ok());
+        // A path that is gone is most often pasted from engmem's own output, which starts at the root.
+        let fallback = if path.starts_with(".") || path.starts_with("..") {
+            readings.first()
+        } else {
+            readings.last()
+        };
+        existing.or(fallback).cloned().ok_or_else(|| {
+            Error::invalid(format!("{typed} is outside the checkout"))
+                .with_hint(format!("name a file under {}", self.root.display()))
+        })
+    }
+
+    /// `path` in its stored form, if it lies in the checkout.
+    pub fn within(&self, path: &Path) -> Option<String> {
+        let mut plain = PathBuf::new();
+        for component in path.components() {
+            match component {
+                Component::ParentDir => drop(plain.pop()),
+                other => plain.push(other),
+            }
+        }
+        // The way to the root may run through a symlink, as /tmp does on macOS.
+        let is_root = |folder: &&Path| {
+            *folder == self.root || folder.canonicalize().is_ok_and(|real| real == self.root)
+        };
+        let inside = plain
+            .strip_prefix(&self.root)
+            .ok()
+            .or_else(|| plain.strip_prefix(plain.ancestors().find(is_root)?).ok())?;
+        let names: Option<Vec<&str>> = inside.iter().map(|name| name.to_str()).collect();
+        Some(names?.join("/")).map(|joined| if joined.is_empty() { ".".into() } else { joined })
+    }
+
+    /// The text of one of engmem's own files in the checkout, or why it cannot be had. Git may
+    /// ignore it, but it may not be a symlink.
+    pub fn settings_file(&self, path: &str) -> Result<Option<String>, String> {
+        let file = self.root.join(path);
+        match file.canonicalize() {
+            Err(_) if !file.is_symlink() => Ok(None),
+            Ok(real) if real == file && real.is_file() => match read(path, &real) {
+                Entry::Opaque(why) => Err(why),
+                entry => Ok(entry.file().map(|file| file.text.clone())),
+            },
+            _ => Err("it is not a regular file".into()),
+        }
+    }
+
+    /// Whether git would ignore a new file at `path`.
+    pub fn ignores(&self, path: &str) -> bool {
+        self.git.is_some() && self.ignore_rules().cover(Path::new(path), false)
+    }
+
+    pub(super) fn ignore_rules(&self) -> IgnoreRules {
+        IgnoreRules::new(
+            &self.root,
+            self.git.as_ref().map(|git| git.common_dir.join("info/exclude")),
+        )
+    }
+
+    /// Looks at `path`, a stored form that may have come from anyone.
+    pub(super) fn look(&self, path: &str, ignore_rules: &IgnoreRules) -> Entry {
+        let stays_inside = Path::new(path)
+            .components()
+            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        if !stays_inside || path.is_empty() {
+            return Entry::Barred("it is outside the checkout".into());
+        }
+        if is_git_internal(Path::new(path)) {
+            return Entry::Barred("it is one of git's own files".into());
+        }
+        let found =
+            self.root.join(path).canonicalize().and_then(|real| Ok((real.metadata()?, real)));
+        let (metadata, real) = match found {
+            Ok(found) => found,
+            Err(cause) if matches!(cause.kind(), NotFound | NotADirectory) => return Entry::Absent,
+            Err(cause) => return unreadable(&cause),
+        };
+        let inside = match real.strip_prefix(&self.root) {
+            Ok(inside) if !is_git_internal(inside) => inside,
+            _ => return Entry::Barred("it is a symlink that leads out of the checkout".into()),
+        };
+        if self.is_database(&real) {
+            return Entry::Barred("it is engmem's own database".into());
+        }
+        let is_tracked =
+            || self.git.as_ref().and_then(|git| git.tracks(inside.to_str()?)) == Some(true);
+        if ignore_rules.cover(inside, metadata.is_dir()) && !is_tracked() {
+            return Entry::Barred("git ignores it".into());
+        }
+        if metadata.is_dir() {
+            Entry::Folder
+        } else if !metadata.is_file() {
+            Entry::Barred("it is not a regular file".into())
+        } else {
+            read(path, &real)
+        }
+    }
+
+    pub(super) fn is_database(&self, real: &Path) -> bool {
+        // Its WAL and its lock have the same name, with more after it.
+        self.database.as_ref().is_some_and(|db| {
+            real.as_os_str().as_encoded_bytes().starts_with(db.as_os_str().as_encoded_bytes())
+        })
+    }
+
+    /// The regular files that git does not ignore, without those of repositories inside this one.
+    pub(super) fn walk(&self) -> Vec<String> {
+        let mut walk = ignore::WalkBuilder::new(&self.root);
+        walk.hidden(false)
+            .ignore(false)
+            .parents(false)
+            .require_git(self.git.is_some())
+            .filter_entry(|entry| {
+                let is_repository = entry.file_type().is_some_and(|kind| kind.is_dir())
+                    && entry.path().join(".git").exists();
+                !is_git_internal(entry.file_name().as_ref()) && !is_repository
+            });
+        let entries = walk
+            .build()
+            .flatten()
+            .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+        entries
+            .filter(|file| !self.is_database(file.path()))
+            .filter_map(|file| self.within(file.path()))
+            .take(MAX_LISTED_FILES)
+            .collect()
+    }
+
+    /// Reads a file that [`Self::walk`] listed.
+    pub(super) fn read_vetted(&self, path: &str) -> Entry {
+        read(path, &self.root.join(path))
+    }
+}
+
+fn read(path: &str, real: &Path) -> Entry {
+    let read = || {
+        let file = File::open(real)?;
+        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MAX_FILE_BYTES) as usize + 1);
+        file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    read().map_or_else(
+        |cause| Entry::Opaque(format!("it cannot be read: {cause}")),
+        |bytes| entry_of(path, &bytes),
+    )
+}
+
+pub(super) fn entry_of(path: &str, bytes: &[u8]) -> Entry {
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Entry::Opaque(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20));
+    }
+    source_text(bytes).map_or_else(
+        || Entry::Opaque("it is a binary file".into()),
+        |text| Entry::Text(Arc::new(SourceFile::new(path, text))),
+    )
+}
+
+fn unreadable(cause: &io::Error) -> Entry {
+    Entry::Barred(format!("it cannot be read: {cause}"))
+}
+
+pub(super) fn is_git_internal(path: &Path) -> bool {
+    path.iter().any(|name| name.eq_ignore_ascii_case(".git"))
+}

@@ -1,0 +1,105 @@
+//! Where in the repository memory is dense, stale or absent.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use crate::code::Tracker;
+use crate::domain::citation::is_within;
+use crate::domain::error::Result;
+use crate::domain::time::Timestamp;
+use crate::engmem::Engmem;
+
+/// A file or a folder, and how much is known about it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Area {
+    /// Its path. A folder's ends with a slash.
+    pub path: String,
+    /// The files that it holds.
+    pub files: usize,
+    /// Those of them that a memory cites.
+    pub cited_files: usize,
+    /// The memories that cite something in it.
+    pub memories: usize,
+    /// Those whose citation there is changed or missing.
+    pub stale: usize,
+    /// The recent commits to it, where they were counted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commits: Option<usize>,
+}
+
+impl Engmem {
+    /// What stands directly in a folder, or one file alone, in the order of their names.
+    #[doc(hidden)]
+    pub fn coverage(&mut self, path: &str, now: Timestamp) -> Result<Vec<Area>> {
+        let top = self.checkout.relative(path)?;
+        self.inspect(now, |inspector| {
+            let mut tally = Tally::new(&top, inspector.tracker);
+            let citing = inspector.may_cite(std::slice::from_ref(&top))?;
+            inspector.each(
+                &inspector.reader.select_all(&inspector.in_force(Some(citing))?)?,
+                |_, memory| {
+                    let memory = memory?;
+                    tally.add_memory(memory.citations.into_iter().map(|citation| {
+                        (citation.path, citation.state.is_broken() && !memory.exempt)
+                    }));
+                    Ok(())
+                },
+            )?;
+            Ok(tally.areas())
+        })
+    }
+}
+
+/// Counts memories by what they cite directly in one folder.
+pub struct Tally<'a> {
+    top: &'a str,
+    tracker: &'a Tracker<'a>,
+    areas: BTreeMap<String, Area>,
+    cited: BTreeSet<String>,
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(top: &'a str, tracker: &'a Tracker<'a>) -> Self {
+        Self { top, tracker, areas: BTreeMap::new(), cited: BTreeSet::new() }
+    }
+
+    fn area_of(&self, path: &str) -> Option<String> {
+        let prefix = if self.top == "." { 0 } else { self.top.len() + 1 };
+        let end = path
+            .get(prefix..)
+            .and_then(|rest| rest.find('/'))
+            .map_or(path.len(), |at| prefix + at + 1);
+        is_within(path, self.top).then(|| path[..end].to_owned())
+    }
+
+    /// Each citation is a path, and whether it is stale.
+    pub fn add_memory(&mut self, citations: impl Iterator<Item = (String, bool)>) {
+        let mut is_stale_in = BTreeMap::<String, bool>::new();
+        for (path, is_stale) in citations {
+            let is_folder = path != self.top && self.tracker.checkout().root().join(&path).is_dir();
+            if let Some(area) = self.area_of(&format!("{path}{}", if is_folder { "/" } else { "" }))
+            {
+                *is_stale_in.entry(area).or_default() |= is_stale;
+            }
+            self.cited.insert(path);
+        }
+        for (area, is_stale) in is_stale_in {
+            let area = self.areas.entry(area).or_default();
+            area.memories += 1;
+            area.stale += usize::from(is_stale);
+        }
+    }
+
+    pub fn areas(mut self) -> Vec<Area> {
+        for file in self.tracker.files() {
+            if let Some(area) = self.area_of(file) {
+                let area = self.areas.entry(area).or_default();
+                area.files += 1;
+                area.cited_files += usize::from(self.cited.contains(file));
+            }
+        }
+        self.areas.into_iter().map(|(path, area)| Area { path, ..area }).collect()
+    }
+}

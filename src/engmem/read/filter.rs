@@ -1,0 +1,242 @@
+//! Narrowing a search or a listing.
+
+use std::collections::HashSet;
+
+use super::inspect::Inspector;
+use super::memory::Memory;
+use crate::code::Tracker;
+use crate::domain::citation::is_within;
+use crate::domain::content::tidy_tags;
+use crate::domain::error::{Error, Result};
+use crate::domain::id::MemoryId;
+use crate::domain::record::Record;
+use crate::domain::scope::{any_of, stem};
+use crate::domain::time::Timestamp;
+use crate::domain::viewpoint::Viewpoint;
+use crate::domain::vocabulary::{Corroboration, Kind, Status};
+use crate::parallel;
+use crate::store::{Key, PinnedPlace, Selection};
+
+/// Which memories to consider. The default is all that are active or drafts, and in force.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Filter {
+    /// Those with all of these tags.
+    pub tags: Vec<String>,
+    /// Those of any of these kinds.
+    pub kinds: Vec<Kind>,
+    /// Those whose cited code is now in any of these files or folders, or that cite a folder above one.
+    pub paths: Vec<String>,
+    /// Those with any of these statuses, in force or not.
+    pub statuses: Vec<Status>,
+    /// Those that stand in any of these ways in this checkout.
+    pub corroboration: Vec<Corroboration>,
+    /// Those that held then, with the words that they had.
+    pub as_of: Option<Timestamp>,
+    /// Those that this store knew of then, as it knew them.
+    pub known_at: Option<Timestamp>,
+}
+
+/// What a filter comes to.
+pub struct Selected {
+    pub selection: Selection,
+    /// Those of the selection whose words were not their present ones.
+    pub earlier_wordings: Vec<(Key, String)>,
+}
+
+impl Filter {
+    /// Adds a status or a corroboration status, since the two have no word in common.
+    pub fn add_status(&mut self, word: &str) -> Result<()> {
+        match (word.parse(), word.parse()) {
+            (Ok(status), _) => self.statuses.push(status),
+            (_, Ok(status)) => self.corroboration.push(status),
+            _ => {
+                let words = [Corroboration::WORDS, Status::WORDS].concat().join(", ");
+                return Err(Error::invalid(format!("\"{word}\" is not a status"))
+                    .with_hint(format!("use one of: {words}")));
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn viewpoint(&self) -> Viewpoint {
+        Viewpoint { as_of: self.as_of, known_at: self.known_at }
+    }
+
+    /// Whether it picks memories out by subject, so that they are of interest whatever the query.
+    pub(crate) fn names_a_subject(&self) -> bool {
+        !self.tags.is_empty() || !self.paths.is_empty()
+    }
+}
+
+fn bears_on(cited: &str, paths: &[String]) -> bool {
+    paths.iter().map(|path| stem(path)).any(|path| is_within(cited, path) || is_within(path, cited))
+}
+
+/// Whether a pin's file is no longer as it was, so that the code could be anywhere.
+pub fn is_disturbed(tracker: &Tracker, place: &PinnedPlace) -> bool {
+    !tracker.is_untouched(&place.path, place.has_lines, place.file_digest.as_deref())
+}
+
+impl Inspector<'_> {
+    /// What depends on the checkout or on the past is settled here, so that SQL can apply the rest
+    /// before any ranking. The inspector must have the filter's viewpoint.
+    pub fn select(&self, filter: &Filter) -> Result<Selected> {
+        let selection = Selection {
+            statuses: if filter.statuses.is_empty() {
+                self.statuses_by_default()
+            } else {
+                filter.statuses.clone()
+            },
+            kinds: filter.kinds.clone(),
+            tags: tidy_tags(&filter.tags)?.into_iter().collect(),
+            ..Selection::default()
+        };
+        let Selected { selection, earlier_wordings } = match self.viewpoint.moment() {
+            Some(moment) => self.in_the_past(selection, moment)?,
+            None if filter.statuses.is_empty() => {
+                let selection = Selection {
+                    kinds: selection.kinds,
+                    tags: selection.tags,
+                    ..self.in_force(None)?
+                };
+                Selected { selection, earlier_wordings: Vec::new() }
+            }
+            None => Selected { selection, earlier_wordings: Vec::new() },
+        };
+        let selection = self.by_checkout(selection, filter)?;
+        let keys: Vec<Key> = earlier_wordings.iter().map(|(key, _)| *key).collect();
+        let kept: HashSet<Key> = if keys.is_empty() {
+            HashSet::new()
+        } else {
+            self.reader.select_among(&selection, &keys)?.into_iter().collect()
+        };
+        Ok(Selected {
+            selection,
+            earlier_wordings: earlier_wordings
+                .into_iter()
+                .filter(|(key, _)| kept.contains(key))
+                .collect(),
+        })
+    }
+
+    fn statuses_by_default(&self) -> Vec<Status> {
+        let is_shown =
+            |status: &Status| *status != Status::Draft || !self.config.search.hide_drafts;
+        Status::LIVE.into_iter().filter(is_shown).collect()
+    }
+
+    /// What the default filter selects: of all memories, or `only` of some.
+    pub fn in_force(&self, only: Option<Vec<MemoryId>>) -> Result<Selection> {
+        Ok(Selection {
+            statuses: self.statuses_by_default(),
+            in_force_at: Some(self.now),
+            also: self.superseded_but_true_here(only.as_deref())?,
+            only,
+            ..Selection::default()
+        })
+    }
+
+    /// The active and draft memories that are in force.
+    pub fn live(&self) -> Result<Vec<MemoryId>> {
+        self.reader.select_all(&Selection {
+            statuses: Status::LIVE.into(),
+            in_force_at: Some(self.now),
+            ..Selection::default()
+        })
+    }
+
+    fn in_the_past(&self, mut wanted: Selection, moment: Timestamp) -> Result<Selected> {
+        // What has been superseded held in its time, even if it was recorded that way from the start.
+        wanted
+            .statuses
+            .extend(wanted.statuses.contains(&Status::Active).then_some(Status::Superseded));
+        let passes_today: HashSet<MemoryId> = self
+            .reader
+            .select_all(&Selection { held_at: Some(moment), ..wanted.clone() })?
+            .into_iter()
+            .collect();
+        let passed_then = |record: &Record| {
+            let content = &record.content;
+            record.valid_from() <= moment
+                && content.valid_until.is_none_or(|until| moment < until)
+                && wanted.statuses.contains(&content.status)
+                && (wanted.kinds.is_empty() || wanted.kinds.contains(&content.kind))
+                && wanted.tags.iter().all(|tag| record.tags.contains(tag))
+        };
+        let (mut only, mut earlier_wordings) = (Vec::new(), Vec::new());
+        for (id, key, revision, has_changed_since) in self.reader.through(self.viewpoint)? {
+            if !has_changed_since {
+                only.extend(passes_today.contains(&id).then_some(id));
+            } else if let Some(record) = self.record_then(&id)?.filter(passed_then) {
+                earlier_wordings.extend(
+                    (record.revision != revision).then_some((key, record.content.statement)),
+                );
+                only.push(id);
+            }
+        }
+        Ok(Selected {
+            selection: Selection { only: Some(only), ..Selection::default() },
+            earlier_wordings,
+        })
+    }
+
+    /// On a branch that still has the old code, the old memory is the true one.
+    fn superseded_but_true_here(&self, only: Option<&[MemoryId]>) -> Result<Vec<MemoryId>> {
+        let mut still_true = Vec::new();
+        for (old, new) in self.reader.successions_with_code()? {
+            if only.is_none_or(|only| only.contains(&old))
+                && self.memory(&new)?.has_broken_citation()
+                && self.memory(&old)?.citations.iter().all(|citation| citation.valid)
+            {
+                still_true.push(old);
+            }
+        }
+        Ok(still_true)
+    }
+
+    fn by_checkout(&self, mut selection: Selection, filter: &Filter) -> Result<Selection> {
+        let paths: Vec<String> = filter
+            .paths
+            .iter()
+            .map(|path| self.tracker.checkout().relative(path))
+            .collect::<Result<_>>()?;
+        if paths.is_empty() && filter.corroboration.is_empty() {
+            return Ok(selection);
+        }
+        if !paths.is_empty() && selection.only.is_none() {
+            selection.only = Some(self.may_cite(&paths)?);
+        }
+        let matches = any_of(&paths);
+        let is_about = |cited: &String| {
+            matches(cited) || paths.iter().any(|path| is_within(stem(path), cited))
+        };
+        // A contradiction outranks staleness, but must not hide it from someone who asks for that.
+        let is_stale = |memory: &Memory| memory.expired || memory.has_broken_citation();
+        let passes = |memory: &Memory| {
+            (paths.is_empty() || memory.citations.iter().any(|citation| is_about(&citation.path)))
+                && (filter.corroboration.is_empty()
+                    || filter.corroboration.contains(&memory.corroboration_status)
+                    || (filter.corroboration.contains(&Corroboration::Stale) && is_stale(memory)))
+        };
+        let mut passing = Vec::new();
+        self.each(&self.reader.select_all(&selection)?, |_, memory| {
+            passing.extend(Some(memory?).filter(passes).map(|memory| memory.id));
+            Ok(())
+        })?;
+        Ok(Selection { only: Some(passing), ..selection })
+    }
+
+    /// The memories that were pinned at these paths, and those whose code could have moved there.
+    pub fn may_cite(&self, paths: &[String]) -> Result<Vec<MemoryId>> {
+        let (places, tracker) = (self.reader.pinned_places()?, self.tracker);
+        let is_possible = parallel::map(&places, |place| {
+            bears_on(&place.path, paths) || is_disturbed(tracker, place)
+        });
+        let possible = places
+            .into_iter()
+            .zip(is_possible)
+            .filter_map(|(place, is_possible)| is_possible.then_some(place.memory));
+        Ok(possible.collect::<HashSet<_>>().into_iter().collect())
+    }
+}

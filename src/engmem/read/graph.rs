@@ -1,0 +1,93 @@
+//! The memories that one memory leads to.
+
+use serde::Serialize;
+
+use crate::domain::error::Result;
+use crate::domain::graph::{Edge, walk};
+use crate::domain::id::MemoryId;
+use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::{Corroboration, LinkType, Status, Strategy};
+use crate::engmem::Engmem;
+
+/// A walk along links from one memory.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Graph {
+    /// Where it began.
+    pub root_id: MemoryId,
+    /// The order of `nodes`.
+    pub strategy: Strategy,
+    /// The most links from the root that it was to go.
+    pub max_depth: Option<usize>,
+    /// Each memory once, the root first.
+    pub nodes: Vec<GraphNode>,
+    /// Every link between two of them.
+    pub edges: Vec<Edge>,
+    /// The links that close a cycle.
+    pub cycles: Vec<Edge>,
+    /// Whether links lead further than it went.
+    pub truncated: bool,
+}
+
+/// A memory that a walk reached.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct GraphNode {
+    /// The memory.
+    pub memory_id: MemoryId,
+    /// Its id, shortened.
+    pub short_id: String,
+    /// How many links led here.
+    pub depth: usize,
+    /// The memory that it was reached from.
+    pub parent: Option<MemoryId>,
+    /// The link that it was reached by.
+    pub link_type: Option<LinkType>,
+    /// What it says.
+    pub statement: String,
+    /// Where it stands in its life.
+    pub status: Status,
+    /// How far it can be trusted here and now.
+    pub corroboration_status: Corroboration,
+}
+
+impl Engmem {
+    /// Follows links outward from a memory.
+    #[doc(hidden)]
+    pub fn graph(
+        &mut self,
+        id: &str,
+        strategy: Strategy,
+        max_depth: Option<usize>,
+        now: Timestamp,
+    ) -> Result<Graph> {
+        self.inspect(now, |inspector| {
+            let root_id = inspector.reader.resolve(id)?;
+            let walk = walk(&root_id, strategy, max_depth, |id| inspector.reader.links_from(id))?;
+            let ids: Vec<MemoryId> = walk.visits.iter().map(|visit| visit.id.clone()).collect();
+            let nodes =
+                walk.visits.into_iter().zip(inspector.memories(&ids)?).map(|(visit, memory)| {
+                    GraphNode {
+                        memory_id: memory.id,
+                        short_id: memory.short_id,
+                        depth: visit.depth,
+                        link_type: visit.via.as_ref().map(|edge| edge.link_type),
+                        parent: visit.via.map(|edge| edge.from),
+                        statement: memory.statement,
+                        status: memory.status,
+                        corroboration_status: memory.corroboration_status,
+                    }
+                });
+            let (edges, cycles, truncated) = (walk.edges, walk.cycles, walk.is_cut_short);
+            Ok(Graph {
+                root_id,
+                strategy,
+                max_depth,
+                nodes: nodes.collect(),
+                edges,
+                cycles,
+                truncated,
+            })
+        })
+    }
+}

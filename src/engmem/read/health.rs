@@ -1,0 +1,259 @@
+//! Checking citations: of one memory, or of all of them.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+
+use super::inspect::Inspector;
+use super::memory::{Citation, Memory};
+use crate::code::Tracker;
+use crate::domain::corroboration::{Band, band};
+use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::id::MemoryId;
+use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::HealthStatus;
+use crate::engmem::Engmem;
+
+/// What a check of one memory found.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Verification {
+    /// The memory.
+    pub memory_id: MemoryId,
+    /// Its id, shortened.
+    pub short_id: String,
+    /// Its id in the source that it was imported from.
+    pub external_id: Option<String>,
+    /// What it says.
+    pub statement: String,
+    /// Whether it stays on this machine.
+    pub private: bool,
+    /// The outcome.
+    pub status: HealthStatus,
+    /// Whether it is healthy or exempt.
+    pub valid: bool,
+    /// Its citations; 0 if it is exempt.
+    pub total_citations: usize,
+    /// The same, under the name that health reports have for it.
+    pub citation_count: usize,
+    /// Those that are valid.
+    pub valid_count: usize,
+    /// Valid citations over all citations, and 0.5 with none.
+    pub confidence: f64,
+    /// What the confidence amounts to.
+    #[serde(flatten)]
+    pub band: Band,
+    /// Whether it is a volatile claim that has gone too long without a validation.
+    pub expired: bool,
+    /// The citations whose code has changed or gone.
+    pub stale_citations: Vec<Citation>,
+    /// The citations that could not be checked.
+    pub unchecked_citations: Vec<Citation>,
+    /// Why the memory could not be read.
+    pub error_message: Option<String>,
+}
+
+impl From<&Memory> for Verification {
+    fn from(memory: &Memory) -> Self {
+        let counted = if memory.exempt { &[][..] } else { &memory.citations };
+        let invalid = counted.iter().filter(|citation| !citation.valid).cloned();
+        let (stale_citations, unchecked_citations): (Vec<_>, Vec<_>) =
+            invalid.partition(|citation| citation.state.is_broken());
+        let status = match () {
+            () if memory.expired || !stale_citations.is_empty() => HealthStatus::Stale,
+            () if memory.exempt => HealthStatus::Exempt,
+            () if !unchecked_citations.is_empty() => HealthStatus::Unchecked,
+            () => HealthStatus::Healthy,
+        };
+        Self {
+            short_id: memory.short_id.clone(),
+            external_id: memory.external_id.clone(),
+            statement: memory.statement.clone(),
+            private: memory.private,
+            valid: matches!(status, HealthStatus::Healthy | HealthStatus::Exempt),
+            total_citations: counted.len(),
+            citation_count: counted.len(),
+            valid_count: counted.len() - stale_citations.len() - unchecked_citations.len(),
+            confidence: memory.confidence,
+            band: band(memory.confidence, counted.len(), status == HealthStatus::Unchecked),
+            expired: memory.expired,
+            stale_citations,
+            unchecked_citations,
+            ..Self::blank(&memory.id, status)
+        }
+    }
+}
+
+impl Verification {
+    pub(crate) fn unreadable(id: &MemoryId, why: String) -> Self {
+        Self { error_message: Some(why), ..Self::blank(id, HealthStatus::Error) }
+    }
+
+    fn blank(id: &MemoryId, status: HealthStatus) -> Self {
+        Self {
+            memory_id: id.clone(),
+            short_id: id.to_string(),
+            external_id: None,
+            statement: String::new(),
+            private: false,
+            status,
+            valid: false,
+            total_citations: 0,
+            citation_count: 0,
+            valid_count: 0,
+            confidence: 0.0,
+            band: band(0.0, 0, false),
+            expired: false,
+            stale_citations: Vec::new(),
+            unchecked_citations: Vec::new(),
+            error_message: None,
+        }
+    }
+}
+
+/// What a health check should cover.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct HealthCheck {
+    /// Report only what was broken since the checkout left this revision.
+    pub since: Option<String>,
+    /// Also list the memories that have no links.
+    pub include_graph: bool,
+}
+
+/// The state of every active or draft memory in this checkout.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Health {
+    /// When it was checked.
+    pub checked_at: Timestamp,
+    /// The commit that `since` came to.
+    pub since: Option<String>,
+    /// The counts.
+    pub summary: HealthSummary,
+    /// Worst first. With `since`, only those that were broken since.
+    pub entries: Vec<Verification>,
+    /// The memories that have no links, if they were asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub orphans: Option<Vec<MemoryId>>,
+}
+
+/// How many memories came out each way.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct HealthSummary {
+    /// All that were checked.
+    pub total: usize,
+    /// Those of them that cite code.
+    pub with_citations: usize,
+    /// Every citation is valid, or there are none.
+    pub healthy: usize,
+    /// Cited code has changed or gone, or a volatile claim has expired.
+    pub stale: usize,
+    /// With `since`: stale for an earlier reason, and not counted in `stale`.
+    pub already_stale: usize,
+    /// A citation could not be checked, and none is stale.
+    pub unchecked: usize,
+    /// Exempt from checks.
+    pub exempt: usize,
+    /// Could not be read.
+    pub errors: usize,
+}
+
+impl Engmem {
+    /// Checks one memory's citations.
+    pub fn verify(&mut self, id: &str, now: Timestamp) -> Result<Verification> {
+        Ok(Verification::from(&self.show(id, now)?))
+    }
+
+    /// Checks every active or draft memory.
+    pub fn health(&mut self, check: &HealthCheck, now: Timestamp) -> Result<Health> {
+        self.inspect(now, |inspector| {
+            let base = check
+                .since
+                .as_deref()
+                .map(|revision| Base::new(inspector, revision))
+                .transpose()?;
+            let (mut entries, mut summary) = (Vec::new(), HealthSummary::default());
+            inspector.each(&inspector.live()?, |id, memory| {
+                let unreadable = |error: Error| Verification::unreadable(id, error.to_string());
+                let mut entry =
+                    memory.map_or_else(unreadable, |memory| Verification::from(&memory));
+                if let Some(base) = base.as_ref().filter(|_| entry.status == HealthStatus::Stale) {
+                    base.keep_newly_broken(inspector, &mut entry)?;
+                }
+                let is_old_news = base.is_some() && entry.stale_citations.is_empty();
+                summary.total += 1;
+                summary.with_citations += usize::from(entry.total_citations > 0);
+                *match entry.status {
+                    HealthStatus::Error => &mut summary.errors,
+                    HealthStatus::Stale if is_old_news => &mut summary.already_stale,
+                    HealthStatus::Stale => &mut summary.stale,
+                    HealthStatus::Unchecked => &mut summary.unchecked,
+                    HealthStatus::Healthy => &mut summary.healthy,
+                    HealthStatus::Exempt => &mut summary.exempt,
+                } += 1;
+                entries
+                    .extend((!is_old_news || entry.status == HealthStatus::Error).then_some(entry));
+                Ok(())
+            })?;
+            inspector.observations.borrow_mut().checked_everything(now);
+            entries.sort_by(|a, b| {
+                let by_count = b.stale_citations.len().cmp(&a.stale_citations.len());
+                a.status.cmp(&b.status).then(a.confidence.total_cmp(&b.confidence)).then(by_count)
+            });
+            let orphans = check.include_graph.then(|| inspector.reader.orphans()).transpose()?;
+            Ok(Health {
+                checked_at: now,
+                since: base.map(|base| base.commit),
+                summary,
+                entries,
+                orphans,
+            })
+        })
+    }
+}
+
+/// The commit that a change started from.
+struct Base<'a> {
+    commit: String,
+    tracker: Tracker<'a>,
+    /// It and the commits after it. What was pinned at one of them cannot have been broken before.
+    own_commits: HashSet<String>,
+}
+
+impl<'a> Base<'a> {
+    fn new(inspector: &Inspector<'a>, revision: &str) -> Result<Self> {
+        let checkout = inspector.tracker.checkout();
+        let Some((git, named)) =
+            checkout.git().and_then(|git| Some((git, git.commit_named(revision)?)))
+        else {
+            return Err(Error::new(
+                ErrorKind::NotFound,
+                format!("\"{revision}\" is not a commit in this checkout"),
+            )
+            .with_hint("check the name; in a shallow clone, fetch it first"));
+        };
+        // What the other branch has done since the two parted is not part of this change.
+        let commit = git.fork_point(&named, None).unwrap_or(named);
+        let own_commits =
+            git.commits_after(&commit).into_iter().flatten().chain([commit.clone()]).collect();
+        Ok(Self { tracker: Tracker::at(checkout, commit.clone()), commit, own_commits })
+    }
+
+    fn keep_newly_broken(&self, inspector: &Inspector, entry: &mut Verification) -> Result<()> {
+        let record = inspector.record(&entry.memory_id)?;
+        entry.stale_citations.retain(|citation| {
+            let mut pins = record
+                .citations
+                .iter()
+                .filter(|cited| cited.id == citation.id)
+                .flat_map(|cited| &cited.pins);
+            pins.any(|pin| {
+                pin.commit.as_ref().is_some_and(|commit| self.own_commits.contains(commit))
+                    || self.tracker.check(pin, None).state.is_valid()
+            })
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,154 @@
+//! A memory's whole history, in words.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::domain::content::Fields;
+use crate::domain::error::Result;
+use crate::domain::event::{Actor, Change, Step};
+use crate::domain::id::{EventId, MemoryId};
+use crate::domain::time::Timestamp;
+use crate::engmem::Engmem;
+
+/// Everything that has happened to a memory.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Story {
+    /// The memory.
+    pub memory_id: MemoryId,
+    /// Each after those that it builds on.
+    pub events: Vec<Happening>,
+}
+
+/// One event.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Happening {
+    /// The event's id.
+    pub id: EventId,
+    /// Such as `created` or `validated`.
+    pub kind: String,
+    /// When it happened.
+    pub at: Timestamp,
+    /// When this store learned of it.
+    pub arrived_at: Timestamp,
+    /// Who did it.
+    pub actor: Actor,
+    /// Whether the team may see it.
+    pub shared: bool,
+    /// The new statement, if it gives one.
+    pub statement: Option<String>,
+    /// What else it did, in words.
+    pub details: Vec<String>,
+    /// As it was recorded.
+    pub payload: Value,
+}
+
+impl Engmem {
+    /// A memory's events.
+    pub fn history(&mut self, id: &str) -> Result<Story> {
+        self.store.existing()?.read(|reader| {
+            let memory_id = reader.resolve(id)?;
+            let (history, arrivals) = (reader.history(&memory_id)?, reader.arrivals(&memory_id)?);
+            let events = history.events().enumerate().map(|(position, event)| {
+                let (statement, mut details) = event.change().map_or_else(
+                    || (None, vec!["only a newer engmem understands this".into()]),
+                    in_words,
+                );
+                details.extend(
+                    (position >= history.applied().len())
+                        .then(|| "it waits for an earlier event that has not arrived".into()),
+                );
+                Happening {
+                    id: event.id.clone(),
+                    kind: event.kind.clone(),
+                    at: event.at,
+                    arrived_at: arrivals.get(&event.id).copied().unwrap_or(event.at),
+                    actor: event.actor.clone(),
+                    shared: event.shared,
+                    statement,
+                    details,
+                    payload: event.payload.clone(),
+                }
+            });
+            Ok(Story { events: events.collect(), memory_id })
+        })
+    }
+}
+
+fn in_words(change: Change) -> (Option<String>, Vec<String>) {
+    let statement =
+        |fields: &Fields| fields.get("statement").and_then(Value::as_str).map(str::to_owned);
+    let step = |preposition: &str, step: Step| {
+        let other = step.other.map(|other| format!("{preposition} {other}"));
+        other
+            .into_iter()
+            .chain(settings(&step.set).filter(|setting| !setting.starts_with("status")))
+            .chain(step.note)
+            .collect()
+    };
+    match change {
+        Change::Created(whole) | Change::Approved(whole) | Change::Shared(whole) => {
+            let notable = settings(&whole.fields).filter(|setting| {
+                ["kind", "status", "evidence", "valid_"]
+                    .iter()
+                    .any(|name| setting.starts_with(name))
+            });
+            let summary = notable
+                .chain(whole.tags.iter().map(|tag| format!("#{tag}")))
+                .collect::<Vec<_>>()
+                .join(", ");
+            (
+                statement(&whole.fields),
+                [summary]
+                    .into_iter()
+                    .chain(whole.pins.iter().map(|pin| format!("cites {}", pin.place())))
+                    .collect(),
+            )
+        }
+        Change::Edited(edit) => {
+            let tags = edit
+                .add_tags
+                .iter()
+                .map(|tag| format!("added #{tag}"))
+                .chain(edit.remove_tags.iter().map(|tag| format!("removed #{tag}")));
+            (statement(&edit.set), settings(&edit.set).chain(tags).collect())
+        }
+        Change::Validated { note, .. } => (None, Vec::from_iter(note)),
+        Change::Cited { pin, .. } => (None, vec![pin.place()]),
+        Change::Linked(link) | Change::Unlinked(link) => {
+            (None, vec![format!("{} {}", link.link_type, link.target)])
+        }
+        Change::Superseded(by) => (None, step("by", by)),
+        Change::Succeeded(own) => (None, step("in place of", own)),
+        Change::Quarantined(own)
+        | Change::Doubted(own)
+        | Change::Rejected(own)
+        | Change::Archived(own)
+        | Change::Unarchived(own)
+        | Change::Restored(own) => (None, step("", own)),
+        Change::Resolved(ruling) => {
+            let kept = format!("kept {}", ruling.kept.as_deref().unwrap_or("both"));
+            (
+                None,
+                ruling
+                    .other
+                    .map(|other| format!("with {other}"))
+                    .into_iter()
+                    .chain([kept, ruling.reason])
+                    .collect(),
+            )
+        }
+        Change::Uncited { .. } | Change::Forgotten => (None, Vec::new()),
+    }
+}
+
+fn settings(fields: &Fields) -> impl Iterator<Item = String> {
+    fields.iter().filter(|(name, _)| !matches!(name.as_str(), "statement" | "source_digest")).map(
+        |(name, value)| match value {
+            Value::Null => format!("{name} cleared"),
+            Value::String(text) => format!("{name}: {text}"),
+            other => format!("{name}: {other}"),
+        },
+    )
+}

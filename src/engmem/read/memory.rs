@@ -1,0 +1,191 @@
+//! A memory as callers see it: what was stored, and how it stands in this checkout now.
+
+use serde::Serialize;
+
+use crate::domain::citation::{Pin, Span, Verdict, place};
+use crate::domain::decay::DecayFactors;
+use crate::domain::event::{Actor, Link};
+use crate::domain::id::MemoryId;
+use crate::domain::record::{RivalEdit, Validation};
+use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::{CitationState, Corroboration, Evidence, Kind, Severity, Status};
+
+/// A memory, with its citations checked against the checkout.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Memory {
+    /// Its id.
+    pub id: MemoryId,
+    /// The shortest prefix of the id that is unique here, with at least eight digits.
+    pub short_id: String,
+    /// Its id in the source that it was imported from.
+    pub external_id: Option<String>,
+    /// What it says.
+    pub statement: String,
+    /// Names this wording of the statement.
+    pub revision: String,
+    /// What sort of knowledge it is.
+    pub kind: Kind,
+    /// In lower case, sorted.
+    pub tags: Vec<String>,
+    /// Where it stands in its life.
+    pub status: Status,
+    /// How much it matters.
+    pub severity: Severity,
+    /// Whether it stays on this machine.
+    pub private: bool,
+    /// Whether its citations are left out of its status.
+    pub exempt: bool,
+    /// How far it can be trusted here and now.
+    pub corroboration_status: Corroboration,
+    /// Valid citations over all citations, and 0.5 with none.
+    pub confidence: f64,
+    /// From 0, fresh, to 1.
+    pub decay: f64,
+    /// Why it has decayed that much.
+    pub decay_factors: DecayFactors,
+    /// The other side of each open contradiction.
+    pub contradicted_by: Vec<Neighbour>,
+    /// What has taken its place.
+    pub superseded_by: Vec<Neighbour>,
+    /// The code that it is about.
+    pub citations: Vec<Citation>,
+    /// Its links to other memories.
+    pub links: Vec<Link>,
+    /// How it came to be known.
+    #[serde(flatten)]
+    pub provenance: Provenance,
+    /// When the statement began to hold.
+    pub valid_from: Timestamp,
+    /// When it stops holding, exclusive.
+    pub valid_until: Option<Timestamp>,
+    /// Whether now, or the time that was asked about, lies between the two.
+    pub in_force: bool,
+    /// For a volatile claim, how long it may go without being validated.
+    pub max_age_days: Option<u32>,
+    /// Whether it has gone longer than that.
+    pub expired: bool,
+    /// Whether an audit has asked for it to be checked, and nobody has since.
+    pub needs_revalidation: bool,
+    /// When it was first written.
+    pub created_at: Timestamp,
+    /// Who first wrote it.
+    pub created_by: Actor,
+    /// When it last changed.
+    pub updated_at: Timestamp,
+    /// When someone last vouched for this revision.
+    pub validated_at: Option<Timestamp>,
+    /// The later of that and the writing of this revision. Decay counts from here.
+    pub vouched_at: Timestamp,
+    /// Everyone who has vouched for any revision, oldest first.
+    pub validations: Vec<Validation>,
+    /// Each side of edits that were made apart and disagree.
+    pub rival_edits: Vec<RivalEdit>,
+}
+
+impl Memory {
+    /// Whether all of its cited code can still be found.
+    #[doc(hidden)]
+    pub fn can_be_repinned(&self) -> bool {
+        self.citations.iter().all(|citation| citation.state != CitationState::Missing)
+    }
+
+    /// Whether cited code has changed or gone, and it is not exempt.
+    pub fn has_broken_citation(&self) -> bool {
+        !self.exempt && self.citations.iter().any(|citation| citation.state.is_broken())
+    }
+}
+
+/// Another memory, in brief.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Neighbour {
+    /// Its id.
+    pub id: MemoryId,
+    /// Its id, shortened.
+    pub short_id: String,
+    /// What it says.
+    pub statement: String,
+    /// Where it stands in its life.
+    pub status: Status,
+}
+
+/// How a memory came to be known.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Provenance {
+    /// The class of evidence.
+    pub evidence: Evidence,
+    /// How it got into engmem.
+    pub origin: Option<String>,
+    /// Who or what says so.
+    pub source: Option<String>,
+    /// What it applies to, if not the whole repository.
+    pub scope: Option<String>,
+    /// When it was seen to be true.
+    pub observed_at: Option<Timestamp>,
+}
+
+/// Cited code, and what has become of it in this checkout.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Citation {
+    /// Names the citation within its memory.
+    pub id: String,
+    /// Where the code is now, or where it was pinned if it was not found.
+    pub path: String,
+    /// The first line, from 1. None for a whole file or folder.
+    pub line: Option<u32>,
+    /// The last line, inclusive.
+    pub end_line: Option<u32>,
+    /// The definition that it was in when it was pinned, as in `Pool.acquire`.
+    pub symbol: Option<String>,
+    /// The code as it was pinned, or the part that its author quoted, with secrets masked.
+    pub snippet: Option<String>,
+    /// What has become of it.
+    pub state: CitationState,
+    /// Whether the code is known to be unchanged.
+    pub valid: bool,
+    /// Why it is not valid.
+    pub mismatch_reason: Option<String>,
+    /// A unified diff from the pinned code to the present code, with secrets masked.
+    pub diff: Option<String>,
+    /// When this check was made.
+    pub verified: Timestamp,
+    /// Where it was pinned, as `path:N-M`.
+    pub pinned_place: String,
+    /// The commit that was checked out when it was pinned.
+    pub pinned_commit: Option<String>,
+    /// The words by which an imported note names the code.
+    pub mention: Option<String>,
+}
+
+impl Citation {
+    pub(crate) fn new(pin: &Pin, verdict: Verdict, now: Timestamp) -> Self {
+        Self {
+            id: pin.citation.clone(),
+            path: verdict.path,
+            line: verdict.lines.map(|lines| lines.first),
+            end_line: verdict.lines.map(|lines| lines.last),
+            symbol: pin.symbol.clone(),
+            snippet: pin.shown_text(),
+            state: verdict.state,
+            valid: verdict.state.is_valid(),
+            mismatch_reason: verdict.reason,
+            diff: verdict.diff,
+            verified: now,
+            pinned_place: pin.place(),
+            pinned_commit: pin.commit.clone(),
+            mention: pin.mention.clone(),
+        }
+    }
+
+    pub(crate) fn span(&self) -> Option<Span> {
+        self.line.zip(self.end_line).map(|(first, last)| Span { first, last })
+    }
+
+    /// Where the code is now, as `path`, `path:N` or `path:N-M`.
+    pub fn place(&self) -> String {
+        place(&self.path, self.span())
+    }
+}

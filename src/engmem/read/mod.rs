@@ -1,0 +1,27 @@
+//! The one read model, and the questions that it answers. Nothing here changes a memory.
+
+mod browse;
+mod by_code;
+mod coverage;
+mod filter;
+mod find;
+mod graph;
+mod health;
+mod history;
+mod in_full;
+mod inspect;
+mod memory;
+mod near;
+
+pub use browse::{Listing, Page};
+pub use by_code::{Bearing, Place, Relevant};
+pub use coverage::{Area, Tally};
+pub use filter::Filter;
+pub use find::{Found, Hit, Search};
+pub use graph::{Graph, GraphNode};
+pub use health::{Health, HealthCheck, HealthSummary, Verification};
+pub use history::{Happening, Story};
+pub use in_full::{DecayPoint, MemoryInFull, Relation};
+pub use inspect::{Inspector, Observations, gone};
+pub use memory::{Citation, Memory, Neighbour, Provenance};
+pub use near::{NearMatch, near};

@@ -1,0 +1,193 @@
+//! Importing: repeatable, resumable, and never stopped by one bad note.
+//!
+//! An imported memory's id comes from its source and its key there, so a note that is already in
+//! is recognised, and an import that was cut short simply runs again.
+
+mod pins;
+mod plan;
+mod relations;
+mod report;
+mod sources;
+mod survey;
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::path::PathBuf;
+
+use crate::code::Tracker;
+use crate::domain::content::Content;
+use crate::domain::error::Result;
+use crate::domain::id::MemoryId;
+use crate::domain::progress::Task;
+use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::{Format, Status};
+use crate::embed::Workload;
+use crate::engmem::Engmem;
+use crate::engmem::embeddings::{BATCH, Embedded, fill_backlog, without_vectors};
+use pins::Pinner;
+use plan::Planner;
+pub use relations::resolve as resolve_relations;
+pub use report::{ImportReport, ImportedNote, LeftOut, SkippedRow, Standing, Vanished};
+pub use sources::{Gathered, Item};
+pub use survey::Importable;
+
+/// Without the model a row costs little, and the commit is what takes time.
+const PLAIN_BATCH: usize = 2000;
+
+/// So many new memories leave the text index in enough pieces to slow searches down.
+const WORTH_COMPACTING: usize = 1000;
+
+/// Something to import.
+#[non_exhaustive]
+pub enum ImportSource<'a> {
+    /// A file, or a folder with all that is below it.
+    Path(PathBuf),
+    /// A file's content from a pipe or from memory.
+    Stream {
+        /// The content.
+        reader: &'a mut dyn Read,
+        /// Stands for the file's path in the ids. Without it, a note is known by its text.
+        name: Option<String>,
+    },
+}
+
+/// How to import.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ImportOptions {
+    /// The form of the files, in place of what each seems to be.
+    pub format: Option<Format>,
+    /// Keep the new memories on this machine.
+    pub private: bool,
+    /// Leave the paths and symbols that the notes mention uncited.
+    pub no_auto_cite: bool,
+    /// Report what would happen, and change nothing.
+    pub dry_run: bool,
+}
+
+impl Engmem {
+    /// Imports other tools' notes, or what [`export`](Self::export) wrote. A path that does not exist
+    /// is an error, and then nothing is imported. A note that cannot be read costs only itself.
+    pub fn import(
+        &mut self,
+        sources: Vec<ImportSource<'_>>,
+        options: &ImportOptions,
+        now: Timestamp,
+    ) -> Result<ImportReport> {
+        let mut gathered = Gathered::from(sources, &self.checkout, options)?;
+        self.store.existing()?.read(|reader| relations::resolve(&mut gathered, reader))?;
+        gathered.report.vanished = self.vanished(&gathered)?;
+        if !options.dry_run {
+            return self.take_and_check(gathered, options, now);
+        }
+        let mut scratch = self.scratch()?;
+        self.store.existing()?.read(|reader| {
+            scratch.store.existing()?.write(|writer| {
+                gathered.items.iter().try_for_each(|item| {
+                    writer.apply(&Vec::from_iter(reader.history(&item.id)?.events().cloned()), now)
+                })
+            })
+        })?;
+        scratch
+            .take_and_check(gathered, options, now)
+            .map(|report| ImportReport { dry_run: true, ..report })
+    }
+
+    fn take_and_check(
+        &mut self,
+        gathered: Gathered,
+        options: &ImportOptions,
+        now: Timestamp,
+    ) -> Result<ImportReport> {
+        let ids: HashSet<MemoryId> = gathered.items.iter().map(|item| item.id.clone()).collect();
+        let mut report = self.take_gathered(gathered, options, now)?;
+        self.inspect(now, |inspector| {
+            let live: Vec<MemoryId> =
+                inspector.live()?.into_iter().filter(|id| ids.contains(id)).collect();
+            inspector.each(&live, |_, memory| {
+                memory.map(|memory| report.standing.count(memory.corroboration_status))
+            })
+        })?;
+        Ok(report)
+    }
+
+    pub(crate) fn take_gathered(
+        &mut self,
+        gathered: Gathered,
+        options: &ImportOptions,
+        now: Timestamp,
+    ) -> Result<ImportReport> {
+        let (author, tracker) = (self.author(now), Tracker::new(&self.checkout));
+        let pinner = Pinner::new(&tracker, &gathered, options);
+        let mut planner = Planner::new(author, &pinner, gathered.report, options.dry_run);
+        let batch_size = if self.embeddings.slot.is_some() { BATCH as usize } else { PLAIN_BATCH };
+        let (total, mut items) = (gathered.items.len() as u64, gathered.items.into_iter());
+        while items.len() > 0 {
+            self.reporter.report(Task::Import, total - items.len() as u64, total);
+            let batch = self
+                .store
+                .existing()?
+                .read(|reader| planner.plan(reader, items.by_ref().take(batch_size).collect()))?;
+            if batch.events.is_empty() {
+                continue;
+            }
+            let store = self.store.created()?;
+            let mut embedded = None;
+            if !batch.statements.is_empty()
+                && let Ok(model) = self.embeddings.model_for(store, Workload::Sustained)?
+            {
+                embedded = Some(Embedded::by(model, batch.statements)?);
+            }
+            store.write(|writer| {
+                writer.apply(&batch.events, now)?;
+                embedded.iter().try_for_each(|embedded| embedded.put(writer))
+            })?;
+        }
+        self.reporter.report(Task::Import, total, total);
+
+        let (has_erased, store) = (planner.has_erased, self.store.existing()?);
+        let mut report = planner.finish();
+        if has_erased {
+            store.scrub()?;
+        } else if report.imported >= WORTH_COMPACTING && store.is_on_disk() {
+            store.write(|writer| writer.compact_text_index())?;
+        }
+        if store.is_on_disk() && store.read(|reader| reader.count_awaiting_vectors())? > 0 {
+            match self.embeddings.model_for(store, Workload::Sustained)? {
+                Ok(model) => drop(fill_backlog(model, store, &self.reporter)?),
+                Err(reason) => report.warnings.push(without_vectors(&reason)),
+            }
+        }
+        Ok(report)
+    }
+
+    /// The live memories that once came from these paths, and are no longer there.
+    fn vanished(&mut self, gathered: &Gathered) -> Result<Vec<Vanished>> {
+        let present: HashSet<&MemoryId> = gathered.items.iter().map(|item| &item.id).collect();
+        // A file that could not be read may well hold its notes still.
+        let unread: HashSet<&str> =
+            gathered.report.skipped_rows.iter().map(|row| row.source.as_str()).collect();
+        self.store.existing()?.read(|reader| {
+            let mut vanished = Vec::new();
+            for top in &gathered.tops {
+                for (id, source) in reader.with_source_under(top)? {
+                    if present.contains(&id) || unread.contains(&*source) {
+                        continue;
+                    }
+                    let content = reader.record(&id)?.map(|record| record.content);
+                    let is_imported = |content: &Content| {
+                        content.source_digest.is_some() && Status::LIVE.contains(&content.status)
+                    };
+                    let was_looked_for = gathered.looked_at.contains(&source)
+                        || !self.checkout.root().join(&source).exists();
+                    vanished.extend(
+                        content.filter(is_imported).filter(|_| was_looked_for).map(|content| {
+                            Vanished { id, source, external_id: content.external_id }
+                        }),
+                    );
+                }
+            }
+            Ok(vanished)
+        })
+    }
+}

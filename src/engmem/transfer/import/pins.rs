@@ -1,0 +1,168 @@
+//! The citations that a note makes, pinned at the commits that wrote them.
+
+use std::collections::HashSet;
+use std::sync::OnceLock;
+
+use super::sources::Item;
+use super::{Gathered, ImportOptions};
+use crate::code::{NoteHistories, Past, Tracker};
+use crate::domain::citation::{MAX_CITATIONS, Pin};
+use crate::domain::content::check_count;
+use crate::domain::error::Result;
+use crate::domain::mention::{is_said_to_be_gone, mentions, without_examples};
+use crate::domain::record::Record;
+use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::Format;
+use crate::formats::{Declared, Identity, Note};
+
+pub struct Pinner<'a> {
+    pub tracker: &'a Tracker<'a>,
+    tops: Vec<String>,
+    /// A mention of one of these is a link, and no citation.
+    note_files: HashSet<String>,
+    reads_prose: bool,
+    /// Git is asked nothing if no note has changed.
+    history: OnceLock<(NoteHistories, Past<'a>)>,
+}
+
+/// What a note cites that its memory does not yet.
+#[derive(Default)]
+pub struct Cites {
+    pub pins: Vec<Pin>,
+    /// How many of them come from the note's words, and how many of those had no history.
+    pub from_words: usize,
+    pub of_today: usize,
+    /// All the words by which it names code.
+    pub mentions: HashSet<String>,
+}
+
+fn mention_of(declared: &Declared) -> String {
+    format!(
+        "{} {}",
+        declared.reference,
+        declared
+            .words
+            .iter()
+            .filter(|words| !words.contains(&declared.reference.path))
+            .cloned()
+            .collect::<Vec<_>>()
+            .join(" ")
+    )
+    .trim_end()
+    .to_owned()
+}
+
+impl<'a> Pinner<'a> {
+    pub fn new(tracker: &'a Tracker<'a>, gathered: &Gathered, options: &ImportOptions) -> Self {
+        let (tops, note_files) = (gathered.tops_in_checkout.clone(), gathered.looked_at.clone());
+        Self {
+            tracker,
+            tops,
+            note_files,
+            reads_prose: !options.no_auto_cite,
+            history: OnceLock::new(),
+        }
+    }
+
+    fn history(&self) -> &(NoteHistories, Past<'a>) {
+        self.history.get_or_init(|| {
+            let writing = NoteHistories::of(self.tracker.checkout(), &self.tops);
+            let past = Past::new(self.tracker, writing.start());
+            (writing, past)
+        })
+    }
+
+    /// When git first had the note. Not asked for JSON rows, whose file may hold a great many.
+    pub fn date(&self, item: &Item, note: &Note) -> Option<Timestamp> {
+        if !item.origin.is_in_checkout
+            || matches!(item.origin.format, Format::JsonLines | Format::SemanticMemory)
+        {
+            return None;
+        }
+        let (writing, source) = (&self.history().0, &item.origin.source);
+        let commit = match (&note.identity, &note.anchor) {
+            (Identity::File, _) => writing.first(source),
+            (_, anchor) => writing.of_words(source, [anchor.as_deref()?]),
+        };
+        commit.map(|commit| commit.at)
+    }
+
+    pub fn cites(&self, item: &Item, note: &Note, present: Option<&Record>) -> Result<Cites> {
+        let in_prose = |text: &str| {
+            if self.reads_prose { mentions(&without_examples(text)) } else { Vec::new() }
+        };
+        let mut named = in_prose(&note.content.statement);
+        let mut cites = Cites { pins: self.tracker.pin_all(&note.citations)?, ..Cites::default() };
+        cites.mentions = named
+            .iter()
+            .map(|(text, _)| text.clone())
+            .chain(note.declared.iter().map(mention_of))
+            .collect();
+        // What the earlier text mentioned has had its turn, and someone may have removed it since.
+        let earlier = present.map(|record| in_prose(&record.content.statement)).unwrap_or_default();
+        named.retain(|mention| !earlier.contains(mention));
+        let held: HashSet<&String> = present
+            .iter()
+            .flat_map(|record| &record.citations)
+            .flat_map(|cited| &cited.pins)
+            .flat_map(|pin| &pin.mention)
+            .collect();
+        let declared: Vec<&Declared> =
+            note.declared.iter().filter(|each| !held.contains(&mention_of(each))).collect();
+        check_count("citations", declared.len(), MAX_CITATIONS)?;
+        if named.is_empty() && declared.is_empty() {
+            return Ok(cites);
+        }
+        let ((writing, past), source) = (self.history(), &item.origin.source);
+        let wrote = |words: &mut dyn Iterator<Item = &str>| {
+            let words: Vec<&str> = words.collect();
+            let commit =
+                writing.of_words(source, words.iter().copied().chain(note.anchor.as_deref()));
+            commit.filter(|_| !words.is_empty()).map(|commit| commit.id.as_str())
+        };
+        let mut pins: Vec<(Pin, bool)> = Vec::new();
+        for each in declared {
+            let (pin, is_past) = past
+                .pin_declared(&each.reference, wrote(&mut each.words.iter().map(String::as_str)));
+            pins.push((Pin { mention: Some(mention_of(each)), ..pin }, is_past));
+        }
+        let folder = source
+            .rsplit_once('/')
+            .filter(|_| item.origin.is_in_checkout)
+            .map_or(".", |(folder, _)| folder);
+        let is_note = |path: &str| {
+            self.note_files.contains(path)
+                || folder != "."
+                    && path.ends_with(".md")
+                    && self.tops.iter().any(|top| path.starts_with(&format!("{top}/")))
+        };
+        // A note that knows that a file is gone has not been outgrown.
+        let is_old_news = |pin: &Pin| {
+            !self.tracker.is_untouched(&pin.path, false, None)
+                && pin
+                    .mention
+                    .as_ref()
+                    .is_some_and(|words| is_said_to_be_gone(&note.content.statement, words))
+        };
+        let mentioned =
+            past.pin_mentions(&named, folder, |text| wrote(&mut [text].into_iter()), is_note);
+        pins.extend(mentioned.into_iter().filter(|(pin, _)| !is_old_news(pin)));
+        for (pin, is_past) in pins {
+            let is_covered = |other: &Pin| {
+                other.path == pin.path && (pin.lines.is_none() || other.lines == pin.lines)
+            };
+            let is_declared =
+                note.declared.iter().any(|each| Some(mention_of(each)) == pin.mention);
+            let is_repeat = cites
+                .pins
+                .iter()
+                .any(|other| other.citation == pin.citation || !is_declared && is_covered(other));
+            if !is_repeat && cites.pins.len() < MAX_CITATIONS {
+                cites.from_words += 1;
+                cites.of_today += usize::from(!is_past);
+                cites.pins.push(pin);
+            }
+        }
+        Ok(cites)
+    }
+}

@@ -1,0 +1,353 @@
+//! Deciding which events each imported note needs, before the write lock is taken.
+//!
+//! Two imports that race plan the same changes, and rival events that say the same agree.
+
+use std::collections::{HashMap, HashSet};
+
+use super::pins::{Cites, Pinner};
+use super::sources::Item;
+use super::{ImportReport, ImportedNote};
+use crate::domain::content::Content;
+use crate::domain::error::{Error, Result};
+use crate::domain::event::{Change, Event, Link, Snapshot};
+use crate::domain::history::History;
+use crate::domain::id::MemoryId;
+use crate::domain::record::{Cited, Record};
+use crate::domain::vocabulary::{Evidence, Status};
+use crate::engmem::write::{Author, citing, pins_to_keep, whole_state};
+use crate::formats::{Identity, Incoming, Note};
+use crate::parallel;
+use crate::store::Reader;
+
+pub struct Planner<'a> {
+    author: Author,
+    pinner: &'a Pinner<'a>,
+    /// The line and digest of each note so far.
+    seen: HashMap<MemoryId, (usize, String)>,
+    report: ImportReport,
+    wants_preview: bool,
+    /// Notes whose memories have a tombstone here.
+    forgotten: usize,
+    /// Whether a tombstone has arrived for a memory that was here.
+    pub has_erased: bool,
+}
+
+#[derive(Default)]
+pub struct Batch {
+    pub events: Vec<Event>,
+    /// The statements that will need vectors.
+    pub statements: Vec<(MemoryId, String)>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(
+        author: Author,
+        pinner: &'a Pinner<'a>,
+        report: ImportReport,
+        wants_preview: bool,
+    ) -> Self {
+        Self {
+            author,
+            pinner,
+            seen: HashMap::new(),
+            report,
+            wants_preview,
+            forgotten: 0,
+            has_erased: false,
+        }
+    }
+
+    pub fn finish(mut self) -> ImportReport {
+        if self.forgotten > 0 {
+            self.report.warnings.push(format!(
+                "rows whose memories were forgotten here stay forgotten: {}",
+                self.forgotten
+            ));
+        }
+        self.report.skipped_rows.sort_by(|a, b| (&a.source, a.line).cmp(&(&b.source, b.line)));
+        self.report
+    }
+
+    pub fn plan(&mut self, reader: &Reader, items: Vec<Item>) -> Result<Batch> {
+        let items: Vec<(History, Item)> = items
+            .into_iter()
+            .map(|item| Ok((reader.history(&item.id)?, item)))
+            .collect::<Result<_>>()?;
+        let pinner = self.pinner;
+        // None for a note that has not changed, which must not undo what people have edited here since.
+        let cites = parallel::map(&items, |(history, item)| {
+            let present = Record::of(history);
+            let is_news = !history.is_forgotten()
+                && present.as_ref().is_none_or(|record| {
+                    record.content.source_digest.as_ref() != Some(&item.digest)
+                });
+            item.note()
+                .filter(|_| is_news)
+                .map(|note| pinner.cites(item, note, present.as_ref()))
+                .transpose()
+        });
+        let (mut batch, mut planned) = (Batch::default(), HashMap::<MemoryId, History>::new());
+        for ((history, item), cites) in items.into_iter().zip(cites) {
+            // An edited export has two items, of which the second builds on the first.
+            let mut history = planned.remove(&item.id).unwrap_or(history);
+            match cites
+                .and_then(|cites| self.plan_item(reader, &item, &mut history, cites, &mut batch))
+            {
+                Err(error) if error.is_bad_input() => {
+                    self.report.skip(&item.origin.source, item.line, &error)
+                }
+                outcome => outcome?,
+            }
+            planned.insert(item.id, history);
+        }
+        Ok(batch)
+    }
+
+    fn plan_item(
+        &mut self,
+        reader: &Reader,
+        item: &Item,
+        history: &mut History,
+        cites: Option<Cites>,
+        batch: &mut Batch,
+    ) -> Result<()> {
+        let (was_known, before) = (history.events().next().is_some(), Record::of(history));
+        let events = match &item.incoming {
+            Incoming::Note(note) if history.is_forgotten() || self.is_repeat(item, note)? => {
+                Vec::new()
+            }
+            Incoming::Note(note) => self.events_for(reader, item, note, history, cites)?,
+            Incoming::Exported(theirs) => {
+                let known: HashSet<_> = history.events().map(|event| &event.id).collect();
+                let news: Vec<Event> =
+                    theirs.events().filter(|event| !known.contains(&event.id)).cloned().collect();
+                *history =
+                    History::new(item.id.clone(), history.events().chain(&news).cloned().collect());
+                news
+            }
+        };
+        let after = if events.is_empty() { None } else { Record::of(history) };
+        self.has_erased |= before.is_some() && history.is_forgotten();
+        self.forgotten += usize::from(was_known && before.is_none() && history.is_forgotten());
+        match (events.is_empty(), &before, &after) {
+            (false, None, Some(_)) => self.report.imported += 1,
+            (false, Some(_), _) => self.report.updated += 1,
+            _ => self.report.unchanged += 1,
+        }
+        self.report.preview.extend(after.as_ref().filter(|_| self.wants_preview).map(|record| {
+            ImportedNote {
+                new: before.is_none(),
+                source: item.origin.source.clone(),
+                external_id: record.content.external_id.clone(),
+                title: record.content.statement.lines().next().unwrap_or_default().to_owned(),
+                status: record.content.status,
+                created_at: record.created_at,
+                citations: record
+                    .citations
+                    .iter()
+                    .filter_map(|cited| cited.pins.last())
+                    .map(|pin| pin.place())
+                    .collect(),
+            }
+        }));
+        let reworded =
+            after.filter(|after| before.is_none_or(|before| before.revision != after.revision));
+        batch.statements.extend(reworded.map(|record| (item.id.clone(), record.content.statement)));
+        batch.events.extend(events);
+        Ok(())
+    }
+
+    fn is_repeat(&mut self, item: &Item, note: &Note) -> Result<bool> {
+        match self.seen.get(&item.id) {
+            None => {
+                Ok(self.seen.insert(item.id.clone(), (item.line, item.digest.clone())).is_some())
+            }
+            Some((_, earlier)) if *earlier == item.digest => Ok(true),
+            Some((line, _)) => {
+                let key = if note.content.external_id.is_some() { "id" } else { "text, and no id" };
+                Err(Error::invalid(format!(
+                    "it differs from line {line}, which has the same {key}"
+                ))
+                .with_hint("give each row an id of its own"))
+            }
+        }
+    }
+
+    fn events_for(
+        &mut self,
+        reader: &Reader,
+        item: &Item,
+        note: &Note,
+        history: &mut History,
+        cites: Option<Cites>,
+    ) -> Result<Vec<Event>> {
+        if let Some(cites) = &cites {
+            self.report.citations += cites.from_words;
+            self.report.pinned_today += cites.of_today;
+        }
+        let was_shared_on_purpose = history.events().any(|event| event.kind == "shared");
+        if note.content.private && history.is_shared() && !was_shared_on_purpose {
+            return Err(Error::invalid("it is private, but its memory is meant for the team already, and was left as it is")
+                .with_hint(format!("`engmem forget {:.12}` erases that", item.id)));
+        }
+        if let (Identity::Memory { revision, .. }, Some(record), Some(_)) =
+            (&note.identity, Record::of(history), &cites)
+            && ![revision, &note.content.revision()].contains(&&record.revision)
+            && !history
+                .applied()
+                .last()
+                .is_some_and(|last| last.payload["set"]["source_digest"].is_string())
+        {
+            return Err(Error::invalid(
+                "it was edited, but its memory has been reworded since the export",
+            )
+            .with_hint("make the change with `engmem edit`"));
+        }
+        let changes = match (Record::of(history), cites) {
+            (None, cites) => vec![self.creation(item, note, cites.unwrap_or_default())],
+            (Some(record), Some(cites)) => self.update(item, note, &record, cites)?,
+            // Another note may have come to supersede this one.
+            (Some(record), None) if note.content.source_status == Some(Status::Superseded) => {
+                Vec::from_iter(
+                    record
+                        .edit_towards(
+                            &with_source_status(record.content.clone(), &note.content),
+                            &record.tags,
+                        )
+                        .into_change(),
+                )
+            }
+            (Some(_), None) => Vec::new(),
+        };
+        let mut events = self.author.sign(history, changes);
+        if !history.is_shared()
+            && let Some(record) =
+                Record::of(history).filter(|record| record.content.is_for_sharing())
+        {
+            events.extend(
+                self.author.sign(
+                    history,
+                    [Change::Shared(whole_state(reader, &record, &record.content)?)],
+                ),
+            );
+        }
+        // A link that the memory has had before was taken away on purpose.
+        let ever_linked: Vec<Link> = if item.links.is_empty() {
+            Vec::new()
+        } else {
+            history.events().filter_map(Event::change).flat_map(links_in).collect()
+        };
+        for (link, may_share) in item.links.iter().filter(|(link, _)| !ever_linked.contains(link)) {
+            events.push(self.author.sign_one(history, Change::Linked(link.clone()), *may_share));
+        }
+        Ok(events)
+    }
+
+    fn creation(&self, item: &Item, note: &Note, cites: Cites) -> Change {
+        let mut content = sourced(item, note);
+        content.created_at = content.created_at.or_else(|| self.pinner.date(item, note));
+        content.observed_at = content.observed_at.or(content.created_at);
+        let links = item
+            .links
+            .iter()
+            .filter(|(_, may_share)| *may_share)
+            .map(|(link, _)| link.clone())
+            .collect();
+        Change::Created(Snapshot {
+            fields: content.fields(),
+            tags: note.tags.clone(),
+            pins: cites.pins,
+            links,
+        })
+    }
+
+    fn update(
+        &self,
+        item: &Item,
+        note: &Note,
+        record: &Record,
+        cites: Cites,
+    ) -> Result<Vec<Change>> {
+        let content = updated(&record.content, sourced(item, note), &note.stated);
+        let tags = if matches!(note.identity, Identity::Memory { .. }) {
+            note.tags.clone()
+        } else {
+            &record.tags | &note.tags
+        };
+        let mut edit = record.edit_towards(&content, &tags);
+        let is_unsaid = |cited: &&Cited| {
+            cited
+                .pins
+                .iter()
+                .find_map(|pin| pin.mention.as_ref())
+                .is_some_and(|words| !cites.mentions.contains(words))
+        };
+        let (unsaid, kept): (Vec<&Cited>, Vec<&Cited>) =
+            record.citations.iter().partition(is_unsaid);
+        edit.keep_pins =
+            kept.iter().flat_map(|cited| pins_to_keep(cited, self.pinner.tracker)).collect();
+        let mut pins = cites.pins.clone();
+        pins.retain(|new| {
+            kept.iter().flat_map(|cited| &cited.pins).all(|old| {
+                old.place() != new.place() || new.mention.is_some() && old.text != new.text
+            })
+        });
+        // The same code under other words stays cited.
+        let dropped = unsaid
+            .into_iter()
+            .filter(|cited| pins.iter().all(|new| !cited.all_pin_ids.contains(&new.id())));
+        let uncited = dropped.map(|cited| Change::Uncited { pins: cited.all_pin_ids.clone() });
+        Ok(edit
+            .into_change()
+            .into_iter()
+            .chain(uncited)
+            .chain(citing(record, &content.revision(), &pins)?)
+            .collect())
+    }
+}
+
+fn links_in(change: Change) -> Vec<Link> {
+    match change {
+        Change::Created(whole) | Change::Approved(whole) | Change::Shared(whole) => whole.links,
+        Change::Linked(link) | Change::Unlinked(link) => vec![link],
+        _ => Vec::new(),
+    }
+}
+
+fn sourced(item: &Item, note: &Note) -> Content {
+    let mut content = Content { source_digest: Some(item.digest.clone()), ..note.content.clone() };
+    content.origin.get_or_insert_with(|| format!("import:{}", item.origin.format));
+    content.source.get_or_insert_with(|| item.origin.source.clone());
+    content.demote_if_soft();
+    content
+}
+
+/// What the note says, over what the memory has. A field at its default may be one that the note is
+/// silent on, and so is left alone unless it is `stated`.
+fn updated(present: &Content, note: Content, stated: &[&str]) -> Content {
+    let silent = Content { evidence: Evidence::HistoryEntryOnly, ..Content::default() };
+    let mut fields = present.fields();
+    fields.extend(note.changes_since(&silent));
+    fields.extend(note.fields().into_iter().filter(|(name, _)| stated.contains(&name.as_str())));
+    let merged = Content::from_fields(&fields).unwrap_or_else(|| note.clone());
+    // What has been shared cannot be made private again.
+    let merged = Content {
+        private: present.private,
+        status: present.status,
+        source_status: present.source_status,
+        ..merged
+    };
+    with_source_status(merged, &note)
+}
+
+/// The source sets the status only when it has changed its own.
+fn with_source_status(mut content: Content, note: &Content) -> Content {
+    if let Some(status) = note.source_status.filter(|status| content.source_status != Some(*status))
+    {
+        let was_superseded = content.source_status == Some(Status::Superseded);
+        content.valid_until = note.valid_until.or(content.valid_until.filter(|_| !was_superseded));
+        (content.status, content.source_status) = (status, Some(status));
+    }
+    content.demote_if_soft();
+    content
+}

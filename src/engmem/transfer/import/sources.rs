@@ -1,0 +1,270 @@
+//! Reading what was named for import, and giving each note its id.
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{ImportOptions, ImportReport, ImportSource, LeftOut};
+use crate::code::{Checkout, NoteFile, NoteFiles};
+use crate::domain::content::check_field;
+use crate::domain::error::{Error, Result};
+use crate::domain::event::Link;
+use crate::domain::id::MemoryId;
+use crate::domain::vocabulary::Format;
+use crate::formats::markdown::Place;
+use crate::formats::{Identity, Incoming, Note, Parsed, jsonl, markdown};
+use crate::parallel;
+
+const MAX_JSON_BYTES: u64 = 1 << 30;
+const MAX_WARNINGS_A_FILE: usize = 5;
+
+/// A file that notes came from.
+pub struct Origin {
+    /// Its path, or what stands for that.
+    pub source: String,
+    pub format: Format,
+    /// Whether git may have its history.
+    pub is_in_checkout: bool,
+}
+
+/// One note, or one exported memory.
+pub struct Item {
+    pub origin: Arc<Origin>,
+    pub line: usize,
+    pub id: MemoryId,
+    /// Of what its own text says.
+    pub digest: String,
+    pub incoming: Incoming,
+    /// Each with whether the team may see its target.
+    pub links: Vec<(Link, bool)>,
+}
+
+#[derive(Default)]
+pub struct Gathered {
+    pub items: Vec<Item>,
+    pub report: ImportReport,
+    /// The named paths, as sources.
+    pub tops: Vec<String>,
+    /// Those of them that are in the checkout.
+    pub tops_in_checkout: Vec<String>,
+    /// Every file that was considered.
+    pub looked_at: HashSet<String>,
+}
+
+impl Item {
+    pub fn note(&self) -> Option<&Note> {
+        match &self.incoming {
+            Incoming::Note(note) => Some(note),
+            Incoming::Exported(_) => None,
+        }
+    }
+}
+
+fn is_json(format: Format) -> bool {
+    matches!(format, Format::JsonLines | Format::SemanticMemory)
+}
+
+impl Gathered {
+    pub fn from(
+        sources: Vec<ImportSource>,
+        checkout: &Checkout,
+        options: &ImportOptions,
+    ) -> Result<Self> {
+        let mut gathered = Self::default();
+        for source in sources {
+            match source {
+                ImportSource::Stream { reader, name } => {
+                    gathered.add_stream(reader, name, options)?
+                }
+                ImportSource::Path(path) => {
+                    // A pipe such as /dev/fd/63 is another source each time, whatever its name.
+                    let full = checkout.working_dir().join(&path);
+                    if full.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir()) {
+                        let mut pipe = std::fs::File::open(&full)
+                            .map_err(|cause| Error::io("read", &path, &cause))?;
+                        gathered.add_stream(&mut pipe, None, options)?;
+                    } else {
+                        gathered.add_path(checkout, &path, options)?;
+                    }
+                }
+            }
+        }
+        Ok(gathered)
+    }
+
+    fn add_stream(
+        &mut self,
+        reader: &mut dyn Read,
+        name: Option<String>,
+        options: &ImportOptions,
+    ) -> Result<()> {
+        check_field("the source", name.as_deref().unwrap_or_default())?;
+        let (source, mut bytes) = (name.as_deref().unwrap_or("standard input"), Vec::new());
+        reader
+            .take(MAX_JSON_BYTES + 1)
+            .read_to_end(&mut bytes)
+            .map_err(|cause| Error::io("read", source.as_ref(), &cause))?;
+        if bytes.len() as u64 > MAX_JSON_BYTES {
+            return Err(Error::invalid(format!("{source} is larger than 1 GiB"))
+                .with_hint("split it, and import the parts"));
+        }
+        let parsed = match options.format.filter(|format| !is_json(*format)) {
+            None => jsonl::parse(&bytes, options.format),
+            format => markdown::parse(
+                Ok(bytes),
+                Place { source, top: "", has_claude_index: false },
+                format,
+            ),
+        };
+        let origin =
+            Origin { source: source.to_owned(), format: parsed.format, is_in_checkout: false };
+        self.add(origin, parsed, name.is_some(), (options.private, false));
+        Ok(())
+    }
+
+    pub fn add_path(
+        &mut self,
+        checkout: &Checkout,
+        path: &Path,
+        options: &ImportOptions,
+    ) -> Result<()> {
+        let is_wanted = |name: &str| match options.format {
+            Some(format) if is_json(format) => {
+                name.ends_with(".jsonl") || name.ends_with(".ndjson")
+            }
+            format => markdown::is_markdown(name) || format.is_none() && name == "memories.jsonl",
+        };
+        let found = checkout.note_files(path, &is_wanted)?;
+        if found.files.is_empty() {
+            self.report.warnings.push(format!("{} holds no notes", found.top));
+        }
+        let folder_of =
+            |source: &str| source.rsplit_once('/').map_or(".", |(folder, _)| folder).to_owned();
+        let has_index = |folder: &String| checkout.root().join(folder).join("MEMORY.md").is_file();
+        let claude_folders: HashSet<String> = found
+            .files
+            .iter()
+            .map(|file| folder_of(&file.source))
+            .collect::<HashSet<_>>()
+            .into_iter()
+            .filter(has_index)
+            .collect();
+        let top = if found.is_folder { found.top.clone() } else { folder_of(&found.top) };
+        let parsed = parallel::map(&found.files, |file| {
+            // A MEMORY.md at the top of a repository does not make the README one of its topics.
+            let folder = folder_of(&file.source);
+            let has_claude_index =
+                claude_folders.contains(&folder) && (folder != "." || file.source == "MEMORY.md");
+            parse(file, Place { source: &file.source, top: &top, has_claude_index }, options.format)
+        });
+        let NoteFiles { top, files, is_in_checkout, .. } = found;
+        if files.iter().any(|file| file.is_ignored) && !options.private {
+            self.report.warnings.push(format!("git ignores notes in {top}, so their memories are private; `engmem share` changes that"));
+        }
+        for (file, parsed) in files.into_iter().zip(parsed) {
+            if self.looked_at.insert(file.source.clone()) {
+                self.add(
+                    Origin { source: file.source, format: parsed.format, is_in_checkout },
+                    parsed,
+                    true,
+                    (options.private, file.is_ignored),
+                );
+            }
+        }
+        self.tops_in_checkout.extend(is_in_checkout.then(|| top.clone()));
+        self.tops.push(top);
+        Ok(())
+    }
+
+    fn add(
+        &mut self,
+        origin: Origin,
+        parsed: Parsed,
+        is_named: bool,
+        (private, is_ignored): (bool, bool),
+    ) {
+        let (origin, report, mut warnings) = (Arc::new(origin), &mut self.report, parsed.warnings);
+        match parsed.left_out {
+            Some(what) => report
+                .left_out
+                .push(LeftOut { source: origin.source.clone(), reason: format!("it is {what}") }),
+            None if parsed.rows.iter().any(|row| row.incoming.is_ok()) => {
+                *report.formats.entry(origin.format).or_default() += 1
+            }
+            None => {}
+        }
+        for row in parsed.rows {
+            let mut incoming = match row.incoming {
+                Ok(incoming) => incoming,
+                Err(error) => {
+                    report.skip(&origin.source, row.line, &error);
+                    continue;
+                }
+            };
+            let (id, digest) = match &mut incoming {
+                Incoming::Exported(history) if private && history.is_shared() => {
+                    let why =
+                        "it is an export of a shared memory, which cannot come in as a private one";
+                    report.skip(
+                        &origin.source,
+                        row.line,
+                        &Error::invalid(why).with_hint("import it without --private"),
+                    );
+                    continue;
+                }
+                Incoming::Exported(history) => (history.memory().clone(), String::new()),
+                Incoming::Note(note) => {
+                    let source = if is_named { &origin.source } else { &note.content.statement };
+                    let id = match &note.identity {
+                        Identity::File => MemoryId::imported(source, ""),
+                        Identity::Key(key) => MemoryId::imported(source, key),
+                        Identity::Memory { id, .. } => id.clone(),
+                    };
+                    let digest = note.digest();
+                    note.content.private |= private || is_ignored;
+                    warnings.extend(
+                        note.warnings
+                            .drain(..)
+                            .map(|warning| format!("line {}: {warning}", row.line)),
+                    );
+                    (id, digest)
+                }
+            };
+            self.items.push(Item {
+                origin: origin.clone(),
+                line: row.line,
+                id,
+                digest,
+                incoming,
+                links: Vec::new(),
+            });
+        }
+        let more = warnings
+            .len()
+            .checked_sub(MAX_WARNINGS_A_FILE)
+            .filter(|more| *more > 0)
+            .map(|more| format!("and {more} more like these"));
+        report.warnings.extend(
+            warnings
+                .into_iter()
+                .take(MAX_WARNINGS_A_FILE)
+                .chain(more)
+                .map(|warning| format!("{}: {warning}", origin.source)),
+        );
+    }
+}
+
+fn parse(file: &NoteFile, place: Place, format: Option<Format>) -> Parsed {
+    let is_prose = markdown::is_markdown(&file.source) || file.source.ends_with(".txt");
+    if format.map_or(is_prose, |format| !is_json(format)) {
+        return markdown::parse(file.read(markdown::MAX_FILE_BYTES), place, format);
+    }
+    match file.read(MAX_JSON_BYTES) {
+        Ok(bytes) => jsonl::parse(&bytes, format),
+        Err(error) => Parsed::new(
+            Format::JsonLines,
+            vec![crate::formats::Row { line: 1, incoming: Err(error) }],
+        ),
+    }
+}

@@ -1,0 +1,94 @@
+//! Looking around a repository for notes to import.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::{Gathered, ImportOptions};
+use crate::code::Tracker;
+use crate::domain::error::Result;
+use crate::domain::vocabulary::Format;
+use crate::engmem::Engmem;
+use crate::formats::markdown::{SERENA_FOLDER, is_markdown, suggests_notes};
+
+/// Where tools keep notes, which git often ignores.
+const USUAL_PLACES: [&str; 6] = [
+    SERENA_FOLDER,
+    ".claude/memory",
+    ".claude/agent-memory",
+    ".hive/memories.jsonl",
+    ".opencastle/lessons",
+    ".opencastle/LESSONS-LEARNED.md",
+];
+
+/// Notes that could be imported.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Importable {
+    /// Relative to the checkout, or absolute if it lies outside.
+    pub path: String,
+    /// What most of its files are.
+    pub format: Format,
+    /// How many notes it holds.
+    pub notes: usize,
+    /// How many of them have been imported.
+    pub imported: usize,
+}
+
+impl Engmem {
+    /// The folders and files of notes in this repository, and Claude's folder for it in the user's home.
+    #[doc(hidden)]
+    pub fn survey(&mut self) -> Result<Vec<Importable>> {
+        let root = self.checkout.root();
+        let mut paths: BTreeSet<String> =
+            USUAL_PLACES.iter().map(|place| (*place).to_owned()).collect();
+        let tracker = Tracker::new(&self.checkout);
+        paths.extend(
+            tracker
+                .files()
+                .iter()
+                .filter(|file| is_markdown(file))
+                .filter_map(|file| suggests_notes(file))
+                .map(str::to_owned),
+        );
+        let project: String = self
+            .checkout
+            .name()
+            .chars()
+            .map(|c| if c.is_ascii_alphanumeric() { c } else { '-' })
+            .collect();
+        paths.extend(etcetera::home_dir().map(|home| {
+            home.join(".claude/projects").join(project).join("memory").display().to_string()
+        }));
+        let mut found: Vec<Importable> = Vec::new();
+        for path in paths {
+            let mut gathered = Gathered::default();
+            let is_inside_another =
+                found.iter().any(|other| Path::new(&path).starts_with(&other.path));
+            if is_inside_another
+                || gathered
+                    .add_path(&self.checkout, &root.join(&path), &ImportOptions::default())
+                    .is_err()
+            {
+                continue;
+            }
+            let Some((&format, _)) =
+                gathered.report.formats.iter().max_by_key(|(_, files)| **files)
+            else {
+                continue;
+            };
+            // A folder of reviews may have a few files that are named after decisions.
+            if format == Format::Markdown {
+                continue;
+            }
+            let imported = self.store.existing()?.read(|reader| {
+                gathered.items.iter().try_fold(0, |count, item| {
+                    Ok(count + usize::from(reader.history(&item.id)?.events().next().is_some()))
+                })
+            })?;
+            found.push(Importable { path, format, notes: gathered.items.len(), imported });
+        }
+        Ok(found)
+    }
+}

@@ -1,0 +1,14 @@
+//! Memories in and out: import, export, the shared log, and notes that are read in place.
+
+mod export;
+mod import;
+mod in_place;
+mod sync;
+
+pub use export::Exported;
+pub use import::{
+    Gathered, ImportOptions, ImportReport, ImportSource, Importable, ImportedNote, Item, LeftOut,
+    SkippedRow, Standing, Vanished,
+};
+pub use in_place::Collection;
+pub use sync::{DamagedFile, Synced};

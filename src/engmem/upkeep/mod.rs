@@ -1,0 +1,20 @@
+//! Looking after the store, its model and what runs it.
+
+mod backup;
+mod doctor;
+mod models;
+mod nightly;
+mod rebuild;
+mod recompute;
+mod restore;
+mod setup;
+mod stats;
+
+pub use backup::Backup;
+pub use doctor::{Diagnosis, Finding};
+pub use models::{ModelInfo, ModelStatus, Models, Switch};
+pub use nightly::ScheduleStatus;
+pub use rebuild::Rebuilt;
+pub use recompute::Recomputed;
+pub use restore::Restored;
+pub use stats::Stats;

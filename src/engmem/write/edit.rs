@@ -1,0 +1,182 @@
+//! Editing a memory.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::cite::citing;
+use super::store::Details;
+use crate::code::Tracker;
+use crate::domain::citation::Pin;
+use crate::domain::content::{Content, MAX_TAGS, check_count, tidy, tidy_tags};
+use crate::domain::error::{Error, Result};
+use crate::domain::event::Change;
+use crate::domain::record::{Cited, Record};
+use crate::domain::reference::Reference;
+use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::Status;
+use crate::embed::Workload;
+use crate::engmem::Engmem;
+use crate::engmem::embeddings::{Embedded, without_vectors};
+use crate::engmem::read::Memory;
+
+/// Changes to a memory. What is left at its default stays as it is.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct MemoryEdit {
+    /// New words.
+    pub statement: Option<String>,
+    /// Tags in place of all the present ones.
+    pub tags: Option<Vec<String>>,
+    /// Tags to add.
+    pub add_tags: Vec<String>,
+    /// Tags to remove.
+    pub remove_tags: Vec<String>,
+    /// More code to cite.
+    pub add_citations: Vec<String>,
+    /// Accept the cited code as it is now.
+    pub repin: bool,
+    /// Its kind and provenance.
+    pub details: Details,
+    /// Refuse unless the statement is still the revision that the editor read.
+    pub expected_revision: Option<String>,
+}
+
+/// What came of an edit.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Edited {
+    /// The memory as it is now.
+    #[serde(flatten)]
+    pub memory: Memory,
+    /// False if it was like that already.
+    pub changed: bool,
+    /// What could not be done in full.
+    pub warnings: Vec<String>,
+}
+
+impl Engmem {
+    /// Edits a memory. Its earlier state stays in its history.
+    pub fn edit(&mut self, id: &str, edit: &MemoryEdit, now: Timestamp) -> Result<Edited> {
+        let references = Reference::parse_all(&edit.add_citations)?;
+        let (id, before, pins) = self.inspect(now, |inspector| {
+            let memory = inspector.named(id)?;
+            let mut pins = if edit.repin { inspector.repins(&memory)? } else { Vec::new() };
+            pins.extend(
+                inspector.tracker.pin_all(&references)?.into_iter().map(|pin| memory.adopt(pin)),
+            );
+            Ok((memory.id.clone(), inspector.record(&memory.id)?, pins))
+        })?;
+        let (author, tracker, store) =
+            (self.author(now), Tracker::new(&self.checkout), self.store.existing()?);
+        // A trial run refuses bad input before the model is loaded for it.
+        edit.changes(&before, &pins, &tracker)?;
+
+        let (mut embedded, mut warnings) = (None, Vec::new());
+        if let Some(statement) =
+            edit.statement.as_deref().map(tidy).filter(|new| *new != before.content.statement)
+        {
+            let model = self.embeddings.model_for(store, Workload::Brief)?;
+            match Embedded::with_backlog(&model, store, &id, &statement)? {
+                Ok(vectors) => embedded = Some(vectors),
+                Err(reason) => warnings.push(without_vectors(&reason)),
+            }
+        }
+        let changed = store.write(|writer| {
+            let changed =
+                author.revise(writer, &id, |record| edit.changes(record, &pins, &tracker))?;
+            embedded.iter().try_for_each(|embedded| embedded.put(writer))?;
+            Ok(changed)
+        })?;
+        Ok(Edited {
+            memory: self.inspect(now, |inspector| inspector.memory(&id))?,
+            changed,
+            warnings,
+        })
+    }
+}
+
+impl MemoryEdit {
+    fn changes(&self, record: &Record, pins: &[Pin], tracker: &Tracker) -> Result<Vec<Change>> {
+        self.expected_revision.iter().try_for_each(|read| record.expect_revision(read))?;
+        let statement =
+            self.statement.as_deref().map_or_else(|| record.content.statement.clone(), tidy);
+        let content = self.details.applied_to(Content { statement, ..record.content.clone() });
+        content.check()?;
+        if record.content.is_for_sharing() && content.status == Status::Draft {
+            return Err(Error::invalid(format!(
+                "{} evidence would make it a draft, but the team may have it already",
+                content.evidence
+            ))
+            .with_hint("archive it, or store what speaks against it and use `engmem contradict`"));
+        }
+        if self.details.valid_from.is_some() || self.details.valid_until.is_some() {
+            content.check_interval(record.created_at)?;
+        }
+        let mut edit = record.edit_towards(&content, &self.tags_for(record)?);
+        // Naming a disputed field settles it, even if the value is the one that was being shown.
+        let present = content.fields();
+        for rival in record.rivals.iter().filter(|rival| self.names(&rival.field)) {
+            edit.set.insert(
+                rival.field.clone(),
+                present.get(&rival.field).cloned().unwrap_or_default(),
+            );
+        }
+        if edit.set.contains_key("statement") {
+            let is_replaced = |cited: &Cited| {
+                pins.iter().any(|pin| {
+                    pin.citation == cited.id && cited.pins.iter().all(|old| old.id() != pin.id())
+                })
+            };
+            edit.keep_pins = record
+                .citations
+                .iter()
+                .filter(|cited| !is_replaced(cited))
+                .flat_map(|cited| pins_to_keep(cited, tracker))
+                .collect();
+        }
+        Ok(edit
+            .into_change()
+            .into_iter()
+            .chain(citing(record, &content.revision(), pins)?)
+            .collect())
+    }
+
+    fn tags_for(&self, record: &Record) -> Result<BTreeSet<String>> {
+        let base = self.tags.as_deref().map_or_else(|| Ok(record.tags.clone()), tidy_tags)?;
+        let tags = &(&base - &tidy_tags(&self.remove_tags)?) | &tidy_tags(&self.add_tags)?;
+        check_count("tags", tags.len(), MAX_TAGS)?;
+        Ok(tags)
+    }
+
+    fn names(&self, field: &str) -> bool {
+        let details = &self.details;
+        match field {
+            "statement" => self.statement.is_some(),
+            "kind" => details.kind.is_some(),
+            "severity" => details.severity.is_some(),
+            "exempt" => details.exempt.is_some(),
+            "valid_from" => details.valid_from.is_some(),
+            "valid_until" => details.valid_until.is_some(),
+            "max_age_days" => details.max_age_days.is_some(),
+            "evidence" => details.evidence.is_some(),
+            "origin" => details.origin.is_some(),
+            "source" => details.source.is_some(),
+            "scope" => details.scope.is_some(),
+            "observed_at" => details.observed_at.is_some(),
+            _ => false,
+        }
+    }
+}
+
+/// New words are about the code that their author sees. A citation none of whose pins holds keeps
+/// them all, and stays stale: dropping it would hide that its code has changed.
+pub fn pins_to_keep(cited: &Cited, tracker: &Tracker) -> Vec<String> {
+    let holding: Vec<&Pin> = cited
+        .pins
+        .iter()
+        .filter(|pin| cited.pins.len() == 1 || tracker.check(pin, None).state.is_valid())
+        .collect();
+    let kept = if holding.is_empty() { cited.pins.iter().collect() } else { holding };
+    kept.into_iter().map(Pin::id).collect()
+}

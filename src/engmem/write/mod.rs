@@ -1,0 +1,21 @@
+//! Changing memories. Each operation is one transaction.
+
+mod cite;
+mod conflicts;
+mod edit;
+mod forget;
+mod lifecycle;
+mod link;
+mod store;
+mod supersede;
+mod transaction;
+mod validate;
+
+pub use cite::{CitationChange, NewCitation, citing};
+pub use conflicts::{Conflict, Conflicts, Suggestion, reason_given};
+pub use edit::{Edited, MemoryEdit, pins_to_keep};
+pub use forget::Forgotten;
+pub use lifecycle::whole_state;
+pub use store::{Details, NewMemory, Stored, UnresolvedMention};
+pub use transaction::Author;
+pub use validate::Vouching;

@@ -1,0 +1,316 @@
+//! Storing a new memory.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::supersede::supersede;
+use crate::code::Tracker;
+use crate::domain::citation::Pin;
+use crate::domain::content::{Content, MAX_TAGS, check_count, tidy, tidy_tags};
+use crate::domain::error::Result;
+use crate::domain::event::{Change, Link, Snapshot};
+use crate::domain::history::History;
+use crate::domain::id::MemoryId;
+use crate::domain::record::Record;
+use crate::domain::reference::Reference;
+use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::{CitationState, Evidence, Kind, LinkType, Severity, Status};
+use crate::embed::Workload;
+use crate::engmem::Engmem;
+use crate::engmem::embeddings::{Embedded, without_vectors};
+use crate::engmem::read::{Citation, Memory, NearMatch, near};
+use crate::store::Reader;
+
+/// A memory to store.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct NewMemory {
+    /// What it says.
+    pub statement: String,
+    /// Each may be a comma-separated list.
+    pub tags: Vec<String>,
+    /// The code that it is about: `path`, `path:N`, `path:N-M`, `path#LN-LM` or `path#Symbol`.
+    pub citations: Vec<String>,
+    /// Leave the paths and symbols that the statement mentions uncited.
+    pub no_auto_cite: bool,
+    /// Store it as a draft, for a person to approve.
+    pub draft: bool,
+    /// The memory that it replaces: at once, or for a draft, on approval.
+    pub supersedes: Option<String>,
+    /// A memory that it cannot be true together with.
+    pub contradicts: Option<String>,
+    /// Never share it.
+    pub private: bool,
+    /// Its kind and provenance.
+    pub details: Details,
+}
+
+impl NewMemory {
+    /// A note with the defaults.
+    pub fn new(statement: impl Into<String>) -> Self {
+        Self { statement: statement.into(), ..Self::default() }
+    }
+
+    /// A successor to `old`, with its kind, tags and privacy, citing its code as that is now.
+    pub fn in_place_of(old: &Memory, statement: impl Into<String>) -> Self {
+        let found = old
+            .citations
+            .iter()
+            .filter(|citation| citation.valid || citation.state == CitationState::Changed);
+        Self {
+            tags: old.tags.clone(),
+            citations: found.map(Citation::place).collect(),
+            supersedes: Some(old.id.to_string()),
+            private: old.private,
+            details: Details {
+                kind: Some(old.kind),
+                severity: Some(old.severity),
+                scope: old.provenance.scope.clone(),
+                max_age_days: Some(old.max_age_days),
+                ..Details::default()
+            },
+            ..Self::new(statement)
+        }
+    }
+
+    /// All of its pins, the places of those that come from mentions, and the mentions that gave none.
+    fn pins(
+        &self,
+        statement: &str,
+        tracker: &Tracker,
+    ) -> Result<(Vec<Pin>, Vec<String>, Vec<UnresolvedMention>)> {
+        let mut pins = tracker.pin_all(&Reference::parse_all(&self.citations)?)?;
+        let (mut places, mut unresolved) = (Vec::new(), Vec::new());
+        for mentioned in
+            if self.no_auto_cite { Vec::new() } else { tracker.pin_mentions(statement, &pins) }
+        {
+            match mentioned.outcome {
+                Ok(pin) => {
+                    places.push(pin.place());
+                    pins.push(pin);
+                }
+                Err(reason) => unresolved.push(UnresolvedMention { text: mentioned.text, reason }),
+            }
+        }
+        Ok((pins, places, unresolved))
+    }
+}
+
+/// What can be said of a memory when storing or editing it. None keeps the default, or the present
+/// value; an empty string clears a text.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Details {
+    /// What sort of knowledge it is.
+    pub kind: Option<Kind>,
+    /// How much it matters.
+    pub severity: Option<Severity>,
+    /// Whether its citations are left out of its status.
+    pub exempt: Option<bool>,
+    /// How it came to be known. Soft evidence makes it a draft.
+    pub evidence: Option<Evidence>,
+    /// How it got into engmem.
+    pub origin: Option<String>,
+    /// Who or what says so.
+    pub source: Option<String>,
+    /// What it applies to, if not the whole repository.
+    pub scope: Option<String>,
+    /// When it was seen to be true.
+    pub observed_at: Option<Timestamp>,
+    /// When it began to hold, if not when it was written.
+    pub valid_from: Option<Timestamp>,
+    /// When it stops holding, exclusive. `Some(None)` leaves that open again.
+    pub valid_until: Option<Option<Timestamp>>,
+    /// Makes it volatile: stale after this long without a validation. `Some(None)` undoes that.
+    pub max_age_days: Option<Option<u32>>,
+}
+
+impl Details {
+    pub(crate) fn applied_to(&self, content: Content) -> Content {
+        let text = |given: &Option<String>, present| match given {
+            Some(given) => Some(tidy(given)).filter(|text| !text.is_empty()),
+            None => present,
+        };
+        let mut content = Content {
+            kind: self.kind.unwrap_or(content.kind),
+            severity: self.severity.unwrap_or(content.severity),
+            exempt: self.exempt.unwrap_or(content.exempt),
+            evidence: self.evidence.unwrap_or(content.evidence),
+            origin: text(&self.origin, content.origin),
+            source: text(&self.source, content.source),
+            scope: text(&self.scope, content.scope),
+            observed_at: self.observed_at.or(content.observed_at),
+            valid_from: self.valid_from.or(content.valid_from),
+            valid_until: self.valid_until.unwrap_or(content.valid_until),
+            max_age_days: self.max_age_days.unwrap_or(content.max_age_days),
+            ..content
+        };
+        content.demote_if_soft();
+        content
+    }
+}
+
+/// What came of storing.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Stored {
+    /// The new memory, or the one that it repeats.
+    #[serde(flatten)]
+    pub memory: Memory,
+    /// Whether it repeats a live memory exactly, and so was folded into that one.
+    pub folded: bool,
+    /// The places that were cited because the statement mentions them.
+    pub auto_cited: Vec<String>,
+    /// Mentions of code here that could not be cited.
+    pub unresolved_mentions: Vec<UnresolvedMention>,
+    /// Memories that say something similar. Similar is not the same, so nothing is done about them.
+    pub near_matches: Vec<NearMatch>,
+    /// What could not be done in full.
+    pub warnings: Vec<String>,
+}
+
+/// A path or a symbol in a statement that was not turned into a citation.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct UnresolvedMention {
+    /// As it stands in the statement.
+    pub text: String,
+    /// Why not, such as that it could mean several things.
+    pub reason: String,
+}
+
+impl Engmem {
+    /// Stores a memory, pinning the code that it cites.
+    pub fn store(&mut self, new: &NewMemory, now: Timestamp) -> Result<Stored> {
+        self.warm_up()?;
+        let author = self.author(now);
+        let mut content = new.details.applied_to(Content {
+            statement: tidy(&new.statement),
+            private: new.private,
+            status: if new.draft { Status::Draft } else { Status::Active },
+            evidence: Evidence::DirectStatement,
+            origin: Some("store".into()),
+            source: Some(author.actor.to_string()),
+            observed_at: Some(now),
+            ..Content::default()
+        });
+        content.check()?;
+        content.check_interval(now)?;
+        let mut resolve = |name: &Option<String>| {
+            name.as_ref()
+                .map(|name| self.store.existing()?.read(|reader| reader.resolve(name)))
+                .transpose()
+        };
+        let (replaced, opposed) = (resolve(&new.supersedes)?, resolve(&new.contradicts)?);
+        let tags = tidy_tags(&new.tags)?;
+        let (pins, auto_cited, unresolved_mentions) =
+            new.pins(&content.statement, &Tracker::new(&self.checkout))?;
+        if self.client.is_some() {
+            // Whatever an agent says of its note, only a person makes it active or their own statement.
+            content.status = Status::Draft;
+            content.origin = Some("agent".into());
+            content.evidence = match new.details.evidence {
+                Some(claimed) if !claimed.is_hard() => claimed,
+                _ if pins.is_empty() => Evidence::Inferred,
+                _ => Evidence::SourceBacked,
+            };
+        }
+
+        let (new_id, store) = (MemoryId::random(), self.store.created()?);
+        let model = self.embeddings.model_for(store, Workload::Brief)?;
+        let embedded = Embedded::with_backlog(&model, store, &new_id, &content.statement)?;
+        let id = store.write(|writer| {
+            let id = match repeated(writer, &content, &pins, now)?
+                .filter(|_| replaced.is_none() && opposed.is_none())
+            {
+                Some(id) => {
+                    let given = Details {
+                        kind: new.details.kind,
+                        severity: new.details.severity,
+                        exempt: new.details.exempt,
+                        max_age_days: new.details.max_age_days,
+                        ..Details::default()
+                    };
+                    author.revise(writer, &id, |record| {
+                        let tags = &record.tags | &tags;
+                        check_count("tags", tags.len(), MAX_TAGS)?;
+                        let edit =
+                            record.edit_towards(&given.applied_to(record.content.clone()), &tags);
+                        // What nobody has approved changes nothing that somebody has.
+                        Ok(Vec::from_iter(
+                            edit.into_change().filter(|_| record.content.status == content.status),
+                        ))
+                    })?;
+                    id
+                }
+                None => {
+                    let snapshot =
+                        Snapshot { fields: content.fields(), tags, pins, links: Vec::new() };
+                    let mut history = History::new(new_id.clone(), Vec::new());
+                    writer.apply(&author.sign(&mut history, [Change::Created(snapshot)]), now)?;
+                    new_id.clone()
+                }
+            };
+            let link = |link_type, target: &MemoryId| {
+                let link = Link { link_type, target: target.clone() };
+                author.revise(writer, &id, |_| Ok(vec![Change::Linked(link)])).map(drop)
+            };
+            match &replaced {
+                Some(old) if content.status == Status::Active => {
+                    supersede(&author, writer, old, &id, None, None)?
+                }
+                Some(old) => link(LinkType::Supersedes, old)?,
+                None => {}
+            }
+            opposed.iter().try_for_each(|other| link(LinkType::Contradicts, other))?;
+            embedded.iter().try_for_each(|embedded| embedded.put(writer))?;
+            Ok(id)
+        })?;
+
+        let gist = embedded.as_ref().ok().and_then(|embedded| embedded.memories.first()?.2.first());
+        let gist = match gist.zip(model.as_ref().ok()) {
+            Some((gist, model)) if model.can_read(&content.statement)? => {
+                Some((&gist.vector[..], model.manifest.near_match_from))
+            }
+            _ => None,
+        };
+        let near_matches = store.read(|reader| near(reader, &id, &content.statement, gist))?;
+        let warnings = Vec::from_iter(embedded.err().map(|reason| without_vectors(&reason)));
+        let memory = self.inspect(now, |inspector| inspector.memory(&id))?;
+        Ok(Stored {
+            memory,
+            folded: id != new_id,
+            auto_cited,
+            unresolved_mentions,
+            near_matches,
+            warnings,
+        })
+    }
+}
+
+/// The live memory that has this very text, scope, citations and interval.
+fn repeated(
+    reader: &Reader,
+    content: &Content,
+    pins: &[Pin],
+    now: Timestamp,
+) -> Result<Option<MemoryId>> {
+    let code = |pin: &Pin| (pin.place(), pin.text.clone());
+    let wanted: BTreeSet<_> = pins.iter().map(code).collect();
+    let is_repeat = |record: &Record| {
+        let old = &record.content;
+        (&old.statement, &old.scope, old.valid_from, old.valid_until) == (&content.statement, &content.scope, content.valid_from, content.valid_until)
+            // Folding must not change who sees it, nor pass an approved memory off as a draft.
+            && old.private == content.private
+            && (old.status == Status::Active || old.status == content.status)
+            && !record.is_expired(now)
+            && record.citations.iter().filter_map(|cited| cited.pins.last()).map(code).collect::<BTreeSet<_>>() == wanted
+    };
+    for id in reader.with_revision(&content.revision())? {
+        if reader.record(&id)?.is_some_and(|record| is_repeat(&record)) {
+            return Ok(Some(id));
+        }
+    }
+    Ok(None)
+}

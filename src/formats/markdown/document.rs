@@ -1,0 +1,275 @@
+//! A Markdown file as front matter, headings and labelled lines.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+
+use super::{front_matter, is_markdown};
+use crate::domain::content::tidy;
+use crate::domain::encoding::text_of;
+use crate::domain::error::{Error, Result};
+use crate::domain::mention::prose_lines;
+use crate::formats::fields::Fields;
+
+pub struct Document {
+    pub fields: Fields,
+    /// The front matter as it was written.
+    pub yaml: String,
+    /// Whether that was not valid YAML until a sentence in it was quoted.
+    pub was_repaired: bool,
+    /// With LF line ends.
+    pub body: String,
+    pub headings: Vec<Heading>,
+    lines_before_body: usize,
+    line_ends: Vec<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Heading {
+    pub level: usize,
+    /// Without emphasis.
+    pub title: String,
+    /// Of its own lines in the body.
+    pub line: Range<usize>,
+    /// What follows, up to the next heading of its level or above.
+    pub content: Range<usize>,
+    /// The index of the heading that it stands under.
+    pub parent: Option<usize>,
+}
+
+impl Document {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let text = text_of(bytes).filter(|text| !text.contains('\0'));
+        let text = text.ok_or_else(|| {
+            Error::invalid("it is not UTF-8 or UTF-16 text").with_hint("save it as UTF-8")
+        })?;
+        let text = text.trim_end_matches('\u{1a}').replace("\r\n", "\n").replace('\r', "\n");
+        // Pasted from a web page or typed on a Mac, such a space would hide a heading or a key.
+        let text = text.replace('\u{a0}', " ");
+        let has_line = |start: &str| prose_lines(&text).any(|line| line.starts_with(start));
+        if text.contains(">>>>>>> ") && has_line("<<<<<<< ") && has_line(">>>>>>> ") {
+            return Err(
+                Error::invalid("it has git's conflict markers").with_hint("finish the merge first")
+            );
+        }
+        let (yaml, start) = front_matter::locate(&text)?.unwrap_or_default();
+        let (fields, was_repaired) = front_matter::parse(&text[yaml.clone()])?;
+        let body = text[start..].to_owned();
+        Ok(Self {
+            fields: Fields::new(fields),
+            yaml: text[yaml].to_owned(),
+            was_repaired,
+            headings: headings(&unwrapped(&body)),
+            lines_before_body: text[..start].matches('\n').count(),
+            line_ends: line_ends(&body),
+            body,
+        })
+    }
+
+    /// The line, from 1, of a place in the body.
+    pub fn line_of(&self, offset: usize) -> usize {
+        self.lines_before_body + self.line_ends.partition_point(|end| *end < offset) + 1
+    }
+
+    /// The heading that it begins with, give or take comments.
+    pub fn title(&self) -> Option<&Heading> {
+        let is_comment =
+            |part: &str| part.trim().is_empty() || part.trim_start().starts_with("<!--");
+        self.headings
+            .first()
+            .filter(|first| self.body[..first.line.start].split("-->").all(is_comment))
+    }
+
+    pub fn under(&self, heading: &Heading) -> &str {
+        &self.body[heading.content.clone()]
+    }
+
+    pub fn children<'d>(&'d self, parent: &'d Heading) -> impl Iterator<Item = &'d Heading> {
+        let after = self.headings.partition_point(|other| other.line.start < parent.content.start);
+        self.headings[after..].iter().take_while(|other| other.line.start < parent.content.end)
+    }
+
+    /// The text between the title and the first section, where labels describe the whole.
+    pub fn preamble(&self) -> &str {
+        let start = self.title().map_or(0, |title| title.line.end);
+        let end = self.headings.iter().map(|heading| heading.line.start).find(|at| *at >= start);
+        &self.body[start..end.unwrap_or(self.body.len())]
+    }
+
+    /// Whether it is mostly lines that point to other notes.
+    pub fn is_index(&self, name: &str) -> bool {
+        let lines: Vec<&str> = prose_lines(&self.body)
+            .map(str::trim)
+            .filter(|line| line.contains(char::is_alphanumeric) && !line.starts_with('#'))
+            .collect();
+        let is_keyword_table = lines.first().is_some_and(|head| head.starts_with("| Keywords"));
+        let pointers = lines
+            .iter()
+            .filter(|line| points_to_note(line) || is_keyword_table && line.starts_with('|'))
+            .count();
+        let name = name.to_lowercase();
+        let is_called_one = ["index", "readme", "summary", "toc"]
+            .iter()
+            .any(|word| name.split(['-', '_', ' ']).any(|part| part == *word));
+        let has_other_code = self.body.contains("```");
+        pointers > 0
+            && if is_called_one {
+                pointers * 5 >= lines.len() * 2
+            } else {
+                pointers == lines.len() && pointers > 2 && !has_other_code
+            }
+    }
+}
+
+/// Whether a line is an entry of an index: a list item or a table row that links to a note.
+pub fn points_to_note(line: &str) -> bool {
+    let line = line.trim_start();
+    let item = line.trim_start_matches(|c: char| c.is_ascii_digit() || "-*+.) ".contains(c));
+    let leads_with_link = item.starts_with('[')
+        || line.starts_with('|')
+        || line.ends_with(')') && line.contains(": [");
+    leads_with_link && !linked_notes(line).is_empty()
+}
+
+/// The names that a text links to: `[a](name.md)`, `[[name]]` and `mem:name`.
+pub fn linked_notes(text: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    for line in prose_lines(text) {
+        let targets = line.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        names.extend(
+            targets
+                .map(|target| target.trim_matches(['<', '>']).replace("%20", " "))
+                .filter(|target| is_markdown(target) && !target.contains("://")),
+        );
+        let wiki = line
+            .split("[[")
+            .skip(1)
+            .filter_map(|rest| rest.split_once("]]")?.0.split(['|', '#']).next());
+        let is_name = |c: char| c.is_alphanumeric() || "_-/".contains(c);
+        let serena =
+            line.split("mem:").skip(1).filter_map(|rest| rest.split(|c| !is_name(c)).next());
+        names.extend(
+            wiki.chain(serena)
+                .filter(|name| !name.is_empty() && !name.starts_with(' '))
+                .map(str::to_owned),
+        );
+    }
+    names
+}
+
+/// The value of the first line such as `Date: …`, `- **Status**: …` or `| **Added** | … |`.
+pub fn label(text: &str, names: &[&str]) -> Option<String> {
+    prose_lines(text)
+        .find_map(|line| labelled(line, names))
+        .map(|value| value.trim_matches([' ', '*', '`', '_']).to_owned())
+        .filter(|value| !value.is_empty())
+}
+
+pub fn labelled<'l>(line: &'l str, names: &[&str]) -> Option<&'l str> {
+    let line = line.trim().trim_start_matches(['-', '*', '+', '>', ' ', '_']);
+    let (name, value) = match line.strip_prefix('|') {
+        Some(row) => row.trim_end_matches('|').split_once('|')?,
+        None => line.split_once(':')?,
+    };
+    let name = name.trim_matches([' ', '*', '_', ':']);
+    names.iter().any(|known| name.eq_ignore_ascii_case(known)).then_some(value)
+}
+
+/// A title without the date in brackets that it may end with, and that date.
+pub fn dated(title: &str) -> (&str, Option<String>) {
+    let split = title.strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
+    let is_day =
+        |word: &&str| word.len() == 10 && word.parse::<crate::domain::time::Timestamp>().is_ok();
+    match split
+        .and_then(|(before, inside)| Some((before, inside.rsplit(' ').next().filter(is_day)?)))
+    {
+        Some((before, day)) => (before.trim_end(), Some(day.to_owned())),
+        None => (title, None),
+    }
+}
+
+/// A statement: the title on its first line, and the text without a closing rule or fence.
+pub fn titled(title: &str, text: &str) -> String {
+    let mut text = text.trim();
+    while let Some((rest, _)) = text.rsplit_once('\n').filter(|(_, last)| {
+        matches!(last.trim(), "---" | "***")
+            || last.starts_with("````") && text.matches("````").count() == 1
+    }) {
+        text = rest.trim_end();
+    }
+    tidy(&format!("{}\n\n{}", title.trim(), if text == "---" { "" } else { text }))
+}
+
+/// Some files are wrapped whole in a `markdown` fence, which is blanked so that offsets still hold.
+pub fn unwrapped(body: &str) -> String {
+    let first = body.trim_start().lines().next().unwrap_or_default().trim_end();
+    let Some(fence) = first
+        .strip_suffix("markdown")
+        .or(first.strip_suffix("md"))
+        .filter(|run| run.len() >= 4 && run.trim_matches('`').is_empty())
+    else {
+        return body.to_owned();
+    };
+    let blank = |line: &str| {
+        if [first, fence].contains(&line.trim_end()) {
+            line.replace(|c: char| c.is_ascii_graphic(), " ")
+        } else {
+            line.to_owned()
+        }
+    };
+    body.split_inclusive('\n').map(blank).collect()
+}
+
+pub fn line_ends(text: &str) -> Vec<usize> {
+    memchr::memchr_iter(b'\n', text.as_bytes()).collect()
+}
+
+pub fn headings(body: &str) -> Vec<Heading> {
+    let (mut headings, mut open, mut depth) = (Vec::<Heading>::new(), Vec::<usize>::new(), 0);
+    let mut is_in_title = false;
+    for (event, range) in Parser::new(body).into_offset_iter() {
+        match &event {
+            Event::Start(Tag::Heading { level, .. })
+                if depth == 0 && is_meant_as_heading(&body[range.clone()]) =>
+            {
+                while let Some(closed) =
+                    open.pop_if(|index| headings[*index].level >= *level as usize)
+                {
+                    headings[closed].content.end = range.start;
+                }
+                let parent = open.last().copied();
+                open.push(headings.len());
+                headings.push(Heading {
+                    level: *level as usize,
+                    title: String::new(),
+                    content: range.end..body.len(),
+                    line: range,
+                    parent,
+                });
+                is_in_title = true;
+            }
+            Event::End(TagEnd::Heading(_)) => is_in_title = false,
+            Event::Text(_) | Event::Code(_) | Event::InlineHtml(_) if is_in_title => {
+                // As written, so that a name keeps its backticks.
+                headings
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|heading| heading.title += &body[range.clone()]);
+            }
+            _ => {}
+        }
+        depth +=
+            i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
+    }
+    headings
+}
+
+/// A rule straight after a sentence makes that sentence a heading, which people seldom intend.
+fn is_meant_as_heading(text: &str) -> bool {
+    let mut lines = text.lines();
+    text.trim_start().starts_with('#')
+        || (lines.clone().count() == 2
+            && lines
+                .next()
+                .is_some_and(|title| !title.contains([':', '*', '|']) && !title.ends_with('.')))
+}
