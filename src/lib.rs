@@ -87,11 +87,11 @@ pub mod internal {
     };
     pub use crate::engmem::read::{Area, DecayPoint, Graph, GraphNode, MemoryInFull, Relation};
     pub use crate::engmem::review::{Answer, Decided, Due, Inbox, Overview, Pending, Seen};
+    pub use crate::engmem::review::{Conflict, Conflicts, Suggestion};
     pub use crate::engmem::transfer::{Collection, Importable};
     pub use crate::engmem::upkeep::{
         ModelInfo, ModelStatus, Models, Rebuilt, ScheduleStatus, Stats, Switch,
     };
-    pub use crate::engmem::write::{Conflict, Conflicts, Suggestion};
     pub use crate::formats::manifest::{ManifestCheck, ManifestFinding, check_manifest};
     pub use crate::formats::patch::{Patch, PatchEdit, PatchedFile};
     pub use crate::integrations::schedule::{PlannedFile, SchedulePlan, ScheduledJob};

@@ -437,6 +437,13 @@ vocabulary! {
     }
 }
 
+impl Choice {
+    /// Whether it settles a conflict, and so needs a reason.
+    pub fn is_ruling(self) -> bool {
+        matches!(self, Self::Keep | Self::KeepBoth | Self::KeepEdit)
+    }
+}
+
 vocabulary! {
     /// How one of the doctor's checks came out. The order runs from best to worst.
     Soundness, "a soundness", fallback Fault {

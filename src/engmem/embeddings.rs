@@ -34,6 +34,30 @@ pub struct Embedded {
     pub memories: Vec<(MemoryId, String, Vec<Passage>)>,
 }
 
+/// What a write of one new statement could get from the model.
+pub struct Vectors {
+    /// The statement first and then the backlog, if that is small; or why there are no vectors.
+    embedded: Result<Embedded, String>,
+    /// The cosine from which another statement is near. None if the model cannot read this one.
+    near_from: Option<f64>,
+}
+
+impl Vectors {
+    pub fn put(&self, writer: &Writer) -> Result<()> {
+        self.embedded.iter().try_for_each(|embedded| embedded.put(writer))
+    }
+
+    /// The statement's first vector, with the cosine from which another is near.
+    pub fn gist(&self) -> Option<(&[f32], f64)> {
+        let (.., passages) = self.embedded.as_ref().ok()?.memories.first()?;
+        Some((&passages.first()?.vector, self.near_from?))
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        self.embedded.as_ref().err().map(|reason| without_vectors(reason))
+    }
+}
+
 impl Embeddings {
     pub fn new(options: &Options) -> Result<Self> {
         let manifest = match &options.model {
@@ -82,6 +106,18 @@ impl Embeddings {
     pub fn model_for(&mut self, store: &Store, workload: Workload) -> Result<Available<'_>> {
         Ok(self.model(store.read(|reader| reader.vector_model())?, workload))
     }
+
+    pub fn vectors(&mut self, store: &Store, id: &MemoryId, statement: &str) -> Result<Vectors> {
+        let model = match self.model_for(store, Workload::Brief)? {
+            Ok(model) => model,
+            Err(reason) => return Ok(Vectors { embedded: Err(reason), near_from: None }),
+        };
+        let mut statements = vec![(id.clone(), statement.to_owned())];
+        statements.extend(backlog_within(store, SMALL_BACKLOG_MEMORIES, SMALL_BACKLOG_BYTES)?);
+        let embedded = Embedded::by(model, statements).map_err(|error| in_words(&error));
+        let is_readable = embedded.is_ok() && model.can_read(statement)?;
+        Ok(Vectors { embedded, near_from: is_readable.then_some(model.manifest.near_match_from) })
+    }
 }
 
 impl Engmem {
@@ -116,22 +152,6 @@ impl Embedded {
             .map(|((id, text), passages)| (id, text, passages))
             .collect();
         Ok(Self { model: model.manifest.identity(), memories })
-    }
-
-    /// One new statement first, and then the backlog if it is small; or why there are no vectors.
-    pub fn with_backlog(
-        model: &Available,
-        store: &Store,
-        id: &MemoryId,
-        statement: &str,
-    ) -> Result<Result<Self, String>> {
-        let model = match model {
-            Ok(model) => model,
-            Err(reason) => return Ok(Err(reason.clone())),
-        };
-        let mut statements = vec![(id.clone(), statement.to_owned())];
-        statements.extend(backlog_within(store, SMALL_BACKLOG_MEMORIES, SMALL_BACKLOG_BYTES)?);
-        Ok(Self::by(model, statements).map_err(|error| in_words(&error)))
     }
 
     pub fn put(&self, writer: &Writer) -> Result<()> {

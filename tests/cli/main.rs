@@ -37,6 +37,8 @@ mod surface;
 mod sync;
 mod time;
 mod tracking;
+mod transactions;
 mod trust;
 mod ui;
+mod ui_client;
 mod untrusted;

@@ -1,9 +1,5 @@
 //! The review page, over HTTP and in a browser.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
-use std::process::Child;
-
 use regex::Regex;
 use serde_json::json;
 
@@ -12,89 +8,7 @@ use crate::node::{run_script, skip};
 use crate::sandbox::Sandbox;
 use crate::tracking::with_cited_buffer;
 use crate::trust::with_everything_due;
-
-struct Ui {
-    child: Child,
-    address: String,
-    host: String,
-    token: String,
-}
-
-#[derive(Debug)]
-struct Answer {
-    status: u16,
-    text: String,
-}
-
-impl Ui {
-    fn start(repo: &Sandbox) -> Self {
-        let (mut child, mut line) =
-            (repo.command(&["ui", "--no-open"]).spawn().unwrap(), String::new());
-        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
-        let (host, token) =
-            line.trim().strip_prefix("http://").unwrap().split_once("/?token=").unwrap();
-        Self { child, address: line.trim().into(), host: host.into(), token: token.into() }
-    }
-
-    fn send(&self, start: &str, headers: &[String], body: &str) -> Answer {
-        let (mut stream, mut text) = (TcpStream::connect(&self.host).unwrap(), String::new());
-        let form = format!(
-            "Content-Type: application/x-www-form-urlencoded\r\nContent-Length: {}",
-            body.len()
-        );
-        let request = format!(
-            "{start} HTTP/1.1\r\n{}\r\nConnection: close\r\n{form}\r\n\r\n{body}",
-            headers.join("\r\n")
-        );
-        stream.write_all(request.as_bytes()).unwrap();
-        stream.read_to_string(&mut text).unwrap();
-        Answer { status: text[9..12].parse().unwrap(), text }
-    }
-
-    /// What the page's own browser sends: host, cookie and origin.
-    fn headers(&self) -> [String; 3] {
-        let (host, port) = (&self.host, self.host.split_once(':').unwrap().1);
-        [
-            format!("Host: {host}"),
-            format!("Cookie: engmem_{port}={}", self.token),
-            format!("Origin: http://{host}"),
-        ]
-    }
-
-    #[track_caller]
-    fn get(&self, path: &str) -> String {
-        let answer = self.send(&format!("GET {path}"), &self.headers()[..2], "");
-        assert_eq!(answer.status, 200, "{answer:?}");
-        answer.text
-    }
-
-    fn post(&self, path: &str, fields: &[(&str, &str)]) -> Answer {
-        self.send(
-            &format!("POST {path}"),
-            &self.headers(),
-            &serde_urlencoded::to_string(fields).unwrap(),
-        )
-    }
-
-    /// The first value of a form's field on a page.
-    fn field(&self, path: &str, name: &str) -> String {
-        Regex::new(&format!(r#"name="{name}" value="([^"]*)""#))
-            .unwrap()
-            .captures(&self.get(path))
-            .unwrap()[1]
-            .into()
-    }
-
-    fn seen(&self, id: &str) -> String {
-        self.field(&format!("/memory?id={id}"), "seen")
-    }
-}
-
-impl Drop for Ui {
-    fn drop(&mut self) {
-        let _ = self.child.kill().and_then(|()| self.child.wait());
-    }
-}
+use crate::ui_client::Ui;
 
 #[test]
 fn a_person_reviews_in_a_browser() {

@@ -19,6 +19,7 @@ use crate::domain::time::Timestamp;
 use crate::domain::trajectory::{Effects, Trajectory};
 use crate::domain::vocabulary::ChangeOutcome;
 use crate::engmem::read::{Inspector, Memory};
+use crate::engmem::write::Transaction;
 
 const MAX_TTL_SECONDS: u32 = 7 * 86_400;
 const MAX_SCOPE_ENTRIES: usize = 500;
@@ -195,30 +196,6 @@ impl Agent<'_> {
         Ok(trajectory)
     }
 
-    /// Counts a note towards an intent: by default the newest that this process opened, and
-    /// whose scope it is about. Two agents in one checkout often have the same name.
-    pub(super) fn credit(
-        &mut self,
-        note: &Memory,
-        intent: Option<Trajectory>,
-        now: Timestamp,
-    ) -> Result<()> {
-        let (checkout, store) = (self.0.checkout.name(), self.0.store.existing()?);
-        let mut open = store.read(|reader| reader.intents_since(&checkout, now, now))?;
-        open.retain(|each| each.finished_at.is_none() && self.0.own_intents.contains(&each.id));
-        let is_about = |each: &Trajectory| {
-            let covers = each.scope.matcher();
-            note.citations.iter().any(|citation| covers(&citation.path))
-        };
-        let likeliest = open
-            .into_iter()
-            .min_by_key(|each| (each.outcome != ChangeOutcome::Open, !is_about(each)));
-        match intent.or(likeliest) {
-            Some(intent) => store.write(|writer| writer.note_for_intent(&intent.id, &note.id)),
-            None => Ok(()),
-        }
-    }
-
     /// Compares what has changed with the declared scope, and closes the intent.
     pub fn finish_change(&mut self, id: &str, finish: &Finish, now: Timestamp) -> Result<Finished> {
         let reason = tidy_note(finish.reason.as_deref())?;
@@ -276,6 +253,27 @@ impl Agent<'_> {
         }
         Ok(Finished { trajectory, needs_note, made_stale })
     }
+}
+
+/// Counts a note towards an intent: by default the newest of this process's `own` whose scope it
+/// is about. Two agents in one checkout often have the same name.
+pub(super) fn credit(
+    tx: &Transaction,
+    note: &MemoryId,
+    intent: Option<Trajectory>,
+    own: &[String],
+) -> Result<()> {
+    let (checkout, now) = (tx.inspector.tracker.checkout().name(), tx.author.now);
+    let (mut open, cited) =
+        (tx.intents_since(&checkout, now, now)?, tx.inspector.record(note)?.citations);
+    open.retain(|each| each.finished_at.is_none() && own.contains(&each.id));
+    let is_about = |each: &Trajectory| {
+        let covers = each.scope.matcher();
+        cited.iter().flat_map(|cited| &cited.pins).any(|pin| covers(&pin.path))
+    };
+    let likeliest =
+        open.into_iter().min_by_key(|each| (each.outcome != ChangeOutcome::Open, !is_about(each)));
+    intent.or(likeliest).iter().try_for_each(|intent| tx.note_for_intent(&intent.id, note))
 }
 
 fn refuse_if_ended(trajectory: &Trajectory, now: Timestamp) -> Result<()> {

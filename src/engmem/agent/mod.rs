@@ -16,6 +16,7 @@ use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Status;
 pub use briefing::Briefing;
 pub use card::{Card, CardSide, inert_json};
+use change::credit;
 pub use change::{Finish, Finished, NewIntent, Started};
 pub use session::Session;
 pub use trajectories::{Trajectories, TrajectoryQuery};
@@ -88,9 +89,8 @@ impl Agent<'_> {
         now: Timestamp,
     ) -> Result<Stored> {
         let intent = intent.map(|id| self.enter(id, now)).transpose()?;
-        let stored = self.0.store(new, now)?;
-        self.credit(&stored.memory, intent, now)?;
-        Ok(stored)
+        let own = self.0.own_intents.clone();
+        self.0.store_and_then(new, now, |tx, note| credit(tx, note, intent, &own))
     }
 
     /// Stores a short note as a draft. One that is longer than it should be gets a warning.

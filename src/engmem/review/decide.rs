@@ -1,64 +1,17 @@
 //! A reviewer's decisions, each bound to the memory and the code that they saw.
 
-use std::fmt;
-use std::str::FromStr;
-
 use serde::Serialize;
 
-use crate::domain::content::tidy;
-use crate::domain::error::{Error, ErrorKind, Result};
-use crate::domain::id::digest;
+use super::seen::Seen;
+use crate::domain::content::{tidy, tidy_note};
+use crate::domain::error::{Error, Result};
+use crate::domain::id::MemoryId;
+use crate::domain::lifecycle::Action;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Choice, CitationState, Status};
 use crate::engmem::Engmem;
 use crate::engmem::read::Memory;
-use crate::engmem::write::{MemoryEdit, NewMemory, Vouching, reason_given};
-
-/// A memory and its code as someone saw them. It goes to text and back.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Seen {
-    id: String,
-    words: String,
-    code: String,
-}
-
-impl Seen {
-    /// The memory's id.
-    pub fn id(&self) -> &str {
-        &self.id
-    }
-
-    fn expect(&self, memory: &Memory) -> Result<()> {
-        let (now, id) = (memory.seen(), &memory.short_id);
-        let change = match () {
-            () if now.words != self.words => format!("{id} has changed since you saw it"),
-            () if now.code != self.code => {
-                format!("the code that {id} cites has changed since you saw it")
-            }
-            () => return Ok(()),
-        };
-        Err(Error::new(ErrorKind::Stale, change)
-            .with_hint("read it as it is now, and decide again"))
-    }
-}
-
-impl fmt::Display for Seen {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}.{}", self.id, self.words, self.code)
-    }
-}
-
-impl FromStr for Seen {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        match text.split('.').collect::<Vec<_>>()[..] {
-            [id, words, code] => Ok(Self { id: id.into(), words: words.into(), code: code.into() }),
-            _ => Err(Error::invalid("the decision does not name the revision that was seen")
-                .with_hint("read the memory again")),
-        }
-    }
-}
+use crate::engmem::write::{MemoryEdit, NewMemory, Operation, Transaction, Vouching};
 
 /// A decision, with what it needs.
 #[derive(Clone, Debug)]
@@ -66,7 +19,7 @@ impl FromStr for Seen {
 pub struct Answer {
     /// What to do.
     pub choice: Choice,
-    /// The new statement, to edit or supersede; the event's id, to keep one of rival edits.
+    /// The new statement, to edit or supersede; the id of the memory or the rival edit to keep.
     pub text: String,
     /// Why. Settling a conflict needs it.
     pub note: Option<String>,
@@ -92,40 +45,6 @@ pub struct Decided {
 }
 
 impl Memory {
-    /// What a decision about it must name. Code that has only shifted counts as the same.
-    #[doc(hidden)]
-    pub fn seen(&self) -> Seen {
-        let rivals = Vec::from_iter(self.rival_edits.iter().map(|rival| &rival.event));
-        let opponents =
-            Vec::from_iter(self.contradicted_by.iter().map(|other| (&other.id, &other.statement)));
-        let facts = (self.status, self.kind, self.severity, self.private, self.exempt, &self.tags);
-        let rest = serde_json::json!([
-            facts,
-            self.provenance,
-            self.valid_from,
-            self.valid_until,
-            self.links,
-            rivals,
-            opponents
-        ]);
-        let code = self.citations.iter().flat_map(|citation| {
-            let state = if citation.valid { "valid" } else { citation.state.as_str() };
-            let diff = citation
-                .diff
-                .iter()
-                .flat_map(|diff| diff.lines())
-                .filter(|line| !line.starts_with("@@"));
-            [&citation.id, state, citation.snippet.as_deref().unwrap_or_default()]
-                .into_iter()
-                .chain(diff)
-        });
-        Seen {
-            id: self.id.to_string(),
-            words: digest(&[&self.revision, &rest.to_string()]),
-            code: digest(&Vec::from_iter(code)),
-        }
-    }
-
     /// What can be done with it by itself, the likeliest first. A conflict adds its own.
     #[doc(hidden)]
     pub fn choices(&self) -> Vec<Choice> {
@@ -147,54 +66,68 @@ impl Memory {
     }
 }
 
+/// The steps of a decision. They name the memories that it was about.
+type Steps<'a> = Box<dyn FnOnce(&Transaction) -> Result<Vec<MemoryId>> + 'a>;
+
+/// A decision whose slow work is done.
+struct Prepared<'a> {
+    seen: &'a [Seen],
+    steps: Steps<'a>,
+    decided: Decided,
+}
+
 impl Engmem {
-    /// Acts on memories as the person saw them. It does nothing, and fails with
-    /// [`ErrorKind::Stale`], if one of them or its code has changed since.
+    /// Acts on memories as the person saw them, in one transaction. It does nothing, and fails with
+    /// [`Stale`](crate::ErrorKind::Stale), if one of them or its code has changed since.
     ///
-    /// To settle a conflict, name both sides, and the one to keep first.
+    /// To settle a conflict, name both sides.
     #[doc(hidden)]
     pub fn decide(&mut self, seen: &[Seen], answer: &Answer, now: Timestamp) -> Result<Decided> {
-        let mut memories: Vec<Memory> = self.inspect(now, |inspector| {
-            let check = |seen: &Seen| {
-                inspector.named(&seen.id).and_then(|memory| seen.expect(&memory).map(|()| memory))
-            };
-            seen.iter().map(check).collect()
-        })?;
+        let mut operation = self.operation(now);
+        let (ids, decided) = Prepared::new(&mut operation, seen, answer)?.commit(operation)?;
+        Ok(Decided {
+            memories: self.inspect(now, |inspector| inspector.memories(&ids))?,
+            ..decided
+        })
+    }
+}
+
+impl<'a> Prepared<'a> {
+    fn new(operation: &mut Operation, seen: &'a [Seen], answer: &'a Answer) -> Result<Self> {
+        let mut memories = operation.inspect(|inspector| inspector.as_seen(seen))?;
         let (choice, note) = (answer.choice, answer.note.as_deref());
-        if !matches!(choice, Choice::Keep | Choice::KeepBoth | Choice::KeepEdit) {
-            memories.retain(|memory| memory.choices().contains(&choice));
-        }
-        let ids = Vec::from_iter(memories.iter().map(|memory| memory.id.as_str()));
-        let mut warnings = Vec::new();
-        let after = match (choice, &memories[..]) {
-            (Choice::Approve, [_, ..]) => self.approve(&memories, now)?,
-            (Choice::Reject, [_, ..]) => self.reject(&ids, note, now)?,
-            (Choice::Archive, [_, ..]) => self.archive(&ids, note, now)?,
-            (Choice::Unarchive, [_, ..]) => self.unarchive(&ids, note, now)?,
-            (Choice::Validate | Choice::Repin, [_, ..]) => {
-                let vouching = Vouching {
-                    note: answer.note.clone(),
-                    repin: choice == Choice::Repin,
-                    expected_revision: None,
-                };
-                self.validate_as_seen(memories.clone(), &vouching, now)?
+        memories.retain(|memory| choice.is_ruling() || memory.choices().contains(&choice));
+        let mut decided =
+            Decided { passed_over: seen.len() - memories.len(), ..Decided::default() };
+        let ids = Vec::from_iter(memories.iter().map(|memory| memory.id.clone()));
+        let step = |action| each(ids.clone(), move |tx, id| tx.take_step(id, action, note));
+        let steps = match (choice, &memories[..]) {
+            (Choice::Approve, [_, ..]) => each(ids, |tx, id| tx.approve(id, None)),
+            (Choice::Reject, [_, ..]) => step(Action::Reject),
+            (Choice::Archive, [_, ..]) => step(Action::Archive),
+            (Choice::Unarchive, [_, ..]) => step(Action::Unarchive),
+            (Choice::Validate | Choice::Repin | Choice::Uncite, [_, ..]) => {
+                vouch(operation, memories, answer)?
             }
-            (Choice::Uncite, [_, ..]) => self.vouch_without_lost_code(&memories, answer, now)?,
             (Choice::Edit | Choice::EditAndApprove, [memory]) => {
-                self.reword(memory, answer, &mut warnings, now)?
+                reword(operation, memory, answer, &mut decided.warnings)?
             }
             (Choice::Supersede, [first, rest @ ..]) => {
-                self.replace(first, rest, answer, &mut warnings, now)?
+                let new = successor(first, rest, &answer.text, operation.author.now)?;
+                let (new, note) = (operation.prepare_memory(&new)?, tidy_note(note)?);
+                decided.warnings.extend(new.vectors.warning());
+                Box::new(move |tx: &Transaction| {
+                    let new = tx.store(&new)?;
+                    ids.iter()
+                        .skip(1)
+                        .try_for_each(|old| tx.supersede(old, &new, None, note.clone()))?;
+                    Ok([ids, vec![new]].concat())
+                })
             }
-            (Choice::Keep | Choice::KeepBoth, [kept, other]) => {
-                self.settle(kept, other, answer, now)?
+            (Choice::Keep | Choice::KeepBoth, [one, other]) => settle(one, other, answer),
+            (Choice::KeepEdit, [_]) => {
+                each(ids, move |tx, id| tx.keep_edit(id, &answer.text, note.unwrap_or_default()))
             }
-            (Choice::KeepEdit, [memory]) => vec![self.resolve_edits(
-                memory.id.as_str(),
-                &answer.text,
-                note.unwrap_or_default(),
-                now,
-            )?],
             _ => {
                 return Err(Error::invalid(format!(
                     "{choice} does not apply to what was selected"
@@ -202,123 +135,149 @@ impl Engmem {
                 .with_hint("select other memories, or choose something else"));
             }
         };
-        Ok(Decided { memories: after, passed_over: seen.len() - memories.len(), warnings })
+        Ok(Self { seen, steps, decided })
     }
 
-    fn vouch_without_lost_code(
-        &mut self,
-        memories: &[Memory],
-        answer: &Answer,
-        now: Timestamp,
-    ) -> Result<Vec<Memory>> {
-        let mut trimmed = Vec::new();
-        for memory in memories {
-            let (lost, citations): (Vec<_>, _) = memory
-                .citations
-                .iter()
-                .cloned()
-                .partition(|citation| citation.state == CitationState::Missing);
-            for citation in lost {
-                self.remove_citation(memory.id.as_str(), &citation.id, now)?;
-            }
-            trimmed.push(Memory { citations, ..memory.clone() });
-        }
-        self.validate_as_seen(
-            trimmed,
-            &Vouching { note: answer.note.clone(), repin: true, expected_revision: None },
-            now,
-        )
+    fn commit(self, operation: Operation) -> Result<(Vec<MemoryId>, Decided)> {
+        operation.commit(|tx| {
+            // Another writer may have come between the first look and the lock.
+            tx.inspector.as_seen(self.seen)?;
+            Ok(((self.steps)(tx)?, self.decided))
+        })
     }
+}
 
-    fn reword(
-        &mut self,
-        memory: &Memory,
-        answer: &Answer,
-        warnings: &mut Vec<String>,
-        now: Timestamp,
-    ) -> Result<Vec<Memory>> {
-        let edit = MemoryEdit {
-            // The diff was in view, so new words are about the new code.
-            repin: tidy(&answer.text) != memory.statement && memory.can_be_repinned(),
-            statement: Some(answer.text.clone()),
-            expected_revision: Some(memory.revision.clone()),
-            ..MemoryEdit::default()
-        };
-        let edited = self.edit(memory.id.as_str(), &edit, now)?;
-        warnings.extend(edited.warnings);
-        if !edited.changed && answer.choice == Choice::Edit {
-            warnings.push("the words are the same, so nothing was changed".into());
-        }
-        if answer.choice == Choice::EditAndApprove {
-            self.approve(&[edited.memory], now)
-        } else {
-            Ok(vec![edited.memory])
-        }
+fn each<'a>(
+    ids: Vec<MemoryId>,
+    step: impl Fn(&Transaction, &MemoryId) -> Result<()> + 'a,
+) -> Steps<'a> {
+    Box::new(move |tx| ids.iter().try_for_each(|id| step(tx, id)).map(|()| ids))
+}
+
+fn vouch(
+    operation: &mut Operation,
+    memories: Vec<Memory>,
+    answer: &Answer,
+) -> Result<Steps<'static>> {
+    let repin = answer.choice != Choice::Validate;
+    let vouching = Vouching { note: answer.note.clone(), repin, ..Vouching::default() };
+    let (mut lost, mut validations) = (Vec::new(), Vec::new());
+    for mut memory in memories {
+        let gone = memory.citations.extract_if(.., |citation| {
+            answer.choice == Choice::Uncite && citation.state == CitationState::Missing
+        });
+        lost.extend(gone.map(|citation| (memory.id.clone(), citation.id)));
+        validations
+            .push(operation.inspect(|inspector| inspector.prepare_validation(&memory, &vouching))?);
     }
+    Ok(Box::new(move |tx| {
+        lost.iter().try_for_each(|(id, citation)| tx.uncite(id, citation))?;
+        validations.iter().map(|validation| tx.validate(validation)).collect()
+    }))
+}
 
-    /// One new statement takes the place of them all, with all their tags and code, the highest
-    /// severity and the earliest expiry.
-    fn replace(
-        &mut self,
-        first: &Memory,
-        rest: &[Memory],
-        answer: &Answer,
-        warnings: &mut Vec<String>,
-        now: Timestamp,
-    ) -> Result<Vec<Memory>> {
-        let mut new = NewMemory::in_place_of(first, &answer.text);
-        for memory in rest {
-            let NewMemory { tags, citations, private, details, .. } =
-                NewMemory::in_place_of(memory, "");
-            if (private, &details.scope) != (new.private, &new.details.scope)
-                || memory.valid_from > now
-            {
-                let (one, other) = (&first.short_id, &memory.short_id);
-                return Err(Error::invalid(format!(
-                    "{one} and {other} differ in scope, privacy or when they hold"
-                ))
-                .with_hint("supersede each by itself"));
-            }
-            new.tags.extend(tags);
-            new.citations.extend(citations);
-            new.details.severity = new.details.severity.max(details.severity);
-            new.details.max_age_days = Some(
-                [new.details.max_age_days, details.max_age_days]
-                    .into_iter()
-                    .flatten()
-                    .flatten()
-                    .min(),
-            );
-        }
-        let stored = self.store(&new, now)?;
-        warnings.extend(stored.warnings);
-        let mut after = vec![self.show(first.id.as_str(), now)?];
-        for old in rest {
-            after.push(self.supersede(
-                old.id.as_str(),
-                stored.memory.id.as_str(),
-                None,
-                answer.note.as_deref(),
-                now,
-            )?);
-        }
-        after.push(stored.memory);
-        Ok(after)
+fn reword(
+    operation: &mut Operation,
+    memory: &Memory,
+    answer: &Answer,
+    warnings: &mut Vec<String>,
+) -> Result<Steps<'static>> {
+    let (is_reworded, approves) =
+        (tidy(&answer.text) != memory.statement, answer.choice == Choice::EditAndApprove);
+    let edit = MemoryEdit {
+        // The diff was in view, so new words are about the new code.
+        repin: is_reworded && memory.can_be_repinned(),
+        statement: Some(answer.text.clone()),
+        ..MemoryEdit::default()
+    };
+    let edit = operation.prepare_edit(memory.id.as_str(), edit)?;
+    warnings.extend(edit.warning());
+    if !is_reworded && !approves && memory.rival_edits.is_empty() {
+        warnings.push("the words are the same, so nothing was changed".into());
     }
+    Ok(each(vec![memory.id.clone()], move |tx, id| {
+        tx.edit(&edit)?;
+        if approves { tx.approve(id, None) } else { Ok(()) }
+    }))
+}
 
-    fn settle(
-        &mut self,
-        kept: &Memory,
-        other: &Memory,
-        answer: &Answer,
-        now: Timestamp,
-    ) -> Result<Vec<Memory>> {
-        let reason = reason_given(answer.note.as_deref().unwrap_or_default())?;
-        let keep = (answer.choice == Choice::Keep).then_some(kept.id.as_str());
+/// One new statement to take the place of them all, with all their tags and code, the highest
+/// severity and the earliest expiry.
+fn successor(
+    first: &Memory,
+    rest: &[Memory],
+    statement: &str,
+    now: Timestamp,
+) -> Result<NewMemory> {
+    let mut new = NewMemory::in_place_of(first, statement);
+    for memory in rest {
+        let NewMemory { tags, citations, private, details, .. } =
+            NewMemory::in_place_of(memory, "");
+        if (private, &details.scope) != (new.private, &new.details.scope) || memory.valid_from > now
+        {
+            let (one, other) = (&first.short_id, &memory.short_id);
+            return Err(Error::invalid(format!(
+                "{one} and {other} differ in scope, privacy or when they hold"
+            ))
+            .with_hint("supersede each by itself"));
+        }
+        new.tags.extend(tags);
+        new.citations.extend(citations);
+        new.details.severity = new.details.severity.max(details.severity);
+        let limits = [new.details.max_age_days, details.max_age_days];
+        new.details.max_age_days = Some(limits.into_iter().flatten().flatten().min());
+    }
+    Ok(new)
+}
+
+fn settle<'a>(one: &Memory, other: &Memory, answer: &'a Answer) -> Steps<'a> {
+    let mut sides = [one, other];
+    sides.sort_by_key(|side| side.id.as_str() != answer.text);
+    let ([kept, other], is_draft) =
+        (sides.map(|side| side.id.clone()), sides[0].status == Status::Draft);
+    Box::new(move |tx| {
+        let keep = (answer.choice == Choice::Keep).then_some(kept.as_str());
         // Only an active memory can take another's place, and choosing a draft approves of it.
-        if keep.is_some() && kept.status == Status::Draft {
-            self.approve(std::slice::from_ref(kept), now)?;
+        if keep.is_some() && is_draft {
+            tx.approve(&kept, None)?;
         }
-        self.resolve(kept.id.as_str(), other.id.as_str(), keep, &reason, now)
+        let reason = answer.note.as_deref().unwrap_or_default();
+        tx.settle(kept.as_str(), other.as_str(), keep, reason).map(Vec::from)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::error::ErrorKind;
+    use crate::engmem::{ModelChoice, Options};
+
+    #[test]
+    fn no_decision_survives_a_write_between_its_first_look_and_its_lock() {
+        let (folder, now) = (tempfile::tempdir().unwrap(), "2026-01-01".parse().unwrap());
+        let options = Options { model: ModelChoice::Off, ..Options::new(folder.path()) };
+        let [mut ours, mut theirs] = [(); 2].map(|()| Engmem::open(options.clone()).unwrap());
+        for (choice, draft, count) in [
+            (Choice::Approve, true, 1),
+            (Choice::Reject, true, 1),
+            (Choice::EditAndApprove, true, 1),
+            (Choice::Edit, false, 1),
+            (Choice::Validate, false, 1),
+            (Choice::Archive, false, 2),
+            (Choice::Supersede, false, 2),
+            (Choice::Keep, false, 2),
+        ] {
+            let seen = Vec::from_iter((0..count).map(|number| {
+                let new = NewMemory { draft, ..NewMemory::new(format!("To {choice} {number}.")) };
+                ours.store(&new, now).unwrap().memory.seen()
+            }));
+            let answer = Answer { choice, text: "New words.".into(), note: Some("why".into()) };
+            let mut operation = ours.operation(now);
+            let prepared = Prepared::new(&mut operation, &seen, &answer).unwrap();
+            let tagging = MemoryEdit { add_tags: vec!["late".into()], ..MemoryEdit::default() };
+            theirs.edit(seen[count - 1].id(), &tagging, now).unwrap();
+            let refusal = prepared.commit(operation).err().map(|error| error.kind());
+            assert_eq!(refusal, Some(ErrorKind::Stale), "{choice}");
+        }
     }
 }

@@ -322,7 +322,7 @@ impl Collection<'_> {
             .store
             .existing()?
             .read(|reader| super::import::resolve_relations(&mut gathered, reader))?;
-        let skipped = scratch.take_gathered(gathered, &options, now)?.skipped_rows;
+        let skipped = scratch.load(gathered, &options, now)?;
         let unread = skipped
             .into_iter()
             .filter(|row| chosen.as_ref().is_none_or(|chosen| *chosen == row.source))

@@ -2,10 +2,12 @@
 
 use serde::Serialize;
 
+use super::transaction::Transaction;
 use crate::domain::citation::{MAX_CITATIONS, Pin, Verdict};
 use crate::domain::content::{check_count, tidy};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::Change;
+use crate::domain::id::MemoryId;
 use crate::domain::record::Record;
 use crate::domain::reference::{Part, Reference};
 use crate::domain::time::Timestamp;
@@ -69,9 +71,9 @@ impl Engmem {
         let pin = memory.adopt(pin);
         let existed = memory.citations.iter().any(|citation| citation.id == pin.citation);
         if !new.dry_run {
-            memory = self.revise(&memory.id, now, |record| {
-                citing(record, &record.revision, std::slice::from_ref(&pin))
-            })?;
+            let cite =
+                |record: &Record| citing(record, &record.revision, std::slice::from_ref(&pin));
+            memory = self.change(now, |tx| tx.revise(&memory.id, cite).map(|_| memory.id))?;
         }
         Ok(CitationChange {
             memory,
@@ -90,10 +92,8 @@ impl Engmem {
     ) -> Result<CitationChange> {
         let memory = self.show(id, now)?;
         let citation = self.chosen(&memory, which)?.clone();
-        let memory = self.revise(&memory.id, now, |record| {
-            let cited = record.citations.iter().filter(|cited| cited.id == citation.id);
-            Ok(cited.map(|cited| Change::Uncited { pins: cited.all_pin_ids.clone() }).collect())
-        })?;
+        let memory =
+            self.change(now, |tx| tx.uncite(&memory.id, &citation.id).map(|()| memory.id))?;
         Ok(CitationChange { memory, citation, existed: true, dry_run: false })
     }
 
@@ -142,6 +142,16 @@ impl Engmem {
             format!("name one of: {}", all.join(", "))
         };
         Err(Error::new(kind, format!("{} {fault} {which}", memory.short_id)).with_hint(hint))
+    }
+}
+
+impl Transaction<'_> {
+    pub fn uncite(&self, id: &MemoryId, citation: &str) -> Result<()> {
+        let uncite = |record: &Record| {
+            let cited = record.citations.iter().filter(|cited| cited.id == citation);
+            Ok(cited.map(|cited| Change::Uncited { pins: cited.all_pin_ids.clone() }).collect())
+        };
+        self.revise(id, uncite).map(drop)
     }
 }
 

@@ -6,18 +6,19 @@ use serde::Serialize;
 
 use super::cite::citing;
 use super::store::Details;
+use super::transaction::{Operation, Transaction};
 use crate::code::Tracker;
 use crate::domain::citation::Pin;
 use crate::domain::content::{Content, MAX_TAGS, check_count, tidy, tidy_tags};
 use crate::domain::error::{Error, Result};
 use crate::domain::event::Change;
+use crate::domain::id::MemoryId;
 use crate::domain::record::{Cited, Record};
 use crate::domain::reference::Reference;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Status;
-use crate::embed::Workload;
 use crate::engmem::Engmem;
-use crate::engmem::embeddings::{Embedded, without_vectors};
+use crate::engmem::embeddings::Vectors;
 use crate::engmem::read::Memory;
 
 /// Changes to a memory. What is left at its default stays as it is.
@@ -55,44 +56,60 @@ pub struct Edited {
     pub warnings: Vec<String>,
 }
 
+/// An edit with its code pinned and its new words embedded.
+pub struct PreparedEdit {
+    id: MemoryId,
+    edit: MemoryEdit,
+    pins: Vec<Pin>,
+    vectors: Option<Vectors>,
+}
+
+impl PreparedEdit {
+    pub fn warning(&self) -> Option<String> {
+        self.vectors.as_ref()?.warning()
+    }
+}
+
 impl Engmem {
     /// Edits a memory. Its earlier state stays in its history.
     pub fn edit(&mut self, id: &str, edit: &MemoryEdit, now: Timestamp) -> Result<Edited> {
+        let mut operation = self.operation(now);
+        let edit = operation.prepare_edit(id, edit.clone())?;
+        let changed = operation.commit(|tx| tx.edit(&edit))?;
+        Ok(Edited {
+            memory: self.inspect(now, |inspector| inspector.memory(&edit.id))?,
+            changed,
+            warnings: Vec::from_iter(edit.warning()),
+        })
+    }
+}
+
+impl Operation<'_> {
+    pub fn prepare_edit(&mut self, id: &str, edit: MemoryEdit) -> Result<PreparedEdit> {
         let references = Reference::parse_all(&edit.add_citations)?;
-        let (id, before, pins) = self.inspect(now, |inspector| {
+        let (before, pins) = self.inspect(|inspector| {
             let memory = inspector.named(id)?;
             let mut pins = if edit.repin { inspector.repins(&memory)? } else { Vec::new() };
             pins.extend(
                 inspector.tracker.pin_all(&references)?.into_iter().map(|pin| memory.adopt(pin)),
             );
-            Ok((memory.id.clone(), inspector.record(&memory.id)?, pins))
+            Ok((inspector.record(&memory.id)?, pins))
         })?;
-        let (author, tracker, store) =
-            (self.author(now), Tracker::new(&self.checkout), self.store.existing()?);
         // A trial run refuses bad input before the model is loaded for it.
-        edit.changes(&before, &pins, &tracker)?;
+        edit.changes(&before, &pins, &self.tracker)?;
+        let words =
+            edit.statement.as_deref().map(tidy).filter(|new| *new != before.content.statement);
+        let vectors = words.map(|words| self.embed(&before.id, &words)).transpose()?;
+        Ok(PreparedEdit { id: before.id, edit, pins, vectors })
+    }
+}
 
-        let (mut embedded, mut warnings) = (None, Vec::new());
-        if let Some(statement) =
-            edit.statement.as_deref().map(tidy).filter(|new| *new != before.content.statement)
-        {
-            let model = self.embeddings.model_for(store, Workload::Brief)?;
-            match Embedded::with_backlog(&model, store, &id, &statement)? {
-                Ok(vectors) => embedded = Some(vectors),
-                Err(reason) => warnings.push(without_vectors(&reason)),
-            }
-        }
-        let changed = store.write(|writer| {
-            let changed =
-                author.revise(writer, &id, |record| edit.changes(record, &pins, &tracker))?;
-            embedded.iter().try_for_each(|embedded| embedded.put(writer))?;
-            Ok(changed)
-        })?;
-        Ok(Edited {
-            memory: self.inspect(now, |inspector| inspector.memory(&id))?,
-            changed,
-            warnings,
-        })
+impl Transaction<'_> {
+    /// False if the memory was like that already.
+    pub fn edit(&self, PreparedEdit { id, edit, pins, vectors }: &PreparedEdit) -> Result<bool> {
+        let changed =
+            self.revise(id, |record| edit.changes(record, pins, self.inspector.tracker))?;
+        vectors.iter().try_for_each(|vectors| vectors.put(self)).map(|()| changed)
     }
 }
 

@@ -24,18 +24,18 @@ impl Engmem {
     /// Erases memories with their history, for good. Each leaves a tombstone without text, which
     /// also blanks any of its events that arrive later. Either all are forgotten or none.
     pub fn forget(&mut self, ids: &[impl AsRef<str>], now: Timestamp) -> Result<Forgotten> {
-        let author = self.author(now);
-        let store = self.store.existing()?;
-        let forgotten = store.write(|writer| {
-            let ids = writer.resolve_all(ids)?;
+        let forgotten = self.operation(now).commit(|tx| {
+            let ids = tx.resolve_all(ids)?;
             for id in &ids {
-                author.revise(writer, id, |_| Ok(vec![Change::Forgotten]))?;
+                tx.revise(id, |_| Ok(vec![Change::Forgotten]))?;
             }
-            writer.compact_text_index()?;
+            tx.compact_text_index()?;
             Ok(ids)
         })?;
         let lingers = "another process is reading the store, so the text stays in its files until that one is done";
-        let mut warnings = Vec::from_iter((!store.truncate_wal(true)?).then(|| lingers.to_owned()));
+        let mut warnings = Vec::from_iter(
+            (!self.store.existing()?.truncate_wal(true)?).then(|| lingers.to_owned()),
+        );
         let unfinished = |error| {
             vec![format!("its files are still in the log: {error}; `engmem sync` tries again")]
         };

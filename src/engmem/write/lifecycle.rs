@@ -1,7 +1,6 @@
 //! Approving, sharing, rejecting, archiving and unarchiving.
 
-use super::supersede::supersede;
-use super::transaction::Author;
+use super::transaction::Transaction;
 use crate::domain::content::{Content, tidy_note};
 use crate::domain::error::{Error, Result};
 use crate::domain::event::{Change, Snapshot, Step};
@@ -12,7 +11,7 @@ use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Evidence, LinkType, Status};
 use crate::engmem::Engmem;
 use crate::engmem::read::Memory;
-use crate::store::{Reader, Writer};
+use crate::store::Reader;
 
 impl Engmem {
     /// Makes drafts active, and shares those that are not private. Soft evidence becomes the
@@ -20,10 +19,9 @@ impl Engmem {
     ///
     /// It takes the memories as the person saw them, and refuses if one has been reworded since.
     pub fn approve(&mut self, seen: &[Memory], now: Timestamp) -> Result<Vec<Memory>> {
-        let author = self.author(now);
-        self.store
-            .existing()?
-            .write(|writer| seen.iter().try_for_each(|memory| approve(&author, writer, memory)))?;
+        self.operation(now).commit(|tx| {
+            seen.iter().try_for_each(|memory| tx.approve(&memory.id, Some(&memory.revision)))
+        })?;
         self.inspect(now, |inspector| {
             seen.iter().map(|memory| inspector.memory(&memory.id)).collect()
         })
@@ -33,23 +31,7 @@ impl Engmem {
     /// draft waits for its approval.
     #[doc(hidden)]
     pub fn share(&mut self, ids: &[impl AsRef<str>], now: Timestamp) -> Result<Vec<Memory>> {
-        let author = self.author(now);
-        let ids = self.store.existing()?.write(|writer| {
-            let ids = writer.resolve_all(ids)?;
-            for id in &ids {
-                author.revise(writer, id, |record| {
-                    let content = Content { private: false, ..record.content.clone() };
-                    Ok(match record.content.private && content.is_for_sharing() {
-                        true => vec![Change::Shared(whole_state(writer, record, &content)?)],
-                        false => Vec::from_iter(
-                            record.edit_towards(&content, &record.tags).into_change(),
-                        ),
-                    })
-                })?;
-            }
-            Ok(ids)
-        })?;
-        self.inspect(now, |inspector| inspector.memories(&ids))
+        self.change_each(ids, now, |tx, id| tx.share(id))
     }
 
     /// Turns drafts down. They are kept, and never shared.
@@ -59,7 +41,7 @@ impl Engmem {
         note: Option<&str>,
         now: Timestamp,
     ) -> Result<Vec<Memory>> {
-        self.step(ids, note, now, |record, note| step(record, Action::Reject, note))
+        self.change_each(ids, now, |tx, id| tx.take_step(id, Action::Reject, note))
     }
 
     /// Puts active memories away: they are no longer found.
@@ -69,7 +51,7 @@ impl Engmem {
         note: Option<&str>,
         now: Timestamp,
     ) -> Result<Vec<Memory>> {
-        self.step(ids, note, now, |record, note| step(record, Action::Archive, note))
+        self.change_each(ids, now, |tx, id| tx.take_step(id, Action::Archive, note))
     }
 
     /// Makes archived memories active again.
@@ -79,75 +61,70 @@ impl Engmem {
         note: Option<&str>,
         now: Timestamp,
     ) -> Result<Vec<Memory>> {
-        self.step(ids, note, now, |record, note| step(record, Action::Unarchive, note))
+        self.change_each(ids, now, |tx, id| tx.take_step(id, Action::Unarchive, note))
+    }
+}
+
+impl Transaction<'_> {
+    /// A step that only sets the status.
+    pub fn take_step(&self, id: &MemoryId, action: Action, note: Option<&str>) -> Result<()> {
+        let note = tidy_note(note)?;
+        let (status, change): (_, fn(Step) -> Change) = match action {
+            Action::Reject => (Status::Rejected, Change::Rejected),
+            Action::Archive => (Status::Archived, Change::Archived),
+            _ => (Status::Active, Change::Unarchived),
+        };
+        let step = |record: &Record| {
+            action.check(record)?;
+            let mut content = Content { status, ..record.content.clone() };
+            content.demote_if_soft();
+            Ok(vec![change(Step { note, ..record.step_towards(&content) })])
+        };
+        self.revise(id, step).map(drop)
     }
 
-    /// Either all take the step or none.
-    fn step(
-        &mut self,
-        ids: &[impl AsRef<str>],
-        note: Option<&str>,
-        now: Timestamp,
-        decide: impl Fn(&Record, Option<String>) -> Result<Change>,
-    ) -> Result<Vec<Memory>> {
-        let (author, note) = (self.author(now), tidy_note(note)?);
-        let ids = self.store.existing()?.write(|writer| {
-            let ids = writer.resolve_all(ids)?;
-            for id in &ids {
-                author.revise(writer, id, |record| Ok(vec![decide(record, note.clone())?]))?;
+    fn share(&self, id: &MemoryId) -> Result<()> {
+        let share = |record: &Record| {
+            let content = Content { private: false, ..record.content.clone() };
+            Ok(match record.content.private && content.is_for_sharing() {
+                true => vec![Change::Shared(whole_state(self, record, &content)?)],
+                false => Vec::from_iter(record.edit_towards(&content, &record.tags).into_change()),
+            })
+        };
+        self.revise(id, share).map(drop)
+    }
+
+    /// With a `revision`, it refuses any other words.
+    pub fn approve(&self, id: &MemoryId, revision: Option<&str>) -> Result<()> {
+        let mut replaces: Vec<MemoryId> = Vec::new();
+        self.revise(id, |record| {
+            Action::Approve.check(record)?;
+            revision.iter().try_for_each(|read| record.expect_revision(read))?;
+            let mut content = Content { status: Status::Active, ..record.content.clone() };
+            if !content.evidence.is_hard() {
+                (content.evidence, content.source) =
+                    (Evidence::DirectStatement, Some(self.author.actor.name.clone()));
             }
-            Ok(ids)
+            for link in record.links.iter().filter(|link| link.link_type == LinkType::Supersedes) {
+                let old = &link.target;
+                match self.record(old)?.map(|old| old.content.status) {
+                    Some(Status::Active) => replaces.push(old.clone()),
+                    Some(Status::Superseded) if record.created_by.client.is_some() => {
+                        let id = self.short_id(id)?;
+                        return Err(Error::invalid(format!(
+                            "{id} corrects {old:.12}, which has been replaced already"
+                        ))
+                        .with_hint(format!(
+                            "reject it, or `engmem unlink {id} {old:.12}` to approve it on its own"
+                        )));
+                    }
+                    _ => {}
+                }
+            }
+            Ok(vec![Change::Approved(whole_state(self, record, &content)?)])
         })?;
-        self.inspect(now, |inspector| inspector.memories(&ids))
+        replaces.iter().try_for_each(|old| self.supersede(old, id, None, None))
     }
-}
-
-/// The change for a step that only sets the status.
-pub fn step(record: &Record, action: Action, note: Option<String>) -> Result<Change> {
-    action.check(record)?;
-    let (status, change): (_, fn(Step) -> Change) = match action {
-        Action::Reject => (Status::Rejected, Change::Rejected),
-        Action::Archive => (Status::Archived, Change::Archived),
-        _ => (Status::Active, Change::Unarchived),
-    };
-    let mut content = Content { status, ..record.content.clone() };
-    content.demote_if_soft();
-    Ok(change(Step { note, ..record.step_towards(&content) }))
-}
-
-fn approve(author: &Author, writer: &Writer, seen: &Memory) -> Result<()> {
-    let mut replaces: Vec<MemoryId> = Vec::new();
-    author.revise(writer, &seen.id, |record| {
-        Action::Approve.check(record)?;
-        record.expect_revision(&seen.revision)?;
-        let mut content = Content { status: Status::Active, ..record.content.clone() };
-        if !content.evidence.is_hard() {
-            (content.evidence, content.source) =
-                (Evidence::DirectStatement, Some(author.actor.name.clone()));
-        }
-        for link in &record.links {
-            let target = writer.history(&link.target)?;
-            let status = Record::of(&target).map(|target| target.content.status);
-            let is_active = status == Some(Status::Active);
-            if link.link_type == LinkType::Supersedes
-                && status == Some(Status::Superseded)
-                && record.created_by.client.is_some()
-            {
-                let (id, old) = (&seen.short_id, &link.target);
-                return Err(Error::invalid(format!(
-                    "{id} corrects {old:.12}, which has been replaced already"
-                ))
-                .with_hint(format!(
-                    "reject it, or `engmem unlink {id} {old:.12}` to approve it on its own"
-                )));
-            }
-            replaces.extend(
-                (link.link_type == LinkType::Supersedes && is_active).then(|| link.target.clone()),
-            );
-        }
-        Ok(vec![Change::Approved(whole_state(writer, record, &content)?)])
-    })?;
-    replaces.iter().try_for_each(|old| supersede(author, writer, old, &seen.id, None, None))
 }
 
 /// The team sees nothing of a draft's or a private memory's past, so one event says all there is.

@@ -12,10 +12,9 @@ mod transaction;
 mod validate;
 
 pub use cite::{CitationChange, NewCitation, citing};
-pub use conflicts::{Conflict, Conflicts, Suggestion, reason_given};
 pub use edit::{Edited, MemoryEdit, pins_to_keep};
 pub use forget::Forgotten;
 pub use lifecycle::whole_state;
 pub use store::{Details, NewMemory, Stored, UnresolvedMention};
-pub use transaction::Author;
+pub use transaction::{Author, Operation, Transaction};
 pub use validate::Vouching;

@@ -4,21 +4,20 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::supersede::supersede;
+use super::transaction::{Operation, Transaction};
 use crate::code::Tracker;
 use crate::domain::citation::Pin;
 use crate::domain::content::{Content, MAX_TAGS, check_count, tidy, tidy_tags};
 use crate::domain::error::Result;
-use crate::domain::event::{Change, Link, Snapshot};
+use crate::domain::event::{Change, Snapshot};
 use crate::domain::history::History;
 use crate::domain::id::MemoryId;
 use crate::domain::record::Record;
 use crate::domain::reference::Reference;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{CitationState, Evidence, Kind, LinkType, Severity, Status};
-use crate::embed::Workload;
 use crate::engmem::Engmem;
-use crate::engmem::embeddings::{Embedded, without_vectors};
+use crate::engmem::embeddings::Vectors;
 use crate::engmem::read::{Citation, Memory, NearMatch, near};
 use crate::store::Reader;
 
@@ -180,18 +179,69 @@ pub struct UnresolvedMention {
     pub reason: String,
 }
 
+/// A new memory with its code pinned and its statement embedded.
+pub struct PreparedMemory {
+    id: MemoryId,
+    content: Content,
+    tags: BTreeSet<String>,
+    pins: Vec<Pin>,
+    /// What was said outright, and so goes to a memory that this one repeats.
+    given: Details,
+    replaced: Option<MemoryId>,
+    opposed: Option<MemoryId>,
+    auto_cited: Vec<String>,
+    unresolved_mentions: Vec<UnresolvedMention>,
+    pub vectors: Vectors,
+}
+
 impl Engmem {
     /// Stores a memory, pinning the code that it cites.
     pub fn store(&mut self, new: &NewMemory, now: Timestamp) -> Result<Stored> {
+        self.store_and_then(new, now, |_, _| Ok(()))
+    }
+
+    /// `last_step` is part of the same transaction.
+    pub(crate) fn store_and_then(
+        &mut self,
+        new: &NewMemory,
+        now: Timestamp,
+        last_step: impl FnOnce(&Transaction, &MemoryId) -> Result<()>,
+    ) -> Result<Stored> {
         self.warm_up()?;
-        let author = self.author(now);
+        let mut operation = self.operation(now);
+        let new = operation.prepare_memory(new)?;
+        let id = operation.commit(|tx| {
+            let id = tx.store(&new)?;
+            last_step(tx, &id).map(|()| id)
+        })?;
+        self.inspect(now, |inspector| {
+            Ok(Stored {
+                memory: inspector.memory(&id)?,
+                folded: id != new.id,
+                near_matches: near(
+                    inspector.reader,
+                    &id,
+                    &new.content.statement,
+                    new.vectors.gist(),
+                )?,
+                warnings: Vec::from_iter(new.vectors.warning()),
+                auto_cited: new.auto_cited,
+                unresolved_mentions: new.unresolved_mentions,
+            })
+        })
+    }
+}
+
+impl Operation<'_> {
+    pub fn prepare_memory(&mut self, new: &NewMemory) -> Result<PreparedMemory> {
+        let now = self.author.now;
         let mut content = new.details.applied_to(Content {
             statement: tidy(&new.statement),
             private: new.private,
             status: if new.draft { Status::Draft } else { Status::Active },
             evidence: Evidence::DirectStatement,
             origin: Some("store".into()),
-            source: Some(author.actor.to_string()),
+            source: Some(self.author.actor.to_string()),
             observed_at: Some(now),
             ..Content::default()
         });
@@ -199,14 +249,14 @@ impl Engmem {
         content.check_interval(now)?;
         let mut resolve = |name: &Option<String>| {
             name.as_ref()
-                .map(|name| self.store.existing()?.read(|reader| reader.resolve(name)))
+                .map(|name| self.inspect(|inspector| inspector.reader.resolve(name)))
                 .transpose()
         };
         let (replaced, opposed) = (resolve(&new.supersedes)?, resolve(&new.contradicts)?);
         let tags = tidy_tags(&new.tags)?;
         let (pins, auto_cited, unresolved_mentions) =
-            new.pins(&content.statement, &Tracker::new(&self.checkout))?;
-        if self.client.is_some() {
+            new.pins(&content.statement, &self.tracker)?;
+        if self.author.actor.client.is_some() {
             // Whatever an agent says of its note, only a person makes it active or their own statement.
             content.status = Status::Draft;
             content.origin = Some("agent".into());
@@ -216,76 +266,58 @@ impl Engmem {
                 _ => Evidence::SourceBacked,
             };
         }
-
-        let (new_id, store) = (MemoryId::random(), self.store.created()?);
-        let model = self.embeddings.model_for(store, Workload::Brief)?;
-        let embedded = Embedded::with_backlog(&model, store, &new_id, &content.statement)?;
-        let id = store.write(|writer| {
-            let id = match repeated(writer, &content, &pins, now)?
-                .filter(|_| replaced.is_none() && opposed.is_none())
-            {
-                Some(id) => {
-                    let given = Details {
-                        kind: new.details.kind,
-                        severity: new.details.severity,
-                        exempt: new.details.exempt,
-                        max_age_days: new.details.max_age_days,
-                        ..Details::default()
-                    };
-                    author.revise(writer, &id, |record| {
-                        let tags = &record.tags | &tags;
-                        check_count("tags", tags.len(), MAX_TAGS)?;
-                        let edit =
-                            record.edit_towards(&given.applied_to(record.content.clone()), &tags);
-                        // What nobody has approved changes nothing that somebody has.
-                        Ok(Vec::from_iter(
-                            edit.into_change().filter(|_| record.content.status == content.status),
-                        ))
-                    })?;
-                    id
-                }
-                None => {
-                    let snapshot =
-                        Snapshot { fields: content.fields(), tags, pins, links: Vec::new() };
-                    let mut history = History::new(new_id.clone(), Vec::new());
-                    writer.apply(&author.sign(&mut history, [Change::Created(snapshot)]), now)?;
-                    new_id.clone()
-                }
-            };
-            let link = |link_type, target: &MemoryId| {
-                let link = Link { link_type, target: target.clone() };
-                author.revise(writer, &id, |_| Ok(vec![Change::Linked(link)])).map(drop)
-            };
-            match &replaced {
-                Some(old) if content.status == Status::Active => {
-                    supersede(&author, writer, old, &id, None, None)?
-                }
-                Some(old) => link(LinkType::Supersedes, old)?,
-                None => {}
-            }
-            opposed.iter().try_for_each(|other| link(LinkType::Contradicts, other))?;
-            embedded.iter().try_for_each(|embedded| embedded.put(writer))?;
-            Ok(id)
-        })?;
-
-        let gist = embedded.as_ref().ok().and_then(|embedded| embedded.memories.first()?.2.first());
-        let gist = match gist.zip(model.as_ref().ok()) {
-            Some((gist, model)) if model.can_read(&content.statement)? => {
-                Some((&gist.vector[..], model.manifest.near_match_from))
-            }
-            _ => None,
-        };
-        let near_matches = store.read(|reader| near(reader, &id, &content.statement, gist))?;
-        let warnings = Vec::from_iter(embedded.err().map(|reason| without_vectors(&reason)));
-        let memory = self.inspect(now, |inspector| inspector.memory(&id))?;
-        Ok(Stored {
-            memory,
-            folded: id != new_id,
+        let Details { kind, severity, exempt, max_age_days, .. } = new.details;
+        let id = MemoryId::random();
+        Ok(PreparedMemory {
+            vectors: self.embed(&id, &content.statement)?,
+            given: Details { kind, severity, exempt, max_age_days, ..Details::default() },
+            id,
+            content,
+            tags,
+            pins,
+            replaced,
+            opposed,
             auto_cited,
             unresolved_mentions,
-            near_matches,
-            warnings,
         })
+    }
+}
+
+impl Transaction<'_> {
+    /// Returns the new memory, or the one that it repeats.
+    pub fn store(&self, new: &PreparedMemory) -> Result<MemoryId> {
+        let PreparedMemory { content, tags, pins, replaced, opposed, .. } = new;
+        let now = self.author.now;
+        let stands_alone = replaced.is_none() && opposed.is_none();
+        if let Some(id) = repeated(self, content, pins, now)?.filter(|_| stands_alone) {
+            self.fold_into(&id, new)?;
+            return new.vectors.put(self).map(|()| id);
+        }
+        let (tags, pins) = (tags.clone(), pins.clone());
+        let snapshot = Snapshot { fields: content.fields(), tags, pins, links: Vec::new() };
+        let mut history = History::new(new.id.clone(), Vec::new());
+        self.apply(&self.author.sign(&mut history, [Change::Created(snapshot)]), now)?;
+        match replaced {
+            Some(old) if content.status == Status::Active => {
+                self.supersede(old, &new.id, None, None)?
+            }
+            Some(old) => self.link(&new.id, LinkType::Supersedes, old)?,
+            None => {}
+        }
+        opposed.iter().try_for_each(|other| self.link(&new.id, LinkType::Contradicts, other))?;
+        new.vectors.put(self).map(|()| new.id.clone())
+    }
+
+    fn fold_into(&self, id: &MemoryId, new: &PreparedMemory) -> Result<()> {
+        let fold = |record: &Record| {
+            let tags = &record.tags | &new.tags;
+            check_count("tags", tags.len(), MAX_TAGS)?;
+            let edit = record.edit_towards(&new.given.applied_to(record.content.clone()), &tags);
+            // What nobody has approved changes nothing that somebody has.
+            let is_alike = record.content.status == new.content.status;
+            Ok(Vec::from_iter(edit.into_change().filter(|_| is_alike)))
+        };
+        self.revise(id, fold).map(drop)
     }
 }
 

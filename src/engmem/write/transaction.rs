@@ -1,5 +1,13 @@
-//! Turning changes to one memory into events.
+//! The one transaction of an operation.
+//!
+//! An [`Operation`] does the slow work first, such as pinning and embedding, and is used up by its
+//! commit. The steps are methods of [`Transaction`], which cannot commit, so any number of them
+//! succeed or fail together.
 
+use std::cell::RefCell;
+use std::ops::Deref;
+
+use crate::code::Tracker;
 use crate::domain::error::Result;
 use crate::domain::event::{Actor, Change, Event};
 use crate::domain::history::History;
@@ -7,7 +15,10 @@ use crate::domain::id::MemoryId;
 use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
 use crate::engmem::Engmem;
-use crate::engmem::read::{Memory, gone};
+use crate::engmem::config::Config;
+use crate::engmem::embeddings::{Embeddings, Vectors};
+use crate::engmem::location::StoreSlot;
+use crate::engmem::read::{Inspector, Memory, Observations, gone};
 use crate::store::Writer;
 
 /// Who is making changes, and when.
@@ -30,41 +41,114 @@ impl Author {
         let shared = may_share && (history.is_shared() || change.begins_sharing());
         history.append(change, shared, &self.actor, self.now)
     }
+}
 
-    /// Makes the changes that `decide` asks for, on seeing the memory as it is under the write
-    /// lock. False if it asks for none.
+/// A write that has not taken the lock yet. All of it has one view of the checkout, so the code
+/// that it checks is the code that it pins.
+pub struct Operation<'a> {
+    pub author: Author,
+    pub tracker: Tracker<'a>,
+    store: &'a mut StoreSlot,
+    embeddings: &'a mut Embeddings,
+    config: &'a Config,
+    observations: &'a RefCell<Observations>,
+}
+
+impl Operation<'_> {
+    pub fn inspect<T>(&mut self, work: impl FnOnce(&Inspector) -> Result<T>) -> Result<T> {
+        let Self { author, tracker, store, config, observations, .. } = self;
+        store
+            .existing()?
+            .read(|reader| work(&Inspector::new(reader, tracker, config, observations, author.now)))
+    }
+
+    /// It creates the store, so bad input is to be refused before.
+    pub fn embed(&mut self, id: &MemoryId, statement: &str) -> Result<Vectors> {
+        self.embeddings.vectors(self.store.created()?, id, statement)
+    }
+
+    pub fn commit<T>(self, steps: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
+        let Self { author, tracker, store, config, observations, .. } = self;
+        store.existing()?.write(|writer| {
+            let inspector = Inspector::new(writer, &tracker, config, observations, author.now);
+            steps(&Transaction { writer, author: &author, inspector })
+        })
+    }
+}
+
+/// The store under the write lock.
+pub struct Transaction<'a> {
+    writer: &'a Writer<'a>,
+    pub author: &'a Author,
+    /// It sees what the steps so far have written.
+    pub inspector: Inspector<'a>,
+}
+
+impl<'a> Deref for Transaction<'a> {
+    type Target = Writer<'a>;
+
+    fn deref(&self) -> &Writer<'a> {
+        self.writer
+    }
+}
+
+impl Transaction<'_> {
+    /// Makes the changes that `decide` asks for, on seeing the memory as it is now. False if it
+    /// asks for none.
     pub fn revise(
         &self,
-        writer: &Writer,
         id: &MemoryId,
         decide: impl FnOnce(&Record) -> Result<Vec<Change>>,
     ) -> Result<bool> {
-        let mut history = writer.history(id)?;
+        let mut history = self.history(id)?;
         let changes = decide(&Record::of(&history).ok_or_else(|| gone(id))?)?;
         let mut events = Vec::new();
         for change in changes {
             // What names a memory that the team cannot see stays behind with it.
-            let may_share = change.other().map_or(Ok(true), |other| {
-                writer.history(other).map(|history| history.is_shared())
-            })?;
-            events.push(self.sign_one(&mut history, change, may_share));
+            let may_share = change
+                .other()
+                .map_or(Ok(true), |other| self.history(other).map(|history| history.is_shared()))?;
+            events.push(self.author.sign_one(&mut history, change, may_share));
         }
-        writer.apply(&events, self.now)?;
+        self.apply(&events, self.author.now)?;
         Ok(!events.is_empty())
     }
 }
 
 impl Engmem {
-    /// Revises one memory in a transaction of its own, and returns it as it is then.
-    pub(crate) fn revise(
+    pub(crate) fn operation(&mut self, now: Timestamp) -> Operation<'_> {
+        Operation {
+            author: self.author(now),
+            tracker: Tracker::new(&self.checkout),
+            store: &mut self.store,
+            embeddings: &mut self.embeddings,
+            config: &self.config,
+            observations: &self.observations,
+        }
+    }
+
+    /// An operation with nothing to prepare. It returns the memory that its steps name, as that is then.
+    pub(super) fn change(
         &mut self,
-        id: &MemoryId,
         now: Timestamp,
-        decide: impl FnOnce(&Record) -> Result<Vec<Change>>,
+        steps: impl FnOnce(&Transaction) -> Result<MemoryId>,
     ) -> Result<Memory> {
-        let author = self.author(now);
-        self.store.existing()?.write(|writer| author.revise(writer, id, decide))?;
-        self.inspect(now, |inspector| inspector.memory(id))
+        let id = self.operation(now).commit(steps)?;
+        self.inspect(now, |inspector| inspector.memory(&id))
+    }
+
+    /// The same for each memory that is named. Either all take the step or none.
+    pub(super) fn change_each(
+        &mut self,
+        names: &[impl AsRef<str>],
+        now: Timestamp,
+        step: impl Fn(&Transaction, &MemoryId) -> Result<()>,
+    ) -> Result<Vec<Memory>> {
+        let ids = self.operation(now).commit(|tx| {
+            let ids = tx.resolve_all(names)?;
+            ids.iter().try_for_each(|id| step(tx, id)).map(|()| ids)
+        })?;
+        self.inspect(now, |inspector| inspector.memories(&ids))
     }
 
     pub(crate) fn author(&self, now: Timestamp) -> Author {

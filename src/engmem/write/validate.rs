@@ -1,12 +1,13 @@
 //! Someone vouching that a statement is still true.
 
 use super::cite::citing;
+use super::transaction::Transaction;
 use crate::domain::citation::Pin;
 use crate::domain::content::{Content, tidy_note};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::Change;
+use crate::domain::id::MemoryId;
 use crate::domain::lifecycle::Action;
-use crate::domain::record::Record;
 use crate::domain::reference::Part;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::CitationState;
@@ -35,63 +36,50 @@ impl Engmem {
         vouching: &Vouching,
         now: Timestamp,
     ) -> Result<Vec<Memory>> {
-        let memories = self.inspect(now, |inspector| {
-            ids.iter().map(|id| inspector.named(id.as_ref())).collect()
+        let mut operation = self.operation(now);
+        let validations = operation.inspect(|inspector| {
+            let memories = inspector.memories(&inspector.reader.resolve_all(ids)?)?;
+            memories
+                .iter()
+                .map(|memory| inspector.prepare_validation(memory, vouching))
+                .collect::<Result<Vec<_>>>()
         })?;
-        self.validate_as_seen(memories, vouching, now)
+        let ids: Vec<MemoryId> =
+            operation.commit(|tx| validations.iter().map(|each| tx.validate(each)).collect())?;
+        self.inspect(now, |inspector| inspector.memories(&ids))
     }
+}
 
-    /// Refuses if one has been reworded since it was read.
-    pub(crate) fn validate_as_seen(
-        &mut self,
-        memories: Vec<Memory>,
-        vouching: &Vouching,
-        now: Timestamp,
-    ) -> Result<Vec<Memory>> {
-        let note = tidy_note(vouching.note.as_deref())?;
-        let seen = self.inspect(now, |inspector| {
-            let mut seen: Vec<(Memory, Vec<Pin>)> = Vec::new();
-            for memory in memories {
-                let pins = if vouching.repin {
-                    inspector.repins(&memory)?
-                } else {
-                    refuse_if_stale(&memory).map(|()| Vec::new())?
-                };
-                if seen.iter().all(|(other, _)| other.id != memory.id) {
-                    seen.push((memory, pins));
-                }
-            }
-            Ok(seen)
+/// A validation, with the new pins that it needs.
+pub struct PreparedValidation {
+    id: MemoryId,
+    revision: String,
+    note: Option<String>,
+    pins: Vec<Pin>,
+}
+
+impl Transaction<'_> {
+    /// Refuses if the memory has been reworded since it was read.
+    pub fn validate(&self, validation: &PreparedValidation) -> Result<MemoryId> {
+        let PreparedValidation { id, revision, note, pins } = validation;
+        self.revise(id, |record| {
+            Action::Validate.check(record)?;
+            record.expect_revision(revision)?;
+            let validated = Change::Validated { revision: revision.clone(), note: note.clone() };
+            // An audit asks for a person, and an agent's word does not do.
+            let asked =
+                record.content.needs_revalidation.filter(|_| self.author.actor.client.is_some());
+            let answered = record.edit_towards(
+                &Content { needs_revalidation: asked, ..record.content.clone() },
+                &record.tags,
+            );
+            Ok(citing(record, revision, pins)?
+                .into_iter()
+                .chain(answered.into_change())
+                .chain([validated])
+                .collect())
         })?;
-        let author = self.author(now);
-        self.store.existing()?.write(|writer| {
-            seen.iter().try_for_each(|(memory, pins)| {
-                let vouch = |record: &Record| {
-                    Action::Validate.check(record)?;
-                    record.expect_revision(
-                        vouching.expected_revision.as_ref().unwrap_or(&memory.revision),
-                    )?;
-                    let validated =
-                        Change::Validated { revision: record.revision.clone(), note: note.clone() };
-                    // An audit asks for a person, and an agent's word does not do.
-                    let asked =
-                        record.content.needs_revalidation.filter(|_| author.actor.client.is_some());
-                    let answered = record.edit_towards(
-                        &Content { needs_revalidation: asked, ..record.content.clone() },
-                        &record.tags,
-                    );
-                    Ok(citing(record, &record.revision, pins)?
-                        .into_iter()
-                        .chain(answered.into_change())
-                        .chain([validated])
-                        .collect())
-                };
-                author.revise(writer, &memory.id, vouch).map(drop)
-            })
-        })?;
-        self.inspect(now, |inspector| {
-            seen.iter().map(|(memory, _)| inspector.memory(&memory.id)).collect()
-        })
+        Ok(id.clone())
     }
 }
 
@@ -119,11 +107,29 @@ fn nothing_to_pin(memory: &Memory, citation: &Citation) -> Error {
 }
 
 impl Inspector<'_> {
+    pub fn prepare_validation(
+        &self,
+        memory: &Memory,
+        vouching: &Vouching,
+    ) -> Result<PreparedValidation> {
+        Ok(PreparedValidation {
+            id: memory.id.clone(),
+            revision: vouching.expected_revision.as_ref().unwrap_or(&memory.revision).clone(),
+            note: tidy_note(vouching.note.as_deref())?,
+            pins: match vouching.repin {
+                true => self.repins(memory)?,
+                false => refuse_if_stale(memory).map(|()| Vec::new())?,
+            },
+        })
+    }
+
     /// New pins for the citations that have moved or changed.
     pub fn repins(&self, memory: &Memory) -> Result<Vec<Pin>> {
         let record = self.record(&memory.id)?;
         let mut pins = Vec::new();
-        for (citation, cited) in memory.citations.iter().zip(&record.citations) {
+        for citation in &memory.citations {
+            let cited = record.citations.iter().filter(|cited| cited.id == citation.id);
+            let mut old_pins = cited.flat_map(|cited| &cited.pins);
             match citation.state {
                 CitationState::Missing if !memory.exempt => {
                     return Err(nothing_to_pin(memory, citation));
@@ -134,8 +140,8 @@ impl Inspector<'_> {
                         &citation.span().map_or(Part::Whole, Part::Lines),
                         None,
                     )?;
-                    let by_name = pin.is_definition && cited.pins.iter().any(|old| old.by_name);
-                    let mention = cited.pins.iter().find_map(|old| old.mention.clone());
+                    let by_name = pin.is_definition && old_pins.clone().any(|old| old.by_name);
+                    let mention = old_pins.find_map(|old| old.mention.clone());
                     pins.push(Pin { citation: citation.id.clone(), by_name, mention, ..pin });
                 }
                 _ => {}

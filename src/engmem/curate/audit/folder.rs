@@ -195,7 +195,7 @@ impl Engmem {
             .map(|item| (item.id.clone(), item.origin.source.clone(), item.line, is_whole(item)))
             .collect();
         let (top, mut notes) = (gathered.tops.concat(), BTreeMap::<String, Vec<Found>>::new());
-        for row in scratch.take_gathered(gathered, &options, now)?.skipped_rows {
+        for row in scratch.load(gathered, &options, now)? {
             notes.entry(row.source.clone()).or_default().push(Found {
                 line: row.line,
                 is_whole_file: row.line == 1,

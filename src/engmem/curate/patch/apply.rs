@@ -173,13 +173,12 @@ impl Engmem {
         }
         journal.note(patch, PatchState::Interrupted, *files_begun, now)?;
         before_write()?;
-        let author = self.author(now);
-        self.store.existing()?.write(|writer| {
+        self.operation(now).commit(|tx| {
             for memory in &patch.memories {
-                if standing_of(patch, memory, &writer.history(&memory.id)?) != Standing::Before {
+                if standing_of(patch, memory, &tx.history(&memory.id)?) != Standing::Before {
                     return Err(void(memory.id.as_str()));
                 }
-                author.revise(writer, &memory.id, |record| {
+                tx.revise(&memory.id, |record| {
                     Ok(vec![change_for(memory, record, &patch.mark())])
                 })?;
             }
@@ -247,17 +246,16 @@ impl Engmem {
             replace_file(&target, text)?;
             copy_permissions(&backup, &target);
         }
-        let author = self.author(now);
-        self.store.existing()?.write(|writer| {
+        self.operation(now).commit(|tx| {
             for memory in patch.memories.iter().filter(|_| has_marks) {
-                let history = writer.history(&memory.id)?;
+                let history = tx.history(&memory.id)?;
                 match (
                     standing_of(&patch, memory, &history),
                     history.applied().last().and_then(step_of),
                 ) {
                     (Standing::Before, _) => {}
-                    (Standing::After, Some(step)) => author
-                        .revise(writer, &memory.id, |record| {
+                    (Standing::After, Some(step)) => tx
+                        .revise(&memory.id, |record| {
                             Ok(vec![Change::Restored(Step {
                                 note: Some(format!("undone {}", patch.mark())),
                                 ..record.step_towards(&step.undone(&record.content))

@@ -256,7 +256,7 @@ impl Engmem {
             });
             Ok(())
         })?;
-        scratch.take_gathered(gathered, &options, now).map(|_| scratch)
+        scratch.load(gathered, &options, now).map(|_| scratch)
     }
 
     fn with_uses(&mut self, stored: Vec<Memory>, in_files: Vec<Memory>) -> Result<Vec<Lesson>> {

@@ -67,18 +67,38 @@ pub struct ImportOptions {
 
 impl Engmem {
     /// Imports other tools' notes, or what [`export`](Self::export) wrote. A path that does not exist
-    /// is an error, and then nothing is imported. A note that cannot be read costs only itself.
+    /// is an error, and then nothing is imported. A note that cannot be read costs only itself. An
+    /// error part of the way says how much went in, and running the import again finishes it.
     pub fn import(
         &mut self,
         sources: Vec<ImportSource<'_>>,
         options: &ImportOptions,
         now: Timestamp,
     ) -> Result<ImportReport> {
+        let mut report = ImportReport::default();
+        self.import_reporting(sources, options, &mut report, now).map(|()| report)
+    }
+
+    /// As [`Self::import`], but after an error too, `report` has what went in.
+    #[doc(hidden)]
+    pub fn import_reporting(
+        &mut self,
+        sources: Vec<ImportSource<'_>>,
+        options: &ImportOptions,
+        report: &mut ImportReport,
+        now: Timestamp,
+    ) -> Result<()> {
         let mut gathered = Gathered::from(sources, &self.checkout, options)?;
         self.store.existing()?.read(|reader| relations::resolve(&mut gathered, reader))?;
         gathered.report.vanished = self.vanished(&gathered)?;
         if !options.dry_run {
-            return self.take_and_check(gathered, options, now);
+            return self.take_and_check(gathered, options, report, now).map_err(|error| {
+                match (report.imported, report.updated) {
+                    (0, 0) => error,
+                    (imported, updated) => error
+                        .about(&format!("stopped with {imported} imported and {updated} updated")),
+                }
+            });
         }
         let mut scratch = self.scratch()?;
         self.store.existing()?.read(|reader| {
@@ -88,38 +108,49 @@ impl Engmem {
                 })
             })
         })?;
-        scratch
-            .take_and_check(gathered, options, now)
-            .map(|report| ImportReport { dry_run: true, ..report })
+        scratch.take_and_check(gathered, options, report, now)
     }
 
     fn take_and_check(
         &mut self,
         gathered: Gathered,
         options: &ImportOptions,
+        report: &mut ImportReport,
         now: Timestamp,
-    ) -> Result<ImportReport> {
+    ) -> Result<()> {
         let ids: HashSet<MemoryId> = gathered.items.iter().map(|item| item.id.clone()).collect();
-        let mut report = self.take_gathered(gathered, options, now)?;
+        self.take_gathered(gathered, options, report, now)?;
         self.inspect(now, |inspector| {
             let live: Vec<MemoryId> =
                 inspector.live()?.into_iter().filter(|id| ids.contains(id)).collect();
             inspector.each(&live, |_, memory| {
                 memory.map(|memory| report.standing.count(memory.corroboration_status))
             })
-        })?;
-        Ok(report)
+        })
     }
 
-    pub(crate) fn take_gathered(
+    /// Reads notes into a store in memory, and returns those that could not be read.
+    pub(crate) fn load(
         &mut self,
         gathered: Gathered,
         options: &ImportOptions,
         now: Timestamp,
-    ) -> Result<ImportReport> {
+    ) -> Result<Vec<SkippedRow>> {
+        let mut report = ImportReport::default();
+        self.take_gathered(gathered, options, &mut report, now).map(|()| report.skipped_rows)
+    }
+
+    fn take_gathered(
+        &mut self,
+        gathered: Gathered,
+        options: &ImportOptions,
+        report: &mut ImportReport,
+        now: Timestamp,
+    ) -> Result<()> {
         let (author, tracker) = (self.author(now), Tracker::new(&self.checkout));
         let pinner = Pinner::new(&tracker, &gathered, options);
-        let mut planner = Planner::new(author, &pinner, gathered.report, options.dry_run);
+        *report = ImportReport { dry_run: options.dry_run, ..gathered.report };
+        let mut planner = Planner::new(author, &pinner, options.dry_run);
         let batch_size = if self.embeddings.slot.is_some() { BATCH as usize } else { PLAIN_BATCH };
         let (total, mut items) = (gathered.items.len() as u64, gathered.items.into_iter());
         while items.len() > 0 {
@@ -128,25 +159,25 @@ impl Engmem {
                 .store
                 .existing()?
                 .read(|reader| planner.plan(reader, items.by_ref().take(batch_size).collect()))?;
-            if batch.events.is_empty() {
-                continue;
+            if !batch.events.is_empty() {
+                let store = self.store.created()?;
+                let mut embedded = None;
+                if !batch.statements.is_empty()
+                    && let Ok(model) = self.embeddings.model_for(store, Workload::Sustained)?
+                {
+                    embedded = Some(Embedded::by(model, batch.statements)?);
+                }
+                store.write(|writer| {
+                    writer.apply(&batch.events, now)?;
+                    embedded.iter().try_for_each(|embedded| embedded.put(writer))
+                })?;
             }
-            let store = self.store.created()?;
-            let mut embedded = None;
-            if !batch.statements.is_empty()
-                && let Ok(model) = self.embeddings.model_for(store, Workload::Sustained)?
-            {
-                embedded = Some(Embedded::by(model, batch.statements)?);
-            }
-            store.write(|writer| {
-                writer.apply(&batch.events, now)?;
-                embedded.iter().try_for_each(|embedded| embedded.put(writer))
-            })?;
+            planner.report_on_batch(report);
         }
         self.reporter.report(Task::Import, total, total);
 
         let (has_erased, store) = (planner.has_erased, self.store.existing()?);
-        let mut report = planner.finish();
+        planner.finish(report);
         if has_erased {
             store.scrub()?;
         } else if report.imported >= WORTH_COMPACTING && store.is_on_disk() {
@@ -158,7 +189,7 @@ impl Engmem {
                 Err(reason) => report.warnings.push(without_vectors(&reason)),
             }
         }
-        Ok(report)
+        Ok(())
     }
 
     /// The live memories that once came from these paths, and are no longer there.

@@ -24,6 +24,7 @@ pub struct Planner<'a> {
     pinner: &'a Pinner<'a>,
     /// The line and digest of each note so far.
     seen: HashMap<MemoryId, (usize, String)>,
+    /// Of the batch in hand, which counts only once it is committed.
     report: ImportReport,
     wants_preview: bool,
     /// Notes whose memories have a tombstone here.
@@ -40,32 +41,39 @@ pub struct Batch {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(
-        author: Author,
-        pinner: &'a Pinner<'a>,
-        report: ImportReport,
-        wants_preview: bool,
-    ) -> Self {
+    pub fn new(author: Author, pinner: &'a Pinner<'a>, wants_preview: bool) -> Self {
         Self {
             author,
             pinner,
             seen: HashMap::new(),
-            report,
+            report: ImportReport::default(),
             wants_preview,
             forgotten: 0,
             has_erased: false,
         }
     }
 
-    pub fn finish(mut self) -> ImportReport {
+    pub fn report_on_batch(&mut self, total: &mut ImportReport) {
+        let batch = std::mem::take(&mut self.report);
+        total.imported += batch.imported;
+        total.updated += batch.updated;
+        total.unchanged += batch.unchanged;
+        total.skipped += batch.skipped;
+        total.citations += batch.citations;
+        total.pinned_today += batch.pinned_today;
+        total.skipped_rows.extend(batch.skipped_rows);
+        total.preview.extend(batch.preview);
+        total.warnings.extend(batch.warnings);
+    }
+
+    pub fn finish(self, report: &mut ImportReport) {
         if self.forgotten > 0 {
-            self.report.warnings.push(format!(
+            report.warnings.push(format!(
                 "rows whose memories were forgotten here stay forgotten: {}",
                 self.forgotten
             ));
         }
-        self.report.skipped_rows.sort_by(|a, b| (&a.source, a.line).cmp(&(&b.source, b.line)));
-        self.report
+        report.skipped_rows.sort_by(|a, b| (&a.source, a.line).cmp(&(&b.source, b.line)));
     }
 
     pub fn plan(&mut self, reader: &Reader, items: Vec<Item>) -> Result<Batch> {

@@ -61,8 +61,20 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
     let mut options = ImportOptions::default();
     (options.format, options.dry_run) = (args.format, args.dry_run);
     (options.private, options.no_auto_cite) = (args.private, args.no_auto_cite);
-    let report =
-        engmem.import(args.paths.into_iter().filter_map(source).collect(), &options, *now)?;
+    let (sources, mut report) =
+        (args.paths.into_iter().filter_map(source).collect(), ImportReport::default());
+    if let Err(error) = engmem.import_reporting(sources, &options, &mut report, *now) {
+        if report.imported + report.updated == 0 || report.dry_run {
+            return Err(error);
+        }
+        remark_on(out, &report);
+        let mut partial = json!(report);
+        partial["error"] = json!(error);
+        out.result(&partial, |out, _| show(out, &report));
+        out.explain(&error);
+        out.hint("what went in stays; the same import again brings in the rest");
+        return Ok(Outcome::Failed);
+    }
     remark_on(out, &report);
     out.result(&report, show);
     if report.standing.stale > 0 && !report.dry_run {
@@ -141,7 +153,13 @@ fn show(out: &mut Output, report: &ImportReport) {
     out.line(printable(&format!(
         "{imported} imported, {updated} updated, {unchanged} unchanged, {skipped} skipped{dry}"
     )));
-    if imported + updated + unchanged > 0 {
+    if standing.supported
+        + standing.stale
+        + standing.path_only
+        + standing.unverified
+        + standing.contradicted
+        > 0
+    {
         let contradicted = if standing.contradicted > 0 {
             format!(", {} contradicted", standing.contradicted)
         } else {

@@ -19,11 +19,7 @@ struct Refused<'a> {
 }
 
 pub fn decide(visit: &mut Visit) -> Result<Reply> {
-    let (mut seen, answer) = read(&visit.fields)?;
-    // A conflict's form names both sides in the order shown, and its button the one to keep.
-    if answer.choice == Choice::Keep {
-        seen.sort_by_key(|side| side.id() != answer.text);
-    }
+    let (seen, answer) = read(&visit.fields)?;
     match visit.engmem.decide(&seen, &answer, visit.now) {
         Ok(decided) => {
             let text = summary(answer.choice, &decided);
@@ -50,13 +46,9 @@ fn read(fields: &Fields) -> Result<(Vec<Seen>, Answer)> {
     answer.note = fields
         .all("note")
         .next()
-        .or(is_ruling(answer.choice).then_some(DEFAULT_REASON))
+        .or(answer.choice.is_ruling().then_some(DEFAULT_REASON))
         .map(str::to_owned);
     Ok((seen, answer))
-}
-
-fn is_ruling(choice: Choice) -> bool {
-    matches!(choice, Choice::Keep | Choice::KeepBoth | Choice::KeepEdit)
 }
 
 fn summary(choice: Choice, Decided { memories, passed_over, .. }: &Decided) -> String {

@@ -1,0 +1,100 @@
+//! What a person saw, so that their decision applies to that and nothing else.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::id::digest;
+use crate::engmem::read::{Inspector, Memory};
+
+/// A memory and its code as someone saw them. It goes to text and back.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Seen {
+    id: String,
+    words: String,
+    code: String,
+}
+
+impl Seen {
+    /// The memory's id.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn expect(&self, memory: &Memory) -> Result<()> {
+        let (now, id) = (memory.seen(), &memory.short_id);
+        let change = match () {
+            () if now.words != self.words => format!("{id} has changed since you saw it"),
+            () if now.code != self.code => {
+                format!("the code that {id} cites has changed since you saw it")
+            }
+            () => return Ok(()),
+        };
+        Err(Error::new(ErrorKind::Stale, change)
+            .with_hint("read it as it is now, and decide again"))
+    }
+}
+
+impl fmt::Display for Seen {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}.{}", self.id, self.words, self.code)
+    }
+}
+
+impl FromStr for Seen {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.split('.').collect::<Vec<_>>()[..] {
+            [id, words, code] => Ok(Self { id: id.into(), words: words.into(), code: code.into() }),
+            _ => Err(Error::invalid("the decision does not name the revision that was seen")
+                .with_hint("read the memory again")),
+        }
+    }
+}
+
+impl Memory {
+    /// What a decision about it must name. Code that has only shifted counts as the same.
+    #[doc(hidden)]
+    pub fn seen(&self) -> Seen {
+        let rivals = Vec::from_iter(self.rival_edits.iter().map(|rival| &rival.event));
+        let opponents =
+            Vec::from_iter(self.contradicted_by.iter().map(|other| (&other.id, &other.statement)));
+        let facts = (self.status, self.kind, self.severity, self.private, self.exempt, &self.tags);
+        let rest = serde_json::json!([
+            facts,
+            self.provenance,
+            self.valid_from,
+            self.valid_until,
+            self.links,
+            rivals,
+            opponents
+        ]);
+        let code = self.citations.iter().flat_map(|citation| {
+            let state = if citation.valid { "valid" } else { citation.state.as_str() };
+            let diff = citation
+                .diff
+                .iter()
+                .flat_map(|diff| diff.lines())
+                .filter(|line| !line.starts_with("@@"));
+            [&citation.id, state, citation.snippet.as_deref().unwrap_or_default()]
+                .into_iter()
+                .chain(diff)
+        });
+        Seen {
+            id: self.id.to_string(),
+            words: digest(&[&self.revision, &rest.to_string()]),
+            code: digest(&Vec::from_iter(code)),
+        }
+    }
+}
+
+impl Inspector<'_> {
+    /// The memories, unless one of them or its code is no longer as it was seen.
+    pub(super) fn as_seen(&self, seen: &[Seen]) -> Result<Vec<Memory>> {
+        let check = |seen: &Seen| {
+            self.named(&seen.id).and_then(|memory| seen.expect(&memory).map(|()| memory))
+        };
+        seen.iter().map(check).collect()
+    }
+}
