@@ -68,7 +68,7 @@ pub use store::Table;
 /// are hidden from these pages.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::code::{Shade, highlight};
+    pub use crate::code::{GitError, Shade, highlight};
     pub use crate::domain::encoding::text_of;
     pub use crate::domain::graph::Edge;
     pub use crate::domain::scope::Scope;

@@ -10,6 +10,7 @@ pub use checkout::baseline::Baseline;
 pub use checkout::editing::{read_exactly, remove_file, replace_file};
 pub use checkout::notes::{NoteFile, NoteFiles};
 pub use git::churn::Churn;
+pub use git::error::GitError;
 pub use git::note_history::NoteHistories;
 pub use language::{Shade, highlight};
 pub use track::{Past, Tracker};

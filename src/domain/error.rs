@@ -1,6 +1,8 @@
 //! The one error type: a kind to act on, a cause, and the next step.
 
+use std::panic::AssertUnwindSafe;
 use std::path::Path;
+use std::sync::Arc;
 use std::{fmt, io};
 
 use serde::Serialize;
@@ -41,13 +43,18 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     hint: Option<String>,
+    #[serde(skip)]
+    source: Option<Arc<AssertUnwindSafe<Source>>>,
 }
+
+/// It is only ever read, so it cannot be seen half changed after a panic.
+type Source = Box<dyn std::error::Error + Send + Sync>;
 
 impl Error {
     /// Makes an error. Messages often quote their input, so secrets in them are masked.
     pub fn new(kind: ErrorKind, message: impl AsRef<str>) -> Self {
         let message = secrets::mask(message.as_ref()).into_owned();
-        Self { kind, message, hint: None }
+        Self { kind, message, hint: None, source: None }
     }
 
     /// An error for input that breaks a rule.
@@ -57,7 +64,16 @@ impl Error {
 
     /// An error for a failed `action`, such as "read", on a file.
     pub fn io(action: &str, path: &Path, cause: &io::Error) -> Self {
+        let copy = cause.raw_os_error().map_or_else(
+            || io::Error::new(cause.kind(), cause.to_string()),
+            io::Error::from_raw_os_error,
+        );
         Self::new(ErrorKind::Io, format!("cannot {action} {}: {cause}", path.display()))
+            .caused_by(copy)
+    }
+
+    pub(crate) fn caused_by(self, source: impl Into<Source>) -> Self {
+        Self { source: Some(Arc::new(AssertUnwindSafe(source.into()))), ..self }
     }
 
     /// Adds the next step.
@@ -96,4 +112,8 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.source.as_ref().map(|source| &*source.0 as _)
+    }
+}

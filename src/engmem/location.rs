@@ -41,12 +41,14 @@ impl StoreSlot {
         let loose = checkout.root().join(LOOSE_STORE);
         let path = match (named, checkout.git()) {
             (Some(named), _) => checkout.working_dir().join(named),
-            (None, Some(git)) => {
+            (None, Ok(git)) => {
                 // Under the common directory, where `git clean` and branches cannot reach it.
                 let path = git.common_dir.join("engmem").join("memory.db");
                 // A database that came with the clone is someone else's, and is not trusted.
                 let is_adoptable = || {
-                    is_plain(&loose) && loose.is_file() && git.tracks(LOOSE_STORE) == Some(false)
+                    is_plain(&loose)
+                        && loose.is_file()
+                        && git.tolerate(git.tracks(LOOSE_STORE)) == Some(false)
                 };
                 if !path.exists() && is_adoptable() {
                     adopt(&loose, path, data_dir.as_deref())?
@@ -54,8 +56,8 @@ impl StoreSlot {
                     path
                 }
             }
-            (None, None) if is_plain(&loose) => loose.clone(),
-            (None, None) => {
+            (None, Err(_)) if is_plain(&loose) => loose.clone(),
+            (None, Err(_)) => {
                 return Err(Error::invalid(format!("{} is behind a symlink", loose.display()))
                     .with_hint("if you mean to use it, name it with --db"));
             }

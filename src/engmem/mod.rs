@@ -99,9 +99,8 @@ impl Engmem {
         if observations.is_empty() || self.store.opened().is_none() {
             return Ok(());
         }
-        let git = self.checkout.git().filter(|_| observations.has_checks());
-        let (checkout, commit) =
-            (self.checkout.name(), git.and_then(|git| git.commit_named("HEAD")));
+        let checkout = self.checkout.name();
+        let commit = observations.has_checks().then(|| self.checkout.head()).flatten();
         let record = |writer: &Writer| observations.record(writer, &checkout, commit.as_deref());
         let store = self.store.existing()?;
         if may_wait { store.write(record) } else { store.write_if_free(record) }

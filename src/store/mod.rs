@@ -198,11 +198,11 @@ impl From<rusqlite::Error> for Error {
             }
             Some(ErrorCode::SystemIoFailure) => "check the disk's space and health, and try again",
             Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
-                return damaged(&cause.to_string());
+                return damaged(&cause.to_string()).caused_by(cause);
             }
             _ => "if the store was edited by hand, `engmem rebuild` derives its tables again",
         };
-        Self::new(ErrorKind::Database, cause.to_string()).with_hint(hint)
+        Self::new(ErrorKind::Database, cause.to_string()).with_hint(hint).caused_by(cause)
     }
 }
 
@@ -211,13 +211,9 @@ fn damaged(cause: &str) -> Error {
 }
 
 fn naming_file(error: Error, path: &Path) -> Error {
-    if !matches!(error.kind(), ErrorKind::Database | ErrorKind::Damaged) {
-        return error;
-    }
-    let named = Error::new(error.kind(), format!("{}: {error}", path.display()));
-    match error.hint() {
-        Some(hint) => named.with_hint(hint),
-        None => named,
+    match error.kind() {
+        ErrorKind::Database | ErrorKind::Damaged => error.about(&path.display().to_string()),
+        _ => error,
     }
 }
 

@@ -255,6 +255,7 @@ fn migrate(connection: &mut Connection, migrations: Runner) -> Result<()> {
     migrations.set_grouped(true).run(connection).map(drop).map_err(|cause| {
         Error::new(ErrorKind::Database, format!("cannot migrate: {cause}"))
             .with_hint("the store was left as it was; check the disk's space and permissions")
+            .caused_by(cause)
     })
 }
 

@@ -1,6 +1,5 @@
 //! The review page, over HTTP and in a browser.
 
-use regex::Regex;
 use serde_json::json;
 
 use crate::mcp_client::Mcp;

@@ -9,7 +9,7 @@ use super::tree::Tree;
 use super::{Checkout, Entry};
 use crate::domain::citation::is_within;
 use crate::domain::diff::changed_lines;
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::Result;
 use crate::domain::id::digest;
 
 /// Past this many lines, files are noted by their digests alone.
@@ -84,8 +84,8 @@ impl Baseline {
     pub fn changes(&self, checkout: &Checkout) -> Result<BTreeMap<String, Option<usize>>> {
         let tree = Tree::new(checkout, None);
         let committed = match (checkout.git(), &self.commit, tree.commit()) {
-            (Some(git), Some(start), Some(_)) => git.changed_since(start).ok_or_else(git_failed)?,
-            (Some(git), None, Some(head)) => git.files_at(head).ok_or_else(git_failed)?,
+            (Ok(git), Some(start), Some(head)) => git.changed_between(start, head)?,
+            (Ok(git), None, Some(head)) => git.files_at(head)?,
             _ => Vec::new(),
         };
         let suspects: BTreeSet<String> = uncommitted(&tree)?
@@ -129,12 +129,7 @@ impl Baseline {
 
 fn uncommitted(tree: &Tree) -> Result<Vec<String>> {
     match tree.checkout.git() {
-        Some(git) => git.dirty_paths().ok_or_else(git_failed),
-        None => Ok(tree.listing().to_vec()),
+        Ok(git) => Ok(git.dirty_paths()?),
+        Err(_) => Ok(tree.listing().to_vec()),
     }
-}
-
-fn git_failed() -> Error {
-    Error::new(ErrorKind::Io, "git could not say what has changed in the checkout")
-        .with_hint("check that `git status` works there")
 }

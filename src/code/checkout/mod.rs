@@ -18,6 +18,7 @@ use std::sync::Arc;
 
 use super::git;
 use super::git::Git;
+use super::git::error::{GitError, GitResult};
 use super::language::SourceFile;
 use crate::domain::encoding::source_text;
 use crate::domain::error::{Error, ErrorKind, Result};
@@ -103,8 +104,26 @@ impl Checkout {
         &self.working_dir
     }
 
-    pub fn git(&self) -> Option<&Git> {
-        self.git.as_ref()
+    pub fn git(&self) -> GitResult<&Git> {
+        self.git.as_ref().ok_or(GitError::NotARepository)
+    }
+
+    /// Git's answer, for work that goes on without one. See [`Git::tolerate`].
+    pub fn ask_git<T>(&self, question: impl FnOnce(&Git) -> GitResult<T>) -> Option<T> {
+        self.git.as_ref().and_then(|git| git.tolerate(question(git)))
+    }
+
+    /// The checked-out commit, if there is one and git can say.
+    pub fn head(&self) -> Option<String> {
+        self.ask_git(Git::head).flatten()
+    }
+
+    /// What to tell the user if work has gone on without git.
+    pub fn git_warning(&self) -> Option<String> {
+        Some(format!(
+            "engmem went on without git's history, since {}",
+            self.git.as_ref()?.failure()?
+        ))
     }
 
     pub fn is_of_one_repository_with(&self, other: &Self) -> bool {
@@ -115,7 +134,7 @@ impl Checkout {
     }
 
     pub fn user(&self) -> Actor {
-        git::user(&self.root)
+        git::user(&self.root, self.git.as_ref())
     }
 
     /// The stored form of a path as someone typed it: relative to the root, with forward slashes,
@@ -220,7 +239,7 @@ impl Checkout {
             return Entry::Barred("it is engmem's own database".into());
         }
         let is_tracked =
-            || self.git.as_ref().and_then(|git| git.tracks(inside.to_str()?)) == Some(true);
+            || inside.to_str().and_then(|path| self.ask_git(|git| git.tracks(path))) == Some(true);
         if ignore_rules.cover(inside, metadata.is_dir()) && !is_tracked() {
             return Entry::Barred("git ignores it".into());
         }

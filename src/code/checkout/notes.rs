@@ -124,12 +124,12 @@ impl Checkout {
 impl Walk<'_> {
     fn is_ignored(&self, real: &Path) -> bool {
         let Some((git, inside)) =
-            self.checkout.git().zip(real.strip_prefix(self.checkout.root()).ok())
+            self.checkout.git().ok().zip(real.strip_prefix(self.checkout.root()).ok())
         else {
             return false;
         };
         self.rules.cover(inside, real.is_dir())
-            && inside.to_str().and_then(|path| git.tracks(path)) != Some(true)
+            && inside.to_str().and_then(|path| git.tolerate(git.tracks(path))) != Some(true)
     }
 
     fn file(&mut self, file: Result<PathBuf>, source: String) {

@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::ignored::IgnoreRules;
 use super::{Checkout, Entry, MAX_FILE_BYTES, entry_of};
-use crate::code::git::Objects;
+use crate::code::git::Git;
+use crate::code::git::error::{GitError, GitResult};
+use crate::code::git::objects::{Object, Objects};
 use crate::code::git::renames::Renames;
 use crate::code::language::SourceFile;
 use crate::domain::citation::is_within;
@@ -21,6 +23,7 @@ pub struct Tree<'a> {
     ignore_rules: IgnoreRules,
     /// Those that no thread is using.
     objects: Mutex<Vec<Objects>>,
+    gap: OnceLock<GitError>,
     kept: Mutex<(HashMap<String, Entry>, usize)>,
     listing: OnceLock<Vec<String>>,
     by_name: OnceLock<HashMap<String, Vec<usize>>>,
@@ -39,6 +42,7 @@ impl<'a> Tree<'a> {
             revision,
             ignore_rules: checkout.ignore_rules(),
             objects: Mutex::default(),
+            gap: OnceLock::new(),
             kept: Mutex::default(),
             listing: OnceLock::new(),
             by_name: OnceLock::new(),
@@ -53,11 +57,7 @@ impl<'a> Tree<'a> {
 
     /// The commit that this is, or that is checked out.
     pub fn commit(&self) -> Option<&str> {
-        self.head
-            .get_or_init(|| {
-                self.revision.clone().or_else(|| self.checkout.git()?.commit_named("HEAD"))
-            })
-            .as_deref()
+        self.head.get_or_init(|| self.revision.clone().or_else(|| self.checkout.head())).as_deref()
     }
 
     pub fn look(&self, path: &str) -> Entry {
@@ -98,25 +98,51 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// What stood at `path` in a commit. Barred if the commit is not here.
+    /// What stood at `path` in a commit. Barred if that cannot be read.
     pub fn look_at(&self, commit: &str, path: &str) -> Entry {
+        let inside = if path == "." { "" } else { path };
+        match self.in_commit(commit, |objects| objects.read(commit, inside, MAX_FILE_BYTES + 1)) {
+            Ok(Object::File(bytes)) => entry_of(path, &bytes),
+            Ok(Object::Folder) => Entry::Folder,
+            Ok(Object::Absent) => Entry::Absent,
+            Err(error) => Entry::Barred(error.to_string()),
+        }
+    }
+
+    fn in_commit<T>(
+        &self,
+        commit: &str,
+        read: impl FnOnce(&mut Objects) -> GitResult<T>,
+    ) -> GitResult<T> {
+        let git = self.checkout.git()?;
         let idle = || self.objects.lock().unwrap_or_else(PoisonError::into_inner);
         let spare = idle().pop();
-        let mut objects = spare.or_else(|| self.checkout.git().and_then(Objects::open));
-        let mut read = |path: &str| objects.as_mut()?.read(commit, path, MAX_FILE_BYTES + 1);
-        let entry = match read(if path == "." { "" } else { path }) {
-            Some((kind, bytes)) if kind == "blob" => entry_of(path, &bytes),
-            Some(_) => Entry::Folder,
-            None if read("").is_some() => Entry::Absent,
-            None => Entry::Barred("its commit is not in this clone".into()),
-        };
-        idle().extend(objects);
-        entry
+        let mut objects = spare.unwrap_or_else(|| Objects::new(git));
+        let answer = read(&mut objects);
+        idle().push(objects);
+        // A shallow clone, or a squash, leaves many pins without their commit.
+        if let Err(error) = &answer
+            && !matches!(error, GitError::NoSuchCommit(_))
+        {
+            git.tolerate::<()>(Err(error.clone()));
+            if self.revision.as_deref().is_none_or(|own| own == commit) {
+                self.gap.get_or_init(|| error.clone());
+            }
+        }
+        answer
+    }
+
+    /// Why something could not be read: of this tree's commit, or for the working tree, of any.
+    pub fn gap(&self) -> Option<&GitError> {
+        self.gap.get()
     }
 
     /// The names that git says a file of `commit` has had since, in order.
     pub fn names_since(&self, commit: &str, path: &str) -> Vec<String> {
-        let Some((git, head)) = self.checkout.git().zip(self.commit()) else { return Vec::new() };
+        let is_here = self.in_commit(commit, |objects| objects.has_commit(commit)).unwrap_or(false);
+        let (Ok(git), Some(head)) = (self.checkout.git(), self.commit()) else { return Vec::new() };
+        // Without that commit, what is staged can still be followed.
+        let commit = if is_here { commit } else { head };
         self.renames
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
@@ -127,9 +153,9 @@ impl<'a> Tree<'a> {
     pub fn listing(&self) -> &[String] {
         self.listing.get_or_init(|| {
             let mut paths = match &self.revision {
-                Some(commit) => {
-                    self.checkout.git().and_then(|git| git.files_at(commit)).unwrap_or_default()
-                }
+                Some(commit) => self
+                    .in_commit(commit, |_| self.checkout.git()?.files_at(commit))
+                    .unwrap_or_default(),
                 None => self.checkout.walk(),
             };
             paths.sort_unstable();
@@ -186,15 +212,16 @@ impl<'a> Tree<'a> {
 
     fn dirty_paths(&self) -> Option<&Vec<String>> {
         self.dirty
-            .get_or_init(|| self.checkout.git().filter(|_| self.revision.is_none())?.dirty_paths())
+            .get_or_init(|| {
+                self.revision.is_none().then(|| self.checkout.ask_git(Git::dirty_paths))?
+            })
             .as_ref()
     }
 
     /// Why a file that git knows is not on disk, although nobody deleted it.
     fn why_left_out(&self, path: &str) -> Option<&'static str> {
-        let left_out = self
-            .left_out
-            .get_or_init(|| self.checkout.git().map(|git| git.left_out()).unwrap_or_default());
+        let left_out =
+            self.left_out.get_or_init(|| self.checkout.ask_git(Git::left_out).unwrap_or_default());
         left_out
             .iter()
             .find(|(other, _)| is_within(path, other) || is_within(other, path))

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::code::Checkout;
+use super::Git;
+use super::error::GitResult;
 use crate::domain::citation::is_within;
 use crate::domain::time::Timestamp;
 
@@ -15,24 +16,23 @@ pub struct Churn {
 }
 
 impl Churn {
-    /// None if there is no history to read.
-    pub fn read(checkout: &Checkout, since: Timestamp) -> Option<Self> {
+    pub fn read(git: &Git, since: Timestamp) -> GitResult<Self> {
         let mut churn = Self::default();
-        for field in checkout.git()?.log_since(since.unix_seconds())? {
+        for field in git.log_since(since.unix_seconds())? {
             // No path begins with a slash.
             match field.strip_prefix('/').and_then(|header| header.split_once(' ')) {
                 Some((id, seconds)) => {
                     churn.positions.insert(id.to_owned(), churn.unix_seconds.len());
-                    churn.unix_seconds.push(seconds.trim().parse().ok()?);
+                    churn.unix_seconds.push(seconds.trim().parse().unwrap_or_default());
                 }
                 None => churn
                     .by_path
                     .entry(field.trim_start_matches('\n').to_owned())
                     .or_default()
-                    .push(churn.unix_seconds.len().checked_sub(1)?),
+                    .extend(churn.unix_seconds.len().checked_sub(1)),
             }
         }
-        Some(churn)
+        Ok(churn)
     }
 
     /// The commits since a time that touch any of these files or folders, each of which comes with

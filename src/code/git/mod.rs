@@ -1,18 +1,24 @@
 //! Git: finding a repository on disk, and asking the git program about it.
 //!
-//! Git is optional. Every question has "don't know" among its answers.
+//! Git is optional, and most work goes on without it. Work that does so passes the failure to
+//! [`Git::tolerate`], so that the user hears of it.
 
 pub mod churn;
+pub mod error;
 pub mod note_history;
+pub mod objects;
+mod program;
 pub mod renames;
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::BufRead;
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::{Arc, OnceLock};
 use std::{env, fs};
 
 use crate::domain::event::Actor;
 use crate::domain::id::is_lower_hex;
+use error::{GitError, GitResult};
+use program::Program;
 
 #[derive(Clone, Debug)]
 pub struct Git {
@@ -22,6 +28,7 @@ pub struct Git {
     git_dir: PathBuf,
     /// The folder that all of the repository's worktrees share.
     pub common_dir: PathBuf,
+    failure: Arc<OnceLock<GitError>>,
 }
 
 impl Git {
@@ -39,111 +46,119 @@ impl Git {
                 root: root.to_owned(),
                 git_dir,
                 common_dir,
+                failure: Arc::default(),
             })
         })
     }
 
+    fn program(&self, name: &'static str) -> Program {
+        Program::new(&self.root, name)
+    }
+
+    /// The answer, for work that can go on without it. History that a clone was made without is no failure.
+    pub fn tolerate<T>(&self, answer: GitResult<T>) -> Option<T> {
+        if let Err(error @ (GitError::Io(_) | GitError::Failed { .. })) = &answer {
+            self.failure.get_or_init(|| error.clone());
+        }
+        answer.ok()
+    }
+
+    /// The first failure that was tolerated.
+    pub fn failure(&self) -> Option<&GitError> {
+        self.failure.get()
+    }
+
+    pub fn is_partial(&self) -> bool {
+        let mut packs =
+            fs::read_dir(self.common_dir.join("objects/pack")).into_iter().flatten().flatten();
+        packs.any(|pack| pack.path().extension().is_some_and(|it| it == "promisor"))
+    }
+
+    /// Git has many words for an old object that a partial clone lacks, and no exit status.
+    fn of_history<T>(&self, answer: GitResult<T>) -> GitResult<T> {
+        match answer {
+            Err(GitError::Failed { .. }) if self.is_partial() => {
+                self.head().and(Err(GitError::Incomplete))
+            }
+            answer => answer,
+        }
+    }
+
+    /// The checked-out commit. None before the first one.
+    pub fn head(&self) -> GitResult<Option<String>> {
+        self.look_up_commit("HEAD")
+    }
+
     /// The full id of the commit that `revision` means.
-    pub fn commit_named(&self, revision: &str) -> Option<String> {
-        text(command(&self.root).args([
-            "rev-parse",
-            "--quiet",
-            "--verify",
-            "--end-of-options",
-            &format!("{revision}^{{commit}}"),
-        ]))
+    pub fn commit_named(&self, revision: &str) -> GitResult<String> {
+        // Git fails outright on some names, such as `@{upstream}` where there is none.
+        let found = self.look_up_commit(revision).or_else(|_| self.head().map(|_| None))?;
+        found.ok_or_else(|| GitError::NoSuchCommit(revision.to_owned()))
     }
 
-    /// Where the branch of `tip`, or else the checked-out one, left `commit`'s.
-    pub fn fork_point(&self, commit: &str, tip: Option<&str>) -> Option<String> {
-        text(command(&self.root).args([
-            "merge-base",
-            as_id(commit)?,
-            tip.map_or(Some("HEAD"), as_id)?,
-        ]))
+    fn look_up_commit(&self, revision: &str) -> GitResult<Option<String>> {
+        let name = format!("{revision}^{{commit}}");
+        self.program("rev-parse").args(["--quiet", "--verify", "--end-of-options", &name]).look_up()
     }
 
-    pub fn commits_after(&self, commit: &str) -> Option<Vec<String>> {
-        let listed = text(command(&self.root).args([
-            "rev-list",
-            &format!("{}..HEAD", as_id(commit)?),
-            "--",
-        ]))?;
-        Some(listed.lines().map(str::to_owned).collect())
+    /// Where the histories of two commits part. None if they have nothing in common here.
+    pub fn fork_point(&self, one: &str, other: &str) -> GitResult<Option<String>> {
+        self.program("merge-base").args([as_id(one)?, as_id(other)?]).look_up()
+    }
+
+    pub fn commits_between(&self, base: &str, tip: &str) -> GitResult<Vec<String>> {
+        let listed = self.program("rev-list").args([&range(base, tip)?, "--"]).text()?;
+        Ok(listed.lines().map(str::to_owned).collect())
     }
 
     /// For each commit, newest first, "/ID SECONDS" and then the files that it changed. A first
     /// commit, or the edge of a shallow clone, changed none.
-    pub fn log_since(&self, unix_seconds: i64) -> Option<Vec<String>> {
-        let since = format!("--max-age={}", unix_seconds.max(0));
-        let log = [
-            "log",
-            "-z",
-            "--topo-order",
-            "--no-show-signature",
-            "--no-renames",
-            "--name-only",
-            "--format=/%H %ct",
-            &since,
-        ];
-        fields(command(&self.root).args(["-c", "log.showRoot=false"]).args(log))
+    pub fn log_since(&self, unix_seconds: i64) -> GitResult<Vec<String>> {
+        self.names_since(unix_seconds, ["--topo-order", "--format=/%H %ct"])
     }
 
-    pub fn files_at(&self, commit: &str) -> Option<Vec<String>> {
-        fields(command(&self.root).args(["ls-tree", "-r", "-z", "--name-only", as_id(commit)?]))
+    /// Every path that a commit has removed or renamed since then.
+    pub fn removed_since(&self, unix_seconds: i64) -> GitResult<Vec<String>> {
+        self.names_since(unix_seconds, ["--diff-filter=D", "--format="])
+    }
+
+    fn names_since(&self, unix_seconds: i64, flags: [&str; 2]) -> GitResult<Vec<String>> {
+        let Some(head) = self.head()? else { return Ok(Vec::new()) };
+        let since = format!("--max-age={}", unix_seconds.max(0));
+        let log = self.program("log").args(flags);
+        self.of_history(
+            log.args(["-z", "--no-renames", "--name-only", &since, &head, "--"]).fields(),
+        )
+    }
+
+    pub fn files_at(&self, commit: &str) -> GitResult<Vec<String>> {
+        self.of_history(
+            self.program("ls-tree").args(["-r", "-z", "--name-only", as_id(commit)?]).fields(),
+        )
     }
 
     /// The files that differ from the checked-out commit, untracked ones too.
-    pub fn dirty_paths(&self) -> Option<Vec<String>> {
-        let status = [
-            "status",
-            "--porcelain",
-            "-z",
-            "--untracked-files=all",
-            "--no-renames",
-            "--ignore-submodules",
-        ];
-        Some(
-            fields(command(&self.root).args(status))?
-                .iter()
-                .filter_map(|entry| entry.get(3..))
-                .map(str::to_owned)
-                .collect(),
-        )
+    pub fn dirty_paths(&self) -> GitResult<Vec<String>> {
+        let status = self.program("status").args(["--porcelain", "-z", "--untracked-files=all"]);
+        let entries = status.args(["--no-renames", "--ignore-submodules"]).fields()?;
+        Ok(entries.iter().filter_map(|entry| entry.get(3..)).map(str::to_owned).collect())
     }
 
     /// The log of these files and folders as patches without context, newest first. Each commit
     /// begins with a line of U+0001, its id and its author's time.
-    pub fn patches(&self, paths: &[String], mut take_line: impl FnMut(&str)) -> Option<()> {
-        let log = [
-            "log",
-            "--topo-order",
-            "--no-show-signature",
-            "--format=%x01%H %at",
-            "-p",
-            "-U0",
-            "-M",
-            "-l0",
-        ];
-        let plainly = [
-            "--no-color",
-            "--no-ext-diff",
-            "--no-textconv",
-            "--no-prefix",
-            "--no-relative",
-            "--root",
-        ];
-        let mut command = command(&self.root);
-        command.args(["-c", "core.quotePath=false"]).args(log).args(plainly);
+    pub fn patches(&self, paths: &[String], mut take_line: impl FnMut(&str)) -> GitResult<()> {
+        let Some(head) = self.head()? else { return Ok(()) };
         // Git can follow only a single file beyond its present name.
-        if matches!(paths, [only] if self.root.join(only).is_file()) {
-            command.arg("--follow");
-        }
-        let mut process = command.arg("--").args(paths).stdout(Stdio::piped()).spawn().ok()?;
-        for line in BufReader::new(process.stdout.take()?).split(b'\n').map_while(Result::ok) {
-            take_line(&String::from_utf8_lossy(&line));
-        }
-        process.wait().ok().map(drop)
+        let follow =
+            matches!(paths, [only] if self.root.join(only).is_file()).then_some("--follow");
+        let log = self.program("log").args(["--topo-order", "--root", "--format=%x01%H %at"]);
+        // Without --text, a note that .gitattributes calls binary would have no history.
+        let log = log.args(["-p", "-U0", "--text", "-M", "-l0"]).args(follow);
+        let mut log = log.args([&head, "--"]).args(paths).start()?;
+        let read = (&mut log.output)
+            .split(b'\n')
+            .try_for_each(|line| line.map(|line| take_line(&String::from_utf8_lossy(&line))));
+        self.of_history(log.finish().and(read.map_err(GitError::from)))
     }
 
     /// The commits at which a shallow clone's history is cut off.
@@ -151,76 +166,34 @@ impl Git {
         fs::read_to_string(self.common_dir.join("shallow")).unwrap_or_default()
     }
 
-    /// Every path that a commit has removed or renamed since then.
-    pub fn removed_since(&self, unix_seconds: i64) -> Option<Vec<String>> {
-        let since = format!("--max-age={}", unix_seconds.max(0));
-        let log = [
-            "log",
-            "-z",
-            "--no-show-signature",
-            "--no-renames",
-            "--diff-filter=D",
-            "--name-only",
-            "--format=",
-            &since,
-        ];
-        fields(command(&self.root).args(log))
-    }
-
-    /// The files that differ between a commit and the checked-out one.
-    pub fn changed_since(&self, commit: &str) -> Option<Vec<String>> {
-        let diff = [
-            "diff-tree",
-            "-r",
-            "-z",
-            "--name-only",
-            "--no-renames",
-            "--ignore-submodules",
-            as_id(commit)?,
-            "HEAD",
-            "--",
-        ];
-        fields(command(&self.root).args(diff))
+    /// The files that differ between two commits.
+    pub fn changed_between(&self, one: &str, other: &str) -> GitResult<Vec<String>> {
+        let diff = self.program("diff-tree").args(["-r", "-z", "--name-only", "--no-renames"]);
+        self.of_history(
+            diff.args(["--ignore-submodules", as_id(one)?, as_id(other)?, "--"]).fields(),
+        )
     }
 
     /// What the commits after `base`, up to `tip`, did to files, newest first: "/ID" for each commit,
     /// and for each file a status and its name, or for a rename its two names.
-    pub fn name_changes(&self, base: &str, tip: &str) -> Option<Vec<String>> {
-        let log = [
-            "log",
-            "-z",
-            "--topo-order",
-            "--no-show-signature",
-            "-M",
-            "--name-status",
-            "--format=/%H",
-        ];
-        fields(
-            command(&self.root)
-                .args(log)
-                .args([&format!("{}..{}", as_id(base)?, as_id(tip)?), "--"]),
-        )
+    pub fn name_changes(&self, base: &str, tip: &str) -> GitResult<Vec<String>> {
+        let log = self.program("log").args(["-z", "--topo-order", "-M", "--name-status"]);
+        self.of_history(log.args(["--format=/%H", &range(base, tip)?, "--"]).fields())
     }
 
     /// The same, for what is staged.
-    pub fn staged_name_changes(&self) -> Option<Vec<String>> {
-        fields(command(&self.root).args([
-            "diff-index",
-            "--cached",
-            "-z",
-            "-M",
-            "--name-status",
-            "HEAD",
-            "--",
-        ]))
+    pub fn staged_name_changes(&self) -> GitResult<Vec<String>> {
+        self.program("diff-index")
+            .args(["--cached", "-z", "-M", "--name-status", "HEAD", "--"])
+            .fields()
     }
 
     /// Paths that git knows and has not put on disk, each with the reason.
-    pub fn left_out(&self) -> Vec<(String, &'static str)> {
+    pub fn left_out(&self) -> GitResult<Vec<(String, &'static str)>> {
         if !self.git_dir.join("info/sparse-checkout").exists()
             && !self.root.join(".gitmodules").exists()
         {
-            return Vec::new();
+            return Ok(Vec::new());
         }
         let left_out = |entry: &String| {
             let (details, path) = entry.split_once('\t')?;
@@ -233,77 +206,34 @@ impl Git {
             };
             Some((path.to_owned(), why))
         };
-        fields(command(&self.root).args(["ls-files", "-z", "-t", "--stage"]))
-            .unwrap_or_default()
-            .iter()
-            .filter_map(left_out)
-            .collect()
+        let entries = self.program("ls-files").args(["-z", "-t", "--stage"]).fields()?;
+        Ok(entries.iter().filter_map(left_out).collect())
     }
 
-    /// None if git could not say.
-    pub fn tracks(&self, path: &str) -> Option<bool> {
-        output(command(&self.root).args(["ls-files", "-z", "--", path]))
-            .map(|listed| !listed.is_empty())
-    }
-}
-
-/// One git process that answers any number of requests for old files.
-pub struct Objects {
-    process: Child,
-    replies: BufReader<ChildStdout>,
-}
-
-impl Objects {
-    pub fn open(git: &Git) -> Option<Self> {
-        let mut process = command(&git.root)
-            .args(["cat-file", "--batch"])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .ok()?;
-        Some(Self { replies: BufReader::new(process.stdout.take()?), process })
-    }
-
-    /// The type of the object at `path`, and up to `limit` of its bytes.
-    pub fn read(&mut self, commit: &str, path: &str, limit: u64) -> Option<(String, Vec<u8>)> {
-        // Git would read a second request after a line end, and give up at a path that climbs out.
-        if path.contains(['\n', '\r', '\0'])
-            || path.split('/').any(|part| matches!(part, "." | ".."))
-        {
-            return None;
-        }
-        self.process
-            .stdin
-            .as_mut()?
-            .write_all(format!("{}:{path}\n", as_id(commit)?).as_bytes())
-            .ok()?;
-        let mut header = String::new();
-        self.replies.read_line(&mut header).ok()?;
-        let mut words = header.trim_end().rsplit(' ');
-        let (size, kind): (u64, _) = (words.next()?.parse().ok()?, words.next()?);
-        let (mut object, mut bytes) = (self.replies.by_ref().take(size + 1), Vec::new());
-        object.by_ref().take(size.min(limit)).read_to_end(&mut bytes).ok()?;
-        io::copy(&mut object, &mut io::sink()).ok()?;
-        Some((kind.to_owned(), bytes))
-    }
-}
-
-impl Drop for Objects {
-    fn drop(&mut self) {
-        // Waiting closes its input first, on which it ends.
-        let _ = self.process.wait();
+    pub fn tracks(&self, path: &str) -> GitResult<bool> {
+        Ok(!self.program("ls-files").args(["-z", "--", path]).text()?.is_empty())
     }
 }
 
 /// A pin's commit comes from anyone, and must not pass for an option or an expression.
-fn as_id(commit: &str) -> Option<&str> {
-    (matches!(commit.len(), 40 | 64) && is_lower_hex(commit)).then_some(commit)
+fn as_id(commit: &str) -> GitResult<&str> {
+    let is_id = matches!(commit.len(), 40 | 64) && is_lower_hex(commit);
+    is_id.then_some(commit).ok_or_else(|| GitError::NoSuchCommit(commit.to_owned()))
 }
 
-/// Git's idea of the user in `folder`, or else the system's.
-pub fn user(folder: &Path) -> Actor {
-    let settings = text(command(folder).args(["config", "--get-regexp", r"^user\.(name|email)$"]))
-        .unwrap_or_default();
+fn range(base: &str, tip: &str) -> GitResult<String> {
+    Ok(format!("{}..{}", as_id(base)?, as_id(tip)?))
+}
+
+/// Git's idea of the user in `folder`, or else the system's. Outside a repository git need not be installed.
+pub fn user(folder: &Path, git: Option<&Git>) -> Actor {
+    let settings =
+        Program::new(folder, "config").args(["--get-regexp", r"^user\.(name|email)$"]).look_up();
+    let settings = match git {
+        Some(git) => git.tolerate(settings),
+        None => settings.ok(),
+    };
+    let settings = settings.flatten().unwrap_or_default();
     let setting = |key: &str| {
         settings.lines().rev().find_map(|line| line.strip_prefix(key)).map(str::to_owned)
     };
@@ -317,36 +247,4 @@ pub fn user(folder: &Path) -> Actor {
         email: variable("GIT_AUTHOR_EMAIL").or_else(|| setting("user.email ")),
         client: None,
     }
-}
-
-fn command(folder: &Path) -> Command {
-    let mut command = Command::new("git");
-    // No file name is a pattern, no monitor program runs, and the index is never written.
-    command.args(["--literal-pathspecs", "--no-optional-locks", "-c", "core.fsmonitor=false"]);
-    // A partial clone would otherwise contact its remote for an old file.
-    command.env("GIT_NO_LAZY_FETCH", "1");
-    // Inside a git hook these point at the hook's repository, which need not be this one.
-    for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"] {
-        command.env_remove(name);
-    }
-    command.current_dir(folder).stdin(Stdio::null()).stderr(Stdio::null());
-    command
-}
-
-fn output(command: &mut Command) -> Option<Vec<u8>> {
-    command.output().ok().filter(|output| output.status.success()).map(|output| output.stdout)
-}
-
-fn text(command: &mut Command) -> Option<String> {
-    Some(String::from_utf8_lossy(&output(command)?).trim().to_owned())
-}
-
-/// Output that is separated by NULs.
-fn fields(command: &mut Command) -> Option<Vec<String>> {
-    Some(
-        String::from_utf8_lossy(&output(command)?)
-            .split_terminator('\0')
-            .map(str::to_owned)
-            .collect(),
-    )
 }

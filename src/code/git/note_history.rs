@@ -1,9 +1,10 @@
 //! When each part of a note was written, from one pass over git's log.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::code::checkout::Checkout;
+use super::Git;
+use super::error::GitResult;
 use crate::domain::time::Timestamp;
 
 /// Past this much of the log, older commits are left out, as if the clone were shallow.
@@ -55,10 +56,12 @@ impl NoteHistory {
 pub struct NoteHistories(HashMap<String, NoteHistory>);
 
 impl NoteHistories {
-    /// Empty outside git.
-    pub fn of(checkout: &Checkout, paths: &[String]) -> Self {
-        let mut writing = Self::default();
-        let Some(git) = checkout.git().filter(|_| !paths.is_empty()) else { return writing };
+    /// The history of the `notes` that lie in or at `paths`.
+    pub fn of(git: &Git, paths: &[String], notes: &HashSet<String>) -> GitResult<Self> {
+        let mut histories = Self::default();
+        if paths.is_empty() {
+            return Ok(histories);
+        }
         let (edge, mut bytes) = (git.shallow_edge(), 0);
         // What each renamed file is called now.
         let mut later_names: HashMap<String, String> = HashMap::new();
@@ -81,13 +84,14 @@ impl NoteHistories {
             } else if line.starts_with("diff --git ") {
                 (note, in_hunks) = (None, false);
             } else if in_hunks {
-                let edit = note.as_ref().and_then(|note| writing.0.get_mut(note)?.edits.last_mut());
+                let edit =
+                    note.as_ref().and_then(|note| histories.0.get_mut(note)?.edits.last_mut());
                 match (edit.filter(|_| bytes < MAX_LOG_BYTES), line.as_bytes().first()) {
                     (Some(edit), Some(b'+')) => edit.added.extend([&line[1..], "\n"]),
                     (Some(edit), Some(b'-')) => edit.removed.extend([&line[1..], "\n"]),
                     _ => {}
                 }
-                bytes += line.len();
+                bytes += note.as_ref().map_or(0, |_| line.len());
             } else if let Some(name) = line.strip_prefix("rename from ") {
                 old_name = Some(name.to_owned());
             } else if let Some((old, new)) =
@@ -96,13 +100,18 @@ impl NoteHistories {
                 later_names.insert(old, present(&later_names, new));
             } else if let Some(name) = line.strip_prefix("+++ ") {
                 let name = present(&later_names, name.trim_end_matches('\t'));
-                let edit =
-                    Edit { commit: commit.clone(), added: String::new(), removed: String::new() };
-                writing.0.entry(name.clone()).or_default().edits.push(edit);
-                (note, in_hunks) = (Some(name), true);
+                (note, in_hunks) = (Some(name).filter(|name| notes.contains(name)), true);
+                if let Some(name) = &note {
+                    let edit = Edit {
+                        commit: commit.clone(),
+                        added: String::new(),
+                        removed: String::new(),
+                    };
+                    histories.0.entry(name.clone()).or_default().edits.push(edit);
+                }
             }
-        });
-        writing
+        })?;
+        Ok(histories)
     }
 
     /// The commit that began the note.

@@ -22,14 +22,15 @@ impl Renames {
     pub fn names_since(&mut self, git: &Git, head: &str, commit: &str, path: &str) -> Vec<String> {
         if self.reached.is_none() {
             self.reached = Some(head.to_owned());
-            self.note(git.staged_name_changes());
+            self.note(git.tolerate(git.staged_name_changes()));
         }
         let tip = self.reached.clone().unwrap_or_default();
         if commit != tip
             && self.covered.insert(commit.to_owned())
-            && let Some(base) = git.fork_point(commit, Some(&tip)).filter(|base| *base != tip)
+            && let Some(base) =
+                git.tolerate(git.fork_point(commit, &tip)).flatten().filter(|base| *base != tip)
         {
-            self.note(git.name_changes(&base, &tip));
+            self.note(git.tolerate(git.name_changes(&base, &tip)));
             self.reached = Some(base);
         }
         let next = |name: &str| self.fates.get(name).cloned().flatten();

@@ -17,6 +17,7 @@ use std::collections::BTreeSet;
 use super::checkout::corpus::Corpus;
 use super::checkout::tree::Tree;
 use super::checkout::{Checkout, Entry};
+use super::git::error::GitError;
 use crate::domain::citation::{Lead, Pin, Verdict, landmark};
 use crate::domain::vocabulary::CitationState;
 pub use past::Past;
@@ -40,6 +41,11 @@ impl<'a> Tracker<'a> {
 
     pub fn checkout(&self) -> &'a Checkout {
         self.tree.checkout
+    }
+
+    /// Why some of the history that it needed could not be read.
+    pub fn gap(&self) -> Option<&GitError> {
+        self.tree.gap()
     }
 
     /// Every file that may be cited, sorted.

@@ -127,10 +127,10 @@ impl<'a> Past<'a> {
 
     fn paths(&self) -> &HashMap<String, BTreeSet<String>> {
         self.paths.get_or_init(|| {
-            let git = self.tracker.checkout().git();
+            let checkout = self.tracker.checkout();
             let removed = self
                 .since
-                .and_then(|since| git?.removed_since(since.unix_seconds()))
+                .and_then(|since| checkout.ask_git(|git| git.removed_since(since.unix_seconds())))
                 .unwrap_or_default();
             let mut paths: HashMap<String, BTreeSet<String>> = HashMap::new();
             for path in self

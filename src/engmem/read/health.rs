@@ -7,8 +7,9 @@ use serde::Serialize;
 use super::inspect::Inspector;
 use super::memory::{Citation, Memory};
 use crate::code::Tracker;
+use crate::domain::citation::Pin;
 use crate::domain::corroboration::{Band, band};
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::HealthStatus;
@@ -136,6 +137,8 @@ pub struct Health {
     /// The memories that have no links, if they were asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub orphans: Option<Vec<MemoryId>>,
+    /// What could not be done in full.
+    pub warnings: Vec<String>,
 }
 
 /// How many memories came out each way.
@@ -203,8 +206,10 @@ impl Engmem {
                 a.status.cmp(&b.status).then(a.confidence.total_cmp(&b.confidence)).then(by_count)
             });
             let orphans = check.include_graph.then(|| inspector.reader.orphans()).transpose()?;
-            Ok(Health {
-                checked_at: now,
+            let unread_base = base.as_ref().and_then(|base| base.tracker.gap()).map(|why| {
+                format!("the base could not be read, so all that is stale counts as broken by this change: {why}")
+            });
+            Ok(Health { warnings: unread_base.into_iter().chain(inspector.tracker.checkout().git_warning()).collect(), checked_at: now,
                 since: base.map(|base| base.commit),
                 summary,
                 entries,
@@ -225,20 +230,20 @@ struct Base<'a> {
 impl<'a> Base<'a> {
     fn new(inspector: &Inspector<'a>, revision: &str) -> Result<Self> {
         let checkout = inspector.tracker.checkout();
-        let Some((git, named)) =
-            checkout.git().and_then(|git| Some((git, git.commit_named(revision)?)))
-        else {
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                format!("\"{revision}\" is not a commit in this checkout"),
-            )
-            .with_hint("check the name; in a shallow clone, fetch it first"));
-        };
+        let git = checkout.git()?;
+        let (named, head) = (git.commit_named(revision)?, git.head()?);
+        let head = head.as_ref().unwrap_or(&named);
         // What the other branch has done since the two parted is not part of this change.
-        let commit = git.fork_point(&named, None).unwrap_or(named);
+        let commit = git.fork_point(&named, head)?.unwrap_or_else(|| named.clone());
         let own_commits =
-            git.commits_after(&commit).into_iter().flatten().chain([commit.clone()]).collect();
+            git.commits_between(&commit, head)?.into_iter().chain([commit.clone()]).collect();
         Ok(Self { tracker: Tracker::at(checkout, commit.clone()), commit, own_commits })
+    }
+
+    /// Only a base that was read in full can excuse a change: the code may be in what was not read.
+    fn was_broken(&self, pin: &Pin) -> bool {
+        let is_whole = || self.tracker.gap().is_none();
+        is_whole() && self.tracker.check(pin, None).state.is_broken() && is_whole()
     }
 
     fn keep_newly_broken(&self, inspector: &Inspector, entry: &mut Verification) -> Result<()> {
@@ -251,7 +256,7 @@ impl<'a> Base<'a> {
                 .flat_map(|cited| &cited.pins);
             pins.any(|pin| {
                 pin.commit.as_ref().is_some_and(|commit| self.own_commits.contains(commit))
-                    || self.tracker.check(pin, None).state.is_valid()
+                    || !self.was_broken(pin)
             })
         });
         Ok(())

@@ -41,7 +41,7 @@ impl Engmem {
         let top = self.checkout.relative(folder)?;
         self.check_if_few(now)?;
         let since = now.plus_days(-Overview::CHURN_DAYS).unwrap_or(now);
-        let churn = Churn::read(&self.checkout, since);
+        let churn = self.checkout.ask_git(|git| Churn::read(git, since));
         self.inspect(now, |inspector| {
             let (reader, checkout) = (inspector.reader, inspector.tracker.checkout().name());
             let conflicts = reader.open_conflicts()?.into_iter();

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::code::GitError;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Soundness;
@@ -71,9 +72,11 @@ fn finding(name: &'static str, outcome: Result<Outcome>) -> Finding {
 
 impl Engmem {
     /// What the user should know whatever they are doing: settings that were passed over, a store on
-    /// a network file system, a clock that has been set back, and a store that is gone.
+    /// a network file system, a clock that has been set back, a store that is gone, and a failure
+    /// of git in the calls so far.
     pub fn cautions(&mut self, now: Timestamp) -> Vec<String> {
         let mut cautions = self.config.warnings.clone();
+        cautions.extend(self.checkout.git_warning());
         cautions.extend(self.on_network().map(|detail| format!("{detail}; {LOCAL_DISK}")));
         // A store that cannot be opened is reported by whatever needs it.
         cautions.extend(self.clock_set_back(now).ok().flatten());
@@ -137,6 +140,7 @@ impl Engmem {
                 |detail| fault(detail, LOCAL_DISK),
             ),
         ));
+        checks.push(finding("git", self.check_git()));
         checks.push(finding("backups", self.check_backups()));
         checks.push(finding("clients", self.check_clients()));
         Diagnosis { sound: checks.iter().all(|check| check.status != Soundness::Fault), checks }
@@ -278,6 +282,20 @@ impl Engmem {
             ),
             (.., Some(clock)) => warning(clock, "set the clock right"),
             _ => fine("no patch or event is left half way"),
+        }
+    }
+
+    fn check_git(&self) -> Result<Outcome> {
+        const WITHOUT: &str = "until git works here, engmem follows code without its history";
+        match self.checkout.git().and_then(|git| git.head().map(|_| git)) {
+            Ok(git) if git.is_partial() => warning(
+                GitError::Incomplete.to_string(),
+                "`import` and `health --since` read old files; give them a clone without --filter",
+            ),
+            Ok(_) => fine("it can read this repository"),
+            Err(error @ GitError::NotARepository) => fine(error.to_string()),
+            Err(error @ GitError::Io(_)) => warning(error.to_string(), WITHOUT),
+            Err(error) => fault(error.to_string(), WITHOUT),
         }
     }
 

@@ -53,8 +53,7 @@ impl Engmem {
         let Some(_lock) = try_lock(&sibling(self.path(), ".recompute"))? else {
             return Ok(Recomputed { stepped_aside: true, ..report });
         };
-        let (checkout, commit) =
-            (self.checkout.name(), self.checkout.git().and_then(|git| git.commit_named("HEAD")));
+        let (checkout, commit) = (self.checkout.name(), self.checkout.head());
         let live = Selection { statuses: Status::LIVE.into(), ..Selection::default() };
         let store = self.store.existing()?;
         let run = store.write(|writer| writer.begin_run(&checkout, commit.as_deref(), now))?;
@@ -63,11 +62,11 @@ impl Engmem {
         // Scores lie in this order. In any other, each batch would rewrite most of a large table's pages.
         ids.sort_unstable();
         let churn = oldest
-            .map_or_else(|| Some(Churn::default()), |since| Churn::read(&self.checkout, since));
-        if churn.is_none() {
-            report.warnings.push(
-                "git's history could not be read, so churn is as it was last recorded".into(),
-            );
+            .map_or_else(|| Ok(Churn::default()), |since| Churn::read(self.checkout.git()?, since));
+        if let Err(why) = &churn {
+            report.warnings.push(format!(
+                "git's history could not be read, so churn is as it was last recorded: {why}"
+            ));
         }
 
         // One tracker serves every batch, so that the repository is searched once.
@@ -78,7 +77,7 @@ impl Engmem {
             store.read(|reader| {
                 let inspector =
                     Inspector::new(reader, &tracker, &self.config, &self.observations, now);
-                Inspector { churn: churn.as_ref(), ..inspector }.each(batch, |_, memory| {
+                Inspector { churn: churn.as_ref().ok(), ..inspector }.each(batch, |_, memory| {
                     match memory {
                         Ok(memory) => {
                             report.citations += memory.citations.len();

@@ -18,7 +18,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches};
 use engmem::{Engmem, Error, ModelChoice, Options, Result};
 
-use crate::mcp;
+use crate::{hints, mcp};
 use commands::{Command, Invocation};
 use context::{Context, Outcome};
 use grammar::Cli;
@@ -54,7 +54,7 @@ pub fn run() -> ExitCode {
         Ok(Outcome::CheckFailed) => ExitCode::from(1),
         Ok(Outcome::Unreadable) => ExitCode::from(2),
         Ok(Outcome::Failed) => ExitCode::from(3),
-        Err(error) => Output::new(json).fail(&error),
+        Err(error) => Output::new(json).fail(&hints::for_a_person(error)),
     }
 }
 

@@ -11,6 +11,7 @@ use tokio::sync::oneshot;
 
 use super::arguments::Arguments;
 use super::tools;
+use crate::hints;
 
 /// After this long without a call, the store is closed.
 const LULL: Duration = Duration::from_millis(250);
@@ -57,7 +58,7 @@ fn work(inbox: &Receiver<Call>, options: &Options, clock: fn() -> Result<Timesta
             };
             tools::call(engmem, &call.tool, &mut call.arguments, &call.client, clock()?)
         };
-        let reply = answer().unwrap_or_else(|error| json!({ "error": error }));
+        let reply = answer().unwrap_or_else(|error| json!({ "error": hints::for_an_agent(error) }));
         let _ = call.reply_to.send(reply);
         opened.iter_mut().for_each(Engmem::record_reads);
     }

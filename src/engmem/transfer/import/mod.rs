@@ -178,6 +178,7 @@ impl Engmem {
 
         let (has_erased, store) = (planner.has_erased, self.store.existing()?);
         planner.finish(report);
+        report.warnings.extend(pinner.warning());
         if has_erased {
             store.scrub()?;
         } else if report.imported >= WORTH_COMPACTING && store.is_on_disk() {

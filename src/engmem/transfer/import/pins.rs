@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use super::sources::Item;
 use super::{Gathered, ImportOptions};
-use crate::code::{NoteHistories, Past, Tracker};
+use crate::code::{GitError, NoteHistories, Past, Tracker};
 use crate::domain::citation::{MAX_CITATIONS, Pin};
 use crate::domain::content::check_count;
 use crate::domain::error::Result;
@@ -23,6 +23,8 @@ pub struct Pinner<'a> {
     reads_prose: bool,
     /// Git is asked nothing if no note has changed.
     history: OnceLock<(NoteHistories, Past<'a>)>,
+    /// Why the notes' history could not be read.
+    failure: OnceLock<GitError>,
 }
 
 /// What a note cites that its memory does not yet.
@@ -61,14 +63,27 @@ impl<'a> Pinner<'a> {
             note_files,
             reads_prose: !options.no_auto_cite,
             history: OnceLock::new(),
+            failure: OnceLock::new(),
         }
     }
 
     fn history(&self) -> &(NoteHistories, Past<'a>) {
         self.history.get_or_init(|| {
-            let writing = NoteHistories::of(self.tracker.checkout(), &self.tops);
-            let past = Past::new(self.tracker, writing.start());
-            (writing, past)
+            let read = |git| NoteHistories::of(git, &self.tops, &self.note_files);
+            let histories = self.tracker.checkout().git().and_then(read).unwrap_or_else(|error| {
+                self.failure.get_or_init(|| error);
+                NoteHistories::default()
+            });
+            let past = Past::new(self.tracker, histories.start());
+            (histories, past)
+        })
+    }
+
+    /// Says so if history is there, but could not be used.
+    pub fn warning(&self) -> Option<String> {
+        let error = self.failure.get().or(self.tracker.gap())?;
+        (!matches!(error, GitError::NotARepository)).then(|| {
+            format!("the code that the notes were written about could not be read, so earlier drift may not show: {error}")
         })
     }
 
@@ -79,10 +94,10 @@ impl<'a> Pinner<'a> {
         {
             return None;
         }
-        let (writing, source) = (&self.history().0, &item.origin.source);
+        let (histories, source) = (&self.history().0, &item.origin.source);
         let commit = match (&note.identity, &note.anchor) {
-            (Identity::File, _) => writing.first(source),
-            (_, anchor) => writing.of_words(source, [anchor.as_deref()?]),
+            (Identity::File, _) => histories.first(source),
+            (_, anchor) => histories.of_words(source, [anchor.as_deref()?]),
         };
         commit.map(|commit| commit.at)
     }
@@ -113,11 +128,11 @@ impl<'a> Pinner<'a> {
         if named.is_empty() && declared.is_empty() {
             return Ok(cites);
         }
-        let ((writing, past), source) = (self.history(), &item.origin.source);
+        let ((histories, past), source) = (self.history(), &item.origin.source);
         let wrote = |words: &mut dyn Iterator<Item = &str>| {
             let words: Vec<&str> = words.collect();
             let commit =
-                writing.of_words(source, words.iter().copied().chain(note.anchor.as_deref()));
+                histories.of_words(source, words.iter().copied().chain(note.anchor.as_deref()));
             commit.filter(|_| !words.is_empty()).map(|commit| commit.id.as_str())
         };
         let mut pins: Vec<(Pin, bool)> = Vec::new();

@@ -110,7 +110,7 @@ impl Engmem {
                 log::FOLDER
             ));
         }
-        let dirty = self.checkout.git().and_then(|git| git.dirty_paths()).unwrap_or_default();
+        let dirty = self.checkout.ask_git(|git| git.dirty_paths()).unwrap_or_default();
         synced.uncommitted = dirty.iter().filter(|path| is_within(path, log::FOLDER)).count();
         let store = self.store.existing()?;
         if !check

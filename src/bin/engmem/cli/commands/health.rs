@@ -49,7 +49,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     let mut collection = args.dir.open(engmem, None, out)?;
     let (health, in_place) = (collection.health(&check, *now)?, collection.in_place());
     if out.json && args.summary {
-        out.result(&json!({ "checked_at": health.checked_at, "since": health.since, "summary": health.summary }), |_, _| {});
+        out.result(&json!({ "checked_at": health.checked_at, "since": health.since, "summary": health.summary, "warnings": health.warnings }), |_, _| {});
     } else {
         out.result(&health, |out, health| {
             match if args.markdown { Format::Markdown } else { args.format } {
@@ -61,6 +61,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
             }
         });
     }
+    out.warn(&health.warnings);
     match (health.summary.total, in_place) {
         (0, Some(folder)) => out.remark(format!("There are no notes in {folder}.")),
         (0, None) => render::explain_emptiness(context, "There are no memories to check."),

@@ -6,7 +6,9 @@ use super::{EXPIRED, needs_attention, public_preview, totals};
 use crate::text::printable;
 
 pub fn annotations(health: &Health, summary_only: bool) -> Vec<String> {
-    let mut lines = Vec::new();
+    let mut lines = Vec::from_iter(
+        health.warnings.iter().map(|warning| format!("::warning::{}", data(warning))),
+    );
     for entry in health.entries.iter().filter(|_| !summary_only).filter(needs_attention) {
         let title = property(&format!("Memory {} is {}", entry.short_id, entry.status));
         let message =

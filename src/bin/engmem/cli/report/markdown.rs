@@ -16,6 +16,12 @@ const MAX_ORPHANS_SHOWN: usize = 50;
 
 pub fn report(health: &Health, summary_only: bool) -> String {
     let mut page = format!("{MARKER}\n## Memory health\n\n{}\n", totals(health));
+    page.extend(
+        health
+            .warnings
+            .iter()
+            .map(|warning| format!("\n**Warning:** {}\n", escaped(&printable(warning)))),
+    );
     let mut sections = health
         .entries
         .iter()

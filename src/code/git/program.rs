@@ -1,0 +1,141 @@
+//! Running git so that it changes nothing, fetches nothing, and prints the same for every user.
+
+use std::ffi::OsStr;
+use std::io::{BufReader, Read};
+use std::path::Path;
+use std::process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio};
+use std::thread::{self, JoinHandle};
+
+use super::error::{GitError, GitResult};
+
+/// No file name is a pattern, and the index is never written.
+const OPTIONS: [&str; 2] = ["--literal-pathspecs", "--no-optional-locks"];
+
+/// Settings that run a program or change the output, and that no flag overrides.
+const SETTINGS: [&str; 5] = [
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "core.bigFileThreshold=512m",
+    "log.follow=false",
+    "log.showRoot=false",
+];
+
+/// Inside a git hook the first four point at the hook's repository, which need not be this one.
+const UNSET: [&str; 8] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_DIFF_OPTS",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+];
+
+/// For every command that compares files. The limit on renames is git's default.
+const PLAIN_DIFF: [&str; 9] = [
+    "--no-color",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--no-relative",
+    "--no-prefix",
+    "--submodule=short",
+    "--diff-algorithm=myers",
+    "-O/dev/null",
+    "-l1000",
+];
+
+const PLAIN_LOG: [&str; 2] = ["--no-show-signature", "--encoding=UTF-8"];
+
+/// One run of a git command.
+pub struct Program {
+    name: &'static str,
+    command: Command,
+}
+
+impl Program {
+    pub fn new(folder: &Path, name: &'static str) -> Self {
+        let mut command = Command::new("git");
+        command.args(OPTIONS).args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).arg(name);
+        if name == "log" {
+            command.args(PLAIN_LOG);
+        }
+        if name == "log" || name.starts_with("diff") {
+            command.args(PLAIN_DIFF);
+        }
+        for variable in UNSET {
+            command.env_remove(variable);
+        }
+        // A partial clone would otherwise contact its remote for an old file.
+        command.env("GIT_NO_LAZY_FETCH", "1").current_dir(folder).stdin(Stdio::null());
+        Self { name, command }
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    /// What it prints. None for exit status 1, by which a look-up says that it found nothing.
+    pub fn look_up(mut self) -> GitResult<Option<String>> {
+        let output = self.command.output()?;
+        if output.status.code() == Some(1) {
+            return Ok(None);
+        }
+        self.printed(&output).map(|text| Some(text.trim().to_owned()))
+    }
+
+    pub fn text(mut self) -> GitResult<String> {
+        let output = self.command.output()?;
+        self.printed(&output)
+    }
+
+    /// Output that is separated by NULs.
+    pub fn fields(self) -> GitResult<Vec<String>> {
+        Ok(self.text()?.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    fn printed(&self, output: &Output) -> GitResult<String> {
+        match output.status.success() {
+            true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+            false => Err(GitError::failed(self.name, &output.stderr)),
+        }
+    }
+
+    pub fn start(mut self) -> GitResult<Running> {
+        let command = self.command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = command.stderr(Stdio::piped()).spawn()?;
+        let (Some(input), Some(output), Some(mut errors)) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        else {
+            return Err(GitError::failed(self.name, b""));
+        };
+        // Git would stop if it filled a pipe that nobody reads.
+        let complaints = thread::Builder::new().spawn(move || {
+            let mut said = Vec::new();
+            errors.read_to_end(&mut said).map(|_| said).unwrap_or_default()
+        })?;
+        Ok(Running { name: self.name, input, output: BufReader::new(output), child, complaints })
+    }
+}
+
+/// A command whose output is read as it comes.
+pub struct Running {
+    name: &'static str,
+    pub input: ChildStdin,
+    pub output: BufReader<ChildStdout>,
+    child: Child,
+    complaints: JoinHandle<Vec<u8>>,
+}
+
+impl Running {
+    /// Closes its pipes, on which it ends, and says how it did.
+    pub fn finish(self) -> GitResult<()> {
+        let Self { name, input, output, mut child, complaints } = self;
+        drop((input, output));
+        match child.wait()?.success() {
+            true => Ok(()),
+            false => Err(GitError::failed(name, &complaints.join().unwrap_or_default())),
+        }
+    }
+}
