@@ -31,6 +31,7 @@ mod formats;
 #[cfg(test)]
 mod fuzz;
 mod integrations;
+mod lock;
 mod parallel;
 mod search;
 mod store;

@@ -101,6 +101,10 @@ pub struct Pin {
     pub text: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub after: Vec<String>,
+    /// Where the text has characters that a byte which is not UTF-8 would also read as: `utf-8`,
+    /// or a digest of which of them are such bytes. A pin without it holds either way.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub encoding: Option<String>,
     /// The bracket that the text begins inside, with `f` before it if it is a call's.
     #[serde(default, skip_serializing_if = "is_default")]
     pub open_bracket: Option<String>,

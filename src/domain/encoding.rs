@@ -1,33 +1,20 @@
-//! Bytes as text, however an editor or a shell saved them.
+//! Bytes as text. A byte-order mark is honoured, and nothing is guessed.
 
 use std::borrow::Cow;
 
+use encoding_rs::UTF_8;
 use serde::de::DeserializeOwned;
 
-const UTF8_MARK: &[u8] = b"\xef\xbb\xbf";
+use super::error::{Error, Result};
 
-/// Drops byte-order marks and turns UTF-16 into UTF-8. Other bytes pass unchecked; so does
-/// UTF-16 that is damaged.
-pub fn as_utf8(mut bytes: &[u8]) -> Cow<'_, [u8]> {
-    while let Some(rest) = bytes.strip_prefix(UTF8_MARK) {
-        bytes = rest;
+/// UTF-8, or UTF-16 with a byte-order mark.
+pub fn text_of(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    match UTF_8.decode(bytes) {
+        // UTF-16 without its mark is mostly valid UTF-8, with a NUL after each letter.
+        (text, _, false) if !text.contains('\0') => Ok(text),
+        _ => Err(Error::invalid("it is not UTF-8 text, or UTF-16 with a byte-order mark")
+            .with_hint("save it as UTF-8")),
     }
-    let unit: fn([u8; 2]) -> u16 = match bytes {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] => u16::from_be_bytes,
-        _ => return Cow::Borrowed(bytes),
-    };
-    let (pairs, odd) = bytes.as_chunks();
-    let decoded: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-    match decoded {
-        Ok(text) if odd.is_empty() => Cow::Owned(text.trim_start_matches('\u{feff}').into()),
-        _ => Cow::Borrowed(bytes),
-    }
-}
-
-/// Reads UTF-8 or UTF-16, with or without a byte-order mark. None for anything else.
-pub fn text_of(bytes: &[u8]) -> Option<String> {
-    String::from_utf8(as_utf8(bytes).into_owned()).ok()
 }
 
 /// A settings file, or what is wrong with it and on which line.
@@ -41,46 +28,76 @@ pub fn from_toml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     })
 }
 
-/// Source code as text with LF line ends, or None if it is binary.
-///
-/// A byte that is not UTF-8 reads as Latin-1. A replacement character would make different
-/// bytes equal, and so hide a change.
-pub fn source_text(bytes: &[u8]) -> Option<String> {
-    let bytes = as_utf8(bytes);
-    if memchr::memchr(0, &bytes).is_some() {
-        return None;
+/// Source code, which is compared by its bytes whatever their encoding.
+#[derive(Debug, Default, PartialEq)]
+pub struct SourceText {
+    /// With LF line ends. A byte that is not UTF-8 stands as the character with its number.
+    pub text: String,
+    /// The line and the byte within it, from 0, of each such character. They tell `\xe9` from `é`.
+    pub stray_bytes: Vec<(usize, usize)>,
+}
+
+impl SourceText {
+    /// None for a binary file.
+    pub fn of(bytes: &[u8]) -> Option<Self> {
+        let mut source = match text_of(bytes) {
+            Ok(text) => {
+                Self { text: text.trim_start_matches('\u{feff}').into(), ..Self::default() }
+            }
+            Err(_) if bytes.contains(&0) => return None,
+            Err(_) => {
+                Self::byte_for_byte(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+            }
+        };
+        if source.text.contains('\r') {
+            source.text = source.text.replace("\r\n", "\n");
+        }
+        Some(source)
     }
-    let mut text = String::with_capacity(bytes.len());
-    match str::from_utf8(&bytes) {
-        Ok(valid) => text.push_str(valid),
-        Err(_) => {
-            for chunk in bytes.utf8_chunks() {
-                text.push_str(chunk.valid());
-                text.extend(chunk.invalid().iter().map(|&byte| char::from(byte)));
+
+    fn byte_for_byte(bytes: &[u8]) -> Self {
+        let mut source = Self::default();
+        for (number, line) in bytes.split_inclusive(|&byte| byte == b'\n').enumerate() {
+            let start = source.text.len();
+            for chunk in line.utf8_chunks() {
+                source.text.push_str(chunk.valid());
+                for &byte in chunk.invalid() {
+                    source.stray_bytes.push((number, source.text.len() - start));
+                    source.text.push(byte.into());
+                }
             }
         }
+        source
     }
-    Some(if text.contains('\r') { text.replace("\r\n", "\n") } else { text })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
+        text.encode_utf16().flat_map(order).collect()
+    }
+
     #[test]
-    fn every_encoding_reads_as_the_clean_file() {
-        let units = |text: &str, order: fn(u16) -> [u8; 2]| {
-            text.encode_utf16().flat_map(order).collect::<Vec<u8>>()
-        };
+    fn a_marked_file_reads_as_the_clean_one() {
         for bytes in [
-            b"\xef\xbb\xbf\xef\xbb\xbfcaf\xc3\xa9\r\n".to_vec(),
-            b"caf\xe9\n".to_vec(),
-            units("\u{feff}café\r\n", u16::to_le_bytes),
-            units("\u{feff}café\n", u16::to_be_bytes),
-            units("café\n", u16::to_le_bytes),
+            "\u{feff}café\r\n".into(),
+            utf16("\u{feff}café\r\n", u16::to_le_bytes),
+            utf16("\u{feff}café\r\n", u16::to_be_bytes),
         ] {
-            assert_eq!(source_text(&bytes).as_deref(), Some("café\n"));
+            assert_eq!(text_of(&bytes).unwrap(), "café\r\n");
+            assert_eq!(SourceText::of(&bytes), SourceText::of("café\n".as_bytes()));
         }
-        assert_eq!(source_text(b"\x7fELF\0\0"), None);
+    }
+
+    #[test]
+    fn nothing_is_guessed() {
+        for bytes in [b"caf\xe9".into(), utf16("cafe", u16::to_le_bytes), b"\xff\xfea".into()] {
+            assert_eq!(text_of(&bytes).unwrap_err().hint(), Some("save it as UTF-8"));
+        }
+        let source = SourceText::of(b"a\r\n\xc3\xa9\xe9\n").unwrap();
+        assert_eq!((&*source.text, &*source.stray_bytes), ("a\néé\n", &[(1, 2)][..]));
+        assert_eq!(SourceText::of(b"\x7fELF\0\0"), None);
     }
 }

@@ -10,8 +10,18 @@ use super::error::{Error, Result};
 
 const MS_PER_DAY: i64 = 86_400_000;
 
-/// The ways to write a day that leave no doubt which number is the month.
-const DAY_FORMATS: [&str; 5] = ["%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%B %d, %Y", "%B %d %Y"];
+/// The ways to write a time that leave no doubt which number is the month.
+const FORMATS: [&str; 9] = [
+    "%Y-%m-%dT%H:%M:%S%.f",
+    "%Y-%m-%d %H:%M:%S%.f",
+    "%Y-%m-%dT%H:%M",
+    "%Y-%m-%d %H:%M",
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%d %B %Y",
+    "%B %d, %Y",
+    "%B %d %Y",
+];
 
 /// An instant in UTC, to the millisecond. Its text has a fixed width, so it sorts in SQL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -53,29 +63,6 @@ impl Timestamp {
             _ => None,
         };
         relative.map_or_else(|| text.parse(), Ok)
-    }
-
-    /// Reads what `from_str` does, and also how programs write times: seconds or milliseconds since
-    /// 1970, and SQL's forms.
-    pub(crate) fn from_export(text: &str) -> Result<Self> {
-        let text = text.trim();
-        let since_1970 = text.parse::<f64>().ok().and_then(|number| match number {
-            1e8..1e11 => Self::from_unix_ms((number * 1000.0) as i64),
-            1e11..1e14 => Self::from_unix_ms(number as i64),
-            _ => None,
-        });
-        let forms =
-            ["%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f %#z", "%Y-%m-%dT%H:%M:%S%.f%#z"];
-        let with_offset =
-            || forms.iter().find_map(|form| DateTime::parse_from_str(text, form).ok());
-        let other = || {
-            Self::from_unix_ms(
-                with_offset()
-                    .or_else(|| DateTime::parse_from_rfc2822(text).ok())?
-                    .timestamp_millis(),
-            )
-        };
-        since_1970.or_else(other).map_or_else(|| text.trim_end_matches(" UTC").parse(), Ok)
     }
 
     fn plus(self, count: i64, unit: &str) -> Option<Self> {
@@ -120,35 +107,43 @@ impl Timestamp {
 impl FromStr for Timestamp {
     type Err = Error;
 
-    /// Reads RFC 3339 with any offset. A date, or a time without an offset, is taken as UTC.
+    /// Reads RFC 3339 and RFC 2822, SQL's forms, a day, and seconds or milliseconds since 1970. A
+    /// time without an offset is taken as UTC.
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
-        let without_offset = || {
-            NaiveDateTime::parse_from_str(text, "%Y-%m-%dT%H:%M:%S%.f")
-                .or_else(|_| NaiveDateTime::parse_from_str(text, "%Y-%m-%d %H:%M:%S%.f"))
-                .or_else(|_| {
-                    NaiveDateTime::parse_from_str(&text.replacen(' ', "T", 1), "%Y-%m-%dT%H:%M")
-                })
-                .ok()
-                .or_else(|| {
-                    DAY_FORMATS
-                        .iter()
-                        .find_map(|format| NaiveDate::parse_from_str(text, format).ok())
-                        .map(|day| day.and_time(NaiveTime::MIN))
-                })
-                .map(|at| at.and_utc().fixed_offset())
-        };
-        DateTime::parse_from_rfc3339(text)
-            .or_else(|_| DateTime::parse_from_str(text, "%Y-%m-%dT%H:%M%#z"))
+        let standard =
+            DateTime::parse_from_rfc3339(text).or_else(|_| DateTime::parse_from_rfc2822(text));
+        standard
             .ok()
-            .or_else(without_offset)
-            .and_then(|at| Self::from_unix_ms(at.timestamp_millis()))
+            .map(|at| at.timestamp_millis())
+            .or_else(|| FORMATS.iter().find_map(|format| in_format(text, format)))
+            .or_else(|| since_1970(text))
+            .and_then(Self::from_unix_ms)
             .ok_or_else(|| {
                 let fault =
                     if text.contains('/') { "is ambiguous as a date" } else { "is not a date" };
                 Error::invalid(format!("\"{text}\" {fault}"))
                     .with_hint("write it as 2026-03-01 or 2026-03-01T09:30:00+02:00")
             })
+    }
+}
+
+/// In milliseconds since 1970. An offset may follow a time of day.
+fn in_format(text: &str, format: &str) -> Option<i64> {
+    let text = text.trim_end_matches(" UTC");
+    let at = DateTime::parse_from_str(text, &format!("{format} %#z"))
+        .map(|at| at.naive_utc())
+        .or_else(|_| NaiveDateTime::parse_from_str(text, format));
+    let day = || NaiveDate::parse_from_str(text, format).ok().filter(|_| !format.contains("%H"));
+    Some(at.ok().or_else(|| Some(day()?.and_time(NaiveTime::MIN)))?.and_utc().timestamp_millis())
+}
+
+/// Only numbers of the right length count, so that `20260301` and `202603010930` are not misread.
+fn since_1970(text: &str) -> Option<i64> {
+    match text.parse::<f64>().ok()? {
+        seconds @ 1e8..1e10 => Some((seconds * 1000.0) as i64),
+        ms @ 3e11..1e13 => Some(ms as i64),
+        _ => None,
     }
 }
 
@@ -184,6 +179,13 @@ mod tests {
             ("30 days ago", "2026-03-01T12:00:00.000Z"),
             ("1 month ago", "2026-02-28T12:00:00.000Z"),
             ("2026-06-01T00:30+02:00", "2026-05-31T22:30:00.000Z"),
+            ("2026-06-01 02:30:00 +0200", "2026-06-01T00:30:00.000Z"),
+            ("2026-06-01 02:30:00.5+02", "2026-06-01T00:30:00.500Z"),
+            ("2026-06-01 00:30:00 UTC", "2026-06-01T00:30:00.000Z"),
+            ("2026-06-01 00:30", "2026-06-01T00:30:00.000Z"),
+            ("Mon, 1 Jun 2026 02:30:00 +0200", "2026-06-01T00:30:00.000Z"),
+            ("1780273800", "2026-06-01T00:30:00.000Z"),
+            ("1780273800000", "2026-06-01T00:30:00.000Z"),
             ("2026-06-01T00:30Z", "2026-06-01T00:30:00.000Z"),
             ("2026-06-01 08:00:01.2349", "2026-06-01T08:00:01.234Z"),
         ] {
@@ -198,7 +200,16 @@ mod tests {
 
     #[test]
     fn doubtful_dates_are_refused() {
-        for text in ["03/04/2026", "03-04-26", "2026-02-30", "+12026-01-01", ""] {
+        for text in [
+            "03/04/2026",
+            "03-04-26",
+            "2026-02-30",
+            "+12026-01-01",
+            "20260301",
+            "202603010930",
+            "2026-03-01T25:00",
+            "",
+        ] {
             assert!(text.parse::<Timestamp>().is_err(), "{text}");
         }
     }

@@ -20,6 +20,7 @@ use super::{Engine, EngineName, Manifest, Model, Workload, onnx_runtime};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::digest;
 use crate::domain::progress::{Reporter, Task};
+use crate::lock::hold_lock;
 
 /// A failure that took this long is remembered, so that not every command waits for it.
 const SLOW_FAILURE: Duration = Duration::from_secs(1);
@@ -104,16 +105,12 @@ impl ModelCache {
         reporter: &Reporter,
     ) -> Result<()> {
         let folder = &self.folder_for(manifest)?;
-        let lock = || {
-            fs::create_dir_all(folder)?;
-            let lock = File::options().create(true).append(true).open(folder.join("lock"))?;
-            lock.lock().map(|()| lock)
-        };
+        let hint = "set ENGMEM_CACHE_DIR to a folder that you may write to";
         // Whoever loses the race waits here, and then finds the files in place.
-        let _lock = lock().map_err(|cause| {
-            Error::io("write to", folder, &cause)
-                .with_hint("set ENGMEM_CACHE_DIR to a folder that you may write to")
-        })?;
+        let _lock = fs::create_dir_all(folder)
+            .map_err(|cause| Error::io("write to", folder, &cause))
+            .and_then(|()| hold_lock(&folder.join("lock")))
+            .map_err(|error| error.with_hint(hint))?;
         let total = files(manifest).iter().map(|file| file.bytes).sum();
         let mut done = 0;
         for file in files(manifest) {

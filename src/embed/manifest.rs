@@ -7,7 +7,7 @@ use etcetera::BaseStrategy;
 use serde::Deserialize;
 
 use super::environment::variable;
-use crate::domain::encoding::from_toml;
+use crate::domain::encoding::{from_toml, text_of};
 use crate::domain::error::{Error, Result};
 use crate::domain::id::{digest, is_lower_hex};
 
@@ -123,9 +123,9 @@ impl Manifest {
             files
         });
         let read = |file: PathBuf| {
-            let text =
-                fs::read_to_string(&file).map_err(|cause| Error::io("read", &file, &cause))?;
-            Self::parse(&text)
+            let bytes = fs::read(&file).map_err(|cause| Error::io("read", &file, &cause))?;
+            text_of(&bytes)
+                .and_then(|text| Self::parse(&text))
                 .and_then(Self::unless_name_is_taken)
                 .map_err(|error| error.about(&file.display().to_string()))
         };

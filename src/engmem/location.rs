@@ -9,7 +9,8 @@ use etcetera::BaseStrategy;
 use crate::code::Checkout;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::digest;
-use crate::store::{Store, hold_lock, network_file_system, sibling};
+use crate::lock::hold_lock;
+use crate::store::{Store, network_file_system, sibling};
 
 /// Where the store is kept outside git, relative to the checkout.
 const LOOSE_STORE: &str = ".engmem/memory.db";

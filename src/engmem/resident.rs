@@ -10,7 +10,8 @@ use super::location::StoreSlot;
 use crate::code::Checkout;
 use crate::domain::error::{Error, Result};
 use crate::embed::Workload;
-use crate::store::{sibling, try_lock};
+use crate::lock::try_lock;
+use crate::store::sibling;
 
 /// Few enough that a call which arrives meanwhile hardly waits.
 const MEMORIES_AT_A_TIME: u32 = 8;

@@ -81,7 +81,7 @@ pub fn wrong_type(name: &str, wanted: &str) -> Error {
 /// A date, alone or at the start of other words, as in `2026-03-01 (session 4)`.
 pub fn date_in(text: &str) -> Result<Timestamp> {
     let text = text.trim_matches(['`', '*', ' ']);
-    Timestamp::from_export(text).or_else(|error| {
+    text.parse().or_else(|error: Error| {
         let (day, rest) = text.split_at_checked(10).ok_or_else(|| error.clone())?;
         if rest.starts_with(|c: char| c.is_alphanumeric()) {
             Err(error)

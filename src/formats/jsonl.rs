@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::fields::{Fields, wrong_type};
 use super::{Identity, Incoming, Note, Parsed, Row, export, semantic};
 use crate::domain::content::{Content, tidy, tidy_tags};
-use crate::domain::encoding::as_utf8;
+use crate::domain::encoding::text_of;
 use crate::domain::error::{Error, Result};
 use crate::domain::reference::Reference;
 use crate::domain::time::Timestamp;
@@ -21,7 +21,9 @@ const MAX_ROW_BYTES: usize = 64 << 20;
 
 /// Unless it is given, the first row decides the format.
 pub fn parse(bytes: &[u8], mut format: Option<Format>) -> Parsed {
-    let bytes = as_utf8(bytes);
+    let decoded = text_of(bytes);
+    // A row that is not UTF-8 costs only itself.
+    let bytes = decoded.as_deref().map_or(bytes, str::as_bytes);
     let mut ignored_fields = BTreeSet::new();
     let mut row = |line, value: Result<Value>| Row {
         line,
@@ -29,18 +31,22 @@ pub fn parse(bytes: &[u8], mut format: Option<Format>) -> Parsed {
     };
     let may_be_one_value =
         bytes.len() <= MAX_ROW_BYTES || bytes.trim_ascii_start().starts_with(b"[");
-    let rows = match may_be_one_value.then(|| serde_json::from_slice(&bytes).ok()).flatten() {
-        // What `export --json` or `jq` wrote: rows are then numbered by position.
-        Some(Value::Array(values)) => {
-            (1..).zip(values).map(|(number, value)| row(number, Ok(value))).collect()
-        }
-        Some(object @ Value::Object(_)) if bytes.starts_with(b"{") => vec![row(1, Ok(object))],
-        _ => {
-            let line_end = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
-            let lines = (1..).zip(bytes.split(|&byte| byte == line_end));
-            lines.filter_map(|(number, line)| Some(row(number, json_line(line)?))).collect()
-        }
-    };
+    let mut rows: Vec<Row> =
+        match may_be_one_value.then(|| serde_json::from_slice(bytes).ok()).flatten() {
+            // What `export --json` or `jq` wrote: rows are then numbered by position.
+            Some(Value::Array(values)) => {
+                (1..).zip(values).map(|(number, value)| row(number, Ok(value))).collect()
+            }
+            Some(object @ Value::Object(_)) if bytes.starts_with(b"{") => vec![row(1, Ok(object))],
+            _ => {
+                let line_end = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
+                let lines = (1..).zip(bytes.split(|&byte| byte == line_end));
+                lines.filter_map(|(number, line)| Some(row(number, json_line(line)?))).collect()
+            }
+        };
+    if let Some(error) = decoded.err().filter(|_| rows.iter().all(|row| row.incoming.is_err())) {
+        rows = vec![Row { line: 1, incoming: Err(error) }];
+    }
     let mut parsed = Parsed::new(format.unwrap_or(Format::JsonLines), rows);
     parsed.warnings.extend(parsed.rows.is_empty().then(|| "it is empty".to_owned()));
     if !ignored_fields.is_empty() {
@@ -56,8 +62,9 @@ fn json_line(line: &[u8]) -> Option<Result<Value>> {
         return Some(Err(Error::invalid(format!("it is longer than {} MiB", MAX_ROW_BYTES >> 20))
             .with_hint("write one note a line")));
     }
-    let Ok(line) = str::from_utf8(line) else {
-        return Some(Err(Error::invalid("it is not UTF-8").with_hint("save the file as UTF-8")));
+    let line = match text_of(line) {
+        Ok(line) => line,
+        Err(error) => return Some(Err(error)),
     };
     // Files that were joined with `cat` have marks in the middle, and old DOS tools end on Ctrl-Z.
     let line = line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}' || c == '\u{1a}');
@@ -117,7 +124,7 @@ fn note(fields: &mut Fields, format: Format) -> Result<Note> {
         fields
             .text(name)?
             .map(|text| {
-                Timestamp::from_export(&text).map_err(|error| error.about(&format!("`{name}`")))
+                text.parse::<Timestamp>().map_err(|error| error.about(&format!("`{name}`")))
             })
             .transpose()
     };

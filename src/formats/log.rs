@@ -125,7 +125,7 @@ fn place_first(pin: &Value) -> Value {
 
 pub fn read(bytes: &[u8]) -> Result<Event> {
     let damaged = |why: &str| Error::invalid(why).with_hint("restore it from git, or delete it");
-    let text = text_of(bytes).ok_or_else(|| damaged("it is not UTF-8"))?;
+    let text = text_of(bytes).map_err(|error| damaged(&error.to_string()))?;
     if text.lines().any(|line| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>")) {
         return Err(damaged("it has git's conflict markers"));
     }

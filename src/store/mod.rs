@@ -39,7 +39,7 @@ pub use copies::Copy;
 pub use file_system::network_file_system;
 pub use integrity::TEXT_INDEX;
 use open::FileId;
-pub use open::{hold_lock, sibling, try_lock};
+pub use open::sibling;
 pub use places::PinnedPlace;
 pub use query::Table;
 pub use review::Waiting;

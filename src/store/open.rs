@@ -1,6 +1,6 @@
 //! Opening a store: its settings, its version and its migrations.
 
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -12,11 +12,12 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
 use super::{BUSY_TIMEOUT, Store, damaged, naming_file};
 use crate::domain::error::{Error, ErrorKind, Result};
+use crate::lock::hold_lock;
 
 refinery::embed_migrations!("migrations");
 
 /// The number of the last migration, which also sets it as `user_version`.
-pub const SCHEMA_VERSION: u32 = 1;
+pub const SCHEMA_VERSION: u32 = 2;
 
 /// A file's device and inode. Windows does not let an open database be replaced.
 #[derive(Clone, Copy, PartialEq)]
@@ -130,31 +131,6 @@ pub fn sibling(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-/// Waits for the lock on `path`. It is released on drop, or by the system if the process dies.
-pub fn hold_lock(path: &Path) -> Result<File> {
-    lock_file(path)
-        .and_then(|file| file.lock().map(|()| file))
-        .map_err(|cause| cannot_lock(path, &cause))
-}
-
-fn cannot_lock(path: &Path, cause: &std::io::Error) -> Error {
-    Error::io("lock", path, cause).with_hint("check that you may write to its folder")
-}
-
-/// None if another process holds the lock.
-pub fn try_lock(path: &Path) -> Result<Option<File>> {
-    let attempt = |file: File| match file.try_lock() {
-        Ok(()) => Ok(Some(file)),
-        Err(TryLockError::WouldBlock) => Ok(None),
-        Err(TryLockError::Error(cause)) => Err(cause),
-    };
-    lock_file(path).and_then(attempt).map_err(|cause| cannot_lock(path, &cause))
-}
-
-fn lock_file(path: &Path) -> std::io::Result<File> {
-    File::options().create(true).append(true).open(path)
-}
-
 pub(super) fn connect(path: Option<&Path>, flags: OpenFlags) -> Result<Connection> {
     VECTOR_EXTENSION.clone()?;
     let flags = flags | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -170,6 +146,8 @@ pub(super) fn connect(path: Option<&Path>, flags: OpenFlags) -> Result<Connectio
     connection.execute_batch(
         "-- What engmem has acknowledged survives a power cut.
          PRAGMA synchronous = FULL;
+         -- On macOS a plain sync leaves the data in the drive's own cache.
+         PRAGMA fullfsync = ON;
          -- Forgotten text must not linger in free pages.
          PRAGMA secure_delete = ON;
          -- Without it, INSERT OR REPLACE would slip past the triggers that guard the events.
@@ -306,6 +284,17 @@ mod tests {
                 .filter(|file| file.path().extension().unwrap() == "db")
                 .count(),
             1
+        );
+    }
+
+    #[test]
+    fn a_commit_asks_the_drive_to_empty_its_cache() {
+        let store = Store::empty().unwrap();
+        assert!(
+            store
+                .connection
+                .pragma_query_value(None, "fullfsync", |row| row.get::<_, bool>(0))
+                .unwrap()
         );
     }
 

@@ -11,6 +11,7 @@ mod concurrency;
 mod docs;
 mod doctor;
 mod durability;
+mod encodings;
 mod exchange;
 mod faults;
 mod find;

@@ -70,7 +70,7 @@ fn every_view_works_without_an_extension() {
         let query = format!("SELECT count(*) FROM (SELECT * FROM {view})");
         let count: u32 = plain.query_row(&query, [], |row| row.get(0)).unwrap();
         assert_eq!(repo.sql(&query), count);
-        // CI installs the stock shell, which is older than the SQLite in engmem.
+        // CI puts the oldest shell that docs/sql.md promises first on the PATH.
         match repo.program("sqlite3").arg("-readonly").arg(repo.db()).arg(&query).output() {
             Ok(shell) => assert_eq!(
                 String::from_utf8_lossy(&shell.stdout).trim(),

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
 use super::{Checkout, MAX_FILE_BYTES, is_git_internal};
+use crate::domain::encoding::text_of;
 use crate::domain::error::{Error, Result};
 
 impl Checkout {
@@ -50,8 +51,9 @@ pub fn read_exactly(file: &Path) -> Result<Option<String>> {
         _ => {}
     }
     let bytes = fs::read(file).map_err(|cause| Error::io("read", file, &cause))?;
-    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-    text.map(Some).ok_or_else(|| refuse("is not UTF-8 text", "save it as UTF-8 and try again"))
+    text_of(&bytes).map_err(|error| error.about(&file.display().to_string()))?;
+    let text = String::from_utf8(bytes).map(Some);
+    text.map_err(|_| refuse("is UTF-16, and engmem edits only UTF-8", "save it as UTF-8"))
 }
 
 /// Gives a file new content all at once, or not at all. It keeps its permissions.

@@ -20,7 +20,7 @@ use super::git;
 use super::git::Git;
 use super::git::error::{GitError, GitResult};
 use super::language::SourceFile;
-use crate::domain::encoding::source_text;
+use crate::domain::encoding::SourceText;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::Actor;
 use crate::domain::scope::{is_pattern, stem};
@@ -304,9 +304,9 @@ pub(super) fn entry_of(path: &str, bytes: &[u8]) -> Entry {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Entry::Opaque(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20));
     }
-    source_text(bytes).map_or_else(
-        || Entry::Opaque("it is a binary file".into()),
-        |text| Entry::Text(Arc::new(SourceFile::new(path, text))),
+    SourceText::of(bytes).map_or_else(
+        || Entry::Opaque("it is a binary file, or UTF-16 without a byte-order mark".into()),
+        |text| Entry::Text(Arc::new(SourceFile::of(path, text))),
     )
 }
 

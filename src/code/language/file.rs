@@ -4,8 +4,11 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use serde_json::json;
+
 use super::symbols::symbols;
 use super::{Class, Lexed, Line, Symbol, Syntax, Token, indentation};
+use crate::domain::encoding::SourceText;
 use crate::domain::id::digest;
 use crate::domain::secrets;
 
@@ -14,6 +17,7 @@ pub struct SourceFile {
     pub path: String,
     /// With LF line ends.
     pub text: String,
+    stray_bytes: Vec<(usize, usize)>,
     syntax: OnceLock<&'static Syntax>,
     digest: OnceLock<String>,
     line_starts: OnceLock<Vec<usize>>,
@@ -25,9 +29,14 @@ pub struct SourceFile {
 
 impl SourceFile {
     pub fn new(path: &str, text: String) -> Self {
+        Self::of(path, SourceText { text, stray_bytes: Vec::new() })
+    }
+
+    pub fn of(path: &str, SourceText { text, stray_bytes }: SourceText) -> Self {
         Self {
             path: path.to_owned(),
             text,
+            stray_bytes,
             syntax: OnceLock::new(),
             digest: OnceLock::new(),
             line_starts: OnceLock::new(),
@@ -43,7 +52,33 @@ impl SourceFile {
     }
 
     pub fn digest(&self) -> &str {
-        self.digest.get_or_init(|| digest(&[&self.text]))
+        self.digest.get_or_init(|| match &self.stray_bytes[..] {
+            [] => digest(&[&self.text]),
+            strays => digest(&[&self.text, &json!(strays).to_string()]),
+        })
+    }
+
+    /// Whether this is the file that a pin was made in. Format version 1 left stray bytes out of a digest.
+    pub fn has_digest(&self, pinned: Option<&str>) -> bool {
+        pinned.is_some_and(|pinned| {
+            pinned == self.digest()
+                || !self.stray_bytes.is_empty() && pinned == digest(&[&self.text])
+        })
+    }
+
+    /// Tells lines apart that read the same and have other bytes. None if no other bytes read so.
+    pub fn encoding_of(&self, lines: &Range<usize>) -> Option<String> {
+        let mut is_stray = Vec::new();
+        for (number, line) in lines.clone().zip(self.lines(lines.clone())) {
+            let doubtful = line.match_indices(|c| ('\u{80}'..='\u{ff}').contains(&c));
+            is_stray.extend(
+                doubtful.map(|(at, _)| self.stray_bytes.binary_search(&(number, at)).is_ok()),
+            );
+        }
+        match is_stray.contains(&true) {
+            true => Some(digest(&[&json!(is_stray).to_string()])),
+            false => (!is_stray.is_empty()).then(|| "utf-8".into()),
+        }
     }
 
     /// The file as it may be stored or shown. It has the same lines.

@@ -155,7 +155,7 @@ impl Hunt<'_> {
             && self.pin.copies.len() < MAX_COPIES
             && !self.pin.copies_unknown;
         let is_unedited =
-            |file: &&Arc<SourceFile>| Some(file.digest()) == self.pin.file_digest.as_deref();
+            |file: &&Arc<SourceFile>| file.has_digest(self.pin.file_digest.as_deref());
         if let Some(file) = files
             .iter()
             .find(is_unedited)
@@ -291,7 +291,7 @@ impl Hunt<'_> {
     /// The pinned file, if history has it. The commit does not if it was pinned with uncommitted changes.
     fn as_pinned(&self) -> Option<Arc<SourceFile>> {
         let then = self.tracker.tree.look_at(self.pin.commit.as_ref()?, &self.pin.path);
-        then.file().filter(|then| Some(then.digest()) == self.pin.file_digest.as_deref()).cloned()
+        then.file().filter(|then| then.has_digest(self.pin.file_digest.as_deref())).cloned()
     }
 
     /// Where a diff of the whole file takes the first cited line, if it leaves all of them alone.

@@ -85,12 +85,20 @@ impl<'a> Tracker<'a> {
             (_, Some(lines)) if pin.unseen => declared::check_unseen(pin, lines, entry.file()),
             (Entry::Absent, None) => self.follow_whole(pin, lead),
             (_, None) => Verdict::intact(pin),
-            (Entry::Text(file), _) if Some(file.digest()) == pin.file_digest.as_deref() => {
+            (Entry::Text(file), _) if file.has_digest(pin.file_digest.as_deref()) => {
                 Verdict::intact(pin)
             }
             (_, Some(lines)) => self.follow(pin, lines, entry.file(), lead),
         };
-        verdict.file_digest = self.tree.file(&verdict.path).map(|file| file.digest().to_owned());
+        let file = self.tree.file(&verdict.path);
+        if let (Some(pinned), Some(file), Some(lines)) = (&pin.encoding, &file, verdict.lines)
+            && verdict.state.is_valid()
+            && file.encoding_of(&lines.indices()).is_some_and(|present| present != *pinned)
+        {
+            verdict.state = CitationState::Changed;
+            verdict.reason = Some("it has the same letters in another encoding".into());
+        }
+        verdict.file_digest = file.map(|file| file.digest().to_owned());
         verdict
     }
 }

@@ -194,6 +194,7 @@ fn pin_lines(source: &SourceFile, lines: &Range<usize>) -> Pin {
         masked.block_header(lines).filter(|header| header.chars().count() <= MAX_CONTEXT_CHARS);
     let mut pin = Pin {
         file_digest: Some(source.digest().to_owned()),
+        encoding: source.encoding_of(lines),
         symbol: symbol.map(|symbol| symbol.name.clone()),
         is_definition: symbol.is_some_and(|symbol| symbol.lines == *lines),
         block: block.map(str::to_owned),

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 
@@ -15,6 +15,7 @@ use crate::domain::id::digest;
 use crate::domain::time::Timestamp;
 use crate::engmem::Engmem;
 use crate::engmem::read::Memory;
+use crate::lock::hold_lock;
 use crate::store::sibling;
 
 /// In bytes. Clients cut a hook's text at 10,000 characters, or about 2,500 tokens.
@@ -44,8 +45,8 @@ impl Engmem {
             }
             fs::create_dir_all(&folder)?;
             let (mut file, mut marks) =
-                (File::options().create(true).read(true).append(true).open(path)?, String::new());
-            file.lock()?;
+                (hold_lock(&path).map_err(io::Error::other)?, String::new());
+            // This leaves it at its end, where new marks go.
             file.read_to_string(&mut marks)?;
             Ok((file, marks))
         };
@@ -59,7 +60,7 @@ impl Session<'_> {
     /// Forgets what has been said, as the agent does when its context is cleared or compacted.
     pub fn reset(&mut self) {
         self.marks.clear();
-        self.file.take_if(|file| file.set_len(0).is_err());
+        self.file.take_if(|file| file.set_len(0).and_then(|()| file.rewind()).is_err());
     }
 
     /// A short briefing. An editor may run two clients' hooks, of which only the first to ask gets it.

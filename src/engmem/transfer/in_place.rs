@@ -378,7 +378,7 @@ impl Loaded {
         self.unread.iter().map(|(name, row)| {
             Verification::unreadable(
                 &MemoryId::of_note(name),
-                format!("{}: {}", row.source, row.reason),
+                format!("{}: {}", row.source, row.in_words()),
             )
         })
     }

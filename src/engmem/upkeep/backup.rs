@@ -13,7 +13,8 @@ use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
 use crate::engmem::Engmem;
-use crate::store::{Copy, hold_lock, sibling};
+use crate::lock::hold_lock;
+use crate::store::{Copy, sibling};
 
 /// How many of each sort are kept.
 const KEPT: usize = 7;

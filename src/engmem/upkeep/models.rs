@@ -9,7 +9,8 @@ use crate::domain::progress::Task;
 use crate::embed::{EngineName, Manifest, Model, ModelCache, Workload, onnx_runtime};
 use crate::engmem::Engmem;
 use crate::engmem::embeddings::{BATCH, Embedded, fill_backlog, in_words};
-use crate::store::{sibling, try_lock};
+use crate::lock::try_lock;
+use crate::store::sibling;
 
 /// An embedding model that engmem can use.
 #[derive(Clone, Debug, Serialize)]

@@ -12,7 +12,8 @@ use crate::embed::Workload;
 use crate::engmem::Engmem;
 use crate::engmem::embeddings::fill_backlog;
 use crate::engmem::read::{Inspector, Memory};
-use crate::store::{Score, Selection, sibling, try_lock};
+use crate::lock::try_lock;
+use crate::store::{Score, Selection, sibling};
 
 /// Memories scored between two commits. Other writers get their turn meanwhile.
 const BATCH: usize = 2000;

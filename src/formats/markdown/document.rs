@@ -39,11 +39,12 @@ pub struct Heading {
 
 impl Document {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let text = text_of(bytes).filter(|text| !text.contains('\0'));
-        let text = text.ok_or_else(|| {
-            Error::invalid("it is not UTF-8 or UTF-16 text").with_hint("save it as UTF-8")
-        })?;
-        let text = text.trim_end_matches('\u{1a}').replace("\r\n", "\n").replace('\r', "\n");
+        let text = text_of(bytes)?;
+        let text = text
+            .trim_start_matches('\u{feff}')
+            .trim_end_matches('\u{1a}')
+            .replace("\r\n", "\n")
+            .replace('\r', "\n");
         // Pasted from a web page or typed on a Mac, such a space would hide a heading or a key.
         let text = text.replace('\u{a0}', " ");
         let has_line = |start: &str| prose_lines(&text).any(|line| line.starts_with(start));

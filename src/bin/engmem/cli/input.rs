@@ -46,10 +46,7 @@ pub fn standard_input() -> Result<String> {
 }
 
 fn decoded(bytes: &[u8], source: &str) -> Result<String> {
-    text_of(bytes).ok_or_else(|| {
-        Error::invalid(format!("{source} is not UTF-8 or UTF-16 text"))
-            .with_hint("convert it to UTF-8")
-    })
+    text_of(bytes).map(String::from).map_err(|error| error.about(source))
 }
 
 /// Opens `initial` in the user's editor and gives the result to `save`. If that fails, the file is

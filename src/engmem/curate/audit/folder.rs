@@ -8,7 +8,7 @@ use std::time::UNIX_EPOCH;
 use chrono::NaiveDate;
 
 use super::{Audited, WHOLE_REPOSITORY, stale};
-use crate::domain::encoding::source_text;
+use crate::domain::encoding::text_of;
 use crate::domain::error::{ErrorKind, Result};
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Evidence, Fault, Status};
@@ -74,11 +74,10 @@ impl Engmem {
     ) -> Result<(String, Vec<Audited>)> {
         let (top, notes) = self.notes_in(folder, now)?;
         let listed = self.checkout.note_files(folder, &is_markdown)?;
+        // A file that cannot be read is among the notes, with the reason.
         let read = |file: &crate::code::NoteFile| {
-            file.read(markdown::MAX_FILE_BYTES)
-                .ok()
-                .and_then(|bytes| source_text(&bytes))
-                .unwrap_or_default()
+            let bytes = file.read(markdown::MAX_FILE_BYTES).unwrap_or_default();
+            text_of(&bytes).unwrap_or_default().replace("\r\n", "\n")
         };
         let texts: BTreeMap<&str, String> =
             listed.files.iter().map(|file| (file.source.as_str(), read(file))).collect();
@@ -140,6 +139,9 @@ impl Engmem {
                 let (entry, mut faults) = file.judge(note, &outline);
                 if *source != index
                     && texts.contains_key(index.as_str())
+                    && notes
+                        .get(&index)
+                        .is_none_or(|found| found.iter().all(|note| note.memory.is_ok()))
                     && !indexed.contains(source)
                 {
                     faults.push((
@@ -324,7 +326,7 @@ impl File<'_> {
             Err(row) if row.reason.contains("front matter") => {
                 Some((Fault::InvalidFrontMatter, row.reason.clone()))
             }
-            Err(row) => Some((Fault::Unreadable, row.reason.clone())),
+            Err(row) => Some((Fault::Unreadable, row.in_words())),
         };
         let others = [
             was_repaired.then(|| {

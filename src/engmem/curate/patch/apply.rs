@@ -20,7 +20,7 @@ use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Decision, PatchState, Status};
 use crate::engmem::Engmem;
 use crate::formats::patch::{Patch, PatchEdit, PatchedMemory, sha256, state_of};
-use crate::store::hold_lock;
+use crate::lock::hold_lock;
 
 /// What came of applying a patch.
 #[derive(Clone, Debug, Serialize)]

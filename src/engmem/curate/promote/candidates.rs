@@ -134,7 +134,8 @@ impl Engmem {
                 all.into_iter().filter(|memory| memory.status == Status::Active).collect::<Vec<_>>()
             })
         };
-        let (stored, in_files) = (active(self)?, active(&mut self.unimported_lessons(now)?)?);
+        let (mut unimported, mut warnings) = self.unimported_lessons(now)?;
+        let (stored, in_files) = (active(self)?, active(&mut unimported)?);
         let lessons = self.with_uses(stored, in_files)?;
         let mut per_tag = HashMap::new();
         lessons
@@ -165,7 +166,7 @@ impl Engmem {
                 each.memory.created_at,
             )
         });
-        let (total, mut warnings) = (candidates.len(), Vec::new());
+        let total = candidates.len();
         candidates.truncate(limit);
         if !candidates.is_empty() {
             self.suggest_targets(&mut candidates, &mut warnings)?;
@@ -224,7 +225,7 @@ impl Engmem {
     pub(super) fn lesson(&mut self, name: &str, now: Timestamp) -> Result<Lesson> {
         let (stored, in_file) = match self.show(name, now) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                (None, Some(self.unimported_lessons(now)?.show(name, now)?))
+                (None, Some(self.unimported_lessons(now)?.0.show(name, now)?))
             }
             stored => (Some(stored?), None),
         };
@@ -232,8 +233,9 @@ impl Engmem {
         Ok(lessons.swap_remove(0))
     }
 
-    /// A store in memory with the lessons that are in files, and not in the real one.
-    fn unimported_lessons(&mut self, now: Timestamp) -> Result<Self> {
+    /// A store in memory with the lessons that are in files, and not in the real one. With it comes
+    /// a warning for each that could not be read.
+    fn unimported_lessons(&mut self, now: Timestamp) -> Result<(Self, Vec<String>)> {
         let is_lessons = |source: &&String| {
             is_markdown(source)
                 && is_lessons_file(Place { source, top: "", has_claude_index: false })
@@ -256,7 +258,11 @@ impl Engmem {
             });
             Ok(())
         })?;
-        scratch.load(gathered, &options, now).map(|_| scratch)
+        let unread = scratch.load(gathered, &options, now)?;
+        Ok((
+            scratch,
+            unread.iter().map(|row| format!("{}: {}", row.source, row.in_words())).collect(),
+        ))
     }
 
     fn with_uses(&mut self, stored: Vec<Memory>, in_files: Vec<Memory>) -> Result<Vec<Lesson>> {
@@ -296,7 +302,7 @@ fn days_of_mention(log: &str) -> HashMap<String, BTreeSet<String>> {
         let at = ["timestamp", "ts"]
             .iter()
             .find_map(|key| event.remove(*key))
-            .and_then(|at| Timestamp::from_export(at.to_string().trim_matches('"')).ok());
+            .and_then(|at| at.to_string().trim_matches('"').parse::<Timestamp>().ok());
         let text = Value::Object(event).to_string().replace("\\n", " ");
         for word in text
             .split(|c: char| !c.is_alphanumeric() && !"-_".contains(c))

@@ -88,6 +88,13 @@ pub struct SkippedRow {
     pub hint: Option<String>,
 }
 
+impl SkippedRow {
+    /// The cause and the next step.
+    pub(crate) fn in_words(&self) -> String {
+        self.hint.iter().fold(self.reason.clone(), |reason, hint| format!("{reason}; {hint}"))
+    }
+}
+
 /// A file that holds no memory.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
