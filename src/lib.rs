@@ -71,31 +71,27 @@ pub use store::Table;
 pub mod internal {
     pub use crate::code::{GitError, Shade, highlight};
     pub use crate::domain::encoding::text_of;
-    pub use crate::domain::graph::Edge;
     pub use crate::domain::scope::Scope;
-    pub use crate::domain::trajectory::{Effects, Trajectory};
+    pub use crate::domain::trajectory::Trajectory;
     pub use crate::domain::vocabulary::{
-        ChangeOutcome, Choice, Client, Decision, Fault, Need, PatchState, Scheduler, Strategy,
+        ChangeOutcome, Choice, Client, Decision, Need, PatchState, Scheduler, Strategy,
     };
     pub use crate::embed::onnx_runtime::NO_TELEMETRY;
     pub use crate::engmem::agent::{
-        Agent, Briefing, Candidate, Card, CardSide, Finish, Finished, NewIntent, Proposal, Session,
-        Started, Trajectories, TrajectoryQuery, inert_json,
+        Briefing, Candidate, Card, Finish, NewIntent, Proposal, Trajectories, TrajectoryQuery,
+        inert_json,
     };
-    pub use crate::engmem::curate::{
-        Applied, Audit, Audited, Candidates, Planned, Promoted, Promotion, ReadyLesson,
-        SimilarRule, SuggestedTarget, Undone,
+    pub use crate::engmem::curate::{Applied, Candidates, Planned, Promotion, ReadyLesson};
+    pub use crate::engmem::read::{Area, CodeQuery, Graph, GraphNode, MemoryInFull, Relation};
+    pub use crate::engmem::review::Conflicts;
+    pub use crate::engmem::review::{
+        Answer, Decided, Overview, Pending, Queue, QueueRequest, Seen,
     };
-    pub use crate::engmem::read::{Area, DecayPoint, Graph, GraphNode, MemoryInFull, Relation};
-    pub use crate::engmem::review::{Answer, Decided, Due, Inbox, Overview, Pending, Seen};
-    pub use crate::engmem::review::{Conflict, Conflicts, Suggestion};
     pub use crate::engmem::transfer::{Collection, Importable};
-    pub use crate::engmem::upkeep::{
-        ModelInfo, ModelStatus, Models, Rebuilt, ScheduleStatus, Stats, Switch,
-    };
-    pub use crate::formats::manifest::{ManifestCheck, ManifestFinding, check_manifest};
-    pub use crate::formats::patch::{Patch, PatchEdit, PatchedFile};
-    pub use crate::integrations::schedule::{PlannedFile, SchedulePlan, ScheduledJob};
-    pub use crate::integrations::setup::{FileChange, Setup};
-    pub use crate::store::{Counts, Run, TagCount};
+    pub use crate::engmem::upkeep::{ModelInfo, ModelStatus, ScheduleStatus, Stats};
+    pub use crate::formats::manifest::check_manifest;
+    pub use crate::formats::patch::PatchEdit;
+    pub use crate::integrations::schedule::SchedulePlan;
+    pub use crate::integrations::setup::Setup;
+    pub use crate::store::Run;
 }

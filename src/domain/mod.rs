@@ -14,6 +14,7 @@ pub mod history;
 pub mod id;
 pub mod lifecycle;
 pub mod mention;
+pub mod need;
 pub mod passage;
 pub mod progress;
 pub mod record;

@@ -14,6 +14,7 @@ use super::error::{Error, Result};
 use super::event::{Actor, Change, Edit, Event, Link, Step};
 use super::history::History;
 use super::id::{EventId, MemoryId};
+use super::need::has_expired;
 use super::time::Timestamp;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -111,9 +112,7 @@ impl Record {
     }
 
     pub fn is_expired(&self, now: Timestamp) -> bool {
-        self.content
-            .max_age_days
-            .is_some_and(|days| now.days_since(self.vouched_at()) > f64::from(days))
+        has_expired(self.content.max_age_days, self.vouched_at(), now)
     }
 
     /// The edit that would give this memory `content` and `tags`.

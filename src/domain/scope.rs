@@ -1,6 +1,6 @@
 //! The files that a change means to touch.
 
-use globset::GlobBuilder;
+use globset::{GlobBuilder, GlobMatcher};
 use serde::{Deserialize, Serialize};
 
 use super::citation::is_within;
@@ -72,16 +72,23 @@ pub fn stem(entry: &str) -> &str {
     }
 }
 
+/// Whether a pattern could name something inside a folder.
+pub fn reaches_into(pattern: &str, folder: &str) -> bool {
+    let ends = pattern.match_indices('/').map(|(end, _)| end);
+    let is_folder = |start: &str| glob(start).is_some_and(|glob| glob.is_match(folder));
+    ends.map(|end| &pattern[..end]).any(is_folder)
+}
+
+fn glob(entry: &str) -> Option<GlobMatcher> {
+    let escape = |c: char| if "[]?".contains(c) { format!("[{c}]") } else { c.into() };
+    let escaped: String = entry.chars().map(escape).collect();
+    Some(GlobBuilder::new(&escaped).literal_separator(true).build().ok()?.compile_matcher())
+}
+
 /// Whether any entry names a path, or a folder that it is in.
 pub fn any_of(entries: &[String]) -> impl Fn(&str) -> bool + use<> {
-    let compile = |entry: &String| {
-        let escape = |c: char| if "[]?".contains(c) { format!("[{c}]") } else { c.into() };
-        let glob = GlobBuilder::new(&entry.chars().map(escape).collect::<String>())
-            .literal_separator(true)
-            .build()
-            .ok();
-        (entry.clone(), glob.filter(|_| is_pattern(entry)).map(|glob| glob.compile_matcher()))
-    };
+    let compile =
+        |entry: &String| (entry.clone(), is_pattern(entry).then(|| glob(entry)).flatten());
     let entries: Vec<_> = entries.iter().map(compile).collect();
     move |path| {
         entries.iter().any(|(entry, glob)| match glob {

@@ -7,7 +7,7 @@ mod embeddings;
 mod location;
 mod options;
 pub mod read;
-mod resident;
+mod request;
 pub mod review;
 pub mod transfer;
 pub mod upkeep;
@@ -43,6 +43,8 @@ pub struct Engmem {
     own_intents: Vec<String>,
     /// Why the store may lack some of what the log has.
     log_warnings: Vec<String>,
+    /// As they were when the request began.
+    cautions: Vec<String>,
     actor: OnceCell<Actor>,
     observations: RefCell<Observations>,
 }
@@ -64,6 +66,7 @@ impl Engmem {
             client: None,
             own_intents: Vec::new(),
             log_warnings: Vec::new(),
+            cautions: Vec::new(),
             options,
             actor: OnceCell::new(),
             observations: RefCell::default(),

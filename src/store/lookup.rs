@@ -82,13 +82,6 @@ impl Reader<'_> {
         Ok(id.shortened(neighbours.iter().flatten().map(String::as_str)).to_owned())
     }
 
-    pub fn keys_of(&self, ids: &[MemoryId]) -> Result<Vec<Key>> {
-        self.column(
-            "SELECT m.key FROM json_each(?) CROSS JOIN memories AS m ON m.id = value",
-            [serde_json::json!(ids).to_string()],
-        )
-    }
-
     pub fn id_of(&self, key: Key) -> Result<Option<MemoryId>> {
         self.value("SELECT id FROM memories WHERE key = ?", [key])
     }

@@ -42,7 +42,7 @@ use open::FileId;
 pub use open::sibling;
 pub use places::PinnedPlace;
 pub use query::Table;
-pub use review::Waiting;
+pub use review::Suspect;
 pub use scores::{Run, Score};
 pub use selection::Selection;
 pub use stats::{Counts, TagCount};

@@ -1,47 +1,74 @@
 //! What this checkout's last checks found, for pages that cannot wait for a check of everything.
 
-use rusqlite::{named_params, params};
+use rusqlite::params;
+use serde_json::json;
 
+use super::selection::Selection;
 use super::{Key, Reader, Writer};
 use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::{CitationState, Need};
+use crate::domain::vocabulary::Severity;
 
-/// A memory that needs a person, as far as the store knows.
-pub struct Waiting {
+/// What the queue must know of a memory that may need a person.
+pub struct Suspect {
     pub key: Key,
-    pub need: Need,
-    /// From 0, for high severity.
-    pub severity_rank: u8,
-    /// The Julian day on which it was last vouched for, or for a draft, written.
-    pub since: f64,
-}
-
-/// A citation as it was last found.
-pub struct LastSeen {
-    pub memory: MemoryId,
-    pub path: String,
-    pub cites_lines: bool,
-    pub state: CitationState,
-    pub is_exempt: bool,
+    pub id: MemoryId,
+    pub is_draft: bool,
+    pub is_doubted: bool,
+    pub is_in_use: bool,
+    pub severity: Severity,
+    pub max_age_days: Option<u32>,
+    pub created_at: Timestamp,
+    pub vouched_at: Timestamp,
+    pub broken_share: f64,
 }
 
 impl Reader<'_> {
-    /// A memory comes once for being stale and once for the most pressing other reason. Conflicts
-    /// are not among them.
-    pub fn waiting(&self, checkout: &str, now: Timestamp) -> Result<Vec<Waiting>> {
-        let needs = [Need::Stale, Need::Expired, Need::Draft, Need::Revalidate];
-        let values = named_params! { ":checkout": checkout, ":now": now };
-        self.rows(include_str!("waiting.sql"), values, |row| {
-            let (key, need, severity_rank, since): (_, u8, _, _) = row.try_into()?;
-            Ok(Waiting { key, need: needs[usize::from(need)], severity_rank, since })
+    /// The drafts, the volatile and doubted memories, those retrieved since a day, and the stale
+    /// ones: those given, each with its broken share, or else those that are marked.
+    pub fn suspects(
+        &self,
+        stale: Option<Vec<(&MemoryId, f64)>>,
+        checkout: &str,
+        retrieved_since: &str,
+        now: Timestamp,
+    ) -> Result<Vec<Suspect>> {
+        let condition = Selection::live(now).condition();
+        let sql = format!(
+            "{} WHERE m.status = 'draft' OR {}",
+            include_str!("suspects.sql"),
+            condition.sql
+        );
+        let stale = stale.map(|stale| json!(stale).to_string());
+        let values = [stale.into(), checkout.to_owned().into(), retrieved_since.to_owned().into()];
+        self.rows(&sql, condition.after(values), |row| {
+            Ok(Suspect {
+                key: row.get(0)?,
+                id: row.get(1)?,
+                is_draft: row.get(2)?,
+                is_doubted: row.get(3)?,
+                is_in_use: row.get(4)?,
+                severity: row.get_ref(5)?.as_str()?.parse().unwrap_or(Severity::Medium),
+                max_age_days: row.get(6)?,
+                created_at: row.get(7)?,
+                vouched_at: row.get(8)?,
+                broken_share: row.get(9)?,
+            })
         })
     }
 
-    pub fn is_marked_stale(&self, id: &MemoryId, checkout: &str) -> Result<bool> {
-        let sql = "SELECT count(*) FROM memories JOIN stale_marks ON memory_key = key WHERE id = ? AND checkout = ?";
-        Ok(self.count(sql, params![id, checkout])? > 0)
+    /// The separate days on which a memory's present statement was validated.
+    pub fn validation_days(&self, id: &MemoryId) -> Result<u32> {
+        let sql = "SELECT count(DISTINCT substr(validated_at, 1, 10)) FROM memory_validations
+                   WHERE memory_id = ? AND is_current_revision";
+        Ok(self.value(sql, [id])?.unwrap_or(0))
+    }
+
+    /// The share of its citations that were broken when this checkout last looked.
+    pub fn marked_share(&self, id: &MemoryId, checkout: &str) -> Result<f64> {
+        let sql = "SELECT broken_share FROM memories JOIN stale_marks ON memory_key = key WHERE id = ? AND checkout = ?";
+        Ok(self.value(sql, params![id, checkout])?.unwrap_or(0.0))
     }
 
     pub fn last_full_check(&self, checkout: &str) -> Result<Option<Timestamp>> {
@@ -52,43 +79,25 @@ impl Reader<'_> {
         Ok(self.value::<u8>("SELECT 1 FROM pins LIMIT 1 OFFSET ?", [count])?.is_some())
     }
 
-    pub fn citing_memories(&self) -> Result<Vec<MemoryId>> {
-        self.column(
-            "SELECT DISTINCT memory_id FROM pins JOIN current_memories AS m ON m.id = memory_id",
-            [],
-        )
-    }
-
-    /// Every citation, those of one memory together. One that was never checked here is `unchecked`.
-    pub fn citations_last_seen(&self, checkout: &str) -> Result<Vec<LastSeen>> {
-        self.rows(
-            "SELECT p.memory_id, coalesce(v.path, p.path), p.line IS NOT NULL, coalesce(v.state, 'unchecked'), m.exempt,
-                    min(instr('intact moved unchecked changed missing', coalesce(v.state, 'unchecked')))
-             FROM pins AS p JOIN memories AS m ON m.id = p.memory_id
-             LEFT JOIN verdicts AS v ON v.memory_id = p.memory_id AND v.checkout = ? AND v.pin_id = p.id
-             GROUP BY p.memory_id, p.citation_id",
-            [checkout],
-            |row| {
-                Ok(LastSeen {
-                    memory: row.get(0)?,
-                    path: row.get(1)?,
-                    cites_lines: row.get(2)?,
-                    state: row.get::<_, String>(3)?.parse().unwrap_or(CitationState::Unchecked),
-                    is_exempt: row.get(4)?,
-                })
-            },
-        )
+    /// The drafts and the memories in force that cite code, or that are volatile.
+    pub fn checkable_memories(&self, now: Timestamp) -> Result<Vec<MemoryId>> {
+        let condition = Selection::live(now).condition();
+        let sql = format!(
+            "SELECT m.id FROM memories AS m WHERE (m.status = 'draft' OR {})
+             AND (m.max_age_days IS NOT NULL OR m.id IN (SELECT memory_id FROM pins))",
+            condition.sql
+        );
+        self.column(&sql, condition.after([]))
     }
 }
 
 impl Writer<'_> {
-    pub fn mark_stale(&self, id: &MemoryId, checkout: &str, is_stale: bool) -> Result<()> {
-        let sql = if is_stale {
-            "INSERT OR IGNORE INTO stale_marks (memory_key, checkout) SELECT key, ?2 FROM memories WHERE id = ?1"
-        } else {
-            "DELETE FROM stale_marks WHERE memory_key = (SELECT key FROM memories WHERE id = ?1) AND checkout = ?2"
-        };
-        self.execute(sql, params![id, checkout]).map(drop)
+    pub fn mark_stale(&self, id: &MemoryId, checkout: &str, broken_share: f64) -> Result<()> {
+        let unmark = "DELETE FROM stale_marks WHERE memory_key = (SELECT key FROM memories WHERE id = ?) AND checkout = ?";
+        let mark = "INSERT INTO stale_marks (memory_key, checkout, broken_share)
+                    SELECT key, ?2, ?3 FROM memories WHERE id = ?1 AND ?3 > 0";
+        self.execute(unmark, params![id, checkout])?;
+        self.execute(mark, params![id, checkout, broken_share]).map(drop)
     }
 
     pub fn note_full_check(&self, checkout: &str, at: Timestamp) -> Result<()> {

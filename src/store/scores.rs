@@ -83,10 +83,6 @@ impl Reader<'_> {
         runs.reverse();
         Ok(runs)
     }
-
-    pub fn retrieved_since(&self, day: &str) -> Result<Vec<MemoryId>> {
-        self.column("SELECT DISTINCT memory_id FROM retrievals WHERE day >= ?", [day])
-    }
 }
 
 impl Writer<'_> {

@@ -47,6 +47,11 @@ impl Condition {
 }
 
 impl Selection {
+    /// The active and draft memories that are in force.
+    pub fn live(now: Timestamp) -> Self {
+        Self { statuses: Status::LIVE.into(), in_force_at: Some(now), ..Self::default() }
+    }
+
     pub(super) fn condition(&self) -> Condition {
         let mut condition = Condition { sql: "TRUE".into(), values: Vec::new() };
         let marks = |count: usize| vec!["?"; count].join(", ");

@@ -1,6 +1,7 @@
 //! What checks of citations last found, for each checkout. Local to this machine.
 //!
-//! A read never takes a state from here. The rows are for SQL, and for the leads in them.
+//! The rows are for SQL, for the leads in them, and for counts that say when they were checked. A
+//! memory that is shown has always just been checked.
 
 use rusqlite::named_params;
 
@@ -9,6 +10,7 @@ use crate::domain::citation::{Lead, Verdict};
 use crate::domain::error::Result;
 use crate::domain::id::{MemoryId, digest};
 use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::CitationState;
 
 /// A check of one pin, to be recorded.
 pub struct Check {
@@ -22,7 +24,8 @@ pub struct Check {
 pub struct EarlierCheck {
     pub pin: String,
     pub summary: String,
-    pub lead: Option<Lead>,
+    /// Without its diff.
+    pub verdict: Verdict,
 }
 
 impl Check {
@@ -36,11 +39,22 @@ impl Check {
 impl Reader<'_> {
     pub fn earlier_checks(&self, memory: &MemoryId, checkout: &str) -> Result<Vec<EarlierCheck>> {
         self.rows(
-            "SELECT pin_id, summary, searched_tree, search_led_to FROM verdicts WHERE memory_id = ? AND checkout = ?",
+            "SELECT pin_id, summary, searched_tree, search_led_to, state, path, line, end_line, reason, file_digest
+             FROM verdicts WHERE memory_id = ? AND checkout = ?",
             (memory, checkout),
             |row| {
-                let (pin, summary, tree, path): (_, _, Option<String>, _) = row.try_into()?;
-                Ok(EarlierCheck { pin, summary, lead: tree.map(|tree| Lead { tree, path }) })
+                let (tree, led_to): (Option<String>, _) = (row.get(2)?, row.get(3)?);
+                let lines = row.get::<_, Option<u32>>(6)?.zip(row.get(7)?);
+                let verdict = Verdict {
+                    state: row.get_ref(4)?.as_str()?.parse().unwrap_or(CitationState::Unchecked),
+                    path: row.get(5)?,
+                    lines: lines.and_then(|(first, last)| [first, last].try_into().ok()),
+                    reason: row.get(8)?,
+                    diff: None,
+                    file_digest: row.get(9)?,
+                    lead: tree.map(|tree| Lead { tree, path: led_to }),
+                };
+                Ok(EarlierCheck { pin: row.get(0)?, summary: row.get(1)?, verdict })
             },
         )
     }

@@ -16,7 +16,7 @@ fn a_note_that_cannot_be_read_gets_one_message_from_every_command() {
             "import notes",
             "import - --format markdown < notes/cafe.md",
             "store - < notes/cafe.md",
-            "audit notes",
+            "audit --dir notes",
             "health --dir notes",
             "verify notes/cafe.md",
             "list-citations notes/cafe.md",

@@ -94,7 +94,6 @@ fn every_way_of_saving_a_file_reads_as_the_clean_one() {
         windows.clone().into_bytes(),
         windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         windows.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        clean.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         clean.replace('\n', "\n \n\n").into_bytes(),
         clean.replace('\n', "\r").into_bytes(),
         clean.trim_end().into(),

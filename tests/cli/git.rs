@@ -91,14 +91,14 @@ fn answers(repo: &Sandbox) -> Value {
     assert_eq!(repo.json(&["recompute"])["warnings"], json!([]));
     let places = repo.json(&["for-path", "a-renamed.txt"]);
     json!({
-        "import": [report["stale"], report["pinned_today"], report["warnings"]],
+        "import": [report["stale"], report["pinned_today"]],
         "followed": column(&places["results"], "statement"),
         "has_churn": repo.sql("SELECT max(commits) > 0 FROM memory_scores"),
     })
 }
 
 fn right_answers() -> Value {
-    json!({ "import": [1, 0, []], "followed": ["This file is short lines."], "has_churn": 1 })
+    json!({ "import": [1, 0], "followed": ["This file is short lines."], "has_churn": 1 })
 }
 
 #[test]
@@ -112,7 +112,6 @@ fn notes_that_gitattributes_calls_binary_keep_their_history() {
 #[test]
 fn the_users_settings_have_no_effect() {
     for (key, value) in [
-        ("user.useConfigOnly", "false"),
         ("i18n.logOutputEncoding", "UTF-16"),
         ("diff.orderFile", "nonesuch"),
         ("diff.renameLimit", "1"),

@@ -16,6 +16,7 @@ mod exchange;
 mod faults;
 mod find;
 mod formats;
+mod front_ends;
 mod git;
 mod health;
 mod hooks;

@@ -198,18 +198,36 @@ fn what_is_due_comes_most_important_first() {
 #[cfg(target_os = "linux")]
 #[test]
 fn review_takes_one_key_for_each_and_quitting_keeps_what_was_decided() {
-    use std::io::{Read, Write};
-    use std::process::Stdio;
-
     let repo = with_everything_due();
     repo.write(
         "../editor.sh",
         "sed -i 's/A draft/An edited draft/; s/Prices hold/Prices have risen/' \"$1\"\n",
     );
-    let repo = repo
-        .with("EDITOR", "sh ../editor.sh")
-        .with("NO_COLOR", "1")
-        .with("ENGMEM", env!("CARGO_BIN_EXE_engmem"));
+    let repo = repo.with("EDITOR", "sh ../editor.sh");
+    review_in_a_terminal(
+        &repo,
+        &[
+            ("Use four spaces.", "quit", "1"),
+            ("", "Why?", "the team voted\n"),
+            ("+    buffer = 60", "quit", "p"),
+            ("expired", "quit", "?s"),
+            ("A draft.", "quit", "e"),
+            ("An edited draft.", "quit", "a"),
+            ("Popular advice.", "quit", "q"),
+            ("4 decided; 1 memory", "still due", ""),
+        ],
+    );
+    assert_eq!(column(&repo.json(&["due"])["results"], "statement"), ["Popular advice."]);
+    assert_eq!(repo.sql("SELECT count(*) FROM current_memories WHERE statement IN ('An edited draft.', 'Prices have risen for now.') AND status = 'active'"), 2);
+}
+
+/// Each turn is what must be shown, the prompt that ends it, and the keys to press.
+#[cfg(target_os = "linux")]
+fn review_in_a_terminal(repo: &Sandbox, dialogue: &[(&str, &str, &str)]) {
+    use std::io::{Read, Write};
+    use std::process::Stdio;
+
+    let repo = repo.with("NO_COLOR", "1").with("ENGMEM", env!("CARGO_BIN_EXE_engmem"));
     // `script` gives the command a pseudo-terminal.
     let mut terminal = repo.program("timeout");
     terminal
@@ -219,16 +237,7 @@ fn review_takes_one_key_for_each_and_quitting_keeps_what_was_decided() {
     let mut terminal = terminal.spawn().unwrap();
     let (mut keyboard, screen) = (terminal.stdin.take().unwrap(), terminal.stdout.take().unwrap());
     let mut screen = std::io::BufReader::new(screen).bytes().map(Result::unwrap);
-    for (shown, prompt, keys) in [
-        ("Use four spaces.", "quit", "k"),
-        ("", "Why?", "the team voted\n"),
-        ("+    buffer = 60", "quit", "r"),
-        ("expired", "quit", "?s"),
-        ("A draft.", "quit", "e"),
-        ("An edited draft.", "quit", "a"),
-        ("Popular advice.", "quit", "q"),
-        ("4 decided; 1 memory", "still due", ""),
-    ] {
+    for (shown, prompt, keys) in dialogue {
         let mut seen = Vec::new();
         while !seen.ends_with(prompt.as_bytes()) {
             seen.push(
@@ -246,6 +255,27 @@ fn review_takes_one_key_for_each_and_quitting_keeps_what_was_decided() {
     }
     drop(keyboard);
     assert!(terminal.wait().unwrap().success());
-    assert_eq!(column(&repo.json(&["due"])["results"], "statement"), ["Popular advice."]);
-    assert_eq!(repo.sql("SELECT count(*) FROM current_memories WHERE statement IN ('An edited draft.', 'Prices have risen for now.') AND status = 'active'"), 2);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_terminal_keeps_one_of_two_rival_edits() {
+    let ours = Sandbox::new();
+    let id = ours.store("Wait.", &[]);
+    ours.ok(&["sync"]);
+    ours.commit();
+    let theirs = ours.cloned("theirs", &[]).at("2026-01-03");
+    ours.at("2026-01-02").ok(&["edit", &id, "Wait a second."]);
+    theirs.ok(&["edit", &id, "Wait a minute."]);
+    let ours = ours.at("2026-01-04");
+    ours.pipe(&["import", "-"], theirs.ok(&["export"])).exits(0);
+    review_in_a_terminal(
+        &ours,
+        &[
+            ("[2] keep evt_", "quit", "1"),
+            ("", "Why?", "measured\n"),
+            ("1 decided; 0", "still due", ""),
+        ],
+    );
+    assert_eq!(ours.json(&["show", &id])["statement"], "Wait a second.");
 }

@@ -47,7 +47,7 @@ await notice("Edited and approved");
 await card("Prices hold").getByRole("checkbox").check();
 await page.getByLabel("1 selected").check();
 await page.keyboard.press("r");
-await notice("It does not apply to 1 more");
+await notice("It does not apply to 2 more");
 
 await page.keyboard.press("/");
 await page.waitForURL("**/search");

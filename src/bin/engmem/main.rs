@@ -3,6 +3,7 @@
 mod cli;
 mod hints;
 mod hook;
+mod labels;
 mod mcp;
 mod text;
 mod web;

@@ -25,6 +25,9 @@ pub struct Card {
     /// Whether no person has approved it.
     #[serde(skip_serializing_if = "is_false")]
     pub unreviewed: bool,
+    /// Whether it does not hold yet, or no longer does.
+    #[serde(skip_serializing_if = "is_false")]
+    pub not_in_force: bool,
     /// Unless it is a plain note.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<Kind>,
@@ -104,6 +107,7 @@ impl Card {
             corroboration_status: memory.corroboration_status,
             status: Some(memory.status).filter(|status| *status != Status::Active),
             unreviewed: is_draft,
+            not_in_force: memory.is_out_of_its_time(),
             kind: Some(memory.kind).filter(|kind| *kind != Kind::Note),
             severity: Some(memory.severity).filter(|severity| *severity != Severity::Medium),
             by: None,
@@ -136,7 +140,7 @@ impl Card {
     }
 }
 
-fn cut(text: &str, chars: usize) -> String {
+pub(super) fn cut(text: &str, chars: usize) -> String {
     match text.char_indices().nth(chars) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),

@@ -15,10 +15,9 @@ use crate::domain::secrets;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Status;
 pub use briefing::Briefing;
-pub use card::{Card, CardSide, inert_json};
+pub use card::{Card, inert_json};
 use change::credit;
-pub use change::{Finish, Finished, NewIntent, Started};
-pub use session::Session;
+pub use change::{Finish, NewIntent};
 pub use trajectories::{Trajectories, TrajectoryQuery};
 
 const MAX_NAME_CHARS: usize = 64;

@@ -127,6 +127,19 @@ impl Session<'_> {
         Ok(briefing)
     }
 
+    /// Adds the warnings of this request that the session has not heard. One that remembers nothing
+    /// would hear them at every step, and so gets them only with something else, or `at_start`.
+    pub fn with_warnings(&mut self, mut briefing: Briefing, at_start: bool) -> Briefing {
+        if self.file.is_some() || at_start || !briefing.text.is_empty() {
+            let mark = |warning: &String| format!("warned {}", digest(&[warning]));
+            let mut warnings = self.engmem.warnings();
+            warnings.retain(|warning| !self.marks.contains(&mark(warning)));
+            self.mark(warnings.iter().map(mark));
+            briefing.warn(&warnings);
+        }
+        briefing
+    }
+
     fn mark(&mut self, marks: impl IntoIterator<Item = String>) {
         let new = marks.into_iter().filter(|mark| self.marks.insert(mark.clone()));
         let lines: String = new.map(|mark| mark + "\n").collect();

@@ -4,6 +4,5 @@ mod audit;
 mod patch;
 mod promote;
 
-pub use audit::{Audit, Audited};
-pub use patch::{Applied, Planned, Undone};
-pub use promote::{Candidates, Promoted, Promotion, ReadyLesson, SimilarRule, SuggestedTarget};
+pub use patch::{Applied, Planned};
+pub use promote::{Candidates, Promotion, ReadyLesson};

@@ -1,16 +1,15 @@
 //! What is known about some code.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use serde::Serialize;
 
-use super::filter::is_disturbed;
 use super::inspect::Inspector;
-use super::memory::{Citation, Memory};
-use crate::domain::citation::{Span, is_within};
+use super::memory::Memory;
+use super::place::{Bearing, Place, is_disturbed};
 use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
-use crate::domain::reference::{Part, Reference};
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Status;
 use crate::domain::words;
@@ -30,85 +29,72 @@ pub struct Relevant {
     pub bearing: Bearing,
 }
 
-/// How closely a citation bears on some code, closest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Bearing {
-    /// It cites lines of that code.
-    Lines,
-    /// It cites the file as a whole, or something inside the folder that was asked about.
-    File,
-    /// It cites a folder that the code is in.
-    Folder,
-}
-
-pub struct Place {
-    pub path: String,
-    lines: Option<Span>,
-}
-
-impl Place {
-    pub fn whole(path: &str) -> Self {
-        Self { path: path.to_owned(), lines: None }
-    }
-
-    /// With a key that puts the nearer of two folders first.
-    fn bearing_of(&self, citation: &Citation) -> Option<(Bearing, Reverse<usize>)> {
-        let bearing = match citation.span() {
-            Some(cited) if is_within(&citation.path, &self.path) => {
-                self.lines.is_none_or(|asked| asked.overlaps(cited)).then_some(Bearing::Lines)?
-            }
-            None if is_within(&citation.path, &self.path) => Bearing::File,
-            None if is_within(&self.path, &citation.path) => {
-                return Some((Bearing::Folder, Reverse(citation.path.len())));
-            }
-            _ => return None,
-        };
-        Some((bearing, Reverse(0)))
-    }
+/// A question about some code.
+#[derive(Clone, Debug, Default)]
+pub struct CodeQuery {
+    /// Each a path, a pattern, `path:N`, `path:N-M` or `path#Symbol`.
+    pub places: Vec<String>,
+    /// Names of functions or types.
+    pub symbols: Vec<String>,
+    /// The most memories to return.
+    pub limit: Option<usize>,
+    /// Whether to note them as retrieved today.
+    pub record: bool,
 }
 
 impl Engmem {
-    /// The memories about these places, each a path, `path:N`, `path:N-M` or `path#Symbol`, by
-    /// where their cited code is now. Notes on lines come first, then on files, then on folders.
+    /// The memories about these places, each a path, a pattern with `*`, `path:N`, `path:N-M` or
+    /// `path#Symbol`, by where their cited code is now. Notes on lines come first, then on files,
+    /// then on folders.
     pub fn for_paths(
         &mut self,
         places: &[String],
         record: bool,
         now: Timestamp,
     ) -> Result<Vec<Relevant>> {
-        let references = Reference::parse_all(places)?;
-        let relevant = self.inspect(now, |inspector| {
-            let places: Vec<Place> = references
-                .iter()
-                .map(|reference| inspector.place(reference))
-                .collect::<Result<_>>()?;
-            let paths: Vec<String> = places.iter().map(|place| place.path.clone()).collect();
-            inspector.bearing_on(&places, inspector.may_cite(&paths)?)
-        })?;
-        if record {
+        let query = CodeQuery { places: places.into(), record, ..CodeQuery::default() };
+        self.about_code(&query, now).map(|(relevant, _)| relevant)
+    }
+
+    /// The memories about the places and then those about the symbols, and how many there are in all.
+    #[doc(hidden)]
+    pub fn about_code(
+        &mut self,
+        query: &CodeQuery,
+        now: Timestamp,
+    ) -> Result<(Vec<Relevant>, usize)> {
+        let mut relevant =
+            self.inspect(now, |inspector| inspector.about_code(&query.places, &query.symbols))?;
+        let total = relevant.len();
+        relevant.truncate(query.limit.unwrap_or(total));
+        if query.record {
             self.observations.get_mut().retrieved(relevant.iter().map(|each| &each.memory), now);
         }
-        Ok(relevant)
+        Ok((relevant, total))
     }
 }
 
 impl Inspector<'_> {
-    /// Those of the candidates that are in force and bear on the places, nearest first.
-    pub(crate) fn bearing_on(
-        &self,
-        places: &[Place],
-        candidates: Vec<MemoryId>,
-    ) -> Result<Vec<Relevant>> {
-        let mut ranked = Vec::new();
-        for memory in self.in_force_among(candidates)? {
-            let bearings = memory
-                .citations
-                .iter()
-                .flat_map(|citation| places.iter().filter_map(|place| place.bearing_of(citation)));
-            ranked.extend(bearings.min().map(|nearest| (nearest, memory)));
+    pub fn about_code(&self, places: &[String], symbols: &[String]) -> Result<Vec<Relevant>> {
+        let places = self.places(places)?;
+        let mut relevant = match places.is_empty() {
+            true => Vec::new(),
+            false => self.bearing_on(&places, self.may_cite(&places)?)?,
+        };
+        for symbol in symbols {
+            relevant.extend(self.about_symbol(symbol)?);
         }
+        let mut seen = HashSet::new();
+        relevant.retain(|each| seen.insert(each.memory.id.clone()));
+        Ok(relevant)
+    }
+
+    /// Those of the candidates that are in force and bear on the places, nearest first.
+    fn bearing_on(&self, places: &[Place], candidates: Vec<MemoryId>) -> Result<Vec<Relevant>> {
+        let memories = self.in_force_among(candidates)?.into_iter();
+        let mut ranked = Vec::from_iter(
+            memories.filter_map(|memory| Some((self.nearness(&memory, places)?, memory))),
+        );
         ranked.sort_by_key(|(nearest, memory)| {
             (*nearest, Reverse(memory.severity), memory.status == Status::Draft)
         });
@@ -138,7 +124,7 @@ impl Inspector<'_> {
     }
 
     /// The memories that cite a definition of this name, and then those that name it.
-    pub fn about_symbol(&self, symbol: &str) -> Result<Vec<Memory>> {
+    fn about_symbol(&self, symbol: &str) -> Result<Vec<Relevant>> {
         let dotted = symbol.trim().trim_end_matches("()").replace("::", ".").replace('#', ".");
         let citing = self.reader.pinned_in_symbol(&dotted)?;
         let name = dotted.rsplit('.').next().unwrap_or_default();
@@ -149,7 +135,10 @@ impl Inspector<'_> {
         let mut naming = self.in_force_among(naming)?;
         let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
         naming.retain(|memory| memory.statement.split(|c| !is_in_name(c)).any(|word| word == name));
-        Ok([self.in_force_among(citing)?, naming].concat())
+        let citing =
+            self.in_force_among(citing)?.into_iter().map(|memory| (memory, Bearing::Lines));
+        let all = citing.chain(naming.into_iter().map(|memory| (memory, Bearing::Name)));
+        Ok(all.map(|(memory, bearing)| Relevant { memory, bearing }).collect())
     }
 
     fn in_force_among(&self, ids: Vec<MemoryId>) -> Result<Vec<Memory>> {
@@ -157,14 +146,5 @@ impl Inspector<'_> {
             return Ok(Vec::new());
         }
         self.memories(&self.reader.select_all(&self.in_force(Some(ids))?)?)
-    }
-
-    pub(crate) fn place(&self, reference: &Reference) -> Result<Place> {
-        let lines = match &reference.part {
-            Part::Whole => None,
-            Part::Lines(lines) => Some(*lines),
-            Part::Symbol(_) => self.tracker.pin(reference)?.lines,
-        };
-        Ok(Place { path: self.tracker.checkout().relative(&reference.path)?, lines })
     }
 }

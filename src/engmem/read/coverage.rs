@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::memory::{Citation, Memory};
+use super::place::Place;
 use crate::code::Tracker;
 use crate::domain::citation::is_within;
 use crate::domain::error::Result;
@@ -36,16 +38,10 @@ impl Engmem {
         let top = self.checkout.relative(path)?;
         self.inspect(now, |inspector| {
             let mut tally = Tally::new(&top, inspector.tracker);
-            let citing = inspector.may_cite(std::slice::from_ref(&top))?;
+            let citing = inspector.may_cite(&[Place::whole(&top)])?;
             inspector.each(
                 &inspector.reader.select_all(&inspector.in_force(Some(citing))?)?,
-                |_, memory| {
-                    let memory = memory?;
-                    tally.add_memory(memory.citations.into_iter().map(|citation| {
-                        (citation.path, citation.state.is_broken() && !memory.exempt)
-                    }));
-                    Ok(())
-                },
+                |_, memory| memory.map(|memory| tally.add(memory)),
             )?;
             Ok(tally.areas())
         })
@@ -74,10 +70,10 @@ impl<'a> Tally<'a> {
         is_within(path, self.top).then(|| path[..end].to_owned())
     }
 
-    /// Each citation is a path, and whether it is stale.
-    pub fn add_memory(&mut self, citations: impl Iterator<Item = (String, bool)>) {
+    pub fn add(&mut self, memory: Memory) {
         let mut is_stale_in = BTreeMap::<String, bool>::new();
-        for (path, is_stale) in citations {
+        for Citation { path, state, .. } in memory.citations {
+            let is_stale = state.is_broken() && !memory.exempt;
             let is_folder = path != self.top && self.tracker.checkout().root().join(&path).is_dir();
             if let Some(area) = self.area_of(&format!("{path}{}", if is_folder { "/" } else { "" }))
             {

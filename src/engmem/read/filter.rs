@@ -4,18 +4,14 @@ use std::collections::HashSet;
 
 use super::inspect::Inspector;
 use super::memory::Memory;
-use crate::code::Tracker;
-use crate::domain::citation::is_within;
 use crate::domain::content::tidy_tags;
 use crate::domain::error::{Error, Result};
 use crate::domain::id::MemoryId;
 use crate::domain::record::Record;
-use crate::domain::scope::{any_of, stem};
 use crate::domain::time::Timestamp;
 use crate::domain::viewpoint::Viewpoint;
 use crate::domain::vocabulary::{Corroboration, Kind, Status};
-use crate::parallel;
-use crate::store::{Key, PinnedPlace, Selection};
+use crate::store::{Key, Selection};
 
 /// Which memories to consider. The default is all that are active or drafts, and in force.
 #[derive(Clone, Debug, Default)]
@@ -25,7 +21,8 @@ pub struct Filter {
     pub tags: Vec<String>,
     /// Those of any of these kinds.
     pub kinds: Vec<Kind>,
-    /// Those whose cited code is now in any of these files or folders, or that cite a folder above one.
+    /// Those whose cited code is now at any of these places, or that cite a folder above one. Each
+    /// is a path, a pattern with `*`, `path:N`, `path:N-M` or `path#Symbol`.
     pub paths: Vec<String>,
     /// Those with any of these statuses, in force or not.
     pub statuses: Vec<Status>,
@@ -45,6 +42,39 @@ pub struct Selected {
 }
 
 impl Filter {
+    /// The names of its parts, as every front end has them.
+    #[doc(hidden)]
+    pub const FIELDS: [&str; 6] = ["tag", "kind", "path", "status", "as_of", "known_at"];
+
+    /// The filter that a person or an agent has spelled out. `given` has the values of each of
+    /// [`Self::FIELDS`]; tags, kinds and statuses may be lists with commas.
+    #[doc(hidden)]
+    pub fn from_fields(
+        mut given: impl FnMut(&'static str) -> Result<Vec<String>>,
+        now: Timestamp,
+    ) -> Result<Self> {
+        let mut filter = Self::default();
+        for field in Self::FIELDS {
+            for value in given(field)? {
+                filter.add(field, value.trim(), now).map_err(|error| error.about(field))?;
+            }
+        }
+        Ok(filter)
+    }
+
+    fn add(&mut self, field: &str, value: &str, now: Timestamp) -> Result<()> {
+        let mut words = value.split(',').map(str::trim);
+        match field {
+            "tag" => self.tags.push(value.to_owned()),
+            "path" => self.paths.push(value.to_owned()),
+            "kind" => self.kinds.extend(words.map(str::parse).collect::<Result<Vec<Kind>>>()?),
+            "status" => words.try_for_each(|word| self.add_status(word))?,
+            "as_of" => self.as_of = Some(Timestamp::parse_at(value, now)?),
+            _ => self.known_at = Some(Timestamp::parse_at(value, now)?),
+        }
+        Ok(())
+    }
+
     /// Adds a status or a corroboration status, since the two have no word in common.
     pub fn add_status(&mut self, word: &str) -> Result<()> {
         match (word.parse(), word.parse()) {
@@ -67,15 +97,6 @@ impl Filter {
     pub(crate) fn names_a_subject(&self) -> bool {
         !self.tags.is_empty() || !self.paths.is_empty()
     }
-}
-
-fn bears_on(cited: &str, paths: &[String]) -> bool {
-    paths.iter().map(|path| stem(path)).any(|path| is_within(cited, path) || is_within(path, cited))
-}
-
-/// Whether a pin's file is no longer as it was, so that the code could be anywhere.
-pub fn is_disturbed(tracker: &Tracker, place: &PinnedPlace) -> bool {
-    !tracker.is_untouched(&place.path, place.has_lines, place.file_digest.as_deref())
 }
 
 impl Inspector<'_> {
@@ -139,11 +160,7 @@ impl Inspector<'_> {
 
     /// The active and draft memories that are in force.
     pub fn live(&self) -> Result<Vec<MemoryId>> {
-        self.reader.select_all(&Selection {
-            statuses: Status::LIVE.into(),
-            in_force_at: Some(self.now),
-            ..Selection::default()
-        })
+        self.reader.select_all(&Selection::live(self.now))
     }
 
     fn in_the_past(&self, mut wanted: Selection, moment: Timestamp) -> Result<Selected> {
@@ -196,25 +213,17 @@ impl Inspector<'_> {
     }
 
     fn by_checkout(&self, mut selection: Selection, filter: &Filter) -> Result<Selection> {
-        let paths: Vec<String> = filter
-            .paths
-            .iter()
-            .map(|path| self.tracker.checkout().relative(path))
-            .collect::<Result<_>>()?;
-        if paths.is_empty() && filter.corroboration.is_empty() {
+        let places = self.places(&filter.paths)?;
+        if places.is_empty() && filter.corroboration.is_empty() {
             return Ok(selection);
         }
-        if !paths.is_empty() && selection.only.is_none() {
-            selection.only = Some(self.may_cite(&paths)?);
+        if !places.is_empty() && selection.only.is_none() {
+            selection.only = Some(self.may_cite(&places)?);
         }
-        let matches = any_of(&paths);
-        let is_about = |cited: &String| {
-            matches(cited) || paths.iter().any(|path| is_within(stem(path), cited))
-        };
         // A contradiction outranks staleness, but must not hide it from someone who asks for that.
         let is_stale = |memory: &Memory| memory.expired || memory.has_broken_citation();
         let passes = |memory: &Memory| {
-            (paths.is_empty() || memory.citations.iter().any(|citation| is_about(&citation.path)))
+            (places.is_empty() || self.nearness(memory, &places).is_some())
                 && (filter.corroboration.is_empty()
                     || filter.corroboration.contains(&memory.corroboration_status)
                     || (filter.corroboration.contains(&Corroboration::Stale) && is_stale(memory)))
@@ -225,18 +234,5 @@ impl Inspector<'_> {
             Ok(())
         })?;
         Ok(Selection { only: Some(passing), ..selection })
-    }
-
-    /// The memories that were pinned at these paths, and those whose code could have moved there.
-    pub fn may_cite(&self, paths: &[String]) -> Result<Vec<MemoryId>> {
-        let (places, tracker) = (self.reader.pinned_places()?, self.tracker);
-        let is_possible = parallel::map(&places, |place| {
-            bears_on(&place.path, paths) || is_disturbed(tracker, place)
-        });
-        let possible = places
-            .into_iter()
-            .zip(is_possible)
-            .filter_map(|(place, is_possible)| is_possible.then_some(place.memory));
-        Ok(possible.collect::<HashSet<_>>().into_iter().collect())
     }
 }

@@ -14,7 +14,7 @@ use crate::domain::id::MemoryId;
 use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
 use crate::domain::viewpoint::Viewpoint;
-use crate::domain::vocabulary::{LinkType, Status};
+use crate::domain::vocabulary::{CitationState, LinkType, Status};
 use crate::engmem::Engmem;
 use crate::engmem::config::Config;
 use crate::parallel;
@@ -28,8 +28,8 @@ const BATCH: usize = 2000;
 pub struct Observations {
     retrievals: Vec<(MemoryId, Timestamp)>,
     checks: Vec<Check>,
-    /// Memories that have become stale, or ceased to be.
-    marks: Vec<(MemoryId, bool)>,
+    /// The share of each memory's citations that are broken, where that has changed.
+    marks: Vec<(MemoryId, f64)>,
     full_check_at: Option<Timestamp>,
 }
 
@@ -59,9 +59,7 @@ impl Observations {
 
     pub fn record(&self, writer: &Writer, checkout: &str, commit: Option<&str>) -> Result<()> {
         self.checks.iter().try_for_each(|check| writer.note_check(check, checkout, commit))?;
-        self.marks
-            .iter()
-            .try_for_each(|(id, is_stale)| writer.mark_stale(id, checkout, *is_stale))?;
+        self.marks.iter().try_for_each(|(id, share)| writer.mark_stale(id, checkout, *share))?;
         self.full_check_at.iter().try_for_each(|at| writer.note_full_check(checkout, *at))?;
         self.retrievals.iter().try_for_each(|(id, at)| writer.note_retrieval(id, &at.day()))
     }
@@ -78,6 +76,9 @@ pub struct Inspector<'a> {
     pub viewpoint: Viewpoint,
     /// Fresh from git. Without it, churn is as it was last recorded.
     pub churn: Option<&'a Churn>,
+    /// Whether to take this checkout's last verdicts, and read no code. That is for counting and
+    /// ordering many memories, and never for showing one.
+    pub goes_by_last_check: bool,
 }
 
 /// A record, and a verdict for each pin of each of its citations.
@@ -121,6 +122,7 @@ impl<'a> Inspector<'a> {
             now,
             viewpoint: Viewpoint::default(),
             churn: None,
+            goes_by_last_check: false,
         }
     }
 
@@ -169,6 +171,7 @@ impl<'a> Inspector<'a> {
     ) -> Result<()> {
         let (tracker, viewpoint, checkout) =
             (self.tracker, self.viewpoint, self.tracker.checkout().name());
+        let tracker = Some(tracker).filter(|_| !self.goes_by_last_check);
         for ids in ids.chunks(BATCH) {
             let load = |id| {
                 Ok((
@@ -211,7 +214,10 @@ impl<'a> Inspector<'a> {
                 at: self.now,
             });
             let is_news = |check: &Check| {
-                !earlier.iter().any(|old| old.pin == check.pin && old.summary == check.summary())
+                !self.goes_by_last_check
+                    && !earlier
+                        .iter()
+                        .any(|old| old.pin == check.pin && old.summary == check.summary())
             };
             self.observations.borrow_mut().checks.extend(checks.filter(is_news));
         }
@@ -222,16 +228,19 @@ impl<'a> Inspector<'a> {
         let (contradicted_by, superseded_by) = self.opponents(&record)?;
         let contradicted = record.has_rival_statements() || !contradicted_by.is_empty();
         let broken = checked.iter().filter(|each| each.state.is_broken()).count();
+        let broken_share = broken as f64 / checked.len().max(1) as f64;
         if self.viewpoint.moment().is_none()
-            && self.reader.is_marked_stale(&record.id, &self.tracker.checkout().name())?
-                != (broken > 0)
+            && !self.goes_by_last_check
+            && self.reader.marked_share(&record.id, &self.tracker.checkout().name())?
+                != broken_share
         {
-            self.observations.borrow_mut().marks.push((record.id.clone(), broken > 0));
+            self.observations.borrow_mut().marks.push((record.id.clone(), broken_share));
         }
+        let age = self.age(&record.id, record.vouched_at(), record.validation_days())?;
         let inputs = DecayInputs {
             contradicted,
-            broken_share: broken as f64 / checked.len().max(1) as f64,
-            ..self.age(&record, &citations)?
+            broken_share,
+            ..self.with_fresh_churn(age, &record, &citations)
         };
         let decay_factors = self.config.decay.factors(inputs);
         let (valid_from, validated_at) = (record.valid_from(), record.validated_at());
@@ -310,41 +319,64 @@ impl<'a> Inspector<'a> {
         Ok((contradicting, superseding))
     }
 
-    /// What time, use and churn have to do with its decay.
-    fn age(&self, record: &Record, citations: &[Citation]) -> Result<DecayInputs> {
-        let vouched_at = record.vouched_at();
-        let usage = self.reader.usage(&record.id, &self.tracker.checkout().name(), vouched_at)?;
-        let fresh = self.churn.map(|churn| {
-            let pinned = record
-                .citations
-                .iter()
-                .filter_map(|cited| cited.pins.last())
-                .map(|pin| (pin.path.as_str(), pin.commit.as_deref()));
-            let present = citations
-                .iter()
-                .map(|citation| (citation.path.as_str(), citation.pinned_commit.as_deref()));
-            (
-                churn.commits(pinned.chain(present).filter(|_| !record.content.exempt), vouched_at),
-                self.now,
-            )
-        });
-        let churn = fresh.or(usage.churn);
+    /// What time, use and the last recorded churn have to do with a memory's decay.
+    pub fn age(
+        &self,
+        id: &MemoryId,
+        vouched_at: Timestamp,
+        validation_days: u32,
+    ) -> Result<DecayInputs> {
+        let usage = self.reader.usage(id, &self.tracker.checkout().name(), vouched_at)?;
         Ok(DecayInputs {
             days_since_vouched: self.moment().days_since(vouched_at),
-            validation_days: record.validation_days(),
+            validation_days,
             retrieval_days: usage.retrieval_days,
-            commits: churn.map_or(0, |(commits, _)| commits),
-            churn_read_at: churn.map(|(_, at)| at),
+            commits: usage.churn.map_or(0, |(commits, _)| commits),
+            churn_read_at: usage.churn.map(|(_, at)| at),
             ..DecayInputs::default()
         })
+    }
+
+    fn with_fresh_churn(
+        &self,
+        age: DecayInputs,
+        record: &Record,
+        citations: &[Citation],
+    ) -> DecayInputs {
+        let Some(churn) = self.churn else { return age };
+        let pinned = record
+            .citations
+            .iter()
+            .filter_map(|cited| cited.pins.last())
+            .map(|pin| (pin.path.as_str(), pin.commit.as_deref()));
+        let present = citations
+            .iter()
+            .map(|citation| (citation.path.as_str(), citation.pinned_commit.as_deref()));
+        let cited = pinned.chain(present).filter(|_| !record.content.exempt);
+        DecayInputs {
+            commits: churn.commits(cited, record.vouched_at()),
+            churn_read_at: Some(self.now),
+            ..age
+        }
     }
 }
 
 impl Examined {
-    fn new(record: Record, earlier: &[EarlierCheck], tracker: &Tracker) -> Self {
+    /// Without a tracker, the earlier checks stand.
+    fn new(record: Record, earlier: &[EarlierCheck], tracker: Option<&Tracker>) -> Self {
         let check = |pin: &Pin| {
-            let lead = earlier.iter().find(|check| check.lead.is_some() && check.pin == pin.id());
-            tracker.check(pin, lead.and_then(|check| check.lead.as_ref()))
+            let id = (!earlier.is_empty()).then(|| pin.id());
+            let last = earlier
+                .iter()
+                .find(|check| Some(&check.pin) == id.as_ref())
+                .map(|check| &check.verdict);
+            match (tracker, last) {
+                (Some(tracker), _) => tracker.check(pin, last.and_then(|last| last.lead.as_ref())),
+                (None, Some(last)) => last.clone(),
+                (None, None) => {
+                    Verdict::in_place(pin, CitationState::Unchecked, "it has not been checked here")
+                }
+            }
         };
         let verdicts =
             record.citations.iter().map(|cited| cited.pins.iter().map(check).collect()).collect();

@@ -90,6 +90,12 @@ impl Memory {
         self.citations.iter().all(|citation| citation.state != CitationState::Missing)
     }
 
+    /// Whether it is not in force, where its status does not say so already.
+    #[doc(hidden)]
+    pub fn is_out_of_its_time(&self) -> bool {
+        !self.in_force && self.status != Status::Superseded
+    }
+
     /// Whether cited code has changed or gone, and it is not exempt.
     pub fn has_broken_citation(&self) -> bool {
         !self.exempt && self.citations.iter().any(|citation| citation.state.is_broken())

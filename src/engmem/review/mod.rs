@@ -2,14 +2,12 @@
 
 mod conflicts;
 mod decide;
-mod due;
-mod inbox;
 mod overview;
+mod queue;
 mod seen;
 
-pub use conflicts::{Conflict, Conflicts, Suggestion};
+pub use conflicts::Conflicts;
 pub use decide::{Answer, Decided};
-pub use due::Due;
-pub use inbox::{Inbox, Pending};
 pub use overview::Overview;
+pub use queue::{Pending, Queue, QueueRequest};
 pub use seen::Seen;

@@ -1,17 +1,16 @@
 //! The state of all memory, from what the last checks in this checkout found.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
 use crate::code::Churn;
-use crate::domain::corroboration::{Checked, corroboration};
 use crate::domain::error::Result;
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::{Corroboration, Need};
+use crate::domain::vocabulary::Corroboration;
 use crate::engmem::Engmem;
-use crate::engmem::read::{Area, Tally};
-use crate::store::Run;
+use crate::engmem::read::{Area, Inspector, Tally};
+use crate::store::{Run, Selection};
 
 const MAX_RUNS: u32 = 90;
 
@@ -35,50 +34,31 @@ impl Overview {
 }
 
 impl Engmem {
-    /// Like [`Self::inbox`], it goes by stored verdicts unless there are few citations.
+    /// Like a quick look at the queue, it goes by stored verdicts unless there are few citations.
     #[doc(hidden)]
     pub fn overview(&mut self, folder: &str, now: Timestamp) -> Result<Overview> {
         let top = self.checkout.relative(folder)?;
-        self.check_if_few(now)?;
+
         let since = now.plus_days(-Overview::CHURN_DAYS).unwrap_or(now);
         let churn = self.checkout.ask_git(|git| Churn::read(git, since));
         self.inspect(now, |inspector| {
+            let is_quick = inspector.has_many_citations()?;
+            let inspector = Inspector { goes_by_last_check: is_quick, ..*inspector };
             let (reader, checkout) = (inspector.reader, inspector.tracker.checkout().name());
-            let conflicts = reader.open_conflicts()?.into_iter();
-            let contradicted: HashSet<_> =
-                conflicts.flat_map(|(_, one, other)| [one].into_iter().chain(other)).collect();
-            let mut expired = HashSet::new();
-            for each in
-                reader.waiting(&checkout, now)?.iter().filter(|each| each.need == Need::Expired)
-            {
-                expired.extend(reader.id_of(each.key)?);
-            }
-            let last_seen = reader.citations_last_seen(&checkout)?;
-            let by_memory: HashMap<_, _> = last_seen
-                .chunk_by(|a, b| a.memory == b.memory)
-                .map(|all| (&all[0].memory, all))
-                .collect();
-            let (mut counts, mut tally) = (BTreeMap::new(), Tally::new(&top, inspector.tracker));
-            for id in inspector.live()? {
-                let citations = by_memory.get(&id).copied().unwrap_or_default();
-                let counted = citations.iter().filter(|each| !each.is_exempt);
-                let checked = Vec::from_iter(
-                    counted
-                        .map(|each| Checked { state: each.state, cites_lines: each.cites_lines }),
-                );
-                *counts
-                    .entry(corroboration(
-                        &checked,
-                        contradicted.contains(&id),
-                        expired.contains(&id),
-                    ))
-                    .or_default() += 1;
-                tally.add_memory(
-                    citations
-                        .iter()
-                        .map(|each| (each.path.clone(), each.state.is_broken() && !each.is_exempt)),
-                );
-            }
+            // The rest, which may be very many, have nothing that could speak for or against them.
+            let notable =
+                [reader.checkable_memories(now)?, inspector.conflict_sides()?.concat()].concat();
+            let notable =
+                reader.select_all(&Selection { only: Some(notable), ..Selection::live(now) })?;
+            let rest = reader.count_selected(&Selection::live(now))? - notable.len();
+            let mut counts = BTreeMap::from([(Corroboration::Unverified, rest)]);
+            let mut tally = Tally::new(&top, inspector.tracker);
+            inspector.each(&notable, |_, memory| {
+                let memory = memory?;
+                *counts.entry(memory.corroboration_status).or_default() += 1;
+                tally.add(memory);
+                Ok(())
+            })?;
             let with_commits = |area: Area| Area {
                 commits: churn.as_ref().map(|churn| {
                     churn.commits([(area.path.trim_end_matches('/'), None)], since) as usize
@@ -89,7 +69,7 @@ impl Engmem {
                 counts,
                 runs: reader.runs(&checkout, MAX_RUNS)?,
                 areas: tally.areas().into_iter().map(with_commits).collect(),
-                checked_at: reader.last_full_check(&checkout)?,
+                checked_at: inspector.last_checked(is_quick)?,
             })
         })
     }

@@ -12,9 +12,8 @@ mod stats;
 
 pub use backup::Backup;
 pub use doctor::{Diagnosis, Finding};
-pub use models::{ModelInfo, ModelStatus, Models, Switch};
+pub use models::{ModelInfo, ModelStatus};
 pub use nightly::ScheduleStatus;
-pub use rebuild::Rebuilt;
 pub use recompute::Recomputed;
 pub use restore::Restored;
 pub use stats::Stats;

@@ -125,10 +125,10 @@ pub struct FilterArgs {
     tags: Vec<String>,
 
     /// Only memories of this kind; with several, any of them
-    #[arg(short, long = "kind", value_name = "KIND", value_delimiter = ',', value_parser = parsed::<Kind>)]
-    kinds: Vec<Kind>,
+    #[arg(short, long = "kind", value_name = "KIND")]
+    kinds: Vec<String>,
 
-    /// Only memories whose code is in this file or folder; with several, any of them
+    /// Only memories about this file, folder, pattern or path:12; with several, any of them
     #[arg(short, long = "path", value_name = "PATH")]
     paths: Vec<String>,
 
@@ -136,38 +136,33 @@ pub struct FilterArgs {
         short,
         long = "status",
         value_name = "STATUS",
-        value_delimiter = ',',
-        value_parser = any_status,
         help = one_of("Only memories with this status", &[Corroboration::WORDS, Status::WORDS].concat())
     )]
     statuses: Vec<String>,
 
     /// What held then, in the words that it had
-    #[arg(long, value_name = "DATE", value_parser = date)]
-    as_of: Option<Timestamp>,
+    #[arg(long, value_name = "DATE")]
+    as_of: Option<String>,
 
     /// What this store knew then
-    #[arg(long, value_name = "DATE", value_parser = date)]
-    known_at: Option<Timestamp>,
+    #[arg(long, value_name = "DATE")]
+    known_at: Option<String>,
 }
 
-fn any_status(text: &str) -> Result<String, String> {
-    Filter::default().add_status(text).map(|()| text.to_owned()).map_err(with_next_step)
-}
-
-impl From<FilterArgs> for Filter {
-    fn from(args: FilterArgs) -> Self {
-        let mut filter = Self::default();
-        filter.tags = args.tags;
-        filter.kinds = args.kinds;
-        filter.paths = args.paths;
-        filter.as_of = args.as_of;
-        filter.known_at = args.known_at;
-        for status in args.statuses {
-            // The parser has tried each.
-            let _ = filter.add_status(&status);
-        }
-        filter
+impl FilterArgs {
+    pub fn filter(self, now: Timestamp) -> engmem::Result<Filter> {
+        let given = |field| {
+            Ok(match field {
+                "tag" => self.tags.clone(),
+                "kind" => self.kinds.clone(),
+                "path" => self.paths.clone(),
+                "status" => self.statuses.clone(),
+                "as_of" => Vec::from_iter(self.as_of.clone()),
+                "known_at" => Vec::from_iter(self.known_at.clone()),
+                _ => Vec::new(),
+            })
+        };
+        Filter::from_fields(given, now)
     }
 }
 

@@ -83,14 +83,15 @@ fn execute(command: Command, mut options: Options, json: bool) -> Result<Outcome
         now,
         grammar: Cli::command,
     };
-    if !matches!(command, Command::Restore(_)) {
-        context.out.warn(&context.engmem.cautions(now));
+    match command {
+        // `sync` reads the log itself, and the other two must find the store as it is.
+        Command::Sync(_) | Command::Doctor(_) => context.out.warn(&context.engmem.cautions(now)),
+        Command::Restore(_) => {}
+        _ => context.engmem.begin_request(None, now)?,
     }
-    // `sync` reads the log itself, and the other two must find the store as it is.
-    if !matches!(command, Command::Sync(_) | Command::Doctor(_) | Command::Restore(_)) {
-        context.out.warn(context.engmem.take_in(now));
-    }
+    context.out.warn(&context.engmem.warnings());
     let outcome = command.run(&mut context);
+    context.out.warn(&context.engmem.warnings());
     progress::clear();
     // The answer goes out before the bookkeeping that closing does.
     let delivered = context.out.finish();

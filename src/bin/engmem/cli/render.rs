@@ -1,10 +1,11 @@
 //! The parts of a memory that several commands print.
 
 use anstyle::Style;
-use engmem::{Citation, CitationState, Corroboration, Memory, Severity, Status};
+use engmem::{Citation, CitationState, Corroboration, Memory};
 
 use super::Context;
 use super::output::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Output};
+use crate::labels;
 use crate::text::{lines, preview, printable};
 
 const MAX_DIFF_LINES: usize = 60;
@@ -26,19 +27,8 @@ pub fn heading(out: &Output, memory: &Memory) -> String {
         ),
         memory.kind.to_string(),
     ];
-    match memory.status {
-        Status::Active => {}
-        Status::Draft => parts.push(out.paint(DOUBTFUL, "unreviewed")),
-        status => parts.push(out.paint(DOUBTFUL, status.as_str())),
-    }
-    let flags = [
-        (memory.severity == Severity::High, "high severity"),
-        (!memory.in_force && memory.status != Status::Superseded, "not in force"),
-        (memory.private, "private"),
-        (memory.exempt, "exempt"),
-    ];
-    parts
-        .extend(flags.into_iter().filter(|(applies, _)| *applies).map(|(_, word)| word.to_owned()));
+    parts.extend(labels::standing(memory).into_iter().map(|word| out.paint(DOUBTFUL, word)));
+    parts.extend(labels::traits(memory).into_iter().map(String::from));
     format!("{}  {}", out.paint(BOLD, &memory.short_id), parts.join(" · "))
 }
 
@@ -73,11 +63,11 @@ pub fn citation(out: &mut Output, citation: &Citation) {
 
 pub fn citations(out: &mut Output, memory: &Memory) {
     memory.citations.iter().for_each(|each| citation(out, each));
-    doubts(out, memory);
+    doubts(out, memory, &[]);
 }
 
 /// What speaks against a memory, other than its code.
-fn doubts(out: &mut Output, memory: &Memory) {
+fn doubts(out: &mut Output, memory: &Memory, beside: &[Memory]) {
     if let Some(days) = memory.max_age_days.filter(|_| memory.expired) {
         out.line(format!(
             "  {} not validated for more than {days} days",
@@ -87,7 +77,7 @@ fn doubts(out: &mut Output, memory: &Memory) {
     for (words, others) in
         [("contradicted by", &memory.contradicted_by), ("superseded by", &memory.superseded_by)]
     {
-        for other in others {
+        for other in others.iter().filter(|other| beside.iter().all(|shown| shown.id != other.id)) {
             out.line(format!("  {} {}:", out.paint(BAD, format!("! {words}")), other.short_id));
             quote(out, 4, &preview(&other.statement, 300));
         }
@@ -101,7 +91,7 @@ pub fn rival_edits(out: &mut Output, memory: &Memory) {
             BAD,
             format!("  ! rival edit {:.12} of the {field}, by {by} on {day}:", rival.event),
         ));
-        quote(out, 4, &rival.value.as_str().map_or_else(|| rival.value.to_string(), str::to_owned));
+        quote(out, 4, &labels::rival_value(rival));
     }
 }
 
@@ -116,7 +106,12 @@ pub fn one_or_all(out: &mut Output, memories: &[Memory], print: fn(&mut Output, 
 }
 
 pub fn new_status(out: &mut Output, memory: &Memory) {
-    out.line(format!("{}  {}: {}", memory.short_id, memory.status, preview(&memory.statement, 60)));
+    out.line(format!(
+        "{}  {}: {}",
+        memory.short_id,
+        labels::status_word(memory.status),
+        preview(&memory.statement, 60)
+    ));
 }
 
 /// The diff since the pin, if there is one, without its file names.
@@ -151,22 +146,22 @@ pub fn memory(out: &mut Output, memory: &Memory) {
     citations(out, memory);
 }
 
-pub fn memory_with_diffs(out: &mut Output, memory: &Memory) {
+/// Those that are shown `beside` it are not quoted again.
+pub fn memory_with_diffs(out: &mut Output, memory: &Memory, beside: &[Memory]) {
     out.line(heading(out, memory));
     quote(out, 2, &memory.statement);
     for each in &memory.citations {
         citation(out, each);
         diff(out, each);
     }
-    doubts(out, memory);
+    doubts(out, memory, beside);
 }
 
 /// One line for each memory.
 pub fn table(out: &mut Output, memories: &[Memory]) {
-    let standing = |memory: &Memory| match memory.status {
-        Status::Active if memory.in_force => memory.kind.to_string(),
-        Status::Active => format!("{} (not in force)", memory.kind),
-        status => format!("{} ({status})", memory.kind),
+    let standing = |memory: &Memory| match &labels::standing(memory)[..] {
+        [] => memory.kind.to_string(),
+        words => format!("{} ({})", memory.kind, words.join(", ")),
     };
     let widest = |width: &dyn Fn(&Memory) -> usize| memories.iter().map(width).max().unwrap_or(0);
     let id_width = widest(&|memory| memory.short_id.len());

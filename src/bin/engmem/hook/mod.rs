@@ -39,7 +39,7 @@ pub fn answer(
         return Ok(());
     };
     let mut session = engmem.session(event.session.as_deref());
-    let Briefing { text, .. } = match moment {
+    let briefing = match moment {
         Moment::Start { is_wiped } => {
             if is_wiped {
                 session.reset();
@@ -48,6 +48,8 @@ pub fn answer(
         }
         Moment::Touch { after_edit } => session.touch(&files, after_edit, now)?,
     };
+    let Briefing { text, .. } =
+        session.with_warnings(briefing, matches!(moment, Moment::Start { .. }));
     // Cursor also runs the hooks that were written for Claude Code, and reads only its own reply.
     match () {
         () if text.is_empty() => {}
@@ -66,8 +68,7 @@ pub fn answer(
 fn open(options: Options, file: Option<&String>, now: Timestamp) -> Result<Engmem> {
     let open = |options| {
         let mut engmem = Engmem::open(options)?;
-        engmem.take_in(now);
-        Ok(engmem)
+        engmem.begin_request(None, now).map(|()| engmem)
     };
     let folder =
         file.and_then(|file| Path::new(file).ancestors().skip(1).find(|folder| folder.is_dir()));

@@ -78,7 +78,10 @@ pub fn tools() -> Vec<Tool> {
                 "query": text("Plain words"),
                 "limit": field("integer", "Default 5"),
                 "tags": list("Only memories with all of these"),
-                "path": text("Only memories that cite this file or folder"),
+                "path": text("Only memories about this file, folder or pattern"),
+                "kind": one_of(Kind::WORDS),
+                "status": text("Such as stale or archived"),
+                "as_of": text("What held on this date"),
             }),
         )),
         tool(

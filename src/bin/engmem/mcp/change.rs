@@ -4,7 +4,7 @@ use engmem::internal::{Finish, NewIntent, Trajectory};
 use engmem::{Error, Result};
 use serde_json::{Value, json};
 
-use super::reply::{DEFAULT_RECORDS, cards, left_out, records, some_of};
+use super::reply::{DEFAULT_RECORDS, about_code, cards, left_out, some_of};
 use super::request::{Request, scope_of, unknown};
 
 pub fn start(Request { engmem, args, client, now }: &mut Request) -> Result<Value> {
@@ -17,10 +17,14 @@ pub fn start(Request { engmem, args, client, now }: &mut Request) -> Result<Valu
         Some(other) => return Err(unknown("on_conflict", other, &["block", "proceed"])),
     };
     let started = engmem.as_agent(client).start_change(&new, *now)?;
-    let (memories, total) =
-        engmem.relevant(&started.trajectory.scope.allowed, &[], DEFAULT_RECORDS, *now)?;
     let overlap = |(other, paths): &(Trajectory, Vec<String>)| json!({ "intent_id": other.id, "client": other.client, "intent": other.intent, "paths": some_of(paths), "expires_at": other.expires_at });
-    let mut reply = records(&memories, total);
+    let mut reply = about_code(
+        engmem,
+        started.trajectory.scope.allowed.clone(),
+        Vec::new(),
+        DEFAULT_RECORDS,
+        *now,
+    )?;
     reply["intent_id"] = json!(started.trajectory.id);
     reply["edit_allowed"] = started.edit_allowed.into();
     reply["overlaps"] = started.overlaps.iter().map(overlap).collect();

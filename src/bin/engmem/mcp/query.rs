@@ -2,12 +2,12 @@
 
 use engmem::internal::{Area, Card, ChangeOutcome, TrajectoryQuery};
 use engmem::{
-    Citation, Corroboration, Error, Filter, Hit, Listing, Memory, Result, Search, Status,
+    Citation, Corroboration, Error, Filter, Hit, Listing, Memory, Result, Search, Status, Timestamp,
 };
 use serde_json::{Value, json};
 
 use super::arguments::Arguments;
-use super::reply::{DEFAULT_RECORDS, READ_ON, in_brief, left_out, records};
+use super::reply::{DEFAULT_RECORDS, READ_ON, about_code, in_brief, left_out, records};
 use super::request::{Request, scope_of, unknown};
 
 pub const MODES: &[&str] = &[
@@ -41,12 +41,13 @@ fn limit(args: &mut Arguments, default: usize) -> Result<usize> {
     Ok(given.into_iter().flatten().next().map_or(default, |limit| MAX_RECORDS.min(limit as usize)))
 }
 
-fn filter(args: &mut Arguments) -> Result<Filter> {
-    let mut filter = Filter::default();
-    filter.tags = args.list("tags")?;
-    filter.paths.extend(args.text("path")?);
-    filter.kinds.extend(args.word::<engmem::Kind>("kind")?);
-    Ok(filter)
+fn filter(args: &mut Arguments, now: Timestamp) -> Result<Filter> {
+    let given = |field| match field {
+        "tag" => args.list("tags"),
+        "kind" | "status" => args.list(field),
+        _ => args.text(field).map(Vec::from_iter),
+    };
+    Filter::from_fields(given, now)
 }
 
 pub fn find(request: &mut Request) -> Result<Value> {
@@ -55,7 +56,7 @@ pub fn find(request: &mut Request) -> Result<Value> {
 
 fn search(Request { engmem, args, now, .. }: &mut Request, default_limit: usize) -> Result<Value> {
     let mut search = Search::new(args.required("query")?);
-    (search.limit, search.filter) = (limit(args, default_limit)?, filter(args)?);
+    (search.limit, search.filter) = (limit(args, default_limit)?, filter(args, *now)?);
     let found = engmem.find(&search, *now)?;
     let result = |hit: &Hit| {
         let mut card = json!(Card::of(&hit.memory).showing(&hit.passage));
@@ -83,9 +84,7 @@ pub fn relevant(Request { engmem, args, client, now }: &mut Request) -> Result<V
         return Err(Error::invalid("scope, intent_id or symbols: one of them is required")
             .with_hint("list the files that you are about to edit in scope"));
     }
-    let (memories, total) =
-        engmem.relevant(&places, &symbols, limit(args, DEFAULT_RECORDS)?, *now)?;
-    Ok(records(&memories, total))
+    about_code(engmem, places, symbols, limit(args, DEFAULT_RECORDS)?, *now)
 }
 
 pub fn by_mode(request: &mut Request) -> Result<Value> {
@@ -104,14 +103,10 @@ pub fn by_mode(request: &mut Request) -> Result<Value> {
                 .show(&args.required("record_id")?, now)
                 .map_err(|error| error.about("record_id"))?,
         )),
-        "for_path" => engmem
-            .relevant(&[args.required("path")?], &[], limit, now)
-            .map(|(memories, total)| records(&memories, total)),
-        "for_symbol" => engmem
-            .relevant(&[], &[args.required("symbol")?], limit, now)
-            .map(|(memories, total)| records(&memories, total)),
+        "for_path" => about_code(engmem, vec![args.required("path")?], Vec::new(), limit, now),
+        "for_symbol" => about_code(engmem, Vec::new(), vec![args.required("symbol")?], limit, now),
         "stale" | "drafts" => {
-            listing.filter = filter(args)?;
+            listing.filter = filter(args, now)?;
             listing.filter.corroboration.extend((mode == "stale").then_some(Corroboration::Stale));
             listing.filter.statuses.extend((mode == "drafts").then_some(Status::Draft));
             engmem.list(&listing, now).map(|page| records(&page.results, page.total))

@@ -1,7 +1,7 @@
 //! The parts of a reply that several tools give.
 
-use engmem::Memory;
-use engmem::internal::{Card, Trajectory};
+use engmem::internal::{Card, CodeQuery, Trajectory};
+use engmem::{Engmem, Memory, Result, Timestamp};
 use serde_json::{Value, json};
 
 pub const DEFAULT_RECORDS: usize = 10;
@@ -24,6 +24,19 @@ pub fn records(memories: &[Memory], total: usize) -> Value {
     let cards = cards(memories);
     let hint = cards.iter().any(|card| card.truncated).then_some(READ_ON);
     json!({ "records": cards, "left_out": left_out(total, memories.len()), "hint": hint })
+}
+
+/// What to know before editing some code.
+pub fn about_code(
+    engmem: &mut Engmem,
+    places: Vec<String>,
+    symbols: Vec<String>,
+    limit: usize,
+    now: Timestamp,
+) -> Result<Value> {
+    let query = CodeQuery { places, symbols, limit: Some(limit), record: true };
+    let (relevant, total) = engmem.about_code(&query, now)?;
+    Ok(records(&Vec::from_iter(relevant.into_iter().map(|each| each.memory)), total))
 }
 
 pub fn some_of(paths: &[String]) -> Vec<String> {

@@ -35,9 +35,9 @@ pub fn call(
             ));
         }
     };
-    engmem.visit(args.text("root")?.as_deref().map(Path::new))?;
-    let mut warnings = [engmem.take_in(now).to_vec(), engmem.cautions(now)].concat();
+    engmem.begin_request(args.text("root")?.as_deref().map(Path::new), now)?;
     let mut reply = tool(&mut Request { engmem, args, client, now })?;
+    let mut warnings = engmem.warnings();
     warnings.extend(
         serde_json::from_value::<Vec<String>>(reply["warnings"].take()).unwrap_or_default(),
     );

@@ -2,10 +2,11 @@
 
 use askama::Template;
 use engmem::internal::{Choice, Pending};
-use engmem::{Citation, Memory, RivalEdit, Severity, Status, Timestamp};
+use engmem::{Citation, Memory, Status, Timestamp};
 
 use super::code::Code;
 use super::markdown;
+use crate::labels::{self, Offer, rival_sides, rival_value};
 use crate::text::{ago, preview};
 
 /// A listing shows every broken citation, and up to this many in all.
@@ -37,36 +38,6 @@ pub struct Labels<'a> {
     pub now: Timestamp,
 }
 
-#[derive(Clone, Copy)]
-pub struct Button {
-    pub choice: Choice,
-    pub label: &'static str,
-    pub key: &'static str,
-    /// What a notice calls it afterwards.
-    pub done: &'static str,
-}
-
-impl Button {
-    pub fn of(choice: Choice) -> Self {
-        let (label, key, done) = match choice {
-            Choice::Approve => ("Approve", "a", "Approved"),
-            Choice::Validate => ("Validate", "v", "Validated"),
-            Choice::Repin => ("Still true: re-pin", "p", "Re-pinned"),
-            Choice::Uncite => {
-                ("Still true: drop what is gone", "g", "Dropped the lost citations of")
-            }
-            Choice::EditAndApprove => ("Save and approve", "", "Edited and approved"),
-            Choice::Edit => ("Save", "", "Edited"),
-            Choice::Supersede => ("Supersede", "s", "Superseded"),
-            Choice::Archive => ("Archive", "d", "Archived"),
-            Choice::Reject => ("Reject", "r", "Rejected"),
-            Choice::Unarchive => ("Unarchive", "u", "Unarchived"),
-            _ => ("Keep", "", "Settled the conflict of"),
-        };
-        Self { choice, label, key, done }
-    }
-}
-
 fn needs_text(choice: Choice) -> bool {
     matches!(choice, Choice::Edit | Choice::EditAndApprove | Choice::Supersede)
 }
@@ -94,29 +65,29 @@ impl<'a> Card<'a> {
         shown.into_iter().map(|citation| (citation, Code::of(citation, self.is_listed))).collect()
     }
 
-    fn buttons(&self, memory: &Memory) -> Vec<Button> {
-        memory.choices().into_iter().filter(|choice| !needs_text(*choice)).map(Button::of).collect()
+    fn buttons(&self, memory: &Memory) -> Vec<Offer> {
+        memory.choices().into_iter().filter(|choice| !needs_text(*choice)).map(Offer::of).collect()
     }
 
-    /// Each editor's name, its key, and the buttons under it.
-    fn editors(&self, memory: &Memory) -> Vec<(&'static str, &'static str, Vec<Button>)> {
+    /// What opens each editor, and the buttons under it.
+    fn editors(&self, memory: &Memory) -> Vec<(Offer, Vec<Offer>)> {
         let among = |wanted: &[Choice]| {
             Vec::from_iter(
                 memory
                     .choices()
                     .into_iter()
                     .filter(|choice| wanted.contains(choice))
-                    .map(Button::of),
+                    .map(Offer::of),
             )
         };
         let editors = [
-            ("Edit", "e", among(&[Choice::EditAndApprove, Choice::Edit])),
-            ("Supersede", "s", among(&[Choice::Supersede])),
+            (Offer::of(Choice::Edit), among(&[Choice::EditAndApprove, Choice::Edit])),
+            (Offer::of(Choice::Supersede), among(&[Choice::Supersede])),
         ];
         editors.into_iter().filter(|(.., buttons)| !buttons.is_empty()).collect()
     }
 
-    fn typed_in(&self, buttons: &[Button]) -> Option<&str> {
+    fn typed_in(&self, buttons: &[Offer]) -> Option<&str> {
         let typed = self
             .typed
             .as_ref()
@@ -132,15 +103,4 @@ impl<'a> Card<'a> {
     fn note(&self) -> &str {
         self.typed.as_ref().map_or("", |typed| &typed.note)
     }
-}
-
-/// Each edit once, with all that it set: it is kept or not as a whole.
-fn rival_sides(memory: &Memory) -> Vec<(&RivalEdit, Vec<&RivalEdit>)> {
-    let mut rivals = Vec::from_iter(&memory.rival_edits);
-    rivals.sort_by_key(|rival| (rival.at, rival.event.as_str()));
-    rivals.chunk_by(|a, b| a.event == b.event).map(|fields| (fields[0], fields.to_vec())).collect()
-}
-
-fn rival_value(rival: &RivalEdit) -> String {
-    rival.value.as_str().map_or_else(|| rival.value.to_string(), str::to_owned)
 }

@@ -110,11 +110,10 @@ impl App {
     fn answer(&mut self, handler: Handler, fields: Fields) -> Response {
         let (path, mut warnings) = (fields.path.clone(), Vec::new());
         let reply = (self.clock)().and_then(|now| {
-            self.engmem.visit(None)?;
-            warnings = [self.engmem.take_in(now).to_vec(), self.engmem.cautions(now)].concat();
+            self.engmem.begin_request(None, now)?;
             let mut visit = Visit { engmem: &mut self.engmem, now, fields, warnings: Vec::new() };
             let reply = handler(&mut visit);
-            warnings.append(&mut visit.warnings);
+            warnings = [visit.warnings, self.engmem.warnings()].concat();
             reply
         });
         self.engmem.rest();

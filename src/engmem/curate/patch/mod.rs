@@ -16,7 +16,7 @@ use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::PatchState;
 use crate::engmem::Engmem;
 use crate::formats::patch::Patch;
-pub use apply::{Applied, Undone};
+pub use apply::Applied;
 use journal::Journal;
 pub(crate) use plan::FROM_BACKUP;
 

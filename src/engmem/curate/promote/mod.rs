@@ -19,7 +19,7 @@ use crate::formats::markdown::{Outline, Place, front_matter};
 use crate::formats::patch::{Patch, PatchEdit, PatchedFile, Splice};
 use crate::formats::{Identity, Incoming, lessons_file, markdown, rule};
 use candidates::Lesson;
-pub use candidates::{Candidates, ReadyLesson, SuggestedTarget};
+pub use candidates::{Candidates, ReadyLesson};
 use likeness::Passages;
 
 /// The likeness from which another rule is worth a look.

@@ -7,7 +7,7 @@ use crate::text::counted;
 /// Print the best memories that fit a budget, for an agent's context
 #[derive(clap::Args)]
 pub struct Args {
-    /// The code: path, path:12-20 or path#Symbol; with none, what matters most in the repository
+    /// The code: a path, a pattern with *, path:12-20 or path#Symbol; with none, what matters most in the repository
     #[arg(value_name = "REF")]
     places: Vec<String>,
 

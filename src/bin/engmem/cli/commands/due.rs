@@ -1,4 +1,5 @@
 use engmem::Result;
+use engmem::internal::QueueRequest;
 use serde_json::json;
 
 use crate::cli::output::{BOLD, DOUBTFUL};
@@ -14,7 +15,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
-    let mut due = context.engmem.due(context.now)?;
+    let queue = context.engmem.queue(&QueueRequest::default(), context.now)?;
+    let mut due = queue.memories();
     let total = due.len();
     due.truncate(args.limit.unwrap_or(total));
     context.out.result(&json!({ "results": due, "total": total }), |out, _| {

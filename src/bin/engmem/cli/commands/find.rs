@@ -39,7 +39,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     let mut search = Search::new([vec![args.query], args.more].concat().join(" "));
     search.limit = args.limit;
     search.record = !args.no_record;
-    search.filter = args.filter.into();
+    search.filter = args.filter.filter(context.now)?;
     let now = context.now;
     let found = context.engmem.find(&search, now)?;
     context.out.result(&found, |out, found| {

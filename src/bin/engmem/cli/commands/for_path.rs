@@ -6,7 +6,7 @@ use crate::cli::{Context, Outcome, render};
 /// Show what is known about some code
 #[derive(clap::Args)]
 pub struct Args {
-    /// The code: path, path:12, path:12-20 or path#Symbol
+    /// The code: a path, a pattern with *, path:12-20 or path#Symbol
     #[arg(required = true, value_name = "REF")]
     places: Vec<String>,
 

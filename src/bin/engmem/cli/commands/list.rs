@@ -22,7 +22,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     let mut listing = Listing::default();
     listing.limit = args.limit;
     listing.offset = args.offset;
-    listing.filter = args.filter.into();
+    listing.filter = args.filter.filter(context.now)?;
     let page = context.engmem.list(&listing, context.now)?;
     context.out.result(&page, |out, page| render::table(out, &page.results));
     match (page.total, page.next_offset) {

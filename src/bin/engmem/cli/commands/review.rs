@@ -1,21 +1,22 @@
 use std::io::{self, IsTerminal};
 
 use console::{Key, Term};
-use engmem::internal::{Answer, Choice, Due};
+use engmem::internal::{Answer, Choice, Pending, QueueRequest};
 use engmem::{Memory, Result};
 
 use super::due;
 use crate::cli::output::{DIM, DOUBTFUL};
 use crate::cli::{Context, Outcome, clock, input, render};
+use crate::labels::{Offer, rival_sides};
 use crate::text::counted;
 
 /// Walk through what needs a person, one key for each
 #[derive(clap::Args)]
 pub struct Args {}
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone)]
 enum Step {
-    Take(Choice),
+    Take(Answer),
     Skip,
     Quit,
 }
@@ -24,28 +25,24 @@ pub fn run(_: Args, context: &mut Context) -> Result<Outcome> {
     if context.out.json || !input::is_interactive() || !io::stdout().is_terminal() {
         return due::run(due::Args::default(), context);
     }
-    let (queue, mut decided) = (context.engmem.due(context.now)?, 0);
-    'queue: for (position, item) in queue.iter().enumerate() {
+    let (queue, mut decided) =
+        (context.engmem.queue(&QueueRequest::default(), context.now)?.items, 0);
+    'queue: for (position, listed) in queue.iter().enumerate() {
         let mut is_edited = false;
         loop {
-            context.now = clock::now()?;
             // An earlier decision, or another process, may have dealt with it.
-            let Some(due) = context.engmem.due_for(&item.memory.id, context.now)? else {
+            let Some(item) = as_it_is_now(context, listed)? else {
                 decided += usize::from(is_edited);
                 continue 'queue;
             };
-            let step = ask(
-                context,
-                &due,
-                &format!("{} of {}: {}", position + 1, queue.len(), due.reason),
-            )?;
-            let choice = match step {
+            let title = format!("{} of {}: {}", position + 1, queue.len(), item.reason);
+            let answer = match ask(context, &item.memories, &title)? {
                 Step::Quit => break 'queue,
                 Step::Skip => continue 'queue,
-                Step::Take(choice) => choice,
+                Step::Take(answer) => answer,
             };
-            context.now = clock::now()?;
-            match act(context, &due.memory, choice) {
+            let choice = answer.choice;
+            match act(context, &item.memories, answer) {
                 Err(error) => context.out.explain(&error),
                 // A draft that has been edited still waits for approval.
                 Ok(()) if choice == Choice::Edit => is_edited = true,
@@ -56,83 +53,91 @@ pub fn run(_: Args, context: &mut Context) -> Result<Outcome> {
             }
         }
     }
-    let left = context.engmem.due(clock::now()?)?.len();
+    let left = context.engmem.queue(&QueueRequest::default(), clock::now()?)?.memories().len();
     context.out.remark(format!("\n{decided} decided; {} still due.", counted(left, "memory")));
     Ok(Outcome::Success)
 }
 
-fn ask(Context { out, .. }: &mut Context, Due { memory, .. }: &Due, title: &str) -> Result<Step> {
-    let is_opposed = !memory.contradicted_by.is_empty();
-    let rulings = [Choice::Keep, Choice::KeepBoth].into_iter().filter(|_| is_opposed);
-    let entry = |choice| {
-        let (key, label) = match choice {
-            Choice::Keep => ('k', "keep this one"),
-            Choice::KeepBoth => ('b', "keep both"),
-            Choice::Approve => ('a', "approve"),
-            Choice::Validate => ('v', "validate"),
-            Choice::Repin => ('r', "re-pin"),
-            Choice::Uncite => ('g', "drop what is gone"),
-            Choice::Edit => ('e', "edit"),
-            Choice::Supersede => ('s', "supersede"),
-            Choice::Archive => ('x', "archive"),
-            Choice::Reject => ('x', "reject"),
-            _ => return None,
-        };
-        Some((key, label, Step::Take(choice)))
-    };
-    let ways_out = [('n', "skip", Step::Skip), ('q', "quit", Step::Quit)];
-    let menu: Vec<_> = rulings.chain(memory.choices()).filter_map(entry).chain(ways_out).collect();
-    out.line(format!("\n{}", out.paint(DOUBTFUL, format!("── {title} ──"))));
-    render::memory_with_diffs(out, memory);
-    render::rival_edits(out, memory);
-    out.line(
-        out.paint(
-            DIM,
-            menu.iter()
-                .map(|(key, label, ..)| format!("[{key}] {label}"))
-                .collect::<Vec<_>>()
-                .join("  "),
+fn as_it_is_now(context: &mut Context, listed: &Pending) -> Result<Option<Pending>> {
+    let ids = |item: &Pending| Vec::from_iter(item.memories.iter().map(|memory| memory.id.clone()));
+    let request = QueueRequest { about: ids(listed).pop(), ..QueueRequest::default() };
+    let items = context.engmem.queue(&request, clock::now()?)?.items;
+    Ok(items.into_iter().find(|item| ids(item) == ids(listed)))
+}
+
+/// Each key, with its label and what it does. The sides of a conflict go by their numbers.
+fn menu(memories: &[Memory]) -> Vec<(String, String, Step)> {
+    let (keep, sides, choices): (_, Vec<&str>, _) = match memories {
+        [memory] => {
+            let rivals = rival_sides(memory).into_iter().map(|(edit, _)| edit.event.as_str());
+            (Choice::KeepEdit, rivals.collect(), memory.choices())
+        }
+        _ => (
+            Choice::Keep,
+            memories.iter().map(|side| side.id.as_str()).collect(),
+            vec![Choice::KeepBoth],
         ),
-    );
+    };
+    let sides = (1..=9).zip(sides).map(|(key, id)| {
+        let mut answer = Answer::new(keep);
+        answer.text = id.to_owned();
+        (key.to_string(), format!("keep {id:.12}"), Step::Take(answer))
+    });
+    let offers = choices.into_iter().map(Offer::of).filter(|offer| !offer.key.is_empty());
+    let offers = offers.map(|offer| {
+        (offer.key.into(), offer.label.to_lowercase(), Step::Take(Answer::new(offer.choice)))
+    });
+    let ways_out =
+        [("n".into(), "skip".into(), Step::Skip), ("q".into(), "quit".into(), Step::Quit)];
+    sides.chain(offers).chain(ways_out).collect()
+}
+
+fn ask(Context { out, .. }: &mut Context, memories: &[Memory], title: &str) -> Result<Step> {
+    let menu = menu(memories);
+    out.line(format!("\n{}", out.paint(DOUBTFUL, format!("── {title} ──"))));
+    for memory in memories {
+        render::memory_with_diffs(out, memory, memories);
+        render::rival_edits(out, memory);
+    }
+    let entries = Vec::from_iter(menu.iter().map(|(key, label, _)| format!("[{key}] {label}")));
+    out.line(out.paint(DIM, entries.join("  ")));
     out.finish()?;
     loop {
         let chosen = match Term::stderr().read_key_raw().unwrap_or(Key::CtrlC) {
-            Key::CtrlC | Key::Escape | Key::Char('\u{4}') => Some(Step::Quit),
-            Key::Char(' ') => Some(Step::Skip),
+            Key::CtrlC | Key::Escape | Key::Char('\u{4}') => Some(&Step::Quit),
+            Key::Char(' ') => Some(&Step::Skip),
             Key::Char(pressed) => {
-                menu.iter().find(|(key, ..)| *key == pressed).map(|(.., step)| *step)
+                menu.iter().find(|(key, ..)| key.starts_with(pressed)).map(|(.., step)| step)
             }
             _ => None,
         };
         if let Some(step) = chosen {
-            return Ok(step);
+            return Ok(step.clone());
         }
     }
 }
 
 fn act(
-    Context { engmem, out, now, .. }: &mut Context,
-    memory: &Memory,
-    choice: Choice,
+    Context { engmem, out, .. }: &mut Context,
+    memories: &[Memory],
+    mut answer: Answer,
 ) -> Result<()> {
-    let (mut seen, mut answer) = (vec![memory.seen()], Answer::new(choice));
-    if let (Choice::Keep | Choice::KeepBoth, Some(other)) = (choice, memory.contradicted_by.first())
-    {
-        seen.push(engmem.show(other.id.as_str(), *now)?.seen());
+    let seen = Vec::from_iter(memories.iter().map(Memory::seen));
+    if answer.choice.is_ruling() {
         answer.note = Some(input::line("Why?")?);
     }
-    let mut decide = |text: String| {
-        answer.text = text;
-        engmem.decide(&seen, &answer, *now)
-    };
-    let decided = match choice {
-        Choice::Edit | Choice::Supersede => input::compose(&memory.statement, decide)?,
-        _ => decide(String::new())?,
+    let decided = match (answer.choice, memories) {
+        (Choice::Edit | Choice::Supersede, [memory]) => {
+            input::compose(&memory.statement, |text| {
+                answer.text = text;
+                engmem.decide(&seen, &answer, clock::now()?)
+            })?
+        }
+        _ => engmem.decide(&seen, &answer, clock::now()?)?,
     };
     out.warn(&decided.warnings);
-    decided
-        .memories
-        .iter()
-        .for_each(|memory| out.line(format!("→ {}", render::heading(out, memory))));
+    for memory in &decided.memories {
+        out.line(format!("→ {}", render::heading(out, memory)));
+    }
     Ok(())
 }

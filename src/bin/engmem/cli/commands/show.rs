@@ -26,7 +26,7 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
 }
 
 fn print(out: &mut Output, memory: &Memory) {
-    render::memory_with_diffs(out, memory);
+    render::memory_with_diffs(out, memory, &[]);
     out.line("");
     for (label, value) in [facts(memory), links_and_validations(memory)].concat() {
         out.line(format!("  {} {}", out.paint(DIM, format!("{label:<12}")), printable(&value)));

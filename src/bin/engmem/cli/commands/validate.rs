@@ -32,7 +32,7 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
             stale.retain(Memory::has_broken_citation);
             let whole = json!({ "error": refusal, "stale": stale });
             out.result(&whole, |out, _| {
-                stale.iter().for_each(|memory| render::memory_with_diffs(out, memory))
+                stale.iter().for_each(|memory| render::memory_with_diffs(out, memory, &[]))
             });
             out.explain(&refusal);
             return Ok(Outcome::CheckFailed);

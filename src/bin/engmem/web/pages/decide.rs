@@ -2,8 +2,9 @@ use askama::Template;
 use engmem::internal::{Answer, Choice, Decided, Seen};
 use engmem::{Error, Memory, Result};
 
+use crate::labels::Offer;
 use crate::text::counted;
-use crate::web::card::{Button, Card, Typed};
+use crate::web::card::{Card, Typed};
 use crate::web::visit::{Fields, Reply, Visit};
 
 /// A ruling needs a reason, and takes one click if the person has none to add.
@@ -67,7 +68,7 @@ fn summary(choice: Choice, Decided { memories, passed_over, .. }: &Decided) -> S
         0 => String::new(),
         count => format!(" It does not apply to {count} more of the selection."),
     };
-    format!("{} {subject}.{rest}", Button::of(choice).done)
+    format!("{} {subject}.{rest}", Offer::of(choice).done)
 }
 
 fn as_it_is_now(

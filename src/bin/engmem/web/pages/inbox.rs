@@ -1,9 +1,10 @@
 use askama::Template;
-use engmem::internal::{Choice, Inbox, Need};
+use engmem::internal::{Choice, Need, Queue, QueueRequest};
 use engmem::{Result, Timestamp};
 
+use crate::labels::Offer;
 use crate::text::ago;
-use crate::web::card::{Button, Card};
+use crate::web::card::Card;
 use crate::web::visit::{PAGE_SIZE, Pager, Reply, Visit};
 
 const FOR_A_SELECTION: [Choice; 6] = [
@@ -18,7 +19,7 @@ const FOR_A_SELECTION: [Choice; 6] = [
 #[derive(Template)]
 #[template(path = "inbox.html")]
 struct Page<'a> {
-    inbox: &'a Inbox,
+    inbox: &'a Queue,
     cards: Vec<Card<'a>>,
     only: Option<Need>,
     total: usize,
@@ -30,7 +31,14 @@ struct Page<'a> {
 
 pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
     let (only, here, now) = (fields.parsed("need")?, fields.here(), *now);
-    let inbox = engmem.inbox(only, fields.offset(), PAGE_SIZE, now)?;
+    let request = QueueRequest {
+        reason: only,
+        offset: fields.offset(),
+        limit: Some(PAGE_SIZE),
+        quick: true,
+        about: None,
+    };
+    let inbox = engmem.queue(&request, now)?;
     let total = inbox.counts.values().sum();
     let page = Page {
         cards: inbox.items.iter().map(|pending| Card::listed(pending, &here, now)).collect(),
@@ -57,6 +65,7 @@ fn heading(need: &Need) -> &'static str {
         Need::Stale => "Stale",
         Need::Expired => "Expired",
         Need::Draft => "Drafts",
+        Need::Decayed => "Decayed",
         _ => "To revalidate",
     }
 }

@@ -37,25 +37,13 @@ pub fn show(visit: &mut Visit) -> Result<Reply> {
         Err(error) if !error.is_bad_input() => return Err(error),
         results => results,
     };
-    let is_filtered = ["tag", "kind", "path", "status", "as_of", "known_at"]
-        .iter()
-        .any(|name| !visit.fields.text(name).is_empty());
+    let is_filtered = Filter::FIELDS.iter().any(|name| !visit.fields.text(name).is_empty());
     Reply::page("Search", Page { fields: &visit.fields, results, is_filtered, now: visit.now })
 }
 
-fn filter(fields: &Fields, now: Timestamp) -> Result<Filter> {
-    let date =
-        |name| fields.all(name).next().map(|text| Timestamp::parse_at(text, now)).transpose();
-    let mut filter = Filter::default();
-    filter.tags = fields.all("tag").map(String::from).collect();
-    filter.paths = fields.all("path").map(|path| path.trim().into()).collect();
-    filter.kinds = fields.all("kind").map(str::parse).collect::<Result<_>>()?;
-    (filter.as_of, filter.known_at) = (date("as_of")?, date("known_at")?);
-    fields.all("status").try_for_each(|word| filter.add_status(word)).map(|()| filter)
-}
-
 fn results(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Results> {
-    let (filter, offset) = (filter(fields, *now)?, fields.offset());
+    let given = |field| Ok(fields.all(field).map(String::from).collect());
+    let (filter, offset) = (Filter::from_fields(given, *now)?, fields.offset());
     if fields.text("q").is_empty() {
         let mut listing = Listing::default();
         (listing.filter, listing.offset, listing.limit) = (filter, offset, PAGE_SIZE);

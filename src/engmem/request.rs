@@ -1,4 +1,4 @@
-//! What a process that outlives one command needs: a fresh look before each call, and a rest after.
+//! What every front end does before a request, and what a server does between two.
 
 use std::cell::OnceCell;
 use std::path::Path;
@@ -9,6 +9,7 @@ use super::embeddings::Embedded;
 use super::location::StoreSlot;
 use crate::code::Checkout;
 use crate::domain::error::{Error, Result};
+use crate::domain::time::Timestamp;
 use crate::embed::Workload;
 use crate::lock::try_lock;
 use crate::store::sibling;
@@ -17,10 +18,28 @@ use crate::store::sibling;
 const MEMORIES_AT_A_TIME: u32 = 8;
 
 impl Engmem {
+    /// Takes in the log, and in a server first looks again at the checkout: its own, or the worktree
+    /// around `folder`. What it finds amiss is in [`Self::warnings`].
+    #[doc(hidden)]
+    pub fn begin_request(&mut self, folder: Option<&Path>, now: Timestamp) -> Result<()> {
+        if self.options.resident || folder.is_some() {
+            self.visit(folder)?;
+        }
+        self.cautions = self.cautions(now);
+        self.take_in(now);
+        Ok(())
+    }
+
+    /// All that the user should hear of the request so far, beside its result.
+    #[doc(hidden)]
+    pub fn warnings(&self) -> Vec<String> {
+        let git = self.checkout.git_warning().filter(|warning| !self.cautions.contains(warning));
+        self.cautions.iter().chain(&self.log_warnings).cloned().chain(git).collect()
+    }
+
     /// Looks again for the checkout, its settings and its store, and keeps the model. With a
     /// `folder`, later calls are about the worktree around it, which must be of this repository.
-    #[doc(hidden)]
-    pub fn visit(&mut self, folder: Option<&Path>) -> Result<()> {
+    pub(super) fn visit(&mut self, folder: Option<&Path>) -> Result<()> {
         self.record_reads();
         let options = &self.options;
         let home = Checkout::discover(&options.working_dir, options.repo_root.as_deref());

@@ -1,0 +1,67 @@
+//! The words and keys that the terminal and the page share.
+
+use engmem::internal::Choice;
+use engmem::{Memory, RivalEdit, Severity, Status};
+
+pub fn status_word(status: Status) -> &'static str {
+    if status == Status::Draft { "unreviewed" } else { status.as_str() }
+}
+
+/// Why a memory is not simply one that holds today.
+pub fn standing(memory: &Memory) -> Vec<&'static str> {
+    let status = (memory.status != Status::Active).then(|| status_word(memory.status));
+    status.into_iter().chain(memory.is_out_of_its_time().then_some("not in force")).collect()
+}
+
+/// What else is unusual about it.
+pub fn traits(memory: &Memory) -> Vec<&'static str> {
+    let traits = [
+        (memory.severity == Severity::High, "high severity"),
+        (memory.private, "private"),
+        (memory.exempt, "exempt"),
+    ];
+    traits.into_iter().filter_map(|(applies, word)| applies.then_some(word)).collect()
+}
+
+/// A choice, with its name and its key.
+#[derive(Clone, Copy)]
+pub struct Offer {
+    pub choice: Choice,
+    pub label: &'static str,
+    pub key: &'static str,
+    /// What a notice calls it afterwards.
+    pub done: &'static str,
+}
+
+impl Offer {
+    pub fn of(choice: Choice) -> Self {
+        let (label, key, done) = match choice {
+            Choice::Approve => ("Approve", "a", "Approved"),
+            Choice::Validate => ("Validate", "v", "Validated"),
+            Choice::Repin => ("Still true: re-pin", "p", "Re-pinned"),
+            Choice::Uncite => {
+                ("Still true: drop what is gone", "g", "Dropped the lost citations of")
+            }
+            Choice::EditAndApprove => ("Save and approve", "", "Edited and approved"),
+            Choice::Edit => ("Edit", "e", "Edited"),
+            Choice::Supersede => ("Supersede", "s", "Superseded"),
+            Choice::Archive => ("Archive", "d", "Archived"),
+            Choice::Reject => ("Reject", "r", "Rejected"),
+            Choice::Unarchive => ("Unarchive", "u", "Unarchived"),
+            Choice::KeepBoth => ("Both are true", "b", "Settled the conflict of"),
+            _ => ("Keep", "", "Settled the conflict of"),
+        };
+        Self { choice, label, key, done }
+    }
+}
+
+/// Each edit once, with all that it set: it is kept or not as a whole.
+pub fn rival_sides(memory: &Memory) -> Vec<(&RivalEdit, Vec<&RivalEdit>)> {
+    let mut rivals = Vec::from_iter(&memory.rival_edits);
+    rivals.sort_by_key(|rival| (rival.at, rival.event.as_str()));
+    rivals.chunk_by(|a, b| a.event == b.event).map(|fields| (fields[0], fields.to_vec())).collect()
+}
+
+pub fn rival_value(rival: &RivalEdit) -> String {
+    rival.value.as_str().map_or_else(|| rival.value.to_string(), str::to_owned)
+}
