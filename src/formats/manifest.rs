@@ -136,11 +136,11 @@ impl Manifest {
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         let text = match str::from_utf8(bytes) {
             _ if bytes.len() > MAX_FILE_BYTES => Err("it is larger than 1 MiB"),
-            Ok(text) if text.contains('\0') => Err("it holds a NUL byte"),
+            Ok(text) if text.contains('\0') => Err("it holds a NUL byte; save it as UTF-8"),
             Ok(text) if text.starts_with('\u{feff}') => {
                 Err("it begins with a byte-order mark; save it as plain UTF-8")
             }
-            text => text.map_err(|_| "it is not UTF-8"),
+            text => text.map_err(|_| "it is not UTF-8; save it as UTF-8"),
         }?;
         // serde would also fill a struct from an array.
         let shape: Value = serde_json::from_str(text)

@@ -62,6 +62,8 @@ pub struct Store {
     path: Option<PathBuf>,
     /// Of the file that was opened, to tell it from one that has taken its name.
     file: Option<FileId>,
+    /// Set if this is an upgraded copy in memory, of a file that had to stay as it is.
+    why_not_upgraded: Option<Error>,
 }
 
 /// One consistent view of the store.
@@ -81,6 +83,11 @@ impl<'a> Deref for Writer<'a> {
 impl Store {
     pub fn is_on_disk(&self) -> bool {
         self.path.is_some()
+    }
+
+    /// Why it can only be read.
+    pub fn why_not_upgraded(&self) -> Option<&Error> {
+        self.why_not_upgraded.as_ref()
     }
 
     /// Whether its name now leads to another file, or to none.
@@ -139,7 +146,10 @@ impl Store {
         behavior: TransactionBehavior,
         work: impl FnOnce(&Connection) -> Result<T>,
     ) -> Result<T> {
-        let attempt = || {
+        if let (Some(why), TransactionBehavior::Immediate) = (&self.why_not_upgraded, behavior) {
+return Err(why.clone());
+}
+let attempt = || {
             let transaction = Transaction::new_unchecked(&self.connection, behavior)?;
             let value = work(&transaction)?;
             transaction.commit()?;

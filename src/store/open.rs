@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use refinery::Runner;
 use rusqlite::auto_extension::{RawAutoExtension, register_auto_extension};
+use rusqlite::backup::Backup;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
@@ -39,7 +40,8 @@ impl FileId {
 impl Store {
     /// Opens the store at `path`, creating or upgrading it if need be. One that is up to date is
     /// opened without a write, so that a reader never waits for a writer.
-    /// Before an upgrade, it is copied into the folder `backups`.
+    /// Before an upgrade, it is copied into the folder `backups`. If that cannot be done, it can
+    /// still be read.
     pub fn open(path: &Path, backups: &Result<PathBuf>) -> Result<Self> {
         Self::open_at_version(path, backups, SCHEMA_VERSION, migrations::runner)
     }
@@ -68,19 +70,30 @@ impl Store {
                 connection: connect(Some(path), flags)?,
                 path: Some(path.to_owned()),
                 file: FileId::of(path),
+why_not_upgraded: None,
             };
-            if version(&store.connection, path, wanted)? < wanted {
-                // refinery reads its history in one transaction and migrates in another.
-                let _lock = hold_lock(&lock_file)?;
-                match version(&store.connection, path, wanted)? {
-                    0 if sibling(path, ".created").metadata().is_ok_and(|note| note.len() > 0) => {
-                        return Err(damaged("it has been emptied"));
+            let found = version(&store.connection, path, wanted)?;
+if found < wanted {
+                let prepare = || {
+                    // refinery reads its history in one transaction and migrates in another.
+                    let lock = hold_lock(&lock_file)?;
+                    match version(&store.connection, path, wanted)? {
+                        0 if sibling(path, ".created").metadata().is_ok_and(|note| note.len() > 0) => {
+                            return Err(damaged("it has been emptied"));
+                        }
+                        old if (1..wanted).contains(&old) => store.copy_to(
+                            &backups.clone()?.join(format!("before-upgrade-from-v{old}.db")),
+                        )?,
+                        _ => {}
                     }
-                    old if (1..wanted).contains(&old) => store.copy_to(
-                        &backups.clone()?.join(format!("before-upgrade-from-v{old}.db")),
-                    )?,
-                    _ => {}
-                }
+                    Ok(lock)
+                };
+                let _lock = match prepare() {
+                    Err(why) if found > 0 && why.kind() != ErrorKind::Damaged => {
+                        return store.upgraded_in_memory(why, migrations());
+                    }
+                    lock => lock?,
+                };
                 switch_to_wal(&store.connection)?;
                 migrate(&mut store.connection, migrations())?;
                 note("This store has had tables.\n")?;
@@ -97,11 +110,21 @@ impl Store {
         attempt().map_err(|error| naming_file(error, path))
     }
 
+    fn upgraded_in_memory(self, why: Error, migrations: Runner) -> Result<Self> {
+        let mut connection = connect(None, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        Backup::new(&self.connection, &mut connection)?.run_to_completion(i32::MAX, Duration::from_millis(10), None)?;
+        migrate(&mut connection, migrations)?;
+        let why = why
+            .about("the store is of an older version, and can only be read")
+            .with_hint("to change it, you must be able to write to it and to ENGMEM_DATA_DIR; a backup must be restored first");
+        Ok(Self { connection, why_not_upgraded: Some(why), ..self })
+    }
+
     /// A store with nothing in it and no file.
     pub fn empty() -> Result<Self> {
         let mut connection = connect(None, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         migrate(&mut connection, migrations::runner())?;
-        Ok(Self { connection, path: None, file: None })
+        Ok(Self { connection, path: None, file: None, why_not_upgraded: None })
     }
 
     /// Moves the store at `from` to `to`. False, with nothing done, if another process has it open.
@@ -264,11 +287,13 @@ mod tests {
                 )
                 .unwrap(),
             );
-            Store::open_at_version(&path, backups, next, || Runner::new(&all)).map(drop)
+            Store::open_at_version(&path, backups, next, || Runner::new(&all))
         };
         Store::open(&path, &backups).unwrap();
-        upgrade("NOT SQL", &backups).unwrap_err();
-        upgrade("", &Err(Error::invalid("nowhere to keep a backup"))).unwrap_err();
+        assert!(upgrade("NOT SQL", &backups).is_err());
+        let mut read_only = upgrade("", &Err(Error::invalid("nowhere to keep a backup"))).unwrap();
+        assert_eq!(read_only.read(|reader| reader.count("SELECT count(*) FROM next", [])).unwrap(), 0);
+        assert!(read_only.write(|_| Ok(())).unwrap_err().to_string().contains("nowhere to keep"));
         Store::open(&path, &backups).unwrap();
         upgrade("", &backups).unwrap();
         assert_eq!(Store::open(&path, &backups).err().unwrap().kind(), ErrorKind::NewerStore);

@@ -272,6 +272,16 @@ fn a_store_of_format_version_1_opens_whole() {
 }
 
 #[test]
+fn a_backup_of_format_version_1_is_read_and_left_as_it_is() {
+    let (repo, released) = (with_released_checkout(), fs::read(fixture("v1/memory.db")).unwrap());
+    let backup = repo.json(&["backup"])["path"].as_str().unwrap().to_owned();
+    fs::write(&backup, &released).unwrap();
+    repo.run(&["--db", &backup, "show", "leap-day"]).exits(0).says("can only be read");
+    repo.run(&["--db", &backup, "store", "New."]).exits(2).says("restored first");
+    assert!(fs::read(&backup).unwrap() == released);
+}
+
+#[test]
 fn a_log_of_format_version_1_is_taken_in_whole() {
     let repo = with_released_checkout();
     let promised: Value =

@@ -19,6 +19,8 @@ pub enum GitError {
     NoSuchCommit(String),
     /// The clone was made without some of its history's files, and engmem never fetches.
     Incomplete,
+    /// A full clone does not hold this `commit:path`: it is in a submodule, or has been lost.
+    Lacks(String),
     /// The program could not be started, or talked to.
     Io(Arc<io::Error>),
     /// It ran, and failed.
@@ -45,7 +47,8 @@ impl fmt::Display for GitError {
             Self::NotARepository => write!(f, "this checkout is not a git repository"),
             Self::NoSuchCommit(name) => write!(f, "\"{name}\" is not a commit in this checkout"),
             Self::Incomplete => write!(f, "this is a partial clone, which lacks old files"),
-            Self::Io(cause) => write!(f, "git could not be run: {cause}"),
+            Self::Lacks(object) => write!(f, "git does not have {object}"),
+Self::Io(cause) => write!(f, "git could not be run: {cause}"),
             Self::Failed { command, said } if said.is_empty() => write!(f, "git {command} failed"),
             Self::Failed { command, said } => write!(f, "git {command} failed, saying: {said}"),
         }

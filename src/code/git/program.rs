@@ -11,8 +11,11 @@ use super::error::{GitError, GitResult};
 /// No file name is a pattern, and the index is never written.
 const OPTIONS: [&str; 2] = ["--literal-pathspecs", "--no-optional-locks"];
 
-/// Settings that run a program or change the output, and that no flag overrides.
-const SETTINGS: [&str; 5] = [
+/// Settings that run a program or change the output. `log --follow` reads the two of `diff`
+/// whatever its flags say; the limit is git's default.
+const SETTINGS: [&str; 7] = [
+"diff.orderFile=/dev/null",
+"diff.renameLimit=1000",
     "core.fsmonitor=false",
     "core.quotePath=false",
     "core.bigFileThreshold=512m",
@@ -32,8 +35,8 @@ const UNSET: [&str; 8] = [
     "GIT_ICASE_PATHSPECS",
 ];
 
-/// For every command that compares files. The limit on renames is git's default.
-const PLAIN_DIFF: [&str; 9] = [
+/// For every command that compares files.
+const PLAIN_DIFF: [&str; 7] = [
     "--no-color",
     "--no-ext-diff",
     "--no-textconv",
@@ -41,8 +44,6 @@ const PLAIN_DIFF: [&str; 9] = [
     "--no-prefix",
     "--submodule=short",
     "--diff-algorithm=myers",
-    "-O/dev/null",
-    "-l1000",
 ];
 
 const PLAIN_LOG: [&str; 2] = ["--no-show-signature", "--encoding=UTF-8"];

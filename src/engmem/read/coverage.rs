@@ -8,9 +8,10 @@ use super::memory::{Citation, Memory};
 use super::place::Place;
 use crate::code::Tracker;
 use crate::domain::citation::is_within;
-use crate::domain::error::Result;
+use crate::domain::error::{Error, Result};
 use crate::domain::time::Timestamp;
 use crate::engmem::Engmem;
+use crate::domain::scope::{is_pattern, stem};
 
 /// A file or a folder, and how much is known about it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -36,6 +37,9 @@ impl Engmem {
     #[doc(hidden)]
     pub fn coverage(&mut self, path: &str, now: Timestamp) -> Result<Vec<Area>> {
         let top = self.checkout.relative(path)?;
+        if is_pattern(&top) && !self.checkout.root().join(&top).exists() {
+            return Err(Error::invalid(format!("{path} is a pattern, and coverage is counted by folder")).with_hint(format!("ask about {}", stem(&top))));
+        }
         self.inspect(now, |inspector| {
             let mut tally = Tally::new(&top, inspector.tracker);
             let citing = inspector.may_cite(&[Place::whole(&top)])?;

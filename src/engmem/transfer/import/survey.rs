@@ -38,8 +38,9 @@ pub struct Importable {
 
 impl Engmem {
     /// The folders and files of notes in this repository, and Claude's folder for it in the user's home.
+    /// With them comes a warning for each file there that cannot be read.
     #[doc(hidden)]
-    pub fn survey(&mut self) -> Result<Vec<Importable>> {
+    pub fn survey(&mut self) -> Result<(Vec<Importable>, BTreeSet<String>)> {
         let root = self.checkout.root();
         let mut paths: BTreeSet<String> =
             USUAL_PLACES.iter().map(|place| (*place).to_owned()).collect();
@@ -61,7 +62,7 @@ impl Engmem {
         paths.extend(etcetera::home_dir().map(|home| {
             home.join(".claude/projects").join(project).join("memory").display().to_string()
         }));
-        let mut found: Vec<Importable> = Vec::new();
+        let (mut found, mut warnings) = (Vec::<Importable>::new(), BTreeSet::new());
         for path in paths {
             let mut gathered = Gathered::default();
             let is_inside_another =
@@ -73,7 +74,9 @@ impl Engmem {
             {
                 continue;
             }
-            let Some((&format, _)) =
+            let unread = gathered.report.skipped_rows.iter().filter(|row| row.line == 1);
+warnings.extend(unread.map(|row| format!("{}: {}", row.source, row.in_words())));
+let Some((&format, _)) =
                 gathered.report.formats.iter().max_by_key(|(_, files)| **files)
             else {
                 continue;
@@ -89,6 +92,6 @@ impl Engmem {
             })?;
             found.push(Importable { path, format, notes: gathered.items.len(), imported });
         }
-        Ok(found)
+        Ok((found, warnings))
     }
 }
