@@ -13,6 +13,9 @@ pub const MAX_CITATIONS: usize = 200;
 /// The lines, blank ones aside, that a pin keeps on each side of the code.
 pub const CONTEXT_LINES: usize = 10;
 
+/// A longer line of context is cut: it is generated, and the pin travels with every clone.
+pub const MAX_CONTEXT_CHARS: usize = 200;
+
 /// The most other files that a pin names as having had the same code.
 pub const MAX_COPIES: usize = 20;
 

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use serde_json::json;
 
 use super::symbols::symbols;
-use super::{Class, Lexed, Line, Symbol, Syntax, Token, indentation};
+use super::{Class, Essence, Feature, Lexed, Line, Purpose, Symbol, Syntax, Token, indentation};
 use crate::domain::encoding::SourceText;
 use crate::domain::id::digest;
 use crate::domain::secrets;
@@ -23,6 +23,7 @@ pub struct SourceFile {
     line_starts: OnceLock<Vec<usize>>,
     lexed: OnceLock<Lexed>,
     written_lines: OnceLock<Vec<Line>>,
+    essence: OnceLock<Essence>,
     symbols: OnceLock<Vec<Symbol>>,
     masked: OnceLock<Option<Box<SourceFile>>>,
 }
@@ -42,7 +43,8 @@ impl SourceFile {
             line_starts: OnceLock::new(),
             lexed: OnceLock::new(),
             written_lines: OnceLock::new(),
-            symbols: OnceLock::new(),
+            essence: OnceLock::new(),
+symbols: OnceLock::new(),
             masked: OnceLock::new(),
         }
     }
@@ -122,6 +124,10 @@ impl SourceFile {
         self.lexed.get_or_init(|| Lexed::new(&self.text, self.syntax()))
     }
 
+    pub fn essence(&self) -> &Essence {
+        self.essence.get_or_init(|| Essence::new(&self.text, &self.lexed().tokens, self.syntax()))
+    }
+
     pub fn tokens(&self, lines: &Range<usize>) -> &[Token] {
         &self.lexed().tokens[self.lexed().on(lines)]
     }
@@ -131,13 +137,20 @@ impl SourceFile {
     }
 
     pub fn symbols(&self) -> &[Symbol] {
-        self.symbols.get_or_init(|| symbols(&self.path, &self.text))
+        self.symbols.get_or_init(|| symbols(self.syntax(), &self.text))
     }
 
     /// The definitions that `name` could mean. A class is not made ambiguous by its constructor.
     pub fn definitions(&self, name: &str) -> Vec<&Symbol> {
-        let mut matches: Vec<&Symbol> =
-            self.symbols().iter().filter(|symbol| symbol.answers_to(name)).collect();
+        let (purpose, symbols) = (self.syntax().purpose, self.symbols());
+        // A key at the top has no longer name that would tell it from those inside others.
+        let is_whole_key = purpose == Purpose::Settings && symbols.iter().any(|key| key.name == name);
+        let is_meant = |symbol: &&Symbol| match purpose {
+            Purpose::Prose => symbol.is_titled(name),
+            _ if is_whole_key => symbol.name == name,
+            _ => symbol.answers_to(name),
+        };
+        let mut matches: Vec<&Symbol> = symbols.iter().filter(is_meant).collect();
         if let Some(outer) = matches.first().map(|first| format!("{}.", first.name)) {
             matches.retain(|symbol| !symbol.name.starts_with(&outer));
         }
@@ -155,14 +168,14 @@ impl SourceFile {
             .rfind(|symbol| symbol.lines.contains(&first) && symbol.lines.contains(&last))
     }
 
-    /// The line that opens the block that these lines begin in, or in TOML their section.
+    /// The line that opens the block that these lines begin in, or their section.
     pub fn block_header(&self, lines: &Range<usize>) -> Option<&str> {
         let counts = |token: &&Token| {
             token.class == Class::Code
                 && (token.begins_statement || !self.syntax().layout.counts_line_ends())
         };
         let first = self.tokens(lines).iter().find(counts)?.line;
-        let (depth, has_sections) = (indentation(self.line(first)), self.syntax().family == "toml");
+        let (depth, has_sections) = (indentation(self.line(first)), self.syntax().has(Feature::Sections));
         let mut above =
             self.tokens(&(0..first)).iter().rev().filter(counts).map(|token| token.line);
         let mut last = None;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Class, Lexed, Syntax};
+use super::{Class, Lexed, Purpose, Syntax};
 
 /// One list serves every language: a word wrongly coloured does no harm.
 const KEYWORDS: &str = "and as async await break case catch class const continue def defer do done elif else \
@@ -32,7 +32,7 @@ pub enum Shade {
 /// The stretches of `text` to colour, in order, in the language of the file at `path`.
 pub fn highlight(path: &str, text: &str) -> Vec<(Range<usize>, Shade)> {
     let syntax = Syntax::of(path);
-    if syntax.family == "prose" {
+    if syntax.purpose == Purpose::Prose {
         return Vec::new();
     }
     let shade = |class, bytes: &Range<usize>| {

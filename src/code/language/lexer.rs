@@ -19,6 +19,9 @@ const KEYWORDS: [&str; 16] = [
     "when", "assert", "mut",
 ];
 
+/// A line that begins with one of these goes on with the statement before it.
+const CONTINUATIONS: [&str; 13] = [".", "?", ":", "&", "|", "{", "}", ")", "]", "else", "catch", "finally", "end"];
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Class {
     Code,
@@ -133,6 +136,7 @@ struct Group {
     /// Whether a single trailing comma would make a tuple of it.
     may_be_tuple: bool,
     commas: usize,
+    holds_statements: bool,
 }
 
 struct Lexer<'a> {
@@ -227,6 +231,14 @@ impl<'a> Lexer<'a> {
                 Layout::Free => {
                     self.syntax.has(Feature::BareReturns) && self.previous() == "return"
                 }
+                Layout::Lines => {
+                    self.groups.last().is_none_or(|group| group.holds_statements)
+                        && (is_operand(self.previous()) || self.previous() == "return")
+                        && !CONTINUATIONS.iter().any(|start| {
+                            let after = self.rest().strip_prefix(start);
+                            after.is_some_and(|after| !(start.ends_with(is_word) && after.starts_with(is_word)))
+                        })
+                }
                 layout => layout.counts_line_ends(),
             }
     }
@@ -238,11 +250,20 @@ impl<'a> Lexer<'a> {
                 .and_then(|last| self.lexed.tokens.get(last.checked_sub(1)?))
                 .map(|token| &self.text[token.bytes.clone()])
         };
-        match self.syntax.family {
-            // `#define F (x)` takes no argument, and `a .b` is not `a.b`.
-            "c" => self.rest().starts_with('(') && two_back() == Some("define"),
-            "css" => self.rest().starts_with(['.', '#', '[']) && self.previous().ends_with(is_word),
-            _ => self.syntax.layout.counts_spaces(),
+        let (next, previous) = (self.rest(), self.previous());
+        let is_loose = |feature: &Feature| match feature {
+            Feature::LooseAround(marks) => {
+                next.starts_with(|c| marks.contains(c)) || previous.ends_with(|c| marks.contains(c))
+            }
+            _ => false,
+        };
+        if self.syntax.has(Feature::Preprocessor) {
+            // `#define F (x)` takes no argument.
+            next.starts_with('(') && two_back() == Some("define")
+        } else if self.syntax.has(Feature::Selectors) {
+            !next.starts_with(['{', '}', ';', ',', '>', ')', '!', '/']) && !previous.ends_with(['{', '}', ';', ',', '>', '(', ':', '/'])
+        } else {
+            self.syntax.layout.counts_spaces() && !self.syntax.features.iter().any(is_loose)
         }
     }
 
@@ -267,7 +288,7 @@ impl<'a> Lexer<'a> {
         let (token, previous) = (&self.rest()[..length], self.previous());
         let has_tuples = self.syntax.has(Feature::OneTuples);
         let mut closed = None;
-        let ends_where_clause = token == "{" && self.syntax.family == "rust" && self.line_ended;
+        let ends_where_clause = token == "{" && self.syntax.has(Feature::WhereClauses) && self.line_ended;
         if (ends_where_clause || matches!(token, ")" | "]" | "}" | ">"))
             && previous == ","
             && !self.syntax.layout.counts_spaces()
@@ -283,7 +304,7 @@ impl<'a> Lexer<'a> {
         };
         self.push(Class::Code, length);
         match (bracket_step(token), self.groups.last_mut()) {
-            (1, _) => self.groups.push(Group { may_be_tuple, commas: 0 }),
+            (1, _) => self.groups.push(Group { may_be_tuple, commas: 0, holds_statements: token == "{" }),
             (-1, _) => drop(self.groups.pop()),
             (_, Some(group)) if token == "," => group.commas += 1,
             _ => {}
@@ -394,26 +415,31 @@ impl<'a> Lexer<'a> {
 
     fn raw_string(&self) -> Option<(&'a str, usize)> {
         let rest = self.rest();
-        if !self.syntax.has(Feature::RawStrings) {
-            return None;
-        }
-        let (opening, close) = match self.syntax.family {
-            "rust" => {
+        let delimiters = |feature: &Feature| match feature {
+            Feature::HashedStrings => {
                 let hashes = rest.strip_prefix("br").or_else(|| rest.strip_prefix('r'))?;
                 let quote = hashes.trim_start_matches('#');
-                (
+                Some((
                     rest.len() - quote.strip_prefix('"')?.len(),
                     format!("\"{}", &hashes[..hashes.len() - quote.len()]),
-                )
+                ))
             }
-            "c" => {
+            Feature::TaggedStrings => {
                 let tag = rest.strip_prefix("R\"")?;
                 let tag = &tag[..tag.bytes().take(17).position(|byte| byte == b'(')?];
-                (tag.len() + 3, format!("){tag}\""))
+                Some((tag.len() + 3, format!("){tag}\"")))
             }
-            "csharp" => rest.starts_with("@\"").then(|| (2, "\"".into()))?,
-            _ => rest.starts_with("[[").then(|| (2, "]]".into()))?,
+            Feature::VerbatimStrings => rest.starts_with("@\"").then(|| (2, "\"".into())),
+            Feature::BracketStrings => rest.starts_with("[[").then(|| (2, "]]".into())),
+            Feature::WordLists => match rest.as_bytes() {
+                [b'%', b'w' | b'W' | b'i' | b'I' | b'q' | b'Q', open, ..] => {
+                    Some((3, [")", "]", "}"][memchr::memchr(*open, b"([{")?].into()))
+                }
+                _ => None,
+            },
+            _ => None,
         };
+        let (opening, close): (usize, String) = self.syntax.features.iter().find_map(delimiters)?;
         Some((
             &rest[..opening],
             rest[opening..].find(&close).map_or(rest.len(), |end| opening + end + close.len()),

@@ -1,5 +1,7 @@
 //! Reading source text: its tokens, its symbols and its lines, each worked out when first needed.
 
+mod catalogue;
+mod essence;
 mod file;
 mod highlight;
 mod lexer;
@@ -11,5 +13,7 @@ pub use file::SourceFile;
 pub use highlight::{Shade, highlight};
 pub use lexer::{Class, Lexed, Token};
 pub use lines::{Line, hash, indentation, squeezed_hash, words_of};
-pub use symbols::{Symbol, has_grammar};
-pub use syntax::Syntax;
+pub use catalogue::has_definitions;
+pub use essence::{Essence, Piece};
+pub use symbols::Symbol;
+pub use syntax::{Feature, Layout, Purpose, Syntax};

@@ -1,10 +1,11 @@
-//! The definitions in a file, from tree-sitter.
+//! The definitions, keys or headings in a file.
 
 use std::ops::{ControlFlow, Range};
 
-use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser};
+use pulldown_cmark::{Event, Options, Tag, TagEnd};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser};
 
-use super::syntax::ending;
+use super::syntax::{Feature, Grammar, Syntax};
 
 /// Larger files are generated, and are tracked by their lines.
 const MAX_PARSED_BYTES: usize = 2 << 20;
@@ -14,6 +15,9 @@ const MAX_PROGRESS_REPORTS: usize = 50_000;
 
 /// Definitions nested deeper than this are not named.
 const MAX_NESTING: usize = 32;
+
+/// How the kinds of node end that are a name.
+const NAME_KINDS: [&str; 11] = ["identifier", "name", "primitive_type", "user_type", "constant", "scope_resolution", "word", "init", "_key", "string", "_scalar"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Symbol {
@@ -26,6 +30,12 @@ pub struct Symbol {
 }
 
 impl Symbol {
+    /// Whether `name` is this heading, as it is written or as a link to it has it.
+    pub fn is_titled(&self, name: &str) -> bool {
+        let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        letters(&self.name) == letters(name)
+    }
+
     /// Whether `name` is its name, with as much of what it is inside as the writer cared to give.
     pub fn answers_to(&self, name: &str) -> bool {
         let name = name.trim_end_matches("()").replace("::", ".").replace('#', ".");
@@ -37,96 +47,46 @@ impl Symbol {
     }
 }
 
-struct Grammar {
-    endings: &'static str,
-    language: fn() -> Language,
-    /// Node kinds that have code inside, whose variables are local.
-    functions: &'static str,
-    /// Node kinds that are definitions wherever they stand.
-    types: &'static str,
-    /// Node kinds that are definitions outside functions.
-    values: &'static str,
-}
-
-const SCRIPT: Grammar = Grammar {
-    endings: "js jsx mjs cjs",
-    language: || tree_sitter_javascript::LANGUAGE.into(),
-    functions: "function_declaration generator_function_declaration method_definition arrow_function function_expression",
-    types: "class_declaration abstract_class_declaration interface_declaration enum_declaration type_alias_declaration internal_module",
-    values: "variable_declarator field_definition public_field_definition",
-};
-
-const C: Grammar = Grammar {
-    endings: "c",
-    language: || tree_sitter_c::LANGUAGE.into(),
-    functions: "function_definition",
-    types: "struct_specifier union_specifier enum_specifier class_specifier namespace_definition type_definition alias_declaration \
-            preproc_def preproc_function_def",
-    values: "init_declarator",
-};
-
-const GRAMMARS: [Grammar; 9] = [
-    Grammar {
-        endings: "rs",
-        language: || tree_sitter_rust::LANGUAGE.into(),
-        functions: "function_item function_signature_item",
-        types: "struct_item enum_item union_item trait_item type_item mod_item impl_item macro_definition const_item static_item",
-        values: "",
-    },
-    Grammar {
-        endings: "py pyi",
-        language: || tree_sitter_python::LANGUAGE.into(),
-        functions: "function_definition",
-        types: "class_definition",
-        values: "assignment",
-    },
-    Grammar {
-        endings: "go",
-        language: || tree_sitter_go::LANGUAGE.into(),
-        functions: "function_declaration method_declaration func_literal",
-        types: "type_spec type_alias",
-        values: "const_spec var_spec",
-    },
-    Grammar {
-        endings: "java",
-        language: || tree_sitter_java::LANGUAGE.into(),
-        functions: "method_declaration constructor_declaration static_initializer lambda_expression",
-        types: "class_declaration interface_declaration enum_declaration record_declaration annotation_type_declaration",
-        values: "field_declaration constant_declaration enum_constant",
-    },
-    SCRIPT,
-    Grammar {
-        endings: "ts mts cts",
-        language: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
-        ..SCRIPT
-    },
-    Grammar { endings: "tsx", language: || tree_sitter_typescript::LANGUAGE_TSX.into(), ..SCRIPT },
-    C,
-    Grammar {
-        endings: "h cc cpp cxx hh hpp hxx inl cu",
-        language: || tree_sitter_cpp::LANGUAGE.into(),
-        ..C
-    },
-];
-
-fn listed(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|each| each == word)
-}
-
-fn grammar(path: &str) -> Option<&'static Grammar> {
-    GRAMMARS.iter().find(|grammar| listed(grammar.endings, ending(path)))
-}
-
-pub fn has_grammar(path: &str) -> bool {
-    grammar(path).is_some()
-}
-
 /// Each before those inside it. Empty for a language without a grammar.
-pub fn symbols(path: &str, text: &str) -> Vec<Symbol> {
-    grammar(path)
-        .filter(|_| text.len() <= MAX_PARSED_BYTES)
-        .and_then(|grammar| grammar.symbols(text))
-        .unwrap_or_default()
+pub fn symbols(syntax: &Syntax, text: &str) -> Vec<Symbol> {
+    let mut symbols = match &syntax.grammar {
+        _ if text.len() > MAX_PARSED_BYTES => Vec::new(),
+        Some(grammar) => grammar.symbols(text).unwrap_or_default(),
+        None if syntax.has(Feature::Headings) => sections(text),
+        None => Vec::new(),
+    };
+    // A table or a section reaches to the next one, over the blank lines between them.
+    let lines = Vec::from_iter(text.split('\n'));
+    for Symbol { lines: own, .. } in &mut symbols {
+        while own.len() > 1 && lines.get(own.end - 1).is_none_or(|line| line.trim().is_empty()) {
+            own.end -= 1;
+        }
+    }
+    symbols
+}
+
+/// Each heading, with what follows up to the next of its level or above.
+fn sections(text: &str) -> Vec<Symbol> {
+    let line_ends = Vec::from_iter(memchr::memchr_iter(b'\n', text.as_bytes()));
+    let (mut sections, mut open, mut is_in_title) = (Vec::<Symbol>::new(), Vec::new(), false);
+    for (event, bytes) in pulldown_cmark::Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter() {
+        match (event, sections.last_mut()) {
+            (Event::Text(words) | Event::Code(words), Some(last)) if is_in_title => last.name += &words,
+            (Event::End(TagEnd::Heading(_)), _) => is_in_title = false,
+            (Event::Start(Tag::Heading { level, .. }), _) => {
+                let line = line_ends.partition_point(|&end| end < bytes.start);
+                while let Some((_, ended)) = open.pop_if(|(outer, _)| *outer >= level) {
+                    let ended: &mut Symbol = &mut sections[ended];
+                    ended.lines.end = line;
+                }
+                open.push((level, sections.len()));
+                sections.push(Symbol { name: String::new(), lines: line..line_ends.len() + 1, is_definition: true });
+                is_in_title = true;
+            }
+            _ => {}
+        }
+    }
+    sections
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -205,11 +165,13 @@ fn enter(
     let holds_function =
         node.child_by_field_name("value").is_some_and(|value| value.kind().contains("function"));
     let counts = !is_mention && (role != Role::Value || !is_local || holds_function);
-    if let Some(own) = own_name(node, text).filter(|_| counts) {
+    if let Some(own) = own_name(node, role, text).filter(|_| counts) {
         // `typedef struct pool {…} pool` is one definition.
         if !(node.kind().ends_with("_specifier") && name == own) {
             name = if name.is_empty() { own } else { format!("{name}.{own}") };
-            let is_definition = !matches!(node.kind(), "impl_item" | "namespace_definition");
+            // Swift's `extension P` is a class declaration whose name is a type.
+            let is_extension = node.child_by_field_name("name").is_some_and(|name| name.kind() == "user_type");
+            let is_definition = !is_extension && !matches!(node.kind(), "impl_item" | "namespace_definition");
             symbols.push(Symbol { name: name.clone(), lines: lines_of(node), is_definition });
         }
     }
@@ -220,7 +182,7 @@ fn enter(
     }
 }
 
-fn own_name(node: Node, text: &str) -> Option<String> {
+fn own_name(node: Node, role: Role, text: &str) -> Option<String> {
     let text_of = |node: Node| text.get(node.byte_range());
     let bare_type = |spelled: &str| {
         spelled.split(['<', '[']).next()?.rsplit([' ', '*', '&', ':']).next().map(str::to_owned)
@@ -228,20 +190,28 @@ fn own_name(node: Node, text: &str) -> Option<String> {
     if node.kind() == "impl_item" {
         return bare_type(text_of(node.child_by_field_name("type")?)?);
     }
-    let mut named = ["name", "declarator", "left", "property"]
+    let is_name = |node: &Node| NAME_KINDS.iter().any(|ending| node.kind().ends_with(ending));
+    let is_wrapper = |node: &Node| {
+    node.kind().ends_with("declarator") || matches!(node.kind(), "variable_declaration" | "flow_node" | "pattern")
+};
+    let unlabelled = || {
+        let mut cursor = node.walk();
+        let mut children = node.named_children(&mut cursor).filter(|child| child.kind() != "user_type");
+        children.find(|child| role != Role::Function && (is_name(child) || is_wrapper(child)))
+    };
+    let mut named = ["name", "declarator", "left", "property", "key"]
         .iter()
-        .find_map(|field| node.child_by_field_name(field))?;
+        .find_map(|field| node.child_by_field_name(field))
+        .or_else(unlabelled)?;
     // C wraps a name in pointers, arrays and parameter lists.
-    while named.kind().ends_with("declarator") {
+    while is_wrapper(&named) {
         named = named
             .child_by_field_name("declarator")
             .or_else(|| named.child_by_field_name("name"))
             .or_else(|| named.named_child(0))?;
     }
-    let is_plain = ["identifier", "_name", "primitive_type"]
-        .iter()
-        .any(|ending| named.kind().ends_with(ending));
-    let name = text_of(named).filter(|_| is_plain)?.replace("::", ".");
+    let name = text_of(named).filter(|_| is_name(&named))?.replace("::", ".").replace(['"', '\''], "");
+    let name = if named.kind() == "variable_name" { name.trim_start_matches('$').to_owned() } else { name };
     let receiver = node
         .child_by_field_name("receiver")
         .and_then(|list| list.named_child(0)?.child_by_field_name("type"));
@@ -313,12 +283,22 @@ mod tests {
                 "namespace n {\ntemplate <class T>\nT &P::get() {}\nclass Q { void f() {} };\n}",
                 "n.P.get:2-3 n.Q:4 n.Q.f:4",
             ),
-            ("a.rb", "def get; end", ""),
+            ("a.rb", "module M\n N = 1\n class P\n  def self.get?\n   x = 1\n  end\n end\nend", "M:1-8 M.N:2 M.P:3-7 M.P.get?:4-6"),
+            ("A.kt", "const val N = 1\nclass P {\n  val m: Int = 2\n  fun get() {\n    val x = 1\n  }\n}\nobject O\n", "N:1 P:2-7 P.m:3 P.get:4-6 O:8"),
+            ("A.cs", "namespace S;\nclass P {\n const int N = 1;\n int Size { get; }\n void Get() {\n var x = 1; }\n}", "P:2-7 P.N:3 P.Size:4 P.Get:5-6"),
+            ("a.php", "<?php\nclass P {\n const N = 1;\n public $m;\n function get() {}\n}\nfunction f() {}", "P:2-6 P.N:3 P.m:4 P.get:5 f:7"),
+            ("a.swift", "struct P {\n  let n = 1\n}\nextension P {\n  func get() {\n    let x = 1\n  }\n}\n", "P:1-3 P.n:2 P.get:5-7"),
+            ("a.sh", "N=1\nget() {\n  x=1\n}\n", "N:1 get:2-4"),
+            ("a.json", "{\n \"a\": {\n  \"b:c\": [1]\n }\n}", "a:2-4 a.b:c:3"),
+            ("a.yml", "a:\n  'b': 1\n  c:\n    - d: 2\n\ne: 3\n", "a:1-4 a.b:2 a.c:3-4 a.c.d:4 e:6"),
+            ("a.toml", "n = 1\n[p.q]\nr-s = 2\n\n[[t]]\n\"u\" = 3\n", "n:1 p.q:2-3 p.q.r-s:3 t:5-6 t.u:6"),
+            ("a.md", "# A `b`\n\n## C\n```\n# no\n```\n\n# D\ntext\n", "A b:1-6 C:3-6 D:8-9"),
+            ("a.lua", "function get() end", ""),
         ] {
             let describe = |symbol: &Symbol| {
                 format!("{}:{}", symbol.name, crate::domain::citation::Span::of(&symbol.lines))
             };
-            let found: Vec<String> = symbols(path, text)
+            let found: Vec<String> = symbols(Syntax::of(path), text)
                 .iter()
                 .filter(|symbol| symbol.is_definition)
                 .map(describe)

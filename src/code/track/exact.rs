@@ -2,9 +2,15 @@
 
 use std::ops::Range;
 
-use crate::code::language::{SourceFile, Token, indentation, squeezed_hash};
-use crate::domain::citation::Pin;
+use crate::code::language::{Layout, Line, SourceFile, Token, indentation, squeezed_hash};
+use crate::domain::citation::{MAX_CONTEXT_CHARS, Pin};
 use crate::domain::secrets;
+
+/// A header with this likeness to the old one is an edit of it, even at another depth.
+const EDITED_HEADER: f32 = 0.5;
+
+/// Further away than this many lines, a line like the old header is some other block's.
+const HEADER_REACH: usize = 60;
 
 /// A pin's text, read as it was read in its file.
 pub struct Pinned<'a> {
@@ -51,7 +57,7 @@ impl<'a> Pinned<'a> {
         let (mut found, lexed) = (self.spellings(file), file.lexed());
         found.retain(|lines| lexed.region_at(lines.start) == self.pin.open_quote.as_deref());
         let wanted = self.fragment.tokens(&self.lines);
-        if let (Some(first), Some(last)) = (wanted.first(), wanted.last()) {
+        if let (Some(first), Some(last)) = (wanted.first(), wanted.last()) && file.syntax().layout != Layout::Exact {
             let (blank_above, blank_below) =
                 (first.line - self.lines.start, self.lines.end - 1 - last.line);
             let is_blank =
@@ -101,7 +107,9 @@ impl<'a> Pinned<'a> {
             .take_while(|token| token.line == last)
             .all(|token| token.is_optional);
         let counts_indentation = file.syntax().layout.counts_indentation();
-        (ends_line
+        let goes_on = |line: &str| line.trim_end().ends_with('\\');
+        let ends_alike = wanted.last().is_some_and(|old| goes_on(self.fragment.line(old.line)) == goes_on(file.line(last)));
+        (ends_line && ends_alike
             && (!counts_indentation
                 || depths(&self.fragment, wanted) == depths(file, &present[..taken])))
         .then_some(last)
@@ -114,38 +122,25 @@ impl<'a> Pinned<'a> {
         Some(file.block_header(lines).is_some_and(|new| squeezed_hash(new) == squeezed_hash(old)))
     }
 
-    /// Whether the same code is now in another block, where that is what gives it its meaning: out
-    /// of an `if` in Python, or under another key in a settings file. A definition means the same anywhere.
+    /// Whether the same code is now under another header: in another branch, loop or section. A
+    /// header that was edited where it stood is the same one.
     pub fn has_changed_block(&self, file: &SourceFile, lines: &Range<usize>) -> bool {
-        let syntax = file.syntax();
-        let is_in_place =
-            self.is_in_its_block(file, lines).unwrap_or_else(|| file.block_header(lines).is_none());
-        if self.pin.is_definition || is_in_place {
+        let file = if self.pin.block.as_deref().is_some_and(secrets::is_masked) { file.masked() } else { file };
+        let present = file.block_header(lines).filter(|header| header.chars().count() <= MAX_CONTEXT_CHARS);
+        let (Some(old), Some(new)) = (self.pin.block.as_deref(), present) else {
+            return self.pin.block.is_some() != present.is_some();
+        };
+        if squeezed_hash(old) == squeezed_hash(new) {
             return false;
         }
         let depth = |file: &SourceFile, lines| {
             file.tokens(lines).first().map(|token| indentation(file.line(token.line)))
         };
-        let is_reindented = syntax.layout.counts_indentation()
-            && depth(&self.fragment, &self.lines) != depth(file, lines);
-        // If the old header is gone, it was edited. If the function is another, the code was extracted.
-        let has_left = self
-            .pin
-            .block
-            .as_deref()
-            .is_some_and(|old| file.lines(0..usize::MAX).any(|line| line.trim() == old))
-            && self.pin.symbol.as_ref() == file.symbol_around(lines).map(|symbol| &symbol.name);
-        // With braces, only a move to a branch that stood beside its own counts, and not a new `if` around it.
-        let is_to_sibling = || {
-            file.block_header(lines).is_some_and(|new| {
-                self.pin.before.iter().chain(&self.pin.after).any(|old| old.trim() == new)
-            }) && depth(&self.fragment, &self.lines) == depth(file, lines)
-        };
-        is_reindented
-            || (has_left
-                && (syntax.layout.counts_indentation()
-                    || matches!(syntax.family, "toml" | "data")
-                    || is_to_sibling()))
+        let is_alike = || matches!(&Line::all([old, new])[..], [old, new] if old.likeness(new) >= EDITED_HEADER);
+        let stood_nearby = self.pin.before.iter().chain(&self.pin.after).any(|line| line.trim() == new);
+        let nearby = lines.start.saturating_sub(HEADER_REACH)..lines.end + HEADER_REACH;
+        let old_remains = file.lines(nearby).any(|line| line.trim() == old);
+        stood_nearby || old_remains || !(depth(&self.fragment, &self.lines) == depth(file, lines) || is_alike())
     }
 }
 

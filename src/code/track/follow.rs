@@ -11,7 +11,7 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 use super::exact::Pinned;
 use super::scoring::{Fit, Scorer, last_name};
 use super::{Tracker, explain, path_likeness};
-use crate::code::language::{SourceFile, words_of};
+use crate::code::language::{Purpose, SourceFile, words_of};
 use crate::domain::citation::{Lead, MAX_COPIES, Pin, Span, Verdict};
 use crate::domain::vocabulary::CitationState;
 
@@ -355,8 +355,8 @@ impl Hunt<'_> {
                 (lines, is_same) = (definition.lines.clone(), false);
             }
         }
-        if is_same && self.pinned.has_changed_block(file, &lines) {
-            cause = Some("it is now in another block".into());
+        if let Some(place) = is_same.then(|| self.new_setting(file, fit)).flatten() {
+            cause = Some(place);
         } else if let Some(name) = is_same.then(|| self.new_owner(file, &lines)).flatten() {
             cause = Some(format!("it is now `{name}`"));
         } else if is_same && self.may_be_look_alike(file, fit) {
@@ -374,6 +374,32 @@ impl Hunt<'_> {
         }
         let (reason, diff) = explain::changed(self.pinned, source, &lines);
         Verdict { reason: cause.or(Some(reason)), diff, ..at(CitationState::Changed, &lines) }
+    }
+
+    /// How the same code has come to stand where it means something else. A definition in code means
+    /// the same anywhere.
+    fn new_setting(&self, file: &SourceFile, fit: &Fit) -> Option<String> {
+        let (pin, is_key) = (self.pin, file.syntax().purpose == Purpose::Settings);
+        if pin.is_definition && !is_key {
+            return None;
+        }
+        let is_undisturbed = fit.before.min(fit.after) >= UNDISTURBED_CONTEXT;
+        if let Some(old) = pin.symbol.as_deref().filter(|_| is_key || !is_undisturbed) && !file.symbols().is_empty() {
+            let new = file.symbol_around(&fit.lines).map_or("", |symbol| &symbol.name);
+            // A function that was only renamed is gone, and has left the code its neighbours.
+            let is_renamed = || fit.context() >= 0.5 && file.symbols().iter().all(|symbol| symbol.name != old);
+            let has_moved_whole = || last_name(new) == last_name(old) && file.symbols().iter().all(|symbol| symbol.name != old);
+            if new != old && (is_key || !(is_renamed() || has_moved_whole())) {
+                return Some(format!("it is no longer in `{old}`"));
+            }
+        }
+        if self.pinned.has_changed_block(file, &fit.lines) {
+            return Some("it is now in another block".into());
+        }
+        // Where nothing shows the structure, as in a Dockerfile, a line is known by its neighbours.
+        let is_unplaced = !pin.is_definition && self.is_short() && !is_undisturbed;
+        (is_unplaced && self.scorer.has_closed_up(file))
+            .then(|| "it now stands among other lines".into())
     }
 
     /// The new name of a method that was cited by name, and has left a type that is still there.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Tracker;
 use crate::code::checkout::Entry;
-use crate::code::language::{Syntax, has_grammar, words_of};
+use crate::code::language::{Syntax, has_definitions, words_of};
 use crate::domain::citation::{Pin, Span};
 use crate::domain::mention::{Mention, mentions};
 use crate::domain::reference::{Part, Reference};
@@ -122,7 +122,7 @@ impl Tracker<'_> {
 
     /// None if they are too many, or if some could not be searched.
     fn files_with_word(&self, word: &str) -> Option<Vec<String>> {
-        let parsable = self.tree.listing().iter().filter(|path| has_grammar(path));
+        let parsable = self.tree.listing().iter().filter(|path| has_definitions(path));
         let one_of_each_family: BTreeMap<&str, &String> =
             parsable.map(|path| (Syntax::family_of(path), path)).collect();
         let mut holders = Vec::new();
@@ -130,7 +130,7 @@ impl Tracker<'_> {
             let family =
                 Some(self.corpus.like(&self.tree, example)).filter(|family| !family.is_partial)?;
             let has_word = |(path, text): &(&str, &str)| {
-                has_grammar(path) && words_of(text).any(|each| each == word.as_bytes())
+                has_definitions(path) && words_of(text).any(|each| each == word.as_bytes())
             };
             holders.extend(
                 family

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use super::Tracker;
 use super::whole::spread;
 use crate::code::checkout::Entry;
-use crate::code::language::{SourceFile, has_grammar, words_of};
+use crate::code::language::{SourceFile, has_definitions, words_of};
 use crate::domain::citation::{Pin, is_within};
 use crate::domain::error::Result;
 use crate::domain::mention::Mention;
@@ -265,7 +265,7 @@ impl<'a> Past<'a> {
             return None;
         }
         let mut pins = defining(
-            cited.iter().map(|(pin, _)| &pin.path).filter(|path| has_grammar(path)).collect(),
+            cited.iter().map(|(pin, _)| &pin.path).filter(|path| has_definitions(path)).collect(),
         );
         if pins.is_empty() {
             pins = defining(
@@ -278,7 +278,7 @@ impl<'a> Past<'a> {
     fn definers(&self) -> &HashMap<String, Vec<String>> {
         self.definers.get_or_init(|| {
             let sources: Vec<&String> =
-                self.tracker.files().iter().filter(|path| has_grammar(path)).collect();
+                self.tracker.files().iter().filter(|path| has_definitions(path)).collect();
             let names = parallel::map(&sources, |path| {
                 let text = self.tracker.tree.read_listed(path).unwrap_or_default();
                 defined_names(&text).map(str::to_owned).collect::<BTreeSet<_>>()

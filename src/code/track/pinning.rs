@@ -7,17 +7,14 @@ use super::exact::Pinned;
 use super::follow::SEARCHABLE_WEIGHT;
 use super::scoring::Scorer;
 use crate::code::checkout::Entry;
-use crate::code::language::{SourceFile, Symbol, has_grammar};
-use crate::domain::citation::{CONTEXT_LINES, MAX_CITATIONS, MAX_COPIES, Pin, Span};
+use crate::code::language::{SourceFile, Symbol};
+use crate::domain::citation::{CONTEXT_LINES, MAX_CITATIONS, MAX_CONTEXT_CHARS, MAX_COPIES, Pin, Span};
 use crate::domain::content::check_count;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::reference::{Part, Reference};
 use crate::domain::secrets;
 
 const MAX_CITED_BYTES: usize = 256 * 1024;
-
-/// A longer line of context is cut: it is generated, and the pin travels with every clone.
-const MAX_CONTEXT_CHARS: usize = 200;
 
 /// How many of a line's twins are compared with it.
 const TWINS_COMPARED: usize = 200;
@@ -226,7 +223,7 @@ fn definition<'f>(file: &'f SourceFile, name: &str) -> Result<&'f Symbol> {
     let matches = file.definitions(name);
     match matches[..] {
         [only] => Ok(only),
-        [] if !has_grammar(path) => Err(Error::invalid(format!(
+        [] if !file.syntax().has_symbols() => Err(Error::invalid(format!(
             "cannot cite {path}#{name}: engmem has no grammar for this language"
         ))
         .with_hint("cite its lines, as in path:12-20")),

@@ -59,7 +59,10 @@ fn reformatting_is_no_change() {
         ("a.jsx:1", "const T = 30;\n", "const A = () => <code>src/*.js</code>;\nconst T = 30;\n"),
         ("a.py:2", "if ok:\n    pay(x)\n", "if ok and ready:\n    pay(x)\n"),
         ("a.rb:1", "x = [a,b]\n", "x = [ a, b ]\n"),
-        ("a.unknown:1", "set x (1+2)\n", "set x (1 + 2)\n"),
+        ("a.kt:1", "val n = xs.map(f).sum()\n", "val n = xs\n  .map(f)\n  .sum()\n"),
+        ("a.yml:1", "on: [ push, tag ]\n", "on: [push, tag]\n"),
+        ("a.css:2", "a {\n  top:0 ;\n}\n", "a {\n  top: 0;\n}\n"),
+        ("a.rs:2", "fn old() {\n  go(1, 2);\n  stop();\n}\n", "fn new(a: u8) {\n  go(1, 2);\n  stop();\n}\n"),
     ] {
         assert!(is_valid_after(reference, old, new), "{old} -> {new}");
     }
@@ -121,6 +124,20 @@ fn what_only_looks_like_reformatting_is_a_change() {
         ("a.js:1", "let a = [x,];\n", "let a = [x,,];\n"),
         ("a.js:1", "return value;\n", "return\nvalue;\n"),
         ("a.sh:1", "rm -rf /tmp/x\n", "rm -rf / tmp/x\n"),
+        ("a.unknown:1", "set x (1+2)\n", "set x (1 + 2)\n"),
+        ("a.unknown:2", "when x\n  go now\n", "when x\ngo now\n"),
+        ("a.kt:1", "val n = gross - fee\n", "val n = gross\n  - fee\n"),
+        ("a.rb:1", "KEYS = %w[read-only x]\n", "KEYS = %w[read - only x]\n"),
+        ("a.sh:1", "deploy prod \\\n  --check\n", "deploy prod\n  --check\n"),
+        ("a.rs:2", "fn f() {\n  wipe(disk);\n}\n", "fn f() {\n  if sure {\n    wipe(disk);\n  }\n}\n"),
+        ("a.ini:2", "[live]\nverify = on\n[test]\nx = 1\n", "[live]\n[test]\nverify = on\nx = 1\n"),
+        ("a.md:2", "# Always\nLock the door.\n# Never\nRun.\n", "# Always\n# Never\nLock the door.\nRun.\n"),
+        (
+            "A.cs:5",
+            "class A\n{\n  void Drop()\n  {\n    Audit(user, key);\n    Run();\n  }\n  void Peek()\n  {\n  }\n}\n",
+            "class A\n{\n  void Drop()\n  {\n    Run();\n  }\n  void Peek()\n  {\n    Audit(user, key);\n  }\n}\n",
+        ),
+        ("Dockerfile:2", "FROM one\nENV MODE=strict\nFROM two\nRUN x\n", "FROM one\nFROM two\nRUN x\nENV MODE=strict\n"),
         ("Makefile:1-2", "all:\n\tcc a.c\n", "all:\ncc a.c\n"),
     ] {
         assert!(!is_valid_after(reference, old, new), "{old} -> {new}");
@@ -179,6 +196,20 @@ fn among_copies_the_surroundings_decide() {
         after(&both.replacen("    check_access(row, strict=True)\n", "", 1)),
         "missing a.py:3"
     );
+}
+
+#[test]
+fn among_hundreds_of_identical_lines_the_cited_one_is_seen_to_change() {
+    let records = |off: usize| {
+        let record = |n| format!("  {{\n    \"id\": {n},\n    \"on\": {}\n  }}", n != off);
+        format!("[\n{}\n]\n", Vec::from_iter((0..300).map(record)).join(",\n"))
+    };
+    for cited in [0, 150, 299] {
+        let (old, line) = (records(usize::MAX), cited * 4 + 4);
+        let after = |off| outcome(&[("a.json", &old)], &format!("a.json:{line}"), &[("a.json", &records(off))]);
+        assert_eq!(after(cited), format!("changed a.json:{line}"));
+        assert_eq!(after(40), format!("intact a.json:{line}"));
+    }
 }
 
 #[test]
