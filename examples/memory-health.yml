@@ -1,4 +1,5 @@
-# Keeps one comment on each pull request up to date with the memories that it breaks.
+# Keeps one comment on each pull request up to date with the memories that it breaks, and
+# fails if it makes one outdated.
 # Copy it to .github/workflows/, and set the variable ENGMEM_GIT_URL to where you get engmem.
 name: Memory health
 
@@ -30,10 +31,8 @@ jobs:
         run: cargo install --locked --git "$ENGMEM_GIT_URL" engmem
 
       - name: Check the memories
-        # Exit 1 means that something is stale. Drop the last `|| test` to make that fail the job.
-        run: |
-          engmem health --since "$BASE" --markdown > "$RUNNER_TEMP/health.md" || test $? = 1
-          engmem health --since "$BASE" --format github || test $? = 1
+        # Exit 1 means that something is stale, which is for the comment and fails nothing.
+        run: engmem health --since "$BASE" --markdown > "$RUNNER_TEMP/health.md" || test $? = 1
 
       - name: Comment
         # A pull request from a fork has no token that may comment. It still gets the annotations.
@@ -50,3 +49,7 @@ jobs:
           elif grep -q '^### ' "$RUNNER_TEMP/health.md"; then
             gh api --silent "$ISSUES/$NUMBER/comments" --field body=@"$RUNNER_TEMP/health.md"
           fi
+
+      - name: Fail if the change makes a memory outdated
+        # `--fail-on doubtful` is stricter.
+        run: engmem health --since "$BASE" --format github --fail-on outdated

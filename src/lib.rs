@@ -32,6 +32,7 @@ mod formats;
 mod fuzz;
 mod integrations;
 mod lock;
+mod outlook;
 mod parallel;
 mod search;
 mod store;
@@ -41,12 +42,13 @@ pub use domain::decay::{DecayFactors, DecayInputs};
 pub use domain::error::{Error, ErrorKind, Result};
 pub use domain::event::{Actor, Link};
 pub use domain::id::{EventId, MemoryId};
+pub use domain::outlook::{Ground, Sign};
 pub use domain::progress::{Progress, Task};
 pub use domain::record::{RivalEdit, Validation};
 pub use domain::time::Timestamp;
 pub use domain::vocabulary::{
     CitationState, Corroboration, Difference, Evidence, Format, HealthStatus, Kind, LinkType,
-    Severity, Soundness, Status,
+    Outlook, Severity, SignKind, Soundness, Status,
 };
 pub use engmem::read::{
     Bearing, Citation, Filter, Found, Happening, Health, HealthCheck, HealthSummary, Hit, Listing,

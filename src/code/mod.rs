@@ -5,12 +5,16 @@ mod git;
 mod language;
 mod track;
 
-pub use checkout::Checkout;
 pub use checkout::baseline::Baseline;
 pub use checkout::editing::{read_exactly, remove_file, replace_file};
 pub use checkout::notes::{NoteFile, NoteFiles};
+pub use checkout::tree::Tree;
+pub use checkout::{Checkout, Entry};
+pub use git::Lineage;
 pub use git::churn::Churn;
 pub use git::error::GitError;
 pub use git::note_history::NoteHistories;
-pub use language::{Shade, highlight};
+pub use language::{
+    Class, Feature, Line, Piece, Purpose, Shade, SourceFile, Syntax, Token, highlight, indentation,
+};
 pub use track::{Past, Tracker};

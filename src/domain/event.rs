@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::citation::Pin;
 use super::content::{Content, Fields};
 use super::id::{EventId, MemoryId};
+use super::outlook::Grounds;
 use super::secrets;
 use super::time::Timestamp;
 use super::vocabulary::LinkType;
@@ -110,6 +111,15 @@ pub enum Change {
     Cited {
         revision: String,
         pin: Box<Pin>,
+    },
+    Grounded {
+        revision: String,
+        /// Under this name version 1 takes them for code, which it does not search for secrets.
+        #[serde(rename = "pins")]
+        lines: Grounds,
+        /// Whether the grounds before these stay, for the branches that they still describe.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        renews: bool,
     },
     /// Names the pins that its author saw, so that a re-pin made meanwhile survives.
     Uncited {

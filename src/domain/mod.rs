@@ -15,6 +15,7 @@ pub mod id;
 pub mod lifecycle;
 pub mod mention;
 pub mod need;
+pub mod outlook;
 pub mod passage;
 pub mod progress;
 pub mod record;

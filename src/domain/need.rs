@@ -1,7 +1,7 @@
 //! Why a memory needs a person.
 
 use super::time::Timestamp;
-use super::vocabulary::Need;
+use super::vocabulary::{Need, Outlook};
 
 /// A memory is due for its decay from this much, if it was retrieved in this many days.
 const DECAYED: f64 = 0.5;
@@ -9,6 +9,7 @@ pub const RECENT_DAYS: i64 = 30;
 
 /// What can be said against a memory that is in no conflict.
 pub struct Concerns {
+    pub outlook: Outlook,
     pub has_broken_citation: bool,
     pub is_expired: bool,
     pub is_draft: bool,
@@ -22,10 +23,12 @@ impl Concerns {
     /// The most pressing.
     pub fn need(&self) -> Option<Need> {
         let reasons = [
+            (Need::Outdated, self.outlook == Outlook::Outdated),
             (Need::Stale, self.has_broken_citation),
             (Need::Expired, self.is_expired),
             (Need::Draft, self.is_draft),
             (Need::Revalidate, self.is_doubted),
+            (Need::Doubtful, self.outlook == Outlook::Doubtful),
             (Need::Decayed, self.decay_in_use.is_some_and(|decay| decay >= DECAYED)),
         ];
         reasons.into_iter().find(|(_, applies)| *applies).map(|(reason, _)| reason)

@@ -15,6 +15,7 @@ use super::event::{Actor, Change, Edit, Event, Link, Step};
 use super::history::History;
 use super::id::{EventId, MemoryId};
 use super::need::has_expired;
+use super::outlook::{Grounds, MAX_GROUNDS, MAX_SETS};
 use super::time::Timestamp;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +26,8 @@ pub struct Record {
     pub tags: BTreeSet<String>,
     /// In the order of their making.
     pub citations: Vec<Cited>,
+    /// Of the present statement, oldest first. Empty if none were recorded.
+    pub grounds: Vec<Grounds>,
     pub links: BTreeSet<Link>,
     /// Oldest first, of every revision.
     pub validations: Vec<Validation>,
@@ -148,6 +151,16 @@ impl Record {
         Ok(())
     }
 
+    /// The changes that give the team its grounds, once the memory is shared.
+    pub fn grounds_again(&self) -> impl Iterator<Item = Change> {
+        let change = |(position, lines): (usize, &Grounds)| Change::Grounded {
+            revision: self.revision.clone(),
+            lines: lines.clone(),
+            renews: position > 0,
+        };
+        self.grounds.iter().enumerate().map(change)
+    }
+
     pub fn has_rival_statements(&self) -> bool {
         self.rivals.iter().any(|rival| rival.field == "statement")
     }
@@ -170,6 +183,8 @@ struct Fold {
     pins: Vec<(String, Pin)>,
     /// Pairs of a pin's id and a revision that it is about.
     pinned_for: HashSet<(String, String)>,
+    /// By revision.
+    grounds: BTreeMap<String, Vec<Grounds>>,
     validations: Vec<Validation>,
     creations: Vec<usize>,
     updated_at: Option<Timestamp>,
@@ -204,6 +219,14 @@ impl Fold {
                 self.set_members(position, edit.add_tags.into_iter().map(Register::Tag), true);
             }
             Change::Validated { revision, note } => return self.vouch(event, revision, note),
+            Change::Grounded { revision, mut lines, renews } => {
+                let sets = self.grounds.entry(revision).or_default();
+                sets.drain(
+                    ..if renews { sets.len().saturating_sub(MAX_SETS - 1) } else { sets.len() },
+                );
+                lines.truncate(MAX_GROUNDS);
+                return sets.push(lines);
+            }
             Change::Rejected(step)
             | Change::Archived(step)
             | Change::Unarchived(step)
@@ -259,7 +282,7 @@ impl Fold {
         self.set_members(position, [Register::Pin(id)], true);
     }
 
-    fn finish(self, history: &History) -> Option<Record> {
+    fn finish(mut self, history: &History) -> Option<Record> {
         let events = history.applied();
         let creation = &events[*self.creations.first()?];
         let (mut fields, mut rivals, mut revised_at) = (Fields::new(), Vec::new(), None);
@@ -297,6 +320,7 @@ impl Fold {
             citations: group_pins(pins, |id| {
                 self.pinned_for.contains(&(id.to_owned(), revision.clone()))
             }),
+            grounds: self.grounds.remove(&revision).unwrap_or_default(),
             content,
             revision,
             tags,

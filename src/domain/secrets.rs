@@ -184,6 +184,39 @@ pub fn mask_file<'a>(path: &str, text: &'a str) -> Cow<'a, str> {
     Cow::Owned(masked.split('\n').map(mask_value).collect::<Vec<_>>().join("\n"))
 }
 
+/// Masks what looks random too, whatever it is called: for lines that nobody chose to share.
+pub fn mask_random(line: &str) -> String {
+    let is_in_value = |c: char| c.is_ascii_alphanumeric() || "+/=_-".contains(c);
+    let runs = line
+        .split_inclusive(|c| !is_in_value(c))
+        .map(|run| run.split_at(run.trim_end_matches(|c| !is_in_value(c)).len()));
+    runs.map(
+        |(value, rest)| {
+            if looks_random(value) { stand_in(value) + rest } else { [value, rest].concat() }
+        },
+    )
+    .collect()
+}
+
+/// In words, a letter seldom gives way to a digit or a capital, and never every other time.
+fn looks_random(value: &str) -> bool {
+    let class = |c: &u8| (c.is_ascii_digit(), c.is_ascii_uppercase());
+    let letters = Vec::from_iter(value.bytes().filter(u8::is_ascii_alphanumeric));
+    let turns = letters
+        .windows(2)
+        .filter(|pair| {
+            class(&pair[0]) != class(&pair[1])
+                && !(pair[0].is_ascii_uppercase() && pair[1].is_ascii_lowercase())
+        })
+        .count();
+    let longest_run = value.split(['/', '_', '-', '=', '+']).map(str::len).max().unwrap_or(0);
+    let vowels = letters.iter().filter(|letter| b"aeiouyAEIOUY".contains(letter)).count();
+    let is_hex = letters.len() >= 16 && letters.iter().all(u8::is_ascii_hexdigit);
+    is_hex
+        || longest_run >= 10 && turns * 4 > letters.len()
+        || longest_run >= 16 && vowels * 4 < letters.len()
+}
+
 /// Whether `text` has been through masking and lost something to it.
 pub fn is_masked(text: &str) -> bool {
     text.contains(MASK_OPENING)
@@ -196,6 +229,25 @@ fn stand_in(secret: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn what_looks_random_is_masked_and_names_are_not() {
+        for value in [
+            "9f86d081884c7d659a2feaa0",
+            "x7Kq2mZp9LwT",
+            "123e4567-e89b-12d3-a456-426614174000",
+            "QmFzZTY0IHRleHQ9PQ==",
+            "zxqkvbtrwplmdsgh",
+        ] {
+            let masked = mask_random(&format!("SALT = \"{value}\";"));
+            assert!(
+                masked.starts_with("SALT = \"[secret:") && masked.ends_with("]\";"),
+                "{masked}"
+            );
+        }
+        let plain = "replaceTLSServername(X25519MLKEM, github.com/mholt/acmez/v2, MAX_RETRY_COUNT_2, ubuntu-22.04)";
+        assert_eq!(mask_random(plain), plain);
+    }
 
     #[test]
     fn credentials_are_found_and_masked() {

@@ -256,6 +256,8 @@ vocabulary! {
 vocabulary! {
     /// Why a memory needs a person. The order runs from the most pressing.
     Need, "a reason", fallback Stale {
+        /// Something that it states is no longer so.
+        Outdated = "outdated",
         /// It is in an open conflict.
         Conflict = "conflict",
         /// Its cited code has changed or gone.
@@ -266,6 +268,8 @@ vocabulary! {
         Draft = "draft",
         /// An audit asked for it to be checked.
         Revalidate = "revalidate",
+        /// Its grounds changed in a way that may matter.
+        Doubtful = "doubtful",
         /// It has decayed, and is still being retrieved.
         Decayed = "decayed",
     }
@@ -441,6 +445,50 @@ impl Choice {
     /// Whether it settles a conflict, and so needs a reason.
     pub fn is_ruling(self) -> bool {
         matches!(self, Self::Keep | Self::KeepBoth | Self::KeepEdit)
+    }
+}
+
+vocabulary! {
+    /// Whether a statement is still true, as far as the code shows. The order runs from worst to best.
+    Outlook, "an outlook", fallback Unknown {
+        /// Something that it states is no longer so.
+        Outdated = "outdated",
+        /// Its grounds changed in a way that may matter, or it is contradicted or expired.
+        Doubtful = "doubtful",
+        /// Nothing in it could be checked.
+        Unknown = "unknown",
+        /// It has grounds, and no change that bears on them was found.
+        Unaffected = "unaffected",
+    }
+}
+
+vocabulary! {
+    /// What sort of change a sign reports.
+    SignKind, "a kind of sign", fallback Edited {
+        /// A value, default or version differs.
+        ValueChanged = "value_changed",
+        /// A name or file that it states has another name.
+        Renamed = "renamed",
+        /// A name that it states is nowhere in the code.
+        NameGone = "name_gone",
+        /// A list that it gives in full has gained or lost an item.
+        ListChanged = "list_changed",
+        /// Its subject was deleted.
+        Deleted = "deleted",
+        /// Its grounds were commented out.
+        TurnedOff = "turned_off",
+        /// Its subject is marked as deprecated.
+        Deprecated = "deprecated",
+        /// Its grounds are under a new condition.
+        Guarded = "guarded",
+        /// It speaks of an order, and its grounds have changed places.
+        Reordered = "reordered",
+        /// Its grounds were edited, or added to.
+        Edited = "edited",
+        /// Another memory, or another edit, says otherwise.
+        Contradicted = "contradicted",
+        /// It is a volatile claim that has gone too long without a validation.
+        Expired = "expired",
     }
 }
 

@@ -133,8 +133,10 @@ impl StoreSlot {
             .filter(|store| self.is_scratch || store.is_on_disk() && !store.is_replaced())
         {
             Some(store) => store,
-            _ if self.is_a_backup() && self.exists() => Store::open(&self.path, &Err(Error::invalid("it is a backup")))?,
-_ if self.exists() => Store::open(&self.path, &self.backups())?,
+            _ if self.is_a_backup() && self.exists() => {
+                Store::open(&self.path, &Err(Error::invalid("it is a backup")))?
+            }
+            _ if self.exists() => Store::open(&self.path, &self.backups())?,
             _ => Store::empty()?,
         };
         Ok(self.store.insert(store))

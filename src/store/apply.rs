@@ -15,8 +15,16 @@ use crate::domain::id::MemoryId;
 use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
 
-const DETAIL_TABLES: [&str; 6] =
-    ["tags", "pins", "links", "validations", "rival_edits", "resolutions"];
+const DETAIL_TABLES: [&str; 8] = [
+    "tags",
+    "pins",
+    "grounds",
+    "inferred_grounds",
+    "links",
+    "validations",
+    "rival_edits",
+    "resolutions",
+];
 
 impl Writer<'_> {
     /// Adds the events that are new here, and brings their memories' rows up to date.
@@ -67,6 +75,7 @@ impl Writer<'_> {
         self.upsert_memory(&record)?;
         let key = earlier.map_or_else(|| self.0.0.last_insert_rowid(), |(key, _)| key);
         self.insert_details(&record)?;
+        self.insert_grounds(&record)?;
         self.insert_resolutions(&history)?;
         self.index_text(key, &record)?;
         if reworded {

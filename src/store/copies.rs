@@ -23,7 +23,12 @@ impl Copy {
             let connection = connect(Some(path), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
             match version(&connection, path, SCHEMA_VERSION)? {
                 0 => Err(damaged("it is empty")),
-                _ => Ok(Self(Store { connection, path: Some(path.to_owned()), file: None, why_not_upgraded: None })),
+                _ => Ok(Self(Store {
+                    connection,
+                    path: Some(path.to_owned()),
+                    file: None,
+                    why_not_upgraded: None,
+                })),
             }
         };
         attempt().map_err(|error| naming_file(error, path))

@@ -11,10 +11,11 @@ use crate::domain::event::Event;
 use crate::domain::time::Timestamp;
 
 /// Each table that `apply` fills, without the keys, which differ from store to store.
-const DERIVED: [(&str, &str); 9] = [
+const DERIVED: [(&str, &str); 10] = [
     ("memories", "(SELECT a.*, m.doubted FROM all_memories AS a JOIN memories AS m USING (id))"),
     ("tags", "tags"),
     ("pins", "pins"),
+    ("grounds", "grounds"),
     ("links", "links"),
     ("validations", "validations"),
     ("rival_edits", "rival_edits"),

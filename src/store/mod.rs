@@ -10,6 +10,7 @@ mod links;
 mod log_folders;
 mod lookup;
 mod open;
+mod outlooks;
 mod places;
 mod query;
 mod retrievals;
@@ -147,9 +148,9 @@ impl Store {
         work: impl FnOnce(&Connection) -> Result<T>,
     ) -> Result<T> {
         if let (Some(why), TransactionBehavior::Immediate) = (&self.why_not_upgraded, behavior) {
-return Err(why.clone());
-}
-let attempt = || {
+            return Err(why.clone());
+        }
+        let attempt = || {
             let transaction = Transaction::new_unchecked(&self.connection, behavior)?;
             let value = work(&transaction)?;
             transaction.commit()?;

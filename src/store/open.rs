@@ -70,15 +70,18 @@ impl Store {
                 connection: connect(Some(path), flags)?,
                 path: Some(path.to_owned()),
                 file: FileId::of(path),
-why_not_upgraded: None,
+                why_not_upgraded: None,
             };
             let found = version(&store.connection, path, wanted)?;
-if found < wanted {
+            if found < wanted {
                 let prepare = || {
                     // refinery reads its history in one transaction and migrates in another.
                     let lock = hold_lock(&lock_file)?;
                     match version(&store.connection, path, wanted)? {
-                        0 if sibling(path, ".created").metadata().is_ok_and(|note| note.len() > 0) => {
+                        0 if sibling(path, ".created")
+                            .metadata()
+                            .is_ok_and(|note| note.len() > 0) =>
+                        {
                             return Err(damaged("it has been emptied"));
                         }
                         old if (1..wanted).contains(&old) => store.copy_to(
@@ -112,7 +115,11 @@ if found < wanted {
 
     fn upgraded_in_memory(self, why: Error, migrations: Runner) -> Result<Self> {
         let mut connection = connect(None, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        Backup::new(&self.connection, &mut connection)?.run_to_completion(i32::MAX, Duration::from_millis(10), None)?;
+        Backup::new(&self.connection, &mut connection)?.run_to_completion(
+            i32::MAX,
+            Duration::from_millis(10),
+            None,
+        )?;
         migrate(&mut connection, migrations)?;
         let why = why
             .about("the store is of an older version, and can only be read")
@@ -292,7 +299,10 @@ mod tests {
         Store::open(&path, &backups).unwrap();
         assert!(upgrade("NOT SQL", &backups).is_err());
         let mut read_only = upgrade("", &Err(Error::invalid("nowhere to keep a backup"))).unwrap();
-        assert_eq!(read_only.read(|reader| reader.count("SELECT count(*) FROM next", [])).unwrap(), 0);
+        assert_eq!(
+            read_only.read(|reader| reader.count("SELECT count(*) FROM next", [])).unwrap(),
+            0
+        );
         assert!(read_only.write(|_| Ok(())).unwrap_err().to_string().contains("nowhere to keep"));
         Store::open(&path, &backups).unwrap();
         upgrade("", &backups).unwrap();

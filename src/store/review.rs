@@ -8,7 +8,10 @@ use super::{Key, Reader, Writer};
 use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::Severity;
+use crate::domain::vocabulary::{Outlook, Severity};
+
+const MAY_HAVE_GROUNDS: &str =
+    "NOT EXISTS (SELECT 1 FROM inferred_grounds WHERE memory_id = m.id AND lines = '[]')";
 
 /// What the queue must know of a memory that may need a person.
 pub struct Suspect {
@@ -22,14 +25,15 @@ pub struct Suspect {
     pub created_at: Timestamp,
     pub vouched_at: Timestamp,
     pub broken_share: f64,
+    pub outlook: Outlook,
 }
 
 impl Reader<'_> {
-    /// The drafts, the volatile and doubted memories, those retrieved since a day, and the stale
-    /// ones: those given, each with its broken share, or else those that are marked.
+    /// The drafts, the volatile and doubted memories, those retrieved since a day, and those that
+    /// are stale or have signs: those given, each with its broken share and outlook, or else those that are marked.
     pub fn suspects(
         &self,
-        stale: Option<Vec<(&MemoryId, f64)>>,
+        stale: Option<Vec<(&MemoryId, f64, Outlook)>>,
         checkout: &str,
         retrieved_since: &str,
         now: Timestamp,
@@ -54,6 +58,7 @@ impl Reader<'_> {
                 created_at: row.get(7)?,
                 vouched_at: row.get(8)?,
                 broken_share: row.get(9)?,
+                outlook: row.get_ref(10)?.as_str()?.parse().unwrap_or(Outlook::Unknown),
             })
         })
     }
@@ -75,16 +80,20 @@ impl Reader<'_> {
         self.value("SELECT checked_at FROM full_checks WHERE checkout = ?", [checkout])
     }
 
-    pub fn has_more_pins_than(&self, count: u32) -> Result<bool> {
-        Ok(self.value::<u8>("SELECT 1 FROM pins LIMIT 1 OFFSET ?", [count])?.is_some())
+    /// Counts pins, and the memories without one that may have grounds.
+    pub fn has_more_to_check_than(&self, count: u32) -> Result<bool> {
+        let sql = format!(
+            "SELECT 1 FROM pins UNION ALL SELECT 1 FROM memories AS m WHERE {MAY_HAVE_GROUNDS} AND m.id NOT IN (SELECT memory_id FROM pins) LIMIT 1 OFFSET ?"
+        );
+        Ok(self.value::<u8>(&sql, [count])?.is_some())
     }
 
-    /// The drafts and the memories in force that cite code, or that are volatile.
+    /// The drafts and the memories in force that cite code, may have grounds or are volatile.
     pub fn checkable_memories(&self, now: Timestamp) -> Result<Vec<MemoryId>> {
         let condition = Selection::live(now).condition();
         let sql = format!(
             "SELECT m.id FROM memories AS m WHERE (m.status = 'draft' OR {})
-             AND (m.max_age_days IS NOT NULL OR m.id IN (SELECT memory_id FROM pins))",
+             AND (m.max_age_days IS NOT NULL OR m.id IN (SELECT memory_id FROM pins) OR {MAY_HAVE_GROUNDS})",
             condition.sql
         );
         self.column(&sql, condition.after([]))

@@ -21,7 +21,7 @@ fn a_note_that_cannot_be_read_gets_one_message_from_every_command() {
             "verify notes/cafe.md",
             "list-citations notes/cafe.md",
             "promote",
-"import",
+            "import",
             "import rows.jsonl",
         ] {
             let said = repo.shell(&format!("engmem {command} 2>&1")).stdout;

@@ -123,8 +123,12 @@ fn the_users_settings_have_no_effect() {
     ] {
         let repo = with_drifted_note();
         repo.git(&["config", key, value]);
-        assert_eq!(repo.json(&["import", "notes/buffer-renamed.md", "--dry-run"])["stale"], 1, "{key}");
-assert_eq!(answers(&repo), right_answers(), "{key}");
+        assert_eq!(
+            repo.json(&["import", "notes/buffer-renamed.md", "--dry-run"])["stale"],
+            1,
+            "{key}"
+        );
+        assert_eq!(answers(&repo), right_answers(), "{key}");
     }
 }
 

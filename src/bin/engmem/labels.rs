@@ -1,10 +1,31 @@
 //! The words and keys that the terminal and the page share.
 
 use engmem::internal::Choice;
-use engmem::{Memory, RivalEdit, Severity, Status};
+use engmem::{Corroboration, Memory, Outlook, RivalEdit, Severity, Sign, Status};
+
+use crate::text::preview;
 
 pub fn status_word(status: Status) -> &'static str {
     if status == Status::Draft { "unreviewed" } else { status.as_str() }
+}
+
+/// The one word that says how far to trust it: its outlook, unless its citations say more.
+pub fn trust(memory: &Memory) -> &'static str {
+    match (memory.outlook, memory.corroboration_status) {
+        (Outlook::Unknown, status)
+        | (Outlook::Unaffected, status @ Corroboration::Supported)
+        | (Outlook::Doubtful, status @ Corroboration::Contradicted) => status.as_str(),
+        (outlook, _) => outlook.as_str(),
+    }
+}
+
+/// The commit that gave a sign, as in `9c1e4b2 "Keep sockets for longer"`.
+pub fn culprit(sign: &Sign) -> Option<String> {
+    Some(format!(
+        "{:.7} \"{}\"",
+        sign.commit.as_ref()?,
+        preview(sign.subject.as_deref().unwrap_or_default(), 60)
+    ))
 }
 
 /// Why a memory is not simply one that holds today.

@@ -55,6 +55,11 @@ impl<'a> Tree<'a> {
         }
     }
 
+    /// None for the working tree.
+    pub fn revision(&self) -> Option<&str> {
+        self.revision.as_deref()
+    }
+
     /// The commit that this is, or that is checked out.
     pub fn commit(&self) -> Option<&str> {
         self.head.get_or_init(|| self.revision.clone().or_else(|| self.checkout.head())).as_deref()

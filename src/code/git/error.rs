@@ -48,7 +48,7 @@ impl fmt::Display for GitError {
             Self::NoSuchCommit(name) => write!(f, "\"{name}\" is not a commit in this checkout"),
             Self::Incomplete => write!(f, "this is a partial clone, which lacks old files"),
             Self::Lacks(object) => write!(f, "git does not have {object}"),
-Self::Io(cause) => write!(f, "git could not be run: {cause}"),
+            Self::Io(cause) => write!(f, "git could not be run: {cause}"),
             Self::Failed { command, said } if said.is_empty() => write!(f, "git {command} failed"),
             Self::Failed { command, said } => write!(f, "git {command} failed, saying: {said}"),
         }

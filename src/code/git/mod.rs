@@ -31,6 +31,17 @@ pub struct Git {
     failure: Arc<OnceLock<GitError>>,
 }
 
+/// Commits that are each the first parent of the one before, newest first.
+pub type Lineage = Vec<Ancestor>;
+
+pub struct Ancestor {
+    pub id: String,
+    pub unix_seconds: i64,
+    /// The tip of the branch that it merged, if it is a merge.
+    pub merged: Option<String>,
+    pub subject: String,
+}
+
 impl Git {
     /// The repository that holds `start`. This runs no program, since every command needs it.
     pub fn discover(start: &Path) -> Option<Self> {
@@ -109,6 +120,44 @@ impl Git {
     pub fn commits_between(&self, base: &str, tip: &str) -> GitResult<Vec<String>> {
         let listed = self.program("rev-list").args([&range(base, tip)?, "--"]).text()?;
         Ok(listed.lines().map(str::to_owned).collect())
+    }
+
+    /// Up to `limit` commits from `tip`, without those that `base` has.
+    pub fn lineage(&self, tip: &str, base: Option<&str>, limit: usize) -> GitResult<Lineage> {
+        let commits = base.map_or_else(|| as_id(tip).map(String::from), |base| range(base, tip))?;
+        let log = self.program("log").args(["-z", "--first-parent", "--format=%H %ct %P%n%s"]);
+        let ancestor = |entry: &String| {
+            let (header, subject) = entry.split_once('\n')?;
+            let mut words = header.split(' ');
+            let (id, unix_seconds) = (words.next()?.to_owned(), words.next()?.parse().ok()?);
+            Some(Ancestor {
+                id,
+                unix_seconds,
+                merged: words.nth(1).map(String::from),
+                subject: subject.to_owned(),
+            })
+        };
+        Ok(log
+            .args([&format!("-{limit}"), &commits, "--"])
+            .fields()?
+            .iter()
+            .filter_map(ancestor)
+            .collect())
+    }
+
+    /// Each regular file of a commit, as its content's id and its path.
+    pub fn blobs_at(&self, commit: &str) -> GitResult<Vec<(String, String)>> {
+        let entries =
+            self.of_history(self.program("ls-tree").args(["-r", "-z", as_id(commit)?]).fields())?;
+        let blob = |entry: &String| {
+            let (details, path) = entry.strip_prefix("100")?.split_once('\t')?;
+            Some((details.rsplit(' ').next()?.to_owned(), path.to_owned()))
+        };
+        Ok(entries.iter().filter_map(blob).collect())
+    }
+
+    pub fn tracked_files(&self) -> GitResult<Vec<String>> {
+        self.program("ls-files").args(["-z"]).fields()
     }
 
     /// For each commit, newest first, "/ID SECONDS" and then the files that it changed. A first

@@ -14,8 +14,8 @@ const OPTIONS: [&str; 2] = ["--literal-pathspecs", "--no-optional-locks"];
 /// Settings that run a program or change the output. `log --follow` reads the two of `diff`
 /// whatever its flags say; the limit is git's default.
 const SETTINGS: [&str; 7] = [
-"diff.orderFile=/dev/null",
-"diff.renameLimit=1000",
+    "diff.orderFile=/dev/null",
+    "diff.renameLimit=1000",
     "core.fsmonitor=false",
     "core.quotePath=false",
     "core.bigFileThreshold=512m",

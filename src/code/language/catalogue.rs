@@ -53,7 +53,10 @@ const HASHES: Syntax = Syntax {
     ..UNKNOWN
 };
 
-const fn grammar(language: fn() -> Language, [functions, types, values]: [&'static str; 3]) -> Option<Grammar> {
+const fn grammar(
+    language: fn() -> Language,
+    [functions, types, values]: [&'static str; 3],
+) -> Option<Grammar> {
     Some(Grammar { language, functions, types, values })
 }
 
@@ -166,7 +169,10 @@ impl Syntax {
     /// By the file's whole name, or else by its extension.
     pub fn of(path: &str) -> &'static Self {
         static BY_NAME: LazyLock<HashMap<&str, &Syntax>> = LazyLock::new(|| {
-            SYNTAXES.iter().flat_map(|syntax| syntax.names.split(' ').map(move |name| (name, syntax))).collect()
+            SYNTAXES
+                .iter()
+                .flat_map(|syntax| syntax.names.split(' ').map(move |name| (name, syntax)))
+                .collect()
         });
         let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
         BY_NAME.get(&*name).or_else(|| BY_NAME.get(ending(&name))).copied().unwrap_or(&UNKNOWN)

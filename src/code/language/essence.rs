@@ -32,8 +32,13 @@ impl Essence {
         let words = Vec::from_iter(code.iter().map(|token| &text[token.bytes.clone()]));
         let (mut pieces, mut open, mut at, mut can_begin) = (Vec::new(), Vec::new(), 0, true);
         while let Some(&token) = code.get(at) {
-            let hint = if syntax.has(Feature::TypeHints) { type_hint(&code, &words, at, open.last().copied(), syntax) } else { 0 };
-            let (word, previous) = (words[at], at.checked_sub(1).map_or("", |before| words[before]));
+            let hint = if syntax.has(Feature::TypeHints) {
+                type_hint(&code, &words, at, open.last().copied(), syntax)
+            } else {
+                0
+            };
+            let (word, previous) =
+                (words[at], at.checked_sub(1).map_or("", |before| words[before]));
             can_begin |= at > 0 && code[at - 1].line < token.line || matches!(word, ")" | "]");
             at += hint.max(1);
             if hint > 0 {
@@ -44,13 +49,17 @@ impl Essence {
                 -1 => drop(open.pop()),
                 _ => {}
             }
-            let is_separator = matches!(word, ";" | "," | "{" | "}") || (previous, word) == ("=", "|");
+            let is_separator =
+                matches!(word, ";" | "," | "{" | "}") || (previous, word) == ("=", "|");
             if is_separator && !syntax.layout.counts_spaces() {
                 can_begin = true;
                 continue;
             }
             let key = match token.class {
-                Class::String => hash((word.trim_matches(['"', '\'', '`']), syntax.layout == Layout::Commands && word.starts_with('\''))),
+                Class::String => hash((
+                    word.trim_matches(['"', '\'', '`']),
+                    syntax.layout == Layout::Commands && word.starts_with('\''),
+                )),
                 _ if syntax.has(Feature::AnyCase) => hash(word.to_lowercase()),
                 _ => hash(word),
             };
@@ -71,7 +80,8 @@ impl Essence {
             old.key == new.key && (position == 0 || old.token.is_glued == new.token.is_glued)
         };
         self.0.windows(wanted.len().max(1)).enumerate().filter_map(move |(start, run)| {
-            let is_whole = run[0].can_begin && self.0.get(start + run.len()).is_none_or(|next| next.can_begin);
+            let is_whole =
+                run[0].can_begin && self.0.get(start + run.len()).is_none_or(|next| next.can_begin);
             (is_whole && !wanted.is_empty() && wanted.iter().zip(run).enumerate().all(is_same))
                 .then(|| run[0].token.line..run[run.len() - 1].token.line + 1)
         })
@@ -79,7 +89,13 @@ impl Essence {
 }
 
 /// How many tokens from `at` on are a type annotation, as in `a: int`, `-> str` or `): void`.
-fn type_hint(code: &[&Token], words: &[&str], at: usize, bracket: Option<&str>, syntax: &Syntax) -> usize {
+fn type_hint(
+    code: &[&Token],
+    words: &[&str],
+    at: usize,
+    bracket: Option<&str>,
+    syntax: &Syntax,
+) -> usize {
     if !matches!(words[at], ":" | "->") || at == 0 {
         return 0;
     }
@@ -89,21 +105,39 @@ fn type_hint(code: &[&Token], words: &[&str], at: usize, bracket: Option<&str>, 
     let is_declared = match bracket {
         _ if words[at] == "->" => true,
         Some("(") if matches!(back(2), "(" | "," | "*" | "**" | "...") => true,
-        _ if has_blocks => bracket.is_none() && (starts_line || back(2) == "." && back(3) == "self") && !BLOCK_WORDS.contains(&back(1)),
-        _ => matches!(back(2), "const" | "let" | "var" | "readonly" | "private" | "public" | "static") || back(1) == ")",
+        _ if has_blocks => {
+            bracket.is_none()
+                && (starts_line || back(2) == "." && back(3) == "self")
+                && !BLOCK_WORDS.contains(&back(1))
+        }
+        _ => {
+            matches!(
+                back(2),
+                "const" | "let" | "var" | "readonly" | "private" | "public" | "static"
+            ) || back(1) == ")"
+        }
     };
     if !is_declared {
         return 0;
     }
     let mut depth = 0;
     let is_part = |(word, token): &(&&str, &&Token)| {
-        let ends = matches!(**word, "," | "=" | "=>" | ";" | ":" | "{") || token.line > code[at].line;
+        let ends =
+            matches!(**word, "," | "=" | "=>" | ";" | ":" | "{") || token.line > code[at].line;
         let is_inside = depth > 0 || !ends;
-        depth += i32::from(matches!(**word, "(" | "[" | "<")) - i32::from(matches!(**word, ")" | "]" | ">"));
+        depth += i32::from(matches!(**word, "(" | "[" | "<"))
+            - i32::from(matches!(**word, ")" | "]" | ">"));
         is_inside && depth >= 0
     };
-    let length = 1 + words[at + 1..].iter().zip(&code[at + 1..]).take(MAX_HINT_TOKENS).take_while(is_part).count();
+    let length = 1 + words[at + 1..]
+        .iter()
+        .zip(&code[at + 1..])
+        .take(MAX_HINT_TOKENS)
+        .take_while(is_part)
+        .count();
     // After a bracket, a colon is more often the second half of `a ? f() : b`.
-    let is_choice = words[at] == ":" && back(1) == ")" && !matches!(words.get(at + length), Some(&("{" | "=>")));
+    let is_choice = words[at] == ":"
+        && back(1) == ")"
+        && !matches!(words.get(at + length), Some(&("{" | "=>")));
     if is_choice || length == 1 { 0 } else { length }
 }

@@ -44,7 +44,7 @@ impl SourceFile {
             lexed: OnceLock::new(),
             written_lines: OnceLock::new(),
             essence: OnceLock::new(),
-symbols: OnceLock::new(),
+            symbols: OnceLock::new(),
             masked: OnceLock::new(),
         }
     }
@@ -144,7 +144,8 @@ symbols: OnceLock::new(),
     pub fn definitions(&self, name: &str) -> Vec<&Symbol> {
         let (purpose, symbols) = (self.syntax().purpose, self.symbols());
         // A key at the top has no longer name that would tell it from those inside others.
-        let is_whole_key = purpose == Purpose::Settings && symbols.iter().any(|key| key.name == name);
+        let is_whole_key =
+            purpose == Purpose::Settings && symbols.iter().any(|key| key.name == name);
         let is_meant = |symbol: &&Symbol| match purpose {
             Purpose::Prose => symbol.is_titled(name),
             _ if is_whole_key => symbol.name == name,
@@ -175,7 +176,8 @@ symbols: OnceLock::new(),
                 && (token.begins_statement || !self.syntax().layout.counts_line_ends())
         };
         let first = self.tokens(lines).iter().find(counts)?.line;
-        let (depth, has_sections) = (indentation(self.line(first)), self.syntax().has(Feature::Sections));
+        let (depth, has_sections) =
+            (indentation(self.line(first)), self.syntax().has(Feature::Sections));
         let mut above =
             self.tokens(&(0..first)).iter().rev().filter(counts).map(|token| token.line);
         let mut last = None;

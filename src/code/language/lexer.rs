@@ -20,7 +20,8 @@ const KEYWORDS: [&str; 16] = [
 ];
 
 /// A line that begins with one of these goes on with the statement before it.
-const CONTINUATIONS: [&str; 13] = [".", "?", ":", "&", "|", "{", "}", ")", "]", "else", "catch", "finally", "end"];
+const CONTINUATIONS: [&str; 13] =
+    [".", "?", ":", "&", "|", "{", "}", ")", "]", "else", "catch", "finally", "end"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Class {
@@ -236,7 +237,9 @@ impl<'a> Lexer<'a> {
                         && (is_operand(self.previous()) || self.previous() == "return")
                         && !CONTINUATIONS.iter().any(|start| {
                             let after = self.rest().strip_prefix(start);
-                            after.is_some_and(|after| !(start.ends_with(is_word) && after.starts_with(is_word)))
+                            after.is_some_and(|after| {
+                                !(start.ends_with(is_word) && after.starts_with(is_word))
+                            })
                         })
                 }
                 layout => layout.counts_line_ends(),
@@ -261,7 +264,8 @@ impl<'a> Lexer<'a> {
             // `#define F (x)` takes no argument.
             next.starts_with('(') && two_back() == Some("define")
         } else if self.syntax.has(Feature::Selectors) {
-            !next.starts_with(['{', '}', ';', ',', '>', ')', '!', '/']) && !previous.ends_with(['{', '}', ';', ',', '>', '(', ':', '/'])
+            !next.starts_with(['{', '}', ';', ',', '>', ')', '!', '/'])
+                && !previous.ends_with(['{', '}', ';', ',', '>', '(', ':', '/'])
         } else {
             self.syntax.layout.counts_spaces() && !self.syntax.features.iter().any(is_loose)
         }
@@ -288,7 +292,8 @@ impl<'a> Lexer<'a> {
         let (token, previous) = (&self.rest()[..length], self.previous());
         let has_tuples = self.syntax.has(Feature::OneTuples);
         let mut closed = None;
-        let ends_where_clause = token == "{" && self.syntax.has(Feature::WhereClauses) && self.line_ended;
+        let ends_where_clause =
+            token == "{" && self.syntax.has(Feature::WhereClauses) && self.line_ended;
         if (ends_where_clause || matches!(token, ")" | "]" | "}" | ">"))
             && previous == ","
             && !self.syntax.layout.counts_spaces()
@@ -304,7 +309,9 @@ impl<'a> Lexer<'a> {
         };
         self.push(Class::Code, length);
         match (bracket_step(token), self.groups.last_mut()) {
-            (1, _) => self.groups.push(Group { may_be_tuple, commas: 0, holds_statements: token == "{" }),
+            (1, _) => {
+                self.groups.push(Group { may_be_tuple, commas: 0, holds_statements: token == "{" })
+            }
             (-1, _) => drop(self.groups.pop()),
             (_, Some(group)) if token == "," => group.commas += 1,
             _ => {}

@@ -9,11 +9,11 @@ mod lines;
 mod symbols;
 mod syntax;
 
+pub use catalogue::has_definitions;
+pub use essence::{Essence, Piece};
 pub use file::SourceFile;
 pub use highlight::{Shade, highlight};
 pub use lexer::{Class, Lexed, Token};
 pub use lines::{Line, hash, indentation, squeezed_hash, words_of};
-pub use catalogue::has_definitions;
-pub use essence::{Essence, Piece};
 pub use symbols::Symbol;
 pub use syntax::{Feature, Layout, Purpose, Syntax};

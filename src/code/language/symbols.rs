@@ -17,7 +17,19 @@ const MAX_PROGRESS_REPORTS: usize = 50_000;
 const MAX_NESTING: usize = 32;
 
 /// How the kinds of node end that are a name.
-const NAME_KINDS: [&str; 11] = ["identifier", "name", "primitive_type", "user_type", "constant", "scope_resolution", "word", "init", "_key", "string", "_scalar"];
+const NAME_KINDS: [&str; 11] = [
+    "identifier",
+    "name",
+    "primitive_type",
+    "user_type",
+    "constant",
+    "scope_resolution",
+    "word",
+    "init",
+    "_key",
+    "string",
+    "_scalar",
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Symbol {
@@ -69,9 +81,14 @@ pub fn symbols(syntax: &Syntax, text: &str) -> Vec<Symbol> {
 fn sections(text: &str) -> Vec<Symbol> {
     let line_ends = Vec::from_iter(memchr::memchr_iter(b'\n', text.as_bytes()));
     let (mut sections, mut open, mut is_in_title) = (Vec::<Symbol>::new(), Vec::new(), false);
-    for (event, bytes) in pulldown_cmark::Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter() {
+    for (event, bytes) in
+        pulldown_cmark::Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS)
+            .into_offset_iter()
+    {
         match (event, sections.last_mut()) {
-            (Event::Text(words) | Event::Code(words), Some(last)) if is_in_title => last.name += &words,
+            (Event::Text(words) | Event::Code(words), Some(last)) if is_in_title => {
+                last.name += &words
+            }
             (Event::End(TagEnd::Heading(_)), _) => is_in_title = false,
             (Event::Start(Tag::Heading { level, .. }), _) => {
                 let line = line_ends.partition_point(|&end| end < bytes.start);
@@ -80,7 +97,11 @@ fn sections(text: &str) -> Vec<Symbol> {
                     ended.lines.end = line;
                 }
                 open.push((level, sections.len()));
-                sections.push(Symbol { name: String::new(), lines: line..line_ends.len() + 1, is_definition: true });
+                sections.push(Symbol {
+                    name: String::new(),
+                    lines: line..line_ends.len() + 1,
+                    is_definition: true,
+                });
                 is_in_title = true;
             }
             _ => {}
@@ -170,8 +191,10 @@ fn enter(
         if !(node.kind().ends_with("_specifier") && name == own) {
             name = if name.is_empty() { own } else { format!("{name}.{own}") };
             // Swift's `extension P` is a class declaration whose name is a type.
-            let is_extension = node.child_by_field_name("name").is_some_and(|name| name.kind() == "user_type");
-            let is_definition = !is_extension && !matches!(node.kind(), "impl_item" | "namespace_definition");
+            let is_extension =
+                node.child_by_field_name("name").is_some_and(|name| name.kind() == "user_type");
+            let is_definition =
+                !is_extension && !matches!(node.kind(), "impl_item" | "namespace_definition");
             symbols.push(Symbol { name: name.clone(), lines: lines_of(node), is_definition });
         }
     }
@@ -192,11 +215,13 @@ fn own_name(node: Node, role: Role, text: &str) -> Option<String> {
     }
     let is_name = |node: &Node| NAME_KINDS.iter().any(|ending| node.kind().ends_with(ending));
     let is_wrapper = |node: &Node| {
-    node.kind().ends_with("declarator") || matches!(node.kind(), "variable_declaration" | "flow_node" | "pattern")
-};
+        node.kind().ends_with("declarator")
+            || matches!(node.kind(), "variable_declaration" | "flow_node" | "pattern")
+    };
     let unlabelled = || {
         let mut cursor = node.walk();
-        let mut children = node.named_children(&mut cursor).filter(|child| child.kind() != "user_type");
+        let mut children =
+            node.named_children(&mut cursor).filter(|child| child.kind() != "user_type");
         children.find(|child| role != Role::Function && (is_name(child) || is_wrapper(child)))
     };
     let mut named = ["name", "declarator", "left", "property", "key"]
@@ -210,8 +235,13 @@ fn own_name(node: Node, role: Role, text: &str) -> Option<String> {
             .or_else(|| named.child_by_field_name("name"))
             .or_else(|| named.named_child(0))?;
     }
-    let name = text_of(named).filter(|_| is_name(&named))?.replace("::", ".").replace(['"', '\''], "");
-    let name = if named.kind() == "variable_name" { name.trim_start_matches('$').to_owned() } else { name };
+    let name =
+        text_of(named).filter(|_| is_name(&named))?.replace("::", ".").replace(['"', '\''], "");
+    let name = if named.kind() == "variable_name" {
+        name.trim_start_matches('$').to_owned()
+    } else {
+        name
+    };
     let receiver = node
         .child_by_field_name("receiver")
         .and_then(|list| list.named_child(0)?.child_by_field_name("type"));
@@ -283,15 +313,43 @@ mod tests {
                 "namespace n {\ntemplate <class T>\nT &P::get() {}\nclass Q { void f() {} };\n}",
                 "n.P.get:2-3 n.Q:4 n.Q.f:4",
             ),
-            ("a.rb", "module M\n N = 1\n class P\n  def self.get?\n   x = 1\n  end\n end\nend", "M:1-8 M.N:2 M.P:3-7 M.P.get?:4-6"),
-            ("A.kt", "const val N = 1\nclass P {\n  val m: Int = 2\n  fun get() {\n    val x = 1\n  }\n}\nobject O\n", "N:1 P:2-7 P.m:3 P.get:4-6 O:8"),
-            ("A.cs", "namespace S;\nclass P {\n const int N = 1;\n int Size { get; }\n void Get() {\n var x = 1; }\n}", "P:2-7 P.N:3 P.Size:4 P.Get:5-6"),
-            ("a.php", "<?php\nclass P {\n const N = 1;\n public $m;\n function get() {}\n}\nfunction f() {}", "P:2-6 P.N:3 P.m:4 P.get:5 f:7"),
-            ("a.swift", "struct P {\n  let n = 1\n}\nextension P {\n  func get() {\n    let x = 1\n  }\n}\n", "P:1-3 P.n:2 P.get:5-7"),
+            (
+                "a.rb",
+                "module M\n N = 1\n class P\n  def self.get?\n   x = 1\n  end\n end\nend",
+                "M:1-8 M.N:2 M.P:3-7 M.P.get?:4-6",
+            ),
+            (
+                "A.kt",
+                "const val N = 1\nclass P {\n  val m: Int = 2\n  fun get() {\n    val x = 1\n  }\n}\nobject O\n",
+                "N:1 P:2-7 P.m:3 P.get:4-6 O:8",
+            ),
+            (
+                "A.cs",
+                "namespace S;\nclass P {\n const int N = 1;\n int Size { get; }\n void Get() {\n var x = 1; }\n}",
+                "P:2-7 P.N:3 P.Size:4 P.Get:5-6",
+            ),
+            (
+                "a.php",
+                "<?php\nclass P {\n const N = 1;\n public $m;\n function get() {}\n}\nfunction f() {}",
+                "P:2-6 P.N:3 P.m:4 P.get:5 f:7",
+            ),
+            (
+                "a.swift",
+                "struct P {\n  let n = 1\n}\nextension P {\n  func get() {\n    let x = 1\n  }\n}\n",
+                "P:1-3 P.n:2 P.get:5-7",
+            ),
             ("a.sh", "N=1\nget() {\n  x=1\n}\n", "N:1 get:2-4"),
             ("a.json", "{\n \"a\": {\n  \"b:c\": [1]\n }\n}", "a:2-4 a.b:c:3"),
-            ("a.yml", "a:\n  'b': 1\n  c:\n    - d: 2\n\ne: 3\n", "a:1-4 a.b:2 a.c:3-4 a.c.d:4 e:6"),
-            ("a.toml", "n = 1\n[p.q]\nr-s = 2\n\n[[t]]\n\"u\" = 3\n", "n:1 p.q:2-3 p.q.r-s:3 t:5-6 t.u:6"),
+            (
+                "a.yml",
+                "a:\n  'b': 1\n  c:\n    - d: 2\n\ne: 3\n",
+                "a:1-4 a.b:2 a.c:3-4 a.c.d:4 e:6",
+            ),
+            (
+                "a.toml",
+                "n = 1\n[p.q]\nr-s = 2\n\n[[t]]\n\"u\" = 3\n",
+                "n:1 p.q:2-3 p.q.r-s:3 t:5-6 t.u:6",
+            ),
             ("a.md", "# A `b`\n\n## C\n```\n# no\n```\n\n# D\ntext\n", "A b:1-6 C:3-6 D:8-9"),
             ("a.lua", "function get() end", ""),
         ] {

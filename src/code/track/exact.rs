@@ -57,7 +57,9 @@ impl<'a> Pinned<'a> {
         let (mut found, lexed) = (self.spellings(file), file.lexed());
         found.retain(|lines| lexed.region_at(lines.start) == self.pin.open_quote.as_deref());
         let wanted = self.fragment.tokens(&self.lines);
-        if let (Some(first), Some(last)) = (wanted.first(), wanted.last()) && file.syntax().layout != Layout::Exact {
+        if let (Some(first), Some(last)) = (wanted.first(), wanted.last())
+            && file.syntax().layout != Layout::Exact
+        {
             let (blank_above, blank_below) =
                 (first.line - self.lines.start, self.lines.end - 1 - last.line);
             let is_blank =
@@ -108,8 +110,11 @@ impl<'a> Pinned<'a> {
             .all(|token| token.is_optional);
         let counts_indentation = file.syntax().layout.counts_indentation();
         let goes_on = |line: &str| line.trim_end().ends_with('\\');
-        let ends_alike = wanted.last().is_some_and(|old| goes_on(self.fragment.line(old.line)) == goes_on(file.line(last)));
-        (ends_line && ends_alike
+        let ends_alike = wanted
+            .last()
+            .is_some_and(|old| goes_on(self.fragment.line(old.line)) == goes_on(file.line(last)));
+        (ends_line
+            && ends_alike
             && (!counts_indentation
                 || depths(&self.fragment, wanted) == depths(file, &present[..taken])))
         .then_some(last)
@@ -125,8 +130,13 @@ impl<'a> Pinned<'a> {
     /// Whether the same code is now under another header: in another branch, loop or section. A
     /// header that was edited where it stood is the same one.
     pub fn has_changed_block(&self, file: &SourceFile, lines: &Range<usize>) -> bool {
-        let file = if self.pin.block.as_deref().is_some_and(secrets::is_masked) { file.masked() } else { file };
-        let present = file.block_header(lines).filter(|header| header.chars().count() <= MAX_CONTEXT_CHARS);
+        let file = if self.pin.block.as_deref().is_some_and(secrets::is_masked) {
+            file.masked()
+        } else {
+            file
+        };
+        let present =
+            file.block_header(lines).filter(|header| header.chars().count() <= MAX_CONTEXT_CHARS);
         let (Some(old), Some(new)) = (self.pin.block.as_deref(), present) else {
             return self.pin.block.is_some() != present.is_some();
         };
@@ -137,10 +147,13 @@ impl<'a> Pinned<'a> {
             file.tokens(lines).first().map(|token| indentation(file.line(token.line)))
         };
         let is_alike = || matches!(&Line::all([old, new])[..], [old, new] if old.likeness(new) >= EDITED_HEADER);
-        let stood_nearby = self.pin.before.iter().chain(&self.pin.after).any(|line| line.trim() == new);
+        let stood_nearby =
+            self.pin.before.iter().chain(&self.pin.after).any(|line| line.trim() == new);
         let nearby = lines.start.saturating_sub(HEADER_REACH)..lines.end + HEADER_REACH;
         let old_remains = file.lines(nearby).any(|line| line.trim() == old);
-        stood_nearby || old_remains || !(depth(&self.fragment, &self.lines) == depth(file, lines) || is_alike())
+        stood_nearby
+            || old_remains
+            || !(depth(&self.fragment, &self.lines) == depth(file, lines) || is_alike())
     }
 }
 

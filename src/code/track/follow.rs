@@ -384,11 +384,17 @@ impl Hunt<'_> {
             return None;
         }
         let is_undisturbed = fit.before.min(fit.after) >= UNDISTURBED_CONTEXT;
-        if let Some(old) = pin.symbol.as_deref().filter(|_| is_key || !is_undisturbed) && !file.symbols().is_empty() {
+        if let Some(old) = pin.symbol.as_deref().filter(|_| is_key || !is_undisturbed)
+            && !file.symbols().is_empty()
+        {
             let new = file.symbol_around(&fit.lines).map_or("", |symbol| &symbol.name);
             // A function that was only renamed is gone, and has left the code its neighbours.
-            let is_renamed = || fit.context() >= 0.5 && file.symbols().iter().all(|symbol| symbol.name != old);
-            let has_moved_whole = || last_name(new) == last_name(old) && file.symbols().iter().all(|symbol| symbol.name != old);
+            let is_renamed =
+                || fit.context() >= 0.5 && file.symbols().iter().all(|symbol| symbol.name != old);
+            let has_moved_whole = || {
+                last_name(new) == last_name(old)
+                    && file.symbols().iter().all(|symbol| symbol.name != old)
+            };
             if new != old && (is_key || !(is_renamed() || has_moved_whole())) {
                 return Some(format!("it is no longer in `{old}`"));
             }

@@ -24,7 +24,7 @@ pub use past::Past;
 
 /// One look at a checkout. It keeps what it reads, so make a new one for each request.
 pub struct Tracker<'a> {
-    tree: Tree<'a>,
+    pub tree: Tree<'a>,
     corpus: Corpus,
 }
 

@@ -8,7 +8,9 @@ use super::follow::SEARCHABLE_WEIGHT;
 use super::scoring::Scorer;
 use crate::code::checkout::Entry;
 use crate::code::language::{SourceFile, Symbol};
-use crate::domain::citation::{CONTEXT_LINES, MAX_CITATIONS, MAX_CONTEXT_CHARS, MAX_COPIES, Pin, Span};
+use crate::domain::citation::{
+    CONTEXT_LINES, MAX_CITATIONS, MAX_CONTEXT_CHARS, MAX_COPIES, Pin, Span,
+};
 use crate::domain::content::check_count;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::reference::{Part, Reference};

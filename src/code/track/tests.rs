@@ -62,7 +62,11 @@ fn reformatting_is_no_change() {
         ("a.kt:1", "val n = xs.map(f).sum()\n", "val n = xs\n  .map(f)\n  .sum()\n"),
         ("a.yml:1", "on: [ push, tag ]\n", "on: [push, tag]\n"),
         ("a.css:2", "a {\n  top:0 ;\n}\n", "a {\n  top: 0;\n}\n"),
-        ("a.rs:2", "fn old() {\n  go(1, 2);\n  stop();\n}\n", "fn new(a: u8) {\n  go(1, 2);\n  stop();\n}\n"),
+        (
+            "a.rs:2",
+            "fn old() {\n  go(1, 2);\n  stop();\n}\n",
+            "fn new(a: u8) {\n  go(1, 2);\n  stop();\n}\n",
+        ),
     ] {
         assert!(is_valid_after(reference, old, new), "{old} -> {new}");
     }
@@ -129,15 +133,27 @@ fn what_only_looks_like_reformatting_is_a_change() {
         ("a.kt:1", "val n = gross - fee\n", "val n = gross\n  - fee\n"),
         ("a.rb:1", "KEYS = %w[read-only x]\n", "KEYS = %w[read - only x]\n"),
         ("a.sh:1", "deploy prod \\\n  --check\n", "deploy prod\n  --check\n"),
-        ("a.rs:2", "fn f() {\n  wipe(disk);\n}\n", "fn f() {\n  if sure {\n    wipe(disk);\n  }\n}\n"),
+        (
+            "a.rs:2",
+            "fn f() {\n  wipe(disk);\n}\n",
+            "fn f() {\n  if sure {\n    wipe(disk);\n  }\n}\n",
+        ),
         ("a.ini:2", "[live]\nverify = on\n[test]\nx = 1\n", "[live]\n[test]\nverify = on\nx = 1\n"),
-        ("a.md:2", "# Always\nLock the door.\n# Never\nRun.\n", "# Always\n# Never\nLock the door.\nRun.\n"),
+        (
+            "a.md:2",
+            "# Always\nLock the door.\n# Never\nRun.\n",
+            "# Always\n# Never\nLock the door.\nRun.\n",
+        ),
         (
             "A.cs:5",
             "class A\n{\n  void Drop()\n  {\n    Audit(user, key);\n    Run();\n  }\n  void Peek()\n  {\n  }\n}\n",
             "class A\n{\n  void Drop()\n  {\n    Run();\n  }\n  void Peek()\n  {\n    Audit(user, key);\n  }\n}\n",
         ),
-        ("Dockerfile:2", "FROM one\nENV MODE=strict\nFROM two\nRUN x\n", "FROM one\nFROM two\nRUN x\nENV MODE=strict\n"),
+        (
+            "Dockerfile:2",
+            "FROM one\nENV MODE=strict\nFROM two\nRUN x\n",
+            "FROM one\nFROM two\nRUN x\nENV MODE=strict\n",
+        ),
         ("Makefile:1-2", "all:\n\tcc a.c\n", "all:\ncc a.c\n"),
     ] {
         assert!(!is_valid_after(reference, old, new), "{old} -> {new}");
@@ -206,7 +222,9 @@ fn among_hundreds_of_identical_lines_the_cited_one_is_seen_to_change() {
     };
     for cited in [0, 150, 299] {
         let (old, line) = (records(usize::MAX), cited * 4 + 4);
-        let after = |off| outcome(&[("a.json", &old)], &format!("a.json:{line}"), &[("a.json", &records(off))]);
+        let after = |off| {
+            outcome(&[("a.json", &old)], &format!("a.json:{line}"), &[("a.json", &records(off))])
+        };
         assert_eq!(after(cited), format!("changed a.json:{line}"));
         assert_eq!(after(40), format!("intact a.json:{line}"));
     }

@@ -134,10 +134,8 @@ impl Inspector<'_> {
         )?)?;
         // A note on some lines will come up when its file is opened, and the others have only this chance.
         memories.sort_by_key(|memory| {
-            let is_doubtful = matches!(
-                memory.corroboration_status,
-                Corroboration::Stale | Corroboration::Contradicted
-            );
+            let is_doubtful =
+                !memory.signs.is_empty() || memory.corroboration_status == Corroboration::Stale;
             (
                 memory.status == Status::Draft,
                 Reverse(memory.severity),

@@ -4,10 +4,14 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use crate::domain::vocabulary::{Corroboration, Kind, LinkType, Severity, Status};
+use crate::domain::outlook::Sign;
+use crate::domain::vocabulary::{
+    Corroboration, Kind, LinkType, Outlook, Severity, SignKind, Status,
+};
 use crate::engmem::read::{Citation, Memory, Neighbour};
 
 const MAX_PLACES: usize = 3;
+const MAX_SIGNS: usize = 2;
 const MAX_SIDES: usize = 2;
 const SIDE_CHARS: usize = 200;
 
@@ -19,6 +23,11 @@ pub struct Card {
     pub id: String,
     /// How far it can be trusted here and now.
     pub corroboration_status: Corroboration,
+    /// Whether it is still true, as far as the code shows.
+    pub outlook: Outlook,
+    /// What the code says against it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub signs: Vec<CardSign>,
     /// Unless it is active.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<Status>,
@@ -54,6 +63,24 @@ pub struct Card {
     /// The memory that this draft is meant to replace.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub corrects: Option<String>,
+}
+
+/// A sign, without the subject of its commit.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct CardSign {
+    /// What sort of change it is.
+    pub kind: SignKind,
+    /// What has changed.
+    pub text: String,
+    /// The file.
+    pub path: Option<String>,
+    /// The line, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// The commit that did it, shortened.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
 }
 
 /// The other side of a contradiction.
@@ -102,8 +129,23 @@ impl Card {
             unreviewed: false,
             statement: cut(words, SIDE_CHARS),
         });
+        let sign = |sign: &Sign| CardSign {
+            kind: sign.kind,
+            text: cut(&sign.text, SIDE_CHARS),
+            path: sign.path.clone(),
+            line: sign.line,
+            commit: sign.commit.as_ref().map(|id| format!("{id:.7}")),
+        };
         Self {
             id: memory.id.to_string(),
+            outlook: memory.outlook,
+            signs: memory
+                .signs
+                .iter()
+                .filter(|sign| sign.is_about_code())
+                .take(MAX_SIGNS)
+                .map(sign)
+                .collect(),
             corroboration_status: memory.corroboration_status,
             status: Some(memory.status).filter(|status| *status != Status::Active),
             unreviewed: is_draft,

@@ -13,6 +13,7 @@ use super::Briefing;
 use crate::domain::error::Result;
 use crate::domain::id::digest;
 use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::Outlook;
 use crate::engmem::Engmem;
 use crate::engmem::read::Memory;
 use crate::lock::hold_lock;
@@ -78,7 +79,7 @@ impl Session<'_> {
         self.engmem.inspect(now, |inspector| inspector.overview(START_BUDGET))
     }
 
-    /// The memories about these files that the session has not heard, or that have gone stale since
+    /// The memories about these files that the session has not heard, or that have got worse since
     /// it did. Files outside the checkout are passed over.
     pub fn touch(
         &mut self,
@@ -92,17 +93,16 @@ impl Session<'_> {
             return Ok(Briefing::default());
         }
         let about = self.engmem.inspect(now, |inspector| inspector.about_files(&paths))?;
-        let state = |memory: &Memory, is_broken: bool| {
-            format!("{} {} {is_broken}", memory.id, memory.revision)
-        };
-        let present = |memory: &Memory| state(memory, memory.has_broken_citation());
+        let state =
+            |memory: &Memory, trouble: u8| format!("{} {} {trouble}", memory.id, memory.revision);
+        let present = |memory: &Memory| state(memory, trouble(memory));
         // One that did not fit is not offered again for these files, or each touch would bring more.
         let here = digest(&paths.iter().map(String::as_str).collect::<Vec<_>>());
         let is_heard = |state: &str| {
             self.marks.contains(state) || self.marks.contains(&format!("{state} {here}"))
         };
         let has_just_broken =
-            |memory: &Memory| memory.has_broken_citation() && is_heard(&state(memory, false));
+            |memory: &Memory| (0..trouble(memory)).any(|less| is_heard(&state(memory, less)));
         let mut news: Vec<Memory> = about
             .into_iter()
             .map(|each| each.memory)
@@ -112,6 +112,12 @@ impl Session<'_> {
         let heading =
             match news.iter().filter(|memory| after_edit && has_just_broken(memory)).count() {
                 0 => "This is what is known about that file.",
+                1 if news[0].outlook == Outlook::Outdated => {
+                    "The edit has just made the first of these notes outdated."
+                }
+                1 if !news[0].has_broken_citation() => {
+                    "The edit has just made the first of these notes doubtful."
+                }
                 1 => "The edit has just made the first of these notes stale.",
                 _ => "The edit has just made notes stale; they come first.",
             };
@@ -145,6 +151,15 @@ impl Session<'_> {
         let lines: String = new.map(|mark| mark + "\n").collect();
         // At worst, something is said twice.
         self.file.take_if(|file| file.write_all(lines.as_bytes()).is_err());
+    }
+}
+
+/// How much the code speaks against it. A session hears of it again when this rises.
+fn trouble(memory: &Memory) -> u8 {
+    match memory.outlook {
+        Outlook::Outdated => 3,
+        _ if memory.has_signs_in_code() => 2,
+        _ => u8::from(memory.has_broken_citation()),
     }
 }
 

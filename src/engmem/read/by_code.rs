@@ -15,7 +15,8 @@ use crate::domain::vocabulary::Status;
 use crate::domain::words;
 use crate::engmem::Engmem;
 
-/// How many statements that hold the words of a symbol are read for the symbol itself.
+/// How many statements that hold the words of a symbol are read for the symbol itself,
+/// and how many that have grounds in a file for a sign there.
 const MAX_NAMING: usize = 200;
 
 /// A memory about the code that was asked about.
@@ -102,7 +103,8 @@ impl Inspector<'_> {
     }
 
     /// The memories about these files, going by indexes alone: code that has moved here is found
-    /// if its longest line is unchanged, or if an earlier check found it.
+    /// if its longest line is unchanged, or if an earlier check found it. After them come those
+    /// that cite none of the files, but have a sign in one.
     pub fn about_files(&self, paths: &[String]) -> Result<Vec<Relevant>> {
         let mut candidates = Vec::new();
         for path in paths {
@@ -120,7 +122,18 @@ impl Inspector<'_> {
             );
         }
         let places: Vec<Place> = paths.iter().map(|path| Place::whole(path)).collect();
-        self.bearing_on(&places, candidates)
+        let mut relevant = self.bearing_on(&places, candidates)?;
+        let mut grounded = Vec::new();
+        for path in paths {
+            grounded.extend(self.reader.grounded_in(path)?.into_iter().take(MAX_NAMING));
+        }
+        grounded.retain(|id| relevant.iter().all(|each| each.memory.id != *id));
+        let has_sign_here = |memory: &Memory| {
+            memory.signs.iter().flat_map(|sign| &sign.path).any(|path| paths.contains(path))
+        };
+        let doubted = self.in_force_among(grounded)?.into_iter().filter(has_sign_here);
+        relevant.extend(doubted.map(|memory| Relevant { memory, bearing: Bearing::Name }));
+        Ok(relevant)
     }
 
     /// The memories that cite a definition of this name, and then those that name it.

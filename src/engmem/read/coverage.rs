@@ -9,9 +9,9 @@ use super::place::Place;
 use crate::code::Tracker;
 use crate::domain::citation::is_within;
 use crate::domain::error::{Error, Result};
+use crate::domain::scope::{is_pattern, stem};
 use crate::domain::time::Timestamp;
 use crate::engmem::Engmem;
-use crate::domain::scope::{is_pattern, stem};
 
 /// A file or a folder, and how much is known about it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -38,7 +38,10 @@ impl Engmem {
     pub fn coverage(&mut self, path: &str, now: Timestamp) -> Result<Vec<Area>> {
         let top = self.checkout.relative(path)?;
         if is_pattern(&top) && !self.checkout.root().join(&top).exists() {
-            return Err(Error::invalid(format!("{path} is a pattern, and coverage is counted by folder")).with_hint(format!("ask about {}", stem(&top))));
+            return Err(Error::invalid(format!(
+                "{path} is a pattern, and coverage is counted by folder"
+            ))
+            .with_hint(format!("ask about {}", stem(&top))));
         }
         self.inspect(now, |inspector| {
             let mut tally = Tally::new(&top, inspector.tracker);

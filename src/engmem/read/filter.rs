@@ -10,7 +10,7 @@ use crate::domain::id::MemoryId;
 use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
 use crate::domain::viewpoint::Viewpoint;
-use crate::domain::vocabulary::{Corroboration, Kind, Status};
+use crate::domain::vocabulary::{Corroboration, Kind, Outlook, Status};
 use crate::store::{Key, Selection};
 
 /// Which memories to consider. The default is all that are active or drafts, and in force.
@@ -28,6 +28,8 @@ pub struct Filter {
     pub statuses: Vec<Status>,
     /// Those that stand in any of these ways in this checkout.
     pub corroboration: Vec<Corroboration>,
+    /// Those with any of these outlooks in this checkout.
+    pub outlooks: Vec<Outlook>,
     /// Those that held then, with the words that they had.
     pub as_of: Option<Timestamp>,
     /// Those that this store knew of then, as it knew them.
@@ -44,10 +46,10 @@ pub struct Selected {
 impl Filter {
     /// The names of its parts, as every front end has them.
     #[doc(hidden)]
-    pub const FIELDS: [&str; 6] = ["tag", "kind", "path", "status", "as_of", "known_at"];
+    pub const FIELDS: [&str; 7] = ["tag", "kind", "path", "status", "outlook", "as_of", "known_at"];
 
     /// The filter that a person or an agent has spelled out. `given` has the values of each of
-    /// [`Self::FIELDS`]; tags, kinds and statuses may be lists with commas.
+    /// [`Self::FIELDS`]; tags, kinds, statuses and outlooks may be lists with commas.
     #[doc(hidden)]
     pub fn from_fields(
         mut given: impl FnMut(&'static str) -> Result<Vec<String>>,
@@ -69,6 +71,9 @@ impl Filter {
             "path" => self.paths.push(value.to_owned()),
             "kind" => self.kinds.extend(words.map(str::parse).collect::<Result<Vec<Kind>>>()?),
             "status" => words.try_for_each(|word| self.add_status(word))?,
+            "outlook" => {
+                self.outlooks.extend(words.map(str::parse).collect::<Result<Vec<Outlook>>>()?)
+            }
             "as_of" => self.as_of = Some(Timestamp::parse_at(value, now)?),
             _ => self.known_at = Some(Timestamp::parse_at(value, now)?),
         }
@@ -214,7 +219,7 @@ impl Inspector<'_> {
 
     fn by_checkout(&self, mut selection: Selection, filter: &Filter) -> Result<Selection> {
         let places = self.places(&filter.paths)?;
-        if places.is_empty() && filter.corroboration.is_empty() {
+        if places.is_empty() && filter.corroboration.is_empty() && filter.outlooks.is_empty() {
             return Ok(selection);
         }
         if !places.is_empty() && selection.only.is_none() {
@@ -224,6 +229,7 @@ impl Inspector<'_> {
         let is_stale = |memory: &Memory| memory.expired || memory.has_broken_citation();
         let passes = |memory: &Memory| {
             (places.is_empty() || self.nearness(memory, &places).is_some())
+                && (filter.outlooks.is_empty() || filter.outlooks.contains(&memory.outlook))
                 && (filter.corroboration.is_empty()
                     || filter.corroboration.contains(&memory.corroboration_status)
                     || (filter.corroboration.contains(&Corroboration::Stale) && is_stale(memory)))

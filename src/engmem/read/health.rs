@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
+use super::examine::{Earlier, Examined};
 use super::inspect::Inspector;
 use super::memory::{Citation, Memory};
 use crate::code::Tracker;
@@ -11,9 +12,11 @@ use crate::domain::citation::Pin;
 use crate::domain::corroboration::{Band, band};
 use crate::domain::error::{Error, Result};
 use crate::domain::id::MemoryId;
+use crate::domain::outlook::Sign;
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::HealthStatus;
+use crate::domain::vocabulary::{HealthStatus, Outlook};
 use crate::engmem::Engmem;
+use crate::outlook::Assessor;
 
 /// What a check of one memory found.
 #[derive(Clone, Debug, Serialize)]
@@ -31,6 +34,10 @@ pub struct Verification {
     pub private: bool,
     /// The outcome.
     pub status: HealthStatus,
+    /// Whether the statement is still true, as far as the code shows.
+    pub outlook: Outlook,
+    /// What speaks against it. With `since`, only what the change did.
+    pub signs: Vec<Sign>,
     /// Whether it is healthy or exempt.
     pub valid: bool,
     /// Its citations; 0 if it is exempt.
@@ -71,6 +78,8 @@ impl From<&Memory> for Verification {
             external_id: memory.external_id.clone(),
             statement: memory.statement.clone(),
             private: memory.private,
+            outlook: memory.outlook,
+            signs: memory.signs.clone(),
             valid: matches!(status, HealthStatus::Healthy | HealthStatus::Exempt),
             total_citations: counted.len(),
             citation_count: counted.len(),
@@ -86,6 +95,11 @@ impl From<&Memory> for Verification {
 }
 
 impl Verification {
+    /// The outlook that its `signs` give.
+    pub fn gravest_sign(&self) -> Option<Outlook> {
+        self.signs.iter().map(|sign| sign.outlook).min()
+    }
+
     pub(crate) fn unreadable(id: &MemoryId, why: String) -> Self {
         Self { error_message: Some(why), ..Self::blank(id, HealthStatus::Error) }
     }
@@ -97,6 +111,8 @@ impl Verification {
             external_id: None,
             statement: String::new(),
             private: false,
+            outlook: Outlook::Unknown,
+            signs: Vec::new(),
             status,
             valid: false,
             total_citations: 0,
@@ -161,6 +177,17 @@ pub struct HealthSummary {
     pub exempt: usize,
     /// Could not be read.
     pub errors: usize,
+    /// Outdated, whatever their citations. With `since`, made so by the change.
+    pub outdated: usize,
+    /// Doubtful, likewise.
+    pub doubtful: usize,
+}
+
+impl HealthSummary {
+    /// Whether any memory has this outlook or a worse one.
+    pub fn has_any(&self, outlook: Outlook) -> bool {
+        self.outdated > 0 || outlook > Outlook::Outdated && self.doubtful > 0
+    }
 }
 
 impl Engmem {
@@ -185,7 +212,11 @@ impl Engmem {
                 if let Some(base) = base.as_ref().filter(|_| entry.status == HealthStatus::Stale) {
                     base.keep_newly_broken(inspector, &mut entry)?;
                 }
-                let is_old_news = base.is_some() && entry.stale_citations.is_empty();
+                if let Some(base) = base.as_ref().filter(|_| !entry.signs.is_empty()) { base.keep_new_signs(inspector, &mut entry)?; }
+let gravest = entry.gravest_sign();
+summary.outdated += usize::from(gravest == Some(Outlook::Outdated));
+summary.doubtful += usize::from(gravest == Some(Outlook::Doubtful));
+let is_old_news = base.is_some() && entry.stale_citations.is_empty();
                 summary.total += 1;
                 summary.with_citations += usize::from(entry.total_citations > 0);
                 *match entry.status {
@@ -197,16 +228,16 @@ impl Engmem {
                     HealthStatus::Exempt => &mut summary.exempt,
                 } += 1;
                 entries
-                    .extend((!is_old_news || entry.status == HealthStatus::Error).then_some(entry));
+                    .extend((!is_old_news || gravest.is_some() || entry.status == HealthStatus::Error).then_some(entry));
                 Ok(())
             })?;
             inspector.observations.borrow_mut().checked_everything(now);
             entries.sort_by(|a, b| {
                 let by_count = b.stale_citations.len().cmp(&a.stale_citations.len());
-                a.status.cmp(&b.status).then(a.confidence.total_cmp(&b.confidence)).then(by_count)
+                a.status.cmp(&b.status).then(a.outlook.cmp(&b.outlook)).then(a.confidence.total_cmp(&b.confidence)).then(by_count)
             });
             let orphans = check.include_graph.then(|| inspector.reader.orphans()).transpose()?;
-            let unread_base = base.as_ref().and_then(|base| base.tracker.gap()).map(|why| {
+            let unread_base = base.as_ref().and_then(|base| base.assessor.tracker.gap()).map(|why| {
                 format!("the base could not be read, so all that is stale counts as broken by this change: {why}")
             });
             Ok(Health { warnings: unread_base.into_iter().chain(inspector.tracker.checkout().git_warning()).collect(), checked_at: now,
@@ -222,7 +253,7 @@ impl Engmem {
 /// The commit that a change started from.
 struct Base<'a> {
     commit: String,
-    tracker: Tracker<'a>,
+    assessor: Assessor<'a>,
     /// It and the commits after it. What was pinned at one of them cannot have been broken before.
     own_commits: HashSet<String>,
 }
@@ -237,13 +268,43 @@ impl<'a> Base<'a> {
         let commit = git.fork_point(&named, head)?.unwrap_or_else(|| named.clone());
         let own_commits =
             git.commits_between(&commit, head)?.into_iter().chain([commit.clone()]).collect();
-        Ok(Self { tracker: Tracker::at(checkout, commit.clone()), commit, own_commits })
+        Ok(Self {
+            assessor: Assessor::new(Tracker::at(checkout, commit.clone())),
+            commit,
+            own_commits,
+        })
     }
 
     /// Only a base that was read in full can excuse a change: the code may be in what was not read.
     fn was_broken(&self, pin: &Pin) -> bool {
-        let is_whole = || self.tracker.gap().is_none();
-        is_whole() && self.tracker.check(pin, None).state.is_broken() && is_whole()
+        let is_whole = || self.assessor.tracker.gap().is_none();
+        is_whole() && self.assessor.tracker.check(pin, None).state.is_broken() && is_whole()
+    }
+
+    fn keep_new_signs(&self, inspector: &Inspector, entry: &mut Verification) -> Result<()> {
+        let (mut record, inferred) = (
+            inspector.record(&entry.memory_id)?,
+            inspector.reader.inferred_grounds(&entry.memory_id)?,
+        );
+        // What was written during the change had no signs before it.
+        let is_new = |commit: &Option<String>| {
+            commit.as_ref().is_some_and(|commit| self.own_commits.contains(commit))
+        };
+        record.citations.retain(|cited| !cited.pins.iter().any(|pin| is_new(&pin.commit)));
+        record.grounds.iter_mut().for_each(|set| set.retain(|ground| !is_new(&ground.commit)));
+        let before = Examined::new(
+            record,
+            &Earlier { inferred_grounds: inferred, ..Earlier::default() },
+            &self.assessor,
+            false,
+        )
+        .assessment
+        .signs;
+        let is_whole = self.assessor.tracker.gap().is_none();
+        entry.signs.retain(|sign| {
+            sign.is_about_code() && !(is_whole && before.iter().any(|old| old.text == sign.text))
+        });
+        Ok(())
     }
 
     fn keep_newly_broken(&self, inspector: &Inspector, entry: &mut Verification) -> Result<()> {

@@ -115,6 +115,9 @@ fn in_words(change: Change) -> (Option<String>, Vec<String>) {
             (statement(&edit.set), settings(&edit.set).chain(tags).collect())
         }
         Change::Validated { note, .. } => (None, Vec::from_iter(note)),
+        Change::Grounded { lines, .. } => {
+            (None, lines.iter().map(|each| format!("{}:{}", each.path, each.line)).collect())
+        }
         Change::Cited { pin, .. } => (None, vec![pin.place()]),
         Change::Linked(link) | Change::Unlinked(link) => {
             (None, vec![format!("{} {}", link.link_type, link.target)])

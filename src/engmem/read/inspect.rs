@@ -5,20 +5,23 @@ use std::collections::BTreeSet;
 
 use super::memory::{Citation, Memory, Neighbour, Provenance};
 use crate::code::{Churn, Tracker};
-use crate::domain::citation::{Pin, Verdict};
+
+use super::examine::{Earlier, Examined};
 use crate::domain::corroboration::{Checked, confidence, corroboration};
 use crate::domain::decay::DecayInputs;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::history::History;
 use crate::domain::id::MemoryId;
+use crate::domain::outlook::{Assessment, Ground, Grounds, Sign};
 use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
 use crate::domain::viewpoint::Viewpoint;
-use crate::domain::vocabulary::{CitationState, LinkType, Status};
+use crate::domain::vocabulary::{LinkType, Outlook, SignKind, Status};
 use crate::engmem::Engmem;
 use crate::engmem::config::Config;
+use crate::outlook::Assessor;
 use crate::parallel;
-use crate::store::{Check, EarlierCheck, Reader, Writer};
+use crate::store::{Check, Reader, Writer};
 
 /// How many memories are in hand at once, however many are asked for.
 const BATCH: usize = 2000;
@@ -30,6 +33,10 @@ pub struct Observations {
     checks: Vec<Check>,
     /// The share of each memory's citations that are broken, where that has changed.
     marks: Vec<(MemoryId, f64)>,
+    /// Those that differ from the last.
+    assessments: Vec<(MemoryId, Assessment, Timestamp)>,
+    /// With the memory's last update.
+    inferred_grounds: Vec<(MemoryId, Timestamp, Grounds)>,
     full_check_at: Option<Timestamp>,
 }
 
@@ -38,6 +45,8 @@ impl Observations {
         self.retrievals.is_empty()
             && self.checks.is_empty()
             && self.marks.is_empty()
+            && self.assessments.is_empty()
+            && self.inferred_grounds.is_empty()
             && self.full_check_at.is_none()
     }
 
@@ -54,12 +63,18 @@ impl Observations {
     }
 
     pub fn has_checks(&self) -> bool {
-        !self.checks.is_empty()
+        !self.checks.is_empty() || !self.assessments.is_empty()
     }
 
     pub fn record(&self, writer: &Writer, checkout: &str, commit: Option<&str>) -> Result<()> {
         self.checks.iter().try_for_each(|check| writer.note_check(check, checkout, commit))?;
         self.marks.iter().try_for_each(|(id, share)| writer.mark_stale(id, checkout, *share))?;
+        self.assessments.iter().try_for_each(|(id, assessment, at)| {
+            writer.note_assessment(id, checkout, assessment, *at)
+        })?;
+        self.inferred_grounds.iter().try_for_each(|(id, as_of, lines)| {
+            writer.keep_inferred_grounds(id, Some(*as_of), lines)
+        })?;
         self.full_check_at.iter().try_for_each(|at| writer.note_full_check(checkout, *at))?;
         self.retrievals.iter().try_for_each(|(id, at)| writer.note_retrieval(id, &at.day()))
     }
@@ -69,6 +84,8 @@ impl Observations {
 #[derive(Clone, Copy)]
 pub struct Inspector<'a> {
     pub reader: &'a Reader<'a>,
+    pub assessor: &'a Assessor<'a>,
+    /// The assessor's.
     pub tracker: &'a Tracker<'a>,
     pub config: &'a Config,
     pub observations: &'a RefCell<Observations>,
@@ -81,23 +98,17 @@ pub struct Inspector<'a> {
     pub goes_by_last_check: bool,
 }
 
-/// A record, and a verdict for each pin of each of its citations.
-struct Examined {
-    record: Record,
-    verdicts: Vec<Vec<Verdict>>,
-}
-
 impl Engmem {
     pub(crate) fn inspect<T>(
         &mut self,
         now: Timestamp,
         work: impl FnOnce(&Inspector) -> Result<T>,
     ) -> Result<T> {
-        let (tracker, config, observations) =
-            (Tracker::new(&self.checkout), &self.config, &self.observations);
+        let (assessor, config, observations) =
+            (Assessor::new(Tracker::new(&self.checkout)), &self.config, &self.observations);
         self.store
             .existing()?
-            .read(|reader| work(&Inspector::new(reader, &tracker, config, observations, now)))
+            .read(|reader| work(&Inspector::new(reader, &assessor, config, observations, now)))
     }
 }
 
@@ -109,14 +120,15 @@ pub fn gone(id: &MemoryId) -> Error {
 impl<'a> Inspector<'a> {
     pub fn new(
         reader: &'a Reader<'a>,
-        tracker: &'a Tracker<'a>,
+        assessor: &'a Assessor<'a>,
         config: &'a Config,
         observations: &'a RefCell<Observations>,
         now: Timestamp,
     ) -> Self {
         Self {
             reader,
-            tracker,
+            assessor,
+            tracker: &assessor.tracker,
             config,
             observations,
             now,
@@ -169,24 +181,19 @@ impl<'a> Inspector<'a> {
         ids: &[MemoryId],
         mut take: impl FnMut(&MemoryId, Result<Memory>) -> Result<()>,
     ) -> Result<()> {
-        let (tracker, viewpoint, checkout) =
-            (self.tracker, self.viewpoint, self.tracker.checkout().name());
-        let tracker = Some(tracker).filter(|_| !self.goes_by_last_check);
+        let (assessor, viewpoint, goes_by_last_check) =
+            (self.assessor, self.viewpoint, self.goes_by_last_check);
         for ids in ids.chunks(BATCH) {
-            let load = |id| {
-                Ok((
-                    self.reader.history_known_at(id, viewpoint.known_at)?,
-                    self.reader.earlier_checks(id, &checkout)?,
-                ))
-            };
-            let loaded: Vec<Result<(History, Vec<EarlierCheck>)>> = ids.iter().map(load).collect();
+            let load =
+                |id| Ok((self.reader.history_known_at(id, viewpoint.known_at)?, self.earlier(id)?));
+            let loaded: Vec<Result<(History, Earlier)>> = ids.iter().map(load).collect();
             let examined = parallel::map(&loaded, |loaded| {
                 let (history, earlier) = loaded.as_ref().map_err(Error::clone)?;
-                Ok(Examined::new(
-                    viewpoint.record(history).ok_or_else(|| gone(history.memory()))?,
-                    earlier,
-                    tracker,
-                ))
+                let record = viewpoint.record(history).ok_or_else(|| gone(history.memory()))?;
+                Ok(match goes_by_last_check {
+                    true => Examined::as_before(record, earlier),
+                    false => Examined::new(record, earlier, assessor, true),
+                })
             });
             for ((id, loaded), examined) in ids.iter().zip(loaded).zip(examined) {
                 take(id, examined.and_then(|examined| self.describe(examined, &loaded?.1)))?;
@@ -195,47 +202,77 @@ impl<'a> Inspector<'a> {
         Ok(())
     }
 
-    fn describe(
-        &self,
-        Examined { record, verdicts }: Examined,
-        earlier: &[EarlierCheck],
-    ) -> Result<Memory> {
-        let mut citations = Vec::new();
-        for (cited, verdicts) in record.citations.iter().zip(verdicts) {
-            // A citation is as good as its best pin, and the newest among equals speaks for it.
-            let best =
-                cited.pins.iter().zip(&verdicts).rev().min_by_key(|(_, verdict)| verdict.state);
-            citations
-                .extend(best.map(|(pin, verdict)| Citation::new(pin, verdict.clone(), self.now)));
-            let checks = cited.pins.iter().zip(verdicts).map(|(pin, verdict)| Check {
-                memory: record.id.clone(),
-                pin: pin.id(),
-                verdict,
-                at: self.now,
-            });
-            let is_news = |check: &Check| {
-                !self.goes_by_last_check
-                    && !earlier
-                        .iter()
-                        .any(|old| old.pin == check.pin && old.summary == check.summary())
-            };
-            self.observations.borrow_mut().checks.extend(checks.filter(is_news));
+    pub(super) fn earlier(&self, id: &MemoryId) -> Result<Earlier> {
+        let (checkout, is_today) =
+            (self.tracker.checkout().name(), self.viewpoint.moment().is_none());
+        Ok(Earlier {
+            checks: self.reader.earlier_checks(id, &checkout)?,
+            assessment: self.reader.last_assessment(id, &checkout)?,
+            inferred_grounds: self.reader.inferred_grounds(id)?.filter(|_| is_today),
+        })
+    }
+
+    /// Keeps what is news in an examination, to be recorded once the answer has been given.
+    fn observe(&self, examined: &Examined, earlier: &Earlier, broken_share: f64) -> Result<()> {
+        let Examined { record, verdicts, assessment, has_new_grounds } = examined;
+        let (id, mut observations) = (&record.id, self.observations.borrow_mut());
+        let pins =
+            record.citations.iter().flat_map(|cited| &cited.pins).zip(verdicts.iter().flatten());
+        let checks = pins.map(|(pin, verdict)| Check {
+            memory: id.clone(),
+            pin: pin.id(),
+            verdict: verdict.clone(),
+            at: self.now,
+        });
+        let is_known = |check: &Check| {
+            earlier.checks.iter().any(|old| old.pin == check.pin && old.summary == check.summary())
+        };
+        observations.checks.extend(checks.filter(|check| !is_known(check)));
+        if self.viewpoint.moment().is_some() {
+            return Ok(());
         }
+        if self.reader.marked_share(id, &self.tracker.checkout().name())? != broken_share {
+            observations.marks.push((id.clone(), broken_share));
+        }
+        if earlier.assessment.as_ref() != Some(assessment) {
+            observations.assessments.push((id.clone(), assessment.clone(), self.now));
+        }
+        let inferred = record.grounds.last().filter(|_| *has_new_grounds);
+        observations
+            .inferred_grounds
+            .extend(inferred.map(|lines| (id.clone(), record.updated_at, lines.clone())));
+        Ok(())
+    }
+
+    fn describe(&self, mut examined: Examined, earlier: &Earlier) -> Result<Memory> {
+        let citations = Vec::from_iter(
+            examined
+                .best_pins()
+                .map(|best| Citation::new(best.pin, best.verdict.clone(), self.now)),
+        );
+        let record = &examined.record;
         let counted = citations.iter().filter(|_| !record.content.exempt);
         let checked: Vec<Checked> = counted
             .map(|each| Checked { state: each.state, cites_lines: each.line.is_some() })
             .collect();
-        let (contradicted_by, superseded_by) = self.opponents(&record)?;
+        let (contradicted_by, superseded_by) = self.opponents(record)?;
         let contradicted = record.has_rival_statements() || !contradicted_by.is_empty();
         let broken = checked.iter().filter(|each| each.state.is_broken()).count();
         let broken_share = broken as f64 / checked.len().max(1) as f64;
-        if self.viewpoint.moment().is_none()
-            && !self.goes_by_last_check
-            && self.reader.marked_share(&record.id, &self.tracker.checkout().name())?
-                != broken_share
-        {
-            self.observations.borrow_mut().marks.push((record.id.clone(), broken_share));
+        let doubts = doubts(record, &contradicted_by, self.moment());
+        examined.assessment.signs.extend(doubts);
+        if !self.goes_by_last_check {
+            self.observe(&examined, earlier, broken_share)?;
         }
+        let Examined { record, assessment, .. } = examined;
+        let is_cited = |id: &String| citations.iter().any(|citation| citation.id == *id);
+        let grounds = record
+            .grounds
+            .last()
+            .into_iter()
+            .flatten()
+            .filter(|ground| !record.content.exempt && ground.citation.iter().all(is_cited));
+        let (grounds, outlook) = (grounds.map(Ground::from).collect(), assessment.outlook());
         let age = self.age(&record.id, record.vouched_at(), record.validation_days())?;
         let inputs = DecayInputs {
             contradicted,
@@ -259,6 +296,10 @@ impl<'a> Inspector<'a> {
             private: content.private,
             exempt: content.exempt,
             corroboration_status: corroboration(&checked, contradicted, is_expired),
+            outlook,
+            signs: assessment.signs,
+            outlook_reason: assessment.unknown.filter(|_| outlook == Outlook::Unknown),
+            grounds,
             confidence: confidence(&checked),
             decay: decay_factors.decay(),
             decay_factors,
@@ -361,25 +402,14 @@ impl<'a> Inspector<'a> {
     }
 }
 
-impl Examined {
-    /// Without a tracker, the earlier checks stand.
-    fn new(record: Record, earlier: &[EarlierCheck], tracker: Option<&Tracker>) -> Self {
-        let check = |pin: &Pin| {
-            let id = (!earlier.is_empty()).then(|| pin.id());
-            let last = earlier
-                .iter()
-                .find(|check| Some(&check.pin) == id.as_ref())
-                .map(|check| &check.verdict);
-            match (tracker, last) {
-                (Some(tracker), _) => tracker.check(pin, last.and_then(|last| last.lead.as_ref())),
-                (None, Some(last)) => last.clone(),
-                (None, None) => {
-                    Verdict::in_place(pin, CitationState::Unchecked, "it has not been checked here")
-                }
-            }
-        };
-        let verdicts =
-            record.citations.iter().map(|cited| cited.pins.iter().map(check).collect()).collect();
-        Self { record, verdicts }
-    }
+/// The signs that do not come from the code.
+fn doubts(record: &Record, contradicted_by: &[Neighbour], moment: Timestamp) -> Vec<Sign> {
+    let opposed = contradicted_by.iter().map(|other| format!("{} contradicts it", other.short_id));
+    let rivalled = record.has_rival_statements().then(|| "it has rival wordings".to_owned());
+    let limit = record.content.max_age_days.filter(|_| record.is_expired(moment));
+    let expired = limit.map(|days| {
+        (SignKind::Expired, format!("it has not been validated for more than {days} days"))
+    });
+    let doubts = opposed.chain(rivalled).map(|text| (SignKind::Contradicted, text)).chain(expired);
+    doubts.map(|(kind, text)| Sign::new(kind, Outlook::Doubtful, text)).collect()
 }

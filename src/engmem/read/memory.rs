@@ -6,9 +6,12 @@ use crate::domain::citation::{Pin, Span, Verdict, place};
 use crate::domain::decay::DecayFactors;
 use crate::domain::event::{Actor, Link};
 use crate::domain::id::MemoryId;
+use crate::domain::outlook::{Ground, Sign};
 use crate::domain::record::{RivalEdit, Validation};
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::{CitationState, Corroboration, Evidence, Kind, Severity, Status};
+use crate::domain::vocabulary::{
+    CitationState, Corroboration, Evidence, Kind, Outlook, Severity, Status,
+};
 
 /// A memory, with its citations checked against the checkout.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -38,6 +41,14 @@ pub struct Memory {
     pub exempt: bool,
     /// How far it can be trusted here and now.
     pub corroboration_status: Corroboration,
+    /// Whether the statement is still true, as far as the code shows.
+    pub outlook: Outlook,
+    /// What speaks against it, gravest first.
+    pub signs: Vec<Sign>,
+    /// Why the outlook is unknown.
+    pub outlook_reason: Option<String>,
+    /// The lines that bore it out when it was written or last vouched for.
+    pub grounds: Vec<Ground>,
     /// Valid citations over all citations, and 0.5 with none.
     pub confidence: f64,
     /// From 0, fresh, to 1.
@@ -94,6 +105,20 @@ impl Memory {
     #[doc(hidden)]
     pub fn is_out_of_its_time(&self) -> bool {
         !self.in_force && self.status != Status::Superseded
+    }
+
+    /// Whether the code speaks against it.
+    #[doc(hidden)]
+    pub fn has_signs_in_code(&self) -> bool {
+        self.signs.iter().any(Sign::is_about_code)
+    }
+
+    /// Whether its cited code has changed in ways that do not bear on it, and can be accepted as it is.
+    pub fn is_stale_but_unaffected(&self) -> bool {
+        self.status == Status::Active
+            && self.outlook == Outlook::Unaffected
+            && self.has_broken_citation()
+            && self.can_be_repinned()
     }
 
     /// Whether cited code has changed or gone, and it is not exempt.

@@ -3,6 +3,7 @@
 mod browse;
 mod by_code;
 mod coverage;
+mod examine;
 mod filter;
 mod find;
 mod graph;

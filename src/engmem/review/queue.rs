@@ -12,7 +12,7 @@ use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
 use crate::domain::need::{Concerns, RECENT_DAYS, has_expired};
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::{Need, Status};
+use crate::domain::vocabulary::{Need, Outlook, Status};
 use crate::engmem::Engmem;
 use crate::engmem::read::{Inspector, Memory};
 use crate::store::Suspect;
@@ -61,7 +61,7 @@ pub struct Due<'a> {
     /// The memory.
     #[serde(flatten)]
     pub memory: &'a Memory,
-    /// The most pressing reason.
+    /// The most pressing reason, other than being outdated if it has another.
     pub reason: Need,
 }
 
@@ -70,7 +70,15 @@ impl Queue {
     pub fn memories(&self) -> Vec<Due<'_>> {
         let mut listed = HashSet::new();
         let all = self.items.iter().flat_map(|item| {
-            item.memories.iter().map(|memory| Due { memory, reason: item.reason })
+            item.memories.iter().map(|memory| {
+                // Scripts know the other reasons, and the memory has its outlook.
+                let other =
+                    Concerns { outlook: Outlook::Unknown, ..concerns_of(memory, false) }.need();
+                Due {
+                    memory,
+                    reason: other.filter(|_| item.reason == Need::Outdated).unwrap_or(item.reason),
+                }
+            })
         });
         all.filter(|due| listed.insert(&due.memory.id)).collect()
     }
@@ -93,10 +101,10 @@ impl Engmem {
 
 impl Inspector<'_> {
     pub(super) fn has_many_citations(&self) -> Result<bool> {
-        self.reader.has_more_pins_than(FEW_PINS)
+        self.reader.has_more_to_check_than(FEW_PINS)
     }
 
-    /// The stale memories: of all, or of `only` one.
+    /// The memories that are stale or have signs: of all, or of `only` one.
     fn stale_now(&self, only: Option<&MemoryId>) -> Result<HashMap<MemoryId, Memory>> {
         let (mut ids, mut stale) = (self.reader.checkable_memories(self.now)?, HashMap::new());
         match only {
@@ -106,7 +114,7 @@ impl Inspector<'_> {
         self.each(&ids, |id, memory| {
             stale.extend(
                 Some(memory?)
-                    .filter(Memory::has_broken_citation)
+                    .filter(|memory| memory.has_broken_citation() || memory.has_signs_in_code())
                     .map(|memory| (id.clone(), memory)),
             );
             Ok(())
@@ -130,9 +138,26 @@ impl Inspector<'_> {
         conflicts.retain(|_| is_wanted(Need::Conflict));
         waiting.retain(|(need, _)| is_wanted(*need));
         let (limit, mut stale) = (request.limit.unwrap_or(usize::MAX), stale.unwrap_or_default());
-        let mut offset = request.offset.saturating_sub(conflicts.len());
-        let mut items = self.conflict_items(&conflicts, request.offset, limit, is_quick)?;
-        for peers in waiting.chunk_by(|a, b| (a.0, a.1.severity) == (b.0, b.1.severity)) {
+        let (mut offset, mut items) = (request.offset, Vec::new());
+        // None stands for the conflicts.
+        let mut turns = Vec::from_iter(
+            waiting.chunk_by(|a, b| (a.0, a.1.severity) == (b.0, b.1.severity)).map(Some),
+        );
+        turns.insert(
+            turns.partition_point(|peers| peers.is_some_and(|peers| peers[0].0 < Need::Conflict)),
+            None,
+        );
+        for peers in turns {
+            let Some(peers) = peers else {
+                items.extend(self.conflict_items(
+                    &conflicts,
+                    offset,
+                    limit - items.len(),
+                    is_quick,
+                )?);
+                offset = offset.saturating_sub(conflicts.len());
+                continue;
+            };
             let passed_over = offset.min(peers.len());
             offset -= passed_over;
             if passed_over == peers.len() || items.len() == limit {
@@ -203,7 +228,7 @@ impl Inspector<'_> {
         let shares = stale.map(|stale| {
             stale
                 .iter()
-                .map(|(id, memory)| (id, memory.decay_factors.inputs.broken_share))
+                .map(|(id, memory)| (id, memory.decay_factors.inputs.broken_share, memory.outlook))
                 .collect()
         });
         let lately = self.now.plus_days(-RECENT_DAYS).unwrap_or(self.now).day();
@@ -212,6 +237,7 @@ impl Inspector<'_> {
             self.reader.suspects(shares, &self.tracker.checkout().name(), &lately, self.now)?
         {
             let concerns = Concerns {
+                outlook: suspect.outlook,
                 has_broken_citation: suspect.broken_share > 0.0,
                 is_expired: has_expired(suspect.max_age_days, suspect.vouched_at, self.now),
                 is_draft: suspect.is_draft,
@@ -242,6 +268,7 @@ impl Inspector<'_> {
 
 fn concerns_of(memory: &Memory, is_in_use: bool) -> Concerns {
     Concerns {
+        outlook: memory.outlook,
         has_broken_citation: memory.has_broken_citation(),
         is_expired: memory.expired,
         is_draft: memory.status == Status::Draft,

@@ -80,8 +80,9 @@ impl Engmem {
         cautions.extend(self.on_network().map(|detail| format!("{detail}; {LOCAL_DISK}")));
         // A store that cannot be opened is reported by whatever needs it.
         cautions.extend(self.clock_set_back(now).ok().flatten());
-        cautions.extend(self.store.opened().and_then(|store| store.why_not_upgraded()).map(in_words));
-if !self.store.exists() && self.backups().is_ok_and(|backups| !backups.is_empty()) {
+        cautions
+            .extend(self.store.opened().and_then(|store| store.why_not_upgraded()).map(in_words));
+        if !self.store.exists() && self.backups().is_ok_and(|backups| !backups.is_empty()) {
             cautions.push(
                 "the store is gone, but it has backups; `engmem restore` puts back the latest"
                     .into(),

@@ -13,6 +13,7 @@ use crate::engmem::Engmem;
 use crate::engmem::embeddings::fill_backlog;
 use crate::engmem::read::{Inspector, Memory};
 use crate::lock::try_lock;
+use crate::outlook::Assessor;
 use crate::store::{Score, Selection, sibling};
 
 /// Memories scored between two commits. Other writers get their turn meanwhile.
@@ -70,14 +71,14 @@ impl Engmem {
             ));
         }
 
-        // One tracker serves every batch, so that the repository is searched once.
-        let tracker = Tracker::new(&self.checkout);
+        // One assessor serves every batch, so that the repository is searched once.
+        let assessor = Assessor::new(Tracker::new(&self.checkout));
         for (number, batch) in ids.chunks(BATCH).enumerate() {
             self.reporter.report(Task::Recompute, (number * BATCH) as u64, ids.len() as u64);
             let mut scores = Vec::new();
             store.read(|reader| {
                 let inspector =
-                    Inspector::new(reader, &tracker, &self.config, &self.observations, now);
+                    Inspector::new(reader, &assessor, &self.config, &self.observations, now);
                 Inspector { churn: churn.as_ref().ok(), ..inspector }.each(batch, |_, memory| {
                     match memory {
                         Ok(memory) => {

@@ -71,8 +71,15 @@ impl Engmem {
         let pin = memory.adopt(pin);
         let existed = memory.citations.iter().any(|citation| citation.id == pin.citation);
         if !new.dry_run {
+            let pins = std::slice::from_ref(&pin);
+            // Citing more code is no answer to what speaks against it.
+            let renewal = if memory.has_signs_in_code() {
+                Vec::new()
+            } else {
+                self.inspect(now, |inspector| inspector.renewal(&memory, pins))?
+            };
             let cite =
-                |record: &Record| citing(record, &record.revision, std::slice::from_ref(&pin));
+                |record: &Record| Ok([citing(record, &record.revision, pins)?, renewal].concat());
             memory = self.change(now, |tx| tx.revise(&memory.id, cite).map(|_| memory.id))?;
         }
         Ok(CitationChange {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::cite::citing;
+use super::ground::grounding;
 use super::store::Details;
 use super::transaction::{Operation, Transaction};
 use crate::code::Tracker;
@@ -61,6 +62,8 @@ pub struct PreparedEdit {
     id: MemoryId,
     edit: MemoryEdit,
     pins: Vec<Pin>,
+    /// They name the revision that they are for.
+    groundings: Vec<Change>,
     vectors: Option<Vectors>,
 }
 
@@ -87,28 +90,45 @@ impl Engmem {
 impl Operation<'_> {
     pub fn prepare_edit(&mut self, id: &str, edit: MemoryEdit) -> Result<PreparedEdit> {
         let references = Reference::parse_all(&edit.add_citations)?;
-        let (before, pins) = self.inspect(|inspector| {
+        let (before, memory, pins) = self.inspect(|inspector| {
             let memory = inspector.named(id)?;
             let mut pins = if edit.repin { inspector.repins(&memory)? } else { Vec::new() };
             pins.extend(
                 inspector.tracker.pin_all(&references)?.into_iter().map(|pin| memory.adopt(pin)),
             );
-            Ok((inspector.record(&memory.id)?, pins))
+            Ok((inspector.record(&memory.id)?, memory, pins))
         })?;
         // A trial run refuses bad input before the model is loaded for it.
-        edit.changes(&before, &pins, &self.tracker)?;
+        edit.changes(&before, &pins, &self.assessor.tracker)?;
         let words =
             edit.statement.as_deref().map(tidy).filter(|new| *new != before.content.statement);
+        let groundings = self.inspect(|inspector| match &words {
+            _ if edit.details.exempt.unwrap_or(memory.exempt) => Ok(Vec::new()),
+            Some(words) => {
+                let revision =
+                    Content { statement: words.clone(), ..before.content.clone() }.revision();
+                let lines = inspector.regrounded(&memory, words, &pins, edit.repin)?;
+                Ok(Vec::from_iter(grounding(&revision, lines, &before.grounds, false)))
+            }
+            None if edit.repin || !pins.is_empty() && !memory.has_signs_in_code() => {
+                inspector.renewal(&memory, &pins)
+            }
+            None => Ok(Vec::new()),
+        })?;
         let vectors = words.map(|words| self.embed(&before.id, &words)).transpose()?;
-        Ok(PreparedEdit { id: before.id, edit, pins, vectors })
+        Ok(PreparedEdit { id: before.id, edit, pins, groundings, vectors })
     }
 }
 
 impl Transaction<'_> {
     /// False if the memory was like that already.
-    pub fn edit(&self, PreparedEdit { id, edit, pins, vectors }: &PreparedEdit) -> Result<bool> {
-        let changed =
-            self.revise(id, |record| edit.changes(record, pins, self.inspector.tracker))?;
+    pub fn edit(
+        &self,
+        PreparedEdit { id, edit, pins, groundings, vectors }: &PreparedEdit,
+    ) -> Result<bool> {
+        let changed = self.revise(id, |record| {
+            Ok([edit.changes(record, pins, self.inspector.tracker)?, groundings.clone()].concat())
+        })?;
         vectors.iter().try_for_each(|vectors| vectors.put(self)).map(|()| changed)
     }
 }

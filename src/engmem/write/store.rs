@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::ground::{grounding, grounds_now};
 use super::transaction::{Operation, Transaction};
 use crate::code::Tracker;
 use crate::domain::citation::Pin;
@@ -12,6 +13,7 @@ use crate::domain::error::Result;
 use crate::domain::event::{Change, Snapshot};
 use crate::domain::history::History;
 use crate::domain::id::MemoryId;
+use crate::domain::outlook::Grounds;
 use crate::domain::record::Record;
 use crate::domain::reference::Reference;
 use crate::domain::time::Timestamp;
@@ -105,7 +107,7 @@ pub struct Details {
     pub kind: Option<Kind>,
     /// How much it matters.
     pub severity: Option<Severity>,
-    /// Whether its citations are left out of its status.
+    /// Whether its citations and grounds go unchecked.
     pub exempt: Option<bool>,
     /// How it came to be known. Soft evidence makes it a draft.
     pub evidence: Option<Evidence>,
@@ -185,6 +187,7 @@ pub struct PreparedMemory {
     content: Content,
     tags: BTreeSet<String>,
     pins: Vec<Pin>,
+    grounds: Grounds,
     /// What was said outright, and so goes to a memory that this one repeats.
     given: Details,
     replaced: Option<MemoryId>,
@@ -255,7 +258,7 @@ impl Operation<'_> {
         let (replaced, opposed) = (resolve(&new.supersedes)?, resolve(&new.contradicts)?);
         let tags = tidy_tags(&new.tags)?;
         let (pins, auto_cited, unresolved_mentions) =
-            new.pins(&content.statement, &self.tracker)?;
+            new.pins(&content.statement, &self.assessor.tracker)?;
         if self.author.actor.client.is_some() {
             // Whatever an agent says of its note, only a person makes it active or their own statement.
             content.status = Status::Draft;
@@ -269,6 +272,11 @@ impl Operation<'_> {
         let Details { kind, severity, exempt, max_age_days, .. } = new.details;
         let id = MemoryId::random();
         Ok(PreparedMemory {
+            grounds: if content.exempt {
+                Vec::new()
+            } else {
+                grounds_now(&self.assessor, &content.statement, &pins)
+            },
             vectors: self.embed(&id, &content.statement)?,
             given: Details { kind, severity, exempt, max_age_days, ..Details::default() },
             id,
@@ -296,7 +304,13 @@ impl Transaction<'_> {
         let (tags, pins) = (tags.clone(), pins.clone());
         let snapshot = Snapshot { fields: content.fields(), tags, pins, links: Vec::new() };
         let mut history = History::new(new.id.clone(), Vec::new());
-        self.apply(&self.author.sign(&mut history, [Change::Created(snapshot)]), now)?;
+        let grounded = grounding(&content.revision(), new.grounds.clone(), &[], false);
+        self.apply(
+            &self
+                .author
+                .sign(&mut history, [Change::Created(snapshot)].into_iter().chain(grounded)),
+            now,
+        )?;
         match replaced {
             Some(old) if content.status == Status::Active => {
                 self.supersede(old, &new.id, None, None)?
@@ -305,6 +319,9 @@ impl Transaction<'_> {
             None => {}
         }
         opposed.iter().try_for_each(|other| self.link(&new.id, LinkType::Contradicts, other))?;
+        if new.grounds.is_empty() {
+            self.keep_inferred_grounds(&new.id, None, &new.grounds)?;
+        }
         new.vectors.put(self).map(|()| new.id.clone())
     }
 

@@ -19,6 +19,7 @@ use crate::engmem::config::Config;
 use crate::engmem::embeddings::{Embeddings, Vectors};
 use crate::engmem::location::StoreSlot;
 use crate::engmem::read::{Inspector, Memory, Observations, gone};
+use crate::outlook::Assessor;
 use crate::store::Writer;
 
 /// Who is making changes, and when.
@@ -37,6 +38,12 @@ impl Author {
         changes.into_iter().map(|change| self.sign_one(history, change, true)).collect()
     }
 
+    /// The event that begins a memory's sharing has no grounds, so they follow it.
+    pub fn share_grounds(&self, history: &mut History) -> Vec<Event> {
+        let record = Record::of(history);
+        self.sign(history, record.iter().flat_map(Record::grounds_again))
+    }
+
     pub fn sign_one(&self, history: &mut History, change: Change, may_share: bool) -> Event {
         let shared = may_share && (history.is_shared() || change.begins_sharing());
         history.append(change, shared, &self.actor, self.now)
@@ -47,7 +54,7 @@ impl Author {
 /// that it checks is the code that it pins.
 pub struct Operation<'a> {
     pub author: Author,
-    pub tracker: Tracker<'a>,
+    pub assessor: Assessor<'a>,
     store: &'a mut StoreSlot,
     embeddings: &'a mut Embeddings,
     config: &'a Config,
@@ -56,10 +63,10 @@ pub struct Operation<'a> {
 
 impl Operation<'_> {
     pub fn inspect<T>(&mut self, work: impl FnOnce(&Inspector) -> Result<T>) -> Result<T> {
-        let Self { author, tracker, store, config, observations, .. } = self;
-        store
-            .existing()?
-            .read(|reader| work(&Inspector::new(reader, tracker, config, observations, author.now)))
+        let Self { author, assessor, store, config, observations, .. } = self;
+        store.existing()?.read(|reader| {
+            work(&Inspector::new(reader, assessor, config, observations, author.now))
+        })
     }
 
     /// It creates the store, so bad input is to be refused before.
@@ -68,9 +75,9 @@ impl Operation<'_> {
     }
 
     pub fn commit<T>(self, steps: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
-        let Self { author, tracker, store, config, observations, .. } = self;
+        let Self { author, assessor, store, config, observations, .. } = self;
         store.existing()?.write(|writer| {
-            let inspector = Inspector::new(writer, &tracker, config, observations, author.now);
+            let inspector = Inspector::new(writer, &assessor, config, observations, author.now);
             steps(&Transaction { writer, author: &author, inspector })
         })
     }
@@ -101,6 +108,7 @@ impl Transaction<'_> {
         decide: impl FnOnce(&Record) -> Result<Vec<Change>>,
     ) -> Result<bool> {
         let mut history = self.history(id)?;
+        let was_shared = history.is_shared();
         let changes = decide(&Record::of(&history).ok_or_else(|| gone(id))?)?;
         let mut events = Vec::new();
         for change in changes {
@@ -109,6 +117,9 @@ impl Transaction<'_> {
                 .other()
                 .map_or(Ok(true), |other| self.history(other).map(|history| history.is_shared()))?;
             events.push(self.author.sign_one(&mut history, change, may_share));
+        }
+        if !was_shared && history.is_shared() {
+            events.extend(self.author.share_grounds(&mut history));
         }
         self.apply(&events, self.author.now)?;
         Ok(!events.is_empty())
@@ -119,7 +130,7 @@ impl Engmem {
     pub(crate) fn operation(&mut self, now: Timestamp) -> Operation<'_> {
         Operation {
             author: self.author(now),
-            tracker: Tracker::new(&self.checkout),
+            assessor: Assessor::new(Tracker::new(&self.checkout)),
             store: &mut self.store,
             embeddings: &mut self.embeddings,
             config: &self.config,

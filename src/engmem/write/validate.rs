@@ -27,7 +27,8 @@ pub struct Vouching {
 }
 
 impl Engmem {
-    /// Records that the user vouches for each memory's present statement, which resets its decay.
+    /// Records that the user vouches for each memory's present statement, which resets its decay
+    /// and renews its grounds.
     /// It fails with [`ErrorKind::Stale`] if cited code has changed, unless that is re-pinned.
     /// Either all are validated or none.
     pub fn validate(
@@ -36,9 +37,41 @@ impl Engmem {
         vouching: &Vouching,
         now: Timestamp,
     ) -> Result<Vec<Memory>> {
+        self.validate_chosen(vouching, now, |inspector| {
+            inspector.memories(&inspector.reader.resolve_all(ids)?)
+        })
+    }
+
+    /// Vouches for every active memory whose cited code has changed in no way that bears on it, and
+    /// re-pins that code.
+    pub fn validate_unaffected(
+        &mut self,
+        note: Option<String>,
+        now: Timestamp,
+    ) -> Result<Vec<Memory>> {
+        self.validate_chosen(
+            &Vouching { note, repin: true, ..Vouching::default() },
+            now,
+            |inspector| {
+                let mut found = Vec::new();
+                inspector.each(&inspector.reader.checkable_memories(now)?, |_, memory| {
+                    found.extend(Some(memory?).filter(Memory::is_stale_but_unaffected));
+                    Ok(())
+                })?;
+                Ok(found)
+            },
+        )
+    }
+
+    fn validate_chosen(
+        &mut self,
+        vouching: &Vouching,
+        now: Timestamp,
+        choose: impl FnOnce(&Inspector) -> Result<Vec<Memory>>,
+    ) -> Result<Vec<Memory>> {
         let mut operation = self.operation(now);
         let validations = operation.inspect(|inspector| {
-            let memories = inspector.memories(&inspector.reader.resolve_all(ids)?)?;
+            let memories = choose(inspector)?;
             memories
                 .iter()
                 .map(|memory| inspector.prepare_validation(memory, vouching))
@@ -56,12 +89,17 @@ pub struct PreparedValidation {
     revision: String,
     note: Option<String>,
     pins: Vec<Pin>,
+    repins: bool,
+    renewal: Vec<Change>,
 }
 
 impl Transaction<'_> {
     /// Refuses if the memory has been reworded since it was read.
     pub fn validate(&self, validation: &PreparedValidation) -> Result<MemoryId> {
-        let PreparedValidation { id, revision, note, pins } = validation;
+        let PreparedValidation { id, revision, note, pins, repins, renewal } = validation;
+        // An agent's word does not put signs to rest.
+        let settles = *repins || self.author.actor.client.is_none();
+        let (pins, renewal) = if settles { (&pins[..], &renewal[..]) } else { Default::default() };
         self.revise(id, |record| {
             Action::Validate.check(record)?;
             record.expect_revision(revision)?;
@@ -75,6 +113,7 @@ impl Transaction<'_> {
             );
             Ok(citing(record, revision, pins)?
                 .into_iter()
+                .chain(renewal.iter().cloned())
                 .chain(answered.into_change())
                 .chain([validated])
                 .collect())
@@ -112,29 +151,39 @@ impl Inspector<'_> {
         memory: &Memory,
         vouching: &Vouching,
     ) -> Result<PreparedValidation> {
+        if !vouching.repin {
+            refuse_if_stale(memory)?;
+        }
+        let pins = if vouching.repin || memory.has_signs_in_code() {
+            self.repins(memory)?
+        } else {
+            Vec::new()
+        };
         Ok(PreparedValidation {
             id: memory.id.clone(),
             revision: vouching.expected_revision.as_ref().unwrap_or(&memory.revision).clone(),
             note: tidy_note(vouching.note.as_deref())?,
-            pins: match vouching.repin {
-                true => self.repins(memory)?,
-                false => refuse_if_stale(memory).map(|()| Vec::new())?,
-            },
+            repins: vouching.repin,
+            renewal: self.renewal(memory, &pins)?,
+            pins,
         })
     }
 
-    /// New pins for the citations that have moved or changed.
+    /// New pins for the citations that have moved or changed, or have a sign in their file.
     pub fn repins(&self, memory: &Memory) -> Result<Vec<Pin>> {
         let record = self.record(&memory.id)?;
         let mut pins = Vec::new();
         for citation in &memory.citations {
             let cited = record.citations.iter().filter(|cited| cited.id == citation.id);
             let mut old_pins = cited.flat_map(|cited| &cited.pins);
+            let has_sign = citation.line.is_some()
+                && memory.signs.iter().any(|sign| sign.path.as_ref() == Some(&citation.path));
             match citation.state {
                 CitationState::Missing if !memory.exempt => {
                     return Err(nothing_to_pin(memory, citation));
                 }
-                CitationState::Moved | CitationState::Changed => {
+                CitationState::Intact if !has_sign => {}
+                CitationState::Intact | CitationState::Moved | CitationState::Changed => {
                     let pin = self.tracker.pin_at(
                         &citation.path,
                         &citation.span().map_or(Part::Whole, Part::Lines),

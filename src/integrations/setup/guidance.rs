@@ -12,7 +12,7 @@ pub const GUIDANCE: &str = "\
 engmem keeps this repository's decisions, risks and lessons, and offers them as MCP tools.
 
 - Before a task, `find` what is known about it. Before editing, call `get_relevant_memory` with the paths.
-- Heed `corroboration_status`: check a `stale` note against the code, and read both sides of a `contradicted` one.
+- Heed `outlook`: do not act on an `outdated` note, and read the `signs` of a `doubtful` one. Read both sides of a `contradicted` one.
 - After a surprise, a workaround or a design choice, `store` what is so and why, in about 300 characters, and cite the lines. Skip what the code already says.
 - `validate` a note that you found still true, and propose a correction to one that is wrong. A person approves your drafts.
 ";

@@ -6,7 +6,8 @@ use std::str::FromStr;
 use clap::Args;
 use engmem::internal::Collection;
 use engmem::{
-    Corroboration, Details, Engmem, Error, Evidence, Filter, Kind, Severity, Status, Timestamp,
+    Corroboration, Details, Engmem, Error, Evidence, Filter, Kind, Outlook, Severity, Status,
+    Timestamp,
 };
 
 use super::clock;
@@ -140,6 +141,9 @@ pub struct FilterArgs {
     )]
     statuses: Vec<String>,
 
+    #[arg(long = "outlook", value_name = "OUTLOOK", help = one_of("Only memories with this outlook", Outlook::WORDS))]
+    outlooks: Vec<String>,
+
     /// What held then, in the words that it had
     #[arg(long, value_name = "DATE")]
     as_of: Option<String>,
@@ -157,6 +161,7 @@ impl FilterArgs {
                 "kind" => self.kinds.clone(),
                 "path" => self.paths.clone(),
                 "status" => self.statuses.clone(),
+                "outlook" => self.outlooks.clone(),
                 "as_of" => Vec::from_iter(self.as_of.clone()),
                 "known_at" => Vec::from_iter(self.known_at.clone()),
                 _ => Vec::new(),

@@ -1,7 +1,7 @@
 //! The parts of a memory that several commands print.
 
 use anstyle::Style;
-use engmem::{Citation, CitationState, Corroboration, Memory};
+use engmem::{Citation, CitationState, Corroboration, Memory, Outlook, Sign};
 
 use super::Context;
 use super::output::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Output};
@@ -18,15 +18,34 @@ pub fn corroboration_style(status: Corroboration) -> Style {
     }
 }
 
+fn trust_style(memory: &Memory) -> Style {
+    match memory.outlook {
+        Outlook::Outdated => BAD,
+        Outlook::Doubtful => DOUBTFUL,
+        Outlook::Unaffected => GOOD,
+        _ => corroboration_style(memory.corroboration_status),
+    }
+}
+
+/// Those that the code gives. The others are told in full with their causes.
+pub fn signs(out: &mut Output, signs: &[Sign]) {
+    for (sign, place) in signs.iter().filter_map(|sign| Some((sign, sign.place()?))) {
+        let mark = if sign.outlook == Outlook::Outdated {
+            out.paint(BAD, "✗")
+        } else {
+            out.paint(DOUBTFUL, "?")
+        };
+        let culprit = labels::culprit(sign)
+            .map(|commit| out.paint(DIM, format!(" ({commit})")))
+            .unwrap_or_default();
+        out.line(format!("  {mark} {}  {}{culprit}", printable(&place), printable(&sign.text)));
+    }
+}
+
 /// The line that opens a memory: its id, what it is, and how far to trust it.
 pub fn heading(out: &Output, memory: &Memory) -> String {
-    let mut parts = vec![
-        out.paint(
-            corroboration_style(memory.corroboration_status),
-            memory.corroboration_status.as_str(),
-        ),
-        memory.kind.to_string(),
-    ];
+    let mut parts =
+        vec![out.paint(trust_style(memory), labels::trust(memory)), memory.kind.to_string()];
     parts.extend(labels::standing(memory).into_iter().map(|word| out.paint(DOUBTFUL, word)));
     parts.extend(labels::traits(memory).into_iter().map(String::from));
     format!("{}  {}", out.paint(BOLD, &memory.short_id), parts.join(" · "))
@@ -62,6 +81,7 @@ pub fn citation(out: &mut Output, citation: &Citation) {
 }
 
 pub fn citations(out: &mut Output, memory: &Memory) {
+    signs(out, &memory.signs);
     memory.citations.iter().for_each(|each| citation(out, each));
     doubts(out, memory, &[]);
 }
@@ -150,6 +170,7 @@ pub fn memory(out: &mut Output, memory: &Memory) {
 pub fn memory_with_diffs(out: &mut Output, memory: &Memory, beside: &[Memory]) {
     out.line(heading(out, memory));
     quote(out, 2, &memory.statement);
+    signs(out, &memory.signs);
     for each in &memory.citations {
         citation(out, each);
         diff(out, each);
@@ -157,7 +178,7 @@ pub fn memory_with_diffs(out: &mut Output, memory: &Memory, beside: &[Memory]) {
     doubts(out, memory, beside);
 }
 
-/// One line for each memory.
+/// One line for each memory, and one for its gravest sign.
 pub fn table(out: &mut Output, memories: &[Memory]) {
     let standing = |memory: &Memory| match &labels::standing(memory)[..] {
         [] => memory.kind.to_string(),
@@ -165,20 +186,21 @@ pub fn table(out: &mut Output, memories: &[Memory]) {
     };
     let widest = |width: &dyn Fn(&Memory) -> usize| memories.iter().map(width).max().unwrap_or(0);
     let id_width = widest(&|memory| memory.short_id.len());
-    let status_width = widest(&|memory| memory.corroboration_status.as_str().len());
+    let status_width = widest(&|memory| labels::trust(memory).len());
     let kind_width = widest(&|memory| standing(memory).len());
     let room = out.width.map_or(120, |width| {
         width.saturating_sub(id_width + status_width + kind_width + 6).max(20)
     });
     for memory in memories {
-        let status = memory.corroboration_status;
+        let status = labels::trust(memory);
         out.line(format!(
             "{}  {}  {:kind_width$}  {}",
             out.paint(BOLD, format!("{:id_width$}", memory.short_id)),
-            out.paint(corroboration_style(status), format!("{status:status_width$}")),
+            out.paint(trust_style(memory), format!("{status:status_width$}")),
             standing(memory),
             preview(&memory.statement, room),
         ));
+        signs(out, &memory.signs[..memory.signs.len().min(1)]);
     }
 }
 

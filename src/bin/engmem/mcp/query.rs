@@ -44,7 +44,7 @@ fn limit(args: &mut Arguments, default: usize) -> Result<usize> {
 fn filter(args: &mut Arguments, now: Timestamp) -> Result<Filter> {
     let given = |field| match field {
         "tag" => args.list("tags"),
-        "kind" | "status" => args.list(field),
+        "kind" | "status" | "outlook" => args.list(field),
         _ => args.text(field).map(Vec::from_iter),
     };
     Filter::from_fields(given, now)

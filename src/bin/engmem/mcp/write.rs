@@ -67,6 +67,7 @@ fn stored_reply(stored: Stored) -> Value {
         "id": card.id,
         "status": stored.memory.status,
         "corroboration_status": card.corroboration_status,
+        "outlook": card.outlook,
         "already_stored": stored.folded.then_some(true),
         "tags": stored.memory.tags,
         "citations": card.citations,
@@ -87,6 +88,8 @@ pub fn validate(Request { engmem, args, client, now }: &mut Request) -> Result<V
         "validated_by": memory.validations.last().map(|validation| validation.by.to_string()),
         "status": memory.status,
         "corroboration_status": memory.corroboration_status,
+        "outlook": memory.outlook,
+        "signs": Card::of(&memory).signs,
     }))
 }
 

@@ -78,6 +78,7 @@ impl Server {
             .route("/agents", page(pages::agents::show))
             .route("/decide", action(pages::decide::decide))
             .route("/check", action(pages::inbox::check))
+            .route("/accept", action(pages::inbox::accept_unaffected))
             .route("/recompute", action(pages::health::recompute))
             .route("/promote", action(pages::curation::promote))
             .route("/patch", action(pages::curation::apply_or_undo))

@@ -24,6 +24,7 @@ use crate::domain::vocabulary::{Format, Status};
 use crate::embed::Workload;
 use crate::engmem::Engmem;
 use crate::engmem::embeddings::{BATCH, Embedded, fill_backlog, without_vectors};
+use crate::outlook::Assessor;
 use pins::Pinner;
 use plan::Planner;
 pub use relations::resolve as resolve_relations;
@@ -147,8 +148,8 @@ impl Engmem {
         report: &mut ImportReport,
         now: Timestamp,
     ) -> Result<()> {
-        let (author, tracker) = (self.author(now), Tracker::new(&self.checkout));
-        let pinner = Pinner::new(&tracker, &gathered, options);
+        let (author, assessor) = (self.author(now), Assessor::new(Tracker::new(&self.checkout)));
+        let pinner = Pinner::new(&assessor, &gathered, options);
         *report = ImportReport { dry_run: options.dry_run, ..gathered.report };
         let mut planner = Planner::new(author, &pinner, options.dry_run);
         let batch_size = if self.embeddings.slot.is_some() { BATCH as usize } else { PLAIN_BATCH };
@@ -169,6 +170,10 @@ impl Engmem {
                 }
                 store.write(|writer| {
                     writer.apply(&batch.events, now)?;
+                    batch
+                        .groundless
+                        .iter()
+                        .try_for_each(|id| writer.keep_inferred_grounds(id, None, &Vec::new()))?;
                     embedded.iter().try_for_each(|embedded| embedded.put(writer))
                 })?;
             }

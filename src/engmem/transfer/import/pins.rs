@@ -10,12 +10,15 @@ use crate::domain::citation::{MAX_CITATIONS, Pin};
 use crate::domain::content::check_count;
 use crate::domain::error::Result;
 use crate::domain::mention::{is_said_to_be_gone, mentions, without_examples};
+use crate::domain::outlook::Grounds;
 use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Format;
 use crate::formats::{Declared, Identity, Note};
+use crate::outlook::{Assessor, Claim, Written};
 
 pub struct Pinner<'a> {
+    assessor: &'a Assessor<'a>,
     pub tracker: &'a Tracker<'a>,
     tops: Vec<String>,
     /// A mention of one of these is a link, and no citation.
@@ -36,6 +39,14 @@ pub struct Cites {
     pub of_today: usize,
     /// All the words by which it names code.
     pub mentions: HashSet<String>,
+    /// Empty too if its words are the same as they were.
+    pub grounds: Grounds,
+}
+
+/// Git is not asked about JSON rows, whose file may hold a great many.
+fn has_history(item: &Item) -> bool {
+    item.origin.is_in_checkout
+        && !matches!(item.origin.format, Format::JsonLines | Format::SemanticMemory)
 }
 
 fn mention_of(declared: &Declared) -> String {
@@ -55,10 +66,11 @@ fn mention_of(declared: &Declared) -> String {
 }
 
 impl<'a> Pinner<'a> {
-    pub fn new(tracker: &'a Tracker<'a>, gathered: &Gathered, options: &ImportOptions) -> Self {
+    pub fn new(assessor: &'a Assessor<'a>, gathered: &Gathered, options: &ImportOptions) -> Self {
         let (tops, note_files) = (gathered.tops_in_checkout.clone(), gathered.looked_at.clone());
         Self {
-            tracker,
+            assessor,
+            tracker: &assessor.tracker,
             tops,
             note_files,
             reads_prose: !options.no_auto_cite,
@@ -87,11 +99,9 @@ impl<'a> Pinner<'a> {
         })
     }
 
-    /// When git first had the note. Not asked for JSON rows, whose file may hold a great many.
+    /// When git first had the note.
     pub fn date(&self, item: &Item, note: &Note) -> Option<Timestamp> {
-        if !item.origin.is_in_checkout
-            || matches!(item.origin.format, Format::JsonLines | Format::SemanticMemory)
-        {
+        if !has_history(item) {
             return None;
         }
         let (histories, source) = (&self.history().0, &item.origin.source);
@@ -103,6 +113,39 @@ impl<'a> Pinner<'a> {
     }
 
     pub fn cites(&self, item: &Item, note: &Note, present: Option<&Record>) -> Result<Cites> {
+        let mut cites = self.pins(item, note, present)?;
+        let statement = &note.content.statement;
+        if note.content.exempt
+            || present.is_some_and(|record| record.content.statement == *statement)
+        {
+            return Ok(cites);
+        }
+        let held = present
+            .iter()
+            .flat_map(|record| &record.citations)
+            .filter_map(|cited| cited.pins.last());
+        let pins = held
+            .filter(|pin| pin.mention.iter().all(|words| cites.mentions.contains(words)))
+            .chain(&cites.pins)
+            .collect();
+        let written = |name: Option<&str>| {
+            if name.is_some_and(|name| is_said_to_be_gone(statement, name)) {
+                return Written::Unknown;
+            }
+            let words = name
+                .or_else(|| statement.lines().max_by_key(|line| line.len()))
+                .into_iter()
+                .chain(note.anchor.as_deref());
+            let commit = has_history(item)
+                .then(|| self.history().0.of_words(&item.origin.source, words))
+                .flatten();
+            commit.map_or(Written::Now, |commit| Written::At(commit.id.clone()))
+        };
+        cites.grounds = self.assessor.find_grounds(&Claim { statement, pins, written: &written });
+        Ok(cites)
+    }
+
+    fn pins(&self, item: &Item, note: &Note, present: Option<&Record>) -> Result<Cites> {
         let in_prose = |text: &str| {
             if self.reads_prose { mentions(&without_examples(text)) } else { Vec::new() }
         };

@@ -14,7 +14,7 @@ use crate::domain::history::History;
 use crate::domain::id::MemoryId;
 use crate::domain::record::{Cited, Record};
 use crate::domain::vocabulary::{Evidence, Status};
-use crate::engmem::write::{Author, citing, pins_to_keep, whole_state};
+use crate::engmem::write::{Author, citing, grounding, pins_to_keep, whole_state};
 use crate::formats::{Identity, Incoming, Note};
 use crate::parallel;
 use crate::store::Reader;
@@ -38,6 +38,8 @@ pub struct Batch {
     pub events: Vec<Event>,
     /// The statements that will need vectors.
     pub statements: Vec<(MemoryId, String)>,
+    /// The memories for which grounds were looked for in vain.
+    pub groundless: Vec<MemoryId>,
 }
 
 impl<'a> Planner<'a> {
@@ -160,6 +162,12 @@ impl<'a> Planner<'a> {
         }));
         let reworded =
             after.filter(|after| before.is_none_or(|before| before.revision != after.revision));
+        batch.groundless.extend(
+            reworded
+                .iter()
+                .filter(|record| record.grounds.is_empty() && item.note().is_some())
+                .map(|record| record.id.clone()),
+        );
         batch.statements.extend(reworded.map(|record| (item.id.clone(), record.content.statement)));
         batch.events.extend(events);
         Ok(())
@@ -187,7 +195,7 @@ impl<'a> Planner<'a> {
         item: &Item,
         note: &Note,
         history: &mut History,
-        cites: Option<Cites>,
+        mut cites: Option<Cites>,
     ) -> Result<Vec<Event>> {
         if let Some(cites) = &cites {
             self.report.citations += cites.from_words;
@@ -211,7 +219,9 @@ impl<'a> Planner<'a> {
             )
             .with_hint("make the change with `engmem edit`"));
         }
-        let changes = match (Record::of(history), cites) {
+        let grounds =
+            cites.as_mut().map(|cites| std::mem::take(&mut cites.grounds)).unwrap_or_default();
+        let mut changes = match (Record::of(history), cites) {
             (None, cites) => vec![self.creation(item, note, cites.unwrap_or_default())],
             (Some(record), Some(cites)) => self.update(item, note, &record, cites)?,
             // Another note may have come to supersede this one.
@@ -227,6 +237,7 @@ impl<'a> Planner<'a> {
             }
             (Some(_), None) => Vec::new(),
         };
+        changes.extend(grounding(&note.content.revision(), grounds, &[], false));
         let mut events = self.author.sign(history, changes);
         if !history.is_shared()
             && let Some(record) =
@@ -238,6 +249,7 @@ impl<'a> Planner<'a> {
                     [Change::Shared(whole_state(reader, &record, &record.content)?)],
                 ),
             );
+            events.extend(self.author.share_grounds(history));
         }
         // A link that the memory has had before was taken away on purpose.
         let ever_linked: Vec<Link> = if item.links.is_empty() {

@@ -75,8 +75,8 @@ impl Engmem {
                 continue;
             }
             let unread = gathered.report.skipped_rows.iter().filter(|row| row.line == 1);
-warnings.extend(unread.map(|row| format!("{}: {}", row.source, row.in_words())));
-let Some((&format, _)) =
+            warnings.extend(unread.map(|row| format!("{}: {}", row.source, row.in_words())));
+            let Some((&format, _)) =
                 gathered.report.formats.iter().max_by_key(|(_, files)| **files)
             else {
                 continue;

@@ -1,5 +1,5 @@
-use engmem::Result;
-use engmem::internal::QueueRequest;
+use engmem::internal::{Need, QueueRequest};
+use engmem::{Outlook, Result};
 use serde_json::json;
 
 use crate::cli::output::{BOLD, DOUBTFUL};
@@ -21,14 +21,17 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     due.truncate(args.limit.unwrap_or(total));
     context.out.result(&json!({ "results": due, "total": total }), |out, _| {
         for each in &due {
+            let reason =
+                if each.memory.outlook == Outlook::Outdated { Need::Outdated } else { each.reason };
             let (id, reason) = (
                 out.paint(BOLD, &each.memory.short_id),
-                out.paint(DOUBTFUL, format!("{:10}", each.reason)),
+                out.paint(DOUBTFUL, format!("{reason:10}")),
             );
             out.line(format!(
                 "{id}  {reason}  {}",
                 preview(&each.memory.statement, out.width.map_or(120, |width| width - 28))
             ));
+            render::signs(out, &each.memory.signs[..each.memory.signs.len().min(1)]);
         }
     });
     if total == 0 {

@@ -1,8 +1,8 @@
-use engmem::{HealthCheck, Result};
+use engmem::{HealthCheck, Outlook, Result};
 use serde_json::json;
 
 use crate::cli::args::DirArgs;
-use crate::cli::report::{self, github, markdown, terminal};
+use crate::cli::report::{github, markdown, terminal};
 use crate::cli::{Context, Outcome, render};
 
 /// Check every memory against the code; exit 1 if any is stale
@@ -11,6 +11,10 @@ pub struct Args {
     /// Report only what the change since this revision broke, with diffs
     #[arg(long, value_name = "REV")]
     since: Option<String>,
+
+    /// Exit 1 if a memory has this outlook or a worse one, and not if it is only stale
+    #[arg(long, value_enum, value_name = "OUTLOOK")]
+    fail_on: Option<Gate>,
 
     /// The form of the report; markdown suits a pull request comment, and github annotates lines
     #[arg(long, value_enum, default_value_t = Format::Text)]
@@ -40,6 +44,12 @@ enum Format {
     Github,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Gate {
+    Outdated,
+    Doubtful,
+}
+
 pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     let Context { engmem, out, now, .. } = context;
     out.json |= args.format == Format::Json;
@@ -67,5 +77,10 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
         (0, None) => render::explain_emptiness(context, "There are no memories to check."),
         _ => {}
     }
-    Ok(report::outcome(&health.entries))
+    let fails = match args.fail_on {
+        Some(Gate::Outdated) => health.summary.has_any(Outlook::Outdated),
+        Some(Gate::Doubtful) => health.summary.has_any(Outlook::Doubtful),
+        None => health.summary.stale > 0,
+    };
+    Ok(if health.summary.errors > 0 { Outcome::Unreadable } else { Outcome::passed_if(!fails) })
 }

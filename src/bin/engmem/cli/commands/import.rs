@@ -44,7 +44,7 @@ pub struct Args {
 pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result<Outcome> {
     if args.paths.is_empty() {
         let (found, warnings) = engmem.survey()?;
-out.warn(&Vec::from_iter(warnings.into_iter().take(MAX_NAMED)));
+        out.warn(&Vec::from_iter(warnings.into_iter().take(MAX_NAMED)));
         out.result(&json!({ "found": found }), |out, _| {
             found.iter().for_each(|each| show_found(out, each))
         });

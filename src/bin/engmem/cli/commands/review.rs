@@ -4,7 +4,7 @@ use console::{Key, Term};
 use engmem::internal::{Answer, Choice, Pending, QueueRequest};
 use engmem::{Memory, Result};
 
-use super::due;
+use super::{due, validate};
 use crate::cli::output::{DIM, DOUBTFUL};
 use crate::cli::{Context, Outcome, clock, input, render};
 use crate::labels::{Offer, rival_sides};
@@ -17,6 +17,7 @@ pub struct Args {}
 #[derive(Clone)]
 enum Step {
     Take(Answer),
+    AcceptUnaffected,
     Skip,
     Quit,
 }
@@ -40,6 +41,16 @@ pub fn run(_: Args, context: &mut Context) -> Result<Outcome> {
                 Step::Quit => break 'queue,
                 Step::Skip => continue 'queue,
                 Step::Take(answer) => answer,
+                Step::AcceptUnaffected => {
+                    context.now = clock::now()?;
+                    validate::accept_unaffected(None, context)?;
+                    decided += queue[position..]
+                        .iter()
+                        .flat_map(|item| &item.memories)
+                        .filter(|memory| memory.is_stale_but_unaffected())
+                        .count();
+                    continue 'queue;
+                }
             };
             let choice = answer.choice;
             match act(context, &item.memories, answer) {
@@ -87,9 +98,13 @@ fn menu(memories: &[Memory]) -> Vec<(String, String, Step)> {
     let offers = offers.map(|offer| {
         (offer.key.into(), offer.label.to_lowercase(), Step::Take(Answer::new(offer.choice)))
     });
+    let all = memories
+        .iter()
+        .all(Memory::is_stale_but_unaffected)
+        .then(|| ("U".into(), "accept all that are unaffected".into(), Step::AcceptUnaffected));
     let ways_out =
         [("n".into(), "skip".into(), Step::Skip), ("q".into(), "quit".into(), Step::Quit)];
-    sides.chain(offers).chain(ways_out).collect()
+    sides.chain(offers).chain(all).chain(ways_out).collect()
 }
 
 fn ask(Context { out, .. }: &mut Context, memories: &[Memory], title: &str) -> Result<Step> {

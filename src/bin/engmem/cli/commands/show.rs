@@ -10,7 +10,7 @@ pub struct Args {
     /// The memory; a unique prefix of its id will do, and so will its external id
     id: String,
 
-    /// Give each factor of its decay
+    /// Give its grounds, and each factor of its decay
     #[arg(long)]
     explain: bool,
 }
@@ -19,6 +19,7 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
     out.result(&engmem.show(&args.id, *now)?, |out, memory| {
         print(out, memory);
         if args.explain {
+            grounds(out, memory);
             explain(out, memory);
         }
     });
@@ -32,6 +33,23 @@ fn print(out: &mut Output, memory: &Memory) {
         out.line(format!("  {} {}", out.paint(DIM, format!("{label:<12}")), printable(&value)));
     }
     render::rival_edits(out, memory);
+}
+
+fn grounds(out: &mut Output, memory: &Memory) {
+    let why = memory
+        .outlook_reason
+        .as_ref()
+        .map(|why| format!(": {}", printable(why)))
+        .unwrap_or_default();
+    out.line(format!("\n  The outlook is {}{why}.", memory.outlook));
+    if !memory.grounds.is_empty() {
+        out.line("  These lines bore it out:");
+    }
+    for ground in &memory.grounds {
+        let states = out.paint(DIM, printable(&ground.states.join(", ")));
+        out.line(format!("    {}:{}  {states}", printable(&ground.path), ground.line));
+        render::quote(out, 4, &ground.text);
+    }
 }
 
 fn explain(out: &mut Output, memory: &Memory) {

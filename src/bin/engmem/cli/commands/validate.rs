@@ -9,7 +9,7 @@ use crate::text::{preview, printable};
 #[derive(clap::Args)]
 pub struct Args {
     /// The memories; a unique prefix of an id will do
-    #[arg(required = true, value_name = "ID")]
+    #[arg(required_unless_present = "unaffected", value_name = "ID")]
     ids: Vec<String>,
 
     /// How you know
@@ -19,9 +19,17 @@ pub struct Args {
     /// Accept cited code that has changed, as it is now
     #[arg(long)]
     repin: bool,
+
+    /// Accept every memory that is stale but unaffected, and re-pin it
+    #[arg(long, conflicts_with = "ids")]
+    unaffected: bool,
 }
 
-pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result<Outcome> {
+pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
+    if args.unaffected {
+        return accept_unaffected(args.note, context);
+    }
+    let Context { engmem, out, now, .. } = context;
     let mut vouching = Vouching::default();
     vouching.note = args.note;
     vouching.repin = args.repin;
@@ -40,6 +48,18 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
         outcome => outcome?,
     };
     render::one_or_all(out, &memories, print);
+    Ok(Outcome::Success)
+}
+
+pub fn accept_unaffected(
+    note: Option<String>,
+    Context { engmem, out, now, .. }: &mut Context,
+) -> Result<Outcome> {
+    let memories = engmem.validate_unaffected(note, *now)?;
+    out.result(&memories, |out, memories| memories.iter().for_each(|memory| print(out, memory)));
+    if memories.is_empty() {
+        out.remark("No memory is stale but unaffected.");
+    }
     Ok(Outcome::Success)
 }
 

@@ -2,7 +2,7 @@
 
 use engmem::{CitationState, Health};
 
-use super::{EXPIRED, needs_attention, public_preview, totals};
+use super::{EXPIRED, label, needs_attention, public_preview, public_sign, totals};
 use crate::text::printable;
 
 pub fn annotations(health: &Health, summary_only: bool) -> Vec<String> {
@@ -10,13 +10,22 @@ pub fn annotations(health: &Health, summary_only: bool) -> Vec<String> {
         health.warnings.iter().map(|warning| format!("::warning::{}", data(warning))),
     );
     for entry in health.entries.iter().filter(|_| !summary_only).filter(needs_attention) {
-        let title = property(&format!("Memory {} is {}", entry.short_id, entry.status));
+        let title = property(&format!("Memory {} is {}", entry.short_id, label(entry)));
         let message =
             |problem: &str| format!("{}%0A{}", data(&public_preview(entry, 300)), data(problem));
         for problem in
             entry.error_message.as_deref().into_iter().chain(entry.expired.then_some(EXPIRED))
         {
             lines.push(format!("::warning title={title}::{}", message(problem)));
+        }
+        for (sign, path) in entry.signs.iter().filter_map(|sign| Some((sign, sign.path.as_ref()?)))
+        {
+            let line = sign.line.map(|line| format!(",line={line}")).unwrap_or_default();
+            lines.push(format!(
+                "::warning file={}{line},title={title}::{}",
+                property(path),
+                message(&public_sign(entry, sign))
+            ));
         }
         for citation in entry.stale_citations.iter().chain(&entry.unchecked_citations) {
             let level =

@@ -2,7 +2,7 @@
 
 use engmem::{Citation, Health, Verification};
 
-use super::{EXPIRED, needs_attention, public_preview, totals};
+use super::{EXPIRED, label, needs_attention, public_preview, public_sign, totals};
 use crate::text::{counted, preview, printable};
 
 /// Lets a workflow find its own comment again.
@@ -55,13 +55,20 @@ fn section(entry: &Verification) -> String {
     let mut section = format!(
         "\n### `{}`: {}\n\n> {}\n\n",
         preview(&entry.short_id, 200).replace('`', "'"),
-        entry.status,
+        label(entry),
         escaped(&public_preview(entry, 300))
     );
     for problem in
         entry.error_message.as_deref().into_iter().chain(entry.expired.then_some(EXPIRED))
     {
         section += &format!("- {}\n", escaped(&preview(problem, 300)));
+    }
+    for (sign, place) in entry.signs.iter().filter_map(|sign| Some((sign, sign.place()?))) {
+        section += &format!(
+            "- {} {}\n",
+            code(&preview(&place, 300)),
+            with_code(&public_sign(entry, sign))
+        );
     }
     let citations: Vec<&Citation> =
         entry.stale_citations.iter().chain(&entry.unchecked_citations).collect();
@@ -72,14 +79,15 @@ fn section(entry: &Verification) -> String {
     section
 }
 
+/// A message whose own backticks mark code.
+fn with_code(message: &str) -> String {
+    let part =
+        |(index, part): (usize, &str)| if index % 2 == 1 { code(part) } else { escaped(part) };
+    preview(message, 300).split('`').enumerate().map(part).collect()
+}
+
 fn item(citation: &Citation) -> String {
-    let reason = preview(citation.mismatch_reason.as_deref().unwrap_or_default(), 300);
-    // The reason's own backticks mark code.
-    let reason: String = reason
-        .split('`')
-        .enumerate()
-        .map(|(index, part)| if index % 2 == 1 { code(part) } else { escaped(part) })
-        .collect();
+    let reason = with_code(citation.mismatch_reason.as_deref().unwrap_or_default());
     let mut item =
         format!("- {} **{}**: {reason}\n", code(&preview(&citation.place(), 300)), citation.state);
     if let Some(diff) = &citation.diff {

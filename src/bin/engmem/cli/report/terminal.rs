@@ -1,8 +1,8 @@
 //! A report for a person at a terminal.
 
-use engmem::{Health, HealthStatus, Verification};
+use engmem::{Health, HealthStatus, Sign, Verification};
 
-use super::{EXPIRED, needs_attention, totals};
+use super::{EXPIRED, label, needs_attention, totals};
 use crate::cli::output::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Output};
 use crate::cli::render;
 use crate::text::{counted, preview, printable};
@@ -18,7 +18,9 @@ pub fn print(out: &mut Output, health: &Health, summary_only: bool) {
     }
     let (word, style) = match health.entries.first().map(|worst| worst.status) {
         Some(HealthStatus::Error) => ("[ERROR]", BAD),
-        Some(HealthStatus::Stale) => ("[STALE]", BAD),
+        _ if health.summary.stale > 0 => ("[STALE]", BAD),
+        _ if health.summary.outdated > 0 => ("[OUTDATED]", BAD),
+        _ if health.summary.doubtful > 0 => ("[DOUBTFUL]", DOUBTFUL),
         Some(HealthStatus::Unchecked) => ("[UNCHECKED]", DOUBTFUL),
         _ => ("[HEALTHY]", GOOD),
     };
@@ -27,10 +29,11 @@ pub fn print(out: &mut Output, health: &Health, summary_only: bool) {
 
 pub fn entry(out: &mut Output, entry: &Verification, with_diffs: bool) {
     let (word, style) = match entry.status {
+        _ if entry.signs.iter().any(Sign::is_about_code) => (label(entry).to_uppercase(), BAD),
         HealthStatus::Healthy => ("VALID".into(), GOOD),
         HealthStatus::Exempt => ("EXEMPT".into(), DIM),
         HealthStatus::Unchecked => ("UNCHECKED".into(), DOUBTFUL),
-        status => (status.as_str().to_uppercase(), BAD),
+        _ => (label(entry).to_uppercase(), BAD),
     };
     let counts = format!(
         "{} of {} valid, confidence {:.2}",
@@ -61,6 +64,7 @@ pub fn entry(out: &mut Output, entry: &Verification, with_diffs: bool) {
     {
         out.line(format!("  {} {}", out.paint(BAD, "✗"), printable(problem)));
     }
+    render::signs(out, &entry.signs);
     for citation in entry.stale_citations.iter().chain(&entry.unchecked_citations) {
         render::citation(out, citation);
         if with_diffs {

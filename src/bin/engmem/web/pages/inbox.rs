@@ -1,9 +1,9 @@
 use askama::Template;
 use engmem::internal::{Choice, Need, Queue, QueueRequest};
-use engmem::{Result, Timestamp};
+use engmem::{Memory, Result, Timestamp};
 
 use crate::labels::Offer;
-use crate::text::ago;
+use crate::text::{ago, counted};
 use crate::web::card::Card;
 use crate::web::visit::{PAGE_SIZE, Pager, Reply, Visit};
 
@@ -59,8 +59,21 @@ pub fn check(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
     Ok(Reply::Done { text: "Checked every citation.".into(), then: fields.back() })
 }
 
+pub fn accept_unaffected(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
+    let accepted = counted(engmem.validate_unaffected(None, *now)?.len(), "unaffected memory");
+    Ok(Reply::Done { text: format!("Re-pinned {accepted}."), then: fields.back() })
+}
+
+impl Page<'_> {
+    fn shows_unaffected(&self) -> bool {
+        self.inbox.items.iter().flat_map(|item| &item.memories).any(Memory::is_stale_but_unaffected)
+    }
+}
+
 fn heading(need: &Need) -> &'static str {
     match need {
+        Need::Outdated => "Outdated",
+        Need::Doubtful => "Doubtful",
         Need::Conflict => "Conflicts",
         Need::Stale => "Stale",
         Need::Expired => "Expired",

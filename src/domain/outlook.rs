@@ -1,0 +1,146 @@
+//! Grounds, which record what bore a statement out, and signs, which say that it may no longer be so.
+
+use serde::{Deserialize, Serialize};
+
+use super::citation::is_default;
+use super::vocabulary::{Outlook, SignKind};
+
+/// The most lines that one statement's grounds hold.
+pub const MAX_GROUNDS: usize = 24;
+
+/// How many sets of grounds count at once: the newest, and those that other branches may still match.
+pub const MAX_SETS: usize = 3;
+
+/// One line of code that bore a statement out. Its text is masked, and what stood around it is
+/// known only by digests.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct GroundLine {
+    pub path: String,
+    /// From 1.
+    pub line: u32,
+    pub text: String,
+    /// The names, values and words of the statement that it has.
+    pub states: Vec<String>,
+    /// Whether it only shows that a name exists. What else becomes of the line says nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub names_only: bool,
+    /// The citation that it was found through. It goes when that does.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub citation: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub commit: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub file_digest: Option<String>,
+    /// The definition, key or heading around it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub symbol: Option<String>,
+    /// What reopens the bracket and the string that the line begins inside.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub opening: String,
+    /// How many other lines of the file had the same code.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub twins: u32,
+    /// None if only a fragment of its file was to be had.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub setting: Option<Setting>,
+}
+
+/// What stood around a line. Each string is digests of lines, one after another.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Setting {
+    #[serde(skip_serializing_if = "is_default")]
+    pub neighbours: String,
+    /// The conditions that it was under.
+    #[serde(skip_serializing_if = "is_default")]
+    pub conditions: String,
+    /// The items of the list that it opens or is in, if the statement gives that list in full.
+    #[serde(skip_serializing_if = "is_default")]
+    pub items: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_deprecated: bool,
+}
+
+/// The lines that bore one wording of a statement out, in one state of the code.
+pub type Grounds = Vec<GroundLine>;
+
+/// A line that bore a statement out when it was written or vouched for.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Ground {
+    /// Its file, as it was then.
+    pub path: String,
+    /// Its line then, from 1.
+    pub line: u32,
+    /// The code, with secrets masked.
+    pub text: String,
+    /// The names, values and words of the statement that it has.
+    pub states: Vec<String>,
+    /// The commit that it was read at.
+    pub commit: Option<String>,
+}
+
+impl From<&GroundLine> for Ground {
+    fn from(ground: &GroundLine) -> Self {
+        let GroundLine { path, line, text, states, commit, .. } = ground.clone();
+        Self { path, line, text: text.trim().to_owned(), states, commit }
+    }
+}
+
+/// A reason to think that a statement is no longer true.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Sign {
+    /// What sort of change it is.
+    pub kind: SignKind,
+    /// What it makes of the memory by itself: outdated or doubtful.
+    pub outlook: Outlook,
+    /// What has changed, in a sentence.
+    pub text: String,
+    /// Where to look: where the code is now, or else where it was. None if it is not about code.
+    pub path: Option<String>,
+    /// The line there, from 1.
+    pub line: Option<u32>,
+    /// The commit that did it, if history has it.
+    pub commit: Option<String>,
+    /// That commit's first line.
+    pub subject: Option<String>,
+}
+
+impl Sign {
+    pub(crate) fn new(kind: SignKind, outlook: Outlook, text: String) -> Self {
+        Self { kind, outlook, text, path: None, line: None, commit: None, subject: None }
+    }
+
+    /// Whether the code gives it, and not time or another memory.
+    pub fn is_about_code(&self) -> bool {
+        self.path.is_some()
+    }
+
+    /// `path` or `path:N`.
+    pub fn place(&self) -> Option<String> {
+        let path = self.path.as_ref()?;
+        Some(self.line.map_or_else(|| path.clone(), |line| format!("{path}:{line}")))
+    }
+}
+
+/// What a look at a statement's grounds found.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Assessment {
+    /// Gravest first.
+    pub signs: Vec<Sign>,
+    /// Why it cannot be called unaffected, even with no sign.
+    pub unknown: Option<String>,
+}
+
+impl Assessment {
+    pub fn unknown(why: impl Into<String>) -> Self {
+        Self { signs: Vec::new(), unknown: Some(why.into()) }
+    }
+
+    pub fn outlook(&self) -> Outlook {
+        let without_signs =
+            if self.unknown.is_some() { Outlook::Unknown } else { Outlook::Unaffected };
+        self.signs.iter().map(|sign| sign.outlook).min().unwrap_or(without_signs)
+    }
+}

@@ -1,0 +1,117 @@
+//! Holding one record against the code. It needs no store, so many are examined at once.
+
+use crate::domain::citation::{Pin, Verdict};
+use crate::domain::outlook::{Assessment, Grounds, Sign};
+use crate::domain::record::Record;
+use crate::domain::vocabulary::CitationState;
+use crate::outlook::{Assessor, Case, Cited, Claim, Written};
+use crate::store::EarlierCheck;
+
+/// What this machine has worked out about a memory before.
+#[derive(Default)]
+pub struct Earlier {
+    pub checks: Vec<EarlierCheck>,
+    pub assessment: Option<Assessment>,
+    pub inferred_grounds: Option<Grounds>,
+}
+
+pub struct Examined {
+    /// If it had no grounds, it has been given those that could be inferred.
+    pub record: Record,
+    /// For each pin of each citation.
+    pub verdicts: Vec<Vec<Verdict>>,
+    /// By the code alone.
+    pub assessment: Assessment,
+    /// Whether its grounds were inferred just now, and are worth keeping.
+    pub has_new_grounds: bool,
+}
+
+impl Examined {
+    pub fn new(
+        mut record: Record,
+        earlier: &Earlier,
+        assessor: &Assessor,
+        names_commits: bool,
+    ) -> Self {
+        let check = |pin: &Pin| {
+            assessor.tracker.check(pin, earlier.verdict_on(pin).and_then(|last| last.lead.as_ref()))
+        };
+        let verdicts =
+            record.citations.iter().map(|cited| cited.pins.iter().map(check).collect()).collect();
+        let mut has_new_grounds = false;
+        if record.grounds.is_empty() && !record.content.exempt {
+            record.grounds.push(earlier.inferred_grounds.clone().unwrap_or_else(|| {
+                has_new_grounds = true;
+                infer_grounds(&record, assessor)
+            }));
+        }
+        let mut examined = Self {
+            record,
+            verdicts,
+            assessment: Assessment::unknown("it is exempt"),
+            has_new_grounds,
+        };
+        let (Record { content, grounds, .. }, known) =
+            (&examined.record, earlier.assessment.as_ref().map_or(&[][..], |last| &last.signs));
+        if !content.exempt {
+            let known_signs: Option<&[Sign]> = names_commits.then_some(known);
+            let case = Case {
+                statement: &content.statement,
+                grounds,
+                citations: examined.best_pins().collect(),
+                known_signs,
+            };
+            examined.assessment = assessor.assess(&case);
+        }
+        examined
+    }
+
+    /// As it was last found, without reading any code.
+    pub fn as_before(record: Record, earlier: &Earlier) -> Self {
+        let unchecked = "it has not been checked here";
+        let recall = |pin: &Pin| {
+            earlier
+                .verdict_on(pin)
+                .cloned()
+                .unwrap_or_else(|| Verdict::in_place(pin, CitationState::Unchecked, unchecked))
+        };
+        let mut assessment =
+            earlier.assessment.clone().unwrap_or_else(|| Assessment::unknown(unchecked));
+        assessment.signs.retain(Sign::is_about_code);
+        let verdicts =
+            record.citations.iter().map(|cited| cited.pins.iter().map(recall).collect()).collect();
+        Self { record, verdicts, assessment, has_new_grounds: false }
+    }
+
+    /// A citation is as good as its best pin, and the newest among equals speaks for it.
+    pub fn best_pins(&self) -> impl Iterator<Item = Cited<'_>> {
+        self.record.citations.iter().zip(&self.verdicts).filter_map(|(cited, verdicts)| {
+            let (pin, verdict) =
+                cited.pins.iter().zip(verdicts).rev().min_by_key(|(_, verdict)| verdict.state)?;
+            Some(Cited { pin, verdict })
+        })
+    }
+}
+
+impl Earlier {
+    fn verdict_on(&self, pin: &Pin) -> Option<&Verdict> {
+        let id = (!self.checks.is_empty()).then(|| pin.id())?;
+        self.checks.iter().find(|check| check.pin == id).map(|check| &check.verdict)
+    }
+}
+
+/// From its pins, and from the last commit before a person wrote it or vouched for it.
+fn infer_grounds(record: &Record, assessor: &Assessor) -> Grounds {
+    let by_people = record
+        .validations
+        .iter()
+        .filter(|each| each.revision == record.revision && each.by.client.is_none());
+    let time = by_people.map(|each| each.at).max().unwrap_or(record.revised_at);
+    let written = |_: Option<&str>| {
+        assessor
+            .commit_before(time)
+            .map_or(Written::Unknown, |commit| Written::At(commit.to_owned()))
+    };
+    let pins = record.citations.iter().filter_map(|cited| cited.pins.last()).collect();
+    assessor.find_grounds(&Claim { statement: &record.content.statement, pins, written: &written })
+}

@@ -1,0 +1,110 @@
+//! How one line of code differs from another.
+
+use std::ops::Range;
+
+use super::keys::is_in_name;
+use crate::code::{Class, Piece, SourceFile};
+
+/// Words and marks that decide what code does, whatever it is called.
+const LOGIC: [&str; 20] = [
+    "true", "false", "True", "False", "nil", "null", "None", "not", "and", "or", "!", "&&", "||",
+    "==", "!=", "===", "!==", "<=", ">=", "??",
+];
+
+pub struct Word<'a> {
+    pub text: &'a str,
+    pub is_string: bool,
+    /// Whether it is a `!` that ends a word, and so negates nothing.
+    is_suffix: bool,
+}
+
+impl Word<'_> {
+    pub fn is_number(&self) -> bool {
+        self.bare()
+            .trim_start_matches(['v', '^', '~', '>', '='])
+            .starts_with(|c: char| c.is_ascii_digit())
+    }
+
+    pub fn is_name(&self) -> bool {
+        !self.is_string && !self.is_number() && self.text.starts_with(is_in_name)
+    }
+
+    pub fn is_logic(&self) -> bool {
+        LOGIC.contains(&self.text) && !self.is_suffix
+    }
+
+    pub fn bare(&self) -> &str {
+        self.text.trim_matches(['"', '\'', '`'])
+    }
+}
+
+/// What only the old code has, and what only the new.
+pub struct Edit<'a> {
+    pub removed: Vec<Word<'a>>,
+    pub added: Vec<Word<'a>>,
+    /// The words that both begin with.
+    pub lead: Vec<Word<'a>>,
+}
+
+impl<'a> Edit<'a> {
+    pub fn between(
+        old: (&'a SourceFile, Range<usize>),
+        new: (&'a SourceFile, Range<usize>),
+    ) -> Self {
+        let (before, after) = (old.0.essence().on(&old.1), new.0.essence().on(&new.1));
+        let word = |file: &'a SourceFile, piece: &Piece| Word {
+            text: file.spelling(&piece.token),
+            is_string: piece.token.class == Class::String,
+            is_suffix: file.spelling(&piece.token) == "!"
+                && file.text[..piece.token.bytes.start]
+                    .ends_with(|c| is_in_name(c) || ")]".contains(c)),
+        };
+        let only = |file, own: &[Piece], other: &[Piece]| {
+            let mut unmatched = Vec::from_iter(other.iter().map(|piece| piece.key));
+            let is_own = |piece: &&Piece| {
+                unmatched
+                    .iter()
+                    .position(|key| *key == piece.key)
+                    .map(|at| unmatched.swap_remove(at))
+                    .is_none()
+            };
+            own.iter().filter(is_own).map(|piece| word(file, piece)).collect()
+        };
+        let lead = before
+            .iter()
+            .zip(after)
+            .take_while(|(one, other)| one.key == other.key)
+            .map(|(piece, _)| word(old.0, piece));
+        Self {
+            removed: only(old.0, before, after),
+            added: only(new.0, after, before),
+            lead: lead.collect(),
+        }
+    }
+
+    /// What the changed value is assigned to.
+    pub fn subject(&self) -> Option<&str> {
+        let assigns = self
+            .lead
+            .iter()
+            .rposition(|word| matches!(word.text, "=" | ":" | ":=" | "=>" | "??" | "||"));
+        self.lead[..assigns.unwrap_or(self.lead.len())]
+            .iter()
+            .rfind(|word| word.bare().contains(char::is_alphabetic))
+            .map(Word::bare)
+    }
+}
+
+/// The line, with those that hold the rest of the brackets that it opens, if they are few.
+pub fn with_its_rest(file: &SourceFile, line: usize) -> Range<usize> {
+    let mut depth = 0;
+    let closes = |end: &usize| {
+        let steps = file
+            .tokens(&(*end..end + 1))
+            .iter()
+            .filter(|token| !matches!(file.spelling(token), "{" | "}"));
+        depth += steps.map(|token| token.bracket_step(&file.text)).sum::<i32>();
+        depth <= 0
+    };
+    line..(line..line + 12).find(closes).unwrap_or(line) + 1
+}

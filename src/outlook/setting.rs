@@ -1,0 +1,188 @@
+//! What stands around a line: its neighbours, its conditions, its list and a mark of deprecation.
+
+use std::ops::Range;
+
+use super::terms::Terms;
+use crate::code::{Class, Feature, Purpose, SourceFile, indentation};
+use crate::domain::id::digest;
+use crate::domain::outlook::Setting;
+use crate::domain::secrets;
+
+/// Hex digits for each line: enough to know it again, and too few to tell what it said.
+const MARK_DIGITS: usize = 4;
+
+const NEIGHBOURS: usize = 4;
+
+/// How far above a line its headers are looked for.
+const REACH: usize = 400;
+
+const MAX_ITEMS: usize = 40;
+
+/// A statement that names this share of a list's items gives that list.
+const LISTED_SHARE: f32 = 0.7;
+
+const CONDITIONS: [&str; 9] =
+    ["if", "elif", "elsif", "elseif", "else", "unless", "guard", "case", "when"];
+
+/// A line's code, without its comments. In prose, all of it.
+pub fn code_on(file: &SourceFile, line: usize) -> &str {
+    let mut code =
+        file.tokens(&(line..line + 1)).iter().filter(|token| token.class != Class::Comment);
+    code.next().map_or("", |first| {
+        &file.text[first.bytes.start..code.next_back().unwrap_or(first).bytes.end]
+    })
+}
+
+/// The same for two layouts of a line. It is taken after masking.
+pub fn mark_of(file: &SourceFile, line: usize) -> String {
+    let code = secrets::mask_random(&secrets::mask_file(&file.path, code_on(file, line)));
+    let plain = code.replace(|c: char| c.is_whitespace() || "\"'`,;{}".contains(c), "");
+    digest(&[&plain])[..MARK_DIGITS].to_owned()
+}
+
+pub fn has_mark(marks: &str, mark: &str) -> bool {
+    marks.as_bytes().chunks(MARK_DIGITS).any(|each| each == mark.as_bytes())
+}
+
+pub fn count_marks(marks: &str) -> usize {
+    marks.len() / MARK_DIGITS
+}
+
+pub fn setting_of(file: &SourceFile, line: usize, terms: &Terms) -> Setting {
+    let marks = |lines: Vec<usize>| lines.into_iter().map(|line| mark_of(file, line)).collect();
+    let items = items(file, line);
+    let found = Vec::from_iter(items.iter().map(|&item| terms.found_in(code_on(file, item))));
+    // An item is named by a term that no other item has.
+    let others = |own: usize| {
+        found
+            .iter()
+            .enumerate()
+            .filter(|(other, _)| *other != own)
+            .fold(0, |set, (_, has)| set | has)
+    };
+    let named = (0..found.len()).filter(|&item| found[item] & !others(item) != 0).count();
+    let is_listed =
+        named as f32 >= LISTED_SHARE * items.len() as f32 && (named > 1 || terms.is_exclusive);
+    Setting {
+        neighbours: marks(neighbours(file, &(line..line + 1), NEIGHBOURS)),
+        conditions: marks(conditions(file, line)),
+        items: if is_listed { marks(items) } else { String::new() },
+        is_deprecated: deprecation(file, line).is_some(),
+    }
+}
+
+fn says_something(file: &SourceFile, line: usize) -> bool {
+    code_on(file, line).contains(char::is_alphanumeric)
+}
+
+/// The nearest lines of code on each side.
+pub fn neighbours(file: &SourceFile, lines: &Range<usize>, count: usize) -> Vec<usize> {
+    let above = (lines.start.saturating_sub(REACH)..lines.start)
+        .rev()
+        .filter(|&line| says_something(file, line));
+    let below = (lines.end..file.line_count().min(lines.end + REACH))
+        .filter(|&line| says_something(file, line));
+    above.take(count).chain(below.take(count)).collect()
+}
+
+/// The lines that open the blocks around this one, innermost first, as indentation shows them.
+pub fn headers(file: &SourceFile, line: usize) -> impl Iterator<Item = usize> {
+    let mut depth = indentation(file.line(line));
+    (line.saturating_sub(REACH)..line).rev().filter(move |&above| {
+        let own = indentation(file.line(above));
+        let opens =
+            own < depth && says_something(file, above) && !code_on(file, above).starts_with('#');
+        depth = if opens { own } else { depth };
+        opens
+    })
+}
+
+/// The lines that decide whether this one runs.
+pub fn conditions(file: &SourceFile, line: usize) -> Vec<usize> {
+    if file.syntax().purpose != Purpose::Code {
+        return Vec::new();
+    }
+    let is_condition = |header: &usize| {
+        let first = code_on(file, *header)
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .find(|word| !word.is_empty());
+        first.is_some_and(|word| CONDITIONS.contains(&word))
+    };
+    let mut conditions = Vec::from_iter(headers(file, line).filter(is_condition));
+    if file.syntax().has(Feature::Preprocessor) {
+        let mut closed = 0;
+        conditions.extend((line.saturating_sub(REACH)..line).rev().filter(|&above| {
+            let directive =
+                file.line(above).trim_start().strip_prefix('#').unwrap_or_default().trim_start();
+            closed +=
+                i32::from(directive.starts_with("endif")) - i32::from(directive.starts_with("if"));
+            let is_open = closed < 0;
+            closed = closed.max(0);
+            is_open
+        }));
+    }
+    conditions
+}
+
+/// The items of the list that this line opens, or else of the one that it is in.
+pub fn items(file: &SourceFile, line: usize) -> Vec<usize> {
+    let under = |header: usize| {
+        let depth = indentation(file.line(header));
+        let is_inside = |below: &usize| {
+            let own = indentation(file.line(*below));
+            own > depth
+                || own == depth
+                    && code_on(file, *below).starts_with("- ")
+                    && !code_on(file, header).starts_with("- ")
+        };
+        let written = (header + 1..file.line_count().min(header + REACH))
+            .filter(|&below| !code_on(file, below).is_empty());
+        let inside = Vec::from_iter(written.take_while(is_inside));
+        let own_depth = inside.first().map(|&first| indentation(file.line(first)));
+        let items = Vec::from_iter(inside.iter().copied().filter(|&item| {
+            Some(indentation(file.line(item))) == own_depth && says_something(file, item)
+        }));
+        let is_separated = inside
+            .iter()
+            .rev()
+            .skip(1)
+            .all(|&item| code_on(file, item).ends_with([',', '{', '[', '(']));
+        let opens_list = code_on(file, header).ends_with(['[', '(', '{'])
+            && (inside.len() > 1 || inside.iter().all(|&item| code_on(file, item).ends_with(',')));
+        let is_list = file.syntax().purpose == Purpose::Settings || opens_list && is_separated;
+        Some(items).filter(|items| is_list && (1..=MAX_ITEMS).contains(&items.len()))
+    };
+    under(line).or_else(|| under(headers(file, line).next()?)).unwrap_or_default()
+}
+
+/// The line that marks the definition around this one as deprecated, if any does.
+pub fn deprecation(file: &SourceFile, line: usize) -> Option<usize> {
+    let first = file.symbol_around(&(line..line + 1)).map_or(line, |symbol| symbol.lines.start);
+    let is_preamble = |above: &usize| {
+        let code = code_on(file, *above);
+        !file.line(*above).trim().is_empty()
+            && (code.is_empty() || code.starts_with(['@', '[']) || code.starts_with("#["))
+    };
+    let opening = (first..file.line_count()).take_while(is_preamble).count() + first;
+    let above = (first.saturating_sub(REACH)..opening).rev().take_while(is_preamble);
+    let is_mark = |line: &usize| {
+        let text = file.line(*line);
+        [
+            "@deprecated",
+            "@Deprecated",
+            "Deprecated:",
+            "DEPRECATED",
+            "[deprecated",
+            "[Obsolete",
+            ", deprecated",
+            "DeprecationWarning",
+            ".. deprecated",
+        ]
+        .iter()
+        .any(|mark| text.contains(mark))
+    };
+    // Python says so in the first lines of the body.
+    let body = (opening + 1..opening + 4)
+        .take_while(|&below| indentation(file.line(below)) > indentation(file.line(opening)));
+    above.chain(body.filter(|_| code_on(file, opening).starts_with("def "))).find(is_mark)
+}
