@@ -15,6 +15,6 @@ pub use git::churn::Churn;
 pub use git::error::GitError;
 pub use git::note_history::NoteHistories;
 pub use language::{
-    Class, Feature, Line, Piece, Purpose, Shade, SourceFile, Syntax, Token, highlight, indentation,
+    Class, Feature, Line, Piece, Purpose, Shade, SourceFile, Syntax, highlight, indentation,
 };
-pub use track::{Past, Tracker};
+pub use track::{Past, Tracker, fragment};

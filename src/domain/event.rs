@@ -148,7 +148,13 @@ pub enum Change {
 impl Change {
     /// Whether the team may see this change, and every later one, whatever came before it.
     pub fn begins_sharing(&self) -> bool {
-        matches!(self, Self::Created(snapshot) | Self::Approved(snapshot) | Self::Shared(snapshot) if Content::from_fields(&snapshot.fields).is_some_and(|content| content.is_for_sharing()))
+        match self {
+            Self::Created(snapshot) | Self::Approved(snapshot) | Self::Shared(snapshot) => {
+                Content::from_fields(&snapshot.fields)
+                    .is_some_and(|content| content.is_for_sharing())
+            }
+            _ => false,
+        }
     }
 
     /// The fields that it sets.

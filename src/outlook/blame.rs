@@ -1,23 +1,18 @@
 //! Finding commits: the one that ended something, and the one that was current at a time.
 
-use super::Assessor;
-use crate::code::Lineage;
+use super::assessment::Cause;
+use super::assessor::{Assessor, MAX_COMMITS};
+
+use super::fate::{Fate, Sought};
+use super::index::is_handwritten;
+use super::terms::Terms;
+use crate::code::{Entry, SourceFile, fragment};
+use crate::domain::citation::Pin;
 use crate::domain::outlook::Sign;
 use crate::domain::time::Timestamp;
-
-/// How far back history is followed.
-const MAX_COMMITS: usize = 20_000;
+use crate::domain::vocabulary::SignKind;
 
 impl Assessor<'_> {
-    fn lineage(&self) -> &Lineage {
-        let tree = &self.tracker.tree;
-        self.lineage.get_or_init(|| {
-            tree.commit()
-                .and_then(|tip| tree.checkout.ask_git(|git| git.lineage(tip, None, MAX_COMMITS)))
-                .unwrap_or_default()
-        })
-    }
-
     /// The last commit before that time. A shallow clone has none.
     pub fn commit_before(&self, time: Timestamp) -> Option<&str> {
         self.lineage()
@@ -26,8 +21,84 @@ impl Assessor<'_> {
             .map(|commit| commit.id.as_str())
     }
 
+    /// Gives the sign the commit that did it. Those that are `known` spare the search.
+    pub(super) fn find_commit(
+        &self,
+        sign: &mut Sign,
+        cause: &Cause,
+        terms: &Terms,
+        known: &[Sign],
+    ) {
+        let is_same = |old: &&Sign| (&old.text, &old.path) == (&sign.text, &sign.path);
+        if let Some(old) = known.iter().find(is_same).filter(|old| old.commit.is_some()) {
+            (sign.commit, sign.subject) = (old.commit.clone(), old.subject.clone());
+            return;
+        }
+        let kind = sign.kind;
+        match cause {
+            Cause::Ground(ground) => {
+                let sought = Sought::new(ground, terms);
+                let is_milder = |earlier: Sign| {
+                    earlier.kind > kind && !matches!(kind, SignKind::Renamed | SignKind::NameGone)
+                };
+                self.blame_in_file(sign, ground.commit.as_deref(), &ground.path, &|file| {
+                    match sought.fate_in(file) {
+                        Fate::Gone => false,
+                        fate => sought.sign_in(&fate, file).is_none_or(is_milder),
+                    }
+                });
+            }
+            Cause::Order(early, late) => {
+                let [one, other] = [early, late].map(|ground| Sought::new(ground, terms));
+                self.blame_in_file(sign, early.commit.as_deref(), &early.path, &|file| {
+                    one.fate_in(file).line() < other.fate_in(file).line()
+                });
+            }
+            Cause::Citation(pin) if pin.lines.is_none() || kind == SignKind::Renamed => {
+                self.blame(sign, pin.commit.as_deref(), &|commit| {
+                    let entry = self.tracker.tree.look_at(commit, &pin.path);
+                    matches!(entry, Entry::Text(_) | Entry::Folder | Entry::Opaque(_))
+                });
+            }
+            Cause::Citation(pin) => self.blame_for_cited_lines(sign, pin),
+        }
+    }
+
+    /// The commit that added the sign's line, if that is new, or else the one that changed the cited lines.
+    fn blame_for_cited_lines(&self, sign: &mut Sign, pin: &Pin) {
+        let file = sign.path.as_ref().and_then(|path| self.tracker.tree.file(path));
+        let line =
+            file.as_ref().zip(sign.line).map(|(file, line)| file.line(line as usize - 1).trim());
+        let added = line.filter(|line| {
+            sign.kind != SignKind::Deleted && pin.text.iter().all(|own| own.trim() != *line)
+        });
+        let old = fragment(pin);
+        self.blame_in_file(sign, pin.commit.as_deref(), &pin.path, &|file| match added {
+            Some(line) => !file.text.contains(line),
+            None => {
+                file.essence().find(old.essence().on(&(1..1 + pin.text.len()))).next().is_some()
+            }
+        });
+    }
+
+    /// As `blame`, for what holds of a file under its old name or its new one.
+    fn blame_in_file(
+        &self,
+        sign: &mut Sign,
+        since: Option<&str>,
+        old_path: &str,
+        holds: &dyn Fn(&SourceFile) -> bool,
+    ) {
+        let new_path = sign.path.clone().filter(|path| path != old_path);
+        self.blame(sign, since, &|commit| {
+            let paths = [old_path].into_iter().chain(new_path.as_deref());
+            let mut files = paths.filter_map(|path| self.file_at(commit, path));
+            files.any(|file| is_handwritten(&file.text) && holds(&file))
+        });
+    }
+
     /// Names the commit after which `holds` is false, if there is one. It was true at `since`.
-    pub(super) fn blame(&self, sign: &mut Sign, since: Option<&str>, holds: &dyn Fn(&str) -> bool) {
+    fn blame(&self, sign: &mut Sign, since: Option<&str>, holds: &dyn Fn(&str) -> bool) {
         let lineage = self.lineage();
         let oldest = lineage
             .iter()

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
+use super::assessor::Assessor;
 use super::index::is_handwritten;
 use super::keys::{has_name, is_in_name};
+use super::knob;
 use super::setting::{code_on, conditions, headers, neighbours};
 use super::terms::Terms;
-use super::{Assessor, fragment, knob, quoted, sign_at};
-use crate::code::{Line, SourceFile, indentation};
+use super::wording::{quoted, sign_at};
+use crate::code::{Line, Piece, SourceFile, fragment, indentation};
 use crate::domain::citation::{CONTEXT_LINES, Pin, Verdict};
 use crate::domain::outlook::Sign;
 use crate::domain::vocabulary::Outlook::{Doubtful, Outdated};
@@ -97,7 +99,7 @@ impl Assessor<'_> {
 
 /// Whether the lines differ, but only as a formatter, a comment or a type annotation makes them.
 /// If they read the same and the tracker still objects, it is to where they stand or how they are indented.
-pub fn is_only_restyled(pin: &Pin, file: &SourceFile, lines: &Range<usize>) -> bool {
+fn is_only_restyled(pin: &Pin, file: &SourceFile, lines: &Range<usize>) -> bool {
     let (old, own) = (fragment(pin), 1..1 + pin.text.len());
     let pieces = old.essence().on(&own);
     let spelling = |file: &SourceFile, lines: &Range<usize>| {
@@ -108,8 +110,8 @@ pub fn is_only_restyled(pin: &Pin, file: &SourceFile, lines: &Range<usize>) -> b
             && lines.start < place.end
             && file.essence().on(lines).len() <= pieces.len()
     };
-    let depths = |file: &SourceFile, pieces: &[crate::code::Piece]| {
-        let depth = |piece: &crate::code::Piece| indentation(file.line(piece.token.line));
+    let depths = |file: &SourceFile, pieces: &[Piece]| {
+        let depth = |piece: &Piece| indentation(file.line(piece.token.line));
         let starts =
             Vec::from_iter(pieces.iter().filter(|piece| piece.token.begins_statement).map(depth));
         Vec::from_iter(starts.windows(2).map(|pair| pair[0].cmp(&pair[1])))

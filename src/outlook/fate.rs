@@ -13,6 +13,9 @@ use crate::domain::secrets;
 /// How many of the likest lines have their neighbours compared.
 const SHORTLIST: usize = 8;
 
+/// A line with more than this share of a ground's neighbours stands where the ground stood.
+const SAME_COMPANY: f32 = 0.7;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fate {
     /// The same code is on these lines.
@@ -68,10 +71,19 @@ impl<'a> Sought<'a> {
         let has_all_twins = places.len() > self.ground.twins as usize;
         if is_settings && self.ground.symbol.is_some() || !has_all_twins {
             // The same words under another key, or in another function, are about something else.
-            places.retain(|lines| match self.ground.symbol {
-                Some(_) => self.is_in_own_symbol(file, lines.start) || !is_settings && self.company(file, lines.start) > 0.7,
-                None => self.ground.setting.is_none() || self.company(file, lines.start) > 0.7,
-            } || has_all_twins && self.ground.twins == 0 && !self.has_own_symbol(file));
+            let has_only_moved =
+                has_all_twins && self.ground.twins == 0 && !self.has_own_symbol(file);
+            places.retain(|lines| {
+                let has_its_company = || self.company(file, lines.start) > SAME_COMPANY;
+                has_only_moved
+                    || match self.ground.symbol {
+                        Some(_) => {
+                            self.is_in_own_symbol(file, lines.start)
+                                || !is_settings && has_its_company()
+                        }
+                        None => self.ground.setting.is_none() || has_its_company(),
+                    }
+            });
         }
         if places.len() > 1 {
             places.sort_by_key(|lines| {

@@ -4,11 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::assessor::Assessor;
+
 use super::index::{Files, is_handwritten};
+use super::keys::parts;
+use super::knob;
 use super::setting::{code_on, headers, setting_of};
-use super::terms::{Kind, Set, Terms};
-use super::{Assessor, MAX_STATEMENT_BYTES, knob};
-use crate::code::SourceFile;
+use super::terms::{Kind, MAX_STATEMENT_BYTES, Set, Term, Terms};
+use crate::code::{Class, SourceFile, fragment};
 use crate::domain::citation::Pin;
 use crate::domain::outlook::{GroundLine, Grounds, MAX_GROUNDS};
 use crate::domain::secrets;
@@ -121,10 +124,8 @@ impl Assessor<'_> {
 
     fn files_when(&self, written: &Written) -> Option<Files<'_>> {
         match written {
-            Written::Now if !self.tracked().is_empty() => {
-                Some(self.index.at(&self.tracker.tree, None))
-            }
-            Written::At(commit) => Some(self.index.at(&self.tracker.tree, Some(commit))),
+            Written::Now if !self.tracked().is_empty() => Some(self.files(None)),
+            Written::At(commit) => Some(self.files(Some(commit))),
             _ => None,
         }
     }
@@ -152,7 +153,7 @@ impl Assessor<'_> {
             }
             (None, Some(lines)) => {
                 let shift = lines.indices().start as isize - 1;
-                Some((source(Arc::new(super::fragment(pin)), Some(shift)), 1..1 + pin.text.len()))
+                Some((source(Arc::new(fragment(pin)), Some(shift)), 1..1 + pin.text.len()))
             }
             (None, None) => None,
         }
@@ -231,9 +232,7 @@ impl Search<'_> {
         let mut candidates = self.candidates(&source, lines.clone());
         if pin.lines.is_none() {
             candidates.retain(|each| self.is_telling(each));
-            let is_named = |term: &super::terms::Term| {
-                pin.path.contains(&term.text) && term.kind == Kind::Name
-            };
+            let is_named = |term: &Term| pin.path.contains(&term.text) && term.kind == Kind::Name;
             self.covered |= self.terms.such_that(is_named);
             return self.take_best(candidates, LINES_PER_CITATION, knob("FILE_LEAST", 2.0));
         }
@@ -250,9 +249,7 @@ impl Search<'_> {
                 let mut first =
                     file.tokens(&(line..line + 1)).iter().take(4).map(|token| file.spelling(token));
                 first.any(|name| {
-                    name.len() > 5
-                        && super::keys::parts(name).nth(1).is_some()
-                        && used.contains(name)
+                    name.len() > 5 && parts(name).nth(1).is_some() && used.contains(name)
                 })
             };
             let mut elsewhere = self.candidates(&source, 0..file.line_count());
@@ -362,8 +359,7 @@ impl Candidate {
             file.lexed().bracket_at(&file.text, self.line),
             file.lexed().region_at(self.line).map(String::from),
         ];
-        let code =
-            file.tokens(&lines).iter().rfind(|token| token.class != crate::code::Class::Comment);
+        let code = file.tokens(&lines).iter().rfind(|token| token.class != Class::Comment);
         let comments = code
             .map_or(0, |last| file.text[last.bytes.end..].split('\n').next().map_or(0, str::len));
         let (whole, masked) = (file.line(self.line), file.masked().line(self.line));

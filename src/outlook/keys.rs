@@ -43,6 +43,11 @@ pub fn number_key(digits: &str) -> Key {
     key(2, plain.strip_suffix(".0").unwrap_or(&plain).as_bytes())
 }
 
+/// `c` of `a.b.c` or `a::c`.
+pub fn last_part(name: &str) -> &str {
+    name.rsplit(['.', ':']).next().unwrap_or(name)
+}
+
 /// The letters and the digits of `parseHTTP2_frame`: parse, HTTP, 2 and frame.
 pub fn parts(name: &str) -> impl Iterator<Item = &str> {
     let (bytes, mut start) = (name.as_bytes(), 0);

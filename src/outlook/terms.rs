@@ -5,6 +5,9 @@ use super::keys::{
 };
 use crate::domain::mention::without_examples;
 
+/// A longer statement is not read for what it states.
+pub const MAX_STATEMENT_BYTES: usize = 64 << 10;
+
 /// A longer statement is a document. Its words could be found anywhere, so only its names count.
 const MAX_PLAIN_BYTES: usize = 1200;
 

@@ -49,6 +49,12 @@ impl Writer<'_> {
         self.compact_text_index()
     }
 
+    /// Applies what an older version kept without knowing its kind.
+    pub(super) fn apply_newly_known(&self) -> Result<()> {
+        let sql = "SELECT DISTINCT memory_id FROM unapplied_events WHERE reason = 'unknown'";
+        self.column(sql, [])?.iter().try_for_each(|memory| self.derive(memory))
+    }
+
     fn derive(&self, memory: &MemoryId) -> Result<()> {
         let history = self.history(memory)?;
         if history.is_forgotten() {
@@ -125,7 +131,7 @@ impl Writer<'_> {
             ":private": content.private,
             ":exempt": content.exempt,
             ":max_age_days": content.max_age_days,
-        ":doubted": content.needs_revalidation == Some(true),
+            ":doubted": content.needs_revalidation == Some(true),
             ":created_at": record.created_at,
             ":updated_at": record.updated_at,
             ":validated_at": record.validated_at(),
@@ -167,7 +173,7 @@ impl Writer<'_> {
                     ":commit": pin.commit,
                     ":file_digest": pin.file_digest,
                     ":snippet": pin.shown_text(),
-                ":landmark": pin.landmark(),
+                    ":landmark": pin.landmark(),
                 },
             )?;
         }

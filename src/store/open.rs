@@ -11,7 +11,7 @@ use rusqlite::backup::Backup;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
-use super::{BUSY_TIMEOUT, Store, damaged, naming_file};
+use super::{BUSY_TIMEOUT, Reader, Store, Writer, damaged, naming_file};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::lock::hold_lock;
 
@@ -260,11 +260,14 @@ fn switch_to_wal(connection: &Connection) -> Result<()> {
 fn migrate(connection: &mut Connection, migrations: Runner) -> Result<()> {
     connection.set_transaction_behavior(TransactionBehavior::Immediate);
     // Ungrouped, a migration and its history row commit apart, and a kill can fall between them.
-    migrations.set_grouped(true).run(connection).map(drop).map_err(|cause| {
+    migrations.set_grouped(true).run(connection).map_err(|cause| {
         Error::new(ErrorKind::Database, format!("cannot migrate: {cause}"))
             .with_hint("the store was left as it was; check the disk's space and permissions")
             .caused_by(cause)
-    })
+    })?;
+    let transaction = connection.transaction()?;
+    Writer(Reader(&transaction)).apply_newly_known()?;
+    Ok(transaction.commit()?)
 }
 
 #[cfg(test)]

@@ -5,13 +5,13 @@ use serde_json::{Value, json};
 use crate::sandbox::Sandbox;
 use crate::tracking::{AUTH, with_cited_buffer};
 
-fn event(repo: &Sandbox, name: &str, tool: &str, file: &str) -> Value {
+pub fn event(repo: &Sandbox, name: &str, tool: &str, file: &str) -> Value {
     json!({ "session_id": "s", "cwd": repo.dir, "hook_event_name": name, "tool_name": tool, "tool_input": { "file_path": repo.dir.join(file) } })
 }
 
 /// The text that Claude Code is given. The hook runs outside the checkout.
 #[track_caller]
-fn told(repo: &Sandbox, event: &Value) -> String {
+pub fn told(repo: &Sandbox, event: &Value) -> String {
     let run = repo.cd("..").pipe(&["hook", "claude"], event.to_string()).exits(0);
     assert_eq!(run.stderr, "");
     if run.stdout.is_empty() {
@@ -26,7 +26,7 @@ fn told(repo: &Sandbox, event: &Value) -> String {
     text
 }
 
-fn entries(text: &str) -> Vec<Value> {
+pub fn entries(text: &str) -> Vec<Value> {
     text.lines()
         .filter(|line| line.starts_with('{'))
         .map(|line| serde_json::from_str(line).unwrap())

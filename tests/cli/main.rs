@@ -31,6 +31,8 @@ mod memories;
 mod model;
 mod model_choice;
 mod node;
+mod outlook;
+mod outlook_shown;
 mod promote;
 mod prose;
 mod sandbox;

@@ -12,10 +12,17 @@ const EDITED_HEADER: f32 = 0.5;
 /// Further away than this many lines, a line like the old header is some other block's.
 const HEADER_REACH: usize = 60;
 
+/// A line that reopens what the pin's text began inside, then the text, then what followed it.
+pub fn fragment(pin: &Pin) -> SourceFile {
+    let opening = [&pin.open_bracket, &pin.open_quote]
+        .map(|mark| mark.as_deref().unwrap_or_default().replace('\n', ""));
+    let text = [&[opening.join(" ")][..], &pin.text, &pin.after].concat().join("\n") + "\n";
+    SourceFile::new(&pin.path, text)
+}
+
 /// A pin's text, read as it was read in its file.
 pub struct Pinned<'a> {
     pub pin: &'a Pin,
-    /// A line that reopens what the text began inside, then the text, then what followed it.
     pub fragment: SourceFile,
     /// The text's lines in the fragment.
     pub lines: Range<usize>,
@@ -24,16 +31,8 @@ pub struct Pinned<'a> {
 
 impl<'a> Pinned<'a> {
     pub fn new(pin: &'a Pin) -> Self {
-        let opening = [&pin.open_bracket, &pin.open_quote]
-            .map(|mark| mark.as_deref().unwrap_or_default().replace('\n', ""));
-        let text = [&[opening.join(" ")][..], &pin.text, &pin.after].concat().join("\n") + "\n";
         let is_masked = pin.text.iter().any(|line| secrets::is_masked(line));
-        Self {
-            pin,
-            fragment: SourceFile::new(&pin.path, text),
-            lines: 1..1 + pin.text.len(),
-            is_masked,
-        }
+        Self { pin, fragment: fragment(pin), lines: 1..1 + pin.text.len(), is_masked }
     }
 
     /// The file as this pin must be compared with it.
@@ -146,7 +145,10 @@ impl<'a> Pinned<'a> {
         let depth = |file: &SourceFile, lines| {
             file.tokens(lines).first().map(|token| indentation(file.line(token.line)))
         };
-        let is_alike = || matches!(&Line::all([old, new])[..], [old, new] if old.likeness(new) >= EDITED_HEADER);
+        let is_alike = || match &Line::all([old, new])[..] {
+            [old, new] => old.likeness(new) >= EDITED_HEADER,
+            _ => false,
+        };
         let stood_nearby =
             self.pin.before.iter().chain(&self.pin.after).any(|line| line.trim() == new);
         let nearby = lines.start.saturating_sub(HEADER_REACH)..lines.end + HEADER_REACH;

@@ -20,6 +20,7 @@ use super::checkout::{Checkout, Entry};
 use super::git::error::GitError;
 use crate::domain::citation::{Lead, Pin, Verdict, landmark};
 use crate::domain::vocabulary::CitationState;
+pub use exact::fragment;
 pub use past::Past;
 
 /// One look at a checkout. It keeps what it reads, so make a new one for each request.

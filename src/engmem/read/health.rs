@@ -18,6 +18,9 @@ use crate::domain::vocabulary::{HealthStatus, Outlook};
 use crate::engmem::Engmem;
 use crate::outlook::Assessor;
 
+const UNREAD_BASE: &str =
+    "the base could not be read, so all that is stale counts as broken by this change";
+
 /// What a check of one memory found.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -212,11 +215,13 @@ impl Engmem {
                 if let Some(base) = base.as_ref().filter(|_| entry.status == HealthStatus::Stale) {
                     base.keep_newly_broken(inspector, &mut entry)?;
                 }
-                if let Some(base) = base.as_ref().filter(|_| !entry.signs.is_empty()) { base.keep_new_signs(inspector, &mut entry)?; }
-let gravest = entry.gravest_sign();
-summary.outdated += usize::from(gravest == Some(Outlook::Outdated));
-summary.doubtful += usize::from(gravest == Some(Outlook::Doubtful));
-let is_old_news = base.is_some() && entry.stale_citations.is_empty();
+                if let Some(base) = base.as_ref().filter(|_| !entry.signs.is_empty()) {
+                    base.keep_new_signs(inspector, &mut entry)?;
+                }
+                let gravest = entry.gravest_sign();
+                summary.outdated += usize::from(gravest == Some(Outlook::Outdated));
+                summary.doubtful += usize::from(gravest == Some(Outlook::Doubtful));
+                let is_old_news = base.is_some() && entry.stale_citations.is_empty();
                 summary.total += 1;
                 summary.with_citations += usize::from(entry.total_citations > 0);
                 *match entry.status {
@@ -227,20 +232,32 @@ let is_old_news = base.is_some() && entry.stale_citations.is_empty();
                     HealthStatus::Healthy => &mut summary.healthy,
                     HealthStatus::Exempt => &mut summary.exempt,
                 } += 1;
-                entries
-                    .extend((!is_old_news || gravest.is_some() || entry.status == HealthStatus::Error).then_some(entry));
+                entries.extend(
+                    (!is_old_news || gravest.is_some() || entry.status == HealthStatus::Error)
+                        .then_some(entry),
+                );
                 Ok(())
             })?;
             inspector.observations.borrow_mut().checked_everything(now);
             entries.sort_by(|a, b| {
                 let by_count = b.stale_citations.len().cmp(&a.stale_citations.len());
-                a.status.cmp(&b.status).then(a.outlook.cmp(&b.outlook)).then(a.confidence.total_cmp(&b.confidence)).then(by_count)
+                a.status
+                    .cmp(&b.status)
+                    .then(a.outlook.cmp(&b.outlook))
+                    .then(a.confidence.total_cmp(&b.confidence))
+                    .then(by_count)
             });
             let orphans = check.include_graph.then(|| inspector.reader.orphans()).transpose()?;
-            let unread_base = base.as_ref().and_then(|base| base.assessor.tracker.gap()).map(|why| {
-                format!("the base could not be read, so all that is stale counts as broken by this change: {why}")
-            });
-            Ok(Health { warnings: unread_base.into_iter().chain(inspector.tracker.checkout().git_warning()).collect(), checked_at: now,
+            let unread_base = base
+                .as_ref()
+                .and_then(|base| base.assessor.tracker.gap())
+                .map(|why| format!("{UNREAD_BASE}: {why}"));
+            Ok(Health {
+                warnings: unread_base
+                    .into_iter()
+                    .chain(inspector.tracker.checkout().git_warning())
+                    .collect(),
+                checked_at: now,
                 since: base.map(|base| base.commit),
                 summary,
                 entries,

@@ -59,7 +59,13 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     let mut collection = args.dir.open(engmem, None, out)?;
     let (health, in_place) = (collection.health(&check, *now)?, collection.in_place());
     if out.json && args.summary {
-        out.result(&json!({ "checked_at": health.checked_at, "since": health.since, "summary": health.summary, "warnings": health.warnings }), |_, _| {});
+        let brief = json!({
+            "checked_at": health.checked_at,
+            "since": health.since,
+            "summary": health.summary,
+            "warnings": health.warnings,
+        });
+        out.result(&brief, |_, _| {});
     } else {
         out.result(&health, |out, health| {
             match if args.markdown { Format::Markdown } else { args.format } {

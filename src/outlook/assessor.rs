@@ -1,0 +1,76 @@
+//! One look at a checkout, and what it has read so far.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use super::index::{Files, Index};
+use crate::code::{Lineage, SourceFile, Tracker};
+
+/// How many files of other commits are kept at once.
+const MAX_OLD_FILES: usize = 200;
+
+/// How far back history is followed.
+pub const MAX_COMMITS: usize = 20_000;
+
+type OldFiles = HashMap<(String, String), Option<Arc<SourceFile>>>;
+
+/// One look at a checkout, for grounds and signs as well as for citations.
+pub struct Assessor<'a> {
+    pub tracker: Tracker<'a>,
+    index: Index,
+    tracked: OnceLock<HashSet<String>>,
+    old_files: Mutex<OldFiles>,
+    lineage: OnceLock<Lineage>,
+}
+
+impl<'a> Assessor<'a> {
+    pub fn new(tracker: Tracker<'a>) -> Self {
+        Self {
+            tracker,
+            index: Index::default(),
+            tracked: OnceLock::new(),
+            old_files: Mutex::default(),
+            lineage: OnceLock::new(),
+        }
+    }
+
+    pub(super) fn tracked(&self) -> &HashSet<String> {
+        self.tracked.get_or_init(|| {
+            self.tracker
+                .checkout()
+                .ask_git(|git| git.tracked_files())
+                .into_iter()
+                .flatten()
+                .collect()
+        })
+    }
+
+    pub(super) fn file_at(&self, commit: &str, path: &str) -> Option<Arc<SourceFile>> {
+        let (kept, key) = (
+            || self.old_files.lock().unwrap_or_else(PoisonError::into_inner),
+            (commit.to_owned(), path.to_owned()),
+        );
+        if let Some(file) = kept().get(&key) {
+            return file.clone();
+        }
+        let (file, mut kept) = (self.tracker.tree.look_at(commit, path).file().cloned(), kept());
+        if kept.len() >= MAX_OLD_FILES {
+            kept.clear();
+        }
+        kept.entry(key).or_insert(file).clone()
+    }
+
+    /// The index of a commit's files, or without one, of the tree's own.
+    pub(super) fn files(&self, commit: Option<&str>) -> Files<'_> {
+        self.index.at(&self.tracker.tree, commit)
+    }
+
+    pub(super) fn lineage(&self) -> &Lineage {
+        let tree = &self.tracker.tree;
+        self.lineage.get_or_init(|| {
+            tree.commit()
+                .and_then(|tip| tree.checkout.ask_git(|git| git.lineage(tip, None, MAX_COMMITS)))
+                .unwrap_or_default()
+        })
+    }
+}
