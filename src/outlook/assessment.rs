@@ -155,7 +155,10 @@ impl Assessor<'_> {
             }
             // Grounds that have gone with their code no longer speak for it.
             let is_lost = cited.verdict.state == CitationState::Missing && told == count;
-            let sign = self.judge_citation(cited, case.statement, terms, count > 0 && !is_lost);
+            // A name in the statement is often cited a second time, within code that has its grounds.
+            let is_spoken_for = count > 0 && !is_lost
+                || cited.pin.mention.is_some() && cited.verdict.state != CitationState::Missing && grounds.iter().any(|ground| ground.path == cited.pin.path);
+            let sign = self.judge_citation(cited, case.statement, terms, is_spoken_for);
             found.extend(
                 sign.filter(|sign| told == 0 || sign.outlook == Outlook::Outdated)
                     .map(|sign| (sign, Cause::Citation(cited.pin))),

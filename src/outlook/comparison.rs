@@ -169,7 +169,7 @@ impl Sought<'_> {
         let sign = |kind, outlook, text| Some(sign_at(kind, outlook, file, line, text));
         let (old_code, new_code) = (self.ground.text.trim(), code_on(file.masked(), line));
         let differs = |old: &str, new: &str| {
-            format!("{} is now {new}, not {old}", edit.subject().unwrap_or("the value"))
+            format!("{} is now {new}, not {old}", edit.subject(old).unwrap_or("the value"))
         };
         let old_number = numbers(old_code)
             .find(|(_, number)| terms.found_in(number) & lost & terms.of_kind(Kind::Number) != 0);
@@ -220,7 +220,9 @@ impl Sought<'_> {
             );
         }
         let changes_logic = edit.removed.iter().chain(&edit.added).any(Word::is_logic);
-        let is_doubtful = terms.weight(lost) >= knob("LOST", 1.0)
+        let in_symbol = file.symbol_around(&(line..line + 1)).filter(|symbol| symbol.lines.len() <= knob("SYM", 0.0) as usize).map_or(0, |symbol| symbol.lines.clone().fold(0, |set, line| set | terms.found_in(code_on(file, line))));
+        let lost = lost & !(in_symbol & terms.of_kind(Kind::Word));
+        let is_doubtful = terms.weight(lost) >= knob("LOST", 1.0).max(knob("SHARE", 0.0) * terms.weight(self.had))
             || changes_logic
                 && edit.removed.len() + edit.added.len() <= knob("LOGIC", 2.0) as usize;
         is_doubtful.then(|| {

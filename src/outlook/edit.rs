@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::keys::is_in_name;
+use super::keys::{has_name, is_in_name};
 use crate::code::{Class, Piece, SourceFile};
 
 /// Words and marks that decide what code does, whatever it is called.
@@ -10,6 +10,9 @@ const LOGIC: [&str; 20] = [
     "true", "false", "True", "False", "nil", "null", "None", "not", "and", "or", "!", "&&", "||",
     "==", "!=", "===", "!==", "<=", ">=", "??",
 ];
+
+/// How many lines one statement is taken to run over.
+const MAX_CONTINUATION: usize = 30;
 
 pub struct Word<'a> {
     pub text: &'a str,
@@ -42,8 +45,10 @@ impl Word<'_> {
 pub struct Edit<'a> {
     pub removed: Vec<Word<'a>>,
     pub added: Vec<Word<'a>>,
-    /// The words that both begin with.
-    pub lead: Vec<Word<'a>>,
+    /// All the words of the old code.
+    old: Vec<Word<'a>>,
+    /// How many of them the new code begins with too.
+    common: usize,
 }
 
 impl<'a> Edit<'a> {
@@ -70,26 +75,22 @@ impl<'a> Edit<'a> {
             };
             own.iter().filter(is_own).map(|piece| word(file, piece)).collect()
         };
-        let lead = before
-            .iter()
-            .zip(after)
-            .take_while(|(one, other)| one.key == other.key)
-            .map(|(piece, _)| word(old.0, piece));
         Self {
             removed: only(old.0, before, after),
             added: only(new.0, after, before),
-            lead: lead.collect(),
+            old: before.iter().map(|piece| word(old.0, piece)).collect(),
+            common: before.iter().zip(after).take_while(|(one, other)| one.key == other.key).count(),
         }
     }
 
-    /// What the changed value is assigned to.
-    pub fn subject(&self) -> Option<&str> {
-        let assigns = self
-            .lead
+    /// What this value of the old code is assigned to.
+    pub fn subject(&self, value: &str) -> Option<&str> {
+        let later = self.old[self.common..].iter().position(|word| has_name(word.text, value));
+        let lead = &self.old[..self.common + later.unwrap_or(0)];
+        let assigns = lead
             .iter()
             .rposition(|word| matches!(word.text, "=" | ":" | ":=" | "=>" | "??" | "||"));
-        self.lead[..assigns.unwrap_or(self.lead.len())]
-            .iter()
+        lead[..assigns.unwrap_or(lead.len())].iter()
             .rfind(|word| word.bare().contains(char::is_alphabetic))
             .map(Word::bare)
     }
@@ -106,5 +107,5 @@ pub fn with_its_rest(file: &SourceFile, line: usize) -> Range<usize> {
         depth += steps.map(|token| token.bracket_step(&file.text)).sum::<i32>();
         depth <= 0
     };
-    line..(line..line + 12).find(closes).unwrap_or(line) + 1
+    line..(line..line + MAX_CONTINUATION).find(closes).unwrap_or(line) + 1
 }

@@ -20,8 +20,9 @@ const MAX_BYTES: usize = 128 << 20;
 pub const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_MEAN_LINE_BYTES: usize = 300;
 
-const NOT_THE_PROJECTS: [&str; 6] =
-    [".engmem", "node_modules", "vendor", "third_party", "dist", "__snapshots__"];
+/// Folders of what was brought in or generated, and of forms that are prose in all but name.
+const NOT_CODE: [&str; 7] =
+    [".engmem", "node_modules", "vendor", "third_party", "dist", "__snapshots__", "ISSUE_TEMPLATE"];
 const GENERATED: [&str; 12] = [
     ".lock",
     "lock.json",
@@ -63,7 +64,7 @@ fn is_evidence(path: &str) -> bool {
             .iter()
             .any(|start| name.starts_with(start))
         && !GENERATED.iter().any(|ending| name.ends_with(ending))
-        && !path.split('/').any(|folder| NOT_THE_PROJECTS.contains(&folder))
+        && !path.split('/').any(|folder| NOT_CODE.contains(&folder))
 }
 
 /// Whether it only tries or shows the code. Workflows are often named after the tests that they run.

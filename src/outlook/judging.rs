@@ -126,7 +126,7 @@ impl Assessor<'_> {
             let found = lines.fold(0, |set, line| set | terms.found_in(code_on(file, line)));
             sought.had & !(found & rare) == 0
         };
-        if own.is_some_and(is_kept) && knob("KEPT", 1.0) > 0.0 {
+        if own.is_some_and(is_kept) && knob("KEPT", 1.0) > 0.0 || terms.weight(sought.had) < knob("GONE", 0.0) {
             return None;
         }
         Some(sign(SignKind::Deleted, Doubtful, format!("{} is gone", quoted(&ground.text))))

@@ -145,12 +145,16 @@ impl Terms {
             {
                 if is_compound(name) {
                     self.add(name, Kind::Name, keys_of_name(name), 3.0);
+                    // Prose writes `FastAPI` and `GitHub` where code has them in any case.
+                    if !is_quoted && name.starts_with(char::is_uppercase) && !name.contains('_') && super::knob("PROPER",1.0)>0.0 {
+                        self.add_word(&name.to_lowercase(), false);
+                    }
                 } else if let Some(count) =
                     NUMBER_WORDS.iter().position(|each| each.eq_ignore_ascii_case(name))
                 {
                     self.add_number(name, &(count + 2).to_string(), next, 1.0);
                 } else if parts(name).all(|part| part.len() > 1) || name.len() > 2 {
-                    self.add_word(name, if is_quoted { 1.5 } else { 1.0 });
+                    self.add_word(name, is_quoted);
                 }
             }
             for (at, number) in
@@ -169,9 +173,12 @@ impl Terms {
         }
     }
 
-    fn add_word(&mut self, word: &str, weight: f32) {
-        if !FILLER.split(' ').any(|filler| filler.eq_ignore_ascii_case(word)) && !word.is_empty() {
-            self.add(word, Kind::Word, vec![word_key(word)], weight);
+    fn add_word(&mut self, word: &str, is_quoted: bool) {
+        // `GET` and `before` in backticks are meant as code.
+        let is_marked = (is_quoted || !word.contains(char::is_lowercase)) && super::knob("MARKED",1.0)>0.0;
+        let is_filler = FILLER.split(' ').any(|filler| filler.eq_ignore_ascii_case(word));
+        if !word.is_empty() && (is_marked || !is_filler) {
+            self.add(word, Kind::Word, vec![word_key(word)], if is_quoted { 1.5 } else { 1.0 });
         }
     }
 
