@@ -4,14 +4,16 @@ use super::assessor::Assessor;
 use super::cited::Cited;
 use super::fate::{Fate, Sought};
 use super::judging::Judgement;
-use super::terms::{MAX_STATEMENT_BYTES, Terms};
+use super::terms::{MAX_STATEMENT_BYTES, Set, Terms};
 use super::wording::quoted;
-
 use crate::domain::citation::Pin;
 use crate::domain::outlook::{Assessment, GroundLine, Grounds, Sign};
 use crate::domain::vocabulary::{CitationState, Outlook, SignKind};
 
 const MAX_SIGNS: usize = 5;
+
+/// How much of a statement that cites nothing one line must have, to bear it out alone.
+const LEAST_SHARE_OF_ONE_LINE: f32 = 0.5;
 
 /// A statement to judge.
 pub struct Case<'a> {
@@ -45,12 +47,8 @@ impl Assessor<'_> {
             cited.verdict.state == CitationState::Intact
                 && (cited.pin.lines.is_none() || cited.verdict.file_digest == cited.pin.file_digest)
         };
-        let has_lines =
-            !newest.is_empty() || case.citations.iter().any(|cited| cited.pin.lines.is_some());
-        let mut assessment = match has_lines {
-            true => Assessment::default(),
-            false => Assessment::unknown("no line of the code was found to bear it out"),
-        };
+        let mut assessment =
+            why_unfounded(case, newest).map_or_else(Assessment::default, Assessment::unknown);
         if case.citations.iter().all(is_untouched)
             && (self.is_intact(newest)
                 || older.iter().any(|set| !set.is_empty() && self.is_intact(set)))
@@ -155,9 +153,15 @@ impl Assessor<'_> {
             }
             // Grounds that have gone with their code no longer speak for it.
             let is_lost = cited.verdict.state == CitationState::Missing && told == count;
-            // A name in the statement is often cited a second time, within code that has its grounds.
-            let is_spoken_for = count > 0 && !is_lost
-                || cited.pin.mention.is_some() && cited.verdict.state != CitationState::Missing && grounds.iter().any(|ground| ground.path == cited.pin.path);
+            // Citations overlap, and a line is taken for the first one that has it.
+            let is_within = |ground: &GroundLine| {
+                ground.path == cited.pin.path
+                    && cited
+                        .pin
+                        .lines
+                        .is_some_and(|lines| (lines.first..=lines.last).contains(&ground.line))
+            };
+            let is_spoken_for = !is_lost && (count > 0 || grounds.iter().any(is_within));
             let sign = self.judge_citation(cited, case.statement, terms, is_spoken_for);
             found.extend(
                 sign.filter(|sign| told == 0 || sign.outlook == Outlook::Outdated)
@@ -165,6 +169,24 @@ impl Assessor<'_> {
             );
         }
         (found, unreadable)
+    }
+}
+
+/// Why the lack of signs would say nothing about the statement.
+fn why_unfounded(case: &Case, grounds: &[GroundLine]) -> Option<&'static str> {
+    let is_slight = |ground: &GroundLine| {
+        let terms = Terms::of(case.statement);
+        let borne_out = terms.such_that(|term| ground.states.contains(&term.text));
+        terms.weight(borne_out) < LEAST_SHARE_OF_ONE_LINE * terms.weight(Set::MAX)
+    };
+    match grounds {
+        _ if case.citations.iter().any(|cited| cited.pin.lines.is_some()) => None,
+        [] => Some("no line of the code was found to bear it out"),
+        // In a whole repository, some line has a few of any statement's words.
+        [only] if case.citations.is_empty() && is_slight(only) => {
+            Some("too little of it was found in the code")
+        }
+        _ => None,
     }
 }
 

@@ -2,7 +2,6 @@
 
 use super::assessment::Cause;
 use super::assessor::{Assessor, MAX_COMMITS};
-
 use super::fate::{Fate, Sought};
 use super::index::is_handwritten;
 use super::terms::Terms;

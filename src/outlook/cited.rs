@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::assessor::Assessor;
+use super::comparison::NEARBY;
 use super::index::is_handwritten;
 use super::keys::{has_name, is_in_name};
-use super::knob;
 use super::setting::{code_on, conditions, headers, neighbours};
 use super::terms::Terms;
 use super::wording::{quoted, sign_at};
@@ -17,6 +17,12 @@ use crate::domain::vocabulary::{CitationState, SignKind};
 
 /// Whoever cites so few lines means all of them.
 const FEW_LINES: usize = 3;
+
+/// The weight of terms that an added line must have. Those that no cited line had count twice.
+const LEAST_BEARING: f32 = 4.0;
+
+/// A line that is this like an old one was not added.
+const MERELY_EDITED: f32 = 0.6;
 
 /// After a line that begins so, what follows at its depth does not run.
 const ENDINGS: [&str; 6] = ["return", "exit", "raise", "throw", "__END__", "=begin"];
@@ -75,8 +81,7 @@ impl Assessor<'_> {
             .file(&verdict.path)
             .filter(|file| !file.has_digest(pin.file_digest.as_deref()))?;
         let lines = verdict.lines?.indices();
-        let is_meant_whole = !has_grounds
-            || pin.text.len() <= FEW_LINES && pin.mention.is_none() && knob("FEW", 1.0) > 0.0;
+        let is_meant_whole = !has_grounds || pin.text.len() <= FEW_LINES && pin.mention.is_none();
         match verdict.state.is_valid()
             || is_handwritten(&file.text) && is_only_restyled(pin, file.masked(), &lines)
         {
@@ -84,14 +89,9 @@ impl Assessor<'_> {
                 of_surroundings(pin, file.masked(), &lines)
             }
             true => None,
-            false if is_meant_whole => sign(
-                SignKind::Edited,
-                Doubtful,
-                format!(
-                    "the cited code has changed: {}",
-                    verdict.reason.as_deref().unwrap_or_default()
-                ),
-            ),
+            false if is_meant_whole => {
+                sign(SignKind::Edited, Doubtful, "the cited code has changed".into())
+            }
             false => of_additions(pin, file.masked(), &lines, terms),
         }
     }
@@ -203,8 +203,8 @@ fn of_surroundings(pin: &Pin, file: &SourceFile, lines: &Range<usize>) -> Option
 fn of_additions(pin: &Pin, file: &SourceFile, lines: &Range<usize>, terms: &Terms) -> Option<Sign> {
     let old =
         Line::all([&pin.before, &pin.text, &pin.after].into_iter().flatten().map(String::as_str));
-    let reach = knob("REACH", 3.0) as usize;
-    let lines = lines.start.saturating_sub(reach)..lines.end + reach;
+
+    let lines = lines.start.saturating_sub(NEARBY)..lines.end + NEARBY;
     let known = pin.text.iter().fold(0, |set, line| set | terms.found_in(line));
     let written = file
         .written_lines()
@@ -212,11 +212,10 @@ fn of_additions(pin: &Pin, file: &SourceFile, lines: &Range<usize>, terms: &Term
         .filter(|line| lines.contains(&line.number) && !terms.is_document);
     let bearing = |line: &Line| {
         let has = terms.found_in(code_on(file, line.number));
-        terms.weight(has) + knob("NEWS", 1.0) * terms.weight(has & !known)
+        terms.weight(has) + terms.weight(has & !known)
     };
     let added = written.filter(|line| {
-        bearing(line) >= knob("ADDED", 4.0)
-            && old.iter().all(|old| old.likeness(line) < knob("LIKE", 0.6))
+        bearing(line) >= LEAST_BEARING && old.iter().all(|old| old.likeness(line) < MERELY_EDITED)
     });
     let line = added.max_by(|a, b| bearing(a).total_cmp(&bearing(b)))?.number;
     Some(sign_at(

@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::edit::{Edit, Word, with_its_rest};
 use super::fate::{Fate, Sought};
 use super::keys::{has_name, last_part, numbers};
-use super::knob;
 use super::setting::{code_on, conditions, count_marks, deprecation, has_mark, items, mark_of};
 use super::terms::{Kind, Set, Term};
 use super::wording::{quoted, sign_at};
@@ -15,7 +14,16 @@ use crate::domain::vocabulary::Outlook::{Doubtful, Outdated};
 use crate::domain::vocabulary::SignKind;
 
 /// How far from a line the rest of what it did may have gone.
-const NEARBY: usize = 3;
+pub(super) const NEARBY: usize = 3;
+
+/// The share of its neighbours that a line has kept, if the code was not rearranged.
+const SAME_PLACE: f32 = 0.5;
+
+/// The share of its stated terms that a line may lose to a change of wording.
+const TOLERATED_LOSS: f32 = 0.34;
+
+/// An edit of so few words, one of them a `not` or the like, was made to change what the line does.
+const SMALL_EDIT: usize = 2;
 
 impl Sought<'_> {
     /// The sign that this one file gives.
@@ -86,7 +94,7 @@ impl Sought<'_> {
     fn of_guard(&self, file: &SourceFile, line: usize) -> Option<Sign> {
         let setting = self.ground.setting.as_ref().filter(|_| {
             self.ground.opening.trim_matches(['{', ' ']).is_empty()
-                && self.company(file, line) >= knob("GUARD", 0.5)
+                && self.company(file, line) >= SAME_PLACE
         })?;
         let shown = |line: usize| quoted(code_on(file.masked(), line));
         let conditions = conditions(file, line);
@@ -150,16 +158,10 @@ impl Sought<'_> {
         let defined = (0..if lost == 0 { 0 } else { file.line_count() })
             .filter(defines)
             .fold(0, |set, other| set | found(other..other + 2));
-        // Where a line has been rewritten, and not just had a word replaced, its work may have been spread out.
-        let reach = if edit.removed.len() > knob("REWRITE", 3.0) as usize {
-            knob("FAR", 10.0) as usize
-        } else {
-            NEARBY
-        };
         let around = if file.syntax().purpose == Purpose::Settings {
             0
         } else {
-            found(line.saturating_sub(reach)..own.end + reach)
+            found(line.saturating_sub(NEARBY)..own.end + NEARBY)
         };
         lost & !((around | defined) & movable)
     }
@@ -220,11 +222,8 @@ impl Sought<'_> {
             );
         }
         let changes_logic = edit.removed.iter().chain(&edit.added).any(Word::is_logic);
-        let in_symbol = file.symbol_around(&(line..line + 1)).filter(|symbol| symbol.lines.len() <= knob("SYM", 0.0) as usize).map_or(0, |symbol| symbol.lines.clone().fold(0, |set, line| set | terms.found_in(code_on(file, line))));
-        let lost = lost & !(in_symbol & terms.of_kind(Kind::Word));
-        let is_doubtful = terms.weight(lost) >= knob("LOST", 1.0).max(knob("SHARE", 0.0) * terms.weight(self.had))
-            || changes_logic
-                && edit.removed.len() + edit.added.len() <= knob("LOGIC", 2.0) as usize;
+        let is_doubtful = terms.weight(lost) > TOLERATED_LOSS * terms.weight(self.had)
+            || changes_logic && edit.removed.len() + edit.added.len() <= SMALL_EDIT;
         is_doubtful.then(|| {
             sign_at(
                 SignKind::Edited,

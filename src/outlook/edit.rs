@@ -79,7 +79,11 @@ impl<'a> Edit<'a> {
             removed: only(old.0, before, after),
             added: only(new.0, after, before),
             old: before.iter().map(|piece| word(old.0, piece)).collect(),
-            common: before.iter().zip(after).take_while(|(one, other)| one.key == other.key).count(),
+            common: before
+                .iter()
+                .zip(after)
+                .take_while(|(one, other)| one.key == other.key)
+                .count(),
         }
     }
 
@@ -90,7 +94,8 @@ impl<'a> Edit<'a> {
         let assigns = lead
             .iter()
             .rposition(|word| matches!(word.text, "=" | ":" | ":=" | "=>" | "??" | "||"));
-        lead[..assigns.unwrap_or(lead.len())].iter()
+        lead[..assigns.unwrap_or(lead.len())]
+            .iter()
             .rfind(|word| word.bare().contains(char::is_alphabetic))
             .map(Word::bare)
     }

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::keys::is_in_name;
-use super::knob;
 use super::setting::{code_on, has_mark, mark_of, neighbours};
 use super::terms::{Kind, Set, Terms};
 use crate::code::{Line, Purpose, SourceFile};
@@ -15,6 +14,12 @@ const SHORTLIST: usize = 8;
 
 /// A line with more than this share of a ground's neighbours stands where the ground stood.
 const SAME_COMPANY: f32 = 0.7;
+
+/// With less, a like line has not taken a ground's place.
+const LEAST_CERTAINTY: f32 = 0.62;
+
+/// Added to the likeness of a line that sets the same stated key.
+const SAME_KEY_BONUS: f32 = 0.25;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fate {
@@ -103,8 +108,7 @@ impl<'a> Sought<'a> {
         if let Some(lines) = places.into_iter().next() {
             return Fate::Stands(lines);
         }
-        let successor =
-            self.successor(file).filter(|(_, certainty)| *certainty >= knob("SUCCESSOR", 0.62));
+        let successor = self.successor(file).filter(|(_, certainty)| *certainty >= LEAST_CERTAINTY);
         let code = self.ground.text.trim();
         let is_comment = |line: &usize| {
             code_on(file, *line).is_empty()
@@ -156,7 +160,7 @@ impl<'a> Sought<'a> {
             let code = code_on(file, new.number);
             let least = if states_number && shape(code) == own_shape { 0.8 } else { 0.0 };
             old.likeness(new).max(least)
-                + if lead.is_some() && assigned(code) == lead { knob("LEAD", 0.25) } else { 0.0 }
+                + if lead.is_some() && assigned(code) == lead { SAME_KEY_BONUS } else { 0.0 }
         };
         let alike = file.written_lines().iter().map(|new| (new.number, likeness(new)));
         let fit = |(line, likeness): (usize, f32)| {

@@ -5,10 +5,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::assessor::Assessor;
-
 use super::index::{Files, is_handwritten};
 use super::keys::parts;
-use super::knob;
 use super::setting::{code_on, headers, setting_of};
 use super::terms::{Kind, MAX_STATEMENT_BYTES, Set, Term, Terms};
 use crate::code::{Class, SourceFile, fragment};
@@ -29,6 +27,24 @@ const FILES_READ_FOR_A_NAME: usize = 6;
 
 /// A name that is in more files than this is the language's or a library's.
 const MAX_FILES_WITH_A_NAME: usize = 40;
+
+/// What a line must add, in plain words. The wider the search, the likelier a match is chance.
+const LEAST_MERIT_IN_LINES: f32 = 1.0;
+const LEAST_MERIT_IN_FILE: f32 = 2.0;
+const LEAST_MERIT_UNCITED: f32 = 2.5;
+
+/// What a term counts for when another line has it already, or a header has it.
+const COMPANY_WORTH: f32 = 0.35;
+
+/// What a term counts for when every file has it, and when only one does.
+const COMMON_WORTH: f32 = 0.3;
+const RARE_WORTH: f32 = 2.0;
+
+/// What a test or an example counts for.
+const SIDELINE_WORTH: f32 = 0.5;
+
+/// A large file has many of any statement's words.
+const SIZE_DAMPING: f32 = 0.15;
 
 /// A statement to find grounds for.
 pub struct Claim<'a> {
@@ -193,9 +209,7 @@ impl Search<'_> {
         if new == 0 {
             0.0
         } else {
-            (terms.weight(new) + knob("COMPANY", 0.35) * company)
-                * candidate.source.merit
-                * nearness
+            (terms.weight(new) + COMPANY_WORTH * company) * candidate.source.merit * nearness
         }
     }
 
@@ -234,9 +248,9 @@ impl Search<'_> {
             candidates.retain(|each| self.is_telling(each));
             let is_named = |term: &Term| pin.path.contains(&term.text) && term.kind == Kind::Name;
             self.covered |= self.terms.such_that(is_named);
-            return self.take_best(candidates, LINES_PER_CITATION, knob("FILE_LEAST", 2.0));
+            return self.take_best(candidates, LINES_PER_CITATION, LEAST_MERIT_IN_FILE);
         }
-        self.take_best(candidates, LINES_PER_CITATION, knob("CITED_LEAST", 1.0));
+        self.take_best(candidates, LINES_PER_CITATION, LEAST_MERIT_IN_LINES);
         // A value is often defined elsewhere in the file, under a name that the cited lines use.
         let stated =
             (self.terms.of_kind(Kind::Number) | self.terms.of_kind(Kind::Name)) & !self.covered;
@@ -257,7 +271,7 @@ impl Search<'_> {
             self.take_best(
                 elsewhere,
                 (LINES_PER_CITATION + before).saturating_sub(self.chosen.len()),
-                1.0,
+                LEAST_MERIT_IN_LINES,
             );
         }
     }
@@ -269,10 +283,10 @@ impl Search<'_> {
             let holders = files.holding(term);
             let rarity = (1.0 + (files.count() + 20) as f32 / (holders.len() + 1) as f32).ln()
                 / ((files.count() + 22) as f32 / 2.0).ln();
-            term.weight *= knob("BASE", 0.3) + knob("RARITY", 1.7) * rarity;
+            term.weight *= COMMON_WORTH + (RARE_WORTH - COMMON_WORTH) * rarity;
             for file in holders {
-                let merit = if file.is_sideline { knob("SIDE", 0.5) } else { 1.0 };
-                let damping = 1.0 + knob("DAMP", 0.15) * (1.0 + file.size as f32 / 200.0).ln();
+                let merit = if file.is_sideline { SIDELINE_WORTH } else { 1.0 };
+                let damping = 1.0 + SIZE_DAMPING * (1.0 + file.size as f32 / 200.0).ln();
                 scores.entry(file.path.clone()).or_insert((0.0, merit)).0 +=
                     term.weight * merit / damping;
             }
@@ -294,7 +308,7 @@ impl Search<'_> {
             );
         }
         candidates.retain(|each| self.is_telling(each));
-        self.take_best(candidates, UNCITED_LINES, knob("REPO_LEAST", 2.5));
+        self.take_best(candidates, UNCITED_LINES, LEAST_MERIT_UNCITED);
     }
 
     /// Each name that is not covered yet, where it is defined or first used.

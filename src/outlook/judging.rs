@@ -8,7 +8,6 @@ use super::edit::{Edit, Word};
 use super::fate::{Fate, Sought};
 use super::index::{IndexedFile, is_handwritten, is_sideline};
 use super::keys::{has_name, last_part, parts};
-use super::knob;
 use super::setting::code_on;
 use super::terms::{Kind, Set, Term, Terms};
 use super::wording::{quoted, sign_at};
@@ -22,6 +21,9 @@ const FILES_SEARCHED: usize = 8;
 
 /// A successor this certain is not looked for in other files.
 const CERTAIN: f32 = 0.8;
+
+/// Among so many lines, some are alike by chance.
+const LEAST_CERTAINTY_ELSEWHERE: f32 = 0.75;
 
 pub enum Judgement {
     /// On this line of its own file, if that has changed and it is still there.
@@ -52,7 +54,11 @@ impl Assessor<'_> {
         let near =
             followed.into_iter().chain(own.clone()).filter(|file| is_handwritten(&file.text));
         let mut best = likeliest(near.map(|file| (sought.fate_in(&file), file)));
-        if best.as_ref().is_none_or(|(fate, _)| certainty(fate) < CERTAIN) {
+        // A setting that has left a section that is still there is no longer part of it.
+        let has_left = own.as_ref().is_some_and(|file| {
+            file.syntax().purpose == Purpose::Settings && sought.has_own_symbol(file)
+        });
+        if !has_left && best.as_ref().is_none_or(|(fate, _)| certainty(fate) < CERTAIN) {
             best = likeliest(best.into_iter().chain(self.elsewhere(sought, own.is_none())));
         }
         let sign = match &best {
@@ -126,7 +132,7 @@ impl Assessor<'_> {
             let found = lines.fold(0, |set, line| set | terms.found_in(code_on(file, line)));
             sought.had & !(found & rare) == 0
         };
-        if own.is_some_and(is_kept) && knob("KEPT", 1.0) > 0.0 || terms.weight(sought.had) < knob("GONE", 0.0) {
+        if own.is_some_and(is_kept) {
             return None;
         }
         Some(sign(SignKind::Deleted, Doubtful, format!("{} is gone", quoted(&ground.text))))
@@ -205,7 +211,7 @@ impl Assessor<'_> {
         let is_home = |(fate, file): &(Fate, Arc<SourceFile>)| match fate {
             Fate::Stands(lines) => sought.is_at_home(file, lines.start, has_lost_its_file),
             Fate::Became(line, certainty) => {
-                *certainty >= knob("AWAY", 0.75)
+                *certainty >= LEAST_CERTAINTY_ELSEWHERE
                     && sought.is_at_home(file, *line, has_lost_its_file)
             }
             _ => false,

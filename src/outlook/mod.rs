@@ -19,7 +19,3 @@ pub use assessment::Case;
 pub use assessor::Assessor;
 pub use cited::Cited;
 pub use grounding::{Claim, Written};
-
-pub fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(format!("K_{name}")).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
-}

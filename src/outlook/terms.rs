@@ -146,7 +146,7 @@ impl Terms {
                 if is_compound(name) {
                     self.add(name, Kind::Name, keys_of_name(name), 3.0);
                     // Prose writes `FastAPI` and `GitHub` where code has them in any case.
-                    if !is_quoted && name.starts_with(char::is_uppercase) && !name.contains('_') && super::knob("PROPER",1.0)>0.0 {
+                    if !is_quoted && name.starts_with(char::is_uppercase) && !name.contains('_') {
                         self.add_word(&name.to_lowercase(), false);
                     }
                 } else if let Some(count) =
@@ -175,7 +175,7 @@ impl Terms {
 
     fn add_word(&mut self, word: &str, is_quoted: bool) {
         // `GET` and `before` in backticks are meant as code.
-        let is_marked = (is_quoted || !word.contains(char::is_lowercase)) && super::knob("MARKED",1.0)>0.0;
+        let is_marked = is_quoted || !word.contains(char::is_lowercase);
         let is_filler = FILLER.split(' ').any(|filler| filler.eq_ignore_ascii_case(word));
         if !word.is_empty() && (is_marked || !is_filler) {
             self.add(word, Kind::Word, vec![word_key(word)], if is_quoted { 1.5 } else { 1.0 });

@@ -127,6 +127,8 @@ fn every_command_in_the_manual_works() {
         );
         repo.write("AGENTS.md", "# Error recovery\n\n- Retry once.\n");
         repo.write("CLAUDE.md", "# Rules\n");
+        repo.write("README.md", "# Getting started\n\nRun it.\n");
+        repo.write("pyproject.toml", "[project]\nrequires-python = \">=3.11\"\n");
         for note in ["docs/adr/0001-one.md", ".serena/memories/one.md", "../claude-memory/one.md"] {
             repo.write(note, "# One\n\nA note of some length, as notes are.\n");
         }

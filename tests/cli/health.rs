@@ -16,7 +16,7 @@ fn health_counts_each_kind_and_puts_the_worst_first() {
     repo.write("auth.py", AUTH.replace("300", "60"));
 
     let health = repo.run(&["health", "--format", "json"]).exits(1).json();
-    let summary = json!({ "total": 4, "with_citations": 2, "healthy": 1, "stale": 2, "already_stale": 0, "unchecked": 0, "exempt": 1, "errors": 0 });
+    let summary = json!({ "total": 4, "with_citations": 2, "healthy": 1, "stale": 2, "already_stale": 0, "unchecked": 0, "exempt": 1, "errors": 0, "outdated": 1, "doubtful": 1 });
     assert_eq!(health["summary"], summary);
     assert_eq!(column(&health["entries"], "memory_id"), [&*worst, &half, &uncited, &exempt]);
     assert_eq!(repo.run(&["health", "--summary", "--json"]).exits(1).json().get("entries"), None);

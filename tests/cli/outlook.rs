@@ -255,13 +255,13 @@ fn an_imported_note_is_held_against_the_code_that_it_was_written_about() {
     repo.commit();
     keep_sockets_longer(&repo);
     repo.ok(&["import", "notes"]);
-    assert_eq!(column(&repo.json(&["list"])["memories"], "outlook"), ["outdated"]);
+    assert_eq!(column(&repo.json(&["list"])["results"], "outlook"), ["outdated"]);
     assert_eq!(repo.json(&["import", "notes"])["unchanged"], 1);
 
     repo.write("notes/idle.md", repo.read("notes/idle.md").replace("45", "120"));
     repo.commit();
     repo.ok(&["import", "notes"]);
-    assert_eq!(column(&repo.json(&["list"])["memories"], "outlook"), ["unaffected"]);
+    assert_eq!(column(&repo.json(&["list"])["results"], "outlook"), ["unaffected"]);
 }
 
 #[test]

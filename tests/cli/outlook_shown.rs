@@ -62,7 +62,7 @@ fn the_queue_begins_with_the_outdated_and_the_unaffected_are_accepted_at_once() 
     assert!(outlook(&repo, &one).starts_with("doubtful"));
     let due = repo.ok(&["due"]);
     assert!(due.lines().next().unwrap().contains(&idle[..12]), "{due}");
-    assert_eq!(column(&repo.json(&["list", "--outlook", "outdated"])["memories"], "id"), [&*idle]);
+    assert_eq!(column(&repo.json(&["list", "--outlook", "outdated"])["results"], "id"), [&*idle]);
     assert_eq!(repo.find("reaping", &["--outlook", "unaffected"]), [&*harmless]);
     repo.run(&["list", "--outlook", "wrong"]).exits(2).says("outdated");
 

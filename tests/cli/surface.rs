@@ -1,5 +1,5 @@
 //! What programs and stored data rely on: flags, JSON keys, MCP schemas, SQL views, the Rust API and
-//! format version 1.
+//! each format version.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -9,6 +9,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::mcp_client::Mcp;
+use crate::outlook::outlook;
 use crate::sandbox::{Sandbox, column};
 use crate::trust::with_everything_due;
 
@@ -218,11 +219,27 @@ fn a_program_written_against_the_rust_api_still_compiles_and_works() -> engmem::
     Ok(())
 }
 
-/// The checkout of format version 1, with its log, and without a store.
-fn with_released_checkout() -> Sandbox {
+/// The checkout of a format version, with its log, and without a store.
+fn with_checkout_of(version: &str) -> Sandbox {
     let repo = Sandbox::new().at("2026-06-01");
     repo.write(".gitignore", "");
-    repo.shell(&format!("cp -R '{}/.' .", fixture("v1/checkout").display())).exits(0);
+    repo.shell(&format!("cp -R '{}/checkout/.' .", fixture(version).display())).exits(0);
+    repo
+}
+
+fn json_fixture(path: &str) -> Value {
+    serde_json::from_slice(&fs::read(fixture(path)).unwrap()).unwrap()
+}
+
+/// That checkout with its store, whose views must give the rows that they gave then.
+#[track_caller]
+fn with_store_of(version: &str) -> Sandbox {
+    let repo = with_checkout_of(version);
+    repo.write(".git/engmem/memory.db", fs::read(fixture(version).join("memory.db")).unwrap());
+    for (view, rows) in json_fixture(&format!("{version}/views.json")).as_object().unwrap() {
+        let present = repo.json(&["sql", &format!("SELECT * FROM {view} ORDER BY 1, 2")]);
+        assert!(rows[0].is_object() && covers(&present, rows), "{view}");
+    }
     repo
 }
 
@@ -242,20 +259,7 @@ fn covers(present: &Value, promised: &Value) -> bool {
 
 #[test]
 fn a_store_of_format_version_1_opens_whole() {
-    let repo = with_released_checkout().with("ENGMEM_MODEL", "");
-    repo.write(".git/engmem/memory.db", fs::read(fixture("v1/memory.db")).unwrap());
-    let promised: Value =
-        serde_json::from_slice(&fs::read(fixture("v1/views.json")).unwrap()).unwrap();
-    for (view, rows) in promised.as_object().unwrap() {
-        assert!(
-            rows[0].is_object()
-                && covers(
-                    &repo.json(&["sql", &format!("SELECT * FROM {view} ORDER BY 1, 2")]),
-                    rows
-                ),
-            "{view}"
-        );
-    }
+    let repo = with_store_of("v1").with("ENGMEM_MODEL", "");
     let first_migration = "SELECT checksum FROM refinery_schema_history WHERE version = 1";
     assert_eq!(
         repo.sql(first_migration),
@@ -273,7 +277,7 @@ fn a_store_of_format_version_1_opens_whole() {
 
 #[test]
 fn a_backup_of_format_version_1_is_read_and_left_as_it_is() {
-    let (repo, released) = (with_released_checkout(), fs::read(fixture("v1/memory.db")).unwrap());
+    let (repo, released) = (with_checkout_of("v1"), fs::read(fixture("v1/memory.db")).unwrap());
     let backup = repo.json(&["backup"])["path"].as_str().unwrap().to_owned();
     fs::write(&backup, &released).unwrap();
     repo.run(&["--db", &backup, "show", "leap-day"]).exits(0).says("can only be read");
@@ -283,9 +287,8 @@ fn a_backup_of_format_version_1_is_read_and_left_as_it_is() {
 
 #[test]
 fn a_log_of_format_version_1_is_taken_in_whole() {
-    let repo = with_released_checkout();
-    let promised: Value =
-        serde_json::from_slice(&fs::read(fixture("v1/from-log.json")).unwrap()).unwrap();
+    let repo = with_checkout_of("v1");
+    let promised = json_fixture("v1/from-log.json");
     assert_eq!(repo.json(&["sync"])["damaged"], json!([]));
     assert!(covers(&repo.json(&["sql", "SELECT * FROM all_memories ORDER BY id"]), &promised));
     assert_eq!(repo.sql("SELECT count(*) FROM unapplied_events"), 0);
@@ -293,4 +296,25 @@ fn a_log_of_format_version_1_is_taken_in_whole() {
         column(&repo.json(&["list-citations", "rounding"])["citations"], "state"),
         ["intact"]
     );
+}
+
+#[test]
+fn a_store_and_a_log_of_format_version_2_keep_their_grounds() {
+    for repo in [with_store_of("v2"), with_checkout_of("v2")] {
+        assert_eq!(repo.json(&["sync"])["written"], json!([]));
+        let grounds = repo.json(&["sql", "SELECT * FROM memory_grounds ORDER BY 1, 2"]);
+        assert!(covers(&grounds, &json_fixture("v2/views.json")["memory_grounds"]));
+        assert_eq!(outlook(&repo, "margin"), "outdated: REFRESH_MARGIN is now 30, not 300");
+        assert_eq!(outlook(&repo, "tax"), "unaffected");
+        repo.assert_sound();
+    }
+}
+
+#[test]
+fn grounds_that_version_1_kept_unread_count_after_the_upgrade() {
+    let repo = with_checkout_of("v2");
+    let store = fs::read(fixture("v2/read-by-version-1.db")).unwrap();
+    repo.write(".git/engmem/memory.db", store);
+    assert_eq!(outlook(&repo, "margin"), "outdated: REFRESH_MARGIN is now 30, not 300");
+    assert_eq!(repo.sql("SELECT count(*) FROM unapplied_events"), 0);
 }

@@ -190,7 +190,7 @@ fn what_is_due_comes_most_important_first() {
     let repo = with_everything_due();
     assert_eq!(
         column(&repo.json(&["due"])["results"], "reason"),
-        ["conflict", "conflict", "stale", "expired", "draft", "decayed"]
+        ["stale", "conflict", "conflict", "expired", "draft", "decayed"]
     );
     assert_eq!(repo.ok(&["review"]), repo.ok(&["due"]));
 }
@@ -207,9 +207,9 @@ fn review_takes_one_key_for_each_and_quitting_keeps_what_was_decided() {
     review_in_a_terminal(
         &repo,
         &[
+            ("+    buffer = 60", "quit", "p"),
             ("Use four spaces.", "quit", "1"),
             ("", "Why?", "the team voted\n"),
-            ("+    buffer = 60", "quit", "p"),
             ("expired", "quit", "?s"),
             ("A draft.", "quit", "e"),
             ("An edited draft.", "quit", "a"),

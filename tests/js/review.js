@@ -24,16 +24,19 @@ const notice = (text) =>
 await page.goto(ADDRESS);
 assert.ok(!page.url().includes("token"));
 
+// What is outdated comes first. It has the focus, and one key decides it.
+assert.deepEqual(await page.locator("article:focus mark").allTextContents(), ["300", "60"]);
+await page.keyboard.press("p");
+await notice("Re-pinned");
+
 const conflict = card("Indent with tabs.");
 await conflict.getByLabel("Why").fill("the team voted");
 await conflict.getByLabel("Why").press("Enter");
 await conflict.locator("section", { hasText: "Use four spaces." }).getByRole("button").click();
 await notice("Settled");
 
-// The next item has the focus, and one key decides it.
-assert.deepEqual(await page.locator("article:focus mark").allTextContents(), ["300", "60"]);
-await page.keyboard.press("p");
-await notice("Re-pinned");
+// The next item has the focus.
+assert.match((await page.locator("article:focus").textContent()) ?? "", /Prices hold/);
 
 await card("A draft.").getByRole("button", { name: "Approve" }).click();
 await notice("Approved");

@@ -1,6 +1,6 @@
 //! Workflow commands, which GitHub Actions shows beside the lines of a pull request.
 
-use engmem::{CitationState, Health};
+use engmem::{CitationState, Health, Sign};
 
 use super::{EXPIRED, label, needs_attention, public_preview, public_sign, totals};
 use crate::text::printable;
@@ -18,15 +18,7 @@ pub fn annotations(health: &Health, summary_only: bool) -> Vec<String> {
         {
             lines.push(format!("::warning title={title}::{}", message(problem)));
         }
-        for (sign, path) in entry.signs.iter().filter_map(|sign| Some((sign, sign.path.as_ref()?)))
-        {
-            let line = sign.line.map(|line| format!(",line={line}")).unwrap_or_default();
-            lines.push(format!(
-                "::warning file={}{line},title={title}::{}",
-                property(path),
-                message(&public_sign(entry, sign))
-            ));
-        }
+        let mut signs = Vec::from_iter(&entry.signs);
         for citation in entry.stale_citations.iter().chain(&entry.unchecked_citations) {
             let level =
                 if citation.state == CitationState::Unchecked { "notice" } else { "warning" };
@@ -34,12 +26,26 @@ pub fn annotations(health: &Health, summary_only: bool) -> Vec<String> {
                 .line
                 .zip(citation.end_line)
                 .map(|(first, last)| format!(",line={first},endLine={last}"));
-            let (file, reason) =
-                (property(&citation.path), citation.mismatch_reason.as_deref().unwrap_or_default());
+            // GitHub shows only ten annotations, so a sign within these lines shares theirs.
+            let is_within = |sign: &mut &Sign| {
+                sign.path.as_ref() == Some(&citation.path)
+                    && (citation.line..=citation.end_line).contains(&sign.line)
+            };
+            let within = signs.extract_if(.., is_within).map(|sign| public_sign(entry, sign));
+            let problems = Vec::from_iter(within.chain(citation.mismatch_reason.clone()));
             lines.push(format!(
-                "::{level} file={file}{},title={title}::{}",
+                "::{level} file={}{},title={title}::{}",
+                property(&citation.path),
                 range.unwrap_or_default(),
-                message(reason)
+                message(&problems.join("; "))
+            ));
+        }
+        for (sign, path) in signs.into_iter().filter_map(|sign| Some((sign, sign.path.as_ref()?))) {
+            let line = sign.line.map(|line| format!(",line={line}")).unwrap_or_default();
+            lines.push(format!(
+                "::warning file={}{line},title={title}::{}",
+                property(path),
+                message(&public_sign(entry, sign))
             ));
         }
     }
