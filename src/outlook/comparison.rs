@@ -171,7 +171,8 @@ impl Sought<'_> {
         let sign = |kind, outlook, text| Some(sign_at(kind, outlook, file, line, text));
         let (old_code, new_code) = (self.ground.text.trim(), code_on(file.masked(), line));
         let differs = |old: &str, new: &str| {
-            format!("{} is now {new}, not {old}", edit.subject(old).unwrap_or("the value"))
+            let subject = edit.subject(old, self.ground.symbol.as_deref());
+            format!("{} is now {new}, not {old}", subject.unwrap_or("the value"))
         };
         let old_number = numbers(old_code)
             .find(|(_, number)| terms.found_in(number) & lost & terms.of_kind(Kind::Number) != 0);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::keys::{has_name, is_in_name};
+use super::keys::{has_name, is_in_name, last_part};
 use crate::code::{Class, Piece, SourceFile};
 
 /// Words and marks that decide what code does, whatever it is called.
@@ -87,17 +87,23 @@ impl<'a> Edit<'a> {
         }
     }
 
-    /// What this value of the old code is assigned to.
-    pub fn subject(&self, value: &str) -> Option<&str> {
+    /// What this value of the old code is assigned to. `symbol` is the definition around it.
+    pub fn subject(&self, value: &str, symbol: Option<&str>) -> Option<&str> {
         let later = self.old[self.common..].iter().position(|word| has_name(word.text, value));
         let lead = &self.old[..self.common + later.unwrap_or(0)];
         let assigns = lead
             .iter()
             .rposition(|word| matches!(word.text, "=" | ":" | ":=" | "=>" | "??" | "||"));
-        lead[..assigns.unwrap_or(lead.len())]
-            .iter()
-            .rfind(|word| word.bare().contains(char::is_alphabetic))
-            .map(Word::bare)
+        let left = &lead[..assigns.unwrap_or(lead.len())];
+        // A type may stand between a name and its value: `LIMIT: u32 = 5`, `var limit int = 5`.
+        let own = left.rsplit(|word| matches!(word.text, "," | "(" | "{" | "=")).next()?;
+        let defined = own.iter().find(|word| symbol.map(last_part) == Some(word.text));
+        let is_typed = assigns.is_some_and(|at| lead[at].text == "=");
+        let colon = own.iter().rposition(|word| is_typed && word.text == ":");
+        let untyped = &own[..colon.unwrap_or(own.len())];
+        let is_worded = |word: &&Word| word.bare().contains(char::is_alphabetic);
+        let named = || untyped.iter().rfind(is_worded).or(left.iter().rfind(is_worded));
+        defined.or_else(named).map(Word::bare)
     }
 }
 

@@ -147,14 +147,14 @@ impl Terms {
                     self.add(name, Kind::Name, keys_of_name(name), 3.0);
                     // Prose writes `FastAPI` and `GitHub` where code has them in any case.
                     if !is_quoted && name.starts_with(char::is_uppercase) && !name.contains('_') {
-                        self.add_word(&name.to_lowercase(), false);
+                        self.add_word(&name.to_lowercase(), next, false);
                     }
                 } else if let Some(count) =
                     NUMBER_WORDS.iter().position(|each| each.eq_ignore_ascii_case(name))
                 {
                     self.add_number(name, &(count + 2).to_string(), next, 1.0);
                 } else if parts(name).all(|part| part.len() > 1) || name.len() > 2 {
-                    self.add_word(name, is_quoted);
+                    self.add_word(name, next, is_quoted);
                 }
             }
             for (at, number) in
@@ -173,9 +173,11 @@ impl Terms {
         }
     }
 
-    fn add_word(&mut self, word: &str, is_quoted: bool) {
-        // `GET` and `before` in backticks are meant as code.
-        let is_marked = is_quoted || !word.contains(char::is_lowercase);
+    fn add_word(&mut self, word: &str, next: &str, is_quoted: bool) {
+        // `before` in backticks, GET and Go 1.21 are no filler.
+        let has_version = word.starts_with(char::is_uppercase)
+            && numbers(next).any(|(at, number)| at == 0 && number.contains('.'));
+        let is_marked = is_quoted || has_version || !word.contains(char::is_lowercase);
         let is_filler = FILLER.split(' ').any(|filler| filler.eq_ignore_ascii_case(word));
         if !word.is_empty() && (is_marked || !is_filler) {
             self.add(word, Kind::Word, vec![word_key(word)], if is_quoted { 1.5 } else { 1.0 });
@@ -291,7 +293,7 @@ mod tests {
         let found = terms.found_in("BUFFER = 300; max_rows = 10_000; go 1.21.4");
         assert_eq!(
             Vec::from_iter(terms.each(found).map(|term| term.text.as_str())),
-            ["five", "10000", "rows", "1.21"]
+            ["five", "10000", "rows", "Go", "1.21"]
         );
     }
 }

@@ -21,15 +21,17 @@ fn health_counts_each_kind_and_puts_the_worst_first() {
     assert_eq!(column(&health["entries"], "memory_id"), [&*worst, &half, &uncited, &exempt]);
     assert_eq!(repo.run(&["health", "--summary", "--json"]).exits(1).json().get("entries"), None);
     assert_snapshot!(masked_ids(&repo.run(&["health"]).stdout), @r"
-    [STALE] mem_…  0 of 1 citation valid, confidence 0.00
+    [OUTDATED] mem_…  0 of 1 citation valid, confidence 0.00
       │ Tokens are refreshed five minutes early.
+      ✗ auth.py:5  buffer is now 60, not 300
       ✗ auth.py:5  changed: `300` became `60`
 
-    [STALE] mem_…  1 of 2 citations valid, confidence 0.50
+    [DOUBTFUL] mem_…  1 of 2 citations valid, confidence 0.50
       │ Half true.
+      ? auth.py:5  the cited code has changed
       ✗ auth.py:5  changed: `300` became `60`
 
-    [STALE] 4 memories, 2 with citations: 1 healthy, 2 stale (50%), 1 exempt, 0 errors
+    [STALE] 4 memories, 2 with citations: 1 healthy, 2 stale (50%), 1 exempt, 0 errors; 1 outdated, 1 doubtful
     ");
 
     let all = repo.run(&["verify-all", "--json"]).exits(1).json();
@@ -76,16 +78,22 @@ fn since_reports_only_what_the_change_broke() {
 
     repo.write("auth.py", old_news.replace("clear()", "clear(keep_current=True)"));
     repo.commit();
-    assert_snapshot!(masked_ids(&repo.run(&["health", "--since", "main", "--markdown"]).exits(1).stdout).replace(&repo.git(&["rev-parse", "--short=10", "main"]), "BASE"), @r"
+    let report = |format| {
+        masked_ids(&repo.run(&["health", "--since", "main", "--format", format]).exits(1).stdout)
+            .replace(&repo.git(&["rev-parse", "--short=10", "main"]), "BASE")
+            .replace(&repo.git(&["rev-parse", "--short=7", "HEAD"]), "HEAD")
+    };
+    assert_snapshot!(report("markdown"), @r#"
     <!-- MEMORY-HEALTH -->
     ## Memory health
 
-    2 memories, 2 with citations: 0 healthy, 1 broken since BASE, 1 stale before, 0 exempt, 0 errors
+    2 memories, 2 with citations: 0 healthy, 1 broken since BASE, 1 stale before, 0 exempt, 0 errors; 0 outdated, 1 doubtful
 
-    ### `mem_…`: stale
+    ### `mem_…`: doubtful
 
     > Logout clears sessions.
 
+    - `auth.py:9` the cited code has changed (HEAD "change")
     - `auth.py:9-10` **changed**: `keep_current=True` was added
 
       ```diff
@@ -97,11 +105,9 @@ fn since_reports_only_what_the_change_broke() {
 
 
     If a memory is still true, run `engmem validate ID --repin`; if not, `engmem edit ID --repin`.
-    ");
-    let annotations =
-        masked_ids(&repo.run(&["health", "--since", "main", "--format", "github"]).stdout);
-    let wanted = "::warning file=auth.py,line=9,endLine=10,title=Memory mem_… is stale::Logout clears sessions.%0A`keep_current=True` was added";
-    assert_eq!(annotations.lines().next(), Some(wanted));
+    "#);
+    let wanted = "::warning file=auth.py,line=9,endLine=10,title=Memory mem_… is doubtful::Logout clears sessions.%0Athe cited code has changed (HEAD \"change\"); `keep_current=True` was added";
+    assert_eq!(report("github").lines().next(), Some(wanted));
     repo.run(&["health", "--since=--output=x"]).exits(2).says("not a commit");
 }
 

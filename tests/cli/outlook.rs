@@ -140,6 +140,30 @@ fn each_kind_of_change_has_its_sign() {
 }
 
 #[test]
+fn a_value_is_named_by_what_it_is_assigned_to_and_not_by_its_type() {
+    for (path, code) in [
+        ("a.rs", "const idle_seconds: Duration = Duration::from_secs(45);\n"),
+        ("a.rs", "fn main() {\n    let idle_seconds: std::ffi::c_int = 45;\n}\n"),
+        ("a.go", "package a\n\nvar idle_seconds time.Duration = 45\n"),
+        ("a.c", "static const int idle_seconds = 45;\n"),
+        ("a.js", "connect({ port: 80, idle_seconds: 45 });\n"),
+    ] {
+        let said = after_edit(IDLE, path, code, ["45", "120"]);
+        assert_eq!(said, "outdated: idle_seconds is now 120, not 45", "{code}");
+    }
+}
+
+#[test]
+fn a_stray_line_bears_nothing_out() {
+    let repo = with_pool();
+    let id = repo.store(
+        "The auditors read our pool of invoices in the spring, and ask about time off.",
+        &[],
+    );
+    assert_eq!(outlook(&repo, &id), "unknown: too little of it was found in the code");
+}
+
+#[test]
 fn what_cannot_bear_on_a_statement_gives_no_sign() {
     for edit in [
         ["IDLE_SECONDS = 45", "IDLE_SECONDS: int = 45  # It was 30."],

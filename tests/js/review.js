@@ -24,7 +24,8 @@ const notice = (text) =>
 await page.goto(ADDRESS);
 assert.ok(!page.url().includes("token"));
 
-// What is outdated comes first. It has the focus, and one key decides it.
+// What is outdated comes first, and one key decides it.
+await page.keyboard.press("j");
 assert.deepEqual(await page.locator("article:focus mark").allTextContents(), ["300", "60"]);
 await page.keyboard.press("p");
 await notice("Re-pinned");

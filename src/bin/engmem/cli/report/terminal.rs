@@ -35,12 +35,11 @@ pub fn entry(out: &mut Output, entry: &Verification, with_diffs: bool) {
         HealthStatus::Unchecked => ("UNCHECKED".into(), DOUBTFUL),
         _ => (label(entry).to_uppercase(), BAD),
     };
-    let counts = format!(
-        "{} of {} valid, confidence {:.2}",
-        entry.valid_count,
-        counted(entry.total_citations, "citation"),
-        entry.confidence
-    );
+    let valid = match entry.total_citations {
+        0 => "no citations".into(),
+        total => format!("{} of {} valid", entry.valid_count, counted(total, "citation")),
+    };
+    let counts = format!("{valid}, confidence {:.2}", entry.confidence);
     out.line(format!(
         "{} {}  {}",
         out.paint(style, format!("[{word}]")),
