@@ -8,7 +8,7 @@ use super::edit::{Edit, Word};
 use super::fate::{Fate, Sought};
 use super::index::{IndexedFile, is_handwritten, is_sideline};
 use super::keys::{has_name, last_part, parts};
-use super::setting::code_on;
+use super::setting::{code_on, speaks_of_deprecation};
 use super::terms::{Kind, Set, Term, Terms};
 use super::wording::{quoted, sign_at};
 use crate::code::{Class, Entry, Purpose, SourceFile};
@@ -26,7 +26,7 @@ const CERTAIN: f32 = 0.8;
 const LEAST_CERTAINTY_ELSEWHERE: f32 = 0.75;
 
 pub enum Judgement {
-    /// On this line of its own file, if that has changed and it is still there.
+    /// On this line of its own file, if that has changed and the statement speaks of an order.
     Holds(Option<usize>),
     Sign(Sign),
     Unreadable(String),
@@ -49,6 +49,13 @@ impl Assessor<'_> {
             }
             Entry::Absent | Entry::Folder => None,
         };
+        // Following a line is slow, and of a document's name nothing else is asked.
+        if sought.terms.is_document
+            && !own.as_ref().is_some_and(|file| speaks_of_deprecation(&file.text))
+            && sought.terms.each(sought.had).all(|term| self.vanished(term, sought).is_none())
+        {
+            return Judgement::Holds(None);
+        }
         let followed =
             followed.filter(|path| *path != ground.path).and_then(|path| tree.file(path));
         let near =
@@ -75,7 +82,7 @@ impl Assessor<'_> {
                     && sign.outlook == Outdated
                     && !sought.terms.is_document
         };
-        let line = best.and_then(|(fate, file)| {
+        let line = best.filter(|_| sought.terms.is_about_order).and_then(|(fate, file)| {
             fate.line()
                 .filter(|&line| file.path == ground.path && sought.is_in_own_symbol(&file, line))
         });
@@ -163,42 +170,30 @@ impl Assessor<'_> {
             // Code can reach `a.b` in many ways.
             Kind::Name => last_part(&term.text),
         };
-        let files =
-            Some(self.files(None)).filter(|files| files.is_whole() && tree.gap().is_none())?;
         let wanted = if term.kind == Kind::Word { Term::word(name) } else { Term::name(name) };
         let has_it = |file: Arc<SourceFile>| {
             let lines = (0..file.line_count()).filter(|&line| wanted.is_in(file.line(line)));
             lines.map(|line| code_on(&file, line)).any(|code| wanted.is_in(code))
         };
+        // Its own file mostly spares the reading of all others.
+        if wanted.keys.is_empty() || tree.file(&sought.ground.path).is_some_and(has_it) {
+            return None;
+        }
+        let files =
+            Some(self.files(None)).filter(|files| files.is_whole() && tree.gap().is_none())?;
         let is_a_file = || {
             name.contains(['.', '/'])
                 && tree.listing().iter().any(|path| has_name(path, name.trim_start_matches("./")))
         };
-        let is_somewhere = wanted.keys.is_empty()
-            || files.holding(&wanted).iter().filter_map(|file| tree.file(&file.path)).any(has_it)
-            || is_a_file();
+        let is_somewhere =
+            files.holding(&wanted).iter().filter_map(|file| tree.file(&file.path)).any(has_it)
+                || is_a_file();
         (!is_somewhere).then_some(name)
     }
 
-    /// Its fate in the other files that have most of what it stated.
+    /// Its fate in the file that its own has become, and in those that have most of what it stated.
     fn elsewhere(&self, sought: &Sought, has_lost_its_file: bool) -> Vec<(Fate, Arc<SourceFile>)> {
         let (ground, tree) = (sought.ground, &self.tracker.tree);
-        let own_terms = Terms::of(&ground.text);
-        let files = self.files(None);
-        let mut scores = BTreeMap::<String, f32>::new();
-        for term in own_terms.all.iter().chain(sought.terms.each(sought.had)) {
-            let holders = files.holding(term);
-            let rarity = (1.0 + files.count() as f32 / (holders.len() + 1) as f32).ln();
-            let is_peer = |file: &&Arc<IndexedFile>| {
-                file.path != ground.path && (!file.is_sideline || is_sideline(&ground.path))
-            };
-            holders
-                .iter()
-                .filter(is_peer)
-                .for_each(|file| *scores.entry(file.path.clone()).or_default() += rarity);
-        }
-        let mut ranked = Vec::from_iter(scores);
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         let renamed = ground
             .commit
             .as_ref()
@@ -216,9 +211,32 @@ impl Assessor<'_> {
             }
             _ => false,
         };
-        let others = ranked.iter().take(FILES_SEARCHED).filter_map(|(path, _)| tree.file(path));
+        // A name is as good in one place as in another.
+        let likely = if ground.names_only { Vec::new() } else { self.likely_homes(sought) };
+        let others = likely.iter().filter_map(|path| tree.file(path));
         let with_fate = |file: Arc<SourceFile>| (sought.fate_in(&file), file);
         heirs.map(with_fate).chain(others.map(with_fate).filter(is_home)).collect()
+    }
+
+    fn likely_homes(&self, sought: &Sought) -> Vec<String> {
+        let ground = sought.ground;
+        let own_terms = Terms::of(&ground.text);
+        let files = self.files(None);
+        let mut scores = BTreeMap::<String, f32>::new();
+        for term in own_terms.all.iter().chain(sought.terms.each(sought.had)) {
+            let holders = files.holding(term);
+            let rarity = (1.0 + files.count() as f32 / (holders.len() + 1) as f32).ln();
+            let is_peer = |file: &&Arc<IndexedFile>| {
+                file.path != ground.path && (!file.is_sideline || is_sideline(&ground.path))
+            };
+            holders
+                .iter()
+                .filter(is_peer)
+                .for_each(|file| *scores.entry(file.path.clone()).or_default() += rarity);
+        }
+        let mut ranked = Vec::from_iter(scores);
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranked.into_iter().take(FILES_SEARCHED).map(|(path, _)| path).collect()
     }
 }
 

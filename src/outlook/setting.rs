@@ -24,6 +24,18 @@ const LISTED_SHARE: f32 = 0.7;
 const CONDITIONS: [&str; 9] =
     ["if", "elif", "elsif", "elseif", "else", "unless", "guard", "case", "when"];
 
+const DEPRECATIONS: [&str; 9] = [
+    "@deprecated",
+    "@Deprecated",
+    "Deprecated:",
+    "DEPRECATED",
+    "[deprecated",
+    "[Obsolete",
+    ", deprecated",
+    "DeprecationWarning",
+    ".. deprecated",
+];
+
 /// A line's code, without its comments. In prose, all of it.
 pub fn code_on(file: &SourceFile, line: usize) -> &str {
     let mut code =
@@ -155,6 +167,10 @@ pub fn items(file: &SourceFile, line: usize) -> Vec<usize> {
     under(line).or_else(|| under(headers(file, line).next()?)).unwrap_or_default()
 }
 
+pub fn speaks_of_deprecation(text: &str) -> bool {
+    DEPRECATIONS.iter().any(|mark| text.contains(mark))
+}
+
 /// The line that marks the definition around this one as deprecated, if any does.
 pub fn deprecation(file: &SourceFile, line: usize) -> Option<usize> {
     let first = file.symbol_around(&(line..line + 1)).map_or(line, |symbol| symbol.lines.start);
@@ -165,22 +181,7 @@ pub fn deprecation(file: &SourceFile, line: usize) -> Option<usize> {
     };
     let opening = (first..file.line_count()).take_while(is_preamble).count() + first;
     let above = (first.saturating_sub(REACH)..opening).rev().take_while(is_preamble);
-    let is_mark = |line: &usize| {
-        let text = file.line(*line);
-        [
-            "@deprecated",
-            "@Deprecated",
-            "Deprecated:",
-            "DEPRECATED",
-            "[deprecated",
-            "[Obsolete",
-            ", deprecated",
-            "DeprecationWarning",
-            ".. deprecated",
-        ]
-        .iter()
-        .any(|mark| text.contains(mark))
-    };
+    let is_mark = |line: &usize| speaks_of_deprecation(file.line(*line));
     // Python says so in the first lines of the body.
     let body = (opening + 1..opening + 4)
         .take_while(|&below| indentation(file.line(below)) > indentation(file.line(opening)));
