@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::index::{Files, Index};
+use super::terms::{Kind, Term};
 use crate::code::{Lineage, SourceFile, Tracker};
 
 /// How many files of other commits are kept at once.
@@ -21,6 +22,8 @@ pub struct Assessor<'a> {
     tracked: OnceLock<HashSet<String>>,
     old_files: Mutex<OldFiles>,
     lineage: OnceLock<Lineage>,
+    /// Whether the code has a name, or a word.
+    terms_found: Mutex<HashMap<(String, bool), bool>>,
 }
 
 impl<'a> Assessor<'a> {
@@ -31,6 +34,7 @@ impl<'a> Assessor<'a> {
             tracked: OnceLock::new(),
             old_files: Mutex::default(),
             lineage: OnceLock::new(),
+            terms_found: Mutex::default(),
         }
     }
 
@@ -54,10 +58,25 @@ impl<'a> Assessor<'a> {
             return file.clone();
         }
         let (file, mut kept) = (self.tracker.tree.look_at(commit, path).file().cloned(), kept());
+        // Most commits leave a file as it was, and then it need not be parsed again.
+        let file = file.map(|file| {
+            let is_same = |old: &&Arc<SourceFile>| old.path == file.path && old.text == file.text;
+            kept.values().flatten().find(is_same).cloned().unwrap_or(file)
+        });
         if kept.len() >= MAX_OLD_FILES {
             kept.clear();
         }
         kept.entry(key).or_insert(file).clone()
+    }
+
+    /// Many statements speak of the same name, and each asks more than once.
+    pub(super) fn once_for(&self, term: &Term, is_found: impl FnOnce() -> bool) -> bool {
+        let known = || self.terms_found.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = (term.text.clone(), term.kind == Kind::Name);
+        let earlier = known().get(&key).copied();
+        let answer = earlier.unwrap_or_else(is_found);
+        known().insert(key, answer);
+        answer
     }
 
     /// The index of a commit's files, or without one, of the tree's own.

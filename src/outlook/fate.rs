@@ -121,13 +121,21 @@ impl<'a> Sought<'a> {
         }
     }
 
+    /// Parsing is slow, and a file that lacks the name of a symbol does not have it.
+    fn own_symbol_if_named_in(&self, file: &SourceFile) -> Option<&str> {
+        let name = self.ground.symbol.as_deref()?;
+        file.text.contains(name.rsplit(|c| !is_in_name(c)).next()?).then_some(name)
+    }
+
     pub fn has_own_symbol(&self, file: &SourceFile) -> bool {
-        file.symbols().iter().any(|symbol| Some(&symbol.name) == self.ground.symbol.as_ref())
+        self.own_symbol_if_named_in(file)
+            .is_some_and(|name| file.symbols().iter().any(|symbol| symbol.name == name))
     }
 
     pub fn is_in_own_symbol(&self, file: &SourceFile, line: usize) -> bool {
-        file.symbol_around(&(line..line + 1)).map(|symbol| &symbol.name)
-            == self.ground.symbol.as_ref()
+        (self.ground.symbol.is_none() || self.own_symbol_if_named_in(file).is_some())
+            && file.symbol_around(&(line..line + 1)).map(|symbol| &symbol.name)
+                == self.ground.symbol.as_ref()
     }
 
     /// The share of a line's neighbours that were the ground's.
@@ -162,15 +170,16 @@ impl<'a> Sought<'a> {
             old.likeness(new).max(least)
                 + if lead.is_some() && assigned(code) == lead { SAME_KEY_BONUS } else { 0.0 }
         };
+        let has_home = self.has_own_symbol(file);
         let alike = file.written_lines().iter().map(|new| (new.number, likeness(new)));
         let fit = |(line, likeness): (usize, f32)| {
             let kept = self.terms.weight(self.terms.found_in(code_on(file, line)) & self.had)
                 / self.terms.weight(self.had).max(1.0);
-            let home = match (self.ground.symbol.is_some(), self.is_in_own_symbol(file, line)) {
+            let home = match (has_home, has_home && self.is_in_own_symbol(file, line)) {
                 (true, true) if is_settings => 0.4,
                 (true, true) => 0.1,
-                (true, false) if is_settings && self.has_own_symbol(file) => -1.0,
-                (true, false) if self.has_own_symbol(file) => -0.15,
+                (true, false) if is_settings => -1.0,
+                (true, false) => -0.15,
                 _ => 0.0,
             };
             (line, 0.7 * likeness + 0.25 * kept + home)

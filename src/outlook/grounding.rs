@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::assessor::Assessor;
 use super::index::{Files, is_handwritten};
-use super::keys::parts;
+use super::keys::{is_in_name, parts};
 use super::setting::{code_on, headers, setting_of};
 use super::terms::{Kind, MAX_STATEMENT_BYTES, Set, Term, Terms};
 use crate::code::{Class, SourceFile, fragment};
@@ -357,7 +357,11 @@ impl Search<'_> {
                 let symbol = each.source.file.symbol_around(&(each.line..each.line + 1));
                 symbol.is_some_and(|symbol| symbol.name.rsplit('.').next() == Some(&term.text))
             };
-            if let Some(definition) = candidates.iter().position(defines) {
+            // No definition has a path or a flag for its name, and looking costs a parse of each file.
+            if term.text.starts_with(is_in_name)
+                && !term.text.contains(['.', '/'])
+                && let Some(definition) = candidates.iter().position(defines)
+            {
                 candidates = vec![candidates.swap_remove(definition)];
             }
             self.take_best(candidates, 1, 0.0);

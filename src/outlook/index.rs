@@ -20,6 +20,9 @@ const MAX_BYTES: usize = 128 << 20;
 pub const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_MEAN_LINE_BYTES: usize = 300;
 
+/// More JSON, YAML or TOML than this is data that a program wrote, and has any statement's words.
+const MAX_SETTINGS_BYTES: usize = 64 << 10;
+
 /// Folders of what was brought in or generated, and of forms that are prose in all but name.
 const NOT_CODE: [&str; 7] =
     [".engmem", "node_modules", "vendor", "third_party", "dist", "__snapshots__", "ISSUE_TEMPLATE"];
@@ -80,6 +83,10 @@ pub fn is_handwritten(text: &str) -> bool {
     text.len() <= MAX_FILE_BYTES
         && text.len()
             <= MAX_MEAN_LINE_BYTES * (memchr::memchr_iter(b'\n', text.as_bytes()).count() + 8)
+}
+
+fn is_dump(path: &str, text: &str) -> bool {
+    text.len() > MAX_SETTINGS_BYTES && Syntax::of(path).purpose == Purpose::Settings
 }
 
 #[derive(Default)]
@@ -153,7 +160,8 @@ impl Index {
                     None => tree.read_listed(path),
                 };
                 let (text, mut keys) = (
-                    text.filter(|text| is_handwritten(text)).unwrap_or_default(),
+                    text.filter(|text| is_handwritten(text) && !is_dump(path, text))
+                        .unwrap_or_default(),
                     HashSet::with_hasher(FixedState::default()),
                 );
                 each_key(&text, |key| keys.extend([key]));

@@ -172,8 +172,9 @@ impl Assessor<'_> {
         };
         let wanted = if term.kind == Kind::Word { Term::word(name) } else { Term::name(name) };
         let has_it = |file: Arc<SourceFile>| {
-            let lines = (0..file.line_count()).filter(|&line| wanted.is_in(file.line(line)));
-            lines.map(|line| code_on(&file, line)).any(|code| wanted.is_in(code))
+            let mut lines = file.text.lines().enumerate().filter(|(_, text)| wanted.is_in(text));
+            (wanted.kind != Kind::Name || wanted.is_in(&file.text))
+                && lines.any(|(line, _)| wanted.is_in(code_on(&file, line)))
         };
         // Its own file mostly spares the reading of all others.
         if wanted.keys.is_empty() || tree.file(&sought.ground.path).is_some_and(has_it) {
@@ -185,9 +186,12 @@ impl Assessor<'_> {
             name.contains(['.', '/'])
                 && tree.listing().iter().any(|path| has_name(path, name.trim_start_matches("./")))
         };
-        let is_somewhere =
-            files.holding(&wanted).iter().filter_map(|file| tree.file(&file.path)).any(has_it)
-                || is_a_file();
+        let is_somewhere = self.once_for(&wanted, || {
+            // The smallest are the quickest to tell.
+            let mut holders = files.holding(&wanted);
+            holders.sort_by_key(|file| file.size);
+            holders.iter().filter_map(|file| tree.file(&file.path)).any(has_it) || is_a_file()
+        });
         (!is_somewhere).then_some(name)
     }
 

@@ -111,10 +111,12 @@ pub fn has_name(text: &str, name: &str) -> bool {
         let goes_on = |c| is_in_name(c) || c == '-' && name.contains('-');
         edge.is_some_and(goes_on) && beside.is_some_and(goes_on)
     };
-    text.match_indices(name).any(|(at, _)| {
-        !is_joined(name.chars().next(), text[..at].chars().next_back())
-            && !is_joined(name.chars().next_back(), text[at + name.len()..].chars().next())
-    })
+    // It is many times quicker to rule a text out than to search it.
+    text.contains(name)
+        && text.match_indices(name).any(|(at, _)| {
+            !is_joined(name.chars().next(), text[..at].chars().next_back())
+                && !is_joined(name.chars().next_back(), text[at + name.len()..].chars().next())
+        })
 }
 
 #[cfg(test)]

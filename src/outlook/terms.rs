@@ -178,8 +178,8 @@ impl Terms {
         let has_version = word.starts_with(char::is_uppercase)
             && numbers(next).any(|(at, number)| at == 0 && number.contains('.'));
         let is_marked = is_quoted || has_version || !word.contains(char::is_lowercase);
-        let is_filler = FILLER.split(' ').any(|filler| filler.eq_ignore_ascii_case(word));
-        if !word.is_empty() && (is_marked || !is_filler) {
+        let is_filler = || FILLER.split(' ').any(|filler| filler.eq_ignore_ascii_case(word));
+        if !self.is_document && !word.is_empty() && (is_marked || !is_filler()) {
             self.add(word, Kind::Word, vec![word_key(word)], if is_quoted { 1.5 } else { 1.0 });
         }
     }
