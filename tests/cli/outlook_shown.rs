@@ -103,3 +103,15 @@ fn an_agent_hears_that_its_edit_made_an_uncited_note_false() {
     let found = Mcp::start(&repo).call("find", json!({ "query": "idle", "outlook": "outdated" }));
     assert_eq!(found["results"][0]["signs"], cards[0]["signs"]);
 }
+
+#[test]
+fn a_sign_does_not_push_its_memory_out_of_a_budget() {
+    let repo = with_pool();
+    repo.store(&format!("{IDLE}{}", " We saw it.".repeat(40)), &[]);
+    let budget = (repo.ok(&["context"]).len() + 10).to_string();
+    keep_sockets_longer(&repo);
+    let briefing = repo.ok(&["context", "--budget", &budget]);
+    let card = &entries(&briefing)[0];
+    assert_eq!((&card["outlook"], &card["truncated"]), (&json!("outdated"), &json!(true)));
+    assert!(briefing.len() <= budget.parse().unwrap());
+}

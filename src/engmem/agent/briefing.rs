@@ -60,9 +60,8 @@ impl Briefing {
                 by: Some(memory.created_by.to_string()),
                 ..Card::of(memory)
             };
-            let entry = inert_json(&card) + "\n";
-            if text.len() + entry.len() + footer(total.saturating_sub(shown.len() + 1)).len()
-                <= budget
+            let rest = footer(total.saturating_sub(shown.len() + 1));
+            if let Some(entry) = entry_within(card, budget.saturating_sub(text.len() + rest.len()))
             {
                 text += &entry;
                 shown.push(memory.id.clone());
@@ -94,6 +93,20 @@ impl Briefing {
     pub(super) fn shown<'m>(&self, among: &'m [Memory]) -> impl Iterator<Item = &'m Memory> {
         among.iter().filter(|memory| self.memories.contains(&memory.id))
     }
+}
+
+/// Its line, if that fits. Signs take their room from the statement, or they would hide the very
+/// memories that a reader must be warned of.
+fn entry_within(card: Card, room: usize) -> Option<String> {
+    let line = |card: &Card| inert_json(card) + "\n";
+    let whole = line(&card);
+    if whole.len() <= room {
+        return Some(whole);
+    }
+    let unsigned = line(&Card { signs: Vec::new(), ..card.clone() });
+    let marked = line(&Card { truncated: true, ..card.clone() }).len() + '…'.len_utf8();
+    let kept = card.statement.chars().count().checked_sub(marked - room)?;
+    (unsigned.len() <= room).then(|| line(&card.cut_to(kept)))
 }
 
 impl Engmem {
