@@ -140,6 +140,9 @@ pub struct Pin {
     /// The words by which an imported note names the code. The citation goes when they do.
     #[serde(default, skip_serializing_if = "is_default")]
     pub mention: Option<String>,
+    /// Whether a person cited its file by name although git did not track it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub chosen: bool,
 }
 
 pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
