@@ -26,6 +26,8 @@ pub struct Tree<'a> {
     gap: OnceLock<GitError>,
     kept: Mutex<(HashMap<String, Entry>, usize)>,
     listing: OnceLock<Vec<String>>,
+    /// Sorted.
+    tracked: OnceLock<Vec<String>>,
     by_name: OnceLock<HashMap<String, Vec<usize>>>,
     head: OnceLock<Option<String>>,
     renames: Mutex<Renames>,
@@ -45,6 +47,7 @@ impl<'a> Tree<'a> {
             gap: OnceLock::new(),
             kept: Mutex::default(),
             listing: OnceLock::new(),
+            tracked: OnceLock::new(),
             by_name: OnceLock::new(),
             head: OnceLock::new(),
             renames: Mutex::default(),
@@ -166,6 +169,26 @@ impl<'a> Tree<'a> {
             paths.sort_unstable();
             paths
         })
+    }
+
+    /// Whether git tracks this file, or a file in this folder. Outside git everything counts as
+    /// tracked, and if git fails nothing does.
+    pub fn tracks(&self, path: &str) -> bool {
+        if self.checkout.git().is_err() {
+            return true;
+        }
+        let tracked = self.tracked.get_or_init(|| {
+            let mut paths = match self.revision {
+                Some(_) => self.listing().to_vec(),
+                None => self.checkout.ask_git(Git::tracked_files).unwrap_or_default(),
+            };
+            paths.sort_unstable();
+            paths
+        });
+        let first_from = |start: &str| tracked.get(tracked.partition_point(|it| **it < *start));
+        let folder = if path == "." { String::new() } else { format!("{path}/") };
+        first_from(path).is_some_and(|file| file == path)
+            || first_from(&folder).is_some_and(|file| file.starts_with(&folder))
     }
 
     /// The listed files that have the same name as `path`.
