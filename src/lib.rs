@@ -47,16 +47,17 @@ pub use domain::progress::{Progress, Task};
 pub use domain::record::{RivalEdit, Validation};
 pub use domain::time::Timestamp;
 pub use domain::vocabulary::{
-    CitationState, Corroboration, Difference, Evidence, Format, HealthStatus, Kind, LinkType,
-    Outlook, Severity, SignKind, Soundness, Status,
+    CitationState, Corroboration, Difference, Effect, Evidence, Format, HealthStatus, Kind,
+    LinkType, Outlook, Severity, SignKind, Soundness, Status,
 };
 pub use engmem::read::{
     Bearing, Citation, Filter, Found, Happening, Health, HealthCheck, HealthSummary, Hit, Listing,
-    Memory, NearMatch, Neighbour, Page, Provenance, Relevant, Search, Story, Verification,
+    Memory, MemoryChange, NearMatch, Neighbour, Page, Provenance, Relevant, Search, Story,
+    Verification,
 };
 pub use engmem::transfer::{
-    DamagedFile, Exported, ImportOptions, ImportReport, ImportSource, ImportedNote, LeftOut,
-    SkippedRow, Standing, Synced, Vanished,
+    DamagedFile, Exported, Gap, ImportOptions, ImportReport, ImportSource, ImportedNote, LeftOut,
+    Outgoing, SkippedRow, Standing, Synced, Vanished,
 };
 pub use engmem::upkeep::{Backup, Diagnosis, Finding, Recomputed, Restored};
 pub use engmem::write::{

@@ -10,10 +10,12 @@ pub use checkout::editing::{read_exactly, remove_file, replace_file};
 pub use checkout::notes::{NoteFile, NoteFiles};
 pub use checkout::tree::Tree;
 pub use checkout::{Checkout, Entry};
-pub use git::Lineage;
 pub use git::churn::Churn;
+pub use git::default_branch::{BranchSearch, DefaultBranch, SETTING as DEFAULT_BRANCH_SETTING};
 pub use git::error::GitError;
 pub use git::note_history::NoteHistories;
+pub use git::objects::Objects;
+pub use git::{Git, Lineage};
 pub use language::{
     Class, Feature, Line, Piece, Purpose, Shade, SourceFile, Syntax, highlight, indentation,
 };

@@ -130,6 +130,11 @@ impl Content {
 
     /// Refuses what no command may store.
     pub fn check(&self) -> Result<()> {
+        self.check_but(false)
+    }
+
+    /// The same, but the statement may look like a secret if `is_overruled`.
+    pub fn check_but(&self, is_overruled: bool) -> Result<()> {
         if self.statement.is_empty() {
             return Err(Error::invalid("the statement is empty")
                 .with_hint("say what you learned and why it matters, in a sentence or two"));
@@ -140,7 +145,10 @@ impl Content {
             ))
             .with_hint("say how long it may go without being checked"));
         }
-        check_text("the statement", &self.statement, MAX_STATEMENT_BYTES)?;
+        match check_text("the statement", &self.statement, MAX_STATEMENT_BYTES) {
+            Err(refusal) if is_overruled && refusal.kind() == ErrorKind::Secret => {}
+            outcome => outcome?,
+        }
         for (name, value) in [
             ("the id", &self.external_id),
             ("the origin", &self.origin),

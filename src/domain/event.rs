@@ -1,5 +1,6 @@
 //! Events: the immutable record of every change, in the format that leaves this machine.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt;
 
@@ -8,10 +9,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::citation::Pin;
-use super::content::{Content, Fields};
+use super::content::{Content, Fields, revision_of};
 use super::id::{EventId, MemoryId};
 use super::outlook::Grounds;
-use super::secrets;
+use super::secrets::{self, released};
+use super::stage::Reception;
 use super::time::Timestamp;
 use super::vocabulary::LinkType;
 
@@ -58,6 +60,9 @@ pub struct Event {
     pub actor: Actor,
     /// Kept as it came, understood or not. Null once the memory is forgotten.
     pub payload: Value,
+    /// No part of the format.
+    #[serde(skip)]
+    pub reception: Reception,
 }
 
 impl Event {
@@ -67,8 +72,9 @@ impl Event {
             return None;
         }
         let kind = Value::from(self.kind.as_str());
+        let payload = reworded(&self.payload, released::undefuse);
         let tagged = MapDeserializer::<_, serde_json::Error>::new(
-            [("kind", &kind), ("payload", &self.payload)].into_iter(),
+            [("kind", &kind), ("payload", payload.as_ref().unwrap_or(&self.payload))].into_iter(),
         );
         let change = Change::deserialize(tagged).ok()?;
         change
@@ -77,25 +83,84 @@ impl Event {
             .then_some(change)
     }
 
-    /// What a secret in its author's own words looks like. Cited code was masked when it was pinned.
+    /// What a secret in its author's own words looks like. Cited code was masked when it was
+    /// pinned. What version 1 lets through has been taken in by others, and so must be here.
     pub fn secret(&self) -> Option<&'static str> {
-        fn secret_in(value: &Value) -> Option<&'static str> {
-            match value {
-                Value::String(text) => secrets::first(text).map(|(what, _)| what),
-                Value::Array(items) => items.iter().find_map(secret_in),
-                Value::Object(fields) => fields
-                    .iter()
-                    .filter(|(name, _)| !matches!(name.as_str(), "pin" | "pins"))
-                    .find_map(|(_, value)| secret_in(value)),
-                _ => None,
-            }
-        }
-        secret_in(&self.payload)
+        let refused =
+            |text: &&str| Some(secrets::first(text)?.0).filter(|_| released::objects_to(text));
+        strings(&self.payload, false).iter().find_map(refused)
+    }
+
+    /// What today's rules take for a secret in any part of it.
+    pub fn secret_anywhere(&self) -> Option<&'static str> {
+        let found = |text: &&str| Some(secrets::first(&released::undefuse(text))?.0);
+        strings(&self.payload, true).iter().find_map(found)
+    }
+
+    /// The words of the statement that it sets, as version 1 reads them.
+    pub fn raw_statement(&self) -> Option<&str> {
+        self.payload.get("set").unwrap_or(&self.payload).get("statement")?.as_str()
+    }
+
+    /// Whether another copy of this event says something else. One that was blanked cannot tell.
+    pub fn differs_from(&self, other: &Self) -> bool {
+        let is_blanked = self.payload.is_null() && !self.is_tombstone();
+        !is_blanked && *self != Self { reception: self.reception.clone(), ..other.clone() }
+    }
+
+    /// Whether it is dated in the future, so that its time is no evidence of anything.
+    pub fn is_ahead(&self) -> bool {
+        self.reception.ahead_since.is_some()
     }
 
     pub fn is_tombstone(&self) -> bool {
         self.kind == TOMBSTONE_KIND
     }
+}
+
+/// Version 1 takes what stands under these names for code, and does not search it for secrets.
+fn is_code(name: &str) -> bool {
+    matches!(name, "pin" | "pins")
+}
+
+fn strings(value: &Value, with_code: bool) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(|item| strings(item, with_code)).collect(),
+        Value::Object(members) => {
+            let wanted = members.iter().filter(|(name, _)| with_code || !is_code(name));
+            wanted.flat_map(|(_, value)| strings(value, with_code)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// `value` with each string outside code passed through `reword`. None if that changes nothing.
+fn reworded(value: &Value, reword: fn(&str) -> Cow<'_, str>) -> Option<Value> {
+    let mut copy = None;
+    match value {
+        Value::String(text) => copy = Some(reword(text)).filter(|new| new != text).map(Value::from),
+        Value::Array(items) => {
+            for (at, new) in
+                items.iter().enumerate().filter_map(|(at, it)| Some((at, reworded(it, reword)?)))
+            {
+                copy.get_or_insert_with(|| value.clone())[at] = new;
+            }
+        }
+        Value::Object(members) => {
+            let words = members.iter().filter(|(name, _)| !is_code(name));
+            for (name, new) in words.filter_map(|(name, it)| Some((name, reworded(it, reword)?))) {
+                copy.get_or_insert_with(|| value.clone())[name] = new;
+            }
+        }
+        _ => {}
+    }
+    copy
+}
+
+/// A payload that version 1 will take in, although its guard objects to harmless words in it.
+pub fn for_every_version(payload: Value) -> Value {
+    reworded(&payload, released::defuse).unwrap_or(payload)
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -164,6 +229,12 @@ impl Change {
                 Some(&whole.fields)
             }
             Self::Edited(edit) => Some(&edit.set),
+            _ => self.step().map(|step| &step.set),
+        }
+    }
+
+    pub fn step(&self) -> Option<&Step> {
+        match self {
             Self::Rejected(step)
             | Self::Archived(step)
             | Self::Unarchived(step)
@@ -171,7 +242,7 @@ impl Change {
             | Self::Succeeded(step)
             | Self::Restored(step)
             | Self::Quarantined(step)
-            | Self::Doubted(step) => Some(&step.set),
+            | Self::Doubted(step) => Some(step),
             _ => None,
         }
     }
@@ -181,8 +252,23 @@ impl Change {
         match self {
             Self::Linked(link) | Self::Unlinked(link) => Some(&link.target),
             Self::Resolved(ruling) => ruling.other.as_ref(),
+            _ => self.step()?.other.as_ref(),
+        }
+    }
+
+    /// The revision of the statement that it is about.
+    pub fn revision(&self) -> Option<&str> {
+        match self {
+            Self::Validated { revision, .. }
+            | Self::Cited { revision, .. }
+            | Self::Grounded { revision, .. } => Some(revision),
             _ => None,
         }
+    }
+
+    /// The revision of the statement that it gives the memory.
+    pub fn new_revision(&self) -> Option<String> {
+        self.fields()?.get("statement")?.as_str().map(revision_of)
     }
 
     pub fn into_kind_and_payload(self) -> (String, Value) {

@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 
-use super::event::{Actor, Change, Event, FORMAT};
+use super::event::{Actor, Change, Event, FORMAT, for_every_version};
 use super::id::{EventId, MemoryId};
+use super::stage::Reception;
 use super::time::Timestamp;
 
 #[derive(Clone, Debug)]
@@ -21,7 +22,8 @@ pub struct History {
 
 impl History {
     pub fn new(memory: MemoryId, mut events: Vec<Event>) -> Self {
-        events.sort_by(|a, b| (a.at, &a.id).cmp(&(b.at, &b.id)));
+        // Of rival edits the last is shown, which a date in the future must not secure.
+        events.sort_by(|a, b| (!a.is_ahead(), a.at, &a.id).cmp(&(!b.is_ahead(), b.at, &b.id)));
         let (ready, mut held) =
             causal_order(events, |event, _| event.parents.iter().cloned().collect());
         let (applied, circular) = causal_order(ready, |event, present| {
@@ -47,6 +49,11 @@ impl History {
     /// The history as it would be with only these of its events.
     pub fn only(self, keep: impl Fn(&Event) -> bool) -> Self {
         Self::new(self.memory, self.applied.into_iter().chain(self.held).filter(keep).collect())
+    }
+
+    /// The history as it would be with these events too.
+    pub fn with(&self, more: impl IntoIterator<Item = Event>) -> Self {
+        Self::new(self.memory.clone(), self.events().cloned().chain(more).collect())
     }
 
     pub fn memory(&self) -> &MemoryId {
@@ -111,7 +118,8 @@ impl History {
             kind,
             at,
             actor: actor.clone(),
-            payload,
+            payload: if shared { for_every_version(payload) } else { payload },
+            reception: Reception::default(),
         };
         self.applied.push(event.clone());
         self.predecessors.push([parents, follows].concat());

@@ -81,6 +81,11 @@ impl MemoryId {
         Self::from_uuid(Uuid::new_v5(&IMPORT_NAMESPACE, format!("{source}\0{key}").as_bytes()))
     }
 
+    /// The same for a private import, which must never meet a teammate's shared one.
+    pub(crate) fn imported_privately(source: &str, key: &str) -> Self {
+        Self::imported(source, &format!("{key}\0private"))
+    }
+
     /// Only for showing: no store holds such an id.
     pub(crate) fn of_note(name: &str) -> Self {
         Self(name.to_owned())

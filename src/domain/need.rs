@@ -10,6 +10,7 @@ pub const RECENT_DAYS: i64 = 30;
 /// What can be said against a memory that is in no conflict.
 pub struct Concerns {
     pub outlook: Outlook,
+    pub has_lost_successor: bool,
     pub has_broken_citation: bool,
     pub is_expired: bool,
     pub is_draft: bool,
@@ -23,6 +24,7 @@ impl Concerns {
     /// The most pressing.
     pub fn need(&self) -> Option<Need> {
         let reasons = [
+            (Need::SuccessorGone, self.has_lost_successor),
             (Need::Outdated, self.outlook == Outlook::Outdated),
             (Need::Stale, self.has_broken_citation),
             (Need::Expired, self.is_expired),

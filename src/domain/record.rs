@@ -32,6 +32,14 @@ pub struct Record {
     /// Oldest first, of every revision.
     pub validations: Vec<Validation>,
     pub rivals: Vec<RivalEdit>,
+    /// What took its place, if it is superseded. There are several if clones did that apart.
+    pub successors: BTreeSet<MemoryId>,
+    /// Whether any of this counts only on the branch that is checked out.
+    pub is_proposed: bool,
+    /// Whether the team has it, and may see what is done to it now.
+    pub is_open: bool,
+    /// Whether, besides, its words, its citations and its grounds are all the team's.
+    pub is_wholly_shared: bool,
     pub created_at: Timestamp,
     pub created_by: Actor,
     /// When the statement got its present words.
@@ -100,18 +108,22 @@ impl Record {
         self.content.valid_from.unwrap_or(self.created_at)
     }
 
-    /// When someone last vouched for the present statement.
-    pub fn validated_at(&self) -> Option<Timestamp> {
-        self.validations
-            .iter()
-            .filter(|each| each.revision == self.revision)
-            .map(|each| each.at)
-            .max()
+    fn current_validations(&self) -> impl Iterator<Item = &Validation> {
+        self.validations.iter().filter(|each| each.revision == self.revision)
     }
 
-    /// Writing a statement vouches for it as much as validating it does.
+    /// When someone last vouched for the present statement.
+    pub fn validated_at(&self) -> Option<Timestamp> {
+        self.current_validations().map(|each| each.at).max()
+    }
+
+    /// Writing a statement vouches for it as much as validating it does. Only a person can renew
+    /// a claim that expires.
     pub fn vouched_at(&self) -> Timestamp {
-        self.validated_at().map_or(self.revised_at, |at| at.max(self.revised_at))
+        let renews =
+            |each: &&Validation| each.by.client.is_none() || self.content.max_age_days.is_none();
+        let times = self.current_validations().filter(renews).map(|each| each.at);
+        times.fold(self.revised_at, Timestamp::max)
     }
 
     pub fn is_expired(&self, now: Timestamp) -> bool {
@@ -138,8 +150,7 @@ impl Record {
 
     /// The separate days on which the present statement was validated.
     pub fn validation_days(&self) -> u32 {
-        let current = self.validations.iter().filter(|each| each.revision == self.revision);
-        current.map(|each| each.at.day()).collect::<HashSet<_>>().len() as u32
+        self.current_validations().map(|each| each.at.day()).collect::<HashSet<_>>().len() as u32
     }
 
     /// Refuses to act on words other than those that the user read.
@@ -151,14 +162,14 @@ impl Record {
         Ok(())
     }
 
-    /// The changes that give the team its grounds, once the memory is shared.
-    pub fn grounds_again(&self) -> impl Iterator<Item = Change> {
-        let change = |(position, lines): (usize, &Grounds)| Change::Grounded {
-            revision: self.revision.clone(),
-            lines: lines.clone(),
-            renews: position > 0,
-        };
-        self.grounds.iter().enumerate().map(change)
+    /// Each citation's pins that are about the present statement.
+    pub fn pins(&self) -> impl Iterator<Item = &Pin> {
+        self.citations.iter().flat_map(|cited| &cited.pins)
+    }
+
+    /// A teammate's memory with the same id does not make a private one the team's.
+    pub fn is_private(&self) -> bool {
+        self.content.private || self.rivals.iter().any(|rival| rival.field == "private")
     }
 
     pub fn has_rival_statements(&self) -> bool {
@@ -185,19 +196,33 @@ struct Fold {
     pinned_for: HashSet<(String, String)>,
     /// By revision.
     grounds: BTreeMap<String, Vec<Grounds>>,
+    /// The revisions whose last grounds the team does not have.
+    with_own_grounds: HashSet<String>,
+    /// By the name that version 1 has for them, the revisions whose words were defused for it.
+    aliases: BTreeMap<String, String>,
     validations: Vec<Validation>,
     creations: Vec<usize>,
+    /// By the position of the event that named each.
+    successors: BTreeMap<usize, MemoryId>,
     updated_at: Option<Timestamp>,
 }
 
 impl Fold {
     fn take(&mut self, position: usize, event: &Event, change: Change) {
-        let revision_in =
-            |fields: &Fields| fields.get("statement").and_then(Value::as_str).map(revision_of);
+        let new_revision = change.new_revision();
+        let words = change.fields().and_then(|fields| fields.get("statement")?.as_str());
+        let defused = event.raw_statement().filter(|raw| Some(*raw) != words);
+        self.aliases.extend(defused.map(revision_of).zip(new_revision.clone()));
+        let meant = |aliases: &BTreeMap<String, String>, revision: String| {
+            aliases.get(&revision).cloned().unwrap_or(revision)
+        };
         let is_approval = matches!(change, Change::Approved(_));
+        if let Change::Superseded(Step { other: Some(successor), .. }) = &change {
+            self.successors.insert(position, successor.clone());
+        }
         match change {
             Change::Created(snapshot) | Change::Approved(snapshot) | Change::Shared(snapshot) => {
-                let revision = revision_in(&snapshot.fields).unwrap_or_default();
+                let revision = new_revision.unwrap_or_default();
                 if is_approval {
                     self.vouch(event, revision.clone(), Some("approved".into()));
                 }
@@ -210,7 +235,7 @@ impl Fold {
                 }
             }
             Change::Edited(edit) => {
-                if let Some(revision) = revision_in(&edit.set) {
+                if let Some(revision) = new_revision {
                     self.pinned_for
                         .extend(edit.keep_pins.into_iter().map(|pin| (pin, revision.clone())));
                 }
@@ -218,8 +243,14 @@ impl Fold {
                 self.set_members(position, edit.remove_tags.into_iter().map(Register::Tag), false);
                 self.set_members(position, edit.add_tags.into_iter().map(Register::Tag), true);
             }
-            Change::Validated { revision, note } => return self.vouch(event, revision, note),
+            Change::Validated { revision, note } => {
+                return self.vouch(event, meant(&self.aliases, revision), note);
+            }
             Change::Grounded { revision, mut lines, renews } => {
+                match event.shared {
+                    true => self.with_own_grounds.remove(&revision),
+                    false => self.with_own_grounds.insert(revision.clone()),
+                };
                 let sets = self.grounds.entry(revision).or_default();
                 sets.drain(
                     ..if renews { sets.len().saturating_sub(MAX_SETS - 1) } else { sets.len() },
@@ -235,7 +266,9 @@ impl Fold {
             | Change::Restored(step)
             | Change::Quarantined(step)
             | Change::Doubted(step) => self.set_fields(position, step.set),
-            Change::Cited { revision, pin } => self.add_pin(position, *pin, revision),
+            Change::Cited { revision, pin } => {
+                self.add_pin(position, *pin, meant(&self.aliases, revision))
+            }
             Change::Uncited { pins } => {
                 self.set_members(position, pins.into_iter().map(Register::Pin), false)
             }
@@ -243,10 +276,13 @@ impl Fold {
             Change::Unlinked(link) => self.set_members(position, [Register::Link(link)], false),
             Change::Resolved(_) | Change::Forgotten => {}
         }
-        self.updated_at = self.updated_at.max(Some(event.at));
+        self.updated_at = self.updated_at.max((!event.is_ahead()).then_some(event.at));
     }
 
     fn vouch(&mut self, event: &Event, revision: String, note: Option<String>) {
+        if event.is_ahead() {
+            return;
+        }
         self.validations.push(Validation {
             event: event.id.clone(),
             revision,
@@ -287,17 +323,36 @@ impl Fold {
         let creation = &events[*self.creations.first()?];
         let (mut fields, mut rivals, mut revised_at) = (Fields::new(), Vec::new(), None);
         let (mut tags, mut pin_ids, mut links) = (BTreeSet::new(), HashSet::new(), BTreeSet::new());
+        let (mut successors, mut has_own_part) = (BTreeSet::new(), false);
         for (register, writes) in self.writes {
             let standing = standing(history, &writes);
             let (position, value) = standing.last()?;
+            let is_shown = match &register {
+                Register::Field(name) => name == "statement",
+                other => matches!(other, Register::Pin(_)) && *value == true,
+            };
+            let is_teams =
+                |value: &Value| writes.iter().any(|(at, same)| events[*at].shared && same == value);
+            has_own_part |= is_shown && !standing.iter().all(|(_, value)| is_teams(value));
             match register {
                 Register::Field(name) => {
                     if name == "statement" && !self.creations.contains(position) {
-                        revised_at = Some(events[*position].at);
+                        let up_to = writes.iter().filter(|(at, _)| at <= position);
+                        revised_at = up_to
+                            .filter(|(at, _)| !self.creations.contains(at))
+                            .map(|(at, _)| &events[*at])
+                            .rfind(|event| !event.is_ahead())
+                            .map(|event| event.at);
+                    }
+                    if name == "status" {
+                        successors.extend(
+                            standing.iter().filter_map(|(at, _)| self.successors.get(at)).cloned(),
+                        );
                     }
                     // Bookkeeping is nothing for a person to settle.
-                    let is_incidental =
-                        matches!(name.as_str(), "created_at" | "source_digest" | "source_status");
+                    let is_incidental = matches!(name.as_str(), "created_at" | "source_digest" | "source_status")
+                        // Rival successors are the conflict, and not the times that they came.
+                        || standing.iter().all(|(at, _)| self.successors.contains_key(at));
                     if !is_incidental && standing.iter().any(|(_, other)| other != value) {
                         rivals.extend(
                             standing.iter().map(|(at, value)| rival(&events[*at], &name, value)),
@@ -314,8 +369,11 @@ impl Fold {
         let content = Content::from_fields(&fields)?;
         let revision = content.revision();
         let created_at = content.created_at.unwrap_or(creation.at);
+        // A memory from the future ages from when this store met it.
+        let written_at = created_at.min(creation.reception.ahead_since.unwrap_or(creation.at));
         let pins = self.pins.into_iter().filter(|(id, _)| pin_ids.contains(id));
-        Some(Record {
+        has_own_part |= self.with_own_grounds.contains(&revision);
+        let mut record = Record {
             id: history.memory().clone(),
             citations: group_pins(pins, |id| {
                 self.pinned_for.contains(&(id.to_owned(), revision.clone()))
@@ -327,11 +385,19 @@ impl Fold {
             links,
             validations: self.validations,
             rivals,
+            successors,
+            is_proposed: events.iter().any(|event| !event.reception.counts_everywhere()),
+            is_open: false,
+            is_wholly_shared: false,
             created_at,
             created_by: creation.actor.clone(),
-            revised_at: revised_at.unwrap_or(created_at),
-            updated_at: self.updated_at.unwrap_or(created_at),
-        })
+            revised_at: revised_at.unwrap_or(written_at),
+            updated_at: self.updated_at.unwrap_or(written_at),
+        };
+        record.is_open =
+            history.is_shared() && record.content.is_for_sharing() && !record.is_private();
+        record.is_wholly_shared = record.is_open && !has_own_part;
+        Some(record)
     }
 }
 

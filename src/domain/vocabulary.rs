@@ -260,6 +260,8 @@ vocabulary! {
         Outdated = "outdated",
         /// It is in an open conflict.
         Conflict = "conflict",
+        /// It was superseded, and what took its place is gone.
+        SuccessorGone = "successor_gone",
         /// Its cited code has changed or gone.
         Stale = "stale",
         /// It is a volatile claim that has gone too long without a validation.
@@ -272,6 +274,24 @@ vocabulary! {
         Doubtful = "doubtful",
         /// It has decayed, and is still being retrieved.
         Decayed = "decayed",
+    }
+}
+
+vocabulary! {
+    /// What a change to the log does to a memory, the weightiest first.
+    Effect, "an effect", fallback Amends {
+        /// It erases the memory for good.
+        Forgets = "forgets",
+        /// It removes the files that made the memory.
+        Withdraws = "withdraws",
+        /// It archives, supersedes or quarantines the memory.
+        Retires = "retires",
+        /// It changes the statement.
+        Rewords = "rewords",
+        /// The memory is new.
+        Adds = "adds",
+        /// It does something else, such as validating the memory or citing more code.
+        Amends = "amends",
     }
 }
 
@@ -438,6 +458,8 @@ vocabulary! {
         Reject = "reject",
         /// Make it active again.
         Unarchive = "unarchive",
+        /// Make a memory whose successor is gone active again.
+        Restore = "restore",
     }
 }
 

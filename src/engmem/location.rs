@@ -30,6 +30,8 @@ pub struct StoreSlot {
     /// For a store that lives in memory, and is never written to disk.
     is_scratch: bool,
     store: Option<Store>,
+    /// The checkout whose proposed events count.
+    viewer: Option<String>,
 }
 
 impl StoreSlot {
@@ -75,6 +77,7 @@ impl StoreSlot {
             data_folder: data_folder(&path, data_dir.as_deref()),
             path,
             store: None,
+            viewer: None,
         })
     }
 
@@ -87,6 +90,7 @@ impl StoreSlot {
             ignores_itself: false,
             is_scratch: true,
             store: Some(Store::empty()?),
+            viewer: self.viewer.clone(),
         })
     }
 
@@ -139,7 +143,13 @@ impl StoreSlot {
             _ if self.exists() => Store::open(&self.path, &self.backups())?,
             _ => Store::empty()?,
         };
-        Ok(self.store.insert(store))
+        let store = self.store.insert(store);
+        store.view_from(self.viewer.clone());
+        Ok(store)
+    }
+
+    pub fn view_from(&mut self, checkout: Option<String>) {
+        self.viewer = checkout;
     }
 
     pub fn close(&mut self) {

@@ -50,15 +50,18 @@ pub fn history(fields: &Map<String, Value>) -> Result<History> {
     if events.iter().any(|event| event.memory != memory) {
         return Err(damaged("they belong to several memories"));
     }
-    if let Some(what) = events.iter().find_map(Event::secret) {
+    let history = History::new(memory, events);
+    let derived = Record::of(&history);
+    // Its author may have overruled the guard, which looks again before anything is shared.
+    let stays_here = !history.is_shared() && derived.as_ref().is_some_and(Record::is_private);
+    if let Some(what) = history.events().filter(|_| !stays_here).find_map(Event::secret) {
         return Err(Error::new(
             ErrorKind::Secret,
             format!("its history holds what looks like {what}"),
         )
         .with_hint("remove the row's `events` and the secret, to import it as a new memory"));
     }
-    let history = History::new(memory, events);
-    let (shown, derived) = (fields.get("text").and_then(Value::as_str), Record::of(&history));
+    let shown = fields.get("text").and_then(Value::as_str);
     if shown
         .zip(derived)
         .is_some_and(|(shown, derived)| tidy(shown) != tidy(&derived.content.statement))

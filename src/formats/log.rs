@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use crate::domain::encoding::text_of;
 use crate::domain::error::{Error, ErrorKind, Result};
-use crate::domain::event::Event;
+use crate::domain::event::{Event, TOMBSTONE_KIND};
 use crate::domain::id::{EventId, MemoryId};
 
 pub const FOLDER: &str = ".engmem/log";
@@ -18,21 +18,39 @@ pub const MAX_FILE_BYTES: u64 = 128 << 20;
 /// Where a payload may have a statement.
 const STATEMENTS: [&str; 2] = ["", "/set"];
 
-/// Below the log's folder. A memory's files share a folder, so its tombstone keeps that from
+/// Relative to the checkout. A memory's files share a folder, so its tombstone keeps that from
 /// vanishing, which git would take for a rename.
 pub fn path_of(event: &Event) -> String {
-    let (memory, id) = (
-        &event.memory.as_str()[MemoryId::PREFIX.len()..],
-        &event.id.as_str()[EventId::PREFIX.len()..],
-    );
+    let id = &event.id.as_str()[EventId::PREFIX.len()..];
     let kind: String = event.kind.chars().filter(char::is_ascii_lowercase).take(20).collect();
-    format!("{}/{}-{kind}-{id}.json", &memory[..2], &memory[..12])
+    format!("{}{kind}-{id}.json", prefix_of(&event.memory))
+}
+
+/// How the paths of a memory's files begin.
+pub fn prefix_of(memory: &MemoryId) -> String {
+    let digits = &memory.as_str()[MemoryId::PREFIX.len()..];
+    format!("{FOLDER}/{}/{}-", &digits[..2], &digits[..12])
+}
+
+/// Whether a path below the log's folder is one that is read.
+pub fn is_file(path: &str) -> bool {
+    let Some(inside) = path.strip_prefix(FOLDER) else { return false };
+    let name = inside.rsplit('/').next().unwrap_or_default();
+    inside.matches('/').count() <= 2 && name.ends_with(".json") && !name.starts_with('.')
+}
+
+pub fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or(FOLDER, |(folder, _)| folder)
 }
 
 /// The event that a file's name promises.
-pub fn event_named(file_name: &str) -> Option<EventId> {
-    let digits = file_name.strip_suffix(".json")?.rsplit('-').next()?;
+pub fn event_at(path: &str) -> Option<EventId> {
+    let digits = path.strip_suffix(".json")?.rsplit('-').next()?;
     format!("{}{digits}", EventId::PREFIX).try_into().ok()
+}
+
+pub fn is_tombstone_at(path: &str) -> bool {
+    path.rsplit('-').nth(1) == Some(TOMBSTONE_KIND)
 }
 
 /// The statement comes first, a line at a time, for a reviewer. The rest is packed into few lines.
@@ -123,7 +141,18 @@ fn place_first(pin: &Value) -> Value {
     Value::Object(members.into_iter().collect())
 }
 
+/// What a file holds.
+pub struct Entry {
+    pub event: Event,
+    pub has_checksum: bool,
+}
+
+#[cfg(test)]
 pub fn read(bytes: &[u8]) -> Result<Event> {
+    parse(bytes).map(|entry| entry.event)
+}
+
+pub fn parse(bytes: &[u8]) -> Result<Entry> {
     let damaged = |why: &str| Error::invalid(why).with_hint("restore it from git, or delete it");
     let text = text_of(bytes).map_err(|error| damaged(&error.to_string()))?;
     if text.lines().any(|line| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>")) {
@@ -154,9 +183,9 @@ pub fn read(bytes: &[u8]) -> Result<Event> {
     }
     whole.insert("payload".into(), payload);
     let whole = sorted(Value::Object(whole));
-    if take("sha256").is_some_and(|claimed| claimed != checksum(&whole)) {
-        return Err(damaged("it was altered after it was written")
-            .with_hint("restore it from git, and make the change with `engmem edit`"));
+    let claimed = take("sha256");
+    if claimed.as_ref().is_some_and(|claimed| *claimed != checksum(&whole)) {
+        return Err(altered());
     }
     let event: Event = serde_json::from_value(whole)
         .map_err(|cause| damaged(&format!("its event is damaged: {cause}")))?;
@@ -166,8 +195,13 @@ pub fn read(bytes: &[u8]) -> Result<Event> {
                 .with_hint("delete it, and replace the secret"))
         }
         None if !event.shared => Err(damaged("its event was not meant to be shared")),
-        None => Ok(event),
+        None => Ok(Entry { event, has_checksum: claimed.is_some() }),
     }
+}
+
+pub fn altered() -> Error {
+    Error::invalid("it was altered after it was written")
+        .with_hint("restore it from git, and make the change with `engmem edit`")
 }
 
 fn sorted(mut value: Value) -> Value {

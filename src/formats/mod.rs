@@ -75,6 +75,8 @@ pub struct Note {
     pub successors: Vec<String>,
     /// In a file of many notes, words that came with this one, to date it by.
     pub anchor: Option<String>,
+    /// Whether it is about its author, or kept where only they see it.
+    pub is_personal: bool,
     pub warnings: Vec<String>,
 }
 
@@ -121,6 +123,7 @@ impl Note {
             links: Vec::new(),
             successors: Vec::new(),
             anchor: None,
+            is_personal: false,
             warnings: Vec::new(),
         }
     }

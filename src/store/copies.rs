@@ -12,7 +12,7 @@ use rusqlite::{Connection, OpenFlags};
 use super::open::{SCHEMA_VERSION, connect, version};
 use super::{Reader, Store, damaged, naming_file};
 use crate::domain::error::{Error, ErrorKind, Result};
-use crate::domain::id::MemoryId;
+use crate::domain::id::{EventId, MemoryId};
 
 /// A copy of a store, open for reading.
 pub struct Copy(Store);
@@ -28,6 +28,7 @@ impl Copy {
                     path: Some(path.to_owned()),
                     file: None,
                     why_not_upgraded: None,
+                    viewer: None,
                 })),
             }
         };
@@ -59,8 +60,19 @@ impl Copy {
     }
 
     pub fn forgotten(&self) -> Result<HashSet<MemoryId>> {
-        let sql = "SELECT memory_id FROM events WHERE kind = 'forgotten'";
+        let sql = "SELECT memory_id FROM memory_events WHERE kind = 'forgotten'";
         self.0.read(|reader| reader.column(sql, [])).map(HashSet::from_iter)
+    }
+
+    /// The memory and kind of each event that counts here and that `other` lacks.
+    pub fn events_beyond(&self, other: &Self) -> Result<Vec<(MemoryId, String)>> {
+        let known = other.0.read(|reader| reader.column("SELECT id FROM events", []))?;
+        let known = HashSet::<EventId>::from_iter(known);
+        let sql = "SELECT id, memory_id, kind FROM memory_events ORDER BY memory_id, at";
+        let events: Vec<(EventId, MemoryId, String)> =
+            self.0.read(|reader| reader.rows(sql, [], |row| row.try_into()))?;
+        let beyond = events.into_iter().filter(|(id, ..)| !known.contains(id));
+        Ok(beyond.map(|(_, memory, kind)| (memory, kind)).collect())
     }
 
     pub fn holds_text_of(&self, id: &MemoryId) -> Result<bool> {
@@ -86,6 +98,8 @@ impl Store {
         let draft = fs::create_dir_all(folder)
             .and_then(|()| tempfile::Builder::new().prefix(".partial-").tempfile_in(folder));
         let draft = draft.map_err(failed)?.into_temp_path();
+        // SQLite would take an overlay's view for the table that it is copying.
+        Reader(&self.connection, None).put_overlays_in_view()?;
         self.connection.execute("VACUUM INTO ?", [draft.to_string_lossy()]).map_err(|cause| {
             match Error::from(cause) {
                 error if error.kind() == ErrorKind::Damaged => {

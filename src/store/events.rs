@@ -13,11 +13,29 @@ use crate::domain::event::{Actor, Event};
 use crate::domain::history::History;
 use crate::domain::id::{EventId, MemoryId};
 use crate::domain::record::Record;
+use crate::domain::stage::Reception;
 use crate::domain::time::Timestamp;
 use crate::domain::viewpoint::Viewpoint;
 
+const SELECT: &str = "SELECT format, id, memory_id, parents, follows, shared, kind, at, actor_name,
+                             actor_email, actor_client, payload, stage, own, tie, ahead_since
+                      FROM events AS e";
+
+/// A condition on `events AS e`, whose first parameter is the viewing checkout.
+pub(super) const COUNTS_HERE: &str = "(e.counts_everywhere OR EXISTS (SELECT 1 FROM holdings WHERE event_id = e.id AND checkout = ?1))";
+
 impl Reader<'_> {
-    /// Empty for a memory that this store has never heard of.
+    /// Whether it counts here or not.
+    pub fn event(&self, id: &EventId) -> Result<Option<Event>> {
+        Ok(self.rows(&format!("{SELECT} WHERE id = ?"), [id], event_from_row)?.pop())
+    }
+
+    /// A memory's events, whether they count here or not.
+    pub fn stored_events(&self, memory: &MemoryId) -> Result<Vec<Event>> {
+        self.rows(&format!("{SELECT} WHERE memory_id = ?"), [memory], event_from_row)
+    }
+
+    /// The events that count here. Empty for a memory that this store has never heard of.
     pub fn history(&self, memory: &MemoryId) -> Result<History> {
         self.history_known_at(memory, None)
     }
@@ -29,10 +47,8 @@ impl Reader<'_> {
         known_at: Option<Timestamp>,
     ) -> Result<History> {
         let events = self.rows(
-            "SELECT format, id, memory_id, parents, follows, shared, kind, at,
-                    actor_name, actor_email, actor_client, payload
-             FROM events WHERE memory_id = ?1 AND (?2 IS NULL OR arrived_at <= ?2)",
-            (memory, known_at),
+            &format!("{SELECT} WHERE {COUNTS_HERE} AND memory_id = ?2 AND (?3 IS NULL OR arrived_at <= ?3)"),
+            (self.viewer(), memory, known_at),
             event_from_row,
         )?;
         Ok(History::new(memory.clone(), events))
@@ -53,15 +69,17 @@ impl Reader<'_> {
     /// any of its events. The tables describe the others as they were.
     pub fn through(&self, viewpoint: Viewpoint) -> Result<Vec<(MemoryId, Key, String, bool)>> {
         self.rows(
-            "SELECT m.id, m.key, m.revision, max(coalesce(e.at > ?1, 0) OR coalesce(e.arrived_at > ?2, 0))
-             FROM memories AS m JOIN events AS e ON e.memory_id = m.id
-             GROUP BY m.id HAVING ?2 IS NULL OR min(e.arrived_at) <= ?2",
-            (viewpoint.as_of, viewpoint.known_at),
+            &format!(
+                "SELECT m.id, m.key, m.revision, max(coalesce(e.at > ?2, 0) OR coalesce(e.arrived_at > ?3, 0))
+                 FROM memories AS m JOIN events AS e ON e.memory_id = m.id WHERE {COUNTS_HERE}
+                 GROUP BY m.id HAVING ?3 IS NULL OR min(e.arrived_at) <= ?3"
+            ),
+            (self.viewer(), viewpoint.as_of, viewpoint.known_at),
             |row| row.try_into(),
         )
     }
 
-    /// Every memory that has events, forgotten and incomplete ones too, oldest first.
+    /// Every memory that has events, forgotten, incomplete and other branches' too, oldest first.
     pub fn memories_with_events(&self) -> Result<Vec<MemoryId>> {
         self.column(
             "SELECT memory_id FROM events GROUP BY memory_id ORDER BY min(at), memory_id",
@@ -71,14 +89,15 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    /// False if the event was here already.
+    /// False if the event was here already. One that counted nowhere is taken up by importing it.
     pub(super) fn insert_event(&self, event: &Event, now: Timestamp) -> Result<bool> {
         let inserted = self.execute(
             "INSERT INTO events (id, format, memory_id, parents, follows, shared, kind, at, arrived_at,
-                                 actor_name, actor_email, actor_client, payload)
+                                 actor_name, actor_email, actor_client, payload, stage, own, tie, ahead_since)
              VALUES (:id, :format, :memory, :parents, :follows, :shared, :kind, :at, :now,
-                     :name, :email, :client, :payload)
-             ON CONFLICT (id) DO NOTHING",
+                     :name, :email, :client, :payload, :stage, :own, :tie, :ahead_since)
+             ON CONFLICT (id) DO UPDATE SET stage = :stage, own = 1, tie = :tie
+             WHERE :own AND NOT counts_everywhere",
             named_params! {
                 ":id": event.id,
                 ":format": event.format,
@@ -92,6 +111,10 @@ impl Writer<'_> {
                 ":name": event.actor.name,
                 ":email": event.actor.email,
                 ":client": event.actor.client,
+                ":stage": event.reception.stage,
+                ":own": !event.reception.is_foreign,
+                ":tie": event.reception.tie,
+                ":ahead_since": event.reception.ahead_since,
                 ":payload": (!event.payload.is_null()).then(|| event.payload.to_string()),
             },
         )?;
@@ -119,6 +142,12 @@ fn event_from_row(row: &Row) -> rusqlite::Result<Event> {
         at: row.get(7)?,
         actor: Actor { name: row.get(8)?, email: row.get(9)?, client: row.get(10)? },
         payload: json_column(row, 11)?,
+        reception: Reception {
+            stage: row.get(12)?,
+            is_foreign: !row.get::<_, bool>(13)?,
+            tie: row.get(14)?,
+            ahead_since: row.get(15)?,
+        },
     })
 }
 

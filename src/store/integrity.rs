@@ -7,23 +7,25 @@ use rusqlite::types::ValueRef;
 
 use super::{Reader, Store, Writer};
 use crate::domain::error::Result;
-use crate::domain::event::Event;
+use crate::domain::stage::{Reception, Stage};
 use crate::domain::time::Timestamp;
 
 /// Each table that `apply` fills, without the keys, which differ from store to store.
-const DERIVED: [(&str, &str); 10] = [
-    ("memories", "(SELECT a.*, m.doubted FROM all_memories AS a JOIN memories AS m USING (id))"),
-    ("tags", "tags"),
-    ("pins", "pins"),
-    ("grounds", "grounds"),
-    ("links", "links"),
-    ("validations", "validations"),
-    ("rival_edits", "rival_edits"),
-    ("resolutions", "resolutions"),
-    ("unapplied_events", "unapplied_events"),
+const DERIVED: [(&str, &str); 11] = [
+    ("memories", "(SELECT a.*, m.doubted FROM main.all_memories AS a JOIN main.memories AS m USING (id))"),
+    ("tags", "main.tags"),
+    ("pins", "main.pins"),
+    ("grounds", "main.grounds"),
+    ("links", "main.links"),
+    ("validations", "main.validations"),
+    ("rival_edits", "main.rival_edits"),
+    ("resolutions", "main.resolutions"),
+    ("successors", "main.successors"),
+    ("unapplied_events", "main.unapplied_events"),
     (
         TEXT_INDEX,
-        "(SELECT m.id, t.statement, t.labels FROM memory_text AS t LEFT JOIN memories AS m ON m.key = t.rowid)",
+        "(SELECT m.id, t.statement, t.labels FROM memory_text AS t LEFT JOIN main.memories AS m ON m.key = t.rowid
+          WHERE t.rowid NOT IN (SELECT key FROM proposed_memories))",
     ),
 ];
 
@@ -52,7 +54,12 @@ impl Reader<'_> {
         };
         let wanted = Store::empty()?.write(|writer| {
             for id in self.memories_with_events()? {
-                writer.apply(&self.history(&id)?.events().cloned().collect::<Vec<Event>>(), now)?;
+                let mut events = self.stored_events(&id)?;
+                // No checkout is looking, so a tied event counts as little as a proposed one.
+                for event in events.iter_mut().filter(|event| event.reception.tie.is_some()) {
+                    event.reception = Reception::from_log(Stage::Proposed);
+                }
+                writer.apply(&events, now)?;
             }
             digests(writer)
         })?;
@@ -81,9 +88,9 @@ impl Reader<'_> {
     /// Whether each memory has vectors or awaits them, and the signs are those of the vectors.
     pub fn is_vector_index_sound(&self) -> Result<bool> {
         let astray = self.count(
-            "SELECT (SELECT count(*) FROM memories
+            "SELECT (SELECT count(*) FROM main.memories
                      WHERE (key IN (SELECT memory_key FROM passages)) = (key IN (SELECT memory_key FROM awaiting_vectors)))
-                  + (SELECT count(*) FROM passages WHERE memory_key NOT IN (SELECT key FROM memories))
+                  + (SELECT count(*) FROM passages WHERE memory_key NOT IN (SELECT key FROM main.memories))
                   + (SELECT count(DISTINCT length(vector)) > 1 FROM passages)",
             [],
         )?;

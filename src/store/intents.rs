@@ -107,7 +107,7 @@ impl Writer<'_> {
 
     pub fn note_for_intent(&self, intent: &str, memory: &MemoryId) -> Result<()> {
         self.execute(
-            "INSERT OR IGNORE INTO intent_notes (intent_id, memory_id) VALUES (?, ?)",
+            "INSERT OR IGNORE INTO intent_notes (intent_id, memory_id) SELECT ?, id FROM main.memories WHERE id = ?",
             params![intent, memory],
         )
         .map(drop)

@@ -51,6 +51,26 @@ impl Reader<'_> {
         )
     }
 
+    /// The active memories that took the same one's place as this, if nobody has ruled on that.
+    pub fn rival_successors(&self, id: &MemoryId, old: &MemoryId) -> Result<Vec<MemoryId>> {
+        self.column(
+            "SELECT successor_id FROM successors AS s WHERE memory_id = ?2 AND successor_id != ?1
+               AND EXISTS (SELECT 1 FROM successors WHERE memory_id = ?2 AND successor_id = ?1)
+               AND EXISTS (SELECT 1 FROM memories WHERE id = s.successor_id AND status = 'active')
+               AND NOT EXISTS (SELECT 1 FROM resolutions WHERE memory_id = ?1 AND other_id = s.successor_id)",
+            [id, old],
+        )
+    }
+
+    /// The superseded memories of which no successor is left.
+    pub fn without_successor(&self) -> Result<Vec<MemoryId>> {
+        self.column(
+            "SELECT memory_id FROM successors AS s GROUP BY memory_id
+             HAVING NOT max(EXISTS (SELECT 1 FROM memories WHERE id = s.successor_id)) ORDER BY 1",
+            [],
+        )
+    }
+
     /// Whether someone has linked these two or ruled on them.
     pub fn is_pair_known(&self, one: &MemoryId, other: &MemoryId) -> Result<bool> {
         let known = self.count(

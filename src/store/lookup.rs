@@ -4,19 +4,34 @@ use std::collections::HashSet;
 
 use super::{Key, Reader};
 use crate::domain::error::{Error, ErrorKind, Result};
-use crate::domain::event::TOMBSTONE_KIND;
+use crate::domain::event::Event;
 use crate::domain::id::{MemoryId, is_lower_hex};
+use crate::domain::stage::Stage;
 
 const MAX_MATCHES_NAMED: usize = 5;
+
+/// What a note's memory can be known by, when its file has a new name.
+pub struct ImportedMemory {
+    pub id: MemoryId,
+    pub source: String,
+    pub external_id: Option<String>,
+    pub revision: String,
+    pub is_private: bool,
+    /// The first line of its statement.
+    pub title: String,
+}
+
+/// The start of an id, if `name` can be one.
+fn id_prefix(name: &str) -> Option<String> {
+    let lower = name.trim().to_ascii_lowercase();
+    let digits = lower.strip_prefix(MemoryId::PREFIX).unwrap_or(&lower);
+    (!digits.is_empty() && is_lower_hex(digits)).then(|| format!("{}{digits}", MemoryId::PREFIX))
+}
 
 impl Reader<'_> {
     /// The one memory that `name` means: an id, an external id, or a prefix of an id.
     pub fn resolve(&self, name: &str) -> Result<MemoryId> {
         let name = name.trim();
-        let lower = name.to_ascii_lowercase();
-        let digits = lower.strip_prefix(MemoryId::PREFIX).unwrap_or(&lower);
-        let pattern = (!digits.is_empty() && is_lower_hex(digits))
-            .then(|| format!("{}{digits}", MemoryId::PREFIX));
         let mut matches: Vec<MemoryId> =
             self.column("SELECT id FROM memories WHERE id = ?", [name])?;
         if matches.is_empty() {
@@ -25,12 +40,12 @@ impl Reader<'_> {
         if matches.is_empty() {
             matches = self.column(
                 "SELECT id FROM memories WHERE id >= ?1 AND id < ?1 || 'g' ORDER BY id",
-                [&pattern],
+                [id_prefix(name)],
             )?;
         }
         match &matches[..] {
             [only] => Ok(only.clone()),
-            [] => Err(self.not_found(name, pattern)?),
+            [] => Err(self.not_found(name)?),
             several => {
                 let named = several.iter().take(MAX_MATCHES_NAMED).map(|id| self.short_id(id));
                 let named = named.collect::<Result<Vec<_>>>()?.join(", ");
@@ -60,23 +75,42 @@ impl Reader<'_> {
         self.rows(sql, [], |row| Ok((row.get(0)?, digest(row.get_ref(1)?.as_str()?))))
     }
 
-    fn not_found(&self, name: &str, prefix: Option<String>) -> Result<Error> {
-        let tombstones = self.count(
-            "SELECT count(*) FROM events WHERE memory_id >= ?1 AND memory_id < ?1 || 'g' AND kind = ?2",
-            (prefix, TOMBSTONE_KIND),
-        )?;
-        let message = match tombstones {
-            0 => format!("no memory has the id \"{name}\""),
-            _ => format!("no memory has the id \"{name}\": it was forgotten"),
+    fn not_found(&self, name: &str) -> Result<Error> {
+        let events = match self.unseen(name)? {
+            Some(id) => self.stored_events(&id)?,
+            None => Vec::new(),
         };
-        Ok(Error::new(ErrorKind::NotFound, message)
-            .with_hint("`engmem list` and `engmem find` show ids"))
+        let began = |stage| {
+            events.iter().any(|event| event.parents.is_empty() && event.reception.stage == stage)
+        };
+        let is_erased = |event: &Event| event.is_tombstone() && event.reception.counts_everywhere();
+        let (why, hint) = match events.first() {
+            _ if events.iter().any(is_erased) => (": it was forgotten", None),
+            Some(event) if self.history(&event.memory)?.is_forgotten() => {
+                (": this branch proposes to forget it", None)
+            }
+            _ if began(Stage::Withdrawn) => {
+                (": it was withdrawn", Some(format!("`engmem share {name}` brings it back")))
+            }
+            _ if began(Stage::Proposed) => (": it is proposed on another branch", None),
+            _ => ("", None),
+        };
+        Ok(Error::new(ErrorKind::NotFound, format!("no memory has the id \"{name}\"{why}"))
+            .with_hint(hint.as_deref().unwrap_or("`engmem list` and `engmem find` show ids")))
+    }
+
+    /// The one memory with events, whether they count here or not, whose id begins with `name`.
+    pub fn unseen(&self, name: &str) -> Result<Option<MemoryId>> {
+        let sql = "SELECT DISTINCT memory_id FROM events WHERE memory_id >= ?1 AND memory_id < ?1 || 'g' LIMIT 2";
+        let mut matches = self.column(sql, [id_prefix(name)])?;
+        Ok(matches.pop().filter(|_| matches.is_empty()))
     }
 
     /// The id, as short as it can be while `resolve` still takes it.
     pub fn short_id(&self, id: &MemoryId) -> Result<String> {
         let neighbours: Vec<Option<String>> = self.column(
-            "SELECT max(id) FROM memories WHERE id < ?1 UNION ALL SELECT min(id) FROM memories WHERE id > ?1",
+            "SELECT (SELECT id FROM memories WHERE id < ?1 ORDER BY id DESC LIMIT 1)
+             UNION ALL SELECT (SELECT id FROM memories WHERE id > ?1 ORDER BY id LIMIT 1)",
             [id],
         )?;
         Ok(id.shortened(neighbours.iter().flatten().map(String::as_str)).to_owned())
@@ -84,6 +118,10 @@ impl Reader<'_> {
 
     pub fn id_of(&self, key: Key) -> Result<Option<MemoryId>> {
         self.value("SELECT id FROM memories WHERE key = ?", [key])
+    }
+
+    pub fn statement_of(&self, id: &MemoryId) -> Result<Option<String>> {
+        self.value("SELECT statement FROM memories WHERE id = ?", [id])
     }
 
     pub fn with_external_id(&self, name: &str) -> Result<Vec<MemoryId>> {
@@ -95,6 +133,17 @@ impl Reader<'_> {
         let sql = "SELECT id, source FROM memories WHERE source = ?1 OR substr(source, 1, length(?1) + 1) = ?1 || '/'
                       OR ?1 = '.' AND source GLOB '[^/]*.md' ORDER BY source, key";
         self.rows(sql, [top], |row| row.try_into())
+    }
+
+    /// The memories that came from a source, which they name.
+    pub fn imported_memories(&self) -> Result<Vec<ImportedMemory>> {
+        let sql = "SELECT id, source, external_id, revision, private,
+                          substr(statement, 1, instr(statement || char(10), char(10)) - 1)
+                   FROM memories WHERE source IS NOT NULL AND coalesce(origin, '') NOT IN ('store', 'agent')";
+        self.rows(sql, [], |row| {
+            let (id, source, external_id, revision, is_private, title) = row.try_into()?;
+            Ok(ImportedMemory { id, source, external_id, revision, is_private, title })
+        })
     }
 
     pub fn with_revision(&self, revision: &str) -> Result<Vec<MemoryId>> {

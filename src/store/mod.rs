@@ -6,18 +6,22 @@ mod events;
 mod file_system;
 mod integrity;
 mod intents;
+mod landed_files;
 mod links;
 mod log_folders;
 mod lookup;
 mod open;
 mod outlooks;
+mod overlays;
 mod places;
 mod query;
 mod retrievals;
 mod review;
+mod rows;
 mod scores;
 mod selection;
 mod shortlist;
+mod stages;
 mod staging;
 mod stats;
 #[cfg(test)]
@@ -35,10 +39,13 @@ use rusqlite::{Connection, ErrorCode, Params, Row, Transaction, TransactionBehav
 
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::{EventId, MemoryId};
+use crate::domain::stage::Stage;
 use crate::domain::time::Timestamp;
 pub use copies::Copy;
 pub use file_system::network_file_system;
 pub use integrity::TEXT_INDEX;
+pub use landed_files::LandedFile;
+pub use lookup::ImportedMemory;
 use open::FileId;
 pub use open::sibling;
 pub use places::PinnedPlace;
@@ -46,6 +53,7 @@ pub use query::Table;
 pub use review::Suspect;
 pub use scores::{Run, Score};
 pub use selection::Selection;
+pub use stages::BY_TIE;
 pub use stats::{Counts, TagCount};
 pub use text::matches_among;
 pub use vectors::PassageMatch;
@@ -65,10 +73,12 @@ pub struct Store {
     file: Option<FileId>,
     /// Set if this is an upgraded copy in memory, of a file that had to stay as it is.
     why_not_upgraded: Option<Error>,
+    /// The checkout whose proposed events count. With none, only what counts everywhere does.
+    viewer: Option<String>,
 }
 
-/// One consistent view of the store.
-pub struct Reader<'a>(&'a Connection);
+/// One consistent view of the store, as a checkout sees it.
+pub struct Reader<'a>(&'a Connection, Option<&'a str>);
 
 /// A transaction that holds the write lock.
 pub struct Writer<'a>(Reader<'a>);
@@ -86,6 +96,10 @@ impl Store {
         self.path.is_some()
     }
 
+    pub fn view_from(&mut self, checkout: Option<String>) {
+        self.viewer = checkout;
+    }
+
     /// Why it can only be read.
     pub fn why_not_upgraded(&self) -> Option<&Error> {
         self.why_not_upgraded.as_ref()
@@ -97,15 +111,14 @@ impl Store {
     }
 
     pub fn read<T>(&self, work: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
-        self.transact(TransactionBehavior::Deferred, |connection| work(&Reader(connection)))
+        self.transact(TransactionBehavior::Deferred, |reader| work(&reader))
     }
 
     /// Runs `work` as one durable transaction. Slow steps, such as embedding, belong before it.
     pub fn write<T>(&mut self, work: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
         // A deferred transaction that reads and then writes fails at once, whatever the timeout.
-        let value = self.transact(TransactionBehavior::Immediate, |connection| {
-            work(&Writer(Reader(connection)))
-        })?;
+        let value =
+            self.transact(TransactionBehavior::Immediate, |reader| work(&Writer(reader)))?;
         if self.is_replaced() {
             return Err(Error::new(ErrorKind::Database, "the store was replaced during the write")
                 .with_hint("try again: the change went to the old file"));
@@ -118,9 +131,7 @@ impl Store {
     pub fn write_if_free<T>(&self, work: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
         self.connection.busy_timeout(Duration::ZERO)?;
         self.connection.pragma_update(None, "synchronous", "NORMAL")?;
-        let outcome = self.transact(TransactionBehavior::Immediate, |connection| {
-            work(&Writer(Reader(connection)))
-        });
+        let outcome = self.transact(TransactionBehavior::Immediate, |reader| work(&Writer(reader)));
         self.connection.pragma_update(None, "synchronous", "FULL")?;
         self.connection.busy_timeout(BUSY_TIMEOUT)?;
         outcome
@@ -145,14 +156,16 @@ impl Store {
     fn transact<T>(
         &self,
         behavior: TransactionBehavior,
-        work: impl FnOnce(&Connection) -> Result<T>,
+        work: impl FnOnce(Reader) -> Result<T>,
     ) -> Result<T> {
         if let (Some(why), TransactionBehavior::Immediate) = (&self.why_not_upgraded, behavior) {
             return Err(why.clone());
         }
         let attempt = || {
             let transaction = Transaction::new_unchecked(&self.connection, behavior)?;
-            let value = work(&transaction)?;
+            let reader = Reader(&transaction, self.viewer.as_deref());
+            reader.put_overlays_in_view()?;
+            let value = work(reader)?;
             transaction.commit()?;
             Ok(value)
         };
@@ -164,6 +177,10 @@ impl Store {
 }
 
 impl Reader<'_> {
+    fn viewer(&self) -> Option<&str> {
+        self.1
+    }
+
     fn rows<T>(
         &self,
         sql: &str,
@@ -245,3 +262,16 @@ macro_rules! stored_as_text {
 }
 
 stored_as_text!(Timestamp, MemoryId, EventId);
+
+impl ToSql for Stage {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        Ok(self.as_str().into())
+    }
+}
+
+impl FromSql for Stage {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        let word = value.as_str()?;
+        Self::ALL.into_iter().find(|stage| stage.as_str() == word).ok_or(FromSqlError::InvalidType)
+    }
+}

@@ -71,6 +71,7 @@ impl Store {
                 path: Some(path.to_owned()),
                 file: FileId::of(path),
                 why_not_upgraded: None,
+                viewer: None,
             };
             let found = version(&store.connection, path, wanted)?;
             if found < wanted {
@@ -131,7 +132,7 @@ impl Store {
     pub fn empty() -> Result<Self> {
         let mut connection = connect(None, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         migrate(&mut connection, migrations::runner())?;
-        Ok(Self { connection, path: None, file: None, why_not_upgraded: None })
+        Ok(Self { connection, path: None, file: None, why_not_upgraded: None, viewer: None })
     }
 
     /// Moves the store at `from` to `to`. False, with nothing done, if another process has it open.
@@ -170,7 +171,7 @@ pub(super) fn connect(path: Option<&Path>, flags: OpenFlags) -> Result<Connectio
     };
     connection.busy_timeout(BUSY_TIMEOUT)?;
     rusqlite::vtab::array::load_module(&connection)?;
-    connection.set_prepared_statement_cache_capacity(64);
+    connection.set_prepared_statement_cache_capacity(128);
     // Otherwise SQLite plans a statement again for each new value that is bound to it.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     connection.execute_batch(
@@ -266,7 +267,7 @@ fn migrate(connection: &mut Connection, migrations: Runner) -> Result<()> {
             .caused_by(cause)
     })?;
     let transaction = connection.transaction()?;
-    Writer(Reader(&transaction)).apply_newly_known()?;
+    Writer(Reader(&transaction, None)).apply_newly_known()?;
     Ok(transaction.commit()?)
 }
 

@@ -1,4 +1,4 @@
-//! Grounds as rows, and what each checkout last made of them.
+//! Inferred grounds, and what each checkout last made of a memory.
 
 use rusqlite::params;
 use serde_json::json;
@@ -7,7 +7,6 @@ use super::{Reader, Writer};
 use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
 use crate::domain::outlook::{Assessment, Grounds};
-use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
 
 impl Reader<'_> {
@@ -19,7 +18,7 @@ impl Reader<'_> {
     }
 
     pub fn last_assessment(&self, id: &MemoryId, checkout: &str) -> Result<Option<Assessment>> {
-        let sql = "SELECT signs, reason FROM memories JOIN outlooks ON memory_key = key WHERE id = ? AND checkout = ?";
+        let sql = "SELECT signs, reason FROM main.memories JOIN outlooks ON memory_key = key WHERE id = ? AND checkout = ?";
         let row: Option<(String, Option<String>)> =
             self.rows(sql, params![id, checkout], |row| row.try_into())?.pop();
         Ok(row.and_then(|(signs, unknown)| {
@@ -36,34 +35,16 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    pub(super) fn insert_grounds(&self, record: &Record) -> Result<()> {
-        let is_cited = |id: &String| record.citations.iter().any(|cited| cited.id == *id);
-        let grounds = record
-            .grounds
-            .last()
-            .into_iter()
-            .flatten()
-            .filter(|ground| ground.citation.iter().all(is_cited));
-        for (position, ground) in (0_i64..).zip(grounds) {
-            for term in &ground.states {
-                self.execute(
-                    "INSERT OR IGNORE INTO grounds (memory_id, position, term, path, line, code, commit_id) VALUES (?, ?, ?, ?, ?, ?, ?)",
-                    params![record.id, position, term, ground.path, ground.line, ground.text.trim(), ground.commit],
-                )?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Nothing is kept if the memory has changed since `as_of`, its last update.
+    /// Nothing is kept if the memory has changed since `as_of`, its last update, or has an overlay.
     pub fn keep_inferred_grounds(
         &self,
         id: &MemoryId,
         as_of: Option<Timestamp>,
         lines: &Grounds,
     ) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO inferred_grounds (memory_id, lines)
-                   SELECT id, ?3 FROM memories WHERE id = ?1 AND updated_at = coalesce(?2, updated_at)";
+        let sql = "INSERT OR REPLACE INTO main.inferred_grounds (memory_id, lines)
+                   SELECT id, ?3 FROM main.memories
+                   WHERE id = ?1 AND key = (SELECT key FROM memories WHERE id = ?1) AND updated_at = coalesce(?2, updated_at)";
         self.execute(sql, params![id, as_of, json!(lines).to_string()]).map(drop)
     }
 
@@ -75,7 +56,7 @@ impl Writer<'_> {
         at: Timestamp,
     ) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO outlooks (memory_key, checkout, outlook, reason, signs, changed_at)
-                   SELECT key, ?2, ?3, ?4, ?5, ?6 FROM memories WHERE id = ?1";
+                   SELECT key, ?2, ?3, ?4, ?5, ?6 FROM main.memories WHERE id = ?1";
         let (outlook, signs) = (assessment.outlook().as_str(), json!(assessment.signs).to_string());
         self.execute(sql, params![id, checkout, outlook, assessment.unknown, signs, at]).map(drop)
     }

@@ -7,5 +7,5 @@ SELECT id, :checkout, :run, :corroboration, :confidence, :condition,
        coalesce((SELECT reported_condition FROM scores WHERE memory_id = :memory AND checkout = :checkout), 'sound'),
        :decay, :half_life_days, :vouched_at, :validation_days, :retrieval_days, :commits, :churn_read_at,
        :contradicted, :broken_share
--- The memory may have been forgotten since it was scored.
-FROM memories WHERE id = :memory
+-- The memory may be only proposed, or have been forgotten since it was scored.
+FROM main.memories WHERE id = :memory

@@ -20,6 +20,7 @@ pub struct Suspect {
     pub is_draft: bool,
     pub is_doubted: bool,
     pub is_in_use: bool,
+    pub has_lost_successor: bool,
     pub severity: Severity,
     pub max_age_days: Option<u32>,
     pub created_at: Timestamp,
@@ -29,7 +30,7 @@ pub struct Suspect {
 }
 
 impl Reader<'_> {
-    /// The drafts, the volatile and doubted memories, those retrieved since a day, and those that
+    /// The drafts, the volatile and doubted memories, those retrieved since a day, those whose successors are gone, and those that
     /// are stale or have signs: those given, each with its broken share and outlook, or else those that are marked.
     pub fn suspects(
         &self,
@@ -40,12 +41,18 @@ impl Reader<'_> {
     ) -> Result<Vec<Suspect>> {
         let condition = Selection::live(now).condition();
         let sql = format!(
-            "{} WHERE m.status = 'draft' OR {}",
+            "{} WHERE m.status = 'draft' OR is_bereft OR {}",
             include_str!("suspects.sql"),
             condition.sql
         );
         let stale = stale.map(|stale| json!(stale).to_string());
-        let values = [stale.into(), checkout.to_owned().into(), retrieved_since.to_owned().into()];
+        let bereft = json!(self.without_successor()?).to_string();
+        let values = [
+            stale.into(),
+            checkout.to_owned().into(),
+            retrieved_since.to_owned().into(),
+            bereft.into(),
+        ];
         self.rows(&sql, condition.after(values), |row| {
             Ok(Suspect {
                 key: row.get(0)?,
@@ -53,6 +60,7 @@ impl Reader<'_> {
                 is_draft: row.get(2)?,
                 is_doubted: row.get(3)?,
                 is_in_use: row.get(4)?,
+                has_lost_successor: row.get(11)?,
                 severity: row.get_ref(5)?.as_str()?.parse().unwrap_or(Severity::Medium),
                 max_age_days: row.get(6)?,
                 created_at: row.get(7)?,
@@ -72,7 +80,7 @@ impl Reader<'_> {
 
     /// The share of its citations that were broken when this checkout last looked.
     pub fn marked_share(&self, id: &MemoryId, checkout: &str) -> Result<f64> {
-        let sql = "SELECT broken_share FROM memories JOIN stale_marks ON memory_key = key WHERE id = ? AND checkout = ?";
+        let sql = "SELECT broken_share FROM main.memories JOIN stale_marks ON memory_key = key WHERE id = ? AND checkout = ?";
         Ok(self.value(sql, params![id, checkout])?.unwrap_or(0.0))
     }
 
@@ -102,9 +110,9 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     pub fn mark_stale(&self, id: &MemoryId, checkout: &str, broken_share: f64) -> Result<()> {
-        let unmark = "DELETE FROM stale_marks WHERE memory_key = (SELECT key FROM memories WHERE id = ?) AND checkout = ?";
+        let unmark = "DELETE FROM stale_marks WHERE memory_key = (SELECT key FROM main.memories WHERE id = ?) AND checkout = ?";
         let mark = "INSERT INTO stale_marks (memory_key, checkout, broken_share)
-                    SELECT key, ?2, ?3 FROM memories WHERE id = ?1 AND ?3 > 0";
+                    SELECT key, ?2, ?3 FROM main.memories WHERE id = ?1 AND ?3 > 0";
         self.execute(unmark, params![id, checkout])?;
         self.execute(mark, params![id, checkout, broken_share]).map(drop)
     }

@@ -149,8 +149,10 @@ impl Reader<'_> {
     /// Those of `keys` that the selection includes.
     pub fn select_among(&self, selection: &Selection, keys: &[Key]) -> Result<Vec<Key>> {
         let condition = selection.condition();
+        // With overlays, `memories` is a view, for which no index can be named.
+        let index = if self.has_overlays()? { "" } else { "INDEXED BY memories_in_force" };
         let sql = format!(
-            "SELECT m.key FROM rarray(?) AS wanted CROSS JOIN memories AS m INDEXED BY memories_in_force
+            "SELECT m.key FROM rarray(?) AS wanted CROSS JOIN memories AS m {index}
                ON m.key = wanted.value WHERE {}",
             condition.sql
         );

@@ -23,7 +23,7 @@ impl Reader<'_> {
     /// Memories past the key `after` that the next model has not embedded, and the last one's key.
     pub fn unstaged(&self, after: Key, limit: u32) -> Result<(Option<Key>, Statements)> {
         let rows: Vec<(Key, MemoryId, String)> = self.rows(
-            "SELECT key, id, statement FROM memories
+            "SELECT key, id, statement FROM main.memories
              WHERE key > ? AND NOT EXISTS (SELECT 1 FROM staged_passages WHERE memory_key = key) ORDER BY key LIMIT ?",
             params![after, limit],
             |row| row.try_into(),
@@ -61,7 +61,7 @@ impl Writer<'_> {
         passages.iter().try_for_each(|Passage { range, vector }| {
             self.execute(
                 "INSERT OR REPLACE INTO staged_passages (memory_key, start_byte, end_byte, vector)
-                 SELECT key, ?, ?, ? FROM memories WHERE id = ? AND revision = ?",
+                 SELECT key, ?, ?, ? FROM main.memories WHERE id = ? AND revision = ?",
                 params![range.start as i64, range.end as i64, blob(vector), id, revision],
             )
             .map(drop)
@@ -75,6 +75,7 @@ impl Writer<'_> {
              INSERT INTO passages (memory_key, start_byte, end_byte, vector)
              SELECT memory_key, start_byte, end_byte, vector FROM staged_passages ORDER BY memory_key, start_byte;
              DELETE FROM staged_passages;
+             DELETE FROM proposed_passages;
              UPDATE vector_model SET identity = next, next = NULL;",
         )?;
         self.rebuild_vector_index()

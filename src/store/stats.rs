@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Reader;
+use super::events::COUNTS_HERE;
 use crate::domain::error::Result;
 use crate::domain::event::TOMBSTONE_KIND;
 
@@ -51,9 +52,9 @@ impl Reader<'_> {
         self.count("SELECT count(*) FROM memories", [])
     }
 
-    /// At least the number of memories, and found without counting them. Only forgetting parts the two.
+    /// At least the number of memories, and found without counting them. No memory has a higher key.
     pub fn last_key(&self) -> Result<usize> {
-        self.count("SELECT coalesce(max(key), 0) FROM memories", [])
+        self.count("SELECT max(coalesce((SELECT max(key) FROM main.memories), 0), coalesce((SELECT max(key) FROM overlays), 0))", [])
     }
 
     pub fn counts(&self) -> Result<Counts> {
@@ -71,10 +72,13 @@ impl Reader<'_> {
             tags: self.count("SELECT count(DISTINCT tag) FROM tags", [])?,
             validations: self.count("SELECT count(*) FROM validations", [])?,
             forgotten: self.count(
-                "SELECT count(DISTINCT memory_id) FROM events WHERE kind = ?",
+                "SELECT count(DISTINCT memory_id) FROM memory_events WHERE kind = ?",
                 [TOMBSTONE_KIND],
             )?,
-            events: self.count("SELECT count(*) FROM events", [])?,
+            events: self.count(
+                &format!("SELECT count(*) FROM events AS e WHERE {COUNTS_HERE}"),
+                [self.viewer()],
+            )?,
             held_events: unapplied("held")?,
             unknown_events: unapplied("unknown")?,
             awaiting_vectors: self.count_awaiting_vectors()?,

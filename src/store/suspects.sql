@@ -1,20 +1,28 @@
--- ?1 is JSON with triples of an id, its broken share and its outlook, or NULL; ?2 the checkout; ?3 a day.
-WITH reasons (key, broken_share, is_in_use, outlook) AS (
-    SELECT memory_key, broken_share, 0, NULL FROM stale_marks WHERE ?1 IS NULL AND checkout = ?2
+-- ?1 is JSON with triples of an id, its broken share and its outlook, or NULL; ?2 the checkout; ?3 a day;
+-- ?4 JSON with the ids of the memories whose successors are gone.
+WITH reasons (id, broken_share, is_in_use, outlook) AS (
+    SELECT id, broken_share, 0, NULL FROM stale_marks CROSS JOIN main.memories ON key = memory_key
+    WHERE ?1 IS NULL AND checkout = ?2
     UNION ALL
-    SELECT memory_key, 0, 0, outlook FROM outlooks WHERE ?1 IS NULL AND checkout = ?2 AND signs != '[]'
+    SELECT id, 0, 0, outlook FROM outlooks CROSS JOIN main.memories ON key = memory_key
+    WHERE ?1 IS NULL AND checkout = ?2 AND signs != '[]'
     UNION ALL
-    SELECT m.key, value ->> 1, 0, value ->> 2 FROM json_each(?1) CROSS JOIN memories AS m ON m.id = value ->> 0
+    SELECT value ->> 0, value ->> 1, 0, value ->> 2 FROM json_each(?1)
     UNION ALL
-    SELECT key, 0, 0, NULL FROM memories INDEXED BY memories_to_review
+    SELECT id, 0, 0, NULL FROM main.memories INDEXED BY memories_to_review
     WHERE status = 'draft' OR max_age_days IS NOT NULL OR doubted
     UNION ALL
-    SELECT key, 0, 1, NULL FROM retrievals CROSS JOIN memories ON id = memory_id WHERE day >= ?3
+    SELECT memory_id, 0, 0, NULL FROM overlays WHERE checkout = ?2 AND in_use
+    UNION ALL
+    SELECT memory_id, 0, 1, NULL FROM retrievals WHERE day >= ?3
+    UNION ALL
+    SELECT value, 0, 0, NULL FROM json_each(?4)
 )
 SELECT key, id, status = 'draft', doubted, is_in_use, severity, max_age_days, created_at, vouched_at,
-       broken_share, coalesce(outlook, 'unknown')
+       broken_share, coalesce(outlook, 'unknown'), is_bereft
 FROM (
-    SELECT key, max(broken_share) AS broken_share, max(is_in_use) AS is_in_use, max(outlook) AS outlook
-    FROM reasons GROUP BY key
+    SELECT id, max(broken_share) AS broken_share, max(is_in_use) AS is_in_use, max(outlook) AS outlook,
+           id IN (SELECT value FROM json_each(?4)) AS is_bereft
+    FROM reasons GROUP BY id
 )
-CROSS JOIN memories AS m USING (key)
+CROSS JOIN memories AS m USING (id)

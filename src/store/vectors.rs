@@ -10,8 +10,13 @@ use crate::domain::content::revision_of;
 use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
 use crate::domain::passage::Passage;
+use crate::domain::record::Record;
 
 const MATCH_COLUMNS: &str = "p.memory_key, p.start_byte, p.end_byte, 1 - vec_distance_cosine(vec_int8(p.vector), vec_int8(?))";
+
+/// The memories of overlays in view, as `m`, each with the common one that has the same words, as `same`.
+const OVERLAID: &str = "overlaid AS o CROSS JOIN proposed_memories AS m ON m.key = o.key
+                        LEFT JOIN main.memories AS same ON same.id = m.id AND same.revision = m.revision";
 
 #[derive(Clone, Debug)]
 pub struct PassageMatch {
@@ -42,17 +47,49 @@ impl Reader<'_> {
     }
 
     pub fn count_awaiting_vectors(&self) -> Result<usize> {
-        self.count("SELECT count(*) FROM awaiting_vectors", [])
+        let common = self.count("SELECT count(*) FROM awaiting_vectors", [])?;
+        Ok(common + self.proposals_without_vectors()?.len())
+    }
+
+    fn proposals_without_vectors(&self) -> Result<Vec<(MemoryId, String)>> {
+        if !self.has_overlays()? {
+            return Ok(Vec::new());
+        }
+        let sql = format!(
+            "SELECT m.id, m.statement FROM {OVERLAID} WHERE same.key IS NULL
+               AND NOT EXISTS (SELECT 1 FROM proposed_passages WHERE memory_id = m.id AND revision = m.revision)"
+        );
+        self.rows(&sql, [], |row| row.try_into())
+    }
+
+    /// Compares `vector` with every passage of the overlays in view, which no shortlist has.
+    fn compare_with_overlays(&self, vector: &[f32]) -> Result<Vec<PassageMatch>> {
+        if !self.has_overlays()? {
+            return Ok(Vec::new());
+        }
+        let columns = "m.key AS memory_key, start_byte, end_byte, vector";
+        let sql = format!(
+            "SELECT {MATCH_COLUMNS} FROM (
+                 SELECT {columns} FROM {OVERLAID} CROSS JOIN passages ON passages.memory_key = same.key
+                 UNION ALL
+                 SELECT {columns} FROM {OVERLAID} CROSS JOIN proposed_passages AS own
+                   ON own.memory_id = m.id AND own.revision = m.revision WHERE same.key IS NULL
+             ) AS p"
+        );
+        self.rows(&sql, [blob(vector)], PassageMatch::from_row)
     }
 
     /// Ids and statements of memories that have no vectors yet, newest first.
     pub fn awaiting_vectors(&self, limit: u32) -> Result<Vec<(MemoryId, String)>> {
-        self.rows(
-            "SELECT id, statement FROM awaiting_vectors CROSS JOIN memories ON key = memory_key
+        let mut awaiting = self.proposals_without_vectors()?;
+        awaiting.extend(self.rows(
+            "SELECT id, statement FROM awaiting_vectors CROSS JOIN main.memories ON key = memory_key
              ORDER BY memory_key DESC LIMIT ?",
             [limit],
             |row| row.try_into(),
-        )
+        )?);
+        awaiting.truncate(limit as usize);
+        Ok(awaiting)
     }
 
     /// Compares `vector` with the `count` passages whose signs suit it best.
@@ -62,7 +99,8 @@ impl Reader<'_> {
         let sql = format!(
             "SELECT {MATCH_COLUMNS} FROM rarray(?) AS wanted CROSS JOIN passages AS p ON p.id = wanted.value"
         );
-        self.rows(&sql, params![blob(vector), array(&ids)], PassageMatch::from_row)
+        let common = self.rows(&sql, params![blob(vector), array(&ids)], PassageMatch::from_row)?;
+        Ok([common, self.compare_with_overlays(vector)?].concat())
     }
 
     /// Compares `vector` with the first passage of each of these memories.
@@ -85,7 +123,12 @@ impl Reader<'_> {
             "SELECT {MATCH_COLUMNS} FROM memories AS m CROSS JOIN passages AS p ON p.memory_key = m.key WHERE {}",
             condition.sql
         );
-        self.rows(&sql, condition.after([blob(vector).into()]), PassageMatch::from_row)
+        let mut overlaid = self.compare_with_overlays(vector)?;
+        let keys =
+            self.select_among(selection, &Vec::from_iter(overlaid.iter().map(|it| it.key)))?;
+        overlaid.retain(|passage| keys.contains(&passage.key));
+        let values = condition.after([blob(vector).into()]);
+        Ok([self.rows(&sql, values, PassageMatch::from_row)?, overlaid].concat())
     }
 }
 
@@ -99,11 +142,15 @@ impl Writer<'_> {
         passages: &[Passage],
         model: &str,
     ) -> Result<()> {
+        let revision = revision_of(statement);
         let awaiting: Option<Key> = self.value(
-            "SELECT key FROM memories JOIN awaiting_vectors ON memory_key = key WHERE id = ? AND revision = ?",
-            params![id, revision_of(statement)],
+            "SELECT key FROM main.memories JOIN awaiting_vectors ON memory_key = key WHERE id = ? AND revision = ?",
+            params![id, revision],
         )?;
-        let Some(key) = awaiting else { return Ok(()) };
+        let sql = "SELECT count(*) FROM proposed_memories WHERE id = ? AND revision = ?";
+        if awaiting.is_none() && self.count(sql, params![id, revision])? == 0 {
+            return Ok(());
+        }
         self.execute(
             "INSERT OR IGNORE INTO vector_model (only_row, identity) VALUES (1, ?)",
             [model],
@@ -111,20 +158,41 @@ impl Writer<'_> {
         if self.vector_model()?.as_deref() != Some(model) {
             return Ok(());
         }
-        for passage in passages {
-            let vector = blob(&passage.vector);
-            self.execute(
-                "INSERT INTO passages (memory_key, start_byte, end_byte, vector) VALUES (?, ?, ?, ?)",
-                params![key, passage.range.start as i64, passage.range.end as i64, vector],
-            )?;
-            self.put_signs(self.0.0.last_insert_rowid(), &signs_of(&vector))?;
+        for Passage { range, vector } in passages {
+            let passage = (range.start as i64, range.end as i64, blob(vector));
+            match awaiting {
+                Some(key) => self.put_passage(key, &passage)?,
+                None => drop(self.execute(
+                    "INSERT OR REPLACE INTO proposed_passages (memory_id, revision, start_byte, end_byte, vector)
+                     VALUES (?, ?, ?, ?, ?)",
+                    params![id, revision, passage.0, passage.1, passage.2],
+                )?),
+            }
         }
-        self.execute("DELETE FROM awaiting_vectors WHERE memory_key = ?", [key]).map(drop)
+        self.execute("DELETE FROM awaiting_vectors WHERE memory_key = ?", [awaiting]).map(drop)
     }
 
-    pub(super) fn await_vectors(&self, key: Key) -> Result<()> {
-        self.execute("INSERT OR IGNORE INTO awaiting_vectors (memory_key) VALUES (?)", [key])
-            .map(drop)
+    fn put_passage(&self, key: Key, (start, end, vector): &(i64, i64, Vec<u8>)) -> Result<()> {
+        self.execute(
+            "INSERT INTO passages (memory_key, start_byte, end_byte, vector) VALUES (?, ?, ?, ?)",
+            params![key, start, end, vector],
+        )?;
+        self.put_signs(self.0.0.last_insert_rowid(), &signs_of(vector))
+    }
+
+    /// Words that got their vectors while they were proposed keep them.
+    pub(super) fn await_vectors(&self, key: Key, record: &Record) -> Result<()> {
+        let passages = self.rows(
+            "SELECT start_byte, end_byte, vector FROM proposed_passages WHERE memory_id = ? AND revision = ?",
+            params![record.id, record.revision],
+            |row| row.try_into(),
+        )?;
+        passages.iter().try_for_each(|passage| self.put_passage(key, passage))?;
+        let sql = match passages.is_empty() {
+            true => "INSERT OR IGNORE INTO awaiting_vectors (memory_key) VALUES (?)",
+            false => "DELETE FROM awaiting_vectors WHERE memory_key = ?",
+        };
+        self.execute(sql, [key]).map(drop)
     }
 
     pub(super) fn drop_vectors(&self, key: Key) -> Result<()> {
@@ -137,13 +205,13 @@ impl Writer<'_> {
 
     pub(super) fn rebuild_vector_index(&self) -> Result<()> {
         self.0.0.execute_batch(
-            "DELETE FROM passages WHERE memory_key NOT IN (SELECT key FROM memories);
+            "DELETE FROM passages WHERE memory_key NOT IN (SELECT key FROM main.memories);
              -- Vectors of two widths cannot all be right, and there is no telling which are.
              DELETE FROM passages WHERE (SELECT count(DISTINCT length(vector)) FROM passages) > 1;
              DELETE FROM passage_signs;
              DELETE FROM awaiting_vectors;
              INSERT INTO awaiting_vectors (memory_key)
-             SELECT key FROM memories WHERE key NOT IN (SELECT memory_key FROM passages);",
+             SELECT key FROM main.memories WHERE key NOT IN (SELECT memory_key FROM passages);",
         )?;
         self.signs_from_vectors()?.into_iter().try_for_each(|block| {
             self.execute("INSERT INTO passage_signs (block, signs) VALUES (?, ?)", block).map(drop)

@@ -68,7 +68,7 @@ impl Writer<'_> {
                                               end_line, reason, file_digest, searched_tree, search_led_to, summary)
              SELECT id, :checkout, :pin, :commit, :at, :state, :path, :line,
                     :end_line, :reason, :file_digest, :tree, :led_to, :summary
-             FROM memories WHERE id = :memory",
+             FROM main.memories WHERE id = :memory",
             named_params! {
                 ":memory": check.memory,
                 ":checkout": checkout,

@@ -31,7 +31,11 @@ pub fn culprit(sign: &Sign) -> Option<String> {
 /// Why a memory is not simply one that holds today.
 pub fn standing(memory: &Memory) -> Vec<&'static str> {
     let status = (memory.status != Status::Active).then(|| status_word(memory.status));
-    status.into_iter().chain(memory.is_out_of_its_time().then_some("not in force")).collect()
+    let others = [(memory.proposed, "proposed"), (memory.is_out_of_its_time(), "not in force")];
+    status
+        .into_iter()
+        .chain(others.into_iter().filter_map(|(applies, word)| applies.then_some(word)))
+        .collect()
 }
 
 /// What else is unusual about it.
@@ -69,6 +73,7 @@ impl Offer {
             Choice::Archive => ("Archive", "d", "Archived"),
             Choice::Reject => ("Reject", "r", "Rejected"),
             Choice::Unarchive => ("Unarchive", "u", "Unarchived"),
+            Choice::Restore => ("Bring it back", "u", "Brought back"),
             Choice::KeepBoth => ("Both are true", "b", "Settled the conflict of"),
             _ => ("Keep", "", "Settled the conflict of"),
         };

@@ -4,7 +4,9 @@
 //! [`Git::tolerate`], so that the user hears of it.
 
 pub mod churn;
+pub mod default_branch;
 pub mod error;
+pub mod folder_history;
 pub mod note_history;
 pub mod objects;
 mod program;
@@ -147,13 +149,8 @@ impl Git {
 
     /// Each regular file of a commit, as its content's id and its path.
     pub fn blobs_at(&self, commit: &str) -> GitResult<Vec<(String, String)>> {
-        let entries =
-            self.of_history(self.program("ls-tree").args(["-r", "-z", as_id(commit)?]).fields())?;
-        let blob = |entry: &String| {
-            let (details, path) = entry.strip_prefix("100")?.split_once('\t')?;
-            Some((details.rsplit(' ').next()?.to_owned(), path.to_owned()))
-        };
-        Ok(entries.iter().filter_map(blob).collect())
+        let blobs = self.blobs_under(commit, ".")?;
+        Ok(blobs.into_iter().map(|(path, blob)| (blob, path)).collect())
     }
 
     pub fn tracked_files(&self) -> GitResult<Vec<String>> {

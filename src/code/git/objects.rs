@@ -28,6 +28,14 @@ impl Objects {
         Ok(self.request(as_id(commit)?, 0)?.is_some())
     }
 
+    /// Up to `limit` bytes of a file's content. None if the clone lacks it.
+    pub fn blob(&mut self, id: &str, limit: u64) -> GitResult<Option<Vec<u8>>> {
+        match self.request(as_id(id)?, limit) {
+            Err(GitError::Incomplete) => Ok(None),
+            answer => Ok(answer?.map(|(_, bytes)| bytes)),
+        }
+    }
+
     /// Of a file, up to `limit` bytes are read. The top folder's path is empty.
     pub fn read(&mut self, commit: &str, path: &str, limit: u64) -> GitResult<Object> {
         // Git would read a second request after a line end, and give up at a path that climbs out.

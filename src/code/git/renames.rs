@@ -3,9 +3,35 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Git;
+use super::error::GitResult;
 
 /// A file is followed through this many names.
 const MAX_STEPS: usize = 20;
+
+impl Git {
+    /// The names that files in these folders have had before, the latest first.
+    pub fn former_names(&self, folders: &[&str]) -> GitResult<HashMap<String, Vec<String>>> {
+        let mut renames = Renames::default();
+        if let Some(head) = self.head()? {
+            renames.note(Some(self.staged_name_changes()?));
+            let log = self.program("log").args(["-z", "-M", "--diff-filter=R", "--name-status"]);
+            renames.note(Some(
+                self.of_history(log.args(["--format=", &head, "--"]).args(folders).fields())?,
+            ));
+        }
+        let mut former = HashMap::<String, Vec<(usize, String)>>::new();
+        for old in renames.fates.keys() {
+            for (steps, new) in renames.later_names(old).into_iter().enumerate() {
+                former.entry(new).or_default().push((steps, old.clone()));
+            }
+        }
+        let in_order = |(new, mut names): (String, Vec<(usize, String)>)| {
+            names.sort();
+            (new, names.into_iter().map(|(_, name)| name).collect())
+        };
+        Ok(former.into_iter().map(in_order).collect())
+    }
+}
 
 #[derive(Default)]
 pub struct Renames {
@@ -33,6 +59,10 @@ impl Renames {
             self.note(git.tolerate(git.name_changes(&base, &tip)));
             self.reached = Some(base);
         }
+        self.later_names(path)
+    }
+
+    fn later_names(&self, path: &str) -> Vec<String> {
         let next = |name: &str| self.fates.get(name).cloned().flatten();
         std::iter::successors(next(path), |name| next(name)).take(MAX_STEPS).collect()
     }

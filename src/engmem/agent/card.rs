@@ -34,6 +34,9 @@ pub struct Card {
     /// Whether no person has approved it.
     #[serde(skip_serializing_if = "is_false")]
     pub unreviewed: bool,
+    /// Whether it comes from the checked-out branch, and the team has not accepted it.
+    #[serde(skip_serializing_if = "is_false")]
+    pub proposed: bool,
     /// Whether it does not hold yet, or no longer does.
     #[serde(skip_serializing_if = "is_false")]
     pub not_in_force: bool,
@@ -149,6 +152,7 @@ impl Card {
             corroboration_status: memory.corroboration_status,
             status: Some(memory.status).filter(|status| *status != Status::Active),
             unreviewed: is_draft,
+            proposed: memory.proposed,
             not_in_force: memory.is_out_of_its_time(),
             kind: Some(memory.kind).filter(|kind| *kind != Kind::Note),
             severity: Some(memory.severity).filter(|severity| *severity != Severity::Medium),

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::domain::error::Result;
+use crate::domain::error::{Error, Result};
 use crate::domain::graph::{Edge, walk};
 use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
@@ -45,6 +45,10 @@ pub struct GraphNode {
     pub link_type: Option<LinkType>,
     /// What it says.
     pub statement: String,
+    /// Whether it stays on this machine.
+    pub private: bool,
+    /// Whether it is for the team, as in [`crate::Memory::shared`].
+    pub shared: bool,
     /// Where it stands in its life.
     pub status: Status,
     /// How far it can be trusted here and now.
@@ -52,18 +56,29 @@ pub struct GraphNode {
 }
 
 impl Engmem {
-    /// Follows links outward from a memory.
+    /// Follows links outward from a memory. With `shared_only`, they lead only to what is for the team.
     #[doc(hidden)]
     pub fn graph(
         &mut self,
         id: &str,
         strategy: Strategy,
         max_depth: Option<usize>,
+        shared_only: bool,
         now: Timestamp,
     ) -> Result<Graph> {
         self.inspect(now, |inspector| {
             let root_id = inspector.reader.resolve(id)?;
-            let walk = walk(&root_id, strategy, max_depth, |id| inspector.reader.links_from(id))?;
+            let is_shown = |id: &MemoryId| {
+                !shared_only || inspector.record(id).is_ok_and(|it| it.is_wholly_shared)
+            };
+            if !is_shown(&root_id) {
+                return Err(Error::invalid(format!("{id} is not for the team"))
+                    .with_hint("start from another memory, or leave out --shared-only"));
+            }
+            let walk = walk(&root_id, strategy, max_depth, |id| {
+                let links = inspector.reader.links_from(id)?.into_iter();
+                Ok(links.filter(|(_, target)| is_shown(target)).collect())
+            })?;
             let ids: Vec<MemoryId> = walk.visits.iter().map(|visit| visit.id.clone()).collect();
             let nodes =
                 walk.visits.into_iter().zip(inspector.memories(&ids)?).map(|(visit, memory)| {
@@ -74,6 +89,8 @@ impl Engmem {
                         link_type: visit.via.as_ref().map(|edge| edge.link_type),
                         parent: visit.via.map(|edge| edge.from),
                         statement: memory.statement,
+                        private: memory.private,
+                        shared: memory.shared,
                         status: memory.status,
                         corroboration_status: memory.corroboration_status,
                     }

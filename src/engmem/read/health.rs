@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::examine::{Earlier, Examined};
 use super::inspect::Inspector;
+use super::log_changes::{self, MemoryChange};
 use super::memory::{Citation, Memory};
 use crate::code::Tracker;
 use crate::domain::citation::Pin;
@@ -35,6 +36,8 @@ pub struct Verification {
     pub statement: String,
     /// Whether it stays on this machine.
     pub private: bool,
+    /// Whether all that is said of it here is for the team, as in [`Memory::shared`].
+    pub shared: bool,
     /// The outcome.
     pub status: HealthStatus,
     /// Whether the statement is still true, as far as the code shows.
@@ -81,6 +84,7 @@ impl From<&Memory> for Verification {
             external_id: memory.external_id.clone(),
             statement: memory.statement.clone(),
             private: memory.private,
+            shared: memory.shared,
             outlook: memory.outlook,
             signs: memory.signs.clone(),
             valid: matches!(status, HealthStatus::Healthy | HealthStatus::Exempt),
@@ -114,6 +118,7 @@ impl Verification {
             external_id: None,
             statement: String::new(),
             private: false,
+            shared: true,
             outlook: Outlook::Unknown,
             signs: Vec::new(),
             status,
@@ -139,6 +144,8 @@ pub struct HealthCheck {
     pub since: Option<String>,
     /// Also list the memories that have no links.
     pub include_graph: bool,
+    /// Leave out what is not for the team, such as private memories and drafts.
+    pub shared_only: bool,
 }
 
 /// The state of every active or draft memory in this checkout.
@@ -149,6 +156,9 @@ pub struct Health {
     pub checked_at: Timestamp,
     /// The commit that `since` came to.
     pub since: Option<String>,
+    /// With `since`, what the change does to the team's memory, the weightiest first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Vec<MemoryChange>>,
     /// The counts.
     pub summary: HealthSummary,
     /// Worst first. With `since`, only those that were broken since.
@@ -212,6 +222,9 @@ impl Engmem {
                 let unreadable = |error: Error| Verification::unreadable(id, error.to_string());
                 let mut entry =
                     memory.map_or_else(unreadable, |memory| Verification::from(&memory));
+                if check.shared_only && !entry.shared {
+                    return Ok(());
+                }
                 if let Some(base) = base.as_ref().filter(|_| entry.status == HealthStatus::Stale) {
                     base.keep_newly_broken(inspector, &mut entry)?;
                 }
@@ -247,7 +260,21 @@ impl Engmem {
                     .then(a.confidence.total_cmp(&b.confidence))
                     .then(by_count)
             });
-            let orphans = check.include_graph.then(|| inspector.reader.orphans()).transpose()?;
+            let mut orphans =
+                check.include_graph.then(|| inspector.reader.orphans()).transpose()?;
+            if let Some(orphans) = orphans.as_mut().filter(|_| check.shared_only) {
+                orphans.retain(|id| inspector.record(id).is_ok_and(|it| it.is_wholly_shared));
+            }
+            let checkout = inspector.tracker.checkout();
+            let (changes, unread) =
+                match base.as_ref().map(|it| log_changes::since(checkout, &it.commit)) {
+                    Some(Ok((changes, unread))) => (Some(changes), unread),
+                    Some(Err(why)) => (
+                        None,
+                        vec![format!("what the change does to the log could not be read: {why}")],
+                    ),
+                    None => (None, Vec::new()),
+                };
             let unread_base = base
                 .as_ref()
                 .and_then(|base| base.assessor.tracker.gap())
@@ -255,10 +282,12 @@ impl Engmem {
             Ok(Health {
                 warnings: unread_base
                     .into_iter()
-                    .chain(inspector.tracker.checkout().git_warning())
+                    .chain(unread)
+                    .chain(checkout.git_warning())
                     .collect(),
                 checked_at: now,
                 since: base.map(|base| base.commit),
+                changes,
                 summary,
                 entries,
                 orphans,

@@ -36,6 +36,8 @@ pub struct Happening {
     pub actor: Actor,
     /// Whether the team may see it.
     pub shared: bool,
+    /// Whether it counts only on the branch that is checked out.
+    pub proposed: bool,
     /// The new statement, if it gives one.
     pub statement: Option<String>,
     /// What else it did, in words.
@@ -59,7 +61,17 @@ impl Engmem {
                     (position >= history.applied().len())
                         .then(|| "it waits for an earlier event that has not arrived".into()),
                 );
+                let is_proposed = !event.reception.counts_everywhere();
+                details.extend(
+                    is_proposed.then(|| "it is proposed, and counts only on this branch".into()),
+                );
+                details.extend(
+                    event.is_ahead().then(|| {
+                        "it is dated in the future, so that date counts for nothing".into()
+                    }),
+                );
                 Happening {
+                    proposed: is_proposed,
                     id: event.id.clone(),
                     kind: event.kind.clone(),
                     at: event.at,

@@ -282,7 +282,7 @@ impl<'a> Inspector<'a> {
         let decay_factors = self.config.decay.factors(inputs);
         let (valid_from, validated_at) = (record.valid_from(), record.validated_at());
         let (is_expired, vouched_at) = (record.is_expired(self.moment()), record.vouched_at());
-        let content = record.content;
+        let (content, record_id) = (record.content, record.id.clone());
         Ok(Memory {
             short_id: self.reader.short_id(&record.id)?,
             id: record.id,
@@ -294,6 +294,11 @@ impl<'a> Inspector<'a> {
             status: content.status,
             severity: content.severity,
             private: content.private,
+            shared: record.is_wholly_shared,
+            proposed: record.is_proposed,
+            has_lost_successor: !record.successors.is_empty()
+                && superseded_by.is_empty()
+                && self.reader.without_successor()?.contains(&record_id),
             exempt: content.exempt,
             corroboration_status: corroboration(&checked, contradicted, is_expired),
             outlook,
@@ -355,6 +360,15 @@ impl<'a> Inspector<'a> {
                 && (has_link(record, &other) || has_link(&other, record))
             {
                 contradicting.push(self.neighbour(other)?);
+            }
+        }
+        let replaced = record.links.iter().filter(|link| link.link_type == LinkType::Supersedes);
+        for link in replaced.filter(|_| record.content.status == Status::Active) {
+            for rival in self.reader.rival_successors(&record.id, &link.target)? {
+                if contradicting.iter().all(|other| other.id != rival) {
+                    let rival = self.record_then(&rival)?;
+                    contradicting.extend(rival.map(|it| self.neighbour(it)).transpose()?);
+                }
             }
         }
         Ok((contradicting, superseding))

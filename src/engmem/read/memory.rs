@@ -37,6 +37,11 @@ pub struct Memory {
     pub severity: Severity,
     /// Whether it stays on this machine.
     pub private: bool,
+    /// Whether its words, citations and grounds are all for the team. They are not if it is private
+    /// or a draft, or rests on a file that git does not track.
+    pub shared: bool,
+    /// Whether it is new or changed only on the branch that is checked out, and has not landed.
+    pub proposed: bool,
     /// Whether its citations are left out of its status.
     pub exempt: bool,
     /// How far it can be trusted here and now.
@@ -59,6 +64,9 @@ pub struct Memory {
     pub contradicted_by: Vec<Neighbour>,
     /// What has taken its place.
     pub superseded_by: Vec<Neighbour>,
+    /// Whether it is superseded, and what took its place is gone.
+    #[serde(skip)]
+    pub(crate) has_lost_successor: bool,
     /// The code that it is about.
     pub citations: Vec<Citation>,
     /// Its links to other memories.

@@ -29,7 +29,8 @@ pub struct Conflicts {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Conflict {
-    /// `contradiction`, `rival_edit`, or `cycle` for memories that supersede each other.
+    /// `contradiction`, `rival_edit`, `rival_successors` for memories that each took the same one's
+    /// place, or `cycle` for memories that supersede each other.
     pub kind: String,
     /// Both sides; for rival edits, the one memory.
     pub memories: Vec<Memory>,

@@ -49,7 +49,7 @@ impl Memory {
     #[doc(hidden)]
     pub fn choices(&self) -> Vec<Choice> {
         let (is_draft, is_active) = (self.status == Status::Draft, self.status == Status::Active);
-        let is_stale = self.has_broken_citation();
+        let (is_stale, is_bereft) = (self.has_broken_citation(), self.has_lost_successor);
         let choices = [
             (Choice::Approve, is_draft),
             (Choice::Validate, is_active && !is_stale),
@@ -58,7 +58,8 @@ impl Memory {
             (Choice::EditAndApprove, is_draft),
             (Choice::Edit, is_active || is_draft),
             (Choice::Supersede, is_active),
-            (Choice::Archive, is_active),
+            (Choice::Restore, is_bereft),
+            (Choice::Archive, is_active || is_bereft),
             (Choice::Reject, is_draft),
             (Choice::Unarchive, self.status == Status::Archived),
         ];
@@ -106,6 +107,7 @@ impl<'a> Prepared<'a> {
             (Choice::Reject, [_, ..]) => step(Action::Reject),
             (Choice::Archive, [_, ..]) => step(Action::Archive),
             (Choice::Unarchive, [_, ..]) => step(Action::Unarchive),
+            (Choice::Restore, [_, ..]) => each(ids, move |tx, id| tx.restore(id, tidy_note(note)?)),
             (Choice::Validate | Choice::Repin | Choice::Uncite, [_, ..]) => {
                 vouch(operation, memories, answer)?
             }

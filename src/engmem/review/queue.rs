@@ -238,6 +238,7 @@ impl Inspector<'_> {
         {
             let concerns = Concerns {
                 outlook: suspect.outlook,
+                has_lost_successor: suspect.has_lost_successor,
                 has_broken_citation: suspect.broken_share > 0.0,
                 is_expired: has_expired(suspect.max_age_days, suspect.vouched_at, self.now),
                 is_draft: suspect.is_draft,
@@ -269,6 +270,7 @@ impl Inspector<'_> {
 fn concerns_of(memory: &Memory, is_in_use: bool) -> Concerns {
     Concerns {
         outlook: memory.outlook,
+        has_lost_successor: memory.has_lost_successor,
         has_broken_citation: memory.has_broken_citation(),
         is_expired: memory.expired,
         is_draft: memory.status == Status::Draft,

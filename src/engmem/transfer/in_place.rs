@@ -146,6 +146,7 @@ impl Collection<'_> {
         id: &str,
         strategy: Strategy,
         max_depth: Option<usize>,
+        shared_only: bool,
         now: Timestamp,
     ) -> Result<Graph> {
         // A file's links lead to the files beside it.
@@ -157,10 +158,11 @@ impl Collection<'_> {
             .map(Path::to_owned);
         self.folder = beside.or(self.folder.take());
         let Some(mut loaded) = self.load(Some(id), true, now)? else {
-            return self.engmem.graph(id, strategy, max_depth, now);
+            return self.engmem.graph(id, strategy, max_depth, shared_only, now);
         };
         loaded.refuse_if_unread()?;
-        let mut graph = loaded.scratch.graph(&loaded.wanted, strategy, max_depth, now)?;
+        let mut graph =
+            loaded.scratch.graph(&loaded.wanted, strategy, max_depth, shared_only, now)?;
         graph
             .nodes
             .iter_mut()

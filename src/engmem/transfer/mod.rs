@@ -8,7 +8,7 @@ mod sync;
 pub use export::Exported;
 pub use import::{
     Gathered, ImportOptions, ImportReport, ImportSource, Importable, ImportedNote, Item, LeftOut,
-    SkippedRow, Standing, Vanished,
+    SkippedRow, Standing, Vanished, settle_identities,
 };
 pub use in_place::Collection;
-pub use sync::{DamagedFile, Synced};
+pub use sync::{DamagedFile, Gap, LogCheckup, Outgoing, Synced};

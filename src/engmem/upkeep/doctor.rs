@@ -2,13 +2,14 @@
 
 use serde::Serialize;
 
-use crate::code::GitError;
+use crate::code::{BranchSearch, DEFAULT_BRANCH_SETTING, GitError};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Soundness;
 use crate::embed::Workload;
 use crate::engmem::Engmem;
 use crate::engmem::embeddings::in_words;
+use crate::engmem::transfer::LogCheckup;
 use crate::integrations::setup;
 use crate::store::{Reader, TEXT_INDEX};
 
@@ -68,6 +69,17 @@ fn finding(name: &'static str, outcome: Result<Outcome>) -> Finding {
     };
     let (status, detail, cure) = outcome.unwrap_or_else(failed);
     Finding { name, status, detail, cure }
+}
+
+fn check_log(log: &LogCheckup) -> Result<Outcome> {
+    let all = [&log.secrets[..], &log.faults, &log.doubts].concat().join("\n");
+    match () {
+        () if !log.secrets.is_empty() => {
+            warning(all, "if it is a secret, replace it, and `engmem forget` the memory")
+        }
+        () if !all.is_empty() => warning(all, "`engmem sync --check` names them too"),
+        () => fine(format!("files that can be read, with no gap and no secret: {}", log.files)),
+    }
 }
 
 impl Engmem {
@@ -145,6 +157,15 @@ impl Engmem {
         checks.push(finding("git", self.check_git()));
         checks.push(finding("backups", self.check_backups()));
         checks.push(finding("clients", self.check_clients()));
+        if is_readable {
+            match self.check_log(now) {
+                Ok(log) => checks.extend([
+                    finding("branch", self.check_default_branch(&log)),
+                    finding("log", check_log(&log)),
+                ]),
+                Err(error) => checks.push(finding("log", Err(error))),
+            }
+        }
         Diagnosis { sound: checks.iter().all(|check| check.status != Soundness::Fault), checks }
     }
 
@@ -298,6 +319,34 @@ impl Engmem {
             Err(error @ GitError::NotARepository) => fine(error.to_string()),
             Err(error @ GitError::Io(_)) => warning(error.to_string(), WITHOUT),
             Err(error) => fault(error.to_string(), WITHOUT),
+        }
+    }
+
+    fn check_default_branch(&self, log: &LogCheckup) -> Result<Outcome> {
+        const WITHOUT: &str = "whatever this checkout's log holds counts as landed";
+        let cure = format!("name it with `git config {DEFAULT_BRANCH_SETTING} NAME`, or fetch it");
+        match &log.branches {
+            None if self.checkout.git().is_err() => {
+                fine(format!("there is none outside git, so {WITHOUT}"))
+            }
+            None => {
+                fine("git does not say, so what is new in the log counts only in this checkout")
+            }
+            Some(BranchSearch { unknown_setting: Some(name), found, .. }) => {
+                let instead =
+                    found.as_ref().map_or(WITHOUT.into(), |it| format!("{} is used", it.name));
+                warning(
+                    format!(
+                        "{DEFAULT_BRANCH_SETTING} names {name}, which is no branch here, so {instead}"
+                    ),
+                    cure,
+                )
+            }
+            Some(BranchSearch { found: Some(branch), .. }) => {
+                fine(format!("events land on {}", branch.name))
+            }
+            Some(_) if log.files == 0 => fine(format!("there is none yet, so {WITHOUT}")),
+            Some(_) => warning(format!("there is none, so {WITHOUT}"), cure),
         }
     }
 

@@ -7,9 +7,12 @@ use serde::Serialize;
 
 use super::backup::{Backup, REPLACED, new_name};
 use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::event::TOMBSTONE_KIND;
 use crate::domain::time::Timestamp;
 use crate::engmem::Engmem;
 use crate::store::{Copy, sibling};
+
+const MAX_NAMED: usize = 50;
 
 /// What came of putting a backup back.
 #[derive(Clone, Debug, Serialize)]
@@ -19,7 +22,7 @@ pub struct Restored {
     pub from: Backup,
     /// Where the store that it replaced is now. None if there was none.
     pub kept: Option<String>,
-    /// Newer backups that were passed over, and the memories that went or came back.
+    /// Newer backups that were passed over, the memories that went or came back, and the changes that were undone.
     pub warnings: Vec<String>,
 }
 
@@ -90,7 +93,8 @@ impl Engmem {
     }
 
     fn differences_from(&self, kept: &Path) -> Result<Vec<String>> {
-        let (before, present) = (Copy::open(kept)?, Copy::open(self.path())?.memories()?);
+        let (before, restored) = (Copy::open(kept)?, Copy::open(self.path())?);
+        let present = restored.memories()?;
         let dropped = before.memories()?.difference(&present).count();
         let mut back =
             Vec::from_iter(before.forgotten()?.intersection(&present).map(ToString::to_string));
@@ -101,7 +105,20 @@ impl Engmem {
         let back = (!back.is_empty()).then(|| {
             format!("forgotten memories are back, and `sync` may share them; `engmem forget {}` erases them again", back.join(" "))
         });
-        Ok(dropped.into_iter().chain(back).collect())
+        let mut undone = before.events_beyond(&restored)?;
+        undone.retain(|(id, kind)| {
+            present.contains(id) && !matches!(kind.as_str(), TOMBSTONE_KIND | "grounded")
+        });
+        undone.dedup();
+        let by_memory = Vec::from_iter(undone.chunk_by(|a, b| a.0 == b.0));
+        let undone = by_memory.iter().take(MAX_NAMED).map(|events| {
+            let kinds = Vec::from_iter(events.iter().map(|(_, kind)| kind.as_str())).join(", ");
+            format!("{:.12} is as it was in the backup, which undoes: {kinds}", events[0].0)
+        });
+        let more = (by_memory.len() > MAX_NAMED).then(|| {
+            format!("more memories whose later changes are undone: {}", by_memory.len() - MAX_NAMED)
+        });
+        Ok(dropped.into_iter().chain(back).chain(undone).chain(more).collect())
     }
 
     /// SQLite cannot copy a damaged file, so it is renamed, with its log, and stays beside the store.

@@ -65,8 +65,10 @@ impl Engmem {
         now: Timestamp,
     ) -> Result<CitationChange> {
         let reference = new.parsed()?;
+        let author = self.author(now);
         let (mut memory, pin) = self.inspect(now, |inspector| {
-            Ok((inspector.named(id)?, inspector.tracker.pin(&reference)?))
+            let (memory, pin) = (inspector.named(id)?, inspector.tracker.pin(&reference)?);
+            Ok((memory, author.choose(pin, &inspector.tracker.tree)))
         })?;
         let pin = memory.adopt(pin);
         let existed = memory.citations.iter().any(|citation| citation.id == pin.citation);

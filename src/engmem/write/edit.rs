@@ -42,6 +42,9 @@ pub struct MemoryEdit {
     pub details: Details,
     /// Refuse unless the statement is still the revision that the editor read.
     pub expected_revision: Option<String>,
+    /// Take the new words although they look like a secret. That holds only for a private memory.
+    #[doc(hidden)]
+    pub overrule_guard: bool,
 }
 
 /// What came of an edit.
@@ -90,14 +93,14 @@ impl Engmem {
 impl Operation<'_> {
     pub fn prepare_edit(&mut self, id: &str, edit: MemoryEdit) -> Result<PreparedEdit> {
         let references = Reference::parse_all(&edit.add_citations)?;
-        let (before, memory, pins) = self.inspect(|inspector| {
+        let (before, memory, mut pins) = self.inspect(|inspector| {
             let memory = inspector.named(id)?;
-            let mut pins = if edit.repin { inspector.repins(&memory)? } else { Vec::new() };
-            pins.extend(
-                inspector.tracker.pin_all(&references)?.into_iter().map(|pin| memory.adopt(pin)),
-            );
-            Ok((inspector.record(&memory.id)?, memory, pins))
+            let repins = if edit.repin { inspector.repins(&memory)? } else { Vec::new() };
+            Ok((inspector.record(&memory.id)?, memory, repins))
         })?;
+        let tracker = &self.assessor.tracker;
+        let added = tracker.pin_all(&references)?.into_iter();
+        pins.extend(added.map(|pin| memory.adopt(self.author.choose(pin, &tracker.tree))));
         // A trial run refuses bad input before the model is loaded for it.
         edit.changes(&before, &pins, &self.assessor.tracker)?;
         let words =
@@ -139,7 +142,11 @@ impl MemoryEdit {
         let statement =
             self.statement.as_deref().map_or_else(|| record.content.statement.clone(), tidy);
         let content = self.details.applied_to(Content { statement, ..record.content.clone() });
-        content.check()?;
+        // Words that are stored already are not judged again.
+        content.check_but(
+            content.statement == record.content.statement
+                || self.overrule_guard && record.is_private(),
+        )?;
         if record.content.is_for_sharing() && content.status == Status::Draft {
             return Err(Error::invalid(format!(
                 "{} evidence would make it a draft, but the team may have it already",

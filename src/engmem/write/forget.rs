@@ -24,18 +24,22 @@ impl Engmem {
     /// Erases memories with their history, for good. Each leaves a tombstone without text, which
     /// also blanks any of its events that arrive later. Either all are forgotten or none.
     pub fn forget(&mut self, ids: &[impl AsRef<str>], now: Timestamp) -> Result<Forgotten> {
-        let forgotten = self.operation(now).commit(|tx| {
-            let ids = tx.resolve_all(ids)?;
+        let (forgotten, bereft) = self.operation(now).commit(|tx| {
+            let (ids, before) = (tx.resolve_all(ids)?, tx.without_successor()?);
             for id in &ids {
                 tx.revise(id, |_| Ok(vec![Change::Forgotten]))?;
             }
             tx.compact_text_index()?;
-            Ok(ids)
+            let bereft = tx.without_successor()?.into_iter().filter(|id| !before.contains(id));
+            Ok((ids, bereft.map(|id| tx.short_id(&id)).collect::<Result<Vec<_>>>()?))
         })?;
         let lingers = "another process is reading the store, so the text stays in its files until that one is done";
         let mut warnings = Vec::from_iter(
             (!self.store.existing()?.truncate_wal(true)?).then(|| lingers.to_owned()),
         );
+        warnings.extend(bereft.iter().map(|id| {
+            format!("{id} stays superseded, now with nothing in its place; `engmem supersede --undo {id}` brings it back, and `engmem archive {id}` leaves it retired")
+        }));
         let unfinished = |error| {
             vec![format!("its files are still in the log: {error}; `engmem sync` tries again")]
         };

@@ -1,17 +1,19 @@
 //! Approving, sharing, rejecting, archiving and unarchiving.
 
+use super::gate::whole_state;
 use super::transaction::Transaction;
 use crate::domain::content::{Content, tidy_note};
 use crate::domain::error::{Error, Result};
-use crate::domain::event::{Change, Snapshot, Step};
+use crate::domain::event::{Change, Step};
+use crate::domain::history::History;
 use crate::domain::id::MemoryId;
 use crate::domain::lifecycle::Action;
 use crate::domain::record::Record;
+use crate::domain::stage::Stage;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Evidence, LinkType, Status};
 use crate::engmem::Engmem;
 use crate::engmem::read::Memory;
-use crate::store::Reader;
 
 impl Engmem {
     /// Makes drafts active, and shares those that are not private. Soft evidence becomes the
@@ -28,10 +30,15 @@ impl Engmem {
     }
 
     /// Makes private memories the team's, as they are now. Their earlier wordings stay here, and a
-    /// draft waits for its approval.
+    /// draft waits for its approval. It also brings back a memory that was withdrawn.
     #[doc(hidden)]
     pub fn share(&mut self, ids: &[impl AsRef<str>], now: Timestamp) -> Result<Vec<Memory>> {
-        self.change_each(ids, now, |tx, id| tx.share(id))
+        let ids = self.operation(now).commit(|tx| {
+            ids.iter().try_for_each(|name| tx.revive(name.as_ref()))?;
+            let ids = tx.resolve_all(ids)?;
+            ids.iter().try_for_each(|id| tx.share(id)).map(|()| ids)
+        })?;
+        self.inspect(now, |inspector| inspector.memories(&ids))
     }
 
     /// Turns drafts down. They are kept, and never shared.
@@ -75,7 +82,9 @@ impl Transaction<'_> {
             _ => (Status::Active, Change::Unarchived),
         };
         let step = |record: &Record| {
-            action.check(record)?;
+            if !(action == Action::Archive && self.has_lost_successor(record)?) {
+                action.check(record)?;
+            }
             let mut content = Content { status, ..record.content.clone() };
             content.demote_if_soft();
             Ok(vec![change(Step { note, ..record.step_towards(&content) })])
@@ -83,11 +92,25 @@ impl Transaction<'_> {
         self.revise(id, step).map(drop)
     }
 
+    /// Shares a withdrawn memory anew, as it last was. Any other name is passed over.
+    fn revive(&self, name: &str) -> Result<()> {
+        let Some(id) = self.unseen(name)?.filter(|_| self.resolve(name).is_err()) else {
+            return Ok(());
+        };
+        let mut events = self.stored_events(&id)?;
+        events.retain(|it| {
+            it.reception.stage == Stage::Withdrawn || it.reception.counts_everywhere()
+        });
+        let Some(record) = Record::of(&History::new(id.clone(), events)) else { return Ok(()) };
+        let change = Change::Shared(whole_state(&record, &record.content));
+        self.apply(&self.gate().sign(&mut self.history(&id)?, vec![change])?, self.author.now)
+    }
+
     fn share(&self, id: &MemoryId) -> Result<()> {
         let share = |record: &Record| {
             let content = Content { private: false, ..record.content.clone() };
-            Ok(match record.content.private && content.is_for_sharing() {
-                true => vec![Change::Shared(whole_state(self, record, &content)?)],
+            Ok(match !record.is_open && content.is_for_sharing() {
+                true => vec![Change::Shared(whole_state(record, &content))],
                 false => Vec::from_iter(record.edit_towards(&content, &record.tags).into_change()),
             })
         };
@@ -121,22 +144,8 @@ impl Transaction<'_> {
                     _ => {}
                 }
             }
-            Ok(vec![Change::Approved(whole_state(self, record, &content)?)])
+            Ok(vec![Change::Approved(whole_state(record, &content))])
         })?;
         replaces.iter().try_for_each(|old| self.supersede(old, id, None, None))
     }
-}
-
-/// The team sees nothing of a draft's or a private memory's past, so one event says all there is.
-pub fn whole_state(reader: &Reader, record: &Record, content: &Content) -> Result<Snapshot> {
-    let mut links = Vec::new();
-    for link in &record.links {
-        links.extend(reader.history(&link.target)?.is_shared().then(|| link.clone()));
-    }
-    Ok(Snapshot {
-        fields: Content { created_at: Some(record.created_at), ..content.clone() }.fields(),
-        tags: record.tags.clone(),
-        pins: record.citations.iter().flat_map(|cited| cited.pins.clone()).collect(),
-        links,
-    })
 }

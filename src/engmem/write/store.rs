@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::gate::Author;
 use super::ground::{grounding, grounds_now};
 use super::transaction::{Operation, Transaction};
 use crate::code::Tracker;
@@ -45,6 +46,11 @@ pub struct NewMemory {
     pub private: bool,
     /// Its kind and provenance.
     pub details: Details,
+    /// Store it although it looks like a secret. That holds only for a person's private memory.
+    #[doc(hidden)]
+    pub overrule_guard: bool,
+    /// Whether its citations were copied from another memory, so that nobody chose them for this one.
+    pub(crate) inherits_citations: bool,
 }
 
 impl NewMemory {
@@ -64,6 +70,7 @@ impl NewMemory {
             citations: found.map(Citation::place).collect(),
             supersedes: Some(old.id.to_string()),
             private: old.private,
+            inherits_citations: true,
             details: Details {
                 kind: Some(old.kind),
                 severity: Some(old.severity),
@@ -80,8 +87,12 @@ impl NewMemory {
         &self,
         statement: &str,
         tracker: &Tracker,
+        author: &Author,
     ) -> Result<(Vec<Pin>, Vec<String>, Vec<UnresolvedMention>)> {
         let mut pins = tracker.pin_all(&Reference::parse_all(&self.citations)?)?;
+        if !self.inherits_citations {
+            pins = pins.into_iter().map(|pin| author.choose(pin, &tracker.tree)).collect();
+        }
         let (mut places, mut unresolved) = (Vec::new(), Vec::new());
         for mentioned in
             if self.no_auto_cite { Vec::new() } else { tracker.pin_mentions(statement, &pins) }
@@ -212,14 +223,18 @@ impl Engmem {
     ) -> Result<Stored> {
         self.warm_up()?;
         let mut operation = self.operation(now);
-        let new = operation.prepare_memory(new)?;
+        let (is_private, new) = (new.private, operation.prepare_memory(new)?);
         let id = operation.commit(|tx| {
             let id = tx.store(&new)?;
             last_step(tx, &id).map(|()| id)
         })?;
         self.inspect(now, |inspector| {
+            let memory = inspector.memory(&id)?;
+            let turned_private = (memory.private && !is_private).then(|| {
+                format!("it is private, like the memory that it replaces; `engmem share {}` changes that", memory.short_id)
+            });
             Ok(Stored {
-                memory: inspector.memory(&id)?,
+                memory,
                 folded: id != new.id,
                 near_matches: near(
                     inspector.reader,
@@ -227,7 +242,7 @@ impl Engmem {
                     &new.content.statement,
                     new.vectors.gist(),
                 )?,
-                warnings: Vec::from_iter(new.vectors.warning()),
+                warnings: new.vectors.warning().into_iter().chain(turned_private).collect(),
                 auto_cited: new.auto_cited,
                 unresolved_mentions: new.unresolved_mentions,
             })
@@ -248,7 +263,7 @@ impl Operation<'_> {
             observed_at: Some(now),
             ..Content::default()
         });
-        content.check()?;
+        content.check_but(new.overrule_guard && new.private && self.author.is_person())?;
         content.check_interval(now)?;
         let mut resolve = |name: &Option<String>| {
             name.as_ref()
@@ -256,10 +271,14 @@ impl Operation<'_> {
                 .transpose()
         };
         let (replaced, opposed) = (resolve(&new.supersedes)?, resolve(&new.contradicts)?);
+        // What replaces a private memory is as a rule about the same private matter.
+        if let Some(old) = &replaced {
+            content.private |= self.inspect(|inspector| inspector.record(old))?.is_private();
+        }
         let tags = tidy_tags(&new.tags)?;
         let (pins, auto_cited, unresolved_mentions) =
-            new.pins(&content.statement, &self.assessor.tracker)?;
-        if self.author.actor.client.is_some() {
+            new.pins(&content.statement, &self.assessor.tracker, &self.author)?;
+        if !self.author.is_person() {
             // Whatever an agent says of its note, only a person makes it active or their own statement.
             content.status = Status::Draft;
             content.origin = Some("agent".into());
@@ -305,12 +324,8 @@ impl Transaction<'_> {
         let snapshot = Snapshot { fields: content.fields(), tags, pins, links: Vec::new() };
         let mut history = History::new(new.id.clone(), Vec::new());
         let grounded = grounding(&content.revision(), new.grounds.clone(), &[], false);
-        self.apply(
-            &self
-                .author
-                .sign(&mut history, [Change::Created(snapshot)].into_iter().chain(grounded)),
-            now,
-        )?;
+        let changes = [Change::Created(snapshot)].into_iter().chain(grounded).collect();
+        self.apply(&self.gate().sign(&mut history, changes)?, now)?;
         match replaced {
             Some(old) if content.status == Status::Active => {
                 self.supersede(old, &new.id, None, None)?

@@ -171,6 +171,10 @@ impl Transaction<'_> {
         Ok(())
     }
 
+    pub(super) fn has_lost_successor(&self, record: &Record) -> Result<bool> {
+        Ok(!record.successors.is_empty() && self.without_successor()?.contains(&record.id))
+    }
+
     /// The memory that this one lost a conflict to, if that is why it is superseded.
     fn overruled_by(&self, id: &MemoryId) -> Result<Option<MemoryId>> {
         let changes: Vec<Change> =

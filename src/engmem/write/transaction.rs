@@ -7,10 +7,10 @@
 use std::cell::RefCell;
 use std::ops::Deref;
 
+use super::gate::{Author, Gate};
 use crate::code::Tracker;
 use crate::domain::error::Result;
-use crate::domain::event::{Actor, Change, Event};
-use crate::domain::history::History;
+use crate::domain::event::Change;
 use crate::domain::id::MemoryId;
 use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
@@ -21,34 +21,6 @@ use crate::engmem::location::StoreSlot;
 use crate::engmem::read::{Inspector, Memory, Observations, gone};
 use crate::outlook::Assessor;
 use crate::store::Writer;
-
-/// Who is making changes, and when.
-pub struct Author {
-    pub actor: Actor,
-    pub now: Timestamp,
-}
-
-impl Author {
-    /// Appends the changes to `history`, and returns their events.
-    pub fn sign(
-        &self,
-        history: &mut History,
-        changes: impl IntoIterator<Item = Change>,
-    ) -> Vec<Event> {
-        changes.into_iter().map(|change| self.sign_one(history, change, true)).collect()
-    }
-
-    /// The event that begins a memory's sharing has no grounds, so they follow it.
-    pub fn share_grounds(&self, history: &mut History) -> Vec<Event> {
-        let record = Record::of(history);
-        self.sign(history, record.iter().flat_map(Record::grounds_again))
-    }
-
-    pub fn sign_one(&self, history: &mut History, change: Change, may_share: bool) -> Event {
-        let shared = may_share && (history.is_shared() || change.begins_sharing());
-        history.append(change, shared, &self.actor, self.now)
-    }
-}
 
 /// A write that has not taken the lock yet. All of it has one view of the checkout, so the code
 /// that it checks is the code that it pins.
@@ -100,6 +72,11 @@ impl<'a> Deref for Transaction<'a> {
 }
 
 impl Transaction<'_> {
+    pub fn gate(&self) -> Gate<'_> {
+        let tree = &self.inspector.tracker.tree;
+        Gate { author: self.author, reader: self.writer, tree, also_shared: &[] }
+    }
+
     /// Makes the changes that `decide` asks for, on seeing the memory as it is now. False if it
     /// asks for none.
     pub fn revise(
@@ -108,19 +85,8 @@ impl Transaction<'_> {
         decide: impl FnOnce(&Record) -> Result<Vec<Change>>,
     ) -> Result<bool> {
         let mut history = self.history(id)?;
-        let was_shared = history.is_shared();
         let changes = decide(&Record::of(&history).ok_or_else(|| gone(id))?)?;
-        let mut events = Vec::new();
-        for change in changes {
-            // What names a memory that the team cannot see stays behind with it.
-            let may_share = change
-                .other()
-                .map_or(Ok(true), |other| self.history(other).map(|history| history.is_shared()))?;
-            events.push(self.author.sign_one(&mut history, change, may_share));
-        }
-        if !was_shared && history.is_shared() {
-            events.extend(self.author.share_grounds(&mut history));
-        }
+        let events = self.gate().sign(&mut history, changes)?;
         self.apply(&events, self.author.now)?;
         Ok(!events.is_empty())
     }

@@ -98,15 +98,14 @@ impl Transaction<'_> {
     pub fn validate(&self, validation: &PreparedValidation) -> Result<MemoryId> {
         let PreparedValidation { id, revision, note, pins, repins, renewal } = validation;
         // An agent's word does not put signs to rest.
-        let settles = *repins || self.author.actor.client.is_none();
+        let settles = *repins || self.author.is_person();
         let (pins, renewal) = if settles { (&pins[..], &renewal[..]) } else { Default::default() };
         self.revise(id, |record| {
             Action::Validate.check(record)?;
             record.expect_revision(revision)?;
             let validated = Change::Validated { revision: revision.clone(), note: note.clone() };
             // An audit asks for a person, and an agent's word does not do.
-            let asked =
-                record.content.needs_revalidation.filter(|_| self.author.actor.client.is_some());
+            let asked = record.content.needs_revalidation.filter(|_| !self.author.is_person());
             let answered = record.edit_towards(
                 &Content { needs_revalidation: asked, ..record.content.clone() },
                 &record.tags,
@@ -190,8 +189,15 @@ impl Inspector<'_> {
                         None,
                     )?;
                     let by_name = pin.is_definition && old_pins.clone().any(|old| old.by_name);
+                    let chosen = old_pins.clone().any(|old| old.chosen && old.path == pin.path);
                     let mention = old_pins.find_map(|old| old.mention.clone());
-                    pins.push(Pin { citation: citation.id.clone(), by_name, mention, ..pin });
+                    pins.push(Pin {
+                        citation: citation.id.clone(),
+                        by_name,
+                        mention,
+                        chosen,
+                        ..pin
+                    });
                 }
                 _ => {}
             }

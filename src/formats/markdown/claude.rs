@@ -15,6 +15,21 @@ pub fn is_its_file(place: Place) -> bool {
         || place.is_under(".claude") && (place.is_under("memory") || place.is_under("agent-memory"))
 }
 
+/// Whether Claude keeps such a note for one person, whatever form it has.
+pub fn is_personal(document: &Document, place: Place) -> bool {
+    let fields = &document.fields.0;
+    let sort = fields.get("type").or_else(|| fields.get("metadata")?.get("type"));
+    // The user's own folder can be moved, and still has `projects/NAME/memory` in it.
+    let is_outside = std::path::Path::new(place.source).is_absolute();
+    let parts = Vec::from_iter(place.source.split('/'));
+    let is_users = parts
+        .windows(3)
+        .any(|parts| matches!(parts, ["projects", name, "memory"] if name.contains('-')));
+    sort.and_then(Value::as_str).is_some_and(|sort| sort.trim().eq_ignore_ascii_case("user"))
+        || place.is_under("agent-memory-local")
+        || is_outside && is_users
+}
+
 pub fn read(document: &Document, place: Place) -> Reading {
     let mut notes = if place.file_name().eq_ignore_ascii_case("MEMORY.md") {
         index(document, place)?

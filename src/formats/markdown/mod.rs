@@ -10,7 +10,7 @@ mod outline;
 mod plain;
 mod serena;
 
-use super::{Parsed, Row};
+use super::{Incoming, Parsed, Row};
 use crate::domain::error::Result;
 use crate::domain::vocabulary::Format;
 pub use adr::number as adr_number;
@@ -116,6 +116,11 @@ pub fn parse(bytes: Result<Vec<u8>>, place: Place, format: Option<Format>) -> Pa
         Ok(rows) => Parsed::new(format, rows),
         Err(why) => Parsed { left_out: Some(why), ..Parsed::new(format, Vec::new()) },
     };
+    for row in parsed.rows.iter_mut().filter(|_| claude::is_personal(&document, place)) {
+        if let Ok(Incoming::Note(note)) = &mut row.incoming {
+            note.is_personal = true;
+        }
+    }
     parsed.warnings.extend(document.was_repaired.then(|| {
         "its front matter is not valid YAML; a value with a colon in it was read as text".to_owned()
     }));

@@ -216,6 +216,13 @@ pub struct StepArgs {
 }
 
 #[derive(Args)]
+pub struct SharedOnlyArgs {
+    /// Leave out private memories, drafts and whatever else is not for the team
+    #[arg(long)]
+    pub shared_only: bool,
+}
+
+#[derive(Args)]
 pub struct DirArgs {
     /// Read the Markdown notes in this folder in place, and not the store
     #[arg(long, value_name = "FOLDER")]

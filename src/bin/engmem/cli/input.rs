@@ -103,6 +103,23 @@ pub fn confirm(verb: &str, memories: &[Memory], command: &str) -> Result<()> {
     agree(&format!("{shown}{verb} {}?", counted(memories.len(), "memory")))
 }
 
+/// Lets a person at a terminal have a private memory stored although it looks like a secret.
+/// `attempt` is told whether they have overruled the guard.
+pub fn past_the_guard<T>(
+    is_private: bool,
+    mut attempt: impl FnMut(bool) -> Result<T>,
+) -> Result<T> {
+    match attempt(false) {
+        Err(refusal) if refusal.kind() == ErrorKind::Secret && is_private && is_interactive() => {
+            let question = format!(
+                "{refusal}.\nA private memory stays on this machine, but agents here can read it. Store it anyway?"
+            );
+            agree(&question).map_or(Err(refusal), |()| attempt(true))
+        }
+        outcome => outcome,
+    }
+}
+
 pub fn agree(question: &str) -> Result<()> {
     match line(&format!("{question} [y/N]"))?.to_lowercase().as_str() {
         "y" | "yes" => Ok(()),

@@ -53,6 +53,8 @@ pub struct Audited {
     pub origin: String,
     /// The start of what it says, with secrets masked.
     pub claim: String,
+    /// Whether it is for the team. A private memory is not, nor a draft, nor a note that git ignores.
+    pub shared: bool,
     /// What to do with it.
     pub decision: Decision,
     /// Why, in words.
@@ -108,6 +110,7 @@ impl Audited {
             id: entry.id.clone().unwrap_or_default(),
             origin: entry.origin.clone().unwrap_or_default(),
             claim: entry.claim.iter().flat_map(|claim| claim.chars().take(200)).collect(),
+            shared: true,
             decision,
             reason: if reasons.is_empty() {
                 sound()
@@ -128,16 +131,23 @@ impl Engmem {
         &mut self,
         folder: Option<&Path>,
         out: Option<&Path>,
+        shared_only: bool,
         now: Timestamp,
     ) -> Result<Audit> {
         let as_of = manifest::day(&now.day()).unwrap_or_default();
         let (folder, mut records) = match folder {
             Some(folder) => {
-                self.audit_folder(folder, as_of, now).map(|(top, records)| (Some(top), records))?
+                let (top, mut records) = self.audit_folder(folder, as_of, now)?;
+                for record in &mut records {
+                    let file = record.origin.split('#').next().unwrap_or_default();
+                    record.shared &= !Path::new(file).is_absolute() && !self.checkout.ignores(file);
+                }
+                (Some(top), records)
             }
             None => (None, self.audit_store(as_of, now)?),
         };
         self.observations.take();
+        records.retain(|record| record.shared || !shared_only);
         records.sort_by_key(|record| std::cmp::Reverse(record.decision));
         let summary = manifest::tally(records.iter().map(|record| record.decision));
         let mut audit = Audit {
@@ -169,7 +179,7 @@ impl Engmem {
                     Some(original) => faults.push((Fault::Duplicate, format!("it repeats {original} exactly"))),
                     None => drop(originals.insert(content_of(&memory), memory.short_id.clone())),
                 }
-                records.push(Audited::new(entry_of(&memory), faults, as_of));
+                records.push(Audited { shared: memory.shared, ..Audited::new(entry_of(&memory), faults, as_of) });
                 Ok(())
             })?;
             Ok(records)
@@ -269,6 +279,9 @@ impl Audit {
         let entries: Vec<Entry> = self.records.iter().filter_map(passing).collect();
         if let left @ 1.. = self.records.len() - entries.len() {
             self.warnings.push(format!("records left out of the manifests, which need a source and a date up to {as_of} for them: {left}"));
+        }
+        if let unshared @ 1.. = self.records.iter().filter(|record| !record.shared).count() {
+            self.warnings.push(format!("records in the manifests that are not for the team, such as private memories and drafts: {unshared}; --shared-only leaves them out"));
         }
         let file = |number: usize| folder.join(format!("manifest-{number:03}.json"));
         for (number, text) in (1..).zip(manifest::write(entries.iter())) {

@@ -132,7 +132,7 @@ impl Engmem {
         let folder = patch.folder.as_ref().map(|folder| self.checkout.root().join(folder));
         let audit = error
             .is_none()
-            .then(|| self.audit(folder.as_deref(), None, now).ok())
+            .then(|| self.audit(folder.as_deref(), None, false, now).ok())
             .flatten()
             .map(|audit| audit.summary);
         Ok(Applied {

@@ -232,9 +232,7 @@ impl FileEdits<'_> {
             && self.engmem.checkout.root().join(&index).is_file();
         match (decision, anchor) {
             (Decision::Revalidate, _) => self.to_check += 1,
-            (Decision::Retain, _)
-                if has_index && self.engmem.patch_target(&index, self.folder).is_ok() =>
-            {
+            (Decision::Retain, _) if has_index && self.may_list(&path, &index) => {
                 let text = self.text_of(&index)?;
                 if !linked_notes(&text).iter().any(|linked| {
                     [name, name.trim_end_matches(".md")].contains(&linked.trim_start_matches("./"))
@@ -280,6 +278,14 @@ impl FileEdits<'_> {
             },
         }
         Ok(())
+    }
+
+    /// An index that the team gets must not give away the title of a note that it does not.
+    fn may_list(&self, note: &str, index: &str) -> bool {
+        let is_hidden =
+            |path: &str| !Path::new(path).is_absolute() && self.engmem.checkout.ignores(path);
+        self.engmem.patch_target(index, self.folder).is_ok()
+            && (!is_hidden(note) || is_hidden(index))
     }
 
     /// The file that an origin names. None if it is gone, or is no file and needs no edit.

@@ -13,7 +13,7 @@ use crate::domain::vocabulary::{Corroboration, Kind, Severity, Status};
 use crate::embed::Workload;
 use crate::engmem::Engmem;
 use crate::engmem::read::{Filter, Memory};
-use crate::engmem::transfer::{Gathered, ImportOptions};
+use crate::engmem::transfer::{Gathered, ImportOptions, settle_identities};
 use crate::formats::markdown::{Outline, Place, is_lessons_file, is_markdown};
 
 const CROWDED: usize = 50;
@@ -253,6 +253,7 @@ impl Engmem {
             let _ = gathered.add_path(&self.checkout, &path, &options);
         }
         self.store.existing()?.read(|reader| {
+            settle_identities(&mut gathered, reader, &self.checkout)?;
             gathered.items.retain(|item| {
                 reader.history(&item.id).is_ok_and(|history| history.events().next().is_none())
             });

@@ -140,6 +140,13 @@ impl Engmem {
             Error::new(ErrorKind::NotFound, format!("there is no file {target}"))
                 .with_hint("a rule goes into an instruction file that exists")
         })?;
+        let is_exposed = lesson.memory.private && !self.checkout.ignores(&target);
+        if is_exposed && lesson.is_stored {
+            return Err(Error::invalid(format!(
+                "{label} is private, and {target} is for the team"
+            ))
+            .with_hint(format!("`engmem share {label}` first, or name a file that git ignores")));
+        }
         if lesson.memory.provenance.source.as_ref() == Some(&target) {
             return Err(Error::invalid(format!("{target} is the lesson's own file"))
                 .with_hint("name an instruction file"));
@@ -205,6 +212,9 @@ impl Engmem {
         };
 
         let (mut patch, mut warnings) = (Patch::default(), Vec::new());
+        warnings.extend(is_exposed.then(|| {
+            format!("{label} is in a file that stays on this machine, and the team will see this rule in {target}")
+        }));
         let archived = self
             .archived_in_source(&lesson, &target, now)?
             .map(|file| (file, "archive the lesson".to_owned()));
@@ -254,7 +264,9 @@ impl Engmem {
             let Ok(Incoming::Note(note)) = row.incoming else { continue };
             let splices = match (&note.identity, outline.at_line(row.line)) {
                 (Identity::Key(key), Some(heading))
-                    if MemoryId::imported(source, key) == lesson.memory.id =>
+                    if MemoryId::imported(source, key) == lesson.memory.id
+                        || note.content.external_id.is_some()
+                            && note.content.external_id == lesson.memory.external_id =>
                 {
                     lessons_file::archive(&outline, heading, key, target, &now.day())
                 }

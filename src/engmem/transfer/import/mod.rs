@@ -3,6 +3,7 @@
 //! An imported memory's id comes from its source and its key there, so a note that is already in
 //! is recognised, and an import that was cut short simply runs again.
 
+mod identity;
 mod pins;
 mod plan;
 mod relations;
@@ -17,16 +18,19 @@ use std::path::PathBuf;
 use crate::code::Tracker;
 use crate::domain::content::Content;
 use crate::domain::error::Result;
+use crate::domain::event::Event;
 use crate::domain::id::MemoryId;
 use crate::domain::progress::Task;
+use crate::domain::stage::Reception;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Format, Status};
 use crate::embed::Workload;
 use crate::engmem::Engmem;
 use crate::engmem::embeddings::{BATCH, Embedded, fill_backlog, without_vectors};
 use crate::outlook::Assessor;
+pub use identity::settle as settle_identities;
 use pins::Pinner;
-use plan::Planner;
+use plan::{Planner, Tie};
 pub use relations::resolve as resolve_relations;
 pub use report::{ImportReport, ImportedNote, LeftOut, SkippedRow, Standing, Vanished};
 pub use sources::{Gathered, Item};
@@ -90,7 +94,10 @@ impl Engmem {
         now: Timestamp,
     ) -> Result<()> {
         let mut gathered = Gathered::from(sources, &self.checkout, options)?;
-        self.store.existing()?.read(|reader| relations::resolve(&mut gathered, reader))?;
+        self.store.existing()?.read(|reader| {
+            identity::settle(&mut gathered, reader, &self.checkout)?;
+            relations::resolve(&mut gathered, reader)
+        })?;
         gathered.report.vanished = self.vanished(&gathered)?;
         if !options.dry_run {
             return self.take_and_check(gathered, options, report, now).map_err(|error| {
@@ -105,7 +112,10 @@ impl Engmem {
         self.store.existing()?.read(|reader| {
             scratch.store.existing()?.write(|writer| {
                 gathered.items.iter().try_for_each(|item| {
-                    writer.apply(&Vec::from_iter(reader.history(&item.id)?.events().cloned()), now)
+                    let as_own =
+                        |event: &Event| Event { reception: Reception::default(), ..event.clone() };
+                    writer
+                        .apply(&Vec::from_iter(reader.history(&item.id)?.events().map(as_own)), now)
                 })
             })
         })?;
@@ -148,10 +158,11 @@ impl Engmem {
         report: &mut ImportReport,
         now: Timestamp,
     ) -> Result<()> {
+        let tie = if gathered.tops_in_checkout.is_empty() { None } else { self.tie()? };
         let (author, assessor) = (self.author(now), Assessor::new(Tracker::new(&self.checkout)));
         let pinner = Pinner::new(&assessor, &gathered, options);
         *report = ImportReport { dry_run: options.dry_run, ..gathered.report };
-        let mut planner = Planner::new(author, &pinner, options.dry_run);
+        let mut planner = Planner::new(author, &pinner, tie, options.dry_run);
         let batch_size = if self.embeddings.slot.is_some() { BATCH as usize } else { PLAIN_BATCH };
         let (total, mut items) = (gathered.items.len() as u64, gathered.items.into_iter());
         while items.len() > 0 {
@@ -196,6 +207,19 @@ impl Engmem {
             }
         }
         Ok(())
+    }
+
+    /// None if the checked-out commit is the default branch's latest.
+    fn tie(&mut self) -> Result<Option<Tie>> {
+        let Some(default) = self.default_branch()? else { return Ok(None) };
+        let head = self.checkout.head().filter(|head| default.tips != std::slice::from_ref(head));
+        Ok(head.and_then(|head| {
+            self.checkout.ask_git(|git| {
+                let changes = default.tips.iter().map(|tip| git.changed_between(&head, tip));
+                let files = changes.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+                Ok(Tie { branch: git.tie(Some(&default))?, files })
+            })
+        }))
     }
 
     /// The live memories that once came from these paths, and are no longer there.

@@ -14,13 +14,22 @@ use crate::domain::history::History;
 use crate::domain::id::MemoryId;
 use crate::domain::record::{Cited, Record};
 use crate::domain::vocabulary::{Evidence, Status};
-use crate::engmem::write::{Author, citing, grounding, pins_to_keep, whole_state};
+use crate::engmem::write::{Author, Gate, citing, grounding, pins_to_keep};
 use crate::formats::{Identity, Incoming, Note};
 use crate::parallel;
 use crate::store::Reader;
 
+/// The branch that is checked out, where it is not the default one as that now is. What its files
+/// say of existing memories holds for it alone, until that is committed and lands.
+pub struct Tie {
+    pub branch: String,
+    /// Those that differ from the default branch's.
+    pub files: HashSet<String>,
+}
+
 pub struct Planner<'a> {
     author: Author,
+    tie: Option<Tie>,
     pinner: &'a Pinner<'a>,
     /// The line and digest of each note so far.
     seen: HashMap<MemoryId, (usize, String)>,
@@ -29,6 +38,8 @@ pub struct Planner<'a> {
     wants_preview: bool,
     /// Notes whose memories have a tombstone here.
     forgotten: usize,
+    /// New memories for the team, from files outside the checkout.
+    from_outside: usize,
     /// Whether a tombstone has arrived for a memory that was here.
     pub has_erased: bool,
 }
@@ -43,14 +54,21 @@ pub struct Batch {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(author: Author, pinner: &'a Pinner<'a>, wants_preview: bool) -> Self {
+    pub fn new(
+        author: Author,
+        pinner: &'a Pinner<'a>,
+        tie: Option<Tie>,
+        wants_preview: bool,
+    ) -> Self {
         Self {
             author,
+            tie,
             pinner,
             seen: HashMap::new(),
             report: ImportReport::default(),
             wants_preview,
             forgotten: 0,
+            from_outside: 0,
             has_erased: false,
         }
     }
@@ -73,6 +91,12 @@ impl<'a> Planner<'a> {
             report.warnings.push(format!(
                 "rows whose memories were forgotten here stay forgotten: {}",
                 self.forgotten
+            ));
+        }
+        if self.from_outside > 0 {
+            report.warnings.push(format!(
+                "memories from outside the checkout that the next `sync` will share with the team: {}; import with --private to keep notes here, and `engmem forget` those that must not go",
+                self.from_outside
             ));
         }
         report.skipped_rows.sort_by(|a, b| (&a.source, a.line).cmp(&(&b.source, b.line)));
@@ -197,7 +221,12 @@ impl<'a> Planner<'a> {
         history: &mut History,
         mut cites: Option<Cites>,
     ) -> Result<Vec<Event>> {
-        if let Some(cites) = &cites {
+        if let Some(cites) = &mut cites {
+            // A row's own list of code is its author's choice, unlike what its words mention.
+            let tree = &self.pinner.tracker.tree;
+            for pin in cites.pins.iter_mut().filter(|pin| pin.mention.is_none()) {
+                *pin = self.author.choose(std::mem::take(pin), tree);
+            }
             self.report.citations += cites.from_words;
             self.report.pinned_today += cites.of_today;
         }
@@ -224,42 +253,40 @@ impl<'a> Planner<'a> {
         let mut changes = match (Record::of(history), cites) {
             (None, cites) => vec![self.creation(item, note, cites.unwrap_or_default())],
             (Some(record), Some(cites)) => self.update(item, note, &record, cites)?,
-            // Another note may have come to supersede this one.
-            (Some(record), None) if note.content.source_status == Some(Status::Superseded) => {
-                Vec::from_iter(
-                    record
-                        .edit_towards(
-                            &with_source_status(record.content.clone(), &note.content),
-                            &record.tags,
-                        )
-                        .into_change(),
-                )
+            (Some(record), None) => {
+                let mut content = record.content.clone();
+                // Another note may have come to supersede this one.
+                if note.content.source_status == Some(Status::Superseded) {
+                    content = with_source_status(content, &note.content);
+                }
+                let root = self.pinner.tracker.checkout().root();
+                if item.was_renamed
+                    && content.source.as_ref().is_none_or(|old| !root.join(old).exists())
+                {
+                    let Content { source, external_id, .. } = sourced(item, note);
+                    (content.source, content.external_id) = (source, external_id);
+                }
+                Vec::from_iter(record.edit_towards(&content, &record.tags).into_change())
             }
-            (Some(_), None) => Vec::new(),
         };
         changes.extend(grounding(&note.content.revision(), grounds, &[], false));
-        let mut events = self.author.sign(history, changes);
-        if !history.is_shared()
-            && let Some(record) =
-                Record::of(history).filter(|record| record.content.is_for_sharing())
-        {
-            events.extend(
-                self.author.sign(
-                    history,
-                    [Change::Shared(whole_state(reader, &record, &record.content)?)],
-                ),
-            );
-            events.extend(self.author.share_grounds(history));
+        let mut ever_linked = Vec::from_iter(changes.iter().cloned().flat_map(links_in));
+        if !item.links.is_empty() {
+            ever_linked.extend(history.events().filter_map(Event::change).flat_map(links_in));
         }
         // A link that the memory has had before was taken away on purpose.
-        let ever_linked: Vec<Link> = if item.links.is_empty() {
-            Vec::new()
-        } else {
-            history.events().filter_map(Event::change).flat_map(links_in).collect()
-        };
-        for (link, may_share) in item.links.iter().filter(|(link, _)| !ever_linked.contains(link)) {
-            events.push(self.author.sign_one(history, Change::Linked(link.clone()), *may_share));
-        }
+        let links = item.links.iter().filter(|(link, _)| !ever_linked.contains(link));
+        changes.extend(links.map(|(link, _)| Change::Linked(link.clone())));
+        let also_shared = item.links.iter().filter(|(_, is_shared)| *is_shared);
+        let also_shared = &Vec::from_iter(also_shared.map(|(link, _)| link.target.clone()));
+        let (is_new, tree) = (history.applied().is_empty(), &self.pinner.tracker.tree);
+        let mut events =
+            Gate { author: &self.author, reader, tree, also_shared }.sign(history, changes)?;
+        let tie =
+            self.tie.as_ref().filter(|tie| !is_new && tie.files.contains(&item.origin.source));
+        events.iter_mut().for_each(|event| event.reception.tie = tie.map(|tie| tie.branch.clone()));
+        let is_from_outside = item.origin.is_file && !item.origin.is_in_checkout;
+        self.from_outside += usize::from(is_new && is_from_outside && history.is_shared());
         Ok(events)
     }
 
@@ -267,12 +294,7 @@ impl<'a> Planner<'a> {
         let mut content = sourced(item, note);
         content.created_at = content.created_at.or_else(|| self.pinner.date(item, note));
         content.observed_at = content.observed_at.or(content.created_at);
-        let links = item
-            .links
-            .iter()
-            .filter(|(_, may_share)| *may_share)
-            .map(|(link, _)| link.clone())
-            .collect();
+        let links = item.links.iter().map(|(link, _)| link.clone()).collect();
         Change::Created(Snapshot {
             fields: content.fields(),
             tags: note.tags.clone(),

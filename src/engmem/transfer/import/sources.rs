@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{ImportOptions, ImportReport, ImportSource, LeftOut};
@@ -26,6 +26,10 @@ pub struct Origin {
     pub format: Format,
     /// Whether git may have its history.
     pub is_in_checkout: bool,
+    /// False for a stream.
+    pub is_file: bool,
+    /// Whether `source` is a name of its own, from which ids can be made.
+    is_named: bool,
 }
 
 /// One note, or one exported memory.
@@ -38,6 +42,8 @@ pub struct Item {
     pub incoming: Incoming,
     /// Each with whether the team may see its target.
     pub links: Vec<(Link, bool)>,
+    /// Whether its memory came from a file of another name.
+    pub was_renamed: bool,
 }
 
 #[derive(Default)]
@@ -59,6 +65,30 @@ impl Item {
             Incoming::Exported(_) => None,
         }
     }
+
+    /// The source and the key that a note's id is made from, unless it brings its id.
+    pub fn seed(&self) -> Option<(&str, &str)> {
+        self.origin.seed_of(self.note()?)
+    }
+}
+
+impl Origin {
+    fn seed_of<'a>(&'a self, note: &'a Note) -> Option<(&'a str, &'a str)> {
+        let source = if self.is_named { &self.source } else { &note.content.statement };
+        match &note.identity {
+            Identity::File => Some((source, "")),
+            Identity::Key(key) => Some((source, key)),
+            Identity::Memory { .. } => None,
+        }
+    }
+}
+
+/// Claude's own folder for the user, wherever they have moved it.
+pub fn claude_folder() -> Option<PathBuf> {
+    let moved = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty());
+    let folder =
+        moved.map(PathBuf::from).or_else(|| Some(etcetera::home_dir().ok()?.join(".claude")))?;
+    Some(folder.canonicalize().unwrap_or(folder))
 }
 
 fn is_json(format: Format) -> bool {
@@ -117,9 +147,9 @@ impl Gathered {
                 format,
             ),
         };
-        let origin =
-            Origin { source: source.to_owned(), format: parsed.format, is_in_checkout: false };
-        self.add(origin, parsed, name.is_some(), (options.private, false));
+        let (source, format, is_named) = (source.to_owned(), parsed.format, name.is_some());
+        let origin = Origin { source, format, is_in_checkout: false, is_file: false, is_named };
+        self.add(origin, parsed, (options.private, false));
         Ok(())
     }
 
@@ -162,14 +192,19 @@ impl Gathered {
         if files.iter().any(|file| file.is_ignored) && !options.private {
             self.report.warnings.push(format!("git ignores notes in {top}, so their memories are private; `engmem share` changes that"));
         }
+        // A repository may itself lie in that folder, or have it for its own.
+        let users_own = claude_folder().filter(|own| {
+            !checkout.root().starts_with(own) && *own != checkout.root().join(".claude")
+        });
         for (file, parsed) in files.into_iter().zip(parsed) {
             if self.looked_at.insert(file.source.clone()) {
-                self.add(
-                    Origin { source: file.source, format: parsed.format, is_in_checkout },
-                    parsed,
-                    true,
-                    (options.private, file.is_ignored),
-                );
+                let is_personal = users_own
+                    .as_ref()
+                    .is_some_and(|own| checkout.root().join(&file.source).starts_with(own));
+                let (source, format) = (file.source, parsed.format);
+                let origin =
+                    Origin { source, format, is_in_checkout, is_file: true, is_named: true };
+                self.add(origin, parsed, (options.private, file.is_ignored || is_personal));
             }
         }
         self.tops_in_checkout.extend(is_in_checkout.then(|| top.clone()));
@@ -177,13 +212,7 @@ impl Gathered {
         Ok(())
     }
 
-    fn add(
-        &mut self,
-        origin: Origin,
-        parsed: Parsed,
-        is_named: bool,
-        (private, is_ignored): (bool, bool),
-    ) {
+    fn add(&mut self, origin: Origin, parsed: Parsed, (private, is_personal): (bool, bool)) {
         let (origin, report, mut warnings) = (Arc::new(origin), &mut self.report, parsed.warnings);
         match parsed.left_out {
             Some(what) => report
@@ -215,14 +244,15 @@ impl Gathered {
                 }
                 Incoming::Exported(history) => (history.memory().clone(), String::new()),
                 Incoming::Note(note) => {
-                    let source = if is_named { &origin.source } else { &note.content.statement };
-                    let id = match &note.identity {
-                        Identity::File => MemoryId::imported(source, ""),
-                        Identity::Key(key) => MemoryId::imported(source, key),
-                        Identity::Memory { id, .. } => id.clone(),
-                    };
                     let digest = note.digest();
-                    note.content.private |= private || is_ignored;
+                    note.content.private |= private || is_personal || note.is_personal;
+                    let id = match (&note.identity, origin.seed_of(note).unwrap_or_default()) {
+                        (Identity::Memory { id, .. }, _) => id.clone(),
+                        (_, (source, key)) if note.content.private => {
+                            MemoryId::imported_privately(source, key)
+                        }
+                        (_, (source, key)) => MemoryId::imported(source, key),
+                    };
                     warnings.extend(
                         note.warnings
                             .drain(..)
@@ -238,6 +268,7 @@ impl Gathered {
                 digest,
                 incoming,
                 links: Vec::new(),
+                was_renamed: false,
             });
         }
         let more = warnings

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{Gathered, ImportOptions};
+use super::sources::claude_folder;
+use super::{Gathered, ImportOptions, identity};
 use crate::code::Tracker;
 use crate::domain::error::Result;
 use crate::domain::vocabulary::Format;
@@ -13,10 +14,11 @@ use crate::engmem::Engmem;
 use crate::formats::markdown::{SERENA_FOLDER, is_markdown, suggests_notes};
 
 /// Where tools keep notes, which git often ignores.
-const USUAL_PLACES: [&str; 6] = [
+const USUAL_PLACES: [&str; 7] = [
     SERENA_FOLDER,
     ".claude/memory",
     ".claude/agent-memory",
+    ".claude/agent-memory-local",
     ".hive/memories.jsonl",
     ".opencastle/lessons",
     ".opencastle/LESSONS-LEARNED.md",
@@ -59,8 +61,8 @@ impl Engmem {
             .chars()
             .map(|c| if c.is_ascii_alphanumeric() { c } else { '-' })
             .collect();
-        paths.extend(etcetera::home_dir().map(|home| {
-            home.join(".claude/projects").join(project).join("memory").display().to_string()
+        paths.extend(claude_folder().map(|folder| {
+            folder.join("projects").join(project).join("memory").display().to_string()
         }));
         let (mut found, mut warnings) = (Vec::<Importable>::new(), BTreeSet::new());
         for path in paths {
@@ -86,6 +88,7 @@ impl Engmem {
                 continue;
             }
             let imported = self.store.existing()?.read(|reader| {
+                identity::settle(&mut gathered, reader, &self.checkout)?;
                 gathered.items.iter().try_fold(0, |count, item| {
                     Ok(count + usize::from(reader.history(&item.id)?.events().next().is_some()))
                 })

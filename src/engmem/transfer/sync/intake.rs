@@ -1,210 +1,177 @@
-//! Taking in the log's new files, cheaply enough to do before every command.
-//!
-//! A folder whose times are as they were when it was last read has no new file, and a file whose
-//! name is that of a known event need not be opened. `sync` takes neither shortcut.
+//! Bringing the store up to date with the branches and the log, before every command.
 
-use std::collections::HashSet;
-use std::fs::{self, Metadata};
-use std::path::Path;
-use std::time::Duration;
-
-use super::DamagedFile;
-use crate::code::NoteFile;
-use crate::domain::error::{Error, Result};
-use crate::domain::event::Event;
-use crate::domain::id::{EventId, MemoryId};
+use super::pass::{DamagedFile, Depth, Intake, Pass};
+use crate::code::DefaultBranch;
+use crate::domain::error::Result;
+use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
 use crate::engmem::Engmem;
 use crate::formats::log;
-use crate::parallel;
-use crate::store::Writer;
+use crate::store::{Reader, Writer};
 
-/// A folder that changed this recently could change again without its time doing so.
-const SETTLING: Duration = Duration::from_secs(2);
+const MAX_NAMED: usize = 5;
 
-const MAX_DAMAGED_NAMED: usize = 5;
-
-#[derive(Default)]
-pub struct Intake {
-    pub received: usize,
-    pub damaged: Vec<DamagedFile>,
-    /// Whether a writer was in the way.
-    is_behind: bool,
-    /// The events that the files which were opened hold, or by their names should hold.
-    pub present: HashSet<EventId>,
-    /// Those files, other than tombstones, with their memories.
-    pub with_text: Vec<(String, MemoryId)>,
-}
+/// No clock or time zone is wrong by more than this without somebody noticing.
+const CLOCK_SLACK_DAYS: i64 = 1;
 
 impl Engmem {
-    /// Takes in what is new in `.engmem/log/`, creating the store if there is a log. It never waits
-    /// for a writer. The warnings name what could not be taken in.
+    /// Takes in what is new on the default branch and in `.engmem/log/`, creating the store if there
+    /// is a log. It never waits for a writer. The warnings name what could not be taken in.
     pub fn take_in(&mut self, now: Timestamp) -> &[String] {
         if self.store.is_a_backup() {
             return &[];
         }
-        self.log_warnings = match self.read_log(false, now) {
-            Err(error) => vec![format!("{} was not read: {error}", log::FOLDER)],
-            Ok(Intake { damaged, is_behind, .. }) => {
-                let more = damaged.len().checked_sub(MAX_DAMAGED_NAMED).filter(|more| *more > 0);
-                let more =
-                    more.map(|more| format!("so were {more} more files; `engmem sync` names them"));
-                let behind = is_behind.then(|| {
-                    format!(
-                        "the store is behind {}, since another process is writing to it",
-                        log::FOLDER
-                    )
-                });
-                damaged
-                    .iter()
-                    .take(MAX_DAMAGED_NAMED)
-                    .map(ToString::to_string)
-                    .chain(more)
-                    .chain(behind)
-                    .collect()
+        let warnings = self.read_log(Depth::Quick, now).and_then(|intake| {
+            let damaged = intake.damaged.iter().map(ToString::to_string).collect();
+            let mut warnings = first_few(damaged, "were set aside");
+            warnings.extend(first_few(intake.unsigned_in_words(), "have no checksum"));
+            if intake.met_the_future {
+                warnings.extend(self.store.existing()?.read(events_from_the_future)?);
             }
-        };
+            warnings.extend(self.copies_of_forgotten(&intake.erased));
+            warnings.extend(intake.is_behind.then(|| {
+                format!(
+                    "the store is behind {}, since another process is writing to it",
+                    log::FOLDER
+                )
+            }));
+            Ok(warnings)
+        });
+        self.log_warnings =
+            warnings.unwrap_or_else(|error| vec![format!("{} was not read: {error}", log::FOLDER)]);
         &self.log_warnings
     }
 
-    pub(super) fn read_log(&mut self, thoroughly: bool, now: Timestamp) -> Result<Intake> {
-        let mut intake = Intake::default();
-        let Some(top) = self.log_folder()? else { return Ok(intake) };
-        let (checkout, store) = (self.checkout.name(), self.store.created()?);
-        let (stamps, mut has_erased) = (store.read(|reader| reader.log_stamps(&checkout))?, false);
-        let entries = fs::read_dir(&top).map_err(|cause| Error::io("read", &top, &cause))?;
-        let folders = entries.flatten().filter_map(|entry| {
-            Some((
-                format!("{}/{}", log::FOLDER, entry.file_name().to_str()?),
-                entry.metadata().ok()?,
-            ))
-        });
-        let mut folders: Vec<_> = folders
-            .filter(|(_, metadata)| !metadata.is_file())
-            .chain(top.metadata().map(|metadata| (log::FOLDER.to_owned(), metadata)))
-            .collect();
-        folders.sort_by(|a, b| a.0.cmp(&b.0));
-        for (folder, metadata) in folders {
-            let stamp = stamp(&metadata);
-            if !thoroughly && stamps.get(&folder) == Some(&stamp) {
-                continue;
-            }
-            let damaged_before = intake.damaged.len();
-            let mut files = intake.files_in(self.checkout.root(), &folder, &metadata);
-            let news = store.read(|reader| {
-                files.retain(|file| {
-                    thoroughly
-                        || !named(file).is_some_and(|id| reader.has_event(&id).unwrap_or(false))
-                });
-                let mut news = intake.events_in(&files);
-                news.retain(|event| !reader.has_event(&event.id).unwrap_or(false));
-                Ok(news)
-            })?;
-            let is_settled =
-                metadata.modified().is_ok_and(|at| at.elapsed().is_ok_and(|age| age >= SETTLING));
-            // A damaged file is mended in place, which its folder's times do not show.
-            let is_done = is_settled
-                && intake.damaged.len() == damaged_before
-                && stamps.get(&folder) != Some(&stamp);
-            let write = |writer: &Writer| {
-                writer.apply(&news, now)?;
-                if is_done { writer.put_log_stamp(&checkout, &folder, &stamp) } else { Ok(()) }
-            };
-            let written = match (news.is_empty(), thoroughly) {
-                (true, _) => is_done && store.write_if_free(write).is_ok(),
-                (false, true) => store.write(write).map(|()| true)?,
-                (false, false) => store.write_if_free(write).is_ok(),
-            };
-            intake.received += if written { news.len() } else { 0 };
-            has_erased |= written && news.iter().any(Event::is_tombstone);
-            if !written && !news.is_empty() {
-                intake.is_behind = true;
-                break;
+    pub(super) fn read_log(&mut self, depth: Depth, now: Timestamp) -> Result<Intake> {
+        // Until its holdings are known to be right, this checkout may be on any branch.
+        self.store.view_from(None);
+        let top = self.log_folder()?;
+        let store = match (&top, self.store.exists()) {
+            (None, false) => None,
+            // A store that cannot be opened is reported by whatever needs it.
+            (None, true) => self.store.existing().ok().map(drop),
+            (Some(_), _) => Some(self.store.created().map(drop)?),
+        };
+        let (repository, mut intake) = (self.repository(), Intake::default());
+        if store.is_some() {
+            let (checkout, store) = (&self.checkout, self.store.existing()?);
+            let mut pass = Pass { checkout, store, repository, depth, now, intake };
+            let is_in_step = pass.run(top.as_deref())?;
+            intake = pass.intake;
+            if !is_in_step {
+                return Ok(intake);
             }
         }
-        if has_erased && store.write_if_free(|writer| writer.compact_text_index()).is_ok() {
-            store.truncate_wal(thoroughly)?;
-        }
+        self.store.view_from(Some(self.checkout.name()));
         Ok(intake)
+    }
+
+    fn repository(&self) -> String {
+        let git = self.checkout.git().ok().filter(|git| !self.path().starts_with(&git.common_dir));
+        git.map_or_else(String::new, |git| git.common_dir.display().to_string())
+    }
+
+    /// As it was when the log was last taken in.
+    pub(crate) fn default_branch(&mut self) -> Result<Option<DefaultBranch>> {
+        let repository = self.repository();
+        let state = self.store.existing()?.read(|reader| reader.branch_state(&repository))?;
+        Ok(Intake { branches: state, ..Intake::default() }.default_branch().cloned())
+    }
+
+    /// A warning for each backup or patch that still holds the text of these forgotten memories.
+    pub(super) fn copies_of_forgotten(&mut self, memories: &[MemoryId]) -> Vec<String> {
+        if memories.is_empty() {
+            return Vec::new();
+        }
+        let what = "the text of a memory that the team has forgotten";
+        match self.copies_holding(memories) {
+            Ok(files) => files
+                .iter()
+                .map(|file| format!("{file} still holds {what}; delete it if that matters"))
+                .collect(),
+            Err(error) => vec![format!("backups may still hold {what}: {error}")],
+        }
     }
 }
 
-fn named(file: &NoteFile) -> Option<EventId> {
-    log::event_named(file.source.rsplit('/').next()?)
-}
+impl Pass<'_> {
+    /// False if the store does not know which proposals the checkout holds.
+    fn run(&mut self, top: Option<&std::path::Path>) -> Result<bool> {
+        self.follow_default_branch(top.is_some())?;
+        self.notice_commits()?;
+        let is_in_step = self.read_folders(top)?;
+        self.intake.is_behind |= !is_in_step;
+        // A store that can only be read says so itself.
+        self.intake.is_behind &= self.store.why_not_upgraded().is_none();
+        self.mark_the_future()?;
+        let damaged = &mut self.intake.damaged;
+        for (path, reason, hint) in
+            self.store.read(|reader| reader.landed_faults(&self.repository))?
+        {
+            if damaged.iter().all(|file| file.path != path) {
+                damaged.push(DamagedFile { path, reason, hint });
+            }
+        }
+        let compact = |writer: &Writer| writer.compact_text_index();
+        if !self.intake.erased.is_empty() && self.store.write_if_free(compact).is_ok() {
+            self.store.truncate_wal(self.depth == Depth::Thorough)?;
+        }
+        Ok(is_in_step)
+    }
 
-fn stamp(folder: &Metadata) -> String {
-    // Unlike the time of the last change to its content, this one cannot be set back by a copy.
-    #[cfg(unix)]
-    let changed = {
-        use std::os::unix::fs::MetadataExt;
-        (folder.ino(), folder.ctime(), folder.ctime_nsec())
-    };
-    #[cfg(not(unix))]
-    let changed = folder.created().ok();
-    format!("{:?} {changed:?}", folder.modified().ok())
+    /// Marks the events that are dated in the future, and unmarks those whose time has come.
+    fn mark_the_future(&mut self) -> Result<()> {
+        let now = self.now;
+        let horizon = now.plus_days(CLOCK_SLACK_DAYS).unwrap_or(now);
+        let crossing = self.store.read(|reader| reader.crossing(horizon))?;
+        let mark = |writer: &Writer| {
+            let marked = crossing
+                .iter()
+                .map(|(id, is_ahead)| writer.mark_ahead(id, is_ahead.then_some(now)));
+            marked.filter_map(Result::transpose).collect()
+        };
+        if !crossing.is_empty() {
+            self.write(mark)?;
+            self.intake.met_the_future = crossing.iter().any(|(_, is_ahead)| *is_ahead);
+        }
+        Ok(())
+    }
 }
 
 impl Intake {
-    fn set_aside(&mut self, path: &str, error: &Error) {
-        self.damaged.push(DamagedFile {
-            path: path.to_owned(),
-            reason: error.to_string(),
-            hint: error.hint().map(str::to_owned),
-        });
-    }
-
-    fn files_in(&mut self, root: &Path, folder: &str, metadata: &Metadata) -> Vec<NoteFile> {
-        let not_plain =
-            || Error::invalid("it is not a plain file or folder").with_hint("delete it");
-        let entries = match fs::read_dir(root.join(folder)) {
-            Ok(entries) if metadata.is_dir() => entries,
-            other => {
-                self.set_aside(
-                    folder,
-                    &other.err().map_or_else(not_plain, |cause| {
-                        Error::invalid(format!("it cannot be read: {cause}"))
-                    }),
-                );
-                return Vec::new();
-            }
+    pub(super) fn unsigned_in_words(&self) -> Vec<String> {
+        let mut paths = Vec::from_iter(&self.unsigned);
+        paths.retain(|path| self.damaged.iter().all(|file| file.path != **path));
+        paths.sort();
+        paths.dedup();
+        let in_words = |path| {
+            format!(
+                "{path} has no sha256, so it may have been altered; `git log` on it shows by whom"
+            )
         };
-        let file = |entry: fs::DirEntry| {
-            let name = entry
-                .file_name()
-                .into_string()
-                .ok()
-                .filter(|name| name.ends_with(".json") && !name.starts_with('.'))?;
-            let file = entry
-                .file_type()
-                .ok()
-                .filter(|kind| kind.is_file())
-                .map(|_| entry.path())
-                .ok_or_else(not_plain);
-            Some(NoteFile { source: format!("{folder}/{name}"), file, is_ignored: false })
-        };
-        let mut files: Vec<NoteFile> = entries.flatten().filter_map(file).collect();
-        files.sort_by(|a, b| a.source.cmp(&b.source));
-        files
+        paths.into_iter().map(in_words).collect()
     }
+}
 
-    fn events_in(&mut self, files: &[NoteFile]) -> Vec<Event> {
-        let read = parallel::map(files, |file| log::read(&file.read(log::MAX_FILE_BYTES)?));
-        let mut events = Vec::new();
-        for (file, event) in files.iter().zip(read) {
-            self.present
-                .extend(event.as_ref().map(|event| event.id.clone()).ok().or_else(|| named(file)));
-            match event {
-                Ok(event) => {
-                    self.with_text.extend(
-                        (!event.is_tombstone())
-                            .then(|| (file.source.clone(), event.memory.clone())),
-                    );
-                    events.push(event);
-                }
-                Err(error) => self.set_aside(&file.source, &error),
-            }
-        }
-        events
-    }
+pub(super) fn events_from_the_future(reader: &Reader) -> Result<Vec<String>> {
+    let events = reader.events_ahead()?;
+    let in_words = |(memory, kind, at): &(MemoryId, String, Timestamp)| {
+        format!(
+            "{memory:.12} was {kind} on {}, which lies in the future, so that date counts for nothing",
+            at.day()
+        )
+    };
+    let mut warnings = Vec::from_iter(events.iter().take(MAX_NAMED).map(in_words));
+    let more = events.len().saturating_sub(MAX_NAMED);
+    warnings.extend((more > 0).then(|| format!("{more} more events are dated in the future")));
+    Ok(warnings)
+}
+
+fn first_few(mut warnings: Vec<String>, predicate: &str) -> Vec<String> {
+    let more = warnings.len().saturating_sub(MAX_NAMED);
+    warnings.truncate(MAX_NAMED);
+    warnings.extend(
+        (more > 0).then(|| format!("{more} more files {predicate}; `engmem sync` names them")),
+    );
+    warnings
 }

@@ -1,108 +1,67 @@
 //! Sharing through git: exchanging events with `.engmem/log/`. Git itself is only ever asked, never told.
 
+mod checkup;
+mod folders;
 mod intake;
+mod landing;
+mod outbox;
+mod pass;
+mod report;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-
-use serde::Serialize;
 
 use crate::code::{remove_file, replace_file};
 use crate::domain::citation::is_within;
 use crate::domain::error::{Error, Result};
 use crate::domain::event::Event;
 use crate::domain::id::MemoryId;
+use crate::domain::stage::Stage;
 use crate::domain::time::Timestamp;
 use crate::embed::Workload;
 use crate::engmem::Engmem;
 use crate::engmem::embeddings::{fill_backlog, without_vectors};
 use crate::formats::log;
+use crate::store::Reader;
+pub use checkup::LogCheckup;
+use outbox::Outbox;
+pub use pass::DamagedFile;
+use pass::{Depth, Intake};
+pub use report::{Gap, Outgoing, Synced};
 
 const STILL_IN_GIT: &str = "git's history still holds the text of what was committed before it was forgotten; if that was a secret, replace it";
 
-/// What came of an exchange with the log.
-#[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct Synced {
-    /// The events that were new to this store.
-    pub received: usize,
-    /// The files that were written, or in a check, that are missing.
-    pub written: Vec<String>,
-    /// The files of forgotten memories that were removed, or in a check, that should be.
-    pub removed: Vec<String>,
-    /// The files that were set aside.
-    pub damaged: Vec<DamagedFile>,
-    /// The log's files that differ from the checked-out commit.
-    pub uncommitted: usize,
-    /// Whether git ignores the log, so that the team cannot get it.
-    pub ignored: bool,
-    /// The open conflicts, rival edits among them.
-    pub conflicts: usize,
-    /// What could not be done in full.
-    pub warnings: Vec<String>,
-}
-
-/// A file of the log that could not be taken in. It is left as it is.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct DamagedFile {
-    /// Relative to the checkout.
-    pub path: String,
-    /// The cause.
-    pub reason: String,
-    /// The next step.
-    pub hint: Option<String>,
-}
-
-impl std::fmt::Display for DamagedFile {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} was set aside: {}", self.path, self.reason)?;
-        self.hint.iter().try_for_each(|hint| write!(f, "; {hint}"))
-    }
-}
-
 impl Engmem {
-    /// Takes in every event that the log has, and writes out every shared event that it lacks. With
-    /// `check`, no file is changed, and the result says what would be.
+    /// Takes in every event that the log has, and writes out those of this clone's shared events
+    /// that belong in it. With `check`, no file is changed, and the result says what would be.
     pub fn sync(&mut self, check: bool, now: Timestamp) -> Result<Synced> {
-        let intake = self.read_log(true, now)?;
-        let mut synced =
-            Synced { received: intake.received, damaged: intake.damaged, ..Synced::default() };
-        let (missing, forgotten) = self.store.existing()?.read(|reader| {
-            let mut wanted = reader.shared_events()?;
-            wanted.retain(|(_, event)| !intake.present.contains(event));
-            let mut missing: Vec<Event> = Vec::new();
-            for events in wanted.chunk_by(|a, b| a.0 == b.0) {
-                let ids: HashSet<_> = events.iter().map(|(_, id)| id).collect();
-                missing.extend(
-                    reader
-                        .history(&events[0].0)?
-                        .events()
-                        .filter(|event| ids.contains(&event.id))
-                        .cloned(),
-                );
+        let intake = self.read_log(Depth::Thorough, now)?;
+        let untracked = self.share_withheld_code(now)?;
+        let (outbox, mut synced) = self.store.existing()?.read(|reader| {
+            let outbox = Outbox::of(reader, &self.checkout, &intake)?;
+            let mut synced = plan(reader, &intake, &outbox)?;
+            for (memory, path) in untracked {
+                let reason = Some(format!("git does not track {path}"));
+                synced.kept_back.push(Outgoing::new(
+                    reader,
+                    &memory,
+                    vec!["cited".into()],
+                    reason,
+                )?);
             }
-            synced.conflicts = reader.open_conflicts()?.len();
-            Ok((missing, HashSet::<MemoryId>::from_iter(reader.shared_tombstones()?)))
+            Ok((outbox, synced))
         })?;
-        // A tombstone is written before the files that it ends are removed.
-        for event in &missing {
-            synced.written.push(format!("{}/{}", log::FOLDER, log::path_of(event)));
-            if !check {
-                replace_file(&self.log_file(event)?, log::write(event))?;
-            }
+        if !check {
+            // A tombstone is written before the files that it ends are removed.
+            self.write_to_log(&outbox.to_write)?;
+            let root = self.checkout.root();
+            synced.removed.iter().try_for_each(|path| remove_file(&root.join(path), root))?;
+            synced.warnings.extend(self.embed_what_came_in()?);
         }
-        for (path, _) in
-            intake.with_text.into_iter().filter(|(_, memory)| forgotten.contains(memory))
-        {
-            if !check {
-                remove_file(&self.checkout.root().join(&path), self.checkout.root())?;
-            }
-            synced.removed.push(path);
-        }
-        synced.warnings.extend((!synced.removed.is_empty()).then(|| STILL_IN_GIT.to_owned()));
+        let forgotten = self.store.existing()?.read(|reader| reader.forgotten_by_others())?;
+        synced.warnings.extend(self.copies_of_forgotten(&forgotten));
         synced.ignored = self.checkout.ignores(&format!("{}/00/0.json", log::FOLDER));
         if synced.ignored {
             synced.warnings.push(format!(
@@ -112,17 +71,19 @@ impl Engmem {
         }
         let dirty = self.checkout.ask_git(|git| git.dirty_paths()).unwrap_or_default();
         synced.uncommitted = dirty.iter().filter(|path| is_within(path, log::FOLDER)).count();
-        let store = self.store.existing()?;
-        if !check
-            && self.embeddings.slot.is_some()
-            && store.read(|reader| reader.count_awaiting_vectors())? > 0
-        {
-            match self.embeddings.model_for(store, Workload::Sustained)? {
-                Ok(model) => drop(fill_backlog(model, store, &self.reporter)?),
-                Err(reason) => synced.warnings.push(without_vectors(&reason)),
-            }
-        }
         Ok(synced)
+    }
+
+    /// Returns why it could not be done, if so.
+    fn embed_what_came_in(&mut self) -> Result<Option<String>> {
+        let store = self.store.existing()?;
+        if self.embeddings.slot.is_none() || store.read(|it| it.count_awaiting_vectors())? == 0 {
+            return Ok(None);
+        }
+        match self.embeddings.model_for(store, Workload::Sustained)? {
+            Ok(model) => fill_backlog(model, store, &self.reporter).map(|_| None),
+            Err(reason) => Ok(Some(without_vectors(&reason))),
+        }
     }
 
     /// None if there is no log.
@@ -142,7 +103,7 @@ impl Engmem {
     }
 
     fn log_file(&self, event: &Event) -> Result<PathBuf> {
-        let path = format!("{}/{}", log::FOLDER, log::path_of(event));
+        let path = log::path_of(event);
         Some(self.checkout.writable(&path)?)
             .filter(|real| *real == self.checkout.root().join(&path))
             .ok_or_else(|| {
@@ -151,30 +112,79 @@ impl Engmem {
             })
     }
 
+    /// The store hears of it first, so that no file can be committed unnoticed.
+    fn write_to_log(&mut self, events: &[Event]) -> Result<()> {
+        let new = Vec::from_iter(events.iter().filter(|it| it.reception.stage == Stage::Local));
+        if !new.is_empty() {
+            self.store.existing()?.write(|writer| {
+                new.iter()
+                    .try_for_each(|event| writer.set_stage(&event.id, Stage::Written).map(drop))
+            })?;
+        }
+        events.iter().try_for_each(|event| replace_file(&self.log_file(event)?, log::write(event)))
+    }
+
     /// Puts the tombstones of these memories in place of their files, and says where text remains.
     pub(crate) fn erase_from_log(&mut self, ids: &[MemoryId]) -> Result<Vec<String>> {
-        let mut events: Vec<Event> = Vec::new();
-        self.store.existing()?.read(|reader| {
-            ids.iter().try_for_each(|id| {
-                reader.history(id).map(|history| {
-                    events.extend(history.events().filter(|event| event.shared).cloned())
-                })
-            })
+        let events = self.store.existing()?.read(|reader| {
+            ids.iter().map(|id| reader.stored_events(id)).collect::<Result<Vec<_>>>()
         })?;
-        if events.is_empty() || self.log_folder()?.is_none() {
+        let shared = events.into_iter().flatten().filter(|event| event.shared);
+        let (mut tombstones, with_text): (Vec<_>, Vec<_>) = shared.partition(Event::is_tombstone);
+        tombstones.retain(|event| !event.reception.is_foreign);
+        if tombstones.is_empty() || self.log_folder()?.is_none() {
             return Ok(Vec::new());
         }
-        events.sort_by_key(|event| !event.is_tombstone());
-        for event in &events {
-            match (self.log_file(event)?, event.is_tombstone()) {
-                (file, true) => replace_file(&file, log::write(event))?,
-                (file, false) if file.exists() => remove_file(&file, self.checkout.root())?,
-                _ => {}
-            }
+        self.write_to_log(&tombstones)?;
+        for event in &with_text {
+            let file = Some(self.log_file(event)?).filter(|file| file.exists());
+            file.iter().try_for_each(|file| remove_file(file, self.checkout.root()))?;
         }
         Ok(vec![
             STILL_IN_GIT.to_owned(),
             format!("commit {} to have the team forget it too", log::FOLDER),
         ])
     }
+}
+
+fn plan(reader: &Reader, intake: &Intake, outbox: &Outbox) -> Result<Synced> {
+    let (private, drafts) = reader.count_unshared()?;
+    let removed = forgotten_files(reader, intake, outbox)?;
+    let mut warnings = intake.unsigned_in_words();
+    warnings.extend(intake::events_from_the_future(reader)?);
+    warnings.extend((!removed.is_empty()).then(|| STILL_IN_GIT.to_owned()));
+    Ok(Synced {
+        received: intake.received,
+        written: outbox.to_write.iter().map(log::path_of).collect(),
+        shared: Outgoing::of(reader, outbox.to_write.iter().map(|event| (event, None)))?,
+        kept_back: Outgoing::of(
+            reader,
+            outbox.kept_back.iter().map(|(event, why)| (event, Some(why))),
+        )?,
+        private,
+        drafts,
+        removed,
+        damaged: intake.damaged.clone(),
+        gaps: checkup::gaps(reader, intake, &outbox.to_write)?,
+        conflicts: reader.open_conflicts()?.len(),
+        warnings,
+        ..Synced::default()
+    })
+}
+
+/// The files that hold text of forgotten memories. While another branch carries the tombstone, it
+/// removes the tracked ones too.
+fn forgotten_files(reader: &Reader, intake: &Intake, outbox: &Outbox) -> Result<Vec<String>> {
+    let carried = HashSet::<_>::from_iter(outbox.kept_back.iter().map(|(event, _)| &event.id));
+    let mut is_only_carried = HashMap::<MemoryId, bool>::new();
+    for (memory, tombstone) in reader.shared_tombstones()? {
+        *is_only_carried.entry(memory).or_insert(true) &= carried.contains(&tombstone);
+    }
+    let with_text = intake.files.values().flatten().filter(|file| !file.is_tombstone);
+    let mut paths = Vec::from_iter(with_text.filter_map(|file| {
+        let waits = *is_only_carried.get(&file.memory)? && outbox.tracked.contains(&file.path);
+        (!waits).then(|| file.path.clone())
+    }));
+    paths.sort();
+    Ok(paths)
 }

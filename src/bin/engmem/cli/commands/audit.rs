@@ -26,6 +26,9 @@ pub struct Args {
     /// Write manifests there, for `engmem patch plan`
     #[arg(long, value_name = "FOLDER")]
     out: Option<PathBuf>,
+
+    #[command(flatten)]
+    audience: args::SharedOnlyArgs,
 }
 
 pub fn totals(counts: &BTreeMap<Decision, usize>) -> String {
@@ -58,7 +61,12 @@ pub fn check(file: &Path, as_of: &str, json: bool) -> Result<Outcome> {
 pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result<Outcome> {
     let as_of =
         args.as_of.as_deref().map(args::date).transpose().map_err(engmem::Error::invalid)?;
-    let audit = engmem.audit(args.dir.as_deref(), args.out.as_deref(), as_of.unwrap_or(*now))?;
+    let audit = engmem.audit(
+        args.dir.as_deref(),
+        args.out.as_deref(),
+        args.audience.shared_only,
+        as_of.unwrap_or(*now),
+    )?;
     out.result(&audit, |out, audit| {
         for record in &audit.records {
             let style = match record.decision {

@@ -29,7 +29,7 @@ fn print(out: &mut Output, diagnosis: &Diagnosis) {
             "{}  {:12}  {}",
             out.paint(style, format!("{:7}", check.status)),
             check.name,
-            printable(&check.detail)
+            Vec::from_iter(check.detail.split('\n').map(printable)).join(&format!("\n{:23}", ""))
         ));
         check.cure.iter().for_each(|cure| out.line(out.paint(DIM, format!("{:23}{cure}", ""))));
     }

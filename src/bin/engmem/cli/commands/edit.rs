@@ -1,4 +1,4 @@
-use engmem::{Error, MemoryEdit, Result};
+use engmem::{Edited, Engmem, Error, MemoryEdit, Result, Timestamp};
 
 use crate::cli::args::DetailArgs;
 use crate::cli::{Context, Outcome, input, render};
@@ -66,10 +66,10 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
         input::compose(&memory.statement, |statement| {
             edit.statement = Some(statement);
             edit.expected_revision = Some(memory.revision.clone());
-            engmem.edit(memory.id.as_str(), &edit, *now)
+            save(engmem, memory.id.as_str(), edit, *now)
         })?
     } else {
-        engmem.edit(&args.id, &edit, *now)?
+        save(engmem, &args.id, edit, *now)?
     };
     out.result(&edited, |out, edited| render::memory(out, &edited.memory));
     if !edited.changed {
@@ -77,4 +77,12 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
     }
     out.warn(&edited.warnings);
     Ok(Outcome::Success)
+}
+
+fn save(engmem: &mut Engmem, id: &str, mut edit: MemoryEdit, now: Timestamp) -> Result<Edited> {
+    let is_private = input::is_interactive() && engmem.show(id, now)?.private;
+    input::past_the_guard(is_private, |is_overruled| {
+        edit.overrule_guard = is_overruled;
+        engmem.edit(id, &edit, now)
+    })
 }

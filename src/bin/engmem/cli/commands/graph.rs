@@ -3,8 +3,7 @@ use std::collections::HashMap;
 use engmem::internal::{Graph, GraphNode, Strategy};
 use engmem::{MemoryId, Result};
 
-use crate::cli::args::DirArgs;
-use crate::cli::args::parsed;
+use crate::cli::args::{DirArgs, SharedOnlyArgs, parsed};
 use crate::cli::output::{BOLD, DIM, DOUBTFUL, Output};
 use crate::cli::render::corroboration_style;
 use crate::cli::{Context, Outcome};
@@ -21,6 +20,9 @@ pub struct Args {
 
     #[command(flatten)]
     dir: DirArgs,
+
+    #[command(flatten)]
+    audience: SharedOnlyArgs,
 
     /// bfs goes to the nearest first, and dfs follows each branch to its end
     #[arg(long, alias = "mode", default_value = "bfs", value_parser = parsed::<Strategy>)]
@@ -48,6 +50,7 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
         &args.id,
         args.strategy,
         args.max_depth,
+        args.audience.shared_only,
         *now,
     )?;
     out.result(&graph, if args.format == Format::Mermaid { mermaid } else { tree });
@@ -55,6 +58,14 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
         out.remark("Links lead further than this.");
     }
     Ok(Outcome::Success)
+}
+
+fn mark(node: &GraphNode) -> &'static str {
+    match (node.private, node.shared) {
+        (true, _) => "(private) ",
+        (_, false) => "(not shared) ",
+        _ => "",
+    }
 }
 
 fn short_ids(graph: &Graph) -> HashMap<&MemoryId, &str> {
@@ -81,7 +92,7 @@ fn tree(out: &mut Output, graph: &Graph) {
         );
         let (lead, id) =
             (out.paint(DIM, format!("{margin}{branch}")), out.paint(BOLD, &node.short_id));
-        out.line(format!("{lead}{id}  {status}  {}", preview(&node.statement, 56)));
+        out.line(format!("{lead}{id}  {status}  {}{}", mark(node), preview(&node.statement, 56)));
         let margin = if node.depth < MAX_INDENT { margin + below } else { margin };
         let own = children.get(&Some(&node.memory_id)).into_iter().flatten().rev();
         unprinted
@@ -119,7 +130,7 @@ fn mermaid(out: &mut Output, graph: &Graph) {
             "    {}[\"{}: {}\"]",
             names[&node.memory_id],
             label(&node.short_id),
-            label(&node.statement)
+            label(&format!("{}{}", mark(node), node.statement))
         ));
     }
     for edge in &graph.edges {

@@ -1,14 +1,14 @@
 use engmem::{HealthCheck, Outlook, Result};
 use serde_json::json;
 
-use crate::cli::args::DirArgs;
+use crate::cli::args::{DirArgs, SharedOnlyArgs};
 use crate::cli::report::{github, markdown, terminal};
 use crate::cli::{Context, Outcome, render};
 
 /// Check every memory against the code; exit 1 if any is stale
 #[derive(clap::Args)]
 pub struct Args {
-    /// Report only what the change since this revision broke, with diffs
+    /// Report only what the change since this revision broke, and what it does to the team's memory
     #[arg(long, value_name = "REV")]
     since: Option<String>,
 
@@ -31,6 +31,9 @@ pub struct Args {
     /// Also list the orphans: memories without links
     #[arg(long)]
     include_graph: bool,
+
+    #[command(flatten)]
+    audience: SharedOnlyArgs,
 
     #[command(flatten)]
     dir: DirArgs,
@@ -56,6 +59,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     let mut check = HealthCheck::default();
     check.since = args.since;
     check.include_graph = args.include_graph;
+    check.shared_only = args.audience.shared_only;
     let mut collection = args.dir.open(engmem, None, out)?;
     let (health, in_place) = (collection.health(&check, *now)?, collection.in_place());
     if out.json && args.summary {

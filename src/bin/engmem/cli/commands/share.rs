@@ -3,7 +3,7 @@ use engmem::{Result, Status};
 use crate::cli::{Context, Outcome, render};
 use crate::text::preview;
 
-/// Make private memories the team's, at the next sync
+/// Make private or withdrawn memories the team's, at the next sync
 #[derive(clap::Args)]
 pub struct Args {
     /// The memories

@@ -50,7 +50,10 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
         new.draft = args.draft;
         new.supersedes = args.supersedes;
         new.details = args.details.into();
-        engmem.store(&new, *now)
+        input::past_the_guard(args.private, |is_overruled| {
+            new.overrule_guard = is_overruled;
+            engmem.store(&new, *now)
+        })
     };
     let stored = match args.text {
         Some(text) => input::statement(text).and_then(store),

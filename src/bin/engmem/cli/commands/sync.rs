@@ -1,7 +1,11 @@
-use engmem::{Result, Synced};
+use engmem::{Outgoing, Result, Synced};
 
+use crate::cli::output::{BOLD, DIM, Output};
 use crate::cli::{Context, Outcome};
-use crate::text::counted;
+use crate::text::{counted, preview};
+
+/// Beyond this many, memories are only counted; `--json` has them all.
+const MAX_NAMED: usize = 20;
 
 /// Exchange memories with .engmem/log/, for you to commit
 #[derive(clap::Args)]
@@ -17,8 +21,11 @@ pub fn run(
 ) -> Result<Outcome> {
     let synced = engmem.sync(check, *now)?;
     let is_in_step = synced.written.is_empty() && synced.removed.is_empty();
-    let is_sound = synced.damaged.is_empty() && !(check && synced.ignored);
+    let is_sound =
+        synced.damaged.is_empty() && !(check && (synced.ignored || !synced.gaps.is_empty()));
     out.result(&synced, |out, Synced { received, written, removed, .. }| {
+        list(out, if check { "Not shared yet" } else { "Shared" }, &synced.shared);
+        list(out, "Kept back", &synced.kept_back);
         let (events, files) = (counted(written.len(), "event"), counted(removed.len(), "file"));
         out.line(match (check, is_in_step) {
             (true, true) if !is_sound => {
@@ -33,8 +40,15 @@ pub fn run(
                 counted(*received, "event")
             ),
         });
+        let staying = [(synced.private, "private memory"), (synced.drafts, "draft")];
+        let staying = staying.into_iter().filter(|(count, _)| *count > 0);
+        let staying = Vec::from_iter(staying.map(|(count, noun)| counted(count, noun)));
+        if !staying.is_empty() {
+            out.line(format!("Staying on this machine: {}", staying.join(" and ")));
+        }
     });
-    out.warn(&synced.damaged.iter().map(ToString::to_string).collect::<Vec<_>>());
+    out.warn(&Vec::from_iter(synced.damaged.iter().map(ToString::to_string)));
+    out.warn(&Vec::from_iter(synced.gaps.iter().map(ToString::to_string)));
     out.warn(&synced.warnings);
     if synced.conflicts > 0 {
         out.hint(format!(
@@ -51,4 +65,24 @@ pub fn run(
         ));
     }
     Ok(Outcome::passed_if(is_sound && (is_in_step || !check)))
+}
+
+fn list(out: &mut Output, heading: &str, memories: &[Outgoing]) {
+    if memories.is_empty() {
+        return;
+    }
+    out.line(format!("{heading}:"));
+    for memory in memories.iter().take(MAX_NAMED) {
+        let mut kinds = Vec::from_iter(memory.kinds.iter().map(String::as_str));
+        // Grounds go with whatever else was done.
+        kinds.retain(|kind| *kind != "grounded" || memory.kinds.len() == 1);
+        kinds.dedup();
+        let words = memory.statement.as_deref().map(|words| format!("  {}", preview(words, 60)));
+        let (id, kinds) = (out.paint(BOLD, &memory.short_id), out.paint(DIM, kinds.join(", ")));
+        out.line(format!("  {id}  {kinds}{}", words.unwrap_or_default()));
+        memory.reason.iter().for_each(|why| out.line(format!("    {}", out.paint(DIM, why))));
+    }
+    if let more @ 1.. = memories.len().saturating_sub(MAX_NAMED) {
+        out.line(format!("  … and {more} more"));
+    }
 }

@@ -1,6 +1,6 @@
 use engmem::{HealthCheck, Result};
 
-use crate::cli::args::DirArgs;
+use crate::cli::args::{DirArgs, SharedOnlyArgs};
 use crate::cli::report::{self, terminal};
 use crate::cli::{Context, Outcome, render};
 
@@ -8,13 +8,18 @@ use crate::cli::{Context, Outcome, render};
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
+    audience: SharedOnlyArgs,
+
+    #[command(flatten)]
     dir: DirArgs,
 }
 
 pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
+    let mut check = HealthCheck::default();
+    check.shared_only = args.audience.shared_only;
     let mut collection = args.dir.open(&mut context.engmem, None, &mut context.out)?;
     let (mut entries, in_place) =
-        (collection.health(&HealthCheck::default(), context.now)?.entries, collection.in_place());
+        (collection.health(&check, context.now)?.entries, collection.in_place());
     entries.retain(|entry| entry.total_citations > 0 || !entry.valid);
     context.out.result(&entries, |out, entries| {
         entries.iter().for_each(|entry| terminal::entry(out, entry, false))

@@ -2,8 +2,13 @@
 
 use engmem::{CitationState, Health, Sign};
 
-use super::{EXPIRED, label, needs_attention, public_preview, public_sign, totals};
-use crate::text::printable;
+use super::{
+    EXPIRED, effects, label, needs_attention, public_citations, public_preview, public_sign,
+    totals, wordings,
+};
+use crate::text::{preview, printable};
+
+const MAX_CHANGES_SHOWN: usize = 20;
 
 pub fn annotations(health: &Health, summary_only: bool) -> Vec<String> {
     let mut lines = Vec::from_iter(
@@ -19,7 +24,7 @@ pub fn annotations(health: &Health, summary_only: bool) -> Vec<String> {
             lines.push(format!("::warning title={title}::{}", message(problem)));
         }
         let mut signs = Vec::from_iter(&entry.signs);
-        for citation in entry.stale_citations.iter().chain(&entry.unchecked_citations) {
+        for citation in public_citations(entry) {
             let level =
                 if citation.state == CitationState::Unchecked { "notice" } else { "warning" };
             let range = citation
@@ -48,6 +53,18 @@ pub fn annotations(health: &Health, summary_only: bool) -> Vec<String> {
                 message(&public_sign(entry, sign))
             ));
         }
+    }
+    if let Some(changes) = health.changes.as_ref().filter(|changes| !changes.is_empty()) {
+        // GitHub shows only ten annotations, so all of these share one.
+        let each = changes.iter().filter(|_| !summary_only).take(MAX_CHANGES_SHOWN).map(|change| {
+            let words = wordings(change)
+                .into_iter()
+                .map(|(name, words)| format!("%0A  {name}{}", data(&preview(words, 300))));
+            format!("{} {:.12}{}", change.effect, change.memory_id, String::from_iter(words))
+        });
+        let title = format!("This change {}", effects(changes));
+        let message = Vec::from_iter([data(&title)].into_iter().chain(each)).join("%0A");
+        lines.push(format!("::notice title=The team's memory::{message}"));
     }
     lines.push(totals(health));
     lines

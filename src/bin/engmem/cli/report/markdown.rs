@@ -1,8 +1,11 @@
 //! A report that fits in one pull request comment.
 
-use engmem::{Citation, Health, Verification};
+use engmem::{Citation, Health, MemoryChange, Verification};
 
-use super::{EXPIRED, label, needs_attention, public_preview, public_sign, totals};
+use super::{
+    EXPIRED, effects, label, needs_attention, public_citations, public_preview, public_sign,
+    totals, wordings,
+};
 use crate::text::{counted, preview, printable};
 
 /// Lets a workflow find its own comment again.
@@ -22,6 +25,16 @@ pub fn report(health: &Health, summary_only: bool) -> String {
             .iter()
             .map(|warning| format!("\n**Warning:** {}\n", escaped(&printable(warning)))),
     );
+    if let Some(changes) = health.changes.as_ref().filter(|changes| !changes.is_empty()) {
+        page += &format!("\n### This change {}\n\n", effects(changes));
+        let mut items = changes.iter().filter(|_| !summary_only).map(change).peekable();
+        while let Some(item) = items.next_if(|item| page.len() + item.len() < MAX_BYTES / 2) {
+            page += &item;
+        }
+        if let left @ 1.. = items.count() {
+            page += &format!("- … and {left} more; `engmem health --since` lists them all.\n");
+        }
+    }
     let mut sections = health
         .entries
         .iter()
@@ -51,6 +64,14 @@ pub fn report(health: &Health, summary_only: bool) -> String {
     page
 }
 
+fn change(change: &MemoryChange) -> String {
+    let words =
+        wordings(change).into_iter().map(|(name, words)| format!("{name}{}", preview(words, 600)));
+    let lines = words.chain(change.details.iter().map(|detail| preview(detail, 300)));
+    let lines = String::from_iter(lines.map(|line| format!("  - {}\n", escaped(&line))));
+    format!("- **{}** `{:.12}`\n{lines}", change.effect, change.memory_id)
+}
+
 fn section(entry: &Verification) -> String {
     let mut section = format!(
         "\n### `{}`: {}\n\n> {}\n\n",
@@ -70,9 +91,8 @@ fn section(entry: &Verification) -> String {
             with_code(&public_sign(entry, sign))
         );
     }
-    let citations: Vec<&Citation> =
-        entry.stale_citations.iter().chain(&entry.unchecked_citations).collect();
-    section.extend(citations.iter().take(MAX_CITATIONS_SHOWN).map(|citation| item(citation)));
+    let citations = public_citations(entry);
+    section.extend(citations.iter().take(MAX_CITATIONS_SHOWN).map(item));
     if citations.len() > MAX_CITATIONS_SHOWN {
         section += &format!("- … and {} more\n", citations.len() - MAX_CITATIONS_SHOWN);
     }

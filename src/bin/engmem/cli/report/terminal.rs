@@ -1,13 +1,29 @@
 //! A report for a person at a terminal.
 
-use engmem::{Health, HealthStatus, Sign, Verification};
+use engmem::{Effect, Health, HealthStatus, Sign, Verification};
 
-use super::{EXPIRED, label, needs_attention, totals};
+use super::{EXPIRED, effects, label, needs_attention, totals, wordings};
 use crate::cli::output::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Output};
 use crate::cli::render;
 use crate::text::{counted, preview, printable};
 
 pub fn print(out: &mut Output, health: &Health, summary_only: bool) {
+    if let Some(changes) = health.changes.as_ref().filter(|changes| !changes.is_empty()) {
+        out.line(format!("This change {}.", effects(changes)));
+        for change in changes.iter().filter(|_| !summary_only) {
+            let style = if change.effect < Effect::Adds { DOUBTFUL } else { DIM };
+            let id = out.paint(BOLD, format!("{:.12}", change.memory_id));
+            out.line(format!("{} {id}", out.paint(style, change.effect.as_str())));
+            for (name, words) in wordings(change) {
+                render::quote(out, 2, &format!("{name}{}", preview(words, 600)));
+            }
+            change
+                .details
+                .iter()
+                .for_each(|it| out.line(format!("  {}", out.paint(DIM, preview(it, 300)))));
+        }
+        out.line("");
+    }
     for each in health.entries.iter().filter(|_| !summary_only).filter(needs_attention) {
         entry(out, each, health.since.is_some());
         out.line("");

@@ -75,6 +75,7 @@ fn heading(need: &Need) -> &'static str {
         Need::Outdated => "Outdated",
         Need::Doubtful => "Doubtful",
         Need::Conflict => "Conflicts",
+        Need::SuccessorGone => "Successor gone",
         Need::Stale => "Stale",
         Need::Expired => "Expired",
         Need::Draft => "Drafts",

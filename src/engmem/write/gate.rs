@@ -1,0 +1,267 @@
+//! The one gate between this machine and the team.
+//!
+//! Every change becomes an event here, and only an event that is marked as shared can reach the
+//! log, a shared export or a report. A change that is partly for the team becomes several events.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::code::{Entry, Tree};
+use crate::domain::citation::Pin;
+use crate::domain::content::{Content, Fields};
+use crate::domain::error::Result;
+use crate::domain::event::{Actor, Change, Edit, Event, Snapshot};
+use crate::domain::history::History;
+use crate::domain::id::MemoryId;
+use crate::domain::outlook::{GroundLine, Grounds};
+use crate::domain::record::Record;
+use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::Status;
+use crate::store::Reader;
+
+/// Who is making changes, and when.
+pub struct Author {
+    pub actor: Actor,
+    pub now: Timestamp,
+}
+
+impl Author {
+    pub fn is_person(&self) -> bool {
+        self.actor.client.is_none()
+    }
+
+    /// A pin that this author has asked for by name.
+    pub fn choose(&self, pin: Pin, tree: &Tree) -> Pin {
+        Pin { chosen: self.is_person() && !tree.tracks(&pin.path), ..pin }
+    }
+}
+
+pub struct Gate<'a> {
+    pub author: &'a Author,
+    pub reader: &'a Reader<'a>,
+    pub tree: &'a Tree<'a>,
+    /// Memories that are not in the store yet, and will be shared.
+    pub also_shared: &'a [MemoryId],
+}
+
+impl Gate<'_> {
+    /// Appends the changes to `history`, and returns their events. If they make the memory active,
+    /// the team also gets what it lacks of its present state.
+    pub fn sign(&self, history: &mut History, changes: Vec<Change>) -> Result<Vec<Event>> {
+        let (before, first) = (Record::of(history), history.applied().len());
+        let is_open = before.as_ref().is_some_and(|record| record.is_open);
+        let mut passage = Passage { gate: self, history, is_open };
+        let was_live = is_open && before.is_some_and(|it| it.content.status == Status::Active);
+        let has_past = first > 0;
+        changes.into_iter().try_for_each(|change| passage.take(change))?;
+        if has_past
+            && !was_live
+            && self.author.is_person()
+            && passage.history.applied().len() > first
+        {
+            passage.catch_up()?;
+        }
+        Ok(history.applied()[first..].to_vec())
+    }
+
+    /// Whether the team may see this code: git tracks its file, or did when it was taken, or a
+    /// person chose it. Nothing passes from a file that git has come to ignore.
+    fn admits(&self, path: &str, commit: Option<&str>, is_chosen: bool) -> bool {
+        let was_tracked =
+            |commit| !matches!(self.tree.look_at(commit, path), Entry::Absent | Entry::Barred(_));
+        self.tree.tracks(path)
+            || !self.tree.checkout.ignores(path) && (is_chosen || commit.is_some_and(was_tracked))
+    }
+
+    pub fn admits_pin(&self, pin: &Pin) -> bool {
+        // What a note says of code that was never seen is part of the note.
+        let is_hearsay = pin.file_digest.is_none() && !pin.is_folder;
+        is_hearsay || self.admits(&pin.path, pin.commit.as_deref(), pin.chosen)
+    }
+
+    pub fn admits_ground(&self, ground: &GroundLine, pins: &[&Pin]) -> bool {
+        let is_chosen = pins.iter().any(|pin| pin.chosen && pin.path == ground.path);
+        self.admits(&ground.path, ground.commit.as_deref(), is_chosen)
+    }
+
+    fn knows(&self, other: &MemoryId) -> Result<bool> {
+        Ok(self.also_shared.contains(other) || self.reader.is_shared(other)?)
+    }
+}
+
+/// One memory's changes on their way through.
+struct Passage<'a> {
+    gate: &'a Gate<'a>,
+    history: &'a mut History,
+    /// Whether the team may see what is done to the memory as it now is.
+    is_open: bool,
+}
+
+impl Passage<'_> {
+    fn append(&mut self, change: Change, shared: bool) {
+        let Author { actor, now } = self.gate.author;
+        self.history.append(change, shared, actor, *now);
+    }
+
+    fn take(&mut self, change: Change) -> Result<()> {
+        let status = change.fields().and_then(|fields| fields.get("status"));
+        let closes = status.is_some_and(|status| *status == "draft" || *status == "rejected");
+        // That a memory was quarantined or turned down is for the team, though its edits are not.
+        let is_step = change.step().is_some() && self.is_known_to_the_team();
+        let names_only_what_the_team_has =
+            change.other().map_or(Ok(true), |id| self.gate.knows(id))?
+                && change.revision().is_none_or(|revision| self.team_has(revision));
+        let passes = self.gate.author.is_person()
+            && names_only_what_the_team_has
+            && (self.is_open || is_step || change.begins_sharing());
+        match change {
+            Change::Forgotten => self.append(change, self.history.is_shared()),
+            _ if !passes => self.append(change, false),
+            Change::Created(whole) => self.share_whole(Change::Created, whole)?,
+            Change::Approved(whole) => self.share_whole(Change::Approved, whole)?,
+            Change::Shared(whole) => self.share_whole(Change::Shared, whole)?,
+            Change::Edited(mut edit) => {
+                let source = take_own_path(&mut edit.set);
+                self.append(Change::Edited(edit), true);
+                self.keep_source(source);
+            }
+            Change::Cited { revision, pin } if self.gate.admits_pin(&pin) => {
+                self.append(Change::Cited { revision, pin }, true);
+            }
+            Change::Cited { .. } => self.append(change, false),
+            Change::Grounded { revision, lines, renews } => {
+                self.share_grounds(revision, lines, renews)
+            }
+            _ => self.append(change, true),
+        }
+        self.is_open &= !closes;
+        Ok(())
+    }
+
+    fn is_known_to_the_team(&self) -> bool {
+        self.is_open
+            || self.history.is_shared()
+                && Record::of(self.history).is_some_and(|it| !it.is_private())
+    }
+
+    fn team_has(&self, revision: &str) -> bool {
+        let mut shared = self.history.events().filter(|event| event.shared);
+        self.history.events().all(|event| event.shared)
+            || shared.any(|event| {
+                event.change().and_then(|it| it.new_revision()).as_deref() == Some(revision)
+            })
+    }
+
+    /// The team sees nothing of a draft's or a private memory's past, so one event says all there is.
+    fn share_whole(&mut self, kind: fn(Snapshot) -> Change, mut whole: Snapshot) -> Result<()> {
+        let content = Content::from_fields(&whole.fields).unwrap_or_default();
+        let earlier = Record::of(self.history);
+        if earlier.is_some() {
+            content.check()?;
+        }
+        let (revision, source) = (content.revision(), take_own_path(&mut whole.fields));
+        let withheld = Vec::from_iter(whole.pins.extract_if(.., |pin| !self.gate.admits_pin(pin)));
+        let mut unknown = Vec::new();
+        for link in std::mem::take(&mut whole.links) {
+            if self.gate.knows(&link.target)? { &mut whole.links } else { &mut unknown }.push(link);
+        }
+        self.append(kind(whole), true);
+        self.is_open = true;
+        self.keep_source(source);
+        for pin in withheld {
+            self.append(Change::Cited { revision: revision.clone(), pin: Box::new(pin) }, false);
+        }
+        let is_new = |link: &_| earlier.as_ref().is_none_or(|record| !record.links.contains(link));
+        unknown
+            .into_iter()
+            .filter(is_new)
+            .for_each(|link| self.append(Change::Linked(link), false));
+        let grounds = earlier.and_then(|mut record| record.grounds.pop());
+        let is_news =
+            |lines: &Grounds| self.teams_record().is_none_or(|it| it.grounds.last() != Some(lines));
+        if let Some(lines) = grounds.filter(is_news) {
+            self.share_grounds(revision, lines, false);
+        }
+        Ok(())
+    }
+
+    fn share_grounds(&mut self, revision: String, lines: Grounds, renews: bool) {
+        let is_plain = lines.iter().all(|ground| self.gate.admits_ground(ground, &[]));
+        let record = Record::of(self.history).filter(|_| !is_plain);
+        let pins = Vec::from_iter(record.iter().flat_map(Record::pins));
+        let mut admitted = lines.clone();
+        admitted.retain(|ground| is_plain || self.gate.admits_ground(ground, &pins));
+        let is_whole = admitted.len() == lines.len();
+        if is_whole || !admitted.is_empty() {
+            self.append(
+                Change::Grounded { revision: revision.clone(), lines: admitted, renews },
+                true,
+            );
+        }
+        if !is_whole {
+            self.append(Change::Grounded { revision, lines, renews }, false);
+        }
+    }
+
+    fn keep_source(&mut self, source: Option<Value>) {
+        if let Some(source) = source {
+            let set = Fields::from_iter([("source".to_owned(), source)]);
+            self.append(Change::Edited(Edit { set, ..Edit::default() }), false);
+        }
+    }
+
+    fn teams_record(&self) -> Option<Record> {
+        Record::of(&self.history.clone().only(|event| event.shared))
+    }
+
+    /// Gives the team what was done to a memory, now active, while the gate was closed to it.
+    fn catch_up(&mut self) -> Result<()> {
+        let Some(own) = Record::of(self.history) else { return Ok(()) };
+        if own.content.status != Status::Active || own.is_private() {
+            return Ok(());
+        }
+        self.is_open = true;
+        let Some(team) = self.teams_record() else {
+            return self.take(Change::Shared(whole_state(&own, &own.content)));
+        };
+        let mut content = own.content.clone();
+        if content.source.as_deref().is_some_and(is_own_path) {
+            content.source = team.content.source.clone();
+        }
+        let mut edit = team.edit_towards(&content, &own.tags);
+        if edit.set.contains_key("statement") {
+            content.check()?;
+            edit.keep_pins = own.pins().map(Pin::id).collect();
+        }
+        let cited = HashSet::<_>::from_iter(own.citations.iter().map(|cited| &cited.id));
+        let uncited = team.citations.iter().filter(|old| !cited.contains(&old.id));
+        let uncited = uncited.map(|old| Change::Uncited { pins: old.all_pin_ids.clone() });
+        let unlinked = team.links.difference(&own.links).cloned().map(Change::Unlinked);
+        let changes = Vec::from_iter(edit.into_change().into_iter().chain(uncited).chain(unlinked));
+        changes.into_iter().try_for_each(|change| self.take(change))
+    }
+}
+
+/// A memory as it is, with `content`. Each citation has only its last pin.
+pub fn whole_state(record: &Record, content: &Content) -> Snapshot {
+    let last_pins = record.citations.iter().filter_map(|cited| cited.pins.last());
+    Snapshot {
+        fields: Content { created_at: Some(record.created_at), ..content.clone() }.fields(),
+        tags: record.tags.clone(),
+        pins: last_pins.cloned().collect(),
+        links: record.links.iter().cloned().collect(),
+    }
+}
+
+fn is_own_path(source: &str) -> bool {
+    Path::new(source).is_absolute()
+}
+
+/// Where a note was imported from outside the checkout, leaves only the file's name, and returns its path.
+fn take_own_path(fields: &mut Fields) -> Option<Value> {
+    let path = fields.get("source")?.as_str().filter(|source| is_own_path(source))?;
+    let name = Value::from(Path::new(path).file_name()?.to_string_lossy());
+    fields.contains_key("source_digest").then(|| fields.insert("source".into(), name))?
+}
