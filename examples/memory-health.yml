@@ -1,5 +1,5 @@
-# Keeps one comment on each pull request up to date with the memories that it breaks, and
-# fails if it makes one outdated.
+# Keeps one comment on each pull request up to date with the memories that it changes or
+# breaks, and fails if it makes one outdated.
 # Copy it to .github/workflows/, and set the variable ENGMEM_GIT_URL to where you get engmem.
 name: Memory health
 

@@ -6,6 +6,7 @@
 
 mod audit;
 mod bare_model;
+mod branches;
 mod find;
 mod harness;
 mod health;
@@ -25,6 +26,7 @@ type Benchmark = fn() -> bool;
 
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("audit", audit::run),
+    ("branches", branches::run),
     ("find", find::run),
     ("health", health::run),
     ("hook", hook::run),

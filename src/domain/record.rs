@@ -71,6 +71,9 @@ pub struct Validation {
     pub at: Timestamp,
     /// How they know.
     pub note: Option<String>,
+    /// Whether it is dated in the future, and so vouches for nothing yet.
+    #[serde(skip)]
+    is_ahead: bool,
 }
 
 /// One side of a disagreement between edits that were made apart. Editing the field settles it.
@@ -109,7 +112,7 @@ impl Record {
     }
 
     fn current_validations(&self) -> impl Iterator<Item = &Validation> {
-        self.validations.iter().filter(|each| each.revision == self.revision)
+        self.validations.iter().filter(|each| each.revision == self.revision && !each.is_ahead)
     }
 
     /// When someone last vouched for the present statement.
@@ -280,15 +283,13 @@ impl Fold {
     }
 
     fn vouch(&mut self, event: &Event, revision: String, note: Option<String>) {
-        if event.is_ahead() {
-            return;
-        }
         self.validations.push(Validation {
             event: event.id.clone(),
             revision,
             by: event.actor.clone(),
             at: event.at,
             note,
+            is_ahead: event.is_ahead(),
         });
     }
 
@@ -366,6 +367,7 @@ impl Fold {
                 Register::Link(link) => drop(links.insert(link)),
             }
         }
+        rivals.sort_by(|a, b| (&a.field, a.at).cmp(&(&b.field, b.at)));
         let content = Content::from_fields(&fields)?;
         let revision = content.revision();
         let created_at = content.created_at.unwrap_or(creation.at);

@@ -15,6 +15,7 @@ pub fn is_instruction_file(path: &str) -> bool {
     [
         "AGENTS.md",
         "CLAUDE.md",
+        "CLAUDE.local.md",
         "GEMINI.md",
         "CONTRIBUTING.md",
         "SKILL.md",

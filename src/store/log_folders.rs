@@ -64,14 +64,12 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    /// With no stamp, the folder is read again next time.
-    pub fn put_log_stamp(&self, checkout: &str, folder: &str, stamp: Option<&str>) -> Result<()> {
+    pub fn put_log_stamp(&self, checkout: &str, folder: &str, stamp: &str) -> Result<()> {
         self.execute(
-            "DELETE FROM log_folders WHERE checkout = ? AND folder = ?",
-            [checkout, folder],
-        )?;
-        let sql = "INSERT INTO log_folders (checkout, folder, stamp) SELECT ?1, ?2, ?3 WHERE ?3 IS NOT NULL";
-        self.execute(sql, (checkout, folder, stamp)).map(drop)
+            "INSERT OR REPLACE INTO log_folders (checkout, folder, stamp) VALUES (?, ?, ?)",
+            [checkout, folder, stamp],
+        )
+        .map(drop)
     }
 
     /// Has every checkout read this folder again, or with None all of them.

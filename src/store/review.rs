@@ -74,7 +74,8 @@ impl Reader<'_> {
     /// The separate days on which a memory's present statement was validated.
     pub fn validation_days(&self, id: &MemoryId) -> Result<u32> {
         let sql = "SELECT count(DISTINCT substr(validated_at, 1, 10)) FROM memory_validations
-                   WHERE memory_id = ? AND is_current_revision";
+                   WHERE memory_id = ?1 AND is_current_revision
+                     AND validated_at <= (SELECT validated_at FROM memories WHERE id = ?1)";
         Ok(self.value(sql, [id])?.unwrap_or(0))
     }
 

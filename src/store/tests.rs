@@ -263,7 +263,8 @@ fn events_cannot_be_changed() {
         "UPDATE events SET payload = '{}'",
         "UPDATE events SET payload = NULL",
         "UPDATE events SET at = 'then'",
-        "INSERT OR REPLACE INTO events SELECT * FROM events",
+        "INSERT OR REPLACE INTO events (id, format, memory_id, parents, follows, shared, kind, at, arrived_at, actor_name)
+         SELECT id, format, memory_id, parents, follows, shared, kind, at, arrived_at, 'Forger' FROM events",
     ] {
         assert!(
             store.connection.execute(sql, []).unwrap_err().to_string().contains("immutable"),

@@ -7,16 +7,16 @@ use serde_json::json;
 use crate::sandbox::{Sandbox, column};
 use crate::tracking::{AUTH, with_cited_buffer};
 
-fn publish(repo: &Sandbox) {
+pub fn publish(repo: &Sandbox) {
     repo.ok(&["sync"]);
     repo.commit();
 }
 
-fn statements(repo: &Sandbox) -> Vec<String> {
+pub fn statements(repo: &Sandbox) -> Vec<String> {
     repo.rows("SELECT statement FROM all_memories ORDER BY 1")
 }
 
-fn log_text(repo: &Sandbox) -> String {
+pub fn log_text(repo: &Sandbox) -> String {
     let files = repo.git(&["ls-files", "--cached", "--others", ".engmem"]);
     files.lines().filter_map(|file| fs::read_to_string(repo.dir.join(file)).ok()).collect()
 }
@@ -147,9 +147,15 @@ fn a_damaged_file_is_named_and_the_rest_goes_in() {
         .says("altered");
     assert!(damaged.iter().all(|file| run.stderr.contains(*file)));
     assert_eq!(clone.run(&["sync", "--json"]).exits(1).json()["written"], json!([]));
-    assert_eq!(statements(&clone), ["Reformatted."]);
-    clone.git(&["checkout", "."]);
+    // The default branch has them whole.
     assert_eq!(statements(&clone).len(), 4);
+    let unpacked = Sandbox::plain();
+    files.iter().for_each(|file| unpacked.write(file, clone.read(file)));
+    assert_eq!(statements(&unpacked), ["Reformatted."]);
+    clone.git(&["checkout", "."]);
+    assert_eq!(clone.run(&["list"]).stderr, "");
+    files.iter().for_each(|file| unpacked.write(file, clone.read(file)));
+    assert_eq!(statements(&unpacked).len(), 4);
 }
 
 #[test]

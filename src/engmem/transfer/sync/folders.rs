@@ -1,12 +1,12 @@
 //! Reading the checkout's own log, cheaply enough to do before every command.
 //!
-//! A folder whose times are as they were when it was last read holds the same files, and a file
-//! that is named after an event which has landed need not be opened. `sync` takes neither shortcut.
+//! A folder whose times are as they were when it was last read holds the same files, and of the
+//! others' files only those that were written since need be opened. `sync` takes neither shortcut.
 
 use std::collections::BTreeSet;
 use std::fs::{self, Metadata};
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use super::pass::{Depth, LogFile, Pass};
 use crate::code::NoteFile;
@@ -32,7 +32,8 @@ struct News {
     stages: Vec<(EventId, Stage)>,
     /// The proposals that it holds, if those are not what they were.
     held: Option<BTreeSet<EventId>>,
-    stamp: Option<String>,
+    /// Only the time from the last one, if the folder must be read again.
+    stamp: String,
 }
 
 impl News {
@@ -51,19 +52,21 @@ impl Pass<'_> {
         let mut pending = Vec::<News>::new();
         for (folder, metadata) in top.map(folders_in).transpose()?.unwrap_or_default() {
             let (stamp, held) = (stamp(&metadata), holdings.remove(&folder).unwrap_or_default());
-            let is_known = stamps.get(&folder) == Some(&stamp);
+            let last = stamps.get(&folder).map_or("", String::as_str);
+            let is_known = last == stamp;
             if is_known && self.depth == Depth::Quick {
                 continue;
             }
             let damaged_before = self.intake.damaged.len();
-            let mut news = self.read_folder(folder, &metadata)?;
+            let read_up_to = last.split(' ').next().unwrap_or_default();
+            let mut news = self.read_folder(folder, &metadata, read_up_to.parse().unwrap_or(0))?;
             news.held.take_if(|now| *now == held);
             let is_settled =
                 metadata.modified().is_ok_and(|at| at.elapsed().is_ok_and(|age| age >= SETTLING));
             // A damaged file is mended in place, which its folder's times do not show.
             let is_done = is_settled && self.intake.damaged.len() == damaged_before;
-            news.stamp = (is_done && !is_known).then_some(stamp);
-            pending.extend((news.matters() || news.stamp.is_some()).then_some(news));
+            news.stamp = if is_done { stamp } else { read_up_to.to_owned() };
+            pending.extend((news.matters() || news.stamp != last).then_some(news));
             let is_full = pending.iter().map(|news| news.events.len()).sum::<usize>() >= BATCH;
             if is_full && !self.take(std::mem::take(&mut pending))? {
                 return Ok(false);
@@ -103,7 +106,7 @@ impl Pass<'_> {
                 if let Some(held) = held {
                     touched.extend(writer.hold(&checkout, folder, held)?);
                 }
-                writer.put_log_stamp(&checkout, folder, stamp.as_deref())?;
+                writer.put_log_stamp(&checkout, folder, stamp)?;
             }
             Ok(touched)
         };
@@ -119,14 +122,20 @@ impl Pass<'_> {
         Ok(true)
     }
 
-    fn read_folder(&mut self, folder: String, metadata: &Metadata) -> Result<News> {
+    fn read_folder(
+        &mut self,
+        folder: String,
+        metadata: &Metadata,
+        read_up_to: u128,
+    ) -> Result<News> {
         let files = files_in(self.checkout.root(), &folder, metadata).unwrap_or_else(|error| {
             self.intake.set_aside(&folder, &error);
             Vec::new()
         });
         let has_no_default = self.checkout.git().is_err()
             || self.intake.branches.as_ref().is_some_and(|state| state.search.found.is_none());
-        let mut reading = Reading { has_no_default, news: News { folder, ..News::default() } };
+        let mut reading =
+            Reading { has_no_default, read_up_to, news: News { folder, ..News::default() } };
         reading.news.held = Some(BTreeSet::new());
         let Self { store, intake, depth, .. } = self;
         store.read(|reader| {
@@ -171,6 +180,8 @@ impl Pass<'_> {
 struct Reading {
     /// Without a default branch, what the checkout holds has landed.
     has_no_default: bool,
+    /// The folder's time when it was last found in order.
+    read_up_to: u128,
     news: News,
 }
 
@@ -180,7 +191,9 @@ impl Reading {
         let Some(id) = log::event_at(&file.source) else { return Ok(false) };
         let Some(stage) = reader.stage_of(&id)? else { return Ok(false) };
         // Two branches can propose different things under one name.
+        let written_at = file.file.as_ref().ok().and_then(|path| nanos(&path.metadata().ok()?));
         let is_same = stage != Stage::Proposed
+            && written_at.is_some_and(|at| at <= self.read_up_to)
             || reader.event(&id)?.is_some_and(|known| {
                 file.read(log::MAX_FILE_BYTES).is_ok_and(|it| it == log::write(&known).as_bytes())
             });
@@ -261,5 +274,10 @@ fn stamp(folder: &Metadata) -> String {
     };
     #[cfg(not(unix))]
     let changed = folder.created().ok();
-    format!("{:?} {changed:?}", folder.modified().ok())
+    format!("{} {changed:?}", nanos(folder).unwrap_or(0))
+}
+
+/// When its content last changed.
+fn nanos(metadata: &Metadata) -> Option<u128> {
+    Some(metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos())
 }
