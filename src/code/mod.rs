@@ -17,4 +17,4 @@ pub use git::note_history::NoteHistories;
 pub use language::{
     Class, Feature, Line, Piece, Purpose, Shade, SourceFile, Syntax, highlight, indentation,
 };
-pub use track::{Past, Tracker, fragment};
+pub use track::{Past, Tracker, fragment, views};

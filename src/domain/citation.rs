@@ -1,20 +1,20 @@
 //! Pins, which record cited code as it was, and verdicts, which say what became of it.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
 use super::id::digest;
+use super::secrets;
+use super::sketch::{Header, Surroundings, path_digest, sample_digests, sketch, spelled};
 use super::vocabulary::CitationState;
 
 pub const MAX_CITATIONS: usize = 200;
 
 /// The lines, blank ones aside, that a pin keeps on each side of the code.
 pub const CONTEXT_LINES: usize = 10;
-
-/// A longer line of context is cut: it is generated, and the pin travels with every clone.
-pub const MAX_CONTEXT_CHARS: usize = 200;
 
 /// The most other files that a pin names as having had the same code.
 pub const MAX_COPIES: usize = 20;
@@ -73,7 +73,7 @@ impl fmt::Display for Span {
 }
 
 /// Cited code as it was when someone cited it, with enough around it to be found again without
-/// the commit. Its text is masked. A pin without `lines` cites a whole file or folder.
+/// the commit. Its text is masked, and the rest is digests. A pin without `lines` cites a whole file or folder.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Pin {
     /// The citation that it belongs to. Re-pinning adds a pin under the same citation.
@@ -98,12 +98,16 @@ pub struct Pin {
     /// The part of the text that its author quoted.
     #[serde(default, skip_serializing_if = "is_default")]
     pub snippet: Option<String>,
+    /// The lines above, which only version 1 kept in plain. See [`Self::surroundings`].
     #[serde(default, skip_serializing_if = "is_default")]
     pub before: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub text: Vec<String>,
+    /// As `before`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub after: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sketches: Surroundings,
     /// Where the text has characters that a byte which is not UTF-8 would also read as: `utf-8`,
     /// or a digest of which of them are such bytes. A pin without it holds either way.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -114,7 +118,7 @@ pub struct Pin {
     /// The mark of the comment or string that the text begins inside.
     #[serde(default, skip_serializing_if = "is_default")]
     pub open_quote: Option<String>,
-    /// The line that opens the block, or the section, that the text is in.
+    /// The line that opens the text's block, which only version 1 kept in plain.
     #[serde(default, skip_serializing_if = "is_default")]
     pub block: Option<String>,
     /// How many other places in the file had the same code.
@@ -123,14 +127,21 @@ pub struct Pin {
     /// How well the surroundings of the likeliest twin matched, in percent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub twin_fit: u8,
-    /// Other files that had the same code.
+    /// Other files that had the same code, and that git tracked.
     #[serde(default, skip_serializing_if = "is_default")]
     pub copies: Vec<String>,
+    /// The digests of the paths of any other such files.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub copy_digests: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_folder: bool,
-    /// Some lines of a whole file, or some files of a folder, to know it by under another name.
+    /// Some tracked files of a folder, to know it by under another name. Version 1 also kept lines
+    /// of a whole file here.
     #[serde(default, skip_serializing_if = "is_default")]
     pub sample: Vec<String>,
+    /// The same as digests, for the lines of a whole file and for files that git may not track.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sample_digests: Vec<String>,
     /// Whether nobody looked for `copies`, as when it was pinned at an old commit.
     #[serde(default, skip_serializing_if = "is_default")]
     pub copies_unknown: bool,
@@ -168,14 +179,63 @@ impl Pin {
         ])
     }
 
-    /// A line by which a file that the code has moved to can be recognised without a search.
+    /// What stood around the text, whichever version made the pin.
+    pub fn surroundings(&self) -> Cow<'_, Surroundings> {
+        if self.before.is_empty() && self.after.is_empty() && self.block.is_none() {
+            return Cow::Borrowed(&self.sketches);
+        }
+        let sketches = |lines: &[String]| lines.iter().map(|it| sketch(&self.path, it)).collect();
+        Cow::Owned(Surroundings {
+            above: sketches(&self.before),
+            below: sketches(&self.after),
+            header: self.block.as_deref().map(|line| Header::new(&self.path, line)),
+        })
+    }
+
+    /// The digests by which a whole file or a folder is known, whichever version made the pin.
+    pub fn sampled(&self) -> Vec<String> {
+        match self.is_folder {
+            _ if self.sample.is_empty() => self.sample_digests.clone(),
+            true => self.sample.iter().map(|path| spelled(path_digest(path))).collect(),
+            false => sample_digests(&self.path, &self.sample),
+        }
+    }
+
+    /// Whether this other file had the same code when the pin was made.
+    pub fn had_copy_at(&self, path: &str) -> bool {
+        self.copies.iter().any(|copy| copy == path)
+            || !self.copy_digests.is_empty()
+                && self.copy_digests.contains(&spelled(path_digest(path)))
+    }
+
+    /// The same pin, with the same id, with nothing in plain but what was cited, masked by today's
+    /// rules. Version 1 did not ask git which files it tracks, so no other file keeps its name.
+    pub fn veiled(&self) -> Self {
+        let copies = self.copies.iter().map(|path| spelled(path_digest(path)));
+        let text = match secrets::mask(&self.text.join("\n")) {
+            Cow::Owned(masked) => masked.split('\n').map(String::from).collect(),
+            Cow::Borrowed(_) => self.text.clone(),
+        };
+        Self {
+            text,
+            sketches: self.surroundings().into_owned(),
+            sample_digests: self.sampled(),
+            copy_digests: self.copy_digests.iter().cloned().chain(copies).collect(),
+            before: Vec::new(),
+            after: Vec::new(),
+            block: None,
+            sample: Vec::new(),
+            copies: Vec::new(),
+            ..self.clone()
+        }
+    }
+
+    /// A line, or the digest of one, by which a file that the code has moved to can be recognised
+    /// without a search.
     pub fn landmark(&self) -> Option<&str> {
-        let sample = self.sample.iter().filter(|_| !self.is_folder);
-        self.text
-            .iter()
-            .chain(sample)
-            .filter_map(|line| landmark(line))
-            .max_by_key(|line| line.len())
+        let plain = self.text.iter().chain(&self.sample).filter_map(|line| landmark(line));
+        let digest = || self.sample_digests.first().map(String::as_str);
+        plain.max_by_key(|line| line.len()).or_else(digest).filter(|_| !self.is_folder)
     }
 
     /// What its author quoted, or else all of the cited lines.

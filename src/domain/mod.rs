@@ -22,6 +22,7 @@ pub mod record;
 pub mod reference;
 pub mod scope;
 pub mod secrets;
+pub mod sketch;
 pub mod time;
 pub mod trajectory;
 pub mod viewpoint;

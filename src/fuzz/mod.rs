@@ -6,6 +6,7 @@ use std::fs;
 
 use crate::code::{Checkout, Tracker, highlight};
 use crate::domain::reference::{Part, Reference};
+use crate::domain::sketch::sketch;
 use crate::domain::time::Timestamp;
 use crate::domain::{mention, secrets};
 use crate::formats::markdown::{Outline, Place, front_matter};
@@ -41,6 +42,20 @@ fn prose() {
             secrets::mask_file(".env", text).matches('\n').count(),
             text.matches('\n').count()
         );
+    });
+}
+
+#[test]
+fn credentials() {
+    let seed = "mysql -pA1 && curl -u a:b@c://d:e@f/?token=g&h=i\nh:5432:d:u:p login('a', \"b\")\n\
+        <password>a</password> KEY: &str = b\"c\" the password for a is `b` eyJa.b.c sl.a\n\
+        -----BEGIN CERTIFICATE-----\na\n-----END PRIVATE KEY-----\n";
+    fuzz(&[seed], |text| {
+        assert_eq!(secrets::mask_unchosen(text).matches('\n').count(), text.matches('\n').count());
+        assert!(!secrets::released::objects_to(&secrets::released::defuse(text)));
+        for line in text.lines() {
+            assert!(sketch("a", line).chars().all(|c| c.is_ascii_hexdigit() || !c.is_alphabetic()));
+        }
     });
 }
 

@@ -1,6 +1,6 @@
 //! One look at a checkout, and what it has read so far.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::index::{Files, Index};
@@ -19,7 +19,6 @@ type OldFiles = HashMap<(String, String), Option<Arc<SourceFile>>>;
 pub struct Assessor<'a> {
     pub tracker: Tracker<'a>,
     index: Index,
-    tracked: OnceLock<HashSet<String>>,
     old_files: Mutex<OldFiles>,
     lineage: OnceLock<Lineage>,
     /// Whether the code has a name, or a word.
@@ -31,22 +30,15 @@ impl<'a> Assessor<'a> {
         Self {
             tracker,
             index: Index::default(),
-            tracked: OnceLock::new(),
             old_files: Mutex::default(),
             lineage: OnceLock::new(),
             terms_found: Mutex::default(),
         }
     }
 
-    pub(super) fn tracked(&self) -> &HashSet<String> {
-        self.tracked.get_or_init(|| {
-            self.tracker
-                .checkout()
-                .ask_git(|git| git.tracked_files())
-                .into_iter()
-                .flatten()
-                .collect()
-        })
+    /// Outside git nothing shows what is shared, so no file is searched for grounds.
+    pub(super) fn is_tracked(&self, path: &str) -> bool {
+        self.tracker.checkout().git().is_ok() && self.tracker.tree.tracks(path)
     }
 
     pub(super) fn file_at(&self, commit: &str, path: &str) -> Option<Arc<SourceFile>> {

@@ -9,9 +9,10 @@ use super::keys::{has_name, is_in_name};
 use super::setting::{code_on, conditions, headers, neighbours};
 use super::terms::Terms;
 use super::wording::{quoted, sign_at};
-use crate::code::{Line, Piece, SourceFile, fragment, indentation};
+use crate::code::{Line, Piece, SourceFile, fragment, indentation, views};
 use crate::domain::citation::{CONTEXT_LINES, Pin, Verdict};
 use crate::domain::outlook::Sign;
+use crate::domain::sketch::sketch;
 use crate::domain::vocabulary::Outlook::{Doubtful, Outdated};
 use crate::domain::vocabulary::{CitationState, SignKind};
 
@@ -83,7 +84,8 @@ impl Assessor<'_> {
         let lines = verdict.lines?.indices();
         let is_meant_whole = !has_grounds || pin.text.len() <= FEW_LINES && pin.mention.is_none();
         match verdict.state.is_valid()
-            || is_handwritten(&file.text) && is_only_restyled(pin, file.masked(), &lines)
+            || is_handwritten(&file.text)
+                && views(pin, &file).any(|file| is_only_restyled(pin, file, &lines))
         {
             true if is_meant_whole && is_handwritten(&file.text) => {
                 of_surroundings(pin, file.masked(), &lines)
@@ -124,10 +126,11 @@ fn is_only_restyled(pin: &Pin, file: &SourceFile, lines: &Range<usize>) -> bool 
         && file.essence().find(pieces).filter(keeps_its_blocks).any(is_here)
 }
 
-fn is_among(line: &str, old: &[String]) -> bool {
+/// Whether a sketch is that of one of the old lines, or of how one began.
+fn is_among<'a>(sketch: &str, mut old: impl Iterator<Item = &'a String>) -> bool {
     let plain = |text: &str| text.replace(|c: char| c.is_whitespace() || "\"',;{}".contains(c), "");
-    let line = plain(line);
-    old.iter().any(|old| plain(old) == line || line.len() > 8 && plain(old).starts_with(&line))
+    let line = plain(sketch);
+    old.any(|old| plain(old) == line || line.len() > 4 && plain(old).starts_with(&line))
 }
 
 /// A new line that leads into the cited ones, cuts them off or continues them.
@@ -135,10 +138,10 @@ fn of_surroundings(pin: &Pin, file: &SourceFile, lines: &Range<usize>) -> Option
     let first = lines.clone().find(|&line| !code_on(file, line).is_empty())?;
     let (above, below): (Vec<usize>, Vec<usize>) =
         neighbours(file, lines, CONTEXT_LINES / 2).into_iter().partition(|line| *line < first);
-    let is_new = |line: &usize| {
-        !is_among(code_on(file, *line), &pin.before)
-            && !is_among(code_on(file, *line), pin.block.as_slice())
-    };
+    let old = pin.surroundings();
+    let old_above = || old.above.iter().chain(old.header.as_ref().map(|header| &header.sketch));
+    let sketch_of = |line: usize| sketch(&file.path, code_on(file, line));
+    let is_new = |line: &usize| !is_among(&sketch_of(*line), old_above());
     let depth = indentation(file.line(first));
     let sign = |kind, line: usize, words: &str| {
         sign_at(
@@ -152,7 +155,7 @@ fn of_surroundings(pin: &Pin, file: &SourceFile, lines: &Range<usize>) -> Option
     // An old header that was only edited is no new one, unless it is a condition.
     let was_there = |line: &usize| {
         let name = |text: &str| text.split('(').next().map(|start| start.trim().to_owned());
-        pin.before.iter().chain(&pin.block).any(|old| name(old) == name(code_on(file, *line)))
+        old_above().any(|old| name(old) == name(&sketch_of(*line)))
     };
     let wrappers = headers(file, first).take(1).filter(|header| !was_there(header));
     if let Some(header) = conditions(file, first)
@@ -179,7 +182,7 @@ fn of_surroundings(pin: &Pin, file: &SourceFile, lines: &Range<usize>) -> Option
             || text.trim_start().starts_with('@')
             || text.trim_start().starts_with("#[")
     };
-    let old_lead = pin.before.last().filter(|old| leads_in(old));
+    let old_lead = old.above.last().filter(|old| leads_in(old));
     let is_changed_lead = |line: &&usize| match old_lead {
         Some(old) => !leads_in(code_on(file, **line)) || is_new(line) && !old.ends_with('\\'),
         None => leads_in(code_on(file, **line)) && is_new(line),
@@ -195,15 +198,16 @@ fn of_surroundings(pin: &Pin, file: &SourceFile, lines: &Range<usize>) -> Option
     let next = below
         .first()
         .filter(goes_on)
-        .filter(|line| !is_among(code_on(file, **line), &pin.after))?;
+        .filter(|line| !is_among(&sketch_of(**line), old.below.iter()))?;
     Some(sign(SignKind::Edited, *next, "now goes on with"))
 }
 
 /// A line that was added to the cited ones, and has much to do with the statement.
 fn of_additions(pin: &Pin, file: &SourceFile, lines: &Range<usize>, terms: &Terms) -> Option<Sign> {
-    let old =
-        Line::all([&pin.before, &pin.text, &pin.after].into_iter().flatten().map(String::as_str));
-
+    let own = Line::all(pin.text.iter().map(String::as_str));
+    let around = Vec::from_iter(pin.surroundings().neighbours().map(|it| Line::of_sketch(it)));
+    let is_unlike =
+        |old: &[Line], new: &Line| old.iter().all(|old| old.likeness(new) < MERELY_EDITED);
     let lines = lines.start.saturating_sub(NEARBY)..lines.end + NEARBY;
     let known = pin.text.iter().fold(0, |set, line| set | terms.found_in(line));
     let written = file
@@ -215,7 +219,9 @@ fn of_additions(pin: &Pin, file: &SourceFile, lines: &Range<usize>, terms: &Term
         terms.weight(has) + terms.weight(has & !known)
     };
     let added = written.filter(|line| {
-        bearing(line) >= LEAST_BEARING && old.iter().all(|old| old.likeness(line) < MERELY_EDITED)
+        bearing(line) >= LEAST_BEARING
+            && is_unlike(&own, line)
+            && is_unlike(&around, &Line::of_sketch(&sketch(&file.path, file.line(line.number))))
     });
     let line = added.max_by(|a, b| bearing(a).total_cmp(&bearing(b)))?.number;
     Some(sign_at(

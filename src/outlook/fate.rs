@@ -66,8 +66,16 @@ impl<'a> Sought<'a> {
         if !secrets::is_masked(&self.ground.text) {
             return self.fate_as_written(file);
         }
-        let masked = file.masked().text.split('\n').map(secrets::mask_random);
-        self.fate_as_written(&SourceFile::new(&file.path, Vec::from_iter(masked).join("\n")))
+        let fate = |masked: &SourceFile, mask: fn(&str) -> String| {
+            let lines = Vec::from_iter(masked.text.split('\n').map(mask));
+            self.fate_as_written(&SourceFile::new(&file.path, lines.join("\n")))
+        };
+        let stands = |fate: &Fate| matches!(fate, Fate::Stands(_));
+        let today = fate(file.masked(), secrets::mask_unchosen);
+        // An older ground, or one that was taken from an older pin, was masked by other rules.
+        let earlier = [secrets::mask_random, secrets::mask_unchosen].into_iter();
+        let mut earlier = earlier.map(|mask| fate(file.masked_as_released(), mask));
+        if stands(&today) { today } else { earlier.find(stands).unwrap_or(today) }
     }
 
     fn fate_as_written(&self, file: &SourceFile) -> Fate {

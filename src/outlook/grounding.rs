@@ -125,7 +125,7 @@ impl Assessor<'_> {
     fn source(&self, path: &str, written: &Written, merit: f32) -> Option<Arc<Source>> {
         let tree = &self.tracker.tree;
         let (file, commit) = match written {
-            Written::Now if self.tracked().contains(path) => (tree.file(path)?, tree.commit()),
+            Written::Now if self.is_tracked(path) => (tree.file(path)?, tree.commit()),
             Written::At(commit) => (self.file_at(commit, path)?, Some(commit.as_str())),
             _ => return None,
         };
@@ -140,7 +140,7 @@ impl Assessor<'_> {
 
     fn files_when(&self, written: &Written) -> Option<Files<'_>> {
         match written {
-            Written::Now if !self.tracked().is_empty() => Some(self.files(None)),
+            Written::Now if self.is_tracked(".") => Some(self.files(None)),
             Written::At(commit) => Some(self.files(Some(commit))),
             _ => None,
         }
@@ -377,18 +377,15 @@ impl Candidate {
             file.lexed().bracket_at(&file.text, self.line),
             file.lexed().region_at(self.line).map(String::from),
         ];
-        let code = file.tokens(&lines).iter().rfind(|token| token.class != Class::Comment);
+        let masked = file.masked();
+        let code = masked.tokens(&lines).iter().rfind(|token| token.class != Class::Comment);
         let comments = code
-            .map_or(0, |last| file.text[last.bytes.end..].split('\n').next().map_or(0, str::len));
-        let (whole, masked) = (file.line(self.line), file.masked().line(self.line));
+            .map_or(0, |last| masked.text[last.bytes.end..].split('\n').next().map_or(0, str::len));
+        let whole = masked.line(self.line);
         GroundLine {
             path: file.path.clone(),
             line: (self.line.saturating_add_signed(shift.unwrap_or(0)) + 1) as u32,
-            text: secrets::mask_random(if whole == masked {
-                &whole[..whole.len() - comments]
-            } else {
-                masked
-            }),
+            text: secrets::mask_unchosen(&whole[..whole.len() - comments]),
             states: terms.texts(self.has),
             names_only: false,
             citation: citation.clone(),

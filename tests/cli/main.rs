@@ -37,6 +37,7 @@ mod promote;
 mod prose;
 mod sandbox;
 mod schedule;
+mod secrets;
 mod setup;
 mod sql;
 mod surface;

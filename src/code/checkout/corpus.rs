@@ -1,13 +1,13 @@
 //! Searching the whole repository, within a budget and once for all citations.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use memchr::memmem::Finder;
 
 use super::tree::Tree;
 use crate::code::language::{Syntax, hash, squeezed_hash, words_of};
+use crate::domain::sketch::line_digest;
 use crate::parallel;
 
 /// What is read of one family of files, nearest to the first citation first.
@@ -16,9 +16,6 @@ const MAX_BYTES: usize = 128 << 20;
 
 /// Larger files are generated or vendored, and are read only when they are cited.
 const MAX_FILE_BYTES: usize = 2 << 20;
-
-/// Making the signatures costs about as much as this many searches without them.
-const SCANS_WORTH_AN_INDEX: usize = 32;
 
 /// A whole line in common says more than a word.
 const LINE_WEIGHT: f32 = 2.0;
@@ -30,7 +27,7 @@ pub struct Corpus(Mutex<HashMap<String, Arc<Family>>>);
 pub struct Family {
     files: Vec<(String, String)>,
     signatures: OnceLock<Vec<Signature>>,
-    scans: AtomicUsize,
+    line_digests: OnceLock<Vec<Vec<u64>>>,
     /// Whether the budget left files unread.
     pub is_partial: bool,
 }
@@ -71,7 +68,7 @@ impl Family {
         Self {
             files,
             signatures: OnceLock::new(),
-            scans: AtomicUsize::new(0),
+            line_digests: OnceLock::new(),
             is_partial: read < paths.len(),
         }
     }
@@ -87,33 +84,27 @@ impl Family {
         self.signatures.get_or_init(|| parallel::map(&self.files, |(_, text)| Signature::of(text)))
     }
 
-    /// The files that have this line, whatever its indentation.
-    pub fn holding_line<'a>(&'a self, line: &'a str) -> impl Iterator<Item = &'a str> {
-        let (finder, feature) = (Finder::new(line), squeezed_hash(line));
-        let signatures = (self.scans.fetch_add(1, Ordering::Relaxed) >= SCANS_WORTH_AN_INDEX)
-            .then(|| self.signatures());
-        let has_line = move |(index, (_, text)): &(usize, &(String, String))| {
-            signatures.is_none_or(|signatures| signatures[*index].may_hold(feature))
-                && finder.find(text.as_bytes()).is_some()
-                && text.lines().any(|other| other.trim() == line)
+    /// Each file's path, and the sorted digests of its lines.
+    pub fn line_digests(&self) -> impl Iterator<Item = (&str, &[u64])> {
+        let of_file = |(_, text): &(String, String)| {
+            let mut digests = Vec::from_iter(text.lines().filter_map(line_digest));
+            digests.sort_unstable();
+            digests
         };
-        self.files.iter().enumerate().filter(has_line).map(|(_, (path, _))| path.as_str())
+        let digests = self.line_digests.get_or_init(|| parallel::map(&self.files, of_file));
+        self.files.iter().zip(digests).map(|((path, _), digests)| (path.as_str(), &digests[..]))
     }
 
     /// The files with the most of these lines and their words, rare ones counting most. Each comes
     /// with its share of them, from 0 to 1.
-    pub fn resembling<'a>(
-        &self,
-        weighted_lines: impl IntoIterator<Item = (&'a str, f32)>,
-    ) -> Vec<(&str, f32)> {
+    pub fn resembling<'a>(&self, lines: impl IntoIterator<Item = &'a String>) -> Vec<(&str, f32)> {
         let signatures = self.signatures();
         let (mut scores, mut total, mut seen) =
             (vec![0.0; signatures.len()], f32::EPSILON, HashSet::new());
-        for (line, weight) in weighted_lines {
-            let words = words_of(line).map(|word| (hash(word), weight));
-            for (feature, weight) in words
-                .chain([(squeezed_hash(line), weight * LINE_WEIGHT)])
-                .filter(|(it, _)| seen.insert(*it))
+        for line in lines {
+            let words = words_of(line).map(|word| (hash(word), 1.0));
+            for (feature, weight) in
+                words.chain([(squeezed_hash(line), LINE_WEIGHT)]).filter(|(it, _)| seen.insert(*it))
             {
                 let holders: Vec<usize> = (0..signatures.len())
                     .filter(|&file| signatures[file].may_hold(feature))

@@ -10,7 +10,8 @@ use super::symbols::symbols;
 use super::{Class, Essence, Feature, Lexed, Line, Purpose, Symbol, Syntax, Token, indentation};
 use crate::domain::encoding::SourceText;
 use crate::domain::id::digest;
-use crate::domain::secrets;
+use crate::domain::secrets::{self, released};
+use crate::domain::sketch::sketch;
 
 #[derive(Debug)]
 pub struct SourceFile {
@@ -23,9 +24,11 @@ pub struct SourceFile {
     line_starts: OnceLock<Vec<usize>>,
     lexed: OnceLock<Lexed>,
     written_lines: OnceLock<Vec<Line>>,
+    sketches: OnceLock<Vec<OnceLock<Line>>>,
     essence: OnceLock<Essence>,
     symbols: OnceLock<Vec<Symbol>>,
     masked: OnceLock<Option<Box<SourceFile>>>,
+    masked_as_released: OnceLock<Option<Box<SourceFile>>>,
 }
 
 impl SourceFile {
@@ -43,9 +46,11 @@ impl SourceFile {
             line_starts: OnceLock::new(),
             lexed: OnceLock::new(),
             written_lines: OnceLock::new(),
+            sketches: OnceLock::new(),
             essence: OnceLock::new(),
             symbols: OnceLock::new(),
             masked: OnceLock::new(),
+            masked_as_released: OnceLock::new(),
         }
     }
 
@@ -85,11 +90,21 @@ impl SourceFile {
 
     /// The file as it may be stored or shown. It has the same lines.
     pub fn masked(&self) -> &Self {
-        let mask = || match secrets::mask_file(&self.path, &self.text) {
-            Cow::Borrowed(_) => None,
-            Cow::Owned(masked) => Some(Box::new(Self::new(&self.path, masked))),
-        };
+        let mask = || self.if_altered(secrets::mask_file(&self.path, &self.text));
         self.masked.get_or_init(mask).as_deref().unwrap_or(self)
+    }
+
+    /// The file as version 1 masked it. It is for comparing with old pins, and never for showing.
+    pub fn masked_as_released(&self) -> &Self {
+        let mask = || self.if_altered(released::mask_file(&self.path, &self.text));
+        self.masked_as_released.get_or_init(mask).as_deref().unwrap_or(self)
+    }
+
+    fn if_altered(&self, text: Cow<str>) -> Option<Box<Self>> {
+        match text {
+            Cow::Borrowed(_) => None,
+            Cow::Owned(text) => Some(Box::new(Self::new(&self.path, text))),
+        }
     }
 
     fn line_starts(&self) -> &[usize] {
@@ -118,6 +133,26 @@ impl SourceFile {
     /// The lines that are not blank.
     pub fn written_lines(&self) -> &[Line] {
         self.written_lines.get_or_init(|| Line::all(self.text.split('\n')))
+    }
+
+    /// The sketch of the written line at this position. Each is made when it is first asked for.
+    pub fn sketch(&self, position: usize) -> Option<&Line> {
+        let written = self.written_lines();
+        let slots = self.sketches.get_or_init(|| vec![OnceLock::new(); written.len()]);
+        let number = written.get(position)?.number;
+        Some(
+            slots[position].get_or_init(|| Line::of_sketch(&sketch(&self.path, self.line(number)))),
+        )
+    }
+
+    /// The sketches of the written lines above this position, nearest first.
+    pub fn sketches_above(&self, position: usize) -> impl Iterator<Item = &Line> {
+        (0..position).rev().map_while(|position| self.sketch(position))
+    }
+
+    /// The sketches of the written lines from this position on.
+    pub fn sketches_from(&self, position: usize) -> impl Iterator<Item = &Line> {
+        (position..).map_while(|position| self.sketch(position))
     }
 
     pub fn lexed(&self) -> &Lexed {

@@ -45,6 +45,21 @@ impl Line {
             }
             rest = &rest[length.max(first.len_utf8())..];
         }
+        Self::of_pieces(number, text, pieces)
+    }
+
+    /// A line that is known by its sketch. It can be compared only with another such.
+    pub fn of_sketch(sketch: &str) -> Self {
+        let (mut pieces, mut chars) = (Vec::new(), sketch.trim().chars());
+        while let Some(first) = chars.next() {
+            let word =
+                first.to_digit(16).and_then(|high| Some(high << 4 | chars.next()?.to_digit(16)?));
+            pieces.push(word.map_or(u32::from(first) << 1, |word| word << 1 | 1));
+        }
+        Self::of_pieces(0, sketch, pieces)
+    }
+
+    fn of_pieces(number: usize, text: &str, pieces: Vec<u32>) -> Self {
         let mut sorted = pieces.clone();
         sorted.sort_unstable();
         Self {

@@ -1,10 +1,12 @@
 //! Whether code is the same code. Only this can make a citation valid; likeness never can.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::code::language::{Layout, Line, SourceFile, Token, indentation, squeezed_hash};
-use crate::domain::citation::{MAX_CONTEXT_CHARS, Pin};
-use crate::domain::secrets;
+use crate::code::language::{Layout, Line, SourceFile, Token, indentation};
+use crate::domain::citation::Pin;
+use crate::domain::secrets::{self, released};
+use crate::domain::sketch::{Header, MAX_CONTEXT_CHARS, Surroundings, sketch};
 
 /// A header with this likeness to the old one is an edit of it, even at another depth.
 const EDITED_HEADER: f32 = 0.5;
@@ -12,32 +14,65 @@ const EDITED_HEADER: f32 = 0.5;
 /// Further away than this many lines, a line like the old header is some other block's.
 const HEADER_REACH: usize = 60;
 
-/// A line that reopens what the pin's text began inside, then the text, then what followed it.
+/// A line that reopens what the pin's text began inside, then the text, then sketches of what
+/// followed it. Their punctuation says whether a last comma means anything.
 pub fn fragment(pin: &Pin) -> SourceFile {
+    fragment_in(pin, &pin.surroundings())
+}
+
+fn fragment_in(pin: &Pin, surroundings: &Surroundings) -> SourceFile {
     let opening = [&pin.open_bracket, &pin.open_quote]
         .map(|mark| mark.as_deref().unwrap_or_default().replace('\n', ""));
-    let text = [&[opening.join(" ")][..], &pin.text, &pin.after].concat().join("\n") + "\n";
-    SourceFile::new(&pin.path, text)
+    let lines = [&[opening.join(" ")][..], &pin.text, &surroundings.below].concat();
+    SourceFile::new(&pin.path, lines.join("\n") + "\n")
+}
+
+/// The file in each form that the pin's text may have been taken from. A masked text was masked by
+/// today's rules, by those of version 1, or by one and then the other.
+pub fn views<'f>(pin: &Pin, file: &'f SourceFile) -> impl Iterator<Item = &'f SourceFile> {
+    let forms: &[fn(&SourceFile) -> &SourceFile] = match has_masks(pin) {
+        true => &[SourceFile::masked, SourceFile::masked_as_released, |file| {
+            file.masked_as_released().masked()
+        }],
+        false => &[|file| file],
+    };
+    forms.iter().map(move |form| form(file))
+}
+
+fn has_masks(pin: &Pin) -> bool {
+    pin.text.iter().any(|line| secrets::is_masked(line))
+}
+
+/// A line as today's rules would keep it for a header, and then as those of version 1 did.
+fn as_header(file: &SourceFile, line: &str) -> impl Iterator<Item = Header> {
+    let released = move || Header::new(&file.path, &released::mask_file(&file.path, line));
+    std::iter::once(Header::new(&file.path, line)).chain(std::iter::once_with(released))
 }
 
 /// A pin's text, read as it was read in its file.
 pub struct Pinned<'a> {
     pub pin: &'a Pin,
+    pub surroundings: Cow<'a, Surroundings>,
     pub fragment: SourceFile,
     /// The text's lines in the fragment.
     pub lines: Range<usize>,
-    is_masked: bool,
 }
 
 impl<'a> Pinned<'a> {
     pub fn new(pin: &'a Pin) -> Self {
-        let is_masked = pin.text.iter().any(|line| secrets::is_masked(line));
-        Self { pin, fragment: fragment(pin), lines: 1..1 + pin.text.len(), is_masked }
+        let surroundings = pin.surroundings();
+        let fragment = fragment_in(pin, &surroundings);
+        Self { pin, surroundings, fragment, lines: 1..1 + pin.text.len() }
     }
 
     /// The file as this pin must be compared with it.
     pub fn view<'f>(&self, file: &'f SourceFile) -> &'f SourceFile {
-        if self.is_masked { file.masked() } else { file }
+        if !has_masks(self.pin) {
+            return file;
+        }
+        views(self.pin, file)
+            .find(|view| !self.occurrences(view).is_empty())
+            .unwrap_or(file.masked())
     }
 
     /// Whether these lines are the pinned ones to the letter.
@@ -121,42 +156,43 @@ impl<'a> Pinned<'a> {
 
     /// Whether the lines are under the header that the pinned ones were under. None if there was none.
     pub fn is_in_its_block(&self, file: &SourceFile, lines: &Range<usize>) -> Option<bool> {
-        let old = self.pin.block.as_deref()?;
-        let file = if secrets::is_masked(old) { file.masked() } else { file };
-        Some(file.block_header(lines).is_some_and(|new| squeezed_hash(new) == squeezed_hash(old)))
+        let old = self.surroundings.header.as_ref()?;
+        Some(
+            file.block_header(lines).is_some_and(|new| Header::new(&file.path, new).key == old.key),
+        )
     }
 
     /// Whether the same code is now under another header: in another branch, loop or section. A
     /// header that was edited where it stood is the same one.
     pub fn has_changed_block(&self, file: &SourceFile, lines: &Range<usize>) -> bool {
-        let file = if self.pin.block.as_deref().is_some_and(secrets::is_masked) {
-            file.masked()
-        } else {
-            file
+        let (old, present) = (self.surroundings.header.as_ref(), header_of(file, lines));
+        let (Some(old), Some(new)) = (old, present) else {
+            return old.is_some() != present.is_some();
         };
-        let present =
-            file.block_header(lines).filter(|header| header.chars().count() <= MAX_CONTEXT_CHARS);
-        let (Some(old), Some(new)) = (self.pin.block.as_deref(), present) else {
-            return self.pin.block.is_some() != present.is_some();
-        };
-        if squeezed_hash(old) == squeezed_hash(new) {
+        if as_header(file, new).any(|new| new.key == old.key) {
             return false;
         }
         let depth = |file: &SourceFile, lines| {
             file.tokens(lines).first().map(|token| indentation(file.line(token.line)))
         };
-        let is_alike = || match &Line::all([old, new])[..] {
-            [old, new] => old.likeness(new) >= EDITED_HEADER,
-            _ => false,
-        };
+        let new = sketch(&file.path, new);
+        let is_alike =
+            || Line::of_sketch(&old.sketch).likeness(&Line::of_sketch(&new)) >= EDITED_HEADER;
+        // The old header is among the neighbours, and a small edit may leave its sketch as it was.
         let stood_nearby =
-            self.pin.before.iter().chain(&self.pin.after).any(|line| line.trim() == new);
+            new != old.sketch && self.surroundings.neighbours().any(|line| line.trim() == new);
         let nearby = lines.start.saturating_sub(HEADER_REACH)..lines.end + HEADER_REACH;
-        let old_remains = file.lines(nearby).any(|line| line.trim() == old);
+        let old_remains =
+            file.lines(nearby).any(|line| as_header(file, line.trim()).any(|it| it == *old));
         stood_nearby
             || old_remains
             || !(depth(&self.fragment, &self.lines) == depth(file, lines) || is_alike())
     }
+}
+
+/// The header of the block that these lines begin in, unless it is too long to keep.
+pub fn header_of<'f>(file: &'f SourceFile, lines: &Range<usize>) -> Option<&'f str> {
+    file.block_header(lines).filter(|header| header.chars().count() <= MAX_CONTEXT_CHARS)
 }
 
 /// How deep each statement is, among the depths that these statements have.

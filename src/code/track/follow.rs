@@ -148,11 +148,11 @@ impl Hunt<'_> {
             .chain(paths)
             .take(FILES_EXAMINED);
         let files: Vec<_> = paths
-            .filter(|path| !self.was_copy(path))
+            .filter(|path| !self.pin.had_copy_at(path))
             .filter_map(|path| self.tracker.tree.file(path))
             .collect();
         let knows_copies = self.scorer.weight >= SEARCHABLE_WEIGHT
-            && self.pin.copies.len() < MAX_COPIES
+            && self.pin.copies.len() + self.pin.copy_digests.len() < MAX_COPIES
             && !self.pin.copies_unknown;
         let is_unedited =
             |file: &&Arc<SourceFile>| file.has_digest(self.pin.file_digest.as_deref());
@@ -172,17 +172,12 @@ impl Hunt<'_> {
             return Vec::new();
         }
         let family = self.tracker.corpus.like(&self.tracker.tree, &self.pin.path);
-        let code =
-            self.pin.text.iter().take(100).chain(&self.pin.symbol).map(|line| (line.as_str(), 1.0));
-        let context =
-            self.pin.before.iter().chain(&self.pin.after).map(|line| (line.as_str(), 0.15));
-        let resembling = family
-            .resembling(code.chain(context))
-            .into_iter()
-            .take_while(|(_, share)| *share >= MIN_RESEMBLANCE);
+        let code = self.pin.text.iter().take(100).chain(&self.pin.symbol);
+        let resembling =
+            family.resembling(code).into_iter().take_while(|(_, share)| *share >= MIN_RESEMBLANCE);
         let others = resembling
             .map(|(path, _)| path)
-            .filter(|path| *path != self.pin.path && !self.was_copy(path));
+            .filter(|path| *path != self.pin.path && !self.pin.had_copy_at(path));
         others.take(FILES_EXAMINED).map(str::to_owned).collect()
     }
 
@@ -192,16 +187,14 @@ impl Hunt<'_> {
         let mut occurrences = self.pinned.occurrences(file);
         let are_all_here = occurrences.len() > self.pin.twins as usize;
         occurrences.sort_by_key(|lines| lines.start.abs_diff(self.was_at.start));
-        occurrences.truncate(OCCURRENCES_JUDGED);
         let mut fits: Vec<Fit> = Vec::new();
         if let ([only], 0) = (&occurrences[..], self.pin.twins) {
             let fit = self.scorer.exact(file, only.clone(), false);
             fits.extend(Some(fit).filter(|fit| fit.before.min(fit.after) >= UNDISTURBED_CONTEXT));
         }
         if fits.is_empty() {
-            fits.extend(
-                occurrences.iter().map(|lines| self.scorer.exact(file, lines.clone(), true)),
-            );
+            let judged = occurrences.iter().take(OCCURRENCES_JUDGED);
+            fits.extend(judged.map(|lines| self.scorer.exact(file, lines.clone(), true)));
             // If a copy has gone, it may well be the cited one, and what is left its twin.
             let twin_setting = f32::from(self.pin.twin_fit) / 100.0;
             let carried_to =
@@ -308,11 +301,6 @@ impl Hunt<'_> {
         Some(self.was_at.start.checked_sub(old_end)? + new_end)
     }
 
-    /// Whether this file had a copy of the code when it was pinned.
-    fn was_copy(&self, path: &str) -> bool {
-        self.pin.copies.iter().any(|copy| copy == path)
-    }
-
     /// Whether history shows that these lines were there all along, beside the cited ones.
     fn stood_there(&self, file: &SourceFile, lines: &Range<usize>) -> bool {
         let is_home = file.path == self.pin.path;
@@ -338,8 +326,13 @@ impl Hunt<'_> {
             lines: Some(Span::of(lines)),
             ..Verdict::intact(pin)
         };
-        let shows_markers =
-            pin.before.iter().chain(&pin.text).any(|line| line.starts_with("<<<<<<< "));
+        let shows_markers = self
+            .pinned
+            .surroundings
+            .above
+            .iter()
+            .chain(&pin.text)
+            .any(|line| line.starts_with("<<<<<<<"));
         if file.is_conflicted(&lines) && !shows_markers {
             let reason = Some("it is inside a merge conflict; resolve that first".into());
             return Verdict { reason, ..at(CitationState::Unchecked, &lines) };

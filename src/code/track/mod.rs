@@ -19,8 +19,9 @@ use super::checkout::tree::Tree;
 use super::checkout::{Checkout, Entry};
 use super::git::error::GitError;
 use crate::domain::citation::{Lead, Pin, Verdict, landmark};
+use crate::domain::sketch::{line_digest, spelled};
 use crate::domain::vocabulary::CitationState;
-pub use exact::fragment;
+pub use exact::{fragment, views};
 pub use past::Past;
 
 /// One look at a checkout. It keeps what it reads, so make a new one for each request.
@@ -59,11 +60,12 @@ impl<'a> Tracker<'a> {
         self.tree.file(path).map(|file| file.masked().text.clone())
     }
 
-    /// The lines of a file that could be a pin's landmark.
+    /// The lines of a file, and the digests of lines, that could be a pin's landmark.
     pub fn landmarks_in(&self, path: &str) -> BTreeSet<String> {
         let file = self.tree.file(path);
         let lines = file.iter().flat_map(|file| file.text.lines());
-        lines.filter_map(landmark).map(str::to_owned).collect()
+        let digests = lines.clone().filter_map(line_digest).map(spelled);
+        lines.filter_map(landmark).map(str::to_owned).chain(digests).collect()
     }
 
     /// Whether a pin with this path and digest is certainly where it was. It costs one hash.

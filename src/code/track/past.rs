@@ -113,11 +113,15 @@ impl<'a> Past<'a> {
         let mut pin = self.tracker.pin_entry(path, entry, part, snippet)?;
         if pin.is_folder && pin.sample.is_empty() {
             let prefix = format!("{path}/");
+            // What is not on disk is known from history. A folder is on disk if a file in it is.
+            let tree = &self.tracker.tree;
+            let is_untracked =
+                |path: &str| !tree.tracks(path) && !matches!(tree.look(path), Entry::Absent);
             let former: BTreeSet<&str> = self
                 .paths()
                 .values()
                 .flatten()
-                .filter_map(|file| file.strip_prefix(&prefix))
+                .filter_map(|file| file.strip_prefix(&prefix).filter(|_| !is_untracked(file)))
                 .collect();
             pin.sample = spread(former.into_iter().collect());
         }

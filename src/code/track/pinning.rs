@@ -3,18 +3,17 @@
 use std::ops::Range;
 
 use super::Tracker;
-use super::exact::Pinned;
+use super::exact::{Pinned, header_of};
 use super::follow::SEARCHABLE_WEIGHT;
 use super::scoring::Scorer;
 use crate::code::checkout::Entry;
 use crate::code::language::{SourceFile, Symbol};
-use crate::domain::citation::{
-    CONTEXT_LINES, MAX_CITATIONS, MAX_CONTEXT_CHARS, MAX_COPIES, Pin, Span,
-};
+use crate::domain::citation::{CONTEXT_LINES, MAX_CITATIONS, MAX_COPIES, Pin, Span};
 use crate::domain::content::check_count;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::reference::{Part, Reference};
 use crate::domain::secrets;
+use crate::domain::sketch::{Header, Surroundings, path_digest, sketch, spelled};
 
 const MAX_CITED_BYTES: usize = 256 * 1024;
 
@@ -69,7 +68,7 @@ impl Tracker<'_> {
     /// `path` is in its stored form.
     pub fn pin_at(&self, path: &str, part: &Part, snippet: Option<&str>) -> Result<Pin> {
         let mut pin = self.pin_entry(path, self.tree.look(path), part, snippet)?;
-        pin.copies = match pin.lines {
+        let copies = match pin.lines {
             Some(_) => self.copies_of_lines(&pin),
             None => self
                 .holders_of_sample(&pin)
@@ -78,6 +77,10 @@ impl Tracker<'_> {
                 .take(MAX_COPIES)
                 .collect(),
         };
+        let (tracked, others): (Vec<_>, _) =
+            copies.into_iter().partition(|path| self.tree.tracks(path));
+        pin.copies = tracked;
+        pin.copy_digests = others.iter().map(|path| spelled(path_digest(path))).collect();
         pin.commit = self.tree.commit().map(str::to_owned);
         Ok(pin)
     }
@@ -186,19 +189,20 @@ fn pin_lines(source: &SourceFile, lines: &Range<usize>) -> Pin {
     let file = if masked.lines(lines.clone()).any(secrets::is_masked) { masked } else { source };
     let context = |lines: &mut dyn Iterator<Item = &str>| -> Vec<String> {
         let written = lines.filter(|line| !line.trim().is_empty()).take(CONTEXT_LINES);
-        written.map(|line| line.chars().take(MAX_CONTEXT_CHARS).collect()).collect()
+        written.map(|line| sketch(&file.path, line)).collect()
     };
     let symbol = source.symbol_around(lines);
-    let block =
-        masked.block_header(lines).filter(|header| header.chars().count() <= MAX_CONTEXT_CHARS);
+    let sketches = Surroundings {
+        above: context(&mut file.lines(0..lines.start).rev()).into_iter().rev().collect(),
+        below: context(&mut file.lines(lines.end..usize::MAX)),
+        header: header_of(file, lines).map(|line| Header::new(&file.path, line)),
+    };
     let mut pin = Pin {
         file_digest: Some(source.digest().to_owned()),
         encoding: source.encoding_of(lines),
         symbol: symbol.map(|symbol| symbol.name.clone()),
         is_definition: symbol.is_some_and(|symbol| symbol.lines == *lines),
-        block: block.map(str::to_owned),
-        before: context(&mut masked.lines(0..lines.start).rev()).into_iter().rev().collect(),
-        after: context(&mut masked.lines(lines.end..usize::MAX)),
+        sketches,
         ..Pin::of_lines(file, lines)
     };
     (pin.twins, pin.twin_fit) = twins(&pin, file, lines);

@@ -1,5 +1,6 @@
 //! How well a run of lines fits a pin: by its content, its surroundings, its shape and its symbol.
 
+use std::cell::{LazyCell, OnceCell};
 use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::ops::Range;
@@ -9,6 +10,7 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 use super::exact::Pinned;
 use crate::code::language::{Class, Line, SourceFile, Token, indentation, squeezed_hash};
 use crate::domain::citation::CONTEXT_LINES;
+use crate::domain::sketch::sketch;
 
 /// How many likely first lines, and how many likely last ones, are tried in a file.
 const EDGES_TRIED: usize = 8;
@@ -91,10 +93,11 @@ impl Fit {
 /// A pin, ready to be compared.
 pub struct Scorer<'a> {
     pinned: &'a Pinned<'a>,
-    /// Nearest first.
+    /// Sketches, nearest first.
     before: Vec<Line>,
-    code: Vec<Line>,
     after: Vec<Line>,
+    code: Vec<Line>,
+    sketches_of_code: OnceCell<Vec<String>>,
     pieces: Vec<u32>,
     bag: Vec<u32>,
     shape: Shape,
@@ -106,15 +109,18 @@ impl<'a> Scorer<'a> {
         let pin = pinned.pin;
         let code = Line::all(pin.text.iter().map(String::as_str));
         let pieces = pieces_of(&code);
-        let after = Line::all(pin.after.iter().take(CONTEXT_LINES).map(String::as_str));
+        let (above, below) = (&pinned.surroundings.above, &pinned.surroundings.below);
+        let read = |sketch: &String| Line::of_sketch(sketch);
+        let after = Vec::from_iter(below.iter().take(CONTEXT_LINES).map(read));
         Self {
             pinned,
-            before: Line::all(pin.before.iter().rev().take(CONTEXT_LINES).map(String::as_str)),
+            before: above.iter().rev().take(CONTEXT_LINES).map(read).collect(),
             shape: Shape::of(&pinned.fragment, &pinned.lines, &code, after.first()),
             weight: Line::weigh(&pieces),
             bag: sorted(pieces.clone()),
             pieces,
             code,
+            sketches_of_code: OnceCell::new(),
             after,
         }
     }
@@ -132,7 +138,7 @@ impl<'a> Scorer<'a> {
         let lines = file.written_lines();
         let rough = |run: &Range<usize>| {
             let bag = sorted(pieces_of(&lines[run.clone()]));
-            let (before, after) = self.surroundings(lines, run);
+            let (before, after) = self.surroundings(file, run);
             let content = 2.0 * Line::shared_weight(&self.bag, &bag)
                 / (self.weight + Line::weigh(&bag)).max(f32::EPSILON);
             self.blend(content, (before + after) / 2.0)
@@ -149,34 +155,39 @@ impl<'a> Scorer<'a> {
 
     /// Whether what stood before and after the code now stands together, with nothing between.
     pub fn has_closed_up(&self, file: &SourceFile) -> bool {
-        let (lines, nearest) = (file.written_lines(), self.before.first().zip(self.after.first()));
-        let Some((above, below)) = nearest else { return false };
-        let mut seams = (1..lines.len())
-            .filter(|&at| lines[at - 1].key == above.key && lines[at].key == below.key);
+        let Some((above, below)) = self.before.first().zip(self.after.first()) else {
+            return false;
+        };
+        let is_at = |at: usize, old: &Line| file.sketch(at).is_some_and(|new| new.key == old.key);
+        let mut seams =
+            (1..file.written_lines().len()).filter(|&at| is_at(at - 1, above) && is_at(at, below));
         seams.any(|at| {
-            let (before, after) = self.surroundings(lines, &(at..at));
+            let (before, after) = self.surroundings(file, &(at..at));
             before.min(after) >= CLOSED_UP
         })
     }
 
     /// Lines that are the pinned code joined, to the letter, with the lines next to it.
     pub fn joined(&self, file: &SourceFile) -> Vec<Fit> {
-        let pin = self.pinned.pin;
+        if self.code.len() > MAX_JOINED || self.pieces.is_empty() {
+            return Vec::new();
+        }
+        let (around, code) = (&self.pinned.surroundings, self.sketches_of_code());
         let mut keys = HashMap::new();
-        for above in 0..=pin.before.len().min(MAX_JOINED) {
-            for below in usize::from(above == 0)..=pin.after.len().min(MAX_JOINED) {
+        for above in 0..=around.above.len().min(MAX_JOINED) {
+            for below in usize::from(above == 0)..=around.below.len().min(MAX_JOINED) {
                 let lines =
-                    [&pin.before[pin.before.len() - above..], &pin.text, &pin.after[..below]]
-                        .concat();
-                keys.insert(squeezed_hash(&lines.concat()), (above, below));
+                    [&around.above[around.above.len() - above..], code, &around.below[..below]];
+                keys.insert(squeezed_hash(&lines.concat().concat()), (above, below));
             }
         }
-        let written = file.written_lines();
         let fit = |(at, line): (usize, &Line)| {
-            let (above, below) = *keys.get(&line.key)?;
-            let before = agreement(self.before.get(above..)?, written[..at].iter().rev(), false)
+            // A sketch says too little to show that the code itself is there.
+            line.pieces.windows(self.pieces.len()).find(|run| **run == self.pieces)?;
+            let (above, below) = *keys.get(&file.sketch(at)?.key)?;
+            let before = agreement(self.before.get(above..)?, file.sketches_above(at), false)
                 .max(f32::from(above > 0));
-            let after = agreement(self.after.get(below..)?, written[at + 1..].iter(), false)
+            let after = agreement(self.after.get(below..)?, file.sketches_from(at + 1), false)
                 .max(f32::from(below > 0));
             let fit = Fit {
                 is_exact: false,
@@ -186,11 +197,13 @@ impl<'a> Scorer<'a> {
             };
             Some(Fit { score: 0.95 * self.blend(1.0, fit.context()), ..fit })
         };
-        if self.code.len() > MAX_JOINED {
-            Vec::new()
-        } else {
-            written.iter().enumerate().filter_map(fit).collect()
-        }
+        file.written_lines().iter().enumerate().filter_map(fit).collect()
+    }
+
+    fn sketches_of_code(&self) -> &[String] {
+        let pin = self.pinned.pin;
+        let written = pin.text.iter().filter(|line| !line.trim().is_empty());
+        self.sketches_of_code.get_or_init(|| written.map(|line| sketch(&pin.path, line)).collect())
     }
 
     /// Positions among the file's written lines.
@@ -206,14 +219,16 @@ impl<'a> Scorer<'a> {
                          inner: Option<&Line>,
                          step: isize|
          -> Vec<usize> {
-            let likeness = |old: Option<&Line>, at: Option<usize>| {
-                old.zip(at.and_then(|at| lines.get(at)))
-                    .map_or(0.0, |(old, new)| old.likeness(new) * evidence(old))
+            let likeness = |old: Option<&Line>, new: Option<&Line>| {
+                old.zip(new).map_or(0.0, |(old, new)| old.likeness(new) * evidence(old))
             };
             best(0..lines.len(), EDGES_TRIED * 16, |&at| {
                 edge.likeness(&lines[at])
-                    + likeness(neighbour, at.checked_add_signed(-step))
-                    + likeness(inner, at.checked_add_signed(step))
+                    + likeness(
+                        neighbour,
+                        at.checked_add_signed(-step).and_then(|at| file.sketch(at)),
+                    )
+                    + likeness(inner, at.checked_add_signed(step).and_then(|at| lines.get(at)))
             })
         };
         let starts = best(
@@ -221,7 +236,7 @@ impl<'a> Scorer<'a> {
             EDGES_TRIED,
             |&at| {
                 agreement(head, lines[at..].iter(), false)
-                    + 0.7 * self.surroundings(lines, &(at..at)).0
+                    + 0.7 * self.surroundings(file, &(at..at)).0
             },
         );
         let ends = best(
@@ -229,7 +244,7 @@ impl<'a> Scorer<'a> {
             EDGES_TRIED,
             |&at| {
                 agreement(&tail, lines[..=at].iter().rev(), false)
-                    + 0.7 * self.surroundings(lines, &(at + 1..at + 1)).1
+                    + 0.7 * self.surroundings(file, &(at + 1..at + 1)).1
             },
         );
         let longest = length * 3 + if length == 1 { 5 } else { 30 };
@@ -272,7 +287,7 @@ impl<'a> Scorer<'a> {
         let present = &written[run.clone()];
         let is_exact = exact.is_some();
         let lines = exact.unwrap_or_else(|| numbers(present));
-        let (before, after) = self.surroundings(written, &run);
+        let (before, after) = self.surroundings(file, &run);
         let symbol = with_symbol.then(|| file.symbol_around(&lines)).flatten();
         let (content, outline) = if is_exact {
             (1.0, 1.0)
@@ -303,15 +318,19 @@ impl<'a> Scorer<'a> {
             )
         };
         let neighbourly = |least: f32| {
+            let sketches = || file.sketches_from(run.start).take(run.len());
+            let code = LazyCell::new(|| {
+                Vec::from_iter(self.sketches_of_code().iter().map(|it| Line::of_sketch(it)))
+            });
             let explains = |new: &&Line| {
                 let nearest = |old: &mut dyn Iterator<Item = &Line>| {
                     old.map(|old| old.likeness(new)).fold(0.0, f32::max)
                 };
                 let neighbour = nearest(&mut self.before.iter().chain(&self.after));
-                neighbour >= least && neighbour > nearest(&mut self.code.iter())
+                neighbour >= least && neighbour > nearest(&mut code.iter())
             };
-            present.iter().filter(explains).map(|new| new.weight).sum::<f32>() * 2.0
-                > present.iter().map(|new| new.weight).sum()
+            sketches().filter(explains).map(|new| new.weight).sum::<f32>() * 2.0
+                > sketches().map(|new| new.weight).sum()
         };
         // Where the neighbours are all in place around it, a line that is merely like one is not one.
         let fills_the_gap = before.min(after);
@@ -344,10 +363,10 @@ impl<'a> Scorer<'a> {
         share * content + (1.0 - share) * setting
     }
 
-    fn surroundings(&self, lines: &[Line], run: &Range<usize>) -> (f32, f32) {
+    fn surroundings(&self, file: &SourceFile, run: &Range<usize>) -> (f32, f32) {
         (
-            agreement(&self.before, lines[..run.start].iter().rev(), true),
-            agreement(&self.after, lines[run.end..].iter(), true),
+            agreement(&self.before, file.sketches_above(run.start), true),
+            agreement(&self.after, file.sketches_from(run.end), true),
         )
     }
 

@@ -7,24 +7,32 @@ use proptest::test_runner::RngSeed;
 
 use super::Tracker;
 use crate::code::Checkout;
-use crate::domain::citation::{Verdict, place};
+use crate::domain::citation::{Pin, Verdict, place};
 use crate::domain::reference::Reference;
+use crate::domain::secrets::released;
 
 type Files<'a> = &'a [(&'a str, &'a str)];
 
+fn with_tracker<T>(files: Files, look: impl FnOnce(Tracker) -> T) -> T {
+    let folder = tempfile::tempdir().unwrap();
+    for (path, text) in files {
+        fs::create_dir_all(folder.path().join(path).parent().unwrap()).unwrap();
+        fs::write(folder.path().join(path), text).unwrap();
+    }
+    look(Tracker::new(&Checkout::discover(folder.path(), Some(folder.path())).unwrap()))
+}
+
+fn pin_in(files: Files, reference: &str) -> Pin {
+    with_tracker(files, |tracker| tracker.pin(&Reference::parse(reference).unwrap()).unwrap())
+}
+
+fn check_in(files: Files, pin: &Pin) -> Verdict {
+    with_tracker(files, |tracker| tracker.check(pin, None))
+}
+
 /// Pins `reference` in the old files, and checks it in the new ones.
 fn verdict(old: Files, reference: &str, new: Files) -> Verdict {
-    let checkout_of = |files: Files| {
-        let folder = tempfile::tempdir().unwrap();
-        for (path, text) in files {
-            fs::create_dir_all(folder.path().join(path).parent().unwrap()).unwrap();
-            fs::write(folder.path().join(path), text).unwrap();
-        }
-        (Checkout::discover(folder.path(), Some(folder.path())).unwrap(), folder)
-    };
-    let ((old, _old_folder), (new, _new_folder)) = (checkout_of(old), checkout_of(new));
-    Tracker::new(&new)
-        .check(&Tracker::new(&old).pin(&Reference::parse(reference).unwrap()).unwrap(), None)
+    check_in(new, &pin_in(old, reference))
 }
 
 fn outcome(old: Files, reference: &str, new: Files) -> String {
@@ -310,6 +318,64 @@ fn a_reason_quotes_a_small_edit_and_the_diff_is_numbered_as_the_file_is() {
 
 /// Statements over a vocabulary so small that near copies abound. The cited ones have a name of
 /// their own somewhere, since nothing can tell which of two identical lines was deleted.
+/// A pin of one line of `a.py`, as version 1 made it.
+fn released_pin(text: &str, line: usize) -> Pin {
+    let masked = released::mask_file("a.py", text);
+    let lines = Vec::from_iter(masked.lines().map(String::from));
+    Pin {
+        before: lines[..line - 1].to_vec(),
+        text: vec![lines[line - 1].clone()],
+        after: lines[line..].to_vec(),
+        block: Some(lines[0].clone()),
+        sketches: Default::default(),
+        ..pin_in(&[("a.py", text)], &format!("a.py:{line}"))
+    }
+}
+
+#[test]
+fn an_old_pin_holds_although_its_code_is_now_masked_in_another_way() {
+    // The old rules masked the label and not the token, and today's do the opposite.
+    let (label, token) = ("password='Kennwort'", format!("token='{}'", "9f3c".repeat(8)));
+    for (header, cited) in
+        [(label, "1"), ("1", label), (&token, &token), ("1", &format!("{label}, {token}"))]
+    {
+        let old = format!("if form({header}):\n    start()\n    send({cited})\n    stop()\n");
+        let pin = released_pin(&old, 3);
+        assert_eq!(pin.veiled().id(), pin.id());
+        assert!(!serde_json::to_string(&pin.veiled()).unwrap().contains("9f3c9f3c"));
+        for pin in [pin.veiled(), pin] {
+            let holds = |new: String| check_in(&[("a.py", &new)], &pin).state.is_valid();
+            assert!(holds(format!("import os\n{old}")), "{old}");
+            assert!(!holds(old.replace(&format!("send({cited})"), "send(password='Passwort')")));
+            assert!(!holds(old.replace("    send", "else:\n    send")), "{old}");
+        }
+    }
+}
+
+#[test]
+fn an_old_pin_is_veiled_as_a_new_one_is_made() {
+    let code = "if ready:\n    open_the_gate()\n    send(1)\n    close_the_gate()\n";
+    let files = [("a.py", code), ("lib/x/b.py", "pass\n")];
+    assert_eq!(released_pin(code, 3).veiled(), pin_in(&files, "a.py:3"));
+
+    let sample = vec!["close_the_gate()".into(), "open_the_gate()".into()];
+    let whole = Pin { sample, sample_digests: Vec::new(), ..pin_in(&files, "a.py") };
+    assert_eq!(whole.veiled(), pin_in(&files, "a.py"));
+    let moved = [("c.py", code), ("src/x/b.py", "pass\n")];
+    assert_eq!(check_in(&moved, &whole).path, "c.py");
+
+    let folder = Pin { copies: vec!["scratch".into()], ..pin_in(&files, "lib") }.veiled();
+    assert!(folder.sample.is_empty() && folder.copies.is_empty() && folder.had_copy_at("scratch"));
+    assert_eq!(check_in(&moved, &folder).path, "src");
+}
+
+#[test]
+fn a_line_that_was_joined_with_its_neighbours_is_found() {
+    let old = "start();\nsend(first,\n    second,\n    third);\nstop();\n";
+    let new = "start();\nsend(first, second, third);\nstop();\n";
+    assert_eq!(outcome(&[("a.js", old)], "a.js:3", &[("a.js", new)]), "changed a.js:2");
+}
+
 fn statement() -> impl Strategy<Value = String> {
     let name = || prop::sample::select(&["limit", "retries", "user_id", "x"][..]);
     let value = prop::sample::select(

@@ -1,18 +1,18 @@
 //! Citations of a whole file or folder, which hold as long as it exists, under any name.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::{Tracker, path_likeness};
 use crate::code::checkout::Entry;
 use crate::domain::citation::{Lead, Pin, Verdict};
-use crate::domain::secrets;
+use crate::domain::sketch::{line_digest, parsed, path_digest, sample_digests};
 use crate::domain::vocabulary::CitationState;
 
 /// How many of a file's lines, or of a folder's files, are kept to know it by.
 const SAMPLE_SIZE: usize = 8;
 
-/// Shorter lines are in many files, and longer ones are generated.
-const SAMPLED_LINE_BYTES: std::ops::RangeInclusive<usize> = 12..=160;
+/// In a file of more lines than this, one digest in common may be chance.
+const FEW_LINES: usize = 64;
 
 impl Tracker<'_> {
     pub(super) fn pin_whole(&self, path: &str, entry: &Entry) -> Pin {
@@ -22,20 +22,17 @@ impl Tracker<'_> {
             ..Pin::default()
         };
         if let Entry::Text(file) = entry {
-            let lines = file.masked().lines(0..usize::MAX).map(str::trim);
-            pin.sample = spread(
-                lines
-                    .filter(|line| {
-                        SAMPLED_LINE_BYTES.contains(&line.len()) && !secrets::is_masked(line)
-                    })
-                    .collect(),
-            );
+            let lines = file.lines(0..usize::MAX).map(str::trim);
+            let sample = spread(lines.filter(|line| line_digest(line).is_some()).collect());
+            pin.sample_digests = sample_digests(path, &sample);
             pin.file_digest = Some(file.digest().to_owned());
         } else if pin.is_folder {
             let prefix = format!("{path}/");
-            pin.sample = spread(
-                self.tree.listing().iter().filter_map(|file| file.strip_prefix(&prefix)).collect(),
-            );
+            let inside =
+                self.tree.listing().iter().filter_map(|file| {
+                    file.strip_prefix(&prefix).filter(|_| self.tree.tracks(file))
+                });
+            pin.sample = spread(inside.collect());
         }
         pin
     }
@@ -67,7 +64,7 @@ impl Tracker<'_> {
             let was_there = |commit: &String| {
                 !matches!(self.tree.look_at(commit, path), Entry::Absent | Entry::Barred(_))
             };
-            !pin.copies.contains(path) && !pin.commit.as_ref().is_some_and(was_there)
+            !pin.had_copy_at(path) && !pin.commit.as_ref().is_some_and(was_there)
         };
         let by_history = || {
             let mut names = self.tree.names_since(pin.commit.as_deref()?, &pin.path).into_iter();
@@ -85,28 +82,39 @@ impl Tracker<'_> {
 
     /// The other files, or folders, that have most of the pin's sample, each with its share of it.
     pub(super) fn holders_of_sample(&self, pin: &Pin) -> Vec<(String, f32)> {
-        let mut counts: BTreeMap<String, usize> = BTreeMap::new();
-        for item in &pin.sample {
-            let holders: BTreeSet<String> = if pin.is_folder {
-                let ending = format!("/{item}");
-                self.tree
-                    .listing()
-                    .iter()
-                    .filter_map(|file| file.strip_suffix(&ending))
-                    .map(str::to_owned)
-                    .collect()
-            } else {
-                self.corpus
-                    .like(&self.tree, &pin.path)
-                    .holding_line(item)
-                    .map(str::to_owned)
-                    .collect()
-            };
-            holders.into_iter().for_each(|holder| *counts.entry(holder).or_default() += 1);
-        }
+        let sample = parsed(&pin.sampled());
+        let counts = match pin.is_folder {
+            _ if sample.is_empty() => BTreeMap::new(),
+            true => self.folders_holding(&sample),
+            false => self.files_holding(&sample, &pin.path),
+        };
         let shares =
-            counts.into_iter().map(|(path, count)| (path, count as f32 / pin.sample.len() as f32));
+            counts.into_iter().map(|(path, count)| (path, count as f32 / sample.len() as f32));
         shares.filter(|(path, share)| *path != pin.path && *share > 0.5).collect()
+    }
+
+    /// How many of these paths each folder has in it.
+    fn folders_holding(&self, digests: &[u64]) -> BTreeMap<String, usize> {
+        let mut counts = BTreeMap::new();
+        for file in self.tree.listing() {
+            for (end, _) in file.match_indices('/') {
+                if digests.contains(&path_digest(&file[end + 1..])) {
+                    *counts.entry(file[..end].to_owned()).or_default() += 1;
+                }
+            }
+        }
+        counts
+    }
+
+    /// How many of these lines each file of the same language has.
+    fn files_holding(&self, digests: &[u64], like: &str) -> BTreeMap<String, usize> {
+        let count = |(path, lines): (&str, &[u64])| {
+            let held = || digests.iter().filter(|digest| lines.binary_search(digest).is_ok());
+            let first = held().next()?;
+            (lines.len() <= FEW_LINES || held().any(|other| other != first))
+                .then(|| (path.to_owned(), held().count()))
+        };
+        self.corpus.like(&self.tree, like).line_digests().filter_map(count).collect()
     }
 }
 
