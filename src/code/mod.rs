@@ -19,4 +19,4 @@ pub use git::{Git, Lineage};
 pub use language::{
     Class, Feature, Line, Piece, Purpose, Shade, SourceFile, Syntax, highlight, indentation,
 };
-pub use track::{Past, Tracker, fragment};
+pub use track::{Past, Tracker, fragment, views};

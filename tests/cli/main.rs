@@ -39,6 +39,7 @@ mod promote;
 mod prose;
 mod sandbox;
 mod schedule;
+mod secrets;
 mod setup;
 mod sql;
 mod surface;

@@ -244,13 +244,13 @@ impl Passage<'_> {
     }
 }
 
-/// A memory as it is, with `content`. Each citation has only its last pin.
+/// A memory as it is, with `content`. Each citation has only its last pin, in today's form.
 pub fn whole_state(record: &Record, content: &Content) -> Snapshot {
     let last_pins = record.citations.iter().filter_map(|cited| cited.pins.last());
     Snapshot {
         fields: Content { created_at: Some(record.created_at), ..content.clone() }.fields(),
         tags: record.tags.clone(),
-        pins: last_pins.cloned().collect(),
+        pins: last_pins.map(Pin::veiled).collect(),
         links: record.links.iter().cloned().collect(),
     }
 }

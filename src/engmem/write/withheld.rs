@@ -1,6 +1,7 @@
 //! Sharing the code that the gate withheld, once git has come to track its file.
 
 use super::transaction::Transaction;
+use crate::domain::citation::Pin;
 use crate::domain::error::Result;
 use crate::domain::event::Change;
 use crate::domain::history::History;
@@ -49,7 +50,8 @@ impl Transaction<'_> {
         let mut changes = Vec::from_iter(withheld.filter_map(|event| event.change()));
         changes.retain(|change| match change {
             Change::Cited { pin, .. } => {
-                let is_due = pins.contains(&&**pin) && team.pins().all(|it| it.id() != pin.id());
+                let is_same = |other: &Pin| other.id() == pin.id();
+                let is_due = own.pins().any(is_same) && !team.pins().any(is_same);
                 let holds = is_due && tracker.check(pin, None).state.is_valid();
                 let is_admitted = holds && gate.admits_pin(pin);
                 waiting.extend((holds && !is_admitted).then(|| pin.path.clone()));
