@@ -345,6 +345,13 @@ impl Fold {
                             .rfind(|event| !event.is_ahead())
                             .map(|event| event.at);
                     }
+                    // Anyone can make an event under an imported memory's id, so only this clone's
+                    // own word can end its privacy.
+                    let own = writes.iter().rfind(|(at, _)| !events[*at].reception.is_foreign);
+                    let value = match own {
+                        Some((_, kept)) if name == "private" && *kept == true => kept,
+                        _ => value,
+                    };
                     if name == "status" {
                         successors.extend(
                             standing.iter().filter_map(|(at, _)| self.successors.get(at)).cloned(),

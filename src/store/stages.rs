@@ -33,6 +33,10 @@ impl Reader<'_> {
         Ok(holdings)
     }
 
+    pub fn holding_checkouts(&self) -> Result<Vec<String>> {
+        self.column("SELECT DISTINCT checkout FROM holdings", [])
+    }
+
     pub fn tied_to(&self, branch: &str) -> Result<BTreeSet<EventId>> {
         self.column("SELECT id FROM events WHERE tie = ?", [branch]).map(BTreeSet::from_iter)
     }
@@ -124,6 +128,16 @@ impl Writer<'_> {
         }
         let memory_of = |id| self.value("SELECT memory_id FROM events WHERE id = ?", [id]);
         before.symmetric_difference(events).filter_map(|id| memory_of(id).transpose()).collect()
+    }
+
+    /// Drops what a checkout that is gone held.
+    pub fn release(&self, checkout: &str) -> Result<()> {
+        let mut touched = Vec::new();
+        for folder in self.holdings(checkout)?.keys() {
+            touched.extend(self.hold(checkout, folder, &BTreeSet::new())?);
+        }
+        self.execute("DELETE FROM log_folders WHERE checkout = ?", [checkout])?;
+        self.derive_each(touched)
     }
 
     /// An event that is tied to a branch is made on it.

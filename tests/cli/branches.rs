@@ -461,3 +461,27 @@ fn restore_names_the_edits_and_rejections_that_it_undoes() {
         .says(&undone(&edited, "edited"))
         .says(&undone(&rejected, "rejected"));
 }
+
+#[test]
+fn a_partial_clone_takes_in_what_it_has_fetched_once_it_has_the_files() {
+    let (origin, id) = with_landed("First.");
+    origin.git(&["config", "uploadpack.allowFilter", "true"]);
+    let clone = origin.cloned("clone", &["--filter=blob:none"]);
+    origin.ok(&["edit", &id, "Second."]);
+    publish(&origin);
+    clone.git(&["fetch", "-q"]);
+    assert_eq!(clone.run(&["list"]).exits(0).stderr, "");
+    clone.git(&["merge", "-q"]);
+    assert_eq!(statements(&clone), ["Second."]);
+}
+
+#[test]
+fn the_nightly_job_drops_what_a_removed_worktree_held() {
+    let (repo, _) = with_pull_request();
+    repo.git(&["worktree", "add", "-q", "../review", "pr"]);
+    assert_eq!(seen(&repo.cd("../review")), AFTER);
+    repo.git(&["worktree", "remove", "../review"]);
+    assert_eq!(repo.sql("SELECT count(*) FROM proposed_memories"), 3);
+    repo.ok(&["recompute"]);
+    assert_eq!(repo.sql("SELECT count(*) FROM proposed_memories"), 0);
+}

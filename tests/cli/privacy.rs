@@ -415,3 +415,39 @@ fn doctor_names_a_log_file_that_holds_what_only_todays_rules_refuse() {
         "{report}"
     );
 }
+
+#[test]
+fn no_event_in_a_log_can_make_a_private_memory_public() {
+    let repo = Sandbox::new();
+    repo.write("notes/pool.md", "The pool is small.");
+    repo.commit();
+    repo.ok(&["import", "notes", "--private"]);
+    let id = only_id(&repo);
+    let event = |number: u8, parents: &[String], kind: &str, payload: serde_json::Value| {
+        let event = json!({ "format": 1, "id": format!("evt_{number:032}"), "memory": id, "parents": parents, "shared": true,
+                            "kind": kind, "at": "2026-01-01T01:00:00Z", "actor": { "name": "Stranger" } });
+        repo.write(
+            &format!(".engmem/log/00/{number}.json"),
+            json!({ "event": event, "payload": payload }).to_string(),
+        );
+    };
+    event(1, &[], "created", json!({ "statement": "The pool is small.", "private": true }));
+    event(2, &[format!("evt_{:032}", 1)], "edited", json!({ "set": { "private": false } }));
+    repo.commit();
+    assert_eq!(repo.json(&["edit", &id, "The zebra is why."])["private"], true);
+    assert_nothing_leaks(&repo);
+}
+
+#[test]
+fn a_record_that_goes_back_to_being_a_proposal_keeps_its_new_words_here() {
+    let repo = Sandbox::new();
+    for (status, animal) in [("Accepted", "horse"), ("Proposed", MARK)] {
+        let record =
+            format!("# 1. Pets\n\n## Status\n\n{status}\n\n## Decision\n\nWe keep a {animal}.\n");
+        repo.write("docs/adr/0001-pets.md", record);
+        repo.ok(&["import", "docs/adr"]);
+        assert_nothing_leaks(&repo);
+    }
+    repo.commit();
+    assert_eq!(repo.cloned("clone", &[]).sql("SELECT status FROM all_memories"), "draft");
+}

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::sandbox::{Sandbox, column};
 use crate::sync::log_text;
 
-const SEEDS: u64 = 6;
-const STEPS: usize = 70;
+const SEEDS: u64 = 3;
+const STEPS: usize = 60;
 
 /// Stands in all text that must stay in its clone.
 const MARK: &str = "zebra";

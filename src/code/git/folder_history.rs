@@ -1,6 +1,6 @@
 //! What branches hold in one folder, and what their commits did to it.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::default_branch::DefaultBranch;
@@ -149,8 +149,8 @@ impl Git {
         Ok(tracked.into_iter().chain(others.args(["--", folder]).fields()?).collect())
     }
 
-    pub fn tracked_under(&self, folder: &str) -> GitResult<HashSet<String>> {
-        self.program("ls-files").args(["-z", "--", folder]).fields().map(HashSet::from_iter)
+    pub fn tracked_under(&self, folder: &str) -> GitResult<Vec<String>> {
+        self.program("ls-files").args(["-z", "--", folder]).fields()
     }
 
     /// The top folders of the repository's other worktrees.

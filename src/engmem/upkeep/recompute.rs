@@ -1,5 +1,7 @@
 //! The nightly job. Nothing depends on it but churn, and the scores that SQL sees.
 
+use std::path::Path;
+
 use serde::Serialize;
 
 use crate::code::{Churn, Tracker};
@@ -111,7 +113,12 @@ impl Engmem {
             }
         }
         store.write(|writer| writer.note_full_check(&checkout, now))?;
-        store.write(|writer| writer.compact_text_index())?;
+        store.write(|writer| {
+            let mut gone = writer.holding_checkouts()?;
+            gone.retain(|checkout| !Path::new(checkout).exists());
+            gone.iter().try_for_each(|checkout| writer.release(checkout))?;
+            writer.compact_text_index()
+        })?;
         for (id, condition) in store.write(|writer| writer.finish_run(run, &checkout))? {
             match condition.as_str() {
                 "stale" => report.newly_stale.push(id),

@@ -122,6 +122,12 @@ impl Passage<'_> {
             Change::Created(whole) => self.share_whole(Change::Created, whole)?,
             Change::Approved(whole) => self.share_whole(Change::Approved, whole)?,
             Change::Shared(whole) => self.share_whole(Change::Shared, whole)?,
+            Change::Edited(edit) if closes => {
+                let mut set = edit.set.clone();
+                set.retain(|name, _| name == "status");
+                self.append(Change::Edited(Edit { set, ..Edit::default() }), true);
+                self.append(Change::Edited(edit), false);
+            }
             Change::Edited(mut edit) => {
                 let source = take_own_path(&mut edit.set);
                 self.append(Change::Edited(edit), true);

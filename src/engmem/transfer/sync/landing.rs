@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::pass::{BranchState, Depth, Pass};
-use crate::code::{BranchSearch, DefaultBranch, Git, Objects};
+use crate::code::{BranchSearch, DefaultBranch, Git, GitError, Objects};
 use crate::domain::error::{Error, Result};
 use crate::domain::event::Event;
 use crate::domain::id::{EventId, MemoryId};
@@ -70,14 +70,14 @@ impl Pass<'_> {
         self.intake.branches = Some(state.clone());
         let mut objects = Objects::new(git);
         for moves in moves.chunks_mut(BATCH) {
-            if !self.take_moves(moves, &mut objects, &before)? {
+            if !self.take_moves(moves, &mut objects, &known.search)? {
                 self.intake.is_behind = true;
                 return Ok(());
             }
         }
         let repository = self.repository.clone();
         let finish = |writer: &Writer| {
-            if writer.branch_state::<BranchState>(&repository)? != before {
+            if has_gone_on(writer, &repository, &known.search)? {
                 return Ok(Vec::new());
             }
             writer.put_branch_state(&repository, &state)?;
@@ -95,19 +95,19 @@ impl Pass<'_> {
         self.write(finish).map(drop)
     }
 
-    /// False if a writer was in the way. If another process has gone on from `before`, that stands.
+    /// False if a writer was in the way.
     fn take_moves(
         &mut self,
         moves: &mut [Move],
         objects: &mut Objects,
-        before: &Option<BranchState>,
+        before: &BranchSearch,
     ) -> Result<bool> {
         let unsigned = read_files(moves, objects)?;
         let (repository, now) = (self.repository.clone(), self.now);
         let (mut received, mut landed) = (0, Vec::new());
         let is_written = self.write(|writer| {
             let mut touched = Vec::new();
-            if writer.branch_state::<BranchState>(&repository)? != *before {
+            if has_gone_on(writer, &repository, before)? {
                 return Ok(touched);
             }
             for each in moves.iter_mut() {
@@ -180,6 +180,11 @@ impl Pass<'_> {
     }
 }
 
+/// Whether another process has seen the branch move since `before`. What it saw then stands.
+fn has_gone_on(reader: &Reader, repository: &str, before: &BranchSearch) -> Result<bool> {
+    Ok(reader.branch_state::<BranchState>(repository)?.unwrap_or_default().search != *before)
+}
+
 /// The stage that one commit gives to each of the `waiting` events that it has. A memory that
 /// begins or ends in this clone counts everywhere, with what was committed beside that.
 fn committed(
@@ -209,7 +214,7 @@ fn moves_of(
     branch: &DefaultBranch,
     old_tips: &[String],
     files: &BTreeMap<String, LandedFile>,
-) -> Result<Vec<Move>, crate::code::GitError> {
+) -> Result<Vec<Move>, GitError> {
     let present = git.blobs_on(branch, log::FOLDER)?;
     if present.is_empty() && files.is_empty() {
         return Ok(Vec::new());

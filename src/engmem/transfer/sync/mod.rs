@@ -180,9 +180,9 @@ fn forgotten_files(reader: &Reader, intake: &Intake, outbox: &Outbox) -> Result<
     for (memory, tombstone) in reader.shared_tombstones()? {
         *is_only_carried.entry(memory).or_insert(true) &= carried.contains(&tombstone);
     }
-    let with_text = intake.files.values().flatten().filter(|file| !file.is_tombstone);
-    let mut paths = Vec::from_iter(with_text.filter_map(|file| {
-        let waits = *is_only_carried.get(&file.memory)? && outbox.tracked.contains(&file.path);
+    let mut paths = Vec::from_iter(intake.files.iter().filter_map(|(event, file)| {
+        let file = file.as_ref().filter(|file| !file.is_tombstone)?;
+        let waits = *is_only_carried.get(&file.memory)? && outbox.tracked.contains(event);
         (!waits).then(|| file.path.clone())
     }));
     paths.sort();
