@@ -55,7 +55,7 @@ pub use scores::{Run, Score};
 pub use selection::Selection;
 pub use stages::BY_TIE;
 pub use stats::{Counts, TagCount};
-pub use text::matches_among;
+pub use text::{WORTH_COMPACTING, matches_among};
 pub use vectors::PassageMatch;
 pub use verdicts::{Check, EarlierCheck};
 

@@ -7,6 +7,9 @@ use crate::domain::error::Result;
 use crate::domain::record::Record;
 use crate::domain::words;
 
+/// So many new memories leave the index in enough pieces to slow searches down.
+pub const WORTH_COMPACTING: usize = 1000;
+
 /// Any of the phrases, as an FTS5 query. Each is quoted, so that nothing in it can be syntax.
 fn expression(phrases: &[String]) -> String {
     let quoted =

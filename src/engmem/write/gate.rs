@@ -17,6 +17,7 @@ use crate::domain::history::History;
 use crate::domain::id::MemoryId;
 use crate::domain::outlook::{GroundLine, Grounds};
 use crate::domain::record::Record;
+use crate::domain::secrets;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Status;
 use crate::store::Reader;
@@ -78,7 +79,10 @@ impl Gate<'_> {
     pub fn admits_pin(&self, pin: &Pin) -> bool {
         // What a note says of code that was never seen is part of the note.
         let is_hearsay = pin.file_digest.is_none() && !pin.is_folder;
-        is_hearsay || self.admits(&pin.path, pin.commit.as_deref(), pin.chosen)
+        // A pin's id depends on its snippet, so one that version 1 left unmasked cannot be mended.
+        let is_clean =
+            pin.snippet.as_deref().is_none_or(|snippet| secrets::first(snippet).is_none());
+        is_clean && (is_hearsay || self.admits(&pin.path, pin.commit.as_deref(), pin.chosen))
     }
 
     pub fn admits_ground(&self, ground: &GroundLine, pins: &[&Pin]) -> bool {

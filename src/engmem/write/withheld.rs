@@ -54,7 +54,10 @@ impl Transaction<'_> {
                 let is_due = own.pins().any(is_same) && !team.pins().any(is_same);
                 let holds = is_due && tracker.check(pin, None).state.is_valid();
                 let is_admitted = holds && gate.admits_pin(pin);
-                waiting.extend((holds && !is_admitted).then(|| pin.path.clone()));
+                waiting.extend(
+                    (holds && !tracker.tree.tracks(&pin.path) && !is_admitted)
+                        .then(|| pin.path.clone()),
+                );
                 is_admitted
             }
             Change::Grounded { lines, .. } => {

@@ -28,6 +28,7 @@ use crate::embed::Workload;
 use crate::engmem::Engmem;
 use crate::engmem::embeddings::{BATCH, Embedded, fill_backlog, without_vectors};
 use crate::outlook::Assessor;
+use crate::store::WORTH_COMPACTING;
 pub use identity::settle as settle_identities;
 use pins::Pinner;
 use plan::{Planner, Tie};
@@ -38,9 +39,6 @@ pub use survey::Importable;
 
 /// Without the model a row costs little, and the commit is what takes time.
 const PLAIN_BATCH: usize = 2000;
-
-/// So many new memories leave the text index in enough pieces to slow searches down.
-const WORTH_COMPACTING: usize = 1000;
 
 /// Something to import.
 #[non_exhaustive]

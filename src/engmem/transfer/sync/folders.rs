@@ -6,9 +6,9 @@
 use std::collections::BTreeSet;
 use std::fs::{self, Metadata};
 use std::path::Path;
-use std::time::{Duration, UNIX_EPOCH};
 
 use super::pass::{Depth, LogFile, Pass};
+use super::stamp::Stamp;
 use crate::code::NoteFile;
 use crate::domain::error::{Error, Result};
 use crate::domain::event::Event;
@@ -17,9 +17,6 @@ use crate::domain::stage::{Reception, Stage};
 use crate::formats::log::{self, altered};
 use crate::parallel;
 use crate::store::{BY_TIE, Reader, Writer};
-
-/// A folder that changed this recently could change again without its time doing so.
-const SETTLING: Duration = Duration::from_secs(2);
 
 /// So many events are committed together, so that a large log does not keep the lock for long.
 const BATCH: usize = 2000;
@@ -32,8 +29,7 @@ struct News {
     stages: Vec<(EventId, Stage)>,
     /// The proposals that it holds, if those are not what they were.
     held: Option<BTreeSet<EventId>>,
-    /// Only the time from the last one, if the folder must be read again.
-    stamp: String,
+    stamp: Option<Stamp>,
 }
 
 impl News {
@@ -51,22 +47,17 @@ impl Pass<'_> {
             self.store.read(|reader| Ok((reader.log_stamps(&name)?, reader.holdings(&name)?)))?;
         let mut pending = Vec::<News>::new();
         for (folder, metadata) in top.map(folders_in).transpose()?.unwrap_or_default() {
-            let (stamp, held) = (stamp(&metadata), holdings.remove(&folder).unwrap_or_default());
-            let last = stamps.get(&folder).map_or("", String::as_str);
-            let is_known = last == stamp;
-            if is_known && self.depth == Depth::Quick {
+            let held = holdings.remove(&folder).unwrap_or_default();
+            let last = stamps.get(&folder).map(|text| Stamp::parse(text)).unwrap_or_default();
+            if last == Stamp::of(&metadata) && self.depth == Depth::Quick {
                 continue;
             }
             let damaged_before = self.intake.damaged.len();
-            let read_up_to = last.split(' ').next().unwrap_or_default();
-            let mut news = self.read_folder(folder, &metadata, read_up_to.parse().unwrap_or(0))?;
+            let mut news = self.read_folder(folder, &metadata, last, &held)?;
             news.held.take_if(|now| *now == held);
-            let is_settled =
-                metadata.modified().is_ok_and(|at| at.elapsed().is_ok_and(|age| age >= SETTLING));
-            // A damaged file is mended in place, which its folder's times do not show.
-            let is_done = is_settled && self.intake.damaged.len() == damaged_before;
-            news.stamp = if is_done { stamp } else { read_up_to.to_owned() };
-            pending.extend((news.matters() || news.stamp != last).then_some(news));
+            let stamp = last.after_reading(&metadata, self.intake.damaged.len() == damaged_before);
+            news.stamp = (stamp != last).then_some(stamp);
+            pending.extend((news.matters() || news.stamp.is_some()).then_some(news));
             let is_full = pending.iter().map(|news| news.events.len()).sum::<usize>() >= BATCH;
             if is_full && !self.take(std::mem::take(&mut pending))? {
                 return Ok(false);
@@ -106,7 +97,9 @@ impl Pass<'_> {
                 if let Some(held) = held {
                     touched.extend(writer.hold(&checkout, folder, held)?);
                 }
-                writer.put_log_stamp(&checkout, folder, stamp)?;
+                stamp
+                    .iter()
+                    .try_for_each(|it| writer.put_log_stamp(&checkout, folder, &it.text()))?;
             }
             Ok(touched)
         };
@@ -126,7 +119,8 @@ impl Pass<'_> {
         &mut self,
         folder: String,
         metadata: &Metadata,
-        read_up_to: u128,
+        last: Stamp,
+        held: &BTreeSet<EventId>,
     ) -> Result<News> {
         let files = files_in(self.checkout.root(), &folder, metadata).unwrap_or_else(|error| {
             self.intake.set_aside(&folder, &error);
@@ -134,15 +128,23 @@ impl Pass<'_> {
         });
         let has_no_default = self.checkout.git().is_err()
             || self.intake.branches.as_ref().is_some_and(|state| state.search.found.is_none());
-        let mut reading =
-            Reading { has_no_default, read_up_to, news: News { folder, ..News::default() } };
-        reading.news.held = Some(BTreeSet::new());
+        let news = News { folder, held: Some(BTreeSet::new()), ..News::default() };
+        let mut reading = Reading { has_no_default, news };
         let Self { store, intake, depth, .. } = self;
         store.read(|reader| {
             let mut unknown = Vec::new();
-            for file in files {
-                if *depth != Depth::Quick || !reading.recognises(&file, reader)? {
-                    unknown.push(file);
+            for (file, own) in files {
+                let is_as_it_was = own.is_some_and(|own| last.covers(metadata, &own));
+                match log::event_at(&file.source).filter(|_| *depth == Depth::Quick) {
+                    Some(id) if is_as_it_was => {
+                        reading
+                            .news
+                            .held
+                            .iter_mut()
+                            .for_each(|now| now.extend(held.get(&id).cloned()));
+                    }
+                    Some(id) if reading.recognises(&id, &file, reader)? => {}
+                    _ => unknown.push(file),
                 }
             }
             let parsed = parallel::map(&unknown, |file| {
@@ -180,27 +182,17 @@ impl Pass<'_> {
 struct Reading {
     /// Without a default branch, what the checkout holds has landed.
     has_no_default: bool,
-    /// The folder's time when it was last found in order.
-    read_up_to: u128,
     news: News,
 }
 
 impl Reading {
-    /// Takes note of a file that need not be parsed, if it is one.
-    fn recognises(&mut self, file: &NoteFile, reader: &Reader) -> Result<bool> {
-        let Some(id) = log::event_at(&file.source) else { return Ok(false) };
-        let Some(stage) = reader.stage_of(&id)? else { return Ok(false) };
-        // Two branches can propose different things under one name.
-        let written_at = file.file.as_ref().ok().and_then(|path| nanos(&path.metadata().ok()?));
-        let is_same = stage != Stage::Proposed
-            && written_at.is_some_and(|at| at <= self.read_up_to)
-            || reader.event(&id)?.is_some_and(|known| {
-                file.read(log::MAX_FILE_BYTES).is_ok_and(|it| it == log::write(&known).as_bytes())
-            });
-        if is_same {
-            self.note_known(id, stage);
-        }
-        Ok(is_same)
+    /// Takes note of a file that has the very bytes of a known event, and so need not be parsed.
+    fn recognises(&mut self, id: &EventId, file: &NoteFile, reader: &Reader) -> Result<bool> {
+        let is_same = |known: &Event| {
+            file.read(log::MAX_FILE_BYTES).is_ok_and(|bytes| bytes == log::write(known).as_bytes())
+        };
+        let known = reader.event(id)?.filter(is_same);
+        Ok(known.map(|known| self.note_known(known.id, known.reception.stage)).is_some())
     }
 
     fn take(&mut self, event: Event, reader: &Reader) -> Result<()> {
@@ -247,7 +239,11 @@ fn folders_in(top: &Path) -> Result<Vec<(String, Metadata)>> {
     Ok(folders)
 }
 
-fn files_in(root: &Path, folder: &str, metadata: &Metadata) -> Result<Vec<NoteFile>> {
+fn files_in(
+    root: &Path,
+    folder: &str,
+    metadata: &Metadata,
+) -> Result<Vec<(NoteFile, Option<Metadata>)>> {
     let not_plain = || Error::invalid("it is not a plain file or folder").with_hint("delete it");
     if !metadata.is_dir() {
         return Err(not_plain());
@@ -256,28 +252,11 @@ fn files_in(root: &Path, folder: &str, metadata: &Metadata) -> Result<Vec<NoteFi
         .map_err(|cause| Error::invalid(format!("it cannot be read: {cause}")))?;
     let file = |entry: fs::DirEntry| {
         let source = format!("{folder}/{}", entry.file_name().to_str()?);
-        let is_plain = entry.file_type().is_ok_and(|kind| kind.is_file());
-        let file = is_plain.then(|| entry.path()).ok_or_else(not_plain);
-        log::is_file(&source).then_some(NoteFile { source, file, is_ignored: false })
+        let metadata = entry.metadata().ok().filter(Metadata::is_file);
+        let file = metadata.as_ref().map(|_| entry.path()).ok_or_else(not_plain);
+        log::is_file(&source).then_some((NoteFile { source, file, is_ignored: false }, metadata))
     };
-    let mut files: Vec<NoteFile> = entries.flatten().filter_map(file).collect();
-    files.sort_by(|a, b| a.source.cmp(&b.source));
+    let mut files: Vec<_> = entries.flatten().filter_map(file).collect();
+    files.sort_by(|a, b| a.0.source.cmp(&b.0.source));
     Ok(files)
-}
-
-fn stamp(folder: &Metadata) -> String {
-    // Unlike the time of the last change to its content, this one cannot be set back by a copy.
-    #[cfg(unix)]
-    let changed = {
-        use std::os::unix::fs::MetadataExt;
-        (folder.ino(), folder.ctime(), folder.ctime_nsec())
-    };
-    #[cfg(not(unix))]
-    let changed = folder.created().ok();
-    format!("{} {changed:?}", nanos(folder).unwrap_or(0))
-}
-
-/// When its content last changed.
-fn nanos(metadata: &Metadata) -> Option<u128> {
-    Some(metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos())
 }

@@ -7,7 +7,7 @@ use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
 use crate::engmem::Engmem;
 use crate::formats::log;
-use crate::store::{Reader, Writer};
+use crate::store::{Reader, WORTH_COMPACTING, Writer};
 
 const MAX_NAMED: usize = 5;
 
@@ -113,7 +113,8 @@ impl Pass<'_> {
             }
         }
         let compact = |writer: &Writer| writer.compact_text_index();
-        if !self.intake.erased.is_empty() && self.store.write_if_free(compact).is_ok() {
+        let is_due = !self.intake.erased.is_empty() || self.intake.received >= WORTH_COMPACTING;
+        if is_due && self.store.write_if_free(compact).is_ok() {
             self.store.truncate_wal(self.depth == Depth::Thorough)?;
         }
         Ok(is_in_step)

@@ -7,6 +7,7 @@ mod landing;
 mod outbox;
 mod pass;
 mod report;
+mod stamp;
 #[cfg(test)]
 mod tests;
 
