@@ -306,6 +306,10 @@ fn a_store_and_a_log_of_format_version_2_keep_their_grounds() {
         assert!(covers(&grounds, &json_fixture("v2/views.json")["memory_grounds"]));
         assert_eq!(outlook(&repo, "margin"), "outdated: REFRESH_MARGIN is now 30, not 300");
         assert_eq!(outlook(&repo, "tax"), "unaffected");
+        // This pin has sketches of its surroundings.
+        repo.write("src/billing.rs", format!("use std::fmt;\n{}", repo.read("src/billing.rs")));
+        let cited = &repo.json(&["list-citations", "mem_a6de3ae4"])["citations"][0];
+        assert_eq!((&cited["state"], &cited["line"]), (&json!("moved"), &json!(6)));
         repo.assert_sound();
     }
 }
