@@ -174,6 +174,7 @@ fn every_link_between_pages_leads_somewhere() {
                 found.get(1).map_or(page.clone(), |path| page.with_file_name(path.as_str()));
             let text = String::from_utf8_lossy(&fs::read(&target).expect(&found[0]))
                 .to_lowercase()
+                .replace('`', "")
                 .replace(' ', "-");
             assert!(
                 found
