@@ -23,6 +23,7 @@
 
 #![warn(missing_docs)]
 
+mod cache;
 mod code;
 mod domain;
 mod embed;

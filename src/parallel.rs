@@ -3,10 +3,12 @@
 //! These are plain threads, not a work-stealing pool: the work fills shared caches, and a pool
 //! thread that stole a task while filling one could end up waiting for itself.
 
+use std::collections::HashMap;
+use std::hash::Hash;
 use std::num::NonZero;
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread;
 
 /// With fewer items than this, starting threads costs more than it saves.
@@ -62,4 +64,22 @@ pub fn join<A, B: Send>(here: impl FnOnce() -> A, aside: impl FnOnce() -> B + Se
         );
         (own, result.unwrap_or_else(|| unreachable!("exactly one thread has run it")))
     })
+}
+
+/// Values that are each made once, by the first thread to ask. Only those that want the same one wait.
+pub struct OnceMap<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
+
+impl<K, V> Default for OnceMap<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Clone + Eq + Hash, V: Clone> OnceMap<K, V> {
+    pub fn get_or_init(&self, key: &K, make: impl FnOnce() -> V) -> V {
+        let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = slots.entry(key.clone()).or_default().clone();
+        drop(slots);
+        slot.get_or_init(make).clone()
+    }
 }

@@ -36,7 +36,8 @@ pub fn run() -> bool {
 
     let measure = |name: &str, bar: f64| {
         let pair = |_| {
-            // A fresh copy has no stored verdicts.
+            // A fresh copy has no stored verdicts, and no cache.
+            let _ = fs::remove_file(repo.path().join(".git/run.db.cache"));
             fs::copy(repo.path().join(".git/unchecked.db"), repo.path().join(".git/run.db"))
                 .unwrap();
             let (health, printed) = timed(&mut repo.engmem(&["health", "--db", ".git/run.db"]));

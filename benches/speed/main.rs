@@ -12,7 +12,9 @@ mod harness;
 mod health;
 mod hook;
 mod inbox;
+mod lived_in;
 mod recompute;
+mod records;
 mod scale;
 
 use std::process::ExitCode;
@@ -31,7 +33,9 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("health", health::run),
     ("hook", hook::run),
     ("inbox", inbox::run),
+    ("lived-in", lived_in::run),
     ("recompute", recompute::run),
+    ("records", records::run),
     ("scale", scale::run),
 ];
 

@@ -2,7 +2,10 @@
 
 mod checkout;
 mod git;
+mod index;
 mod language;
+mod question;
+mod trace;
 mod track;
 
 pub use checkout::baseline::Baseline;
@@ -16,7 +19,9 @@ pub use git::error::GitError;
 pub use git::note_history::NoteHistories;
 pub use git::objects::Objects;
 pub use git::{Git, Lineage};
+pub use index::{Shelf, is_handwritten};
 pub use language::{
-    Class, Feature, Line, Piece, Purpose, Shade, SourceFile, Syntax, highlight, indentation,
+    Class, Feature, Line, Piece, Purpose, Shade, SourceFile, highlight, indentation, keys,
 };
+pub use question::{Clue, Mark, Question};
 pub use track::{Past, Tracker, fragment, views};

@@ -268,7 +268,7 @@ pub fn place(path: &str, lines: Option<Span>) -> String {
 }
 
 /// What became of one pin in one checkout.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {
     pub state: CitationState,
     /// Where the code is now, or where it was pinned if it was not found.
@@ -279,17 +279,6 @@ pub struct Verdict {
     pub diff: Option<String>,
     /// Of the file at `path`, as it was judged.
     pub file_digest: Option<String>,
-    /// Set if the repository had to be searched.
-    pub lead: Option<Lead>,
-}
-
-/// Where a search of the repository led. It holds for as long as no file changes.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Lead {
-    /// A digest of the content of the whole checkout.
-    pub tree: String,
-    /// The best other file, if any was good enough.
-    pub path: Option<String>,
 }
 
 impl Verdict {
@@ -301,7 +290,6 @@ impl Verdict {
             reason: None,
             diff: None,
             file_digest: None,
-            lead: None,
         }
     }
 

@@ -125,7 +125,7 @@ impl Sign {
 }
 
 /// What a look at a statement's grounds found.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Assessment {
     /// Gravest first.
     pub signs: Vec<Sign>,

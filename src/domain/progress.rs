@@ -26,6 +26,8 @@ pub enum Task {
     Embed,
     /// Scoring, counted in memories.
     Recompute,
+    /// Checking against the code, counted in memories. It is mostly over in a moment.
+    Check,
 }
 
 #[derive(Clone, Default)]

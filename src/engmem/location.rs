@@ -81,6 +81,14 @@ impl StoreSlot {
         })
     }
 
+    /// Keeps the checkout from reading the store as a file, and has it keep its cache beside the store.
+    pub fn introduce_to(&self, checkout: &mut Checkout) {
+        checkout.guard_database(&self.path);
+        if !self.is_a_backup() {
+            checkout.start_caching();
+        }
+    }
+
     pub fn scratch(&self) -> Result<Self> {
         Ok(Self {
             path: self.path.clone(),

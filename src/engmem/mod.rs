@@ -15,6 +15,7 @@ pub mod write;
 
 use std::cell::{OnceCell, RefCell};
 use std::path::Path;
+use std::time::Instant;
 
 use crate::code::Checkout;
 use crate::domain::error::Result;
@@ -45,6 +46,8 @@ pub struct Engmem {
     log_warnings: Vec<String>,
     /// As they were when the request began.
     cautions: Vec<String>,
+    /// Memories that have not been checked by then are shown as unchecked.
+    deadline: Option<Instant>,
     actor: OnceCell<Actor>,
     observations: RefCell<Observations>,
 }
@@ -56,7 +59,7 @@ impl Engmem {
         let mut checkout = Checkout::discover(&options.working_dir, options.repo_root.as_deref())?;
         let store =
             StoreSlot::locate(&checkout, options.db.as_deref(), options.data_dir.as_deref())?;
-        checkout.guard_database(store.path());
+        store.introduce_to(&mut checkout);
         Ok(Self {
             config: Config::read(&checkout)?,
             checkout,
@@ -67,6 +70,7 @@ impl Engmem {
             own_intents: Vec::new(),
             log_warnings: Vec::new(),
             cautions: Vec::new(),
+            deadline: None,
             options,
             actor: OnceCell::new(),
             observations: RefCell::default(),
@@ -95,6 +99,7 @@ impl Engmem {
     pub fn record_reads(&mut self) {
         // A read never waits or fails for the sake of its bookkeeping.
         let _ = self.record_observations(false);
+        self.checkout.cache().save();
     }
 
     fn record_observations(&mut self, may_wait: bool) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::path::Path;
+use std::time::Instant;
 
 use super::Engmem;
 use super::config::Config;
@@ -34,7 +35,15 @@ impl Engmem {
     #[doc(hidden)]
     pub fn warnings(&self) -> Vec<String> {
         let git = self.checkout.git_warning().filter(|warning| !self.cautions.contains(warning));
-        self.cautions.iter().chain(&self.log_warnings).cloned().chain(git).collect()
+        let late = self.observations.borrow().warning();
+        self.cautions.iter().chain(&self.log_warnings).cloned().chain(git).chain(late).collect()
+    }
+
+    /// Has reads stop checking at that moment, and warn of what they left. What they learned until
+    /// then is kept for the next.
+    #[doc(hidden)]
+    pub fn finish_reads_by(&mut self, deadline: Instant) {
+        self.deadline = Some(deadline);
     }
 
     /// Looks again for the checkout, its settings and its store, and keeps the model. With a
@@ -63,7 +72,7 @@ impl Engmem {
             self.store.is_named.then(|| self.store.path()),
             options.data_dir.as_deref(),
         )?;
-        checkout.guard_database(store.path());
+        store.introduce_to(&mut checkout);
         self.config = Config::read(&checkout)?;
         if store.path() != self.store.path() {
             self.store = store;

@@ -130,7 +130,7 @@ fn log_files() {
             .iter()
             .flat_map(|record| &record.citations)
             .flat_map(|cited| &cited.pins)
-            .for_each(|pin| drop(Tracker::new(&checkout).check(pin, None)));
+            .for_each(|pin| drop(Tracker::new(&checkout).check(pin)));
     });
 }
 
@@ -180,7 +180,7 @@ fn tracker() {
             Tracker::new(&checkout).pin(&Reference::parse(reference).ok()?).ok()
         }));
         fs::write(folder.path().join(path), new).unwrap();
-        for verdict in pins.iter().map(|pin| Tracker::new(&checkout).check(pin, None)) {
+        for verdict in pins.iter().map(|pin| Tracker::new(&checkout).check(pin)) {
             assert_eq!(verdict.reason.is_none(), verdict.state.is_valid());
             assert!(old != new || verdict.state.is_valid());
         }

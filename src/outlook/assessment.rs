@@ -1,5 +1,7 @@
 //! A statement's outlook, from the signs that its grounds and its citations give.
 
+use serde::Serialize;
+
 use super::assessor::Assessor;
 use super::cited::Cited;
 use super::fate::{Fate, Sought};
@@ -16,16 +18,18 @@ const MAX_SIGNS: usize = 5;
 const LEAST_SHARE_OF_ONE_LINE: f32 = 0.5;
 
 /// A statement to judge.
+#[derive(Serialize)]
 pub struct Case<'a> {
     pub statement: &'a str,
     /// Oldest first.
     pub grounds: &'a [Grounds],
     pub citations: Vec<Cited<'a>>,
-    /// Signs whose commits have been found before. None to look for no commits.
-    pub known_signs: Option<&'a [Sign]>,
+    /// Whether to look for the commit behind each sign.
+    pub names_commits: bool,
 }
 
 /// What a sign is about.
+#[derive(Serialize)]
 pub enum Cause<'a> {
     Ground(&'a GroundLine),
     Citation(&'a Pin),
@@ -47,14 +51,25 @@ impl Assessor<'_> {
             cited.verdict.state == CitationState::Intact
                 && (cited.pin.lines.is_none() || cited.verdict.file_digest == cited.pin.file_digest)
         };
-        let mut assessment =
-            why_unfounded(case, newest).map_or_else(Assessment::default, Assessment::unknown);
+        let without_signs =
+            || why_unfounded(case, newest).map_or_else(Assessment::default, Assessment::unknown);
         if case.citations.iter().all(is_untouched)
             && (self.is_intact(newest)
                 || older.iter().any(|set| !set.is_empty() && self.is_intact(set)))
         {
-            return assessment;
+            return without_signs();
         }
+        self.tracker
+            .remembered(&("outlook", case), || self.add_signs(without_signs(), case, newest, older))
+    }
+
+    fn add_signs(
+        &self,
+        mut assessment: Assessment,
+        case: &Case,
+        newest: &[GroundLine],
+        older: &[Grounds],
+    ) -> Assessment {
         let terms = Terms::of(case.statement);
         let (mut found, unreadable) = self.findings(case, newest, &terms);
         // Another branch has not had the change that was vouched for.
@@ -70,8 +85,12 @@ impl Assessor<'_> {
         for (mut sign, cause) in found {
             let is_repeat = |other: &Sign| other.text == sign.text || other.place() == sign.place();
             if assessment.signs.len() < MAX_SIGNS && !assessment.signs.iter().any(is_repeat) {
-                if let Some(known) = case.known_signs {
-                    self.find_commit(&mut sign, &cause, &terms, known);
+                if case.names_commits {
+                    // Most edits leave most signs as they were.
+                    let subject = ("commit", &sign, &cause, case.statement);
+                    sign = self
+                        .tracker
+                        .remembered(&subject, || self.with_commit(&sign, &cause, &terms));
                 }
                 assessment.signs.push(sign);
             }

@@ -3,9 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::index::{Files, Index};
-use super::terms::{Kind, Term};
-use crate::code::{Lineage, SourceFile, Tracker};
+use crate::code::{Lineage, Shelf, SourceFile, Tracker};
 
 /// How many files of other commits are kept at once.
 const MAX_OLD_FILES: usize = 200;
@@ -18,22 +16,13 @@ type OldFiles = HashMap<(String, String), Option<Arc<SourceFile>>>;
 /// One look at a checkout, for grounds and signs as well as for citations.
 pub struct Assessor<'a> {
     pub tracker: Tracker<'a>,
-    index: Index,
     old_files: Mutex<OldFiles>,
     lineage: OnceLock<Lineage>,
-    /// Whether the code has a name, or a word.
-    terms_found: Mutex<HashMap<(String, bool), bool>>,
 }
 
 impl<'a> Assessor<'a> {
     pub fn new(tracker: Tracker<'a>) -> Self {
-        Self {
-            tracker,
-            index: Index::default(),
-            old_files: Mutex::default(),
-            lineage: OnceLock::new(),
-            terms_found: Mutex::default(),
-        }
+        Self { tracker, old_files: Mutex::default(), lineage: OnceLock::new() }
     }
 
     /// Outside git nothing shows what is shared, so no file is searched for grounds.
@@ -61,19 +50,9 @@ impl<'a> Assessor<'a> {
         kept.entry(key).or_insert(file).clone()
     }
 
-    /// Many statements speak of the same name, and each asks more than once.
-    pub(super) fn once_for(&self, term: &Term, is_found: impl FnOnce() -> bool) -> bool {
-        let known = || self.terms_found.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (term.text.clone(), term.kind == Kind::Name);
-        let earlier = known().get(&key).copied();
-        let answer = earlier.unwrap_or_else(is_found);
-        known().insert(key, answer);
-        answer
-    }
-
-    /// The index of a commit's files, or without one, of the tree's own.
-    pub(super) fn files(&self, commit: Option<&str>) -> Files<'_> {
-        self.index.at(&self.tracker.tree, commit)
+    /// The files that can bear a statement out: of a commit, or without one, of the tree itself.
+    pub(super) fn evidence(&self, commit: Option<&str>) -> Arc<Shelf> {
+        self.tracker.index.evidence(&self.tracker.tree, commit)
     }
 
     pub(super) fn lineage(&self) -> &Lineage {

@@ -3,8 +3,8 @@
 use super::assessment::Cause;
 use super::assessor::{Assessor, MAX_COMMITS};
 use super::fate::{Fate, Sought};
-use super::index::is_handwritten;
 use super::terms::Terms;
+use crate::code::is_handwritten;
 use crate::code::{Entry, SourceFile, fragment};
 use crate::domain::citation::Pin;
 use crate::domain::outlook::Sign;
@@ -20,19 +20,14 @@ impl Assessor<'_> {
             .map(|commit| commit.id.as_str())
     }
 
-    /// Gives the sign the commit that did it. Those that are `known` spare the search.
-    pub(super) fn find_commit(
-        &self,
-        sign: &mut Sign,
-        cause: &Cause,
-        terms: &Terms,
-        known: &[Sign],
-    ) {
-        let is_same = |old: &&Sign| (&old.text, &old.path) == (&sign.text, &sign.path);
-        if let Some(old) = known.iter().find(is_same).filter(|old| old.commit.is_some()) {
-            (sign.commit, sign.subject) = (old.commit.clone(), old.subject.clone());
-            return;
-        }
+    /// The sign, with the commit that did it.
+    pub(super) fn with_commit(&self, sign: &Sign, cause: &Cause, terms: &Terms) -> Sign {
+        let mut sign = sign.clone();
+        self.find_commit(&mut sign, cause, terms);
+        sign
+    }
+
+    fn find_commit(&self, sign: &mut Sign, cause: &Cause, terms: &Terms) {
         let kind = sign.kind;
         match cause {
             Cause::Ground(ground) => {
@@ -54,6 +49,7 @@ impl Assessor<'_> {
                 });
             }
             Cause::Citation(pin) if pin.lines.is_none() || kind == SignKind::Renamed => {
+                self.tracker.tree.history.rely_on(&pin.path);
                 self.blame(sign, pin.commit.as_deref(), &|commit| {
                     let entry = self.tracker.tree.look_at(commit, &pin.path);
                     matches!(entry, Entry::Text(_) | Entry::Folder | Entry::Opaque(_))
@@ -89,9 +85,10 @@ impl Assessor<'_> {
         holds: &dyn Fn(&SourceFile) -> bool,
     ) {
         let new_path = sign.path.clone().filter(|path| path != old_path);
+        let paths = || [old_path].into_iter().chain(new_path.as_deref());
+        paths().for_each(|path| self.tracker.tree.history.rely_on(path));
         self.blame(sign, since, &|commit| {
-            let paths = [old_path].into_iter().chain(new_path.as_deref());
-            let mut files = paths.filter_map(|path| self.file_at(commit, path));
+            let mut files = paths().filter_map(|path| self.file_at(commit, path));
             files.any(|file| is_handwritten(&file.text) && holds(&file))
         });
     }
@@ -109,6 +106,7 @@ impl Assessor<'_> {
         });
         let Some(good) = steps
             .take(lineage.len())
+            .take_while(|_| !self.tracker.tree.is_late())
             .find(|&back| holds(&lineage[back].id))
             .filter(|&good| good > 0)
         else {

@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
+use serde::Serialize;
+
 use super::assessor::Assessor;
 use super::comparison::NEARBY;
-use super::index::is_handwritten;
-use super::keys::{has_name, is_in_name};
 use super::setting::{code_on, conditions, headers, neighbours};
 use super::terms::Terms;
 use super::wording::{quoted, sign_at};
+use crate::code::is_handwritten;
+use crate::code::keys::{has_name, is_in_name};
 use crate::code::{Line, Piece, SourceFile, fragment, indentation, views};
 use crate::domain::citation::{CONTEXT_LINES, Pin, Verdict};
 use crate::domain::outlook::Sign;
@@ -28,6 +30,7 @@ const MERELY_EDITED: f32 = 0.6;
 /// After a line that begins so, what follows at its depth does not run.
 const ENDINGS: [&str; 6] = ["return", "exit", "raise", "throw", "__END__", "=begin"];
 
+#[derive(Serialize)]
 pub struct Cited<'a> {
     pub pin: &'a Pin,
     pub verdict: &'a Verdict,

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::edit::{Edit, Word, with_its_rest};
 use super::fate::{Fate, Sought};
-use super::keys::{has_name, last_part, numbers};
 use super::setting::{code_on, conditions, count_marks, deprecation, has_mark, items, mark_of};
 use super::terms::{Kind, Set, Term};
 use super::wording::{quoted, sign_at};
+use crate::code::keys::{has_name, last_part, numbers};
 use crate::code::{Purpose, SourceFile};
 use crate::domain::outlook::Sign;
 use crate::domain::vocabulary::Outlook::{Doubtful, Outdated};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::keys::{has_name, is_in_name, last_part};
+use crate::code::keys::{has_name, is_in_name, last_part};
 use crate::code::{Class, Piece, SourceFile};
 
 /// Words and marks that decide what code does, whatever it is called.

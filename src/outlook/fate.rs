@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::keys::is_in_name;
 use super::setting::{code_on, has_mark, mark_of, neighbours};
 use super::terms::{Kind, Set, Terms};
+use crate::code::keys::is_in_name;
 use crate::code::{Line, Purpose, SourceFile};
 use crate::domain::outlook::GroundLine;
 use crate::domain::secrets;

@@ -5,11 +5,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::assessor::Assessor;
-use super::index::{Files, is_handwritten};
-use super::keys::{is_in_name, parts};
 use super::setting::{code_on, headers, setting_of};
 use super::terms::{Kind, MAX_STATEMENT_BYTES, Set, Term, Terms};
+use crate::code::keys::{is_in_name, parts};
 use crate::code::{Class, SourceFile, fragment};
+use crate::code::{Shelf, is_handwritten};
 use crate::domain::citation::Pin;
 use crate::domain::outlook::{GroundLine, Grounds, MAX_GROUNDS};
 use crate::domain::secrets;
@@ -138,10 +138,10 @@ impl Assessor<'_> {
         }))
     }
 
-    fn files_when(&self, written: &Written) -> Option<Files<'_>> {
+    fn evidence_when(&self, written: &Written) -> Option<Arc<Shelf>> {
         match written {
-            Written::Now if self.is_tracked(".") => Some(self.files(None)),
-            Written::At(commit) => Some(self.files(Some(commit))),
+            Written::Now if self.is_tracked(".") => Some(self.evidence(None)),
+            Written::At(commit) => Some(self.evidence(Some(commit))),
             _ => None,
         }
     }
@@ -277,12 +277,13 @@ impl Search<'_> {
     }
 
     fn in_repository(&mut self, written: &Written) {
-        let Some(files) = self.assessor.files_when(written) else { return };
+        let Some(shelf) = self.assessor.evidence_when(written) else { return };
+        let files = shelf.files(&self.assessor.tracker.tree);
         let mut scores: HashMap<String, (f32, f32)> = HashMap::new();
         for term in &mut self.terms.all {
-            let holders = files.holding(term);
-            let rarity = (1.0 + (files.count() + 20) as f32 / (holders.len() + 1) as f32).ln()
-                / ((files.count() + 22) as f32 / 2.0).ln();
+            let holders = files.holding(&term.clue());
+            let rarity = (1.0 + (files.count + 20) as f32 / (holders.len() + 1) as f32).ln()
+                / ((files.count + 22) as f32 / 2.0).ln();
             term.weight *= COMMON_WORTH + (RARE_WORTH - COMMON_WORTH) * rarity;
             for file in holders {
                 let merit = if file.is_sideline { SIDELINE_WORTH } else { 1.0 };
@@ -327,8 +328,8 @@ impl Search<'_> {
                 continue;
             }
             let written = (claim.written)(Some(&term.text));
-            let Some(files) = self.assessor.files_when(&written) else { continue };
-            let mut holders = files.holding(term);
+            let Some(shelf) = self.assessor.evidence_when(&written) else { continue };
+            let mut holders = shelf.files(&self.assessor.tracker.tree).holding(&term.clue());
             holders.retain(|file| !file.is_sideline);
             if holders.len() > MAX_FILES_WITH_A_NAME {
                 continue;

@@ -1,17 +1,15 @@
 //! The sign, if any, that one line of a statement's grounds gives.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::assessor::Assessor;
 use super::edit::{Edit, Word};
 use super::fate::{Fate, Sought};
-use super::index::{IndexedFile, is_handwritten, is_sideline};
-use super::keys::{has_name, last_part, parts};
 use super::setting::{code_on, speaks_of_deprecation};
 use super::terms::{Kind, Set, Term, Terms};
 use super::wording::{quoted, sign_at};
-use crate::code::{Class, Entry, Purpose, SourceFile};
+use crate::code::keys::{has_name, last_part, parts};
+use crate::code::{Class, Entry, Purpose, Question, SourceFile, is_handwritten};
 use crate::domain::outlook::Sign;
 use crate::domain::vocabulary::Outlook::{Doubtful, Outdated};
 use crate::domain::vocabulary::SignKind;
@@ -171,26 +169,23 @@ impl Assessor<'_> {
             Kind::Name => last_part(&term.text),
         };
         let wanted = if term.kind == Kind::Word { Term::word(name) } else { Term::name(name) };
-        let has_it = |file: Arc<SourceFile>| {
+        let has_it = |file: &SourceFile| {
             let mut lines = file.text.lines().enumerate().filter(|(_, text)| wanted.is_in(text));
             (wanted.kind != Kind::Name || wanted.is_in(&file.text))
-                && lines.any(|(line, _)| wanted.is_in(code_on(&file, line)))
+                && lines.any(|(line, _)| wanted.is_in(code_on(file, line)))
         };
         // Its own file mostly spares the reading of all others.
-        if wanted.keys.is_empty() || tree.file(&sought.ground.path).is_some_and(has_it) {
+        if wanted.keys.is_empty() || tree.file(&sought.ground.path).is_some_and(|it| has_it(&it)) {
             return None;
         }
-        let files =
-            Some(self.files(None)).filter(|files| files.is_whole() && tree.gap().is_none())?;
         let is_a_file = || {
-            name.contains(['.', '/'])
-                && tree.listing().iter().any(|path| has_name(path, name.trim_start_matches("./")))
+            let question = Question::FileCalled(name.trim_start_matches("./").to_owned());
+            name.contains(['.', '/']) && !self.tracker.ask(question).found.is_empty()
         };
-        let is_somewhere = self.once_for(&wanted, || {
-            // The smallest are the quickest to tell.
-            let mut holders = files.holding(&wanted);
-            holders.sort_by_key(|file| file.size);
-            holders.iter().filter_map(|file| tree.file(&file.path)).any(has_it) || is_a_file()
+        // Many statements speak of the same name, and each asks more than once.
+        let subject = ("is anywhere", name, wanted.kind == Kind::Name);
+        let is_somewhere = self.tracker.remembered(&subject, || {
+            self.tracker.may_be_anywhere(wanted.clue(), has_it) || is_a_file()
         });
         (!is_somewhere).then_some(name)
     }
@@ -202,7 +197,7 @@ impl Assessor<'_> {
             .commit
             .as_ref()
             .filter(|_| has_lost_its_file)
-            .and_then(|commit| tree.names_since(commit, &ground.path).pop());
+            .and_then(|commit| self.tracker.names_since(commit, &ground.path).pop());
         let heirs = renamed
             .into_iter()
             .filter_map(|path| tree.file(&path))
@@ -225,22 +220,12 @@ impl Assessor<'_> {
     fn likely_homes(&self, sought: &Sought) -> Vec<String> {
         let ground = sought.ground;
         let own_terms = Terms::of(&ground.text);
-        let files = self.files(None);
-        let mut scores = BTreeMap::<String, f32>::new();
-        for term in own_terms.all.iter().chain(sought.terms.each(sought.had)) {
-            let holders = files.holding(term);
-            let rarity = (1.0 + files.count() as f32 / (holders.len() + 1) as f32).ln();
-            let is_peer = |file: &&Arc<IndexedFile>| {
-                file.path != ground.path && (!file.is_sideline || is_sideline(&ground.path))
-            };
-            holders
-                .iter()
-                .filter(is_peer)
-                .for_each(|file| *scores.entry(file.path.clone()).or_default() += rarity);
-        }
-        let mut ranked = Vec::from_iter(scores);
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-        ranked.into_iter().take(FILES_SEARCHED).map(|(path, _)| path).collect()
+        let clues = own_terms.all.iter().chain(sought.terms.each(sought.had)).map(Term::clue);
+        let (except, limit) = (ground.path.clone(), FILES_SEARCHED);
+        self.tracker
+            .ask(Question::HoldingMost { clues: clues.collect(), except, limit })
+            .paths()
+            .collect()
     }
 }
 

@@ -1,8 +1,9 @@
 //! What a statement states: its names, its values and its other words.
 
-use super::keys::{
+use crate::code::keys::{
     Key, each_key, has_name, is_in_name, name_key, number_key, numbers, parts, word_key,
 };
+use crate::code::{Clue, Mark};
 use crate::domain::mention::without_examples;
 
 /// A longer statement is not read for what it states.
@@ -75,6 +76,11 @@ impl Term {
 
     pub fn word(text: &str) -> Self {
         Self { kind: Kind::Word, keys: vec![word_key(text)], ..Self::name(text) }
+    }
+
+    pub fn clue(&self) -> Clue {
+        let marks = self.keys.iter().map(|key| *key as Mark).collect();
+        Clue { marks, needs_all: self.kind == Kind::Name }
     }
 
     pub fn is_in(&self, code: &str) -> bool {

@@ -15,6 +15,9 @@ const TIME_LIMIT: Duration = Duration::from_secs(30);
 const MAX_RESULT_BYTES: usize = 512 << 20;
 const MAX_VALUE_BYTES: i32 = 64 << 20;
 
+/// A row's place in a list that grows by doubling. Texts too are counted with what an allocator adds.
+const ROW_BYTES: usize = 3 * size_of::<Vec<Value>>();
+
 /// Pragmas whose argument says what to look at.
 const INSPECTING_PRAGMAS: [&str; 10] = [
     "table_info",
@@ -93,18 +96,18 @@ fn run(connection: &mut Connection, sql: &str) -> Result<Table> {
     };
     let (mut rows, mut bytes) = (statement.query([]).map_err(explain)?, 0);
     while let Some(row) = rows.next().map_err(explain)? {
-        let values = (0..table.columns.len()).map(|column| row.get_ref(column).map(json_value));
-        let values = values.collect::<rusqlite::Result<Vec<_>>>()?;
-        bytes += values
-            .iter()
-            .map(|value| size_of::<Value>() + value.as_str().map_or(0, str::len))
-            .sum::<usize>();
-        if bytes > MAX_RESULT_BYTES {
-            return Err(Error::invalid(format!(
-                "the result is over {} MiB",
-                MAX_RESULT_BYTES >> 20
-            ))
-            .with_hint("add a LIMIT"));
+        // Collecting would reserve room for four values, however few there are.
+        let mut values = Vec::with_capacity(table.columns.len());
+        bytes += ROW_BYTES;
+        for column in 0..table.columns.len() {
+            let value = json_value(row.get_ref(column)?);
+            bytes += size_of::<Value>() + value.as_str().map_or(0, |text| text.len() * 9 / 8 + 8);
+            if bytes > MAX_RESULT_BYTES {
+                let limit = MAX_RESULT_BYTES >> 20;
+                return Err(Error::invalid(format!("the result is over {limit} MiB"))
+                    .with_hint("add a LIMIT"));
+            }
+            values.push(value);
         }
         table.rows.push(values);
     }

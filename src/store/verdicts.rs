@@ -1,12 +1,12 @@
 //! What checks of citations last found, for each checkout. Local to this machine.
 //!
-//! The rows are for SQL, for the leads in them, and for counts that say when they were checked. A
+//! The rows are for SQL, and for counts that say when they were checked. A
 //! memory that is shown has always just been checked.
 
 use rusqlite::named_params;
 
 use super::{Reader, Writer};
-use crate::domain::citation::{Lead, Verdict};
+use crate::domain::citation::Verdict;
 use crate::domain::error::Result;
 use crate::domain::id::{MemoryId, digest};
 use crate::domain::time::Timestamp;
@@ -31,28 +31,26 @@ pub struct EarlierCheck {
 impl Check {
     /// Equal for two checks on one day that found the same, so that the second need not be written.
     pub fn summary(&self) -> String {
-        let Verdict { state, path, lines, file_digest, lead, .. } = &self.verdict;
-        digest(&[&self.at.day(), &format!("{state} {path} {lines:?} {file_digest:?} {lead:?}")])
+        let Verdict { state, path, lines, file_digest, .. } = &self.verdict;
+        digest(&[&self.at.day(), &format!("{state} {path} {lines:?} {file_digest:?}")])
     }
 }
 
 impl Reader<'_> {
     pub fn earlier_checks(&self, memory: &MemoryId, checkout: &str) -> Result<Vec<EarlierCheck>> {
         self.rows(
-            "SELECT pin_id, summary, searched_tree, search_led_to, state, path, line, end_line, reason, file_digest
+            "SELECT pin_id, summary, state, path, line, end_line, reason, file_digest
              FROM verdicts WHERE memory_id = ? AND checkout = ?",
             (memory, checkout),
             |row| {
-                let (tree, led_to): (Option<String>, _) = (row.get(2)?, row.get(3)?);
-                let lines = row.get::<_, Option<u32>>(6)?.zip(row.get(7)?);
+                let lines = row.get::<_, Option<u32>>(4)?.zip(row.get(5)?);
                 let verdict = Verdict {
-                    state: row.get_ref(4)?.as_str()?.parse().unwrap_or(CitationState::Unchecked),
-                    path: row.get(5)?,
+                    state: row.get_ref(2)?.as_str()?.parse().unwrap_or(CitationState::Unchecked),
+                    path: row.get(3)?,
                     lines: lines.and_then(|(first, last)| [first, last].try_into().ok()),
-                    reason: row.get(8)?,
+                    reason: row.get(6)?,
                     diff: None,
-                    file_digest: row.get(9)?,
-                    lead: tree.map(|tree| Lead { tree, path: led_to }),
+                    file_digest: row.get(7)?,
                 };
                 Ok(EarlierCheck { pin: row.get(0)?, summary: row.get(1)?, verdict })
             },
@@ -65,9 +63,9 @@ impl Writer<'_> {
         let verdict = &check.verdict;
         self.execute(
             "INSERT OR REPLACE INTO verdicts (memory_id, checkout, pin_id, commit_id, checked_at, state, path, line,
-                                              end_line, reason, file_digest, searched_tree, search_led_to, summary)
+                                              end_line, reason, file_digest, summary)
              SELECT id, :checkout, :pin, :commit, :at, :state, :path, :line,
-                    :end_line, :reason, :file_digest, :tree, :led_to, :summary
+                    :end_line, :reason, :file_digest, :summary
              FROM main.memories WHERE id = :memory",
             named_params! {
                 ":memory": check.memory,
@@ -81,8 +79,6 @@ impl Writer<'_> {
                 ":end_line": verdict.lines.map(|lines| lines.last),
                 ":reason": verdict.reason,
                 ":file_digest": verdict.file_digest,
-                ":tree": verdict.lead.as_ref().map(|lead| &lead.tree),
-                ":led_to": verdict.lead.as_ref().and_then(|lead| lead.path.as_ref()),
                 ":summary": check.summary(),
             },
         )

@@ -6,6 +6,7 @@ mod audit;
 mod backup;
 mod bad_input;
 mod branches;
+mod cache;
 mod change;
 mod citations;
 mod concurrency;

@@ -95,7 +95,6 @@ fn a_verdict_follows_the_content_and_never_an_earlier_answer() {
     fs::remove_file(repo.dir.join("auth.py")).unwrap();
     repo.write("new.py", "pass\n");
     assert_eq!([outcome(&repo, &id), outcome(&repo, &id)], ["missing auth.py:5"; 2]);
-    assert_eq!(repo.sql("SELECT count(searched_tree) FROM verdicts"), 1);
     repo.write("new.py", AUTH);
     assert_eq!([outcome(&repo, &id), outcome(&repo, &id)], ["moved new.py:5"; 2]);
     repo.write("new.py", AUTH.replace("300", "900"));

@@ -43,7 +43,7 @@ impl Stamp {
         // A file that has only come to be ignored is still the same file.
         let entry = match tree.look(path) {
             Entry::Barred(_) if tree.checkout.writable(path).is_ok_and(|real| real.is_file()) => {
-                tree.checkout.read_vetted(path)
+                tree.checkout.read_vetted(path).unwrap_or_else(|it| Entry::Opaque(it.to_string()))
             }
             entry => entry,
         };

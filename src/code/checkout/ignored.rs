@@ -30,7 +30,8 @@ impl IgnoreRules {
         steps.any(|step| self.match_itself(&self.root.join(step), is_folder || step != path))
     }
 
-    fn match_itself(&self, path: &Path, is_folder: bool) -> bool {
+    /// Whether the rules name this absolute path, whatever they say of the folders above it.
+    pub fn match_itself(&self, path: &Path, is_folder: bool) -> bool {
         let verdict = |rules: &Gitignore| {
             let found = rules.matched(path, is_folder);
             (!found.is_none()).then(|| found.is_ignore())
@@ -55,12 +56,13 @@ impl IgnoreRules {
     }
 
     fn fallback(&self) -> &Gitignore {
-        self.fallback.get_or_init(|| {
-            let files = ignore::gitignore::gitconfig_excludes_path()
-                .into_iter()
-                .chain(self.exclude_file.clone());
-            rules(&self.root, files.filter(|file| file.is_file()))
-        })
+        self.fallback
+            .get_or_init(|| rules(&self.root, self.common_files().filter(|it| it.is_file())))
+    }
+
+    /// The ignore files that apply in every folder. They need not exist.
+    pub fn common_files(&self) -> impl Iterator<Item = PathBuf> {
+        ignore::gitignore::gitconfig_excludes_path().into_iter().chain(self.exclude_file.clone())
     }
 }
 

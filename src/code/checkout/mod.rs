@@ -4,10 +4,13 @@
 //! outside the root, under `.git`, or where git's ignore rules apply, through a symlink or not.
 
 pub mod baseline;
-pub mod corpus;
 pub mod editing;
+pub mod history;
 mod ignored;
+mod listing;
 pub mod notes;
+mod stamp;
+pub mod survey;
 pub mod tree;
 
 use std::fs::File;
@@ -20,6 +23,7 @@ use super::git;
 use super::git::Git;
 use super::git::error::{GitError, GitResult};
 use super::language::SourceFile;
+use crate::cache::Cache;
 use crate::domain::encoding::SourceText;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::Actor;
@@ -27,7 +31,6 @@ use crate::domain::scope::{is_pattern, stem};
 use ignored::IgnoreRules;
 
 pub(super) const MAX_FILE_BYTES: u64 = 8 << 20;
-const MAX_LISTED_FILES: usize = 300_000;
 
 #[derive(Clone, Debug)]
 pub struct Checkout {
@@ -37,6 +40,7 @@ pub struct Checkout {
     git: Option<Git>,
     /// Closing any other handle on the database would drop SQLite's locks on it.
     database: Option<PathBuf>,
+    cache: Arc<Cache>,
 }
 
 /// What stands at a path.
@@ -55,6 +59,14 @@ impl Entry {
     pub fn file(&self) -> Option<&Arc<SourceFile>> {
         match self {
             Self::Text(file) => Some(file),
+            _ => None,
+        }
+    }
+
+    /// Of an entry that has just been read, and that nobody shares.
+    fn into_file(self) -> Option<SourceFile> {
+        match self {
+            Self::Text(file) => Arc::into_inner(file),
             _ => None,
         }
     }
@@ -83,12 +95,22 @@ impl Checkout {
         };
         let root =
             git.as_ref().map(|git| git.root.as_path()).or_else(marked).unwrap_or(&start).to_owned();
-        Ok(Self { working_dir: real(Path::new(".")).unwrap_or(start), root, git, database: None })
+        let working_dir = real(Path::new(".")).unwrap_or(start);
+        Ok(Self { working_dir, root, git, database: None, cache: Arc::default() })
     }
 
     pub fn guard_database(&mut self, path: &Path) {
         let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
         self.database = folder.zip(path.file_name()).map(|(folder, name)| folder.join(name));
+    }
+
+    /// Keeps what is learned about the code beside the database.
+    pub fn start_caching(&mut self) {
+        self.cache = Arc::new(self.database.as_deref().map(Cache::beside).unwrap_or_default());
+    }
+
+    pub fn cache(&self) -> &Cache {
+        &self.cache
     }
 
     pub fn root(&self) -> &Path {
@@ -259,45 +281,22 @@ impl Checkout {
         })
     }
 
-    /// The regular files that git does not ignore, without those of repositories inside this one.
-    pub(super) fn walk(&self) -> Vec<String> {
-        let mut walk = ignore::WalkBuilder::new(&self.root);
-        walk.hidden(false)
-            .ignore(false)
-            .parents(false)
-            .require_git(self.git.is_some())
-            .filter_entry(|entry| {
-                let is_repository = entry.file_type().is_some_and(|kind| kind.is_dir())
-                    && entry.path().join(".git").exists();
-                !is_git_internal(entry.file_name().as_ref()) && !is_repository
-            });
-        let entries = walk
-            .build()
-            .flatten()
-            .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-        entries
-            .filter(|file| !self.is_database(file.path()))
-            .filter_map(|file| self.within(file.path()))
-            .take(MAX_LISTED_FILES)
-            .collect()
-    }
-
-    /// Reads a file that [`Self::walk`] listed.
-    pub(super) fn read_vetted(&self, path: &str) -> Entry {
-        read(path, &self.root.join(path))
+    /// Reads a file that [`Self::list_files`] listed.
+    pub(super) fn read_vetted(&self, path: &str) -> io::Result<Entry> {
+        try_to_read(path, &self.root.join(path))
     }
 }
 
 fn read(path: &str, real: &Path) -> Entry {
-    let read = || {
-        let file = File::open(real)?;
-        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MAX_FILE_BYTES) as usize + 1);
-        file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map(|_| bytes)
-    };
-    read().map_or_else(
-        |cause| Entry::Opaque(format!("it cannot be read: {cause}")),
-        |bytes| entry_of(path, &bytes),
-    )
+    try_to_read(path, real)
+        .unwrap_or_else(|cause| Entry::Opaque(format!("it cannot be read: {cause}")))
+}
+
+fn try_to_read(path: &str, real: &Path) -> io::Result<Entry> {
+    let file = File::open(real)?;
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MAX_FILE_BYTES) as usize + 1);
+    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    Ok(entry_of(path, &bytes))
 }
 
 pub(super) fn entry_of(path: &str, bytes: &[u8]) -> Entry {

@@ -82,9 +82,17 @@ impl Git {
     }
 
     pub fn is_partial(&self) -> bool {
-        let mut packs =
-            fs::read_dir(self.common_dir.join("objects/pack")).into_iter().flatten().flatten();
-        packs.any(|pack| pack.path().extension().is_some_and(|it| it == "promisor"))
+        self.promised_packs().next().is_some()
+    }
+
+    /// Changes when a shallow or partial clone fetches more of its history.
+    pub fn depth(&self) -> (String, usize) {
+        (self.shallow_edge(), self.promised_packs().count())
+    }
+
+    fn promised_packs(&self) -> impl Iterator<Item = fs::DirEntry> {
+        let packs = fs::read_dir(self.common_dir.join("objects/pack")).into_iter().flatten();
+        packs.flatten().filter(|pack| pack.path().extension().is_some_and(|it| it == "promisor"))
     }
 
     /// Git has many words for an old object that a partial clone lacks, and no exit status.
@@ -218,20 +226,6 @@ impl Git {
         self.of_history(
             diff.args(["--ignore-submodules", as_id(one)?, as_id(other)?, "--"]).fields(),
         )
-    }
-
-    /// What the commits after `base`, up to `tip`, did to files, newest first: "/ID" for each commit,
-    /// and for each file a status and its name, or for a rename its two names.
-    pub fn name_changes(&self, base: &str, tip: &str) -> GitResult<Vec<String>> {
-        let log = self.program("log").args(["-z", "--topo-order", "-M", "--name-status"]);
-        self.of_history(log.args(["--format=/%H", &range(base, tip)?, "--"]).fields())
-    }
-
-    /// The same, for what is staged.
-    pub fn staged_name_changes(&self) -> GitResult<Vec<String>> {
-        self.program("diff-index")
-            .args(["--cached", "-z", "-M", "--name-status", "HEAD", "--"])
-            .fields()
     }
 
     /// Paths that git knows and has not put on disk, each with the reason.

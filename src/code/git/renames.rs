@@ -1,27 +1,40 @@
-//! What git's history says became of a file. Each commit is read once, and only as far back as is asked.
+//! What git's history says became of files.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use super::Git;
 use super::error::GitResult;
+use super::{Git, as_id, range};
 
 /// A file is followed through this many names.
 const MAX_STEPS: usize = 20;
 
+/// How far back a file is followed.
+const MAX_COMMITS: usize = 20_000;
+
+/// Commits that are further apart than this are taken to differ in everything.
+const MAX_COMMITS_APART: usize = 500;
+
+/// What became of each name that has gone: its new name, or None if it was deleted.
+pub type Removals = HashMap<String, Option<String>>;
+
+/// The names that follow from `path`, in order.
+pub fn later_names(path: &str, next: impl Fn(&str) -> Option<String>) -> Vec<String> {
+    std::iter::successors(next(path), |name| next(name)).take(MAX_STEPS).collect()
+}
+
 impl Git {
     /// The names that files in these folders have had before, the latest first.
     pub fn former_names(&self, folders: &[&str]) -> GitResult<HashMap<String, Vec<String>>> {
-        let mut renames = Renames::default();
-        if let Some(head) = self.head()? {
-            renames.note(Some(self.staged_name_changes()?));
-            let log = self.program("log").args(["-z", "-M", "--diff-filter=R", "--name-status"]);
-            renames.note(Some(
-                self.of_history(log.args(["--format=", &head, "--"]).args(folders).fields())?,
-            ));
-        }
+        let Some(head) = self.head()? else { return Ok(HashMap::new()) };
+        let log = self.program("log").args(["-z", "-M", "--diff-filter=R", "--name-status"]);
+        let fields =
+            self.of_history(log.args(["--format=", &head, "--"]).args(folders).fields())?;
+        let mut fates = by_commit(fields).remove("").unwrap_or_default();
+        fates.extend(self.staged_removals()?);
         let mut former = HashMap::<String, Vec<(usize, String)>>::new();
-        for old in renames.fates.keys() {
-            for (steps, new) in renames.later_names(old).into_iter().enumerate() {
+        for old in fates.keys() {
+            let names = later_names(old, |name| fates.get(name)?.clone());
+            for (steps, new) in names.into_iter().enumerate() {
                 former.entry(new).or_default().push((steps, old.clone()));
             }
         }
@@ -31,57 +44,56 @@ impl Git {
         };
         Ok(former.into_iter().map(in_order).collect())
     }
+
+    /// The commits that `tip` has and `base` lacks, without merges, newest first.
+    pub fn plain_commits_between(&self, base: &str, tip: &str) -> GitResult<Vec<String>> {
+        let list = self.program("rev-list").args(["--topo-order", "--no-merges"]);
+        let listed = list.args([&format!("-{MAX_COMMITS}"), &range(base, tip)?, "--"]).text()?;
+        Ok(listed.lines().map(str::to_owned).collect())
+    }
+
+    /// By commit. One that removed nothing may be left out.
+    pub fn removals_in(&self, commits: &[&String]) -> GitResult<HashMap<String, Removals>> {
+        let log = self.program("log").args(["--no-walk=unsorted", "-z", "-M", "--name-status"]);
+        let log = log.args(["--diff-filter=RD", "--format=/%H"]).args(commits).args(["--"]);
+        self.of_history(log.fields()).map(by_commit)
+    }
+
+    pub fn staged_removals(&self) -> GitResult<Removals> {
+        let diff = self.program("diff-index").args(["--cached", "-z", "-M", "--name-status"]);
+        Ok(by_commit(diff.args(["HEAD", "--"]).fields()?).remove("").unwrap_or_default())
+    }
+
+    /// The files that were touched by the commits that only one of these two has. None if those are many.
+    pub fn touched_apart(&self, one: &str, other: &str) -> GitResult<Option<Vec<String>>> {
+        let commits = format!("{}...{}", as_id(one)?, as_id(other)?);
+        let log = self.program("log").args(["-z", "-m", "--root", "--no-renames", "--name-only"]);
+        let limit = format!("-{MAX_COMMITS_APART}");
+        let fields = log.args(["--format=/", &limit, &commits, "--"]).fields()?;
+        let names = fields.iter().map(|field| field.trim_start_matches('\n').to_owned());
+        let (commits, mut paths): (Vec<_>, Vec<_>) = names.partition(|name| name == "/");
+        paths.sort_unstable();
+        paths.dedup();
+        Ok((commits.len() < MAX_COMMITS_APART).then_some(paths))
+    }
 }
 
-#[derive(Default)]
-pub struct Renames {
-    /// History has been read back to this commit.
-    reached: Option<String>,
-    /// The commits that need no more of it.
-    covered: HashSet<String>,
-    /// The last thing that happened to each name that has gone: its new name, or None for deletion.
-    fates: HashMap<String, Option<String>>,
-}
-
-impl Renames {
-    /// The names that a file of `commit` has had since, in order.
-    pub fn names_since(&mut self, git: &Git, head: &str, commit: &str, path: &str) -> Vec<String> {
-        if self.reached.is_none() {
-            self.reached = Some(head.to_owned());
-            self.note(git.tolerate(git.staged_name_changes()));
+/// Reads "/ID" for each commit, and for each file a status and its name, or for a rename its two
+/// names. What comes before any commit is under "", where the first word on a name stands.
+fn by_commit(fields: Vec<String>) -> HashMap<String, Removals> {
+    let (mut fields, mut commit) = (fields.into_iter(), String::new());
+    let mut all = HashMap::<String, Removals>::new();
+    while let Some(field) = fields.next() {
+        let status = field.trim_start_matches('\n');
+        if let Some(id) = status.strip_prefix('/') {
+            commit = id.to_owned();
+            continue;
         }
-        let tip = self.reached.clone().unwrap_or_default();
-        if commit != tip
-            && self.covered.insert(commit.to_owned())
-            && let Some(base) =
-                git.tolerate(git.fork_point(commit, &tip)).flatten().filter(|base| *base != tip)
-        {
-            self.note(git.tolerate(git.name_changes(&base, &tip)));
-            self.reached = Some(base);
-        }
-        self.later_names(path)
-    }
-
-    fn later_names(&self, path: &str) -> Vec<String> {
-        let next = |name: &str| self.fates.get(name).cloned().flatten();
-        std::iter::successors(next(path), |name| next(name)).take(MAX_STEPS).collect()
-    }
-
-    fn note(&mut self, fields: Option<Vec<String>>) {
-        let mut fields = fields.into_iter().flatten();
-        while let Some(field) = fields.next() {
-            let status = field.trim_start_matches('\n');
-            if let Some(commit) = status.strip_prefix('/') {
-                self.covered.insert(commit.to_owned());
-                continue;
-            }
-            let (name, new_name) = (
-                fields.next().unwrap_or_default(),
-                status.starts_with('R').then(|| fields.next()).flatten(),
-            );
-            if status.starts_with(['R', 'D']) {
-                self.fates.entry(name).or_insert(new_name);
-            }
+        let name = fields.next().unwrap_or_default();
+        let new_name = status.starts_with('R').then(|| fields.next()).flatten();
+        if status.starts_with(['R', 'D']) {
+            all.entry(commit.clone()).or_default().entry(name).or_insert(new_name);
         }
     }
+    all
 }

@@ -4,6 +4,7 @@ mod catalogue;
 mod essence;
 mod file;
 mod highlight;
+pub mod keys;
 mod lexer;
 mod lines;
 mod symbols;

@@ -124,6 +124,15 @@ struct Scope {
     is_local: bool,
 }
 
+/// What the walk has passed at one depth. Asking a node for its parent or its sibling searches from
+/// the top, which in a long list would take quadratic time.
+#[derive(Default)]
+struct Above<'tree> {
+    parent: Option<Node<'tree>>,
+    /// The first line of the attributes that stand right before the node in hand.
+    attributes_from: Option<usize>,
+}
+
 impl Grammar {
     fn symbols(&self, text: &str) -> Option<Vec<Symbol>> {
         let (mut parser, language) = (Parser::new(), (self.language)());
@@ -149,6 +158,7 @@ impl Grammar {
             .flat_map(|(list, role)| list.split_whitespace().map(|kind| (kind, *role)))
             .collect();
         let (mut symbols, mut scopes, mut cursor) = (Vec::new(), Vec::<Scope>::new(), tree.walk());
+        let mut above = vec![Above::default()];
         // A loop and not recursion, since nesting is as deep as the file likes.
         loop {
             let node = cursor.node();
@@ -157,15 +167,25 @@ impl Grammar {
             {
                 scopes.retain(|scope| scope.end_byte > node.start_byte());
                 if scopes.len() < MAX_NESTING {
-                    scopes.push(enter(node, role, scopes.last(), text, &mut symbols));
+                    let lines = lines_of(node, &above);
+                    scopes.push(enter(node, role, lines, scopes.last(), text, &mut symbols));
                 }
             }
-            if !cursor.goto_first_child() {
-                while !cursor.goto_next_sibling() {
-                    if !cursor.goto_parent() {
-                        return Some(symbols);
-                    }
-                }
+            if cursor.goto_first_child() {
+                above.push(Above { parent: Some(node), attributes_from: None });
+                continue;
+            }
+            let mut passed = node;
+            while !cursor.goto_next_sibling() {
+                let Some(parent) = above.pop().and_then(|level| level.parent) else {
+                    return Some(symbols);
+                };
+                cursor.goto_parent();
+                passed = parent;
+            }
+            if let Some(Above { attributes_from, .. }) = above.last_mut() {
+                *attributes_from = (passed.kind() == "attribute_item")
+                    .then(|| attributes_from.unwrap_or(passed.start_position().row));
             }
         }
     }
@@ -174,6 +194,7 @@ impl Grammar {
 fn enter(
     node: Node,
     role: Role,
+    lines: Range<usize>,
     outer: Option<&Scope>,
     text: &str,
     symbols: &mut Vec<Symbol>,
@@ -195,7 +216,7 @@ fn enter(
                 node.child_by_field_name("name").is_some_and(|name| name.kind() == "user_type");
             let is_definition =
                 !is_extension && !matches!(node.kind(), "impl_item" | "namespace_definition");
-            symbols.push(Symbol { name: name.clone(), lines: lines_of(node), is_definition });
+            symbols.push(Symbol { name: name.clone(), lines, is_definition });
         }
     }
     Scope {
@@ -254,19 +275,14 @@ fn own_name(node: Node, role: Role, text: &str) -> Option<String> {
 }
 
 /// With its decorators, attributes or its `template` line.
-fn lines_of(node: Node) -> Range<usize> {
+fn lines_of(node: Node, above: &[Above]) -> Range<usize> {
     let is_wrapper =
         |parent: &Node| matches!(parent.kind(), "decorated_definition" | "template_declaration");
-    let whole = node.parent().filter(is_wrapper).unwrap_or(node);
-    let mut first = whole;
-    while let Some(attribute) =
-        first.prev_sibling().filter(|sibling| sibling.kind() == "attribute_item")
-    {
-        first = attribute;
-    }
-    let end = whole.end_position();
-    first.start_position().row
-        ..(end.row + usize::from(end.column > 0)).max(whole.start_position().row + 1)
+    let level = above.last();
+    let whole = level.and_then(|level| level.parent).filter(is_wrapper).unwrap_or(node);
+    let (start, end) = (whole.start_position().row, whole.end_position());
+    level.and_then(|level| level.attributes_from).unwrap_or(start)
+        ..(end.row + usize::from(end.column > 0)).max(start + 1)
 }
 
 #[cfg(test)]

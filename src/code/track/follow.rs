@@ -3,6 +3,7 @@
 //! The same code and edited code compete on one score, so that an edit in place beats an untouched
 //! copy elsewhere. Each step is taken only if the one before leaves doubt.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -11,8 +12,10 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 use super::exact::Pinned;
 use super::scoring::{Fit, Scorer, last_name};
 use super::{Tracker, explain, path_likeness};
+use crate::code::index::{line_mark, word_marks};
 use crate::code::language::{Purpose, SourceFile, words_of};
-use crate::domain::citation::{Lead, MAX_COPIES, Pin, Span, Verdict};
+use crate::code::question::{Mark, Question};
+use crate::domain::citation::{MAX_COPIES, Pin, Span, Verdict};
 use crate::domain::vocabulary::CitationState;
 
 /// With surroundings this good on both sides, the same code is the cited code, and nothing is parsed.
@@ -40,9 +43,8 @@ const FAR_LINES: f32 = 500.0;
 /// A place must fit this much better than a known twin did, to be taken for the original.
 const TWIN_MARGIN: f32 = 0.03;
 
-/// How many files a search examines, and the share of the pin's words that they must hold.
+/// How many files a search examines.
 const FILES_EXAMINED: usize = 8;
-const MIN_RESEMBLANCE: f32 = 0.2;
 
 /// Of a line that stands in thousands of places, only those nearest its old place are judged.
 const OCCURRENCES_JUDGED: usize = 200;
@@ -67,7 +69,6 @@ impl Tracker<'_> {
         pin: &Pin,
         lines: Span,
         own_file: Option<&Arc<SourceFile>>,
-        lead: Option<&Lead>,
     ) -> Verdict {
         let pinned = Pinned::new(pin);
         let hunt = Hunt {
@@ -82,29 +83,15 @@ impl Tracker<'_> {
         if let Some(found) = at_home.as_ref().filter(|found| found.fit.score >= CONVINCING) {
             return hunt.verdict(found);
         }
-        if let Some(found) = own_file.is_none().then(|| hunt.in_renamed_file(lead)).flatten() {
+        if let Some(found) = own_file.is_none().then(|| hunt.in_renamed_file()).flatten() {
             return hunt.verdict(&found);
         }
-        let tree = self.tree.fingerprint();
-        let paths = match lead.filter(|lead| Some(lead.tree.as_str()) == tree) {
-            Some(lead) => Vec::from_iter(lead.path.clone()),
-            None => hunt.likely_files(),
-        };
-        let elsewhere = best(
-            paths
-                .iter()
-                .filter(|path| **path != pin.path)
-                .filter_map(|path| hunt.in_file(&self.tree.file(path)?)),
-        );
-        let lead = tree.map(|tree| Lead {
-            tree: tree.to_owned(),
-            path: elsewhere.as_ref().map(|found| found.file.path.clone()),
-        });
-        let verdict = match best(at_home.into_iter().chain(elsewhere)) {
+        let likely = hunt.likely_files();
+        let elsewhere = best(likely.iter().filter_map(|path| hunt.in_file(&self.tree.file(path)?)));
+        match best(at_home.into_iter().chain(elsewhere)) {
             Some(found) => hunt.verdict(&found),
             None => explain::missing(pin, own_file.map(Arc::as_ref)),
-        };
-        Verdict { lead, ..verdict }
+        }
     }
 }
 
@@ -137,17 +124,15 @@ fn displaces(edit: &Found, same: &Found) -> bool {
 impl Hunt<'_> {
     /// A file of the same name that has the same code in the same surroundings. This spares a
     /// search when a folder is renamed.
-    fn in_renamed_file(&self, lead: Option<&Lead>) -> Option<Found> {
-        let mut paths = self.tracker.tree.namesakes(&self.pin.path);
+    fn in_renamed_file(&self) -> Option<Found> {
+        let namesakes = self.tracker.ask(Question::Namesakes(self.pin.path.clone()));
+        let mut paths = Vec::from_iter(namesakes.paths());
         paths.sort_by(|a, b| {
             path_likeness(b, &self.pin.path).total_cmp(&path_likeness(a, &self.pin.path))
         });
-        let paths = lead
-            .and_then(|lead| lead.path.as_deref())
-            .into_iter()
-            .chain(paths)
-            .take(FILES_EXAMINED);
         let files: Vec<_> = paths
+            .iter()
+            .take(FILES_EXAMINED)
             .filter(|path| !self.pin.had_copy_at(path))
             .filter_map(|path| self.tracker.tree.file(path))
             .collect();
@@ -171,14 +156,17 @@ impl Hunt<'_> {
         if self.has_own_file && self.scorer.weight < SEARCHABLE_WEIGHT {
             return Vec::new();
         }
-        let family = self.tracker.corpus.like(&self.tracker.tree, &self.pin.path);
-        let code = self.pin.text.iter().take(100).chain(&self.pin.symbol);
-        let resembling =
-            family.resembling(code).into_iter().take_while(|(_, share)| *share >= MIN_RESEMBLANCE);
-        let others = resembling
-            .map(|(path, _)| path)
-            .filter(|path| *path != self.pin.path && !self.pin.had_copy_at(path));
-        others.take(FILES_EXAMINED).map(str::to_owned).collect()
+        let pin = self.pin;
+        let code = || pin.text.iter().take(100).chain(&pin.symbol);
+        let distinct = |marks: BTreeSet<Mark>| Vec::from_iter(marks);
+        let resembling = self.tracker.ask(Question::Resembling {
+            like: pin.path.clone(),
+            words: distinct(code().flat_map(|line| word_marks(line)).collect()),
+            lines: distinct(code().map(|line| line_mark(line)).collect()),
+            limit: FILES_EXAMINED + 1 + pin.copies.len() + pin.copy_digests.len(),
+        });
+        let others = resembling.paths().filter(|path| *path != pin.path && !pin.had_copy_at(path));
+        others.take(FILES_EXAMINED).collect()
     }
 
     /// The best place in one file that is good enough to report.

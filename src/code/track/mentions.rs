@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use super::Tracker;
 use crate::code::checkout::Entry;
-use crate::code::language::{Syntax, has_definitions, words_of};
+use crate::code::index::{Lens, word_marks};
+use crate::code::language::{Syntax, has_definitions};
+use crate::code::question::Clue;
 use crate::domain::citation::{Pin, Span};
 use crate::domain::mention::{Mention, mentions};
 use crate::domain::reference::{Part, Reference};
@@ -127,18 +129,11 @@ impl Tracker<'_> {
             parsable.map(|path| (Syntax::family_of(path), path)).collect();
         let mut holders = Vec::new();
         for example in one_of_each_family.into_values() {
-            let family =
-                Some(self.corpus.like(&self.tree, example)).filter(|family| !family.is_partial)?;
-            let has_word = |(path, text): &(&str, &str)| {
-                has_definitions(path) && words_of(text).any(|each| each == word.as_bytes())
-            };
-            holders.extend(
-                family
-                    .holding(word)
-                    .filter(has_word)
-                    .take(MAX_FILES_PARSED + 1)
-                    .map(|(path, _)| path.to_owned()),
-            );
+            let shelf = self.index.like(&self.tree, Lens::Words, example);
+            let files = Some(shelf.files(&self.tree)).filter(|files| !files.is_partial)?;
+            let clue = Clue { marks: word_marks(word).collect(), needs_all: true };
+            let paths = files.holding(&clue).into_iter().map(|file| file.path.clone());
+            holders.extend(paths.filter(|path| has_definitions(path)));
         }
         (holders.len() <= MAX_FILES_PARSED).then_some(holders)
     }

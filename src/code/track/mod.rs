@@ -1,5 +1,6 @@
 //! The tracker: it pins code, and later says what became of it.
 
+mod answers;
 mod declared;
 mod exact;
 mod explain;
@@ -7,6 +8,7 @@ mod follow;
 mod mentions;
 mod past;
 mod pinning;
+mod recall;
 mod scoring;
 #[cfg(test)]
 mod tests;
@@ -14,11 +16,13 @@ mod whole;
 
 use std::collections::BTreeSet;
 
-use super::checkout::corpus::Corpus;
 use super::checkout::tree::Tree;
 use super::checkout::{Checkout, Entry};
 use super::git::error::GitError;
-use crate::domain::citation::{Lead, Pin, Verdict, landmark};
+use super::git::renames::later_names;
+use super::index::Index;
+use super::question::Question;
+use crate::domain::citation::{Pin, Verdict, landmark};
 use crate::domain::sketch::{line_digest, spelled};
 use crate::domain::vocabulary::CitationState;
 pub use exact::{fragment, views};
@@ -27,18 +31,18 @@ pub use past::Past;
 /// One look at a checkout. It keeps what it reads, so make a new one for each request.
 pub struct Tracker<'a> {
     pub tree: Tree<'a>,
-    corpus: Corpus,
+    pub index: Index,
 }
 
 impl<'a> Tracker<'a> {
     /// Looks at the working tree, uncommitted and untracked files included.
     pub fn new(checkout: &'a Checkout) -> Self {
-        Self { tree: Tree::new(checkout, None), corpus: Corpus::default() }
+        Self { tree: Tree::new(checkout, None), index: Index::default() }
     }
 
     /// Looks at a commit.
     pub fn at(checkout: &'a Checkout, commit: String) -> Self {
-        Self { tree: Tree::new(checkout, Some(commit)), corpus: Corpus::default() }
+        Self { tree: Tree::new(checkout, Some(commit)), index: Index::default() }
     }
 
     pub fn checkout(&self) -> &'a Checkout {
@@ -47,7 +51,7 @@ impl<'a> Tracker<'a> {
 
     /// Why some of the history that it needed could not be read.
     pub fn gap(&self) -> Option<&GitError> {
-        self.tree.gap()
+        self.tree.history.gap()
     }
 
     /// Every file that may be cited, sorted.
@@ -68,30 +72,55 @@ impl<'a> Tracker<'a> {
         lines.filter_map(landmark).map(str::to_owned).chain(digests).collect()
     }
 
-    /// Whether a pin with this path and digest is certainly where it was. It costs one hash.
+    /// Whether a pin with this path and digest is certainly where it was. It costs one hash at most.
     pub fn is_untouched(&self, path: &str, has_lines: bool, file_digest: Option<&str>) -> bool {
-        match self.tree.look(path) {
-            Entry::Absent | Entry::Barred(_) => false,
-            entry => {
-                !has_lines || entry.file().is_some_and(|file| Some(file.digest()) == file_digest)
-            }
+        match self.tree.digest_of(path) {
+            Some(digest) => !has_lines || Some(digest.as_str()) == file_digest,
+            None => !has_lines && self.is_there(path),
         }
     }
 
-    /// `lead` is where the last search for this pin led, which may spare another.
-    pub fn check(&self, pin: &Pin, lead: Option<&Lead>) -> Verdict {
+    fn is_there(&self, path: &str) -> bool {
+        !matches!(self.tree.look(path), Entry::Absent | Entry::Barred(_))
+    }
+
+    /// The names that git says a file of `commit` has had since, in order.
+    pub fn names_since(&self, commit: &str, path: &str) -> Vec<String> {
+        let Some(head) = self.tree.commit() else { return Vec::new() };
+        let next = |name: &str| {
+            let committed = self.tree.history.committed_name(commit, name);
+            let has_just_gone =
+                !self.is_there(name) && !matches!(self.tree.look_at(head, name), Entry::Absent);
+            match has_just_gone {
+                true => self.ask(Question::StagedName(name.to_owned())).paths().next(),
+                false => committed,
+            }
+        };
+        self.remembered(&("names", commit, path), || later_names(path, next))
+    }
+
+    pub fn check(&self, pin: &Pin) -> Verdict {
+        let file_digest = self.tree.digest_of(&pin.path);
+        let is_as_pinned = pin.lines.is_none() || !pin.unseen && file_digest == pin.file_digest;
+        match file_digest.is_some() && is_as_pinned {
+            true => Verdict { file_digest, ..Verdict::intact(pin) },
+            false => self.remembered(&("verdict", pin), || self.check_afresh(pin)),
+        }
+    }
+
+    fn check_afresh(&self, pin: &Pin) -> Verdict {
         let entry = self.tree.look(&pin.path);
         let mut verdict = match (&entry, pin.lines) {
             (Entry::Barred(why), _) | (Entry::Opaque(why), Some(_)) => {
                 Verdict::in_place(pin, CitationState::Unchecked, why)
             }
             (_, Some(lines)) if pin.unseen => declared::check_unseen(pin, lines, entry.file()),
-            (Entry::Absent, None) => self.follow_whole(pin, lead),
+            (Entry::Absent, None) => self.follow_whole(pin),
             (_, None) => Verdict::intact(pin),
             (Entry::Text(file), _) if file.has_digest(pin.file_digest.as_deref()) => {
                 Verdict::intact(pin)
             }
-            (_, Some(lines)) => self.follow(pin, lines, entry.file(), lead),
+            (_, Some(lines)) => self.follow(pin, lines, entry.file()),
         };
         let file = self.tree.file(&verdict.path);
         if let (Some(pinned), Some(file), Some(lines)) = (&pin.encoding, &file, verdict.lines)

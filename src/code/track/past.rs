@@ -284,7 +284,8 @@ impl<'a> Past<'a> {
             let sources: Vec<&String> =
                 self.tracker.files().iter().filter(|path| has_definitions(path)).collect();
             let names = parallel::map(&sources, |path| {
-                let text = self.tracker.tree.read_listed(path).unwrap_or_default();
+                let text =
+                    self.tracker.tree.listed_file(path).map_or_else(String::new, |it| it.text);
                 defined_names(&text).map(str::to_owned).collect::<BTreeSet<_>>()
             });
             let mut definers: HashMap<String, Vec<String>> = HashMap::new();

@@ -1,5 +1,6 @@
 //! Making a pin: the cited code, and what will be needed to know it again without its commit.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::Tracker;
@@ -7,7 +8,9 @@ use super::exact::{Pinned, header_of};
 use super::follow::SEARCHABLE_WEIGHT;
 use super::scoring::Scorer;
 use crate::code::checkout::Entry;
+use crate::code::index::{Lens, line_mark, word_marks};
 use crate::code::language::{SourceFile, Symbol};
+use crate::code::question::Clue;
 use crate::domain::citation::{CONTEXT_LINES, MAX_CITATIONS, MAX_COPIES, Pin, Span};
 use crate::domain::content::check_count;
 use crate::domain::error::{Error, ErrorKind, Result};
@@ -164,20 +167,24 @@ impl Tracker<'_> {
             .max_by_key(|line| line.len())
             .filter(|_| Scorer::new(&pinned).weight >= SEARCHABLE_WEIGHT)
         {
-            let family = self.corpus.like(&self.tree, &pin.path);
-            let is_copy = |(path, text): &(&str, &str)| {
-                *path != pin.path
-                    && !pinned
-                        .occurrences(pinned.view(&SourceFile::new(path, (*text).to_owned())))
-                        .is_empty()
-            };
+            let shelf = self.index.like(&self.tree, Lens::Words, &pin.path);
+            let mut marks = Vec::from_iter(word_marks(longest));
+            marks.extend(marks.is_empty().then(|| line_mark(longest)));
+            let holders = shelf.files(&self.tree).holding(&Clue { marks, needs_all: true });
+            let mut others = Vec::from_iter(holders.iter().map(|file| &file.path));
+            others.retain(|path| **path != pin.path);
+            others.sort_by_cached_key(|path| {
+                Reverse(path.bytes().zip(pin.path.bytes()).take_while(|(a, b)| a == b).count())
+            });
             copies.extend(
-                family
-                    .holding(longest)
+                others
+                    .into_iter()
+                    .filter_map(|path| self.tree.listed_file(path))
+                    .filter(|file| file.text.contains(longest))
                     .take(MAX_COPIES * 5)
-                    .filter(is_copy)
+                    .filter(|file| !pinned.occurrences(pinned.view(file)).is_empty())
                     .take(MAX_COPIES)
-                    .map(|(path, _)| path.to_owned()),
+                    .map(|file| file.path),
             );
         }
         copies

@@ -27,7 +27,7 @@ fn pin_in(files: Files, reference: &str) -> Pin {
 }
 
 fn check_in(files: Files, pin: &Pin) -> Verdict {
-    with_tracker(files, |tracker| tracker.check(pin, None))
+    with_tracker(files, |tracker| tracker.check(pin))
 }
 
 /// Pins `reference` in the old files, and checks it in the new ones.

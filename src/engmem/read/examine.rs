@@ -24,6 +24,8 @@ pub struct Examined {
     pub assessment: Assessment,
     /// Whether its grounds were inferred just now, and are worth keeping.
     pub has_new_grounds: bool,
+    /// Whether time ran out before it had been checked.
+    pub is_unchecked: bool,
 }
 
 impl Examined {
@@ -33,9 +35,11 @@ impl Examined {
         assessor: &Assessor,
         names_commits: bool,
     ) -> Self {
-        let check = |pin: &Pin| {
-            assessor.tracker.check(pin, earlier.verdict_on(pin).and_then(|last| last.lead.as_ref()))
-        };
+        let tree = &assessor.tracker.tree;
+        if tree.is_late() {
+            return Self::unchecked(record, earlier);
+        }
+        let check = |pin: &Pin| assessor.tracker.check(pin);
         let verdicts =
             record.citations.iter().map(|cited| cited.pins.iter().map(check).collect()).collect();
         let mut has_new_grounds = false;
@@ -50,20 +54,29 @@ impl Examined {
             verdicts,
             assessment: Assessment::unknown("it is exempt"),
             has_new_grounds,
+            is_unchecked: false,
         };
-        let (Record { content, grounds, .. }, known) =
-            (&examined.record, earlier.assessment.as_ref().map_or(&[][..], |last| &last.signs));
+        let Record { content, grounds, .. } = &examined.record;
         if !content.exempt {
-            let known_signs: Option<&[Sign]> = names_commits.then_some(known);
             let case = Case {
                 statement: &content.statement,
                 grounds,
                 citations: examined.best_pins().collect(),
-                known_signs,
+                names_commits,
             };
             examined.assessment = assessor.assess(&case);
         }
-        examined
+        if tree.is_late() { Self::unchecked(examined.record, earlier) } else { examined }
+    }
+
+    /// Its code is taken to be where it was last seen, and nothing is said of it.
+    fn unchecked(record: Record, earlier: &Earlier) -> Self {
+        let (mut examined, why) =
+            (Self::as_before(record, earlier), "there was no time to check it");
+        for verdict in examined.verdicts.iter_mut().flatten() {
+            (verdict.state, verdict.reason) = (CitationState::Unchecked, Some(why.into()));
+        }
+        Self { assessment: Assessment::unknown(why), is_unchecked: true, ..examined }
     }
 
     /// As it was last found, without reading any code.
@@ -80,7 +93,7 @@ impl Examined {
         assessment.signs.retain(Sign::is_about_code);
         let verdicts =
             record.citations.iter().map(|cited| cited.pins.iter().map(recall).collect()).collect();
-        Self { record, verdicts, assessment, has_new_grounds: false }
+        Self { record, verdicts, assessment, has_new_grounds: false, is_unchecked: false }
     }
 
     /// A citation is as good as its best pin, and the newest among equals speaks for it.

@@ -324,7 +324,7 @@ impl<'a> Base<'a> {
     /// Only a base that was read in full can excuse a change: the code may be in what was not read.
     fn was_broken(&self, pin: &Pin) -> bool {
         let is_whole = || self.assessor.tracker.gap().is_none();
-        is_whole() && self.assessor.tracker.check(pin, None).state.is_broken() && is_whole()
+        is_whole() && self.assessor.tracker.check(pin).state.is_broken() && is_whole()
     }
 
     fn keep_new_signs(&self, inspector: &Inspector, entry: &mut Verification) -> Result<()> {

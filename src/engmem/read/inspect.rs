@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::memory::{Citation, Memory, Neighbour, Provenance};
 use crate::code::{Churn, Tracker};
@@ -13,6 +14,7 @@ use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::history::History;
 use crate::domain::id::MemoryId;
 use crate::domain::outlook::{Assessment, Ground, Grounds, Sign};
+use crate::domain::progress::{Reporter, Task};
 use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
 use crate::domain::viewpoint::Viewpoint;
@@ -26,6 +28,9 @@ use crate::store::{Check, Reader, Writer};
 /// How many memories are in hand at once, however many are asked for.
 const BATCH: usize = 2000;
 
+/// Checking fewer memories than this is not reported as long work.
+const WORTH_REPORTING: u64 = 20;
+
 /// What reads have seen, kept until they have answered.
 #[derive(Default)]
 pub struct Observations {
@@ -38,6 +43,8 @@ pub struct Observations {
     /// With the memory's last update.
     inferred_grounds: Vec<(MemoryId, Timestamp, Grounds)>,
     full_check_at: Option<Timestamp>,
+    /// The memories that there was no time to check.
+    unchecked: BTreeSet<MemoryId>,
 }
 
 impl Observations {
@@ -60,6 +67,14 @@ impl Observations {
 
     pub fn checked_everything(&mut self, now: Timestamp) {
         self.full_check_at = Some(now);
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        let count = Some(self.unchecked.len()).filter(|count| *count > 0)?;
+        let memories = if count == 1 { "memory was" } else { "memories were" };
+        Some(format!(
+            "{count} {memories} not checked against the code, for lack of time; `engmem health` checks them all, and makes later checks quick"
+        ))
     }
 
     pub fn has_checks(&self) -> bool {
@@ -96,6 +111,7 @@ pub struct Inspector<'a> {
     /// Whether to take this checkout's last verdicts, and read no code. That is for counting and
     /// ordering many memories, and never for showing one.
     pub goes_by_last_check: bool,
+    pub reporter: Option<&'a Reporter>,
 }
 
 impl Engmem {
@@ -104,11 +120,14 @@ impl Engmem {
         now: Timestamp,
         work: impl FnOnce(&Inspector) -> Result<T>,
     ) -> Result<T> {
-        let (assessor, config, observations) =
-            (Assessor::new(Tracker::new(&self.checkout)), &self.config, &self.observations);
-        self.store
-            .existing()?
-            .read(|reader| work(&Inspector::new(reader, &assessor, config, observations, now)))
+        let mut tracker = Tracker::new(&self.checkout);
+        tracker.tree.finish_by(self.deadline);
+        let assessor = Assessor::new(tracker);
+        self.store.existing()?.read(|reader| {
+            let inspector =
+                Inspector::new(reader, &assessor, &self.config, &self.observations, now);
+            work(&Inspector { reporter: Some(&self.reporter), ..inspector })
+        })
     }
 }
 
@@ -135,6 +154,7 @@ impl<'a> Inspector<'a> {
             viewpoint: Viewpoint::default(),
             churn: None,
             goes_by_last_check: false,
+            reporter: None,
         }
     }
 
@@ -183,11 +203,15 @@ impl<'a> Inspector<'a> {
     ) -> Result<()> {
         let (assessor, viewpoint, goes_by_last_check) =
             (self.assessor, self.viewpoint, self.goes_by_last_check);
+        let (done, total) = (AtomicU64::new(0), ids.len() as u64);
+        let reporter = self.reporter.filter(|_| total >= WORTH_REPORTING && !goes_by_last_check);
+        let report = |done| reporter.inspect(|it| it.report(Task::Check, done, total));
         for ids in ids.chunks(BATCH) {
             let load =
                 |id| Ok((self.reader.history_known_at(id, viewpoint.known_at)?, self.earlier(id)?));
             let loaded: Vec<Result<(History, Earlier)>> = ids.iter().map(load).collect();
             let examined = parallel::map(&loaded, |loaded| {
+                report(done.fetch_add(1, Ordering::Relaxed));
                 let (history, earlier) = loaded.as_ref().map_err(Error::clone)?;
                 let record = viewpoint.record(history).ok_or_else(|| gone(history.memory()))?;
                 Ok(match goes_by_last_check {
@@ -199,6 +223,7 @@ impl<'a> Inspector<'a> {
                 take(id, examined.and_then(|examined| self.describe(examined, &loaded?.1)))?;
             }
         }
+        report(total);
         Ok(())
     }
 
@@ -214,7 +239,7 @@ impl<'a> Inspector<'a> {
 
     /// Keeps what is news in an examination, to be recorded once the answer has been given.
     fn observe(&self, examined: &Examined, earlier: &Earlier, broken_share: f64) -> Result<()> {
-        let Examined { record, verdicts, assessment, has_new_grounds } = examined;
+        let Examined { record, verdicts, assessment, has_new_grounds, .. } = examined;
         let (id, mut observations) = (&record.id, self.observations.borrow_mut());
         let pins =
             record.citations.iter().flat_map(|cited| &cited.pins).zip(verdicts.iter().flatten());
@@ -261,7 +286,9 @@ impl<'a> Inspector<'a> {
         let broken_share = broken as f64 / checked.len().max(1) as f64;
         let doubts = doubts(record, &contradicted_by, self.moment());
         examined.assessment.signs.extend(doubts);
-        if !self.goes_by_last_check {
+        if examined.is_unchecked {
+            self.observations.borrow_mut().unchecked.insert(record.id.clone());
+        } else if !self.goes_by_last_check {
             self.observe(&examined, earlier, broken_share)?;
         }
         let Examined { record, assessment, .. } = examined;

@@ -219,7 +219,7 @@ pub fn pins_to_keep(cited: &Cited, tracker: &Tracker) -> Vec<String> {
     let holding: Vec<&Pin> = cited
         .pins
         .iter()
-        .filter(|pin| cited.pins.len() == 1 || tracker.check(pin, None).state.is_valid())
+        .filter(|pin| cited.pins.len() == 1 || tracker.check(pin).state.is_valid())
         .collect();
     let kept = if holding.is_empty() { cited.pins.iter().collect() } else { holding };
     kept.into_iter().map(Pin::id).collect()

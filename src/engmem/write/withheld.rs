@@ -52,7 +52,7 @@ impl Transaction<'_> {
             Change::Cited { pin, .. } => {
                 let is_same = |other: &Pin| other.id() == pin.id();
                 let is_due = own.pins().any(is_same) && !team.pins().any(is_same);
-                let holds = is_due && tracker.check(pin, None).state.is_valid();
+                let holds = is_due && tracker.check(pin).state.is_valid();
                 let is_admitted = holds && gate.admits_pin(pin);
                 waiting.extend(
                     (holds && !tracker.tree.tracks(&pin.path) && !is_admitted)

@@ -2,12 +2,16 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 use engmem::{Progress, Task};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 /// There is one terminal, so there is one bar. A download may report from another thread.
 static BAR: Mutex<Option<(Task, ProgressBar)>> = Mutex::new(None);
+
+/// A check that is over by then shows no bar.
+const MOMENT: Duration = Duration::from_millis(400);
 
 pub fn show(progress: Progress) {
     if progress.done >= progress.total {
@@ -17,7 +21,11 @@ pub fn show(progress: Progress) {
     if let Some((_, other)) = shown.take_if(|(task, _)| *task != progress.task) {
         other.finish_and_clear();
     }
-    shown.get_or_insert_with(|| (progress.task, bar(progress))).1.set_position(progress.done);
+    let (_, bar) = shown.get_or_insert_with(|| (progress.task, bar(progress)));
+    if bar.is_hidden() && (progress.task != Task::Check || bar.elapsed() >= MOMENT) {
+        bar.set_draw_target(ProgressDrawTarget::stderr());
+    }
+    bar.set_position(progress.done);
 }
 
 pub fn clear() {
@@ -33,6 +41,7 @@ fn bar(progress: Progress) -> ProgressBar {
         }
         Task::Import => ("Importing", "{human_pos}/{human_len}"),
         Task::Recompute => ("Scoring", "{human_pos}/{human_len}"),
+        Task::Check => ("Checking memories against the code", "{human_pos}/{human_len}"),
         _ => ("Embedding", "{human_pos}/{human_len}"),
     };
     if progress.task == Task::Download && !io::stderr().is_terminal() {
@@ -41,6 +50,6 @@ fn bar(progress: Progress) -> ProgressBar {
     }
     let style =
         ProgressStyle::with_template(&format!("{label} [{{bar:30}}] {amount}, {{eta}} left"));
-    ProgressBar::new(progress.total)
+    ProgressBar::with_draw_target(Some(progress.total), ProgressDrawTarget::hidden())
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> "))
 }

@@ -3,12 +3,16 @@
 mod event;
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use engmem::internal::{Briefing, Client};
 use engmem::{Engmem, ModelChoice, Options, Result, Timestamp};
 use serde_json::{Value, json};
 
 use event::{Event, Moment};
+
+/// Clients end a hook after five seconds, and the step in hand must still finish.
+const TIME_TO_CHECK: Duration = Duration::from_millis(2500);
 
 /// What a client is sent when there is nothing to say. Cursor and Gemini insist on JSON.
 pub fn silence(client: Client) -> Option<Value> {
@@ -23,7 +27,7 @@ pub fn answer(
     now: Timestamp,
     send: impl FnOnce(Value),
 ) -> Result<()> {
-    let event = Event::parse(input)?;
+    let (deadline, event) = (Instant::now() + TIME_TO_CHECK, Event::parse(input)?);
     options.model = ModelChoice::Off;
     options.working_dir = options.working_dir.join(event.folder.as_deref().unwrap_or("."));
     let files: Vec<String> = event
@@ -38,6 +42,7 @@ pub fn answer(
     else {
         return Ok(());
     };
+    engmem.finish_reads_by(deadline);
     let mut session = engmem.session(event.session.as_deref());
     let briefing = match moment {
         Moment::Start { is_wiped } => {

@@ -112,6 +112,9 @@ impl Pass<'_> {
                 damaged.push(DamagedFile { path, reason, hint });
             }
         }
+        if !self.intake.erased.is_empty() {
+            self.checkout.cache().clear();
+        }
         let compact = |writer: &Writer| writer.compact_text_index();
         let is_due = !self.intake.erased.is_empty() || self.intake.received >= WORTH_COMPACTING;
         if is_due && self.store.write_if_free(compact).is_ok() {

@@ -1,5 +1,6 @@
 use engmem::{Error, ErrorKind, Result, Table};
-use serde_json::Value;
+use serde::{Serialize, Serializer};
+use serde_json::{Map, Value};
 
 use crate::cli::output::{BOLD, DIM, Output};
 use crate::cli::{Context, Outcome, input};
@@ -29,13 +30,24 @@ pub fn run(args: Args, Context { engmem, out, .. }: &mut Context) -> Result<Outc
     }
     let table = engmem.sql(&input::statement(args.query)?)?;
     if out.json {
-        out.result(&table.into_objects(), |_, _| {});
+        out.result(&Objects(&table), |_, _| {});
     } else if args.csv {
         print_csv(out, &table).map_err(|cause| Error::new(ErrorKind::Io, cause.to_string()))?;
     } else {
         print_table(out, &table);
     }
     Ok(Outcome::Success)
+}
+
+/// Each row as an object. All of them at once would take several times the table's memory.
+struct Objects<'a>(&'a Table);
+
+impl Serialize for Objects<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(Table { columns, rows, .. }) = self;
+        let object = |row: &Vec<Value>| Map::from_iter(columns.iter().cloned().zip(row.clone()));
+        serializer.collect_seq(rows.iter().map(object))
+    }
 }
 
 fn print_csv(out: &mut Output, table: &Table) -> csv::Result<()> {

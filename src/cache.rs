@@ -1,0 +1,243 @@
+//! What is kept only for speed, in a SQLite file beside the store.
+//!
+//! Nothing here fails or waits for a writer: what cannot be read is worked out again, and what
+//! cannot be written is dropped. The file is never synced, so each value has a checksum.
+
+use std::hash::{BuildHasher, Hash};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+use std::{fmt, fs};
+
+use foldhash::fast::FixedState;
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+/// Past this size, what was written longest ago goes.
+const MAX_BYTES: i64 = 256 << 20;
+
+/// Past this size, what is new is written before the request ends.
+const MAX_UNSAVED_BYTES: usize = 8 << 20;
+
+/// The last process to close the file locks it for a moment.
+const CLOSING_TIME: Duration = Duration::from_millis(100);
+
+const BUILD: &str = env!("ENGMEM_BUILD");
+
+pub type Map<K, V> = std::collections::HashMap<K, V, FixedState>;
+
+/// Names a value. No other build of engmem has the same keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Key(i64);
+
+impl Key {
+    /// For a subject with anyone's text in it, which could be made to share a cheap hash with another.
+    pub fn of(subject: &impl Serialize) -> Option<Self> {
+        let digest = Sha256::digest(serde_json::to_vec(&(BUILD, subject)).ok()?);
+        digest.first_chunk().map(|bytes| Self(i64::from_le_bytes(*bytes)))
+    }
+
+    /// For a subject that is made of digests and of this machine's own names.
+    pub fn quick(subject: impl Hash) -> Self {
+        Self(foldhash::quality::FixedState::default().hash_one((BUILD, subject)) as i64)
+    }
+}
+
+/// The default is never written to disk.
+#[derive(Default)]
+pub struct Cache {
+    store: Option<PathBuf>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// None until it is needed, and `Some(None)` if there is no file to read.
+    reader: Option<Option<Connection>>,
+    unsaved: Map<Key, Vec<u8>>,
+    unsaved_bytes: usize,
+}
+
+impl Cache {
+    pub fn beside(store: &Path) -> Self {
+        Self { store: Some(store.to_owned()), state: Mutex::default() }
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
+        postcard::from_bytes(&self.bytes(key)?).ok()
+    }
+
+    pub fn put(&self, key: Key, value: &impl Serialize) {
+        postcard::to_allocvec(value).into_iter().for_each(|bytes| self.put_bytes(key, bytes));
+    }
+
+    pub fn bytes(&self, key: Key) -> Option<Vec<u8>> {
+        let mut state = self.state();
+        if let Some(bytes) = state.unsaved.get(&key) {
+            return Some(bytes.clone());
+        }
+        let reader = state.reader.get_or_insert_with(|| {
+            // One transaction spares a lock for each value.
+            let reader = open(&self.file("")?, OpenFlags::empty());
+            reader.and_then(|it| it.execute_batch("BEGIN").map(|()| it)).ok()
+        });
+        let sql = "SELECT checksum, value FROM kept WHERE key = ?";
+        let mut select = reader.as_ref()?.prepare_cached(sql).ok()?;
+        let row = select.query_row([key.0], |row| <(i64, Vec<u8>)>::try_from(row)).optional();
+        let (stored, bytes) = row.ok()??;
+        (stored == checksum(key, &bytes)).then_some(bytes)
+    }
+
+    pub fn put_bytes(&self, key: Key, bytes: Vec<u8>) {
+        let mut state = self.state();
+        state.unsaved_bytes += bytes.len();
+        state.unsaved.insert(key, bytes);
+        if state.unsaved_bytes > MAX_UNSAVED_BYTES {
+            self.write(std::mem::take(&mut state), MAX_BYTES);
+        }
+    }
+
+    /// Writes what is new, and closes the file.
+    pub fn save(&self) {
+        self.write(std::mem::take(&mut self.state()), MAX_BYTES);
+    }
+
+    /// Values quote memories and their code, so this is part of forgetting one.
+    pub fn clear(&self) {
+        *self.state() = State::default();
+        self.remove_files();
+    }
+
+    fn write(&self, State { reader, unsaved, .. }: State, max_bytes: i64) {
+        drop(reader);
+        // Reading never creates a store, or anything beside one that is not there.
+        let store = self.store.as_ref().filter(|_| !unsaved.is_empty());
+        let Some((store, file)) = store.and_then(|it| it.metadata().ok()).zip(self.file("")) else {
+            return;
+        };
+        let write = || {
+            let connection = open(&file, OpenFlags::SQLITE_OPEN_CREATE)?;
+            let _ = fs::set_permissions(&file, store.permissions());
+            insert(connection, &unsaved, max_bytes)
+        };
+        let code = write().err().and_then(|error| error.sqlite_error_code());
+        if matches!(code, Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)) {
+            self.remove_files();
+            let _ = write();
+        }
+    }
+
+    fn remove_files(&self) {
+        for file in ["", "-wal", "-shm"].into_iter().filter_map(|suffix| self.file(suffix)) {
+            let _ = fs::remove_file(file);
+        }
+    }
+
+    fn file(&self, suffix: &str) -> Option<PathBuf> {
+        self.store.as_ref().map(|store| store.with_added_extension(format!("cache{suffix}")))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl fmt::Debug for Cache {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Cache").field(&self.file("")).finish()
+    }
+}
+
+fn open(file: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
+    let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NOFOLLOW;
+    let connection = Connection::open_with_flags(file, flags)?;
+    connection.busy_timeout(CLOSING_TIME)?;
+    connection.execute_batch("PRAGMA synchronous = OFF")?;
+    Ok(connection)
+}
+
+fn insert(
+    mut connection: Connection,
+    values: &Map<Key, Vec<u8>>,
+    max_bytes: i64,
+) -> rusqlite::Result<()> {
+    connection.execute_batch(
+        "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL;
+         CREATE TABLE IF NOT EXISTS kept (key INTEGER NOT NULL UNIQUE, checksum INTEGER NOT NULL, value BLOB NOT NULL)",
+    )?;
+    connection.busy_timeout(Duration::ZERO)?;
+    let transaction = connection.transaction()?;
+    for (key, bytes) in values {
+        let mut insert = transaction.prepare_cached("REPLACE INTO kept VALUES (?, ?, ?)")?;
+        insert.execute((key.0, checksum(*key, bytes), bytes))?;
+    }
+    let size = "SELECT (page_count - freelist_count) * page_size
+                FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+    let evict = "DELETE FROM kept WHERE rowid IN
+                 (SELECT rowid FROM kept ORDER BY rowid LIMIT (SELECT count(*) / 4 + 1 FROM kept))";
+    while transaction.query_one(size, [], |row| row.get::<_, i64>(0))? > max_bytes
+        && transaction.execute(evict, [])? > 0
+    {}
+    transaction.commit()
+}
+
+fn checksum(key: Key, bytes: &[u8]) -> i64 {
+    Key::quick((key, bytes)).0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn beside_a_store() -> (tempfile::TempDir, Cache) {
+        let folder = tempfile::tempdir().unwrap();
+        let store = folder.path().canonicalize().unwrap().join("memory.db");
+        fs::write(&store, "").unwrap();
+        (folder, Cache::beside(&store))
+    }
+
+    #[test]
+    fn the_oldest_values_go_when_it_is_full() {
+        let (_folder, cache) = beside_a_store();
+        for number in 0..100 {
+            cache.put_bytes(Key::quick(number), vec![number; 50_000]);
+            cache.write(std::mem::take(&mut cache.state()), 1 << 20);
+        }
+        assert!(cache.file("").unwrap().metadata().unwrap().len() < 1_200_000);
+        assert_eq!(cache.bytes(Key::quick(0_u8)), None);
+        assert_eq!(cache.bytes(Key::quick(99_u8)), Some(vec![99; 50_000]));
+    }
+
+    #[test]
+    fn a_damaged_value_is_not_used_and_a_damaged_file_is_replaced() {
+        let ((_folder, cache), key) = (beside_a_store(), Key::quick("key"));
+        let file = cache.file("").unwrap();
+        cache.put(key, &"intact");
+        cache.save();
+        let mut bytes = fs::read(&file).unwrap();
+        let at = memchr::memmem::find(&bytes, b"intact").unwrap();
+        bytes[at] = b'X';
+        fs::write(&file, bytes).unwrap();
+        assert_eq!(cache.get::<String>(key), None);
+        cache.save();
+
+        fs::write(&file, "no database at all, and long enough to have a header".repeat(9)).unwrap();
+        cache.put(key, &"again");
+        cache.save();
+        assert_eq!(cache.get::<String>(key).as_deref(), Some("again"));
+    }
+
+    #[test]
+    fn a_writer_keeps_nobody_from_reading_and_only_loses_others_their_news() {
+        let ((_folder, cache), [old, new]) = (beside_a_store(), ["old", "new"].map(Key::quick));
+        cache.put(old, &1);
+        cache.save();
+        let writer = Connection::open(cache.file("").unwrap()).unwrap();
+        writer.execute_batch("BEGIN EXCLUSIVE; DELETE FROM kept").unwrap();
+        cache.put(new, &2);
+        cache.save();
+        assert_eq!([old, new].map(|key| cache.get::<i32>(key)), [Some(1), None]);
+    }
+}

@@ -1,0 +1,94 @@
+//! Which content each file of a working tree has. Only a file whose times have changed is read.
+
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+
+use super::Checkout;
+use super::stamp::stamp_of;
+use crate::cache::{Key, Map};
+use crate::code::language::SourceFile;
+
+/// Larger files are generated or vendored, and are read only when they are cited.
+pub const MAX_SEARCHED_BYTES: usize = 2 << 20;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Content {
+    pub digest: u64,
+    pub bytes: usize,
+}
+
+impl Content {
+    pub fn of(file: &SourceFile) -> Option<Self> {
+        Some(Self { digest: u64::from_str_radix(file.digest(), 16).ok()?, bytes: file.text.len() })
+    }
+
+    /// As a pin has it.
+    pub fn spelled_digest(self) -> String {
+        format!("{:016x}", self.digest)
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+struct Seen {
+    stamp: Option<Key>,
+    content: Option<Content>,
+}
+
+pub struct Survey {
+    checkout: Checkout,
+    /// Sorted.
+    pub paths: Vec<String>,
+    seen: Vec<OnceLock<Seen>>,
+    /// By path.
+    seen_before: OnceLock<Map<Key, Seen>>,
+}
+
+impl Survey {
+    pub fn of(checkout: &Checkout) -> Self {
+        let paths = checkout.list_files();
+        let seen = vec![OnceLock::new(); paths.len()];
+        Self { checkout: checkout.clone(), paths, seen, seen_before: OnceLock::new() }
+    }
+
+    /// Of the file at this position among the paths. None if it is no text, or too large to search.
+    pub fn content(&self, position: usize) -> Option<Content> {
+        let (path, checkout) = (self.paths.get(position)?, &self.checkout);
+        let look = || {
+            let entry = checkout.root().join(path).symlink_metadata().ok();
+            let entry = entry.filter(|it| it.is_file() && it.len() <= MAX_SEARCHED_BYTES as u64);
+            let Some(entry) = entry else { return Seen::default() };
+            let stamp = stamp_of(&entry);
+            let before = self
+                .seen_before
+                .get_or_init(|| checkout.cache().get(self.key()).unwrap_or_default());
+            let old = before.get(&Key::quick(path)).filter(|old| old.stamp == stamp);
+            old.copied().unwrap_or_else(|| match checkout.read_vetted(path) {
+                Ok(entry) => Seen { stamp, content: entry.file().and_then(|it| Content::of(it)) },
+                Err(_) => Seen::default(),
+            })
+        };
+        self.seen[position].get_or_init(look).content
+    }
+
+    fn key(&self) -> Key {
+        Key::quick(("contents", self.checkout.root()))
+    }
+}
+
+/// Keeps what it has learned for the next survey.
+impl Drop for Survey {
+    fn drop(&mut self) {
+        let Some(before) = self.seen_before.get() else { return };
+        let (mut all, mut has_news) = (Vec::new(), false);
+        for (path, seen) in self.paths.iter().map(Key::quick).zip(&self.seen) {
+            let (new, old) = (seen.get().filter(|seen| seen.stamp.is_some()), before.get(&path));
+            has_news |= new.is_some() && new != old;
+            all.extend(new.or(old).map(|seen| (path, seen)));
+        }
+        if has_news {
+            // A list of pairs is encoded as a map is.
+            self.checkout.cache().put(self.key(), &all);
+        }
+    }
+}

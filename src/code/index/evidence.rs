@@ -1,0 +1,68 @@
+//! Which files can bear a statement out.
+
+use crate::code::language::keys::parts;
+use crate::code::language::{Purpose, Syntax};
+
+/// What is larger than this, or has longer lines, was not written by hand.
+const MAX_FILE_BYTES: usize = 1 << 20;
+const MAX_MEAN_LINE_BYTES: usize = 300;
+
+/// Folders of what was brought in or generated, and of forms that are prose in all but name.
+const NOT_CODE: [&str; 7] =
+    [".engmem", "node_modules", "vendor", "third_party", "dist", "__snapshots__", "ISSUE_TEMPLATE"];
+const GENERATED: [&str; 12] = [
+    ".lock",
+    "lock.json",
+    "lock.yaml",
+    ".sum",
+    ".map",
+    ".min.js",
+    ".snap",
+    ".svg",
+    ".jsonl",
+    ".log",
+    ".csv",
+    ".patch",
+];
+const FOR_TESTS: [&str; 14] = [
+    "test",
+    "tests",
+    "spec",
+    "specs",
+    "fixture",
+    "fixtures",
+    "testdata",
+    "example",
+    "examples",
+    "sample",
+    "samples",
+    "playground",
+    "template",
+    "docs",
+];
+
+/// Whether a file can bear a statement out. Documents repeat claims, and outlive them.
+pub fn is_evidence(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    Syntax::of(path).purpose != Purpose::Prose
+        && !["LICENSE", "NOTICE", "AUTHORS", "CHANGE", ".env"]
+            .iter()
+            .any(|start| name.starts_with(start))
+        && !GENERATED.iter().any(|ending| name.ends_with(ending))
+        && !path.split('/').any(|folder| NOT_CODE.contains(&folder))
+}
+
+/// Whether it only tries or shows the code. Workflows are often named after the tests that they run.
+pub fn is_sideline(path: &str) -> bool {
+    let words = path.split(|c: char| !c.is_alphanumeric()).flat_map(parts);
+    !path.starts_with('.')
+        && words
+            .into_iter()
+            .any(|word| FOR_TESTS.iter().any(|each| each.eq_ignore_ascii_case(word)))
+}
+
+pub fn is_handwritten(text: &str) -> bool {
+    text.len() <= MAX_FILE_BYTES
+        && text.len()
+            <= MAX_MEAN_LINE_BYTES * (memchr::memchr_iter(b'\n', text.as_bytes()).count() + 8)
+}

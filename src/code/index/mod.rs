@@ -1,0 +1,14 @@
+//! Searching the whole repository without reading it.
+//!
+//! Each file's content is reduced to its marks, once, and the cache keeps them under that content,
+//! for any branch or worktree. A shelf is the files that one kind of search looks through.
+
+mod catalogue;
+mod evidence;
+mod marks;
+mod shelf;
+
+pub use catalogue::Files;
+pub use evidence::{is_handwritten, is_sideline};
+pub use marks::{IN_SHORT_FILE, Lens, line_mark, word_marks};
+pub use shelf::{Changes, Index, Shelf};

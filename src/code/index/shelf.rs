@@ -1,0 +1,282 @@
+//! The files that one kind of search looks through, and how they differ from an earlier time.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use super::catalogue::{Catalogue, Files};
+use super::evidence::{is_evidence, is_sideline};
+use super::marks::{Lens, Marks};
+use crate::cache::{Cache, Key, Map};
+use crate::code::checkout::survey::Content;
+use crate::code::checkout::tree::Tree;
+use crate::code::language::Syntax;
+use crate::code::question::Mark;
+use crate::domain::citation::is_within;
+use crate::parallel::{self, OnceMap};
+
+/// The most that one shelf holds.
+const MAX_FILES: usize = 20_000;
+const MAX_BYTES: usize = 128 << 20;
+
+/// The limits, and the time, are checked after so many files.
+const BATCH: usize = 500;
+
+/// With more changed files than this, asking again costs less than comparing them.
+const MAX_COMPARED: usize = 200;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Scope {
+    lens: Lens,
+    /// A family of languages. None for all files that can bear a statement out.
+    family: Option<String>,
+    /// The folder that comes first, if the family is too large for one shelf.
+    near: Option<String>,
+    /// None for the working tree.
+    commit: Option<String>,
+}
+
+/// The shelves of one look at a checkout.
+#[derive(Default)]
+pub struct Index {
+    shelves: OnceMap<Scope, Arc<Shelf>>,
+    catalogues: OnceMap<(Lens, Option<String>), Arc<Mutex<Catalogue>>>,
+}
+
+impl Index {
+    /// The files that can bear a statement out: of a commit, or without one, of the tree itself.
+    pub fn evidence(&self, tree: &Tree, commit: Option<&str>) -> Arc<Shelf> {
+        let commit = commit.or(tree.revision()).map(String::from);
+        self.shelf(tree, Scope { lens: Lens::Terms, family: None, near: None, commit })
+    }
+
+    /// The files that code from `path` could be in.
+    pub fn like(&self, tree: &Tree, lens: Lens, path: &str) -> Arc<Shelf> {
+        let (family, commit) = (Syntax::family_of(path).into(), tree.revision().map(String::from));
+        let scope = Scope { lens, family: Some(family), near: None, commit };
+        let all = self.shelf(tree, scope.clone());
+        match path.split_once('/').filter(|_| all.is_partial) {
+            Some((folder, _)) => self.shelf(tree, Scope { near: Some(folder.into()), ..scope }),
+            None => all,
+        }
+    }
+
+    fn shelf(&self, tree: &Tree, scope: Scope) -> Arc<Shelf> {
+        self.shelves.get_or_init(&scope, || {
+            let catalogue = (scope.lens, scope.family.clone());
+            let catalogue = self.catalogues.get_or_init(&catalogue, Arc::default);
+            Arc::new(Shelf::list(tree, scope.clone(), catalogue))
+        })
+    }
+}
+
+pub struct Shelf {
+    scope: Scope,
+    /// Each path, with the key of its marks. A file that is too large, or no text, has none.
+    listed: Vec<(String, Option<Key>)>,
+    is_partial: bool,
+    /// The same wherever the same files have the same content.
+    pub id: Key,
+    catalogue: Arc<Mutex<Catalogue>>,
+    files: OnceLock<Files>,
+    changes: OnceMap<Key, Option<Arc<Changes>>>,
+    is_kept: OnceLock<()>,
+}
+
+/// A shelf as the cache keeps it.
+#[derive(Serialize, Deserialize)]
+struct Inventory {
+    marks_by_path: Map<Key, Option<Key>>,
+    is_partial: bool,
+}
+
+/// How a shelf differs from an earlier one.
+#[derive(Default)]
+pub struct Changes {
+    /// Those that some file has gained or lost.
+    pub marks: HashSet<Mark>,
+    pub files: usize,
+    pub has_other_size: bool,
+}
+
+impl Scope {
+    fn select<T>(&self, files: &mut Vec<(&str, T)>) {
+        files.retain(|(path, _)| match &self.family {
+            Some(family) => Syntax::family_of(path) == family && !is_within(path, ".engmem"),
+            None => is_evidence(path),
+        });
+    }
+
+    /// What a limit leaves out comes last.
+    fn order<T>(&self, files: &mut [(&str, T)]) {
+        files.sort_by_cached_key(|(path, _)| {
+            let is_near = self.near.as_ref().is_some_and(|near| is_within(path, near));
+            (Reverse(is_near), is_sideline(path), path.matches('/').count())
+        });
+    }
+
+    fn key(&self, path: &str, content: Content) -> Option<Key> {
+        (content.bytes <= self.lens.max_bytes(path))
+            .then(|| Key::quick((self.lens, content.digest)))
+    }
+
+    fn list_commit(&self, tree: &Tree, commit: &str) -> (Vec<(String, Option<Key>)>, bool) {
+        let Some(blobs) = tree.history.blobs_at(commit) else { return (Vec::new(), true) };
+        let mut files = Vec::from_iter(blobs.iter().map(|(blob, path)| (path.as_str(), blob)));
+        self.select(&mut files);
+        let is_partial = files.len() > MAX_FILES;
+        if is_partial {
+            self.order(&mut files);
+        }
+        let entry = |&(path, blob): &(&str, &String)| {
+            (path.to_owned(), Some(Key::quick((self.lens, self.lens.max_bytes(path), blob))))
+        };
+        (files.iter().take(MAX_FILES).map(entry).collect(), is_partial)
+    }
+
+    fn list_working_tree(&self, tree: &Tree) -> (Vec<(String, Option<Key>)>, bool) {
+        let survey = tree.survey();
+        let mut files = Vec::from_iter(survey.paths.iter().map(String::as_str).zip(0..));
+        self.select(&mut files);
+        let within_limits = |files: &[(&str, usize)]| {
+            let files = &files[..files.len().min(MAX_FILES)];
+            let bytes = Mutex::new(0);
+            let batches = Vec::from_iter(files.chunks(BATCH / 10));
+            let listed = parallel::map(&batches, |batch| {
+                let bytes = || bytes.lock().unwrap_or_else(PoisonError::into_inner);
+                if tree.is_late() || *bytes() > 2 * MAX_BYTES {
+                    return None;
+                }
+                let contents = Vec::from_iter(batch.iter().map(|(_, at)| survey.content(*at)));
+                *bytes() += contents.iter().flatten().map(|it| it.bytes).sum::<usize>();
+                Some(contents)
+            });
+            let (contents, mut bytes) = (listed.into_iter().map_while(|it| it).flatten(), 0);
+            Vec::from_iter(files.iter().zip(contents).map_while(|((path, _), content)| {
+                let key = content.and_then(|content| self.key(path, content));
+                bytes += content.map_or(0, |content| content.bytes);
+                (bytes <= MAX_BYTES).then(|| ((*path).to_owned(), key))
+            }))
+        };
+        let all = (files.len() <= MAX_FILES).then(|| within_limits(&files));
+        match all.filter(|all| all.len() == files.len()) {
+            Some(all) => (all, false),
+            None => {
+                self.order(&mut files);
+                (within_limits(&files), true)
+            }
+        }
+    }
+}
+
+impl Shelf {
+    fn list(tree: &Tree, scope: Scope, catalogue: Arc<Mutex<Catalogue>>) -> Self {
+        let (listed, is_partial) = match &scope.commit {
+            Some(commit) => scope.list_commit(tree, commit),
+            None => scope.list_working_tree(tree),
+        };
+        let id = Key::quick((&listed, is_partial));
+        let (files, changes, is_kept) = Default::default();
+        Self { scope, listed, is_partial, id, catalogue, files, changes, is_kept }
+    }
+
+    /// Loads the marks of all its files, and works out those that the cache lacks.
+    pub fn files(&self, tree: &Tree) -> &Files {
+        self.files.get_or_init(|| {
+            // Others wait while the files are read on all cores: they mostly need the same ones.
+            let mut catalogue = self.catalogue.lock().unwrap_or_else(PoisonError::into_inner);
+            let keyed = self.listed.iter().filter_map(|(path, key)| Some((path, (*key)?)));
+            let is_new = |(path, key): &(&String, Key)| catalogue.number(*key, path).is_none();
+            let (new, mut bytes_read) = (Vec::from_iter(keyed.clone().filter(is_new)), 0);
+            for batch in new.chunks(BATCH) {
+                if bytes_read > MAX_BYTES || tree.is_late() {
+                    break;
+                }
+                let read = parallel::map(batch, |(path, key)| self.marks(tree, path, *key));
+                for ((path, key), read) in batch.iter().zip(read) {
+                    let Some((marks, bytes)) = read else { continue };
+                    catalogue.add(*key, path, marks);
+                    bytes_read += bytes;
+                }
+            }
+            let (mut has, mut is_partial) = (Vec::new(), self.is_partial);
+            for (path, key) in keyed {
+                match catalogue.number(key, path).map(|number| number as usize) {
+                    Some(number) => {
+                        has.resize(has.len().max(number + 1), false);
+                        has[number] = true;
+                    }
+                    None => is_partial = true,
+                }
+            }
+            Files { catalogue: self.catalogue.clone(), has, count: self.listed.len(), is_partial }
+        })
+    }
+
+    /// Whether what [`Self::files`] holds is what the id stands for. A file may have changed while it was read.
+    pub fn is_as_listed(&self, tree: &Tree) -> bool {
+        self.files(tree).is_partial == self.is_partial
+    }
+
+    /// Also how many bytes had to be read. None if the file cannot be had as it was listed.
+    fn marks(&self, tree: &Tree, path: &str, key: Key) -> Option<(Marks, usize)> {
+        let (cache, lens) = (tree.checkout.cache(), self.scope.lens);
+        if let Some(marks) = Marks::kept(cache, key) {
+            return Some((marks, 0));
+        }
+        let text = match &self.scope.commit {
+            Some(commit) => match tree.history.text_at(commit, path) {
+                Some(text) => text,
+                // The tree has noted the gap, and git need not be asked again.
+                None => return Some((Marks::default(), 0)),
+            },
+            None => {
+                let file = tree.listed_file(path)?;
+                let is_same = self.scope.key(path, Content::of(&file)?) == Some(key);
+                is_same.then_some(file.text)?
+            }
+        };
+        let marks = Marks::of(if text.len() <= lens.max_bytes(path) { &text } else { "" }, lens);
+        marks.keep(cache, key);
+        Some((marks, text.len()))
+    }
+
+    /// Has the cache keep what [`Self::changes_since`] will need of this shelf.
+    pub fn keep(&self, cache: &Cache) {
+        self.is_kept.get_or_init(|| {
+            let entries = self.listed.iter().map(|(path, key)| (Key::quick(path), *key));
+            let marks_by_path = entries.collect();
+            cache.put(self.id, &Inventory { marks_by_path, is_partial: self.is_partial });
+        });
+    }
+
+    /// None if that cannot be told, or not cheaply.
+    pub fn changes_since(&self, tree: &Tree, id: Key) -> Option<Arc<Changes>> {
+        let cache = tree.checkout.cache();
+        self.changes.get_or_init(&id, || {
+            let mut old =
+                cache.get(id).filter(|old: &Inventory| old.is_partial == self.is_partial)?;
+            let has_other_size = old.marks_by_path.len() != self.listed.len();
+            let mut changed = Vec::new();
+            for (path, key) in &self.listed {
+                let before = old.marks_by_path.remove(&Key::quick(path)).flatten();
+                changed.extend((before != *key).then(|| (before, key.map(|key| (path, key)))));
+            }
+            changed.extend(old.marks_by_path.into_values().map(|before| (before, None)));
+            let mut changes =
+                Changes { files: changed.len(), has_other_size, ..Changes::default() };
+            for (before, now) in Some(changed).filter(|all| all.len() <= MAX_COMPARED)? {
+                let none = || Some(Marks::default());
+                let before = before.map_or_else(none, |key| Marks::kept(cache, key))?;
+                let now =
+                    now.map_or_else(none, |(path, key)| Some(self.marks(tree, path, key)?.0))?;
+                for (one, other) in [(&before, &now), (&now, &before)] {
+                    changes.marks.extend(one.0.iter().filter(|mark| !other.has(**mark)));
+                }
+            }
+            Some(Arc::new(changes))
+        })
+    }
+}

@@ -1,0 +1,57 @@
+//! The facts about a checkout that a piece of work has relied on.
+//!
+//! Each way of reading the checkout notes a fact here, for the thread that it runs on. So the
+//! tracker and the outlook need not say what their results depend on, and cannot get that wrong.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::question::Question;
+use crate::cache::Key;
+
+/// Those that cost less to check come first.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Fact {
+    /// Something was read that cannot be checked later.
+    Uncheckable,
+    /// What stood at a path.
+    Entry { path: String, state: Key },
+    /// What had been done to a path by the commits up to `head`.
+    History { path: String, head: Option<String> },
+    /// The clone did not have this commit.
+    NoCommit(String),
+    /// `basis` names all that was searched, if that can be named.
+    Answer { question: Question, basis: Option<Key>, answer: Key },
+}
+
+thread_local! {
+    static FACTS: RefCell<Option<BTreeSet<Fact>>> = const { RefCell::new(None) };
+}
+
+/// `fact` is made only if some work is being traced.
+pub fn note(fact: impl FnOnce() -> Fact) {
+    if FACTS.with_borrow(Option::is_some) {
+        note_all([fact()]);
+    }
+}
+
+pub fn note_all(facts: impl IntoIterator<Item = Fact>) {
+    FACTS.with_borrow_mut(|noted| noted.as_mut().map(|noted| noted.extend(facts)));
+}
+
+/// The result, and the facts that it rests on. Work around this does not hear of them.
+pub fn traced<T>(work: impl FnOnce() -> T) -> (T, Vec<Fact>) {
+    let outer = FACTS.replace(Some(BTreeSet::new()));
+    let result = work();
+    (result, FACTS.replace(outer).into_iter().flatten().collect())
+}
+
+/// For work whose result the caller notes as one fact.
+pub fn untraced<T>(work: impl FnOnce() -> T) -> T {
+    let outer = FACTS.take();
+    let result = work();
+    FACTS.set(outer);
+    result
+}

@@ -1,0 +1,206 @@
+//! Answering questions about the whole repository, and telling whether an answer can have changed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::Tracker;
+use crate::cache::Key;
+use crate::code::index::{Changes, Files, IN_SHORT_FILE, Lens, Shelf, is_sideline};
+use crate::code::language::SourceFile;
+use crate::code::language::keys::has_name;
+use crate::code::question::{Answer, Clue, Mark, Question};
+use crate::code::trace::{self, Fact};
+use crate::domain::sketch::path_digest;
+
+/// A whole line in common says more than a word.
+const LINE_WEIGHT: f32 = 2.0;
+
+/// The share of some code's words and lines that a file must have to resemble it.
+const MIN_RESEMBLANCE: f32 = 0.2;
+
+/// An answer that has outlasted changes to so many files is noted as given today, so that those
+/// files need not be compared again.
+const WORTH_RENEWING: usize = 16;
+
+impl Tracker<'_> {
+    pub fn ask(&self, question: Question) -> Answer {
+        let answer = trace::untraced(|| self.answer(&question));
+        trace::note(|| match self.shelf_for(&question) {
+            Some(shelf) if !shelf.is_as_listed(&self.tree) => Fact::Uncheckable,
+            _ => Fact::Answer {
+                basis: self.kept_basis(&question),
+                question,
+                answer: Key::quick(&answer),
+            },
+        });
+        answer
+    }
+
+    /// Whether a file that has the term passes the test, or one that was not read might.
+    pub fn may_be_anywhere(&self, clue: Clue, passes: impl Fn(&SourceFile) -> bool) -> bool {
+        let search = || {
+            let Answer { mut found, is_partial } = self.ask(Question::Holding(clue));
+            // The smallest are the quickest to tell.
+            found.sort_by_key(|(_, size)| *size);
+            let mut files = found.iter().filter_map(|(path, _)| self.tree.file(path));
+            (is_partial, files.find(|file| is_partial || passes(file)))
+        };
+        let ((is_partial, witness), mut facts) = trace::traced(search);
+        if let Some(witness) = witness.as_ref().filter(|_| !is_partial) {
+            // While that one file stays as it is, no other matters.
+            facts.retain(|fact| matches!(fact, Fact::Entry { path, .. } if *path == witness.path));
+        }
+        trace::note_all(facts);
+        is_partial || witness.is_some()
+    }
+
+    /// Whether the question still has this answer. `basis` is brought up to date if that is worth it.
+    pub(super) fn still_gives(
+        &self,
+        question: &Question,
+        basis: &mut Option<Key>,
+        answer: Key,
+    ) -> bool {
+        if basis.is_some() && *basis == self.basis(question) {
+            return true;
+        }
+        let shelf = self.shelf_for(question);
+        let changes = shelf.zip(*basis).and_then(|(shelf, id)| shelf.changes_since(&self.tree, id));
+        match changes.filter(|changes| !bears_on(changes, question)) {
+            Some(changes) if changes.files < WORTH_RENEWING => return true,
+            Some(_) => {}
+            None if Key::quick(self.answer(question)) != answer => return false,
+            None => {}
+        }
+        *basis = self.kept_basis(question);
+        true
+    }
+
+    fn basis(&self, question: &Question) -> Option<Key> {
+        match question {
+            Question::StagedName(_) => None,
+            _ => Some(self.shelf_for(question).map_or_else(|| self.tree.listing_id(), |it| it.id)),
+        }
+    }
+
+    fn kept_basis(&self, question: &Question) -> Option<Key> {
+        self.shelf_for(question).inspect(|shelf| shelf.keep(self.checkout().cache()));
+        self.basis(question)
+    }
+
+    fn shelf_for(&self, question: &Question) -> Option<Arc<Shelf>> {
+        let (index, tree) = (&self.index, &self.tree);
+        match question {
+            Question::HoldingLines { like, .. } => Some(index.like(tree, Lens::Lines, like)),
+            Question::Resembling { like, .. } => Some(index.like(tree, Lens::Words, like)),
+            Question::Holding(_) | Question::HoldingMost { .. } => Some(index.evidence(tree, None)),
+            _ => None,
+        }
+    }
+
+    fn answer(&self, question: &Question) -> Answer {
+        let (tree, shelf) = (&self.tree, self.shelf_for(question));
+        let files = shelf.as_ref().map(|shelf| shelf.files(tree));
+        let plain = |path: &str| (path.to_owned(), 0);
+        let found = match (question, files) {
+            (Question::Namesakes(path), _) => tree.namesakes(path).into_iter().map(plain).collect(),
+            (Question::FileCalled(name), _) => {
+                let first = tree.listing().iter().find(|path| has_name(path, name));
+                Vec::from_iter(first.map(|path| plain(path)))
+            }
+            (Question::FoldersHolding(digests), _) => folders_holding(tree.listing(), digests),
+            (Question::StagedName(path), _) => {
+                Vec::from_iter(tree.history.staged_name(path).map(plain))
+            }
+            (_, None) => Vec::new(),
+            (Question::HoldingLines { digests, .. }, Some(files)) => holding_lines(files, digests),
+            (Question::Resembling { words, lines, limit, .. }, Some(files)) => {
+                resembling(files, words, lines, *limit)
+            }
+            (Question::Holding(clue), Some(files)) => {
+                let holders = files.holding(clue).into_iter().map(|it| (it.path.clone(), it.size));
+                BTreeMap::from_iter(holders).into_iter().collect()
+            }
+            (Question::HoldingMost { clues, except, limit }, Some(files)) => {
+                holding_most(files, clues, except, *limit)
+            }
+        };
+        let has_gap = tree.revision().is_some() && self.gap().is_some();
+        Answer { found, is_partial: has_gap || files.is_some_and(|files| files.is_partial) }
+    }
+}
+
+/// A ranking also depends on the number of files, which says how rare a mark is.
+fn bears_on(changes: &Changes, question: &Question) -> bool {
+    let any = |marks: &[Mark]| marks.iter().any(|mark| changes.marks.contains(mark));
+    match question {
+        Question::HoldingLines { digests, .. } => {
+            digests.iter().any(|it| any(&[*it, it | IN_SHORT_FILE]))
+        }
+        Question::Resembling { words, lines, .. } => {
+            changes.has_other_size || any(words) || any(lines)
+        }
+        Question::Holding(clue) => any(&clue.marks),
+        Question::HoldingMost { clues, .. } => {
+            changes.has_other_size || clues.iter().any(|clue| any(&clue.marks))
+        }
+        _ => true,
+    }
+}
+
+fn folders_holding(listing: &[String], digests: &[u64]) -> Vec<(String, usize)> {
+    let mut counts = BTreeMap::new();
+    for file in listing {
+        for (end, _) in file.match_indices('/') {
+            if digests.contains(&path_digest(&file[end + 1..])) {
+                *counts.entry(file[..end].to_owned()).or_default() += 1;
+            }
+        }
+    }
+    counts.into_iter().filter(|(_, count)| count * 2 > digests.len()).collect()
+}
+
+fn holding_lines(files: &Files, digests: &[Mark]) -> Vec<(String, usize)> {
+    let mut held = BTreeMap::<u32, Vec<Mark>>::new();
+    for &digest in digests {
+        files
+            .with_mark(digest)
+            .into_iter()
+            .for_each(|file| held.entry(file).or_default().push(digest));
+    }
+    // In a long file, one digest in common may be chance.
+    held.retain(|file, held| {
+        held.len() * 2 > digests.len()
+            && (BTreeSet::from_iter(&*held).len() > 1
+                || files.with_mark(held[0] | IN_SHORT_FILE).contains(file))
+    });
+    let paths = files.numbered(held.keys().copied()).into_iter().map(|file| file.path.clone());
+    BTreeMap::from_iter(paths.zip(held.values().map(Vec::len))).into_iter().collect()
+}
+
+/// Rare words and lines count most.
+fn resembling(files: &Files, words: &[Mark], lines: &[Mark], limit: usize) -> Vec<(String, usize)> {
+    let weighed = words.iter().map(|it| (it, 1.0)).chain(lines.iter().map(|it| (it, LINE_WEIGHT)));
+    let mut total = f32::EPSILON;
+    let ranked = files.ranked(weighed.map(|(mark, weight)| {
+        let holders = files.with_mark(*mark);
+        let share = weight * ((files.count + 1) as f32 / holders.len().max(1) as f32).ln();
+        total += share;
+        (holders, share)
+    }));
+    let alike = ranked.into_iter().take_while(|(_, score)| score / total >= MIN_RESEMBLANCE);
+    alike.take(limit).map(|(file, _)| (file.path.clone(), 0)).collect()
+}
+
+/// Code does not move into tests or examples, unless that is where it was.
+fn holding_most(files: &Files, clues: &[Clue], except: &str, limit: usize) -> Vec<(String, usize)> {
+    let ranked = files.ranked(clues.iter().map(|clue| {
+        let holders = files.with_clue(clue);
+        let rarity = (1.0 + files.count as f32 / (holders.len() + 1) as f32).ln();
+        (holders, rarity)
+    }));
+    let was_sideline = is_sideline(except);
+    let peers =
+        ranked.iter().filter(|(it, _)| it.path != except && (was_sideline || !it.is_sideline));
+    peers.take(limit).map(|(file, _)| (file.path.clone(), 0)).collect()
+}

@@ -1,0 +1,198 @@
+//! What is kept for speed spares work, and never changes an answer.
+
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use engmem::{Engmem, ModelChoice, Options, Timestamp};
+use serde_json::{Value, json};
+
+use crate::sandbox::{Sandbox, column};
+
+const SEEDS: u64 = 3;
+const STEPS: usize = 40;
+
+const ANIMALS: [&str; 8] =
+    ["quokka", "wombat", "ocelot", "tapir", "gannet", "marmot", "ibex", "dugong"];
+
+/// Until a file is this old, its times are not trusted, and it is read anyway.
+fn let_files_settle() {
+    thread::sleep(Duration::from_millis(50));
+}
+
+fn module(animal: &str) -> String {
+    let limit = animal.to_uppercase();
+    format!(
+        "import feeding_schedule\n\n{limit}_LIMIT = 4096\n\n\
+         def feed_{animal}(ration):\n    portion = weigh_{animal}_portion(ration, {limit}_LIMIT)\n    \
+         return feeding_schedule.serve(portion, '{animal}')\n\n\
+         def house_{animal}(pen):\n    pen.reserve_for_{animal}(bedding='straw', heated=True)\n    return pen\n"
+    )
+}
+
+/// Memories of each kind: on lines, on a symbol, on a file, on a folder, and on nothing.
+fn zoo() -> Sandbox {
+    let repo = Sandbox::new();
+    let path = |number: usize| format!("zoo/pen{}/{}.py", number % 3, ANIMALS[number]);
+    (0..ANIMALS.len()).for_each(|number| repo.write(&path(number), module(ANIMALS[number])));
+    repo.commit();
+    for (number, animal) in ANIMALS.iter().enumerate() {
+        let (path, limit) = (path(number), animal.to_uppercase());
+        let (statement, place) = match number % 4 {
+            0 => (format!("{limit}_LIMIT is 4096."), Some(format!("{path}:3"))),
+            1 => (format!("`feed_{animal}` weighs first."), Some(format!("{path}#feed_{animal}"))),
+            2 => (format!("{path} houses the {animal} on straw."), Some(path)),
+            _ => (
+                format!("`house_{animal}` uses `reserve_for_{animal}`; {limit}_LIMIT is 4096."),
+                None,
+            ),
+        };
+        let flags = place.iter().flat_map(|place| ["--cite", place]);
+        repo.store(&statement, &Vec::from_iter(flags.chain(["--no-auto-cite"])));
+    }
+    repo.store("These pens are heated.", &["--cite", "zoo/pen1"]);
+    repo
+}
+
+fn change_something(repo: &Sandbox, step: usize, random: &mut fastrand::Rng) {
+    let listed = repo.git(&["ls-files", "--cached", "--others", "--exclude-standard", "*.py"]);
+    let files = Vec::from_iter(listed.lines().filter(|path| repo.dir.join(path).exists()));
+    let [one, other] = [(); 2].map(|()| random.choice(files.iter().copied()).unwrap_or("a.py"));
+    let read = |path: &str| fs::read_to_string(repo.dir.join(path)).unwrap_or_default();
+    let animal = ANIMALS[random.usize(..ANIMALS.len())];
+    let new_path = format!("zoo/pen{}/new{step}.py", random.usize(..4));
+    let try_to = |script: String| drop(repo.shell(&script));
+    match random.usize(..16) {
+        0 => repo.write(one, read(one).replace("4096", &random.u32(1000..9999).to_string())),
+        1 => repo.write(one, read(one).replace("reserve_for", "booked_for_")),
+        2 => repo.write(one, format!("import step{step}\n{}", read(one))),
+        3 => {
+            let (text, host) = (read(one), read(other));
+            let (kept, moved) = text.split_at(text.find("def ").unwrap_or(0));
+            repo.write(other, host + moved);
+            repo.write(one, kept);
+        }
+        4 => repo.write(one, read(one).replace('\n', "\n# ")),
+        5 => repo.write(&new_path, module(animal)),
+        6 => repo.write(one, module(animal)),
+        7 => try_to(format!("rm {one}")),
+        8 => try_to(format!("mkdir -p $(dirname {new_path}); mv {one} {new_path}")),
+        9 => try_to(format!("git mv {one} zoo/new{step}.py && echo pass > zoo/new{step}.py")),
+        10 => try_to(format!("mv $(dirname {one}) zoo/yard{step}")),
+        11 => repo.write("zoo/.gitignore", ["", "new*", "pen2/"][random.usize(..3)]),
+        12 => try_to("git stash -q -u".into()),
+        13 => repo.commit(),
+        _ => {
+            repo.commit();
+            let branch = format!("branch{}", random.usize(..3));
+            let start = "$(git rev-list --max-parents=0 HEAD)";
+            try_to(format!("git switch -q {branch} || git switch -q -c {branch} {start}"));
+        }
+    }
+}
+
+#[test]
+fn every_answer_is_that_of_a_store_that_has_kept_nothing() {
+    let seeds = std::env::var("ENGMEM_CACHE_SEEDS").map_or(SEEDS, |it| it.parse().unwrap());
+    let mut states = std::collections::BTreeSet::new();
+    for seed in 0..seeds {
+        let (repo, mut random) = (zoo(), fastrand::Rng::with_seed(seed));
+        let unused = fs::read(repo.db()).unwrap();
+        for step in 0..STEPS {
+            change_something(&repo, step, &mut random);
+            if random.bool() {
+                let_files_settle();
+            }
+            let fresh_db = format!(".git/fresh{step}.db");
+            repo.write(&fresh_db, &unused);
+            let fresh = repo.with("ENGMEM_DB", repo.dir.join(fresh_db).display());
+            let about = format!("zoo/pen{}", random.usize(..4));
+            let read: &[&str] =
+                if random.usize(..4) == 0 { &["for-path", &about] } else { &["list"] };
+            let [kept, afresh] = [&repo, &fresh].map(|repo| {
+                let memories = repo.json(read)["results"].as_array().unwrap().clone();
+                let said =
+                    |it: &Value| json!([it["id"], it["citations"], it["outlook"], it["signs"]]);
+                states.extend(memories.iter().flat_map(|it| column(&it["citations"], "state")));
+                Vec::from_iter(memories.iter().map(said))
+            });
+            assert_eq!(kept, afresh, "seed {seed}, step {step}");
+        }
+    }
+    assert!(["intact", "moved", "changed", "missing"].iter().all(|state| states.contains(*state)));
+}
+
+/// The git commands that a `health` runs.
+fn git_commands(repo: &Sandbox) -> Vec<String> {
+    let log = repo.home().join("git.log");
+    fs::write(&log, "").unwrap();
+    repo.with("GIT_TRACE", log.display()).run(&["health"]).exits(1);
+    let command = |line: &str| Some(line.split_once("built-in: git ")?.1.split(' ').next()?.into());
+    fs::read_to_string(log).unwrap().lines().filter_map(command).collect()
+}
+
+#[test]
+fn after_an_unrelated_edit_history_is_not_read_again() {
+    let repo = zoo();
+    repo.git(&["rm", "-qr", "zoo/pen0", "zoo/pen2"]);
+    repo.commit();
+    assert!(git_commands(&repo).contains(&"cat-file".into()));
+    repo.write("untracked.py", "def scratch():\n    return 1\n");
+    assert_eq!(git_commands(&repo), ["rev-parse"]);
+
+    repo.commit();
+    assert!(!git_commands(&repo).contains(&"cat-file".into()));
+    fs::remove_file(repo.db().with_added_extension("cache")).unwrap();
+    assert!(git_commands(&repo).contains(&"cat-file".into()));
+}
+
+#[test]
+fn an_edit_that_keeps_the_size_and_the_time_and_is_hidden_from_git_is_noticed() {
+    let repo = zoo();
+    let (host, lost) = ("zoo/pen1/wombat.py", module("quokka"));
+    let state =
+        || repo.json(&["find", "QUOKKA_LIMIT"])["results"][0]["citations"][0]["state"].clone();
+    repo.git(&["rm", "-q", "zoo/pen0/quokka.py"]);
+    repo.write(host, "#".repeat(lost.len()));
+    repo.commit();
+    repo.git(&["update-index", "--assume-unchanged", host]);
+    let_files_settle();
+    assert_eq!(state(), "missing");
+
+    let modified = repo.dir.join(host).metadata().unwrap().modified().unwrap();
+    repo.write(host, lost);
+    let file = fs::File::options().write(true).open(repo.dir.join(host)).unwrap();
+    file.set_modified(modified).unwrap();
+    let_files_settle();
+    assert_eq!(state(), "moved");
+}
+
+#[test]
+fn forgetting_a_memory_leaves_nothing_of_it_in_the_cache() {
+    let repo = zoo();
+    let id = repo
+        .store("OCELOT_LIMIT is 4096, by `zanzibar_rule`.", &["--cite", "zoo/pen2/ocelot.py:3"]);
+    repo.write("zoo/pen2/ocelot.py", module("ocelot").replace("4096", "17"));
+    repo.ok(&["show", &id]);
+    let cache = fs::read(repo.db().with_added_extension("cache")).unwrap();
+    assert!(memchr::memmem::find(&cache, b"OCELOT_LIMIT is now 17").is_some());
+    repo.ok(&["forget", &id, "--yes"]);
+    assert!(!repo.files_hold("OCELOT_LIMIT is now 17"));
+}
+
+#[test]
+fn a_hook_that_runs_out_of_time_says_what_it_left_unchecked_and_records_nothing() {
+    let repo = zoo();
+    repo.write("zoo/pen0/quokka.py", module("quokka").replace("4096", "17"));
+    let mut options = Options::new(&repo.dir);
+    (options.model, options.data_dir) = (ModelChoice::Off, Some(repo.home().into()));
+    let mut engmem = Engmem::open(options).unwrap();
+    engmem.finish_reads_by(Instant::now());
+    let mut session = engmem.session(None);
+    let briefing = session.touch(&["zoo/pen0/quokka.py".into()], true, Timestamp::now()).unwrap();
+    let text = session.with_warnings(briefing, false).text;
+    assert!(text.contains("QUOKKA_LIMIT is 4096") && !text.contains("supported"), "{text}");
+    assert!(text.contains("1 memory was not checked against the code"), "{text}");
+    drop(engmem);
+    assert_eq!(repo.sql("SELECT count(*) FROM verdicts WHERE state = 'unchecked'"), 0);
+    assert_eq!(repo.json(&["for-path", "zoo/pen0/quokka.py"])["results"][0]["outlook"], "outdated");
+}
