@@ -115,7 +115,10 @@ fn every_answer_is_that_of_a_store_that_has_kept_nothing() {
                 states.extend(memories.iter().flat_map(|it| column(&it["citations"], "state")));
                 Vec::from_iter(memories.iter().map(said))
             });
-            assert_eq!(kept, afresh, "seed {seed}, step {step}");
+            assert_eq!(kept.len(), afresh.len(), "seed {seed}, step {step}");
+            for (kept, afresh) in kept.iter().zip(&afresh) {
+                assert!(kept == afresh, "seed {seed}, step {step}:\n{kept}\n{afresh}");
+            }
         }
     }
     assert!(["intact", "moved", "changed", "missing"].iter().all(|state| states.contains(*state)));

@@ -69,9 +69,9 @@ impl Git {
         let commits = format!("{}...{}", as_id(one)?, as_id(other)?);
         let log = self.program("log").args(["-z", "-m", "--root", "--no-renames", "--name-only"]);
         let limit = format!("-{MAX_COMMITS_APART}");
-        let fields = log.args(["--format=/", &limit, &commits, "--"]).fields()?;
+        let fields = log.args(["--format=/%H", &limit, &commits, "--"]).fields()?;
         let names = fields.iter().map(|field| field.trim_start_matches('\n').to_owned());
-        let (commits, mut paths): (Vec<_>, Vec<_>) = names.partition(|name| name == "/");
+        let (commits, mut paths): (Vec<_>, Vec<_>) = names.partition(|name| name.starts_with('/'));
         paths.sort_unstable();
         paths.dedup();
         Ok((commits.len() < MAX_COMMITS_APART).then_some(paths))
