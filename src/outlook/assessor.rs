@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use crate::code::{Lineage, Shelf, SourceFile, Tracker};
 
 /// How many files of other commits are kept at once.
-const MAX_OLD_FILES: usize = 200;
+const MAX_OLD_FILES: usize = 64;
 
 /// How far back history is followed.
 pub const MAX_COMMITS: usize = 20_000;

@@ -54,6 +54,14 @@ impl Reader<'_> {
         Ok(History::new(memory.clone(), events))
     }
 
+    /// Of the events that count here, in order. They name the memory's state without its being read.
+    pub fn event_ids(&self, memory: &MemoryId) -> Result<Vec<EventId>> {
+        let sql = format!(
+            "SELECT id FROM events AS e WHERE {COUNTS_HERE} AND memory_id = ?2 ORDER BY id"
+        );
+        self.column(&sql, (self.viewer(), memory))
+    }
+
     pub fn record(&self, memory: &MemoryId) -> Result<Option<Record>> {
         Ok(Record::of(&self.history(memory)?))
     }

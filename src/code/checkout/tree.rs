@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use super::history::History;
 use super::ignored::IgnoreRules;
+use super::stamp::stamp_at;
 use super::survey::Survey;
 use super::{Checkout, Entry};
 use crate::cache::{Key, Map};
@@ -16,7 +17,7 @@ use crate::code::trace::{self, Fact};
 use crate::domain::citation::is_within;
 
 /// When the files that are being kept pass this size, they are let go.
-const MAX_KEPT_BYTES: usize = 16 << 20;
+const MAX_KEPT_BYTES: usize = 6 << 20;
 
 /// Once the digests of so many files have been asked for, a survey costs less than reading more.
 const WORTH_A_SURVEY: usize = 48;
@@ -33,7 +34,7 @@ pub struct Tree<'a> {
     /// Sorted.
     tracked: OnceLock<Vec<String>>,
     by_name: OnceLock<Map<String, Vec<usize>>>,
-    left_out: OnceLock<Vec<(String, &'static str)>>,
+    skipped_and_submodules: OnceLock<[Vec<String>; 2]>,
 }
 
 impl<'a> Tree<'a> {
@@ -50,7 +51,7 @@ impl<'a> Tree<'a> {
             listing_id: OnceLock::new(),
             tracked: OnceLock::new(),
             by_name: OnceLock::new(),
-            left_out: OnceLock::new(),
+            skipped_and_submodules: OnceLock::new(),
         }
     }
 
@@ -201,12 +202,31 @@ impl<'a> Tree<'a> {
 
     /// Why a file that git knows is not on disk, although nobody deleted it.
     fn why_left_out(&self, path: &str) -> Option<&'static str> {
-        let left_out =
-            self.left_out.get_or_init(|| self.checkout.ask_git(Git::left_out).unwrap_or_default());
-        left_out
-            .iter()
-            .find(|(other, _)| is_within(path, other) || is_within(other, path))
-            .map(|(_, why)| *why)
+        let [skipped, submodules] =
+            self.skipped_and_submodules.get_or_init(|| self.read_index().unwrap_or_default());
+        let overlaps = |other: &&String| is_within(path, other) || is_within(other, path);
+        let is_empty = |folder: &String| !self.checkout.root().join(folder).join(".git").exists();
+        if skipped.iter().any(|other| overlaps(&other)) {
+            Some("it is outside this sparse checkout")
+        } else {
+            submodules
+                .iter()
+                .filter(overlaps)
+                .any(is_empty)
+                .then_some("its submodule is not checked out")
+        }
+    }
+
+    fn read_index(&self) -> Option<[Vec<String>; 2]> {
+        let (index, cache) = (self.checkout.git().ok()?.index_with_gaps()?, self.checkout.cache());
+        let (key, stamp) = (Key::quick(("index", &index)), stamp_at(&index));
+        let kept =
+            cache.get(key).filter(|(then, _): &(Option<Key>, _)| stamp.is_some() && *then == stamp);
+        kept.map(|(_, paths)| paths).or_else(|| {
+            let paths = self.checkout.ask_git(Git::skipped_and_submodules)?;
+            cache.put(key, &(stamp, &paths));
+            Some(paths)
+        })
     }
 }
 

@@ -228,26 +228,24 @@ impl Git {
         )
     }
 
-    /// Paths that git knows and has not put on disk, each with the reason.
-    pub fn left_out(&self) -> GitResult<Vec<(String, &'static str)>> {
-        if !self.git_dir.join("info/sparse-checkout").exists()
-            && !self.root.join(".gitmodules").exists()
-        {
-            return Ok(Vec::new());
+    /// Its index, if that can name paths which git has not put on disk.
+    pub fn index_with_gaps(&self) -> Option<PathBuf> {
+        let signs = [self.git_dir.join("info/sparse-checkout"), self.root.join(".gitmodules")];
+        signs.iter().any(|file| file.exists()).then(|| self.git_dir.join("index"))
+    }
+
+    /// The files outside a sparse checkout, and the submodules.
+    pub fn skipped_and_submodules(&self) -> GitResult<[Vec<String>; 2]> {
+        let (mut skipped, mut submodules) = (Vec::new(), Vec::new());
+        for entry in self.program("ls-files").args(["-z", "-t", "--stage"]).fields()? {
+            let Some((details, path)) = entry.split_once('\t') else { continue };
+            match details.split(' ').collect::<Vec<_>>()[..] {
+                ["S", ..] => skipped.push(path.to_owned()),
+                [_, "160000", ..] => submodules.push(path.to_owned()),
+                _ => {}
+            }
         }
-        let left_out = |entry: &String| {
-            let (details, path) = entry.split_once('\t')?;
-            let why = match details.split(' ').collect::<Vec<_>>()[..] {
-                ["S", ..] => "it is outside this sparse checkout",
-                [_, "160000", ..] if !self.root.join(path).join(".git").exists() => {
-                    "its submodule is not checked out"
-                }
-                _ => return None,
-            };
-            Some((path.to_owned(), why))
-        };
-        let entries = self.program("ls-files").args(["-z", "-t", "--stage"]).fields()?;
-        Ok(entries.iter().filter_map(left_out).collect())
+        Ok([skipped, submodules])
     }
 
     pub fn tracks(&self, path: &str) -> GitResult<bool> {

@@ -43,12 +43,12 @@ const FOR_TESTS: [&str; 14] = [
 
 /// Whether a file can bear a statement out. Documents repeat claims, and outlive them.
 pub fn is_evidence(path: &str) -> bool {
+    if Syntax::of(path).purpose == Purpose::Prose {
+        return false;
+    }
     let name = path.rsplit('/').next().unwrap_or(path);
-    Syntax::of(path).purpose != Purpose::Prose
-        && !["LICENSE", "NOTICE", "AUTHORS", "CHANGE", ".env"]
-            .iter()
-            .any(|start| name.starts_with(start))
-        && !GENERATED.iter().any(|ending| name.ends_with(ending))
+    !["LICENSE", "NOTICE", "AUTHORS", "CHANGE", ".env"].iter().any(|start| name.starts_with(start))
+        && !GENERATED.iter().any(|ending| path.ends_with(ending))
         && !path.split('/').any(|folder| NOT_CODE.contains(&folder))
 }
 

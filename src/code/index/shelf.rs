@@ -42,6 +42,8 @@ struct Scope {
 #[derive(Default)]
 pub struct Index {
     shelves: OnceMap<Scope, Arc<Shelf>>,
+    /// Where the files of each family stand in the working tree's listing.
+    families: OnceLock<Map<String, Vec<usize>>>,
     catalogues: OnceMap<(Lens, Option<String>), Arc<Mutex<Catalogue>>>,
 }
 
@@ -67,8 +69,29 @@ impl Index {
         self.shelves.get_or_init(&scope, || {
             let catalogue = (scope.lens, scope.family.clone());
             let catalogue = self.catalogues.get_or_init(&catalogue, Arc::default);
-            Arc::new(Shelf::list(tree, scope.clone(), catalogue))
+            let listed = match &scope.commit {
+                Some(commit) => scope.list_commit(tree, commit),
+                None => {
+                    scope.list_working_tree(tree, self.positions(tree, scope.family.as_deref()))
+                }
+            };
+            Arc::new(Shelf::new(scope.clone(), listed, catalogue))
         })
+    }
+
+    fn positions(&self, tree: &Tree, family: Option<&str>) -> Vec<usize> {
+        let paths = &tree.survey().paths;
+        let Some(family) = family else {
+            return (0..paths.len()).filter(|at| is_evidence(&paths[*at])).collect();
+        };
+        let families = self.families.get_or_init(|| {
+            let mut families = Map::<&str, Vec<usize>>::default();
+            for (at, path) in paths.iter().enumerate() {
+                family_of(path).into_iter().for_each(|it| families.entry(it).or_default().push(at));
+            }
+            families.into_iter().map(|(family, positions)| (family.to_owned(), positions)).collect()
+        });
+        families.get(family).cloned().unwrap_or_default()
     }
 }
 
@@ -101,14 +124,15 @@ pub struct Changes {
     pub has_other_size: bool,
 }
 
-impl Scope {
-    fn select<T>(&self, files: &mut Vec<(&str, T)>) {
-        files.retain(|(path, _)| match &self.family {
-            Some(family) => Syntax::family_of(path) == family && !is_within(path, ".engmem"),
-            None => is_evidence(path),
-        });
-    }
+/// A shelf's files, and whether a limit left some out.
+type Listed = (Vec<(String, Option<Key>)>, bool);
 
+/// None for the shared log, which quotes code and is none.
+fn family_of(path: &str) -> Option<&str> {
+    (!is_within(path, ".engmem")).then(|| Syntax::family_of(path))
+}
+
+impl Scope {
     /// What a limit leaves out comes last.
     fn order<T>(&self, files: &mut [(&str, T)]) {
         files.sort_by_cached_key(|(path, _)| {
@@ -122,10 +146,13 @@ impl Scope {
             .then(|| Key::quick((self.lens, content.digest)))
     }
 
-    fn list_commit(&self, tree: &Tree, commit: &str) -> (Vec<(String, Option<Key>)>, bool) {
+    fn list_commit(&self, tree: &Tree, commit: &str) -> Listed {
         let Some(blobs) = tree.history.blobs_at(commit) else { return (Vec::new(), true) };
         let mut files = Vec::from_iter(blobs.iter().map(|(blob, path)| (path.as_str(), blob)));
-        self.select(&mut files);
+        files.retain(|(path, _)| match &self.family {
+            Some(family) => family_of(path) == Some(family),
+            None => is_evidence(path),
+        });
         let is_partial = files.len() > MAX_FILES;
         if is_partial {
             self.order(&mut files);
@@ -136,10 +163,10 @@ impl Scope {
         (files.iter().take(MAX_FILES).map(entry).collect(), is_partial)
     }
 
-    fn list_working_tree(&self, tree: &Tree) -> (Vec<(String, Option<Key>)>, bool) {
+    fn list_working_tree(&self, tree: &Tree, positions: Vec<usize>) -> Listed {
         let survey = tree.survey();
-        let mut files = Vec::from_iter(survey.paths.iter().map(String::as_str).zip(0..));
-        self.select(&mut files);
+        let mut files =
+            Vec::from_iter(positions.into_iter().map(|at| (survey.paths[at].as_str(), at)));
         let within_limits = |files: &[(&str, usize)]| {
             let files = &files[..files.len().min(MAX_FILES)];
             let bytes = Mutex::new(0);
@@ -172,11 +199,7 @@ impl Scope {
 }
 
 impl Shelf {
-    fn list(tree: &Tree, scope: Scope, catalogue: Arc<Mutex<Catalogue>>) -> Self {
-        let (listed, is_partial) = match &scope.commit {
-            Some(commit) => scope.list_commit(tree, commit),
-            None => scope.list_working_tree(tree),
-        };
+    fn new(scope: Scope, (listed, is_partial): Listed, catalogue: Arc<Mutex<Catalogue>>) -> Self {
         let id = Key::quick((&listed, is_partial));
         let (files, changes, is_kept) = Default::default();
         Self { scope, listed, is_partial, id, catalogue, files, changes, is_kept }

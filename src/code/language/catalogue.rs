@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use tree_sitter::Language;
 
+use foldhash::fast::FixedState;
+
 use super::syntax::{Feature, Grammar, Layout, Purpose, Quote, Syntax};
 
 const fn on_one_line(mark: &'static str) -> Quote {
@@ -168,20 +170,20 @@ static SYNTAXES: &[Syntax] = {
 impl Syntax {
     /// By the file's whole name, or else by its extension.
     pub fn of(path: &str) -> &'static Self {
-        static BY_NAME: LazyLock<HashMap<&str, &Syntax>> = LazyLock::new(|| {
+        static BY_NAME: LazyLock<HashMap<&str, &Syntax, FixedState>> = LazyLock::new(|| {
             SYNTAXES
                 .iter()
                 .flat_map(|syntax| syntax.names.split(' ').map(move |name| (name, syntax)))
                 .collect()
         });
-        let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
+        let name = after_last(path, b"/").to_ascii_lowercase();
         BY_NAME.get(&*name).or_else(|| BY_NAME.get(ending(&name))).copied().unwrap_or(&UNKNOWN)
     }
 
     /// The family of the file at `path`; for an unknown language, its extension.
     pub fn family_of(path: &str) -> &str {
         match Self::of(path).family {
-            "" if path.rsplit('/').next().is_some_and(|name| name.contains('.')) => ending(path),
+            "" if after_last(path, b"/").contains('.') => ending(path),
             family => family,
         }
     }
@@ -200,5 +202,10 @@ pub fn has_definitions(path: &str) -> bool {
 
 /// The extension, or the file's name if it has none.
 fn ending(path: &str) -> &str {
-    path.rsplit(['/', '.']).next().unwrap_or(path)
+    after_last(path, b"/.")
+}
+
+/// Every path of a repository goes through this on most reads, and `rsplit` is slow to start.
+fn after_last<'p>(path: &'p str, marks: &[u8]) -> &'p str {
+    &path[path.bytes().rposition(|byte| marks.contains(&byte)).map_or(0, |at| at + 1)..]
 }

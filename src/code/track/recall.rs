@@ -15,25 +15,40 @@ impl Tracker<'_> {
         subject: &impl Serialize,
         work: impl FnOnce() -> T,
     ) -> T {
-        let (checkout, is_working_tree) = (self.checkout(), self.tree.revision().is_none());
-        let key =
-            is_working_tree.then(|| Key::of(&(self.tree.history.identity(), subject))).flatten();
-        let Some(key) = key else { return work() };
-        let recalled = checkout.cache().get(key).and_then(|(mut facts, result): (Vec<Fact>, T)| {
-            let has_news = trace::untraced(|| self.confirm(&mut facts))?;
-            Some(((result, facts), has_news))
-        });
-        let ((result, facts), has_news) = recalled.unwrap_or_else(|| (trace::traced(work), true));
-        let is_sound = || {
-            !facts.contains(&Fact::Uncheckable)
-                && !self.tree.is_late()
-                && checkout.git_warning().is_none()
-        };
-        if has_news && is_sound() {
-            checkout.cache().put(key, &(&facts, &result));
+        let Some(key) = self.key(subject) else { return work() };
+        self.recall(key).unwrap_or_else(|| {
+            let (result, facts) = trace::traced(work);
+            self.keep(key, &facts, &result);
+            trace::note_all(facts);
+            result
+        })
+    }
+
+    /// What [`Self::remembered`] would give, if that needs no work.
+    pub fn recalled<T: Serialize + DeserializeOwned>(&self, subject: &impl Serialize) -> Option<T> {
+        self.recall(self.key(subject)?)
+    }
+
+    /// Only what is found in the working tree is kept.
+    fn key(&self, subject: &impl Serialize) -> Option<Key> {
+        let key = || Key::of(&(self.tree.history.identity(), subject));
+        self.tree.revision().is_none().then(key)?
+    }
+
+    fn recall<T: Serialize + DeserializeOwned>(&self, key: Key) -> Option<T> {
+        let (mut facts, result): (Vec<Fact>, T) = self.checkout().cache().get(key)?;
+        if trace::untraced(|| self.confirm(&mut facts))? {
+            self.keep(key, &facts, &result);
         }
         trace::note_all(facts);
-        result
+        Some(result)
+    }
+
+    fn keep(&self, key: Key, facts: &[Fact], result: &impl Serialize) {
+        let is_degraded = self.tree.is_late() || self.checkout().git_warning().is_some();
+        if !is_degraded && !facts.contains(&Fact::Uncheckable) {
+            self.checkout().cache().put(key, &(facts, result));
+        }
     }
 
     /// None unless all of them hold. True if some were restated for today, which spares work next time.

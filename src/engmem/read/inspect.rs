@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use super::memory::{Citation, Memory, Neighbour, Provenance};
 use crate::code::{Churn, Tracker};
@@ -29,7 +29,7 @@ use crate::store::{Check, Reader, Writer};
 const BATCH: usize = 2000;
 
 /// Checking fewer memories than this is not reported as long work.
-const WORTH_REPORTING: u64 = 20;
+const WORTH_REPORTING: usize = 20;
 
 /// What reads have seen, kept until they have answered.
 #[derive(Default)]
@@ -203,15 +203,13 @@ impl<'a> Inspector<'a> {
     ) -> Result<()> {
         let (assessor, viewpoint, goes_by_last_check) =
             (self.assessor, self.viewpoint, self.goes_by_last_check);
-        let (done, total) = (AtomicU64::new(0), ids.len() as u64);
-        let reporter = self.reporter.filter(|_| total >= WORTH_REPORTING && !goes_by_last_check);
-        let report = |done| reporter.inspect(|it| it.report(Task::Check, done, total));
+        let progress = self.progress(if goes_by_last_check { 0 } else { ids.len() });
         for ids in ids.chunks(BATCH) {
             let load =
                 |id| Ok((self.reader.history_known_at(id, viewpoint.known_at)?, self.earlier(id)?));
             let loaded: Vec<Result<(History, Earlier)>> = ids.iter().map(load).collect();
             let examined = parallel::map(&loaded, |loaded| {
-                report(done.fetch_add(1, Ordering::Relaxed));
+                progress();
                 let (history, earlier) = loaded.as_ref().map_err(Error::clone)?;
                 let record = viewpoint.record(history).ok_or_else(|| gone(history.memory()))?;
                 Ok(match goes_by_last_check {
@@ -223,8 +221,18 @@ impl<'a> Inspector<'a> {
                 take(id, examined.and_then(|examined| self.describe(examined, &loaded?.1)))?;
             }
         }
-        report(total);
         Ok(())
+    }
+
+    /// What to call, from any thread, for each of so many memories that are being checked.
+    pub(super) fn progress(&self, total: usize) -> impl Fn() + Sync {
+        let (reporter, done) = (self.reporter.filter(|_| total >= WORTH_REPORTING), Mutex::new(0));
+        move || {
+            // The lock keeps the reports in order, so that the last one ends the work.
+            let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
+            *done += 1;
+            reporter.inspect(|reporter| reporter.report(Task::Check, *done, total as u64));
+        }
     }
 
     pub(super) fn earlier(&self, id: &MemoryId) -> Result<Earlier> {

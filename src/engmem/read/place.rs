@@ -111,19 +111,48 @@ impl Inspector<'_> {
         memory.citations.iter().filter_map(nearest).min()
     }
 
-    /// The memories that were pinned at these places, and those whose code could have moved there.
+    /// The memories that were pinned at these places, and those whose code has moved there.
     pub fn may_cite(&self, places: &[Place]) -> Result<Vec<MemoryId>> {
-        let (pins, tracker) = (self.reader.pinned_places()?, self.tracker);
-        let is_possible = parallel::map(&pins, |pin| {
-            let overlaps = |place: &Place| {
-                is_within(&pin.path, &place.path) || is_within(&place.path, &pin.path)
-            };
-            places.iter().any(overlaps) || is_disturbed(tracker, pin)
-        });
-        let possible = pins
-            .into_iter()
-            .zip(is_possible)
-            .filter_map(|(pin, is_possible)| is_possible.then_some(pin.memory));
-        Ok(possible.collect::<HashSet<_>>().into_iter().collect())
+        let overlaps = |path: &str| {
+            places.iter().any(|place| is_within(path, &place.path) || is_within(&place.path, path))
+        };
+        let (here, elsewhere): (Vec<_>, Vec<_>) =
+            self.reader.pinned_places()?.into_iter().partition(|pin| overlaps(&pin.path));
+        let mut citing = HashSet::<_>::from_iter(here.into_iter().map(|pin| pin.memory));
+        let tracker = self.tracker;
+        let disturbed =
+            parallel::map(&elsewhere, |pin| is_disturbed(tracker, pin).then(|| pin.memory.clone()));
+        let mut disturbed = HashSet::<_>::from_iter(disturbed.into_iter().flatten());
+        disturbed.retain(|id| !citing.contains(id));
+        for (id, paths) in self.whereabouts(disturbed)? {
+            citing.extend(paths.iter().any(|path| overlaps(path)).then_some(id));
+        }
+        Ok(citing.into_iter().collect())
+    }
+
+    /// Where the code of each memory's pins is now. Reading a memory takes longer than confirming
+    /// that, so the answer is kept under the ids of its events.
+    fn whereabouts(&self, ids: HashSet<MemoryId>) -> Result<Vec<(MemoryId, Vec<String>)>> {
+        let subject = |id| Ok(("whereabouts", self.reader.event_ids(&id)?, id));
+        let (subjects, tracker) =
+            (ids.into_iter().map(subject).collect::<Result<Vec<_>>>()?, self.tracker);
+        let (mut found, mut unknown) = (Vec::new(), Vec::new());
+        for (subject, paths) in
+            subjects.iter().zip(parallel::map(&subjects, |it| tracker.recalled(it)))
+        {
+            match paths {
+                Some(paths) => found.push((subject.2.clone(), paths)),
+                None => unknown.push((subject, self.record(&subject.2)?.citations)),
+            }
+        }
+        let progress = self.progress(unknown.len());
+        found.extend(parallel::map(&unknown, |(subject, citations)| {
+            let pins = citations.iter().flat_map(|cited| &cited.pins);
+            let paths =
+                tracker.remembered(subject, || pins.map(|pin| tracker.check(pin).path).collect());
+            progress();
+            (subject.2.clone(), paths)
+        }));
+        Ok(found)
     }
 }
