@@ -1,9 +1,8 @@
 //! What is kept for speed spares work, and never changes an answer.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{fs, thread};
 
-use engmem::{Engmem, ModelChoice, Options, Timestamp};
 use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, column};
@@ -180,22 +179,4 @@ fn forgetting_a_memory_leaves_nothing_of_it_in_the_cache() {
     assert!(memchr::memmem::find(&cache, b"OCELOT_LIMIT is now 17").is_some());
     repo.ok(&["forget", &id, "--yes"]);
     assert!(!repo.files_hold("OCELOT_LIMIT is now 17"));
-}
-
-#[test]
-fn a_hook_that_runs_out_of_time_says_what_it_left_unchecked_and_records_nothing() {
-    let repo = zoo();
-    repo.write("zoo/pen0/quokka.py", module("quokka").replace("4096", "17"));
-    let mut options = Options::new(&repo.dir);
-    (options.model, options.data_dir) = (ModelChoice::Off, Some(repo.home().into()));
-    let mut engmem = Engmem::open(options).unwrap();
-    engmem.finish_reads_by(Instant::now());
-    let mut session = engmem.session(None);
-    let briefing = session.touch(&["zoo/pen0/quokka.py".into()], true, Timestamp::now()).unwrap();
-    let text = session.with_warnings(briefing, false).text;
-    assert!(text.contains("QUOKKA_LIMIT is 4096") && !text.contains("supported"), "{text}");
-    assert!(text.contains("1 memory was not checked against the code"), "{text}");
-    drop(engmem);
-    assert_eq!(repo.sql("SELECT count(*) FROM verdicts WHERE state = 'unchecked'"), 0);
-    assert_eq!(repo.json(&["for-path", "zoo/pen0/quokka.py"])["results"][0]["outlook"], "outdated");
 }

@@ -1,6 +1,7 @@
 //! Which content each file of a working tree has. Only a file whose times have changed is read.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +13,7 @@ use crate::code::language::SourceFile;
 /// Larger files are generated or vendored, and are read only when they are cited.
 pub const MAX_SEARCHED_BYTES: usize = 2 << 20;
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Content {
     pub digest: u64,
     pub bytes: usize,
@@ -29,7 +30,7 @@ impl Content {
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Seen {
     stamp: Option<Key>,
     content: Option<Content>,
@@ -42,13 +43,20 @@ pub struct Survey {
     seen: Vec<OnceLock<Seen>>,
     /// By path.
     seen_before: OnceLock<Map<Key, Seen>>,
+    has_news: AtomicBool,
 }
 
 impl Survey {
     pub fn of(checkout: &Checkout) -> Self {
         let paths = checkout.list_files();
         let seen = vec![OnceLock::new(); paths.len()];
-        Self { checkout: checkout.clone(), paths, seen, seen_before: OnceLock::new() }
+        Self {
+            checkout: checkout.clone(),
+            paths,
+            seen,
+            seen_before: OnceLock::new(),
+            has_news: AtomicBool::new(false),
+        }
     }
 
     /// Of the file at this position among the paths. None if it is no text, or too large to search.
@@ -64,7 +72,10 @@ impl Survey {
                 .get_or_init(|| checkout.cache().get(self.key()).unwrap_or_default());
             let old = before.get(&Key::quick(path)).filter(|old| old.stamp == stamp);
             old.copied().unwrap_or_else(|| match checkout.read_vetted(path) {
-                Ok(entry) => Seen { stamp, content: entry.file().and_then(|it| Content::of(it)) },
+                Ok(entry) => {
+                    self.has_news.fetch_or(stamp.is_some(), Ordering::Relaxed);
+                    Seen { stamp, content: entry.file().and_then(|it| Content::of(it)) }
+                }
                 Err(_) => Seen::default(),
             })
         };
@@ -79,16 +90,13 @@ impl Survey {
 /// Keeps what it has learned for the next survey.
 impl Drop for Survey {
     fn drop(&mut self) {
-        let Some(before) = self.seen_before.get() else { return };
-        let (mut all, mut has_news) = (Vec::new(), false);
-        for (path, seen) in self.paths.iter().map(Key::quick).zip(&self.seen) {
-            let (new, old) = (seen.get().filter(|seen| seen.stamp.is_some()), before.get(&path));
-            has_news |= new.is_some() && new != old;
-            all.extend(new.or(old).map(|seen| (path, seen)));
-        }
-        if has_news {
-            // A list of pairs is encoded as a map is.
-            self.checkout.cache().put(self.key(), &all);
-        }
+        let Some(before) = self.seen_before.get().filter(|_| *self.has_news.get_mut()) else {
+            return;
+        };
+        let all = self.paths.iter().map(Key::quick).zip(&self.seen).filter_map(|(path, seen)| {
+            let new = seen.get().filter(|seen| seen.stamp.is_some());
+            Some((path, new.or(before.get(&path))?))
+        });
+        self.checkout.cache().put(self.key(), &Map::from_iter(all));
     }
 }

@@ -296,8 +296,9 @@ fn expired(trajectory: &Trajectory) -> Error {
 impl Inspector<'_> {
     /// The memories in force whose cited code has changed or gone.
     fn stale(&self) -> Result<Vec<Memory>> {
+        let disturbed = Vec::from_iter(self.disturbed_among(&self.reader.pinned_places()?));
         let mut memories =
-            self.memories(&self.reader.select_all(&self.in_force(Some(self.may_cite(&[])?))?)?)?;
+            self.memories(&self.reader.select_all(&self.in_force(Some(disturbed))?)?)?;
         memories.retain(Memory::has_broken_citation);
         Ok(memories)
     }

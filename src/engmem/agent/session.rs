@@ -172,3 +172,41 @@ fn remove_old_sessions(folder: &Path, now: Timestamp) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Instant;
+
+    use super::*;
+    use crate::engmem::write::NewMemory;
+    use crate::engmem::{ModelChoice, Options};
+
+    #[test]
+    fn a_hook_that_runs_out_of_time_says_what_it_left_unchecked_and_records_nothing() {
+        let (folder, now) = (tempfile::tempdir().unwrap(), Timestamp::now());
+        let open = || {
+            Engmem::open(Options { model: ModelChoice::Off, ..Options::new(folder.path()) })
+                .unwrap()
+        };
+        let heard = |mut engmem: Engmem| {
+            let mut session = engmem.session(None);
+            let briefing = session.touch(&["pool.py".into()], true, now).unwrap();
+            session.with_warnings(briefing, false).text
+        };
+        fs::write(folder.path().join("pool.py"), "POOL_LIMIT = 4096\n").unwrap();
+        let note = NewMemory::new("POOL_LIMIT is 4096.");
+        open().store(&NewMemory { citations: vec!["pool.py:1".into()], ..note }, now).unwrap();
+        fs::write(folder.path().join("pool.py"), "POOL_LIMIT = 17\n").unwrap();
+
+        let mut late = open();
+        late.finish_reads_by(Instant::now());
+        let text = heard(late);
+        assert!(text.contains("POOL_LIMIT is 4096") && !text.contains("supported"), "{text}");
+        assert!(text.contains("1 memory was not checked against the code"), "{text}");
+        assert!(
+            open().sql("SELECT 1 FROM verdicts WHERE state = 'unchecked'").unwrap().rows.is_empty()
+        );
+        let text = heard(open());
+        assert!(text.contains("outdated") && !text.contains("warning"), "{text}");
+    }
+}

@@ -119,15 +119,19 @@ impl Inspector<'_> {
         let (here, elsewhere): (Vec<_>, Vec<_>) =
             self.reader.pinned_places()?.into_iter().partition(|pin| overlaps(&pin.path));
         let mut citing = HashSet::<_>::from_iter(here.into_iter().map(|pin| pin.memory));
-        let tracker = self.tracker;
-        let disturbed =
-            parallel::map(&elsewhere, |pin| is_disturbed(tracker, pin).then(|| pin.memory.clone()));
-        let mut disturbed = HashSet::<_>::from_iter(disturbed.into_iter().flatten());
+        let mut disturbed = self.disturbed_among(&elsewhere);
         disturbed.retain(|id| !citing.contains(id));
         for (id, paths) in self.whereabouts(disturbed)? {
             citing.extend(paths.iter().any(|path| overlaps(path)).then_some(id));
         }
         Ok(citing.into_iter().collect())
+    }
+
+    /// The memories that have one of these pins in a file that is no longer as it was.
+    pub fn disturbed_among(&self, pins: &[PinnedPlace]) -> HashSet<MemoryId> {
+        let tracker = self.tracker;
+        let of_pin = |pin: &PinnedPlace| is_disturbed(tracker, pin).then(|| pin.memory.clone());
+        parallel::map(pins, of_pin).into_iter().flatten().collect()
     }
 
     /// Where the code of each memory's pins is now. Reading a memory takes longer than confirming
