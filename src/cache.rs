@@ -4,6 +4,7 @@
 //! cannot be written is dropped. The file is never synced, so each value has a checksum.
 
 use std::hash::{BuildHasher, Hash};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -14,6 +15,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use uuid::Uuid;
 
 /// Past this size, what was written longest ago goes.
 const MAX_BYTES: i64 = 256 << 20;
@@ -33,7 +35,7 @@ pub type Map<K, V> = std::collections::HashMap<K, V, FixedState>;
 pub struct Key(i64);
 
 impl Key {
-    /// For a subject with anyone's text in it, which could be made to share a cheap hash with another.
+    /// For a subject that holds untrusted text, which could be crafted to collide under a cheap hash.
     pub fn of(subject: &impl Serialize) -> Option<Self> {
         let digest = Sha256::digest(serde_json::to_vec(&(BUILD, subject)).ok()?);
         digest.first_chunk().map(|bytes| Self(i64::from_le_bytes(*bytes)))
@@ -45,11 +47,13 @@ impl Key {
     }
 }
 
-/// The default is never written to disk.
+/// `Cache::default()` has no file, and keeps values only until it is saved.
 #[derive(Default)]
 pub struct Cache {
     store: Option<PathBuf>,
     state: Mutex<State>,
+    /// What [`Self::last_clearing`] said before the work in hand began.
+    clearing: Mutex<Vec<u8>>,
 }
 
 #[derive(Default)]
@@ -62,7 +66,9 @@ struct State {
 
 impl Cache {
     pub fn beside(store: &Path) -> Self {
-        Self { store: Some(store.to_owned()), state: Mutex::default() }
+        let cache = Self { store: Some(store.to_owned()), ..Self::default() };
+        *cache.clearing() = cache.last_clearing();
+        cache
     }
 
     pub fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
@@ -78,13 +84,15 @@ impl Cache {
         if let Some(bytes) = state.unsaved.get(&key) {
             return Some(bytes.clone());
         }
-        let reader = state.reader.get_or_insert_with(|| {
+        let reader =
+            state.reader.get_or_insert_with(|| open(&self.file("")?, OpenFlags::empty()).ok());
+        let reader = reader.as_ref()?;
+        if reader.is_autocommit() {
             // One transaction spares a lock for each value.
-            let reader = open(&self.file("")?, OpenFlags::empty());
-            reader.and_then(|it| it.execute_batch("BEGIN").map(|()| it)).ok()
-        });
-        let sql = "SELECT checksum, value FROM kept WHERE key = ?";
-        let mut select = reader.as_ref()?.prepare_cached(sql).ok()?;
+            reader.execute_batch("BEGIN").ok()?;
+        }
+        let mut select =
+            reader.prepare_cached("SELECT checksum, value FROM kept WHERE key = ?").ok()?;
         let row = select.query_row([key.0], |row| <(i64, Vec<u8>)>::try_from(row)).optional();
         let (stored, bytes) = row.ok()??;
         (stored == checksum(key, &bytes)).then_some(bytes)
@@ -99,21 +107,44 @@ impl Cache {
         }
     }
 
+    /// Ends the read transaction. While one is open, what others write piles up in the file's WAL.
+    pub fn pause(&self) {
+        self.state()
+            .reader
+            .take_if(|it| it.as_ref().is_none_or(|it| it.execute_batch("END").is_err()));
+    }
+
     /// Writes what is new, and closes the file.
     pub fn save(&self) {
         self.write(std::mem::take(&mut self.state()), MAX_BYTES);
+        *self.clearing() = self.last_clearing();
     }
 
-    /// Values quote memories and their code, so this is part of forgetting one.
+    /// Values quote memories and their code, so this is part of forgetting one. Other processes may
+    /// have read that memory already, and a token in a file tells them to drop what they made of it.
     pub fn clear(&self) {
         *self.state() = State::default();
+        self.file("-cleared").and_then(|file| {
+            let _ = fs::remove_file(&file);
+            fs::File::create_new(file).ok()?.write_all(Uuid::new_v4().as_bytes()).ok()
+        });
         self.remove_files();
+    }
+
+    fn last_clearing(&self) -> Vec<u8> {
+        let file = self.file("-cleared").filter(|file| file.is_file());
+        file.and_then(|file| fs::read(file).ok()).unwrap_or_default()
+    }
+
+    fn clearing(&self) -> MutexGuard<'_, Vec<u8>> {
+        self.clearing.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn write(&self, State { reader, unsaved, .. }: State, max_bytes: i64) {
         drop(reader);
+        let was_cleared = || *self.clearing() != self.last_clearing();
         // Reading never creates a store, or anything beside one that is not there.
-        let store = self.store.as_ref().filter(|_| !unsaved.is_empty());
+        let store = self.store.as_ref().filter(|_| !unsaved.is_empty() && !was_cleared());
         let Some((store, file)) = store.and_then(|it| it.metadata().ok()).zip(self.file("")) else {
             return;
         };
@@ -126,6 +157,9 @@ impl Cache {
         if matches!(code, Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)) {
             self.remove_files();
             let _ = write();
+        }
+        if was_cleared() {
+            self.remove_files();
         }
     }
 
@@ -227,6 +261,18 @@ mod tests {
         cache.put(key, &"again");
         cache.save();
         assert_eq!(cache.get::<String>(key).as_deref(), Some("again"));
+    }
+
+    #[test]
+    fn what_was_worked_out_before_another_process_cleared_it_is_dropped() {
+        let ((_folder, cache), key) = (beside_a_store(), Key::quick("key"));
+        cache.put(key, &"forgotten");
+        Cache::beside(cache.store.as_ref().unwrap()).clear();
+        cache.save();
+        assert!(!cache.file("").unwrap().exists());
+        cache.put(key, &"later");
+        cache.save();
+        assert_eq!(cache.get::<String>(key).as_deref(), Some("later"));
     }
 
     #[test]

@@ -11,8 +11,8 @@ use serde_json::json;
 use crate::harness::{LINES_PER_FUNCTION, Prose, Repo, json, median, report, timed};
 
 /// At the smaller size.
-const FILES: usize = 5000;
-const MEMORIES: usize = 500;
+const FILES: usize = 10_000;
+const MEMORIES: usize = 1000;
 const RUNS: usize = 11;
 
 /// Two files in five are code, as in a repository with its documents and assets.

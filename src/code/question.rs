@@ -16,6 +16,8 @@ pub struct Clue {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Question {
+    /// This file, if it is one that is searched.
+    Listed(String),
     /// The files that have the same name as this path.
     Namesakes(String),
     /// The first file that has this name in its path.

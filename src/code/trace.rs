@@ -1,7 +1,7 @@
 //! The facts about a checkout that a piece of work has relied on.
 //!
 //! Each way of reading the checkout notes a fact here, for the thread that it runs on. So the
-//! tracker and the outlook need not say what their results depend on, and cannot get that wrong.
+//! tracker and the outlook need not list what their results depend on.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -22,7 +22,7 @@ pub enum Fact {
     History { path: String, head: Option<String> },
     /// The clone did not have this commit.
     NoCommit(String),
-    /// `basis` names all that was searched, if that can be named.
+    /// `basis` is the id of the shelf or the listing that was searched. Without one it is always asked again.
     Answer { question: Question, basis: Option<Key>, answer: Key },
 }
 
@@ -41,7 +41,7 @@ pub fn note_all(facts: impl IntoIterator<Item = Fact>) {
     FACTS.with_borrow_mut(|noted| noted.as_mut().map(|noted| noted.extend(facts)));
 }
 
-/// The result, and the facts that it rests on. Work around this does not hear of them.
+/// The result, and the facts that it rests on. They are not passed on to an enclosing trace.
 pub fn traced<T>(work: impl FnOnce() -> T) -> (T, Vec<Fact>) {
     let outer = FACTS.replace(Some(BTreeSet::new()));
     let result = work();

@@ -49,8 +49,7 @@ impl Assessor<'_> {
                 });
             }
             Cause::Citation(pin) if pin.lines.is_none() || kind == SignKind::Renamed => {
-                self.tracker.tree.history.rely_on(&pin.path);
-                self.blame(sign, pin.commit.as_deref(), &|commit| {
+                self.blame(sign, pin.commit.as_deref(), &[&pin.path], &|commit| {
                     let entry = self.tracker.tree.look_at(commit, &pin.path);
                     matches!(entry, Entry::Text(_) | Entry::Folder | Entry::Opaque(_))
                 });
@@ -85,35 +84,44 @@ impl Assessor<'_> {
         holds: &dyn Fn(&SourceFile) -> bool,
     ) {
         let new_path = sign.path.clone().filter(|path| path != old_path);
-        let paths = || [old_path].into_iter().chain(new_path.as_deref());
-        paths().for_each(|path| self.tracker.tree.history.rely_on(path));
-        self.blame(sign, since, &|commit| {
-            let mut files = paths().filter_map(|path| self.file_at(commit, path));
+        let paths = Vec::from_iter([old_path].into_iter().chain(new_path.as_deref()));
+        self.blame(sign, since, &paths, &|commit| {
+            let mut files = paths.iter().filter_map(|path| self.file_at(commit, path));
             files.any(|file| is_handwritten(&file.text) && holds(&file))
         });
     }
 
-    /// Names the commit after which `holds` is false, if there is one. It was true at `since`.
-    fn blame(&self, sign: &mut Sign, since: Option<&str>, holds: &dyn Fn(&str) -> bool) {
-        let lineage = self.lineage();
-        let oldest = lineage
-            .iter()
-            .position(|commit| Some(commit.id.as_str()) == since)
-            .unwrap_or(lineage.len().saturating_sub(1));
-        // Going back in ever longer steps finds a commit that had it, even if `since` was squashed away.
-        let steps = std::iter::successors(Some(0), |back| {
-            (*back < oldest).then(|| (back * 4 + 1).min(oldest))
-        });
-        let Some(good) = steps
-            .take(lineage.len())
-            .take_while(|_| !self.tracker.tree.is_late())
-            .find(|&back| holds(&lineage[back].id))
-            .filter(|&good| good > 0)
-        else {
+    /// Names the commit after which `holds` is false, if there is one. It was true at `since`, and
+    /// depends only on these paths.
+    fn blame(
+        &self,
+        sign: &mut Sign,
+        since: Option<&str>,
+        paths: &[&str],
+        holds: &dyn Fn(&str) -> bool,
+    ) {
+        let tree = &self.tracker.tree;
+        paths.iter().for_each(|path| tree.history.rely_on(path));
+        if tree.commit().is_none_or(holds) {
             return;
+        }
+        let lineage = self.lineage();
+        let oldest = lineage.iter().position(|commit| Some(commit.id.as_str()) == since);
+        let Some(oldest) = oldest.or(lineage.len().checked_sub(1)) else { return };
+        let mut changes = tree.history.touching(&lineage[..oldest], paths);
+        let held_before = |change: &usize| holds(&lineage[change + 1].id);
+        // Going back in ever longer steps finds a version that had it, even if `since` was squashed away.
+        let mut step = 1;
+        let culprit = loop {
+            let stretch = Vec::from_iter(changes.by_ref().take(step));
+            match stretch.split_last().filter(|_| !tree.is_late()) {
+                Some((last, later)) if held_before(last) => {
+                    break stretch[later.partition_point(|change| !held_before(change))];
+                }
+                Some(_) => step *= 2,
+                None => return,
+            }
         };
-        let culprit =
-            lineage[..good].partition_point(|commit| !holds(&commit.id)).saturating_sub(1);
         let (merge, base) = (&lineage[culprit], &lineage[culprit + 1].id);
         let read_branch = |tip: &String| {
             self.tracker.checkout().ask_git(|git| git.lineage(tip, Some(base), MAX_COMMITS))

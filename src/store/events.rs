@@ -54,7 +54,7 @@ impl Reader<'_> {
         Ok(History::new(memory.clone(), events))
     }
 
-    /// Of the events that count here, in order. They name the memory's state without its being read.
+    /// Of the events that count here, sorted. They change whenever the memory does, so they can key a cache.
     pub fn event_ids(&self, memory: &MemoryId) -> Result<Vec<EventId>> {
         let sql = format!(
             "SELECT id FROM events AS e WHERE {COUNTS_HERE} AND memory_id = ?2 ORDER BY id"

@@ -169,14 +169,72 @@ fn an_edit_that_keeps_the_size_and_the_time_and_is_hidden_from_git_is_noticed() 
 }
 
 #[test]
+fn a_sign_names_the_last_commit_that_broke_it_whatever_else_is_committed() {
+    let repo = zoo();
+    for (value, subject) in
+        [("17", "first"), ("17", "idle"), ("17", "idle"), ("4096", "undo"), ("99", "last")]
+    {
+        repo.write("zoo/pen0/quokka.py", module("quokka").replace("4096", value));
+        repo.git(&["commit", "-qam", subject, "--allow-empty"]);
+    }
+    for _ in 0..3 {
+        let _ = fs::remove_file(repo.db().with_added_extension("cache"));
+        assert_eq!(
+            repo.json(&["find", "QUOKKA_LIMIT"])["results"][0]["signs"][0]["subject"],
+            "last"
+        );
+        repo.commit();
+    }
+}
+
+#[test]
+fn what_was_found_without_any_commit_is_not_kept_for_a_branch_that_has_them() {
+    let repo = Sandbox::new();
+    repo.write("a.bin", [0, 159, 146]);
+    repo.commit();
+    let id = repo.store("The table is binary.", &["--cite", "a.bin"]);
+    repo.git(&["mv", "a.bin", "b.bin"]);
+    repo.commit();
+    let state = || repo.json(&["show", &id])["citations"][0]["state"].clone();
+    repo.git(&["checkout", "-q", "--orphan", "pages"]);
+    assert_eq!(state(), "missing");
+    repo.git(&["checkout", "-q", "main"]);
+    assert_eq!(state(), "moved");
+    // Another file has had its name since, and has just been deleted.
+    repo.write("a.bin", [0, 1, 2]);
+    repo.commit();
+    fs::remove_file(repo.dir.join("a.bin")).unwrap();
+    assert_eq!(state(), "moved");
+}
+
+#[test]
+fn a_name_is_gone_once_the_last_file_that_has_it_is_ignored() {
+    let repo = zoo();
+    repo.write("tools/use.py", "print(TAPIR_LIMIT)\n");
+    repo.write("zoo/pen0/tapir.py", "import feeding_schedule\n");
+    repo.commit();
+    let is_gone = || {
+        repo.ok(&["find", "TAPIR_LIMIT", "--json"]).contains("TAPIR_LIMIT is no longer anywhere")
+    };
+    assert!(!is_gone());
+    repo.write(".gitignore", "tools/\n");
+    assert!(is_gone());
+}
+
+#[test]
 fn forgetting_a_memory_leaves_nothing_of_it_in_the_cache() {
     let repo = zoo();
     let id = repo
         .store("OCELOT_LIMIT is 4096, by `zanzibar_rule`.", &["--cite", "zoo/pen2/ocelot.py:3"]);
     repo.write("zoo/pen2/ocelot.py", module("ocelot").replace("4096", "17"));
     repo.ok(&["show", &id]);
-    let cache = fs::read(repo.db().with_added_extension("cache")).unwrap();
-    assert!(memchr::memmem::find(&cache, b"OCELOT_LIMIT is now 17").is_some());
+    repo.shell("cp -R . ../copy").exits(0);
+    let (copy, sign) = (repo.cd("../copy"), "OCELOT_LIMIT is now 17");
+    let cache = fs::read(copy.db().with_added_extension("cache")).unwrap();
+    assert!(memchr::memmem::find(&cache, sign.as_bytes()).is_some());
     repo.ok(&["forget", &id, "--yes"]);
-    assert!(!repo.files_hold("OCELOT_LIMIT is now 17"));
+    assert!(!repo.files_hold(sign));
+    copy.write(".git/exported.jsonl", repo.ok(&["export"]));
+    copy.ok(&["import", ".git/exported.jsonl"]);
+    assert!(!copy.files_hold(sign));
 }

@@ -1,19 +1,23 @@
 //! What a tree's history says: old files, renames, and which paths some commits have touched.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::{Checkout, Entry, MAX_FILE_BYTES, entry_of};
 use crate::cache::{Key, Map};
-use crate::code::git::Git;
 use crate::code::git::error::{GitError, GitResult};
 use crate::code::git::objects::{Object, Objects};
 use crate::code::git::renames::Removals;
+use crate::code::git::{Ancestor, Git};
 use crate::code::trace::{self, Fact};
 use crate::domain::citation::is_within;
 use crate::parallel::OnceMap;
 
-/// So many commits are read for their renames by one run of git.
+/// So many commits are read by one run of git.
 const COMMITS_AT_A_TIME: usize = 250;
 
 /// What one look at a tree has learned of its history.
@@ -29,10 +33,52 @@ pub struct History<'a> {
     identity: OnceLock<Key>,
     has_commit: OnceMap<String, bool>,
     staged: OnceLock<Removals>,
-    /// Those of each commit that has been read. Two threads would mostly read the same ones.
-    removals: Mutex<Map<String, Arc<Removals>>>,
+    removals: ByCommit<Removals>,
+    touched: ByCommit<Vec<String>>,
     removals_since: OnceMap<String, Arc<[Arc<Removals>]>>,
     touched_since: OnceMap<String, Option<Arc<[String]>>>,
+}
+
+type ReadCommits<T> = fn(&Git, &[&String]) -> GitResult<HashMap<String, T>>;
+
+/// Something that is slow to find out about a commit, and never changes.
+struct ByCommit<T> {
+    /// For the cache.
+    name: &'static str,
+    read: ReadCommits<T>,
+    /// It stays locked while git runs, since other threads mostly want the same commits.
+    known: Mutex<Map<String, Arc<T>>>,
+}
+
+impl<T: Default + Serialize + DeserializeOwned> ByCommit<T> {
+    fn new(name: &'static str, read: ReadCommits<T>) -> Self {
+        Self { name, read, known: Mutex::default() }
+    }
+
+    /// None if git fails or time runs out.
+    fn of(&self, commits: &[&String], history: &History) -> Option<Vec<Arc<T>>> {
+        let (git, cache) = (history.checkout.git().ok()?, history.checkout.cache());
+        let key = |commit: &String| Key::quick((self.name, history.identity(), commit));
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut unread = Vec::new();
+        for &commit in commits {
+            if !known.contains_key(commit) {
+                match cache.get(key(commit)) {
+                    Some(kept) => drop(known.insert(commit.clone(), Arc::new(kept))),
+                    None => unread.push(commit),
+                }
+            }
+        }
+        for batch in unread.chunks(COMMITS_AT_A_TIME).take_while(|_| !history.is_late()) {
+            let mut read = git.tolerate((self.read)(git, batch))?;
+            for &commit in batch {
+                let found = read.remove(commit).unwrap_or_default();
+                cache.put(key(commit), &found);
+                known.insert(commit.clone(), Arc::new(found));
+            }
+        }
+        commits.iter().map(|commit| known.get(*commit).cloned()).collect()
+    }
 }
 
 impl<'a> History<'a> {
@@ -47,7 +93,8 @@ impl<'a> History<'a> {
             identity: OnceLock::new(),
             has_commit: OnceMap::default(),
             staged: OnceLock::new(),
-            removals: Mutex::default(),
+            removals: ByCommit::new("removals", Git::removals_in),
+            touched: ByCommit::new("touched", Git::touched_in),
             removals_since: OnceMap::default(),
             touched_since: OnceMap::default(),
         }
@@ -139,7 +186,7 @@ impl<'a> History<'a> {
         trace::note(|| Fact::History { path: path.to_owned(), head: self.tip().map(String::from) });
     }
 
-    /// Whether no commit touches `path` that only one of `earlier` and this tree's commit has.
+    /// Whether moving from the commit `earlier` to this one has neither added nor dropped a commit that touches `path`.
     pub fn is_same_since(&self, path: &str, earlier: &str) -> bool {
         let touched = self.touched_since.get_or_init(&earlier.to_owned(), || {
             // The earlier commit may well be gone, which is no failure.
@@ -166,30 +213,33 @@ impl<'a> History<'a> {
         removals.iter().find_map(|removals| removals.get(path))?.clone()
     }
 
-    /// Newest first. Finding a commit's renames is slow, and is done once.
+    /// Newest first.
     fn removals_since(&self, commit: &str) -> Option<Vec<Arc<Removals>>> {
-        let (git, cache) = (self.checkout.git().ok()?, self.checkout.cache());
-        let commits = git.tolerate(git.plain_commits_between(commit, self.tip()?))?;
-        let key = |commit: &String| Key::quick(("removals", self.identity(), commit));
-        let mut known = self.removals.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut unread = Vec::new();
-        for commit in &commits {
-            if !known.contains_key(commit) {
-                match cache.get(key(commit)) {
-                    Some(removals) => drop(known.insert(commit.clone(), Arc::new(removals))),
-                    None => unread.push(commit),
-                }
-            }
-        }
-        for batch in unread.chunks(COMMITS_AT_A_TIME).take_while(|_| !self.is_late()) {
-            let mut read = git.tolerate(git.removals_in(batch))?;
-            for commit in batch {
-                let removals = read.remove(*commit).unwrap_or_default();
-                cache.put(key(commit), &removals);
-                known.insert((*commit).clone(), Arc::new(removals));
-            }
-        }
-        let all = commits.iter().filter_map(|commit| known.get(commit));
-        Some(all.filter(|removals| !removals.is_empty()).cloned().collect())
+        let tip = self.tip()?;
+        let commits = self.checkout.ask_git(|git| git.plain_commits_between(commit, tip))?;
+        let mut all = self.removals.of(&Vec::from_iter(&commits), self)?;
+        all.retain(|removals| !removals.is_empty());
+        Some(all)
+    }
+
+    /// The positions of the commits that touch any of these files or folders. It reads only as far
+    /// back as it is taken, and ends early if that fails.
+    pub fn touching(&self, commits: &[Ancestor], paths: &[&str]) -> impl Iterator<Item = usize> {
+        let read = |batch: &[Ancestor]| {
+            self.touched.of(&Vec::from_iter(batch.iter().map(|commit| &commit.id)), self)
+        };
+        let has_any = |touched: &[String]| {
+            paths.iter().any(|path| {
+                let from = &touched[touched.partition_point(|each| each.as_str() < *path)..];
+                from.iter()
+                    .take_while(|each| each.starts_with(path))
+                    .any(|each| is_within(each, path))
+            })
+        };
+        let touched = commits.chunks(COMMITS_AT_A_TIME).map_while(read).flatten();
+        touched
+            .enumerate()
+            .filter(move |(_, touched)| has_any(touched))
+            .map(|(position, _)| position)
     }
 }

@@ -24,7 +24,7 @@ impl Content {
         Some(Self { digest: u64::from_str_radix(file.digest(), 16).ok()?, bytes: file.text.len() })
     }
 
-    /// As a pin has it.
+    /// In sixteen hex digits, as pins have it.
     pub fn spelled_digest(self) -> String {
         format!("{:016x}", self.digest)
     }

@@ -12,6 +12,8 @@ pub mod objects;
 mod program;
 pub mod renames;
 
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::io::BufRead;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -86,8 +88,8 @@ impl Git {
     }
 
     /// Changes when a shallow or partial clone fetches more of its history.
-    pub fn depth(&self) -> (String, usize) {
-        (self.shallow_edge(), self.promised_packs().count())
+    pub fn depth(&self) -> (String, BTreeSet<OsString>) {
+        (self.shallow_edge(), self.promised_packs().map(|pack| pack.file_name()).collect())
     }
 
     fn promised_packs(&self) -> impl Iterator<Item = fs::DirEntry> {
@@ -228,7 +230,7 @@ impl Git {
         )
     }
 
-    /// Its index, if that can name paths which git has not put on disk.
+    /// The file of git's staging area, if that can name paths which git has not put on disk.
     pub fn index_with_gaps(&self) -> Option<PathBuf> {
         let signs = [self.git_dir.join("info/sparse-checkout"), self.root.join(".gitmodules")];
         signs.iter().any(|file| file.exists()).then(|| self.git_dir.join("index"))

@@ -59,6 +59,22 @@ impl Git {
         self.of_history(log.fields()).map(by_commit)
     }
 
+    /// By commit, the sorted paths in which it differs from its first parent.
+    pub fn touched_in(&self, commits: &[&String]) -> GitResult<HashMap<String, Vec<String>>> {
+        let log = self.program("log").args(["--no-walk=unsorted", "-z", "-m", "--first-parent"]);
+        let log = log.args(["--no-renames", "--name-only", "--format=/%H"]).args(commits);
+        let mut all = Vec::<(String, Vec<String>)>::new();
+        for field in self.of_history(log.args(["--"]).fields())? {
+            match (field.trim_start_matches('\n'), all.last_mut()) {
+                (id, _) if id.starts_with('/') => all.push((id[1..].to_owned(), Vec::new())),
+                (path, Some((_, paths))) => paths.push(path.to_owned()),
+                _ => {}
+            }
+        }
+        all.iter_mut().for_each(|(_, paths)| paths.sort_unstable());
+        Ok(all.into_iter().collect())
+    }
+
     pub fn staged_removals(&self) -> GitResult<Removals> {
         let diff = self.program("diff-index").args(["--cached", "-z", "-M", "--name-status"]);
         Ok(by_commit(diff.args(["HEAD", "--"]).fields()?).remove("").unwrap_or_default())
@@ -79,7 +95,7 @@ impl Git {
 }
 
 /// Reads "/ID" for each commit, and for each file a status and its name, or for a rename its two
-/// names. What comes before any commit is under "", where the first word on a name stands.
+/// names. What comes before any commit is under "". Of two entries for one name, the first counts.
 fn by_commit(fields: Vec<String>) -> HashMap<String, Removals> {
     let (mut fields, mut commit) = (fields.into_iter(), String::new());
     let mut all = HashMap::<String, Removals>::new();

@@ -22,7 +22,7 @@ pub struct IndexedFile {
 pub struct Catalogue {
     numbers: Map<(Key, String), u32>,
     files: Vec<Arc<IndexedFile>>,
-    /// Sorted pairs of a mark and a file's number. A few questions are not worth the sorting.
+    /// Sorted pairs of a mark and a file's number. Sorting pays only once many marks are looked up.
     runs: Vec<Vec<u64>>,
     /// The marks of the last files, which are in no run yet.
     loose: Vec<Marks>,

@@ -127,7 +127,7 @@ pub struct Changes {
 /// A shelf's files, and whether a limit left some out.
 type Listed = (Vec<(String, Option<Key>)>, bool);
 
-/// None for the shared log, which quotes code and is none.
+/// The shared log belongs to no family: it only quotes code.
 fn family_of(path: &str) -> Option<&str> {
     (!is_within(path, ".engmem")).then(|| Syntax::family_of(path))
 }
@@ -243,7 +243,7 @@ impl Shelf {
         self.files(tree).is_partial == self.is_partial
     }
 
-    /// Also how many bytes had to be read. None if the file cannot be had as it was listed.
+    /// A file's marks, and how many bytes had to be read for them. None if the file cannot be had as it was listed.
     fn marks(&self, tree: &Tree, path: &str, key: Key) -> Option<(Marks, usize)> {
         let (cache, lens) = (tree.checkout.cache(), self.scope.lens);
         if let Some(marks) = Marks::kept(cache, key) {

@@ -18,8 +18,8 @@ const LINE_WEIGHT: f32 = 2.0;
 /// The share of some code's words and lines that a file must have to resemble it.
 const MIN_RESEMBLANCE: f32 = 0.2;
 
-/// An answer that has outlasted changes to so many files is noted as given today, so that those
-/// files need not be compared again.
+/// Once so many files have changed without bearing on an answer, it is kept again with the present
+/// shelf, so that those files need not be compared again.
 const WORTH_RENEWING: usize = 16;
 
 impl Tracker<'_> {
@@ -47,7 +47,8 @@ impl Tracker<'_> {
         };
         let ((is_partial, witness), mut facts) = trace::traced(search);
         if let Some(witness) = witness.as_ref().filter(|_| !is_partial) {
-            // While that one file stays as it is, no other matters.
+            // While that one file stays as it is, and is searched, no other matters.
+            self.ask(Question::Listed(witness.path.clone()));
             facts.retain(|fact| matches!(fact, Fact::Entry { path, .. } if *path == witness.path));
         }
         trace::note_all(facts);
@@ -103,6 +104,9 @@ impl Tracker<'_> {
         let files = shelf.as_ref().map(|shelf| shelf.files(tree));
         let plain = |path: &str| (path.to_owned(), 0);
         let found = match (question, files) {
+            (Question::Listed(path), _) => {
+                Vec::from_iter(tree.listing().binary_search(path).is_ok().then(|| plain(path)))
+            }
             (Question::Namesakes(path), _) => tree.namesakes(path).into_iter().map(plain).collect(),
             (Question::FileCalled(name), _) => {
                 let first = tree.listing().iter().find(|path| has_name(path, name));

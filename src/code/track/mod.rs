@@ -86,15 +86,14 @@ impl<'a> Tracker<'a> {
 
     /// The names that git says a file of `commit` has had since, in order.
     pub fn names_since(&self, commit: &str, path: &str) -> Vec<String> {
+        self.tree.history.rely_on(path);
         let Some(head) = self.tree.commit() else { return Vec::new() };
         let next = |name: &str| {
             let committed = self.tree.history.committed_name(commit, name);
             let has_just_gone =
                 !self.is_there(name) && !matches!(self.tree.look_at(head, name), Entry::Absent);
-            match has_just_gone {
-                true => self.ask(Question::StagedName(name.to_owned())).paths().next(),
-                false => committed,
-            }
+            let staged = || self.ask(Question::StagedName(name.to_owned())).paths().next();
+            has_just_gone.then(staged).flatten().or(committed)
         };
         self.remembered(&("names", commit, path), || later_names(path, next))
     }

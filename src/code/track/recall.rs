@@ -51,7 +51,7 @@ impl Tracker<'_> {
         }
     }
 
-    /// None unless all of them hold. True if some were restated for today, which spares work next time.
+    /// None unless all of them hold. True if some now name the present commit or shelf, and are worth keeping so.
     fn confirm(&self, facts: &mut [Fact]) -> Option<bool> {
         let (tree, mut has_news) = (&self.tree, false);
         let mut holds = |fact: &mut Fact| match fact {

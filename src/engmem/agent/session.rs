@@ -23,6 +23,9 @@ use crate::store::sibling;
 const START_BUDGET: usize = 3000;
 const FILE_BUDGET: usize = 4000;
 
+/// Stands for the trouble of a memory that there was no time to check. It is above any real one.
+const UNCHECKED: u8 = 4;
+
 const KEPT_SECONDS: i64 = 14 * 86_400;
 
 /// A conversation with a coding agent. It never loads the model or creates a store.
@@ -95,7 +98,13 @@ impl Session<'_> {
         let about = self.engmem.inspect(now, |inspector| inspector.about_files(&paths))?;
         let state =
             |memory: &Memory, trouble: u8| format!("{} {} {trouble}", memory.id, memory.revision);
-        let present = |memory: &Memory| state(memory, trouble(memory));
+        let observations = self.engmem.observations.get_mut();
+        let unchecked = about.iter().map(|each| &each.memory.id);
+        let unchecked =
+            Vec::from_iter(unchecked.filter(|id| observations.left_unchecked(id)).cloned());
+        let present = |memory: &Memory| {
+            state(memory, if unchecked.contains(&memory.id) { UNCHECKED } else { trouble(memory) })
+        };
         // One that did not fit is not offered again for these files, or each touch would bring more.
         let here = digest(&paths.iter().map(String::as_str).collect::<Vec<_>>());
         let is_heard = |state: &str| {
@@ -106,7 +115,10 @@ impl Session<'_> {
         let mut news: Vec<Memory> = about
             .into_iter()
             .map(|each| each.memory)
-            .filter(|memory| !is_heard(&present(memory)))
+            .filter(|memory| match unchecked.contains(&memory.id) {
+                true => (0..=UNCHECKED).all(|any| !is_heard(&state(memory, any))),
+                false => !is_heard(&present(memory)),
+            })
             .collect();
         news.sort_by_key(|memory| !has_just_broken(memory));
         let heading =
@@ -189,7 +201,7 @@ mod tests {
                 .unwrap()
         };
         let heard = |mut engmem: Engmem| {
-            let mut session = engmem.session(None);
+            let mut session = engmem.session(Some("one"));
             let briefing = session.touch(&["pool.py".into()], true, now).unwrap();
             session.with_warnings(briefing, false).text
         };
@@ -208,5 +220,6 @@ mod tests {
         );
         let text = heard(open());
         assert!(text.contains("outdated") && !text.contains("warning"), "{text}");
+        assert!(!text.contains("The edit has just"), "{text}");
     }
 }

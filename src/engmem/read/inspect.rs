@@ -69,6 +69,10 @@ impl Observations {
         self.full_check_at = Some(now);
     }
 
+    pub fn left_unchecked(&self, id: &MemoryId) -> bool {
+        self.unchecked.contains(id)
+    }
+
     pub fn warning(&self) -> Option<String> {
         let count = Some(self.unchecked.len()).filter(|count| *count > 0)?;
         let memories = if count == 1 { "memory was" } else { "memories were" };
@@ -123,11 +127,13 @@ impl Engmem {
         let mut tracker = Tracker::new(&self.checkout);
         tracker.tree.finish_by(self.deadline);
         let assessor = Assessor::new(tracker);
-        self.store.existing()?.read(|reader| {
+        let answer = self.store.existing()?.read(|reader| {
             let inspector =
                 Inspector::new(reader, &assessor, &self.config, &self.observations, now);
             work(&Inspector { reporter: Some(&self.reporter), ..inspector })
-        })
+        });
+        self.checkout.cache().pause();
+        answer
     }
 }
 

@@ -194,6 +194,7 @@ impl Engmem {
         planner.finish(report);
         report.warnings.extend(pinner.warning());
         if has_erased {
+            self.checkout.cache().clear();
             store.scrub()?;
         } else if report.imported >= WORTH_COMPACTING && store.is_on_disk() {
             store.write(|writer| writer.compact_text_index())?;
