@@ -62,6 +62,17 @@ impl Reader<'_> {
         )
     }
 
+    /// The memories that something other than the code can put in doubt: time, or a rival.
+    pub fn open_to_other_doubts(&self) -> Result<Vec<MemoryId>> {
+        self.column(
+            "SELECT id FROM memories WHERE max_age_days IS NOT NULL
+             UNION SELECT memory_id FROM links WHERE type IN ('contradicts', 'supersedes')
+             UNION SELECT target_id FROM links WHERE type = 'contradicts'
+             UNION SELECT memory_id FROM rival_edits",
+            [],
+        )
+    }
+
     /// The superseded memories of which no successor is left.
     pub fn without_successor(&self) -> Result<Vec<MemoryId>> {
         self.column(

@@ -105,8 +105,12 @@ fn every_answer_is_that_of_a_store_that_has_kept_nothing() {
             repo.write(&fresh_db, &unused);
             let fresh = repo.with("ENGMEM_DB", repo.dir.join(fresh_db).display());
             let about = format!("zoo/pen{}", random.usize(..4));
-            let read: &[&str] =
-                if random.usize(..4) == 0 { &["for-path", &about] } else { &["list"] };
+            let read: &[&str] = match random.usize(..6) {
+                0 => &["for-path", &about],
+                1 => &["list", "--status", "stale"],
+                2 => &["list", "--outlook", "outdated,doubtful"],
+                _ => &["list"],
+            };
             let [kept, afresh] = [&repo, &fresh].map(|repo| {
                 let memories = repo.json(read)["results"].as_array().unwrap().clone();
                 let said =
@@ -219,6 +223,30 @@ fn a_name_is_gone_once_the_last_file_that_has_it_is_ignored() {
     assert!(!is_gone());
     repo.write(".gitignore", "tools/\n");
     assert!(is_gone());
+}
+
+#[test]
+fn a_filter_picks_the_memories_that_are_shown_with_its_word() {
+    let repo = zoo();
+    let expiring = repo.store("Straw is cheap.", &["--max-age-days", "3"]);
+    repo.ok(&[
+        "contradict",
+        &repo.store("Pens are cold.", &[]),
+        &repo.store("Pens are warm.", &[]),
+    ]);
+    repo.git(&["rm", "-qr", "zoo/pen0"]);
+    let repo = repo.at("2026-02-01");
+    let all = repo.json(&["list"])["results"].as_array().unwrap().clone();
+    for (flag, key) in [("--outlook", "outlook"), ("--status", "corroboration_status")] {
+        for word in all.iter().map(|memory| memory[key].as_str().unwrap()) {
+            let wanted = Value::from_iter(all.iter().filter(|it| it[key] == word).cloned());
+            let picked = column(&repo.json(&["list", flag, word])["results"], "id");
+            assert_eq!(picked, column(&wanted, "id"), "{word}");
+        }
+    }
+    assert!(
+        column(&repo.json(&["list", "--status", "stale"])["results"], "id").contains(&expiring)
+    );
 }
 
 #[test]

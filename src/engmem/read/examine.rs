@@ -1,6 +1,7 @@
 //! Holding one record against the code. It needs no store, so many are examined at once.
 
 use crate::domain::citation::{Pin, Verdict};
+use crate::domain::corroboration::Checked;
 use crate::domain::outlook::{Assessment, Grounds, Sign};
 use crate::domain::record::Record;
 use crate::domain::vocabulary::CitationState;
@@ -94,6 +95,17 @@ impl Examined {
         let verdicts =
             record.citations.iter().map(|cited| cited.pins.iter().map(recall).collect()).collect();
         Self { record, verdicts, assessment, has_new_grounds: false, is_unchecked: false }
+    }
+
+    /// The citations that count, which for an exempt memory is none.
+    pub fn checked(&self) -> Vec<Checked> {
+        let counted = self.best_pins().filter(|_| !self.record.content.exempt);
+        counted
+            .map(|Cited { verdict, .. }| Checked {
+                state: verdict.state,
+                cites_lines: verdict.lines.is_some(),
+            })
+            .collect()
     }
 
     /// A citation is as good as its best pin, and the newest among equals speaks for it.

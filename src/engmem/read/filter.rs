@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
+use super::gist::Trust;
 use super::inspect::Inspector;
-use super::memory::Memory;
 use crate::domain::content::tidy_tags;
 use crate::domain::error::{Error, Result};
 use crate::domain::id::MemoryId;
@@ -96,6 +96,13 @@ impl Filter {
 
     pub(crate) fn viewpoint(&self) -> Viewpoint {
         Viewpoint { as_of: self.as_of, known_at: self.known_at }
+    }
+
+    fn admits(&self, trust: &Trust) -> bool {
+        (self.outlooks.is_empty() || self.outlooks.contains(&trust.outlook))
+            && (self.corroboration.is_empty()
+                || self.corroboration.contains(&trust.corroboration)
+                || self.corroboration.contains(&Corroboration::Stale) && trust.is_stale)
     }
 
     /// Whether it picks memories out by subject, so that they are of interest whatever the query.
@@ -225,18 +232,17 @@ impl Inspector<'_> {
         if !places.is_empty() && selection.only.is_none() {
             selection.only = Some(self.may_cite(&places)?);
         }
-        // A contradiction outranks staleness, but must not hide it from someone who asks for that.
-        let is_stale = |memory: &Memory| memory.expired || memory.has_broken_citation();
-        let passes = |memory: &Memory| {
-            (places.is_empty() || self.nearness(memory, &places).is_some())
-                && (filter.outlooks.is_empty() || filter.outlooks.contains(&memory.outlook))
-                && (filter.corroboration.is_empty()
-                    || filter.corroboration.contains(&memory.corroboration_status)
-                    || (filter.corroboration.contains(&Corroboration::Stale) && is_stale(memory)))
-        };
-        let mut passing = Vec::new();
-        self.each(&self.reader.select_all(&selection)?, |_, memory| {
-            passing.extend(Some(memory?).filter(passes).map(|memory| memory.id));
+        let (mut ids, mut passing) = (self.reader.select_all(&selection)?, Vec::new());
+        if places.is_empty() && self.viewpoint.moment().is_none() {
+            let in_question = HashSet::<_>::from_iter(self.reader.open_to_other_doubts()?);
+            let plain = Vec::from_iter(ids.extract_if(.., |id| !in_question.contains(id)));
+            let trusts = self.trust_by_code(&plain)?.into_iter().zip(plain);
+            passing.extend(trusts.filter(|(trust, _)| filter.admits(trust)).map(|(_, id)| id));
+        }
+        self.each(&ids, |_, memory| {
+            let memory = memory?;
+            let is_here = places.is_empty() || self.nearness(&memory, &places).is_some();
+            passing.extend((is_here && filter.admits(&Trust::from(&memory))).then_some(memory.id));
             Ok(())
         })?;
         Ok(Selection { only: Some(passing), ..selection })

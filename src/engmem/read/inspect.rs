@@ -8,7 +8,7 @@ use super::memory::{Citation, Memory, Neighbour, Provenance};
 use crate::code::{Churn, Tracker};
 
 use super::examine::{Earlier, Examined};
-use crate::domain::corroboration::{Checked, confidence, corroboration};
+use crate::domain::corroboration::{confidence, corroboration};
 use crate::domain::decay::DecayInputs;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::history::History;
@@ -26,7 +26,7 @@ use crate::parallel;
 use crate::store::{Check, Reader, Writer};
 
 /// How many memories are in hand at once, however many are asked for.
-const BATCH: usize = 2000;
+pub(super) const BATCH: usize = 2000;
 
 /// Checking fewer memories than this is not reported as long work.
 const WORTH_REPORTING: usize = 20;
@@ -290,10 +290,7 @@ impl<'a> Inspector<'a> {
                 .map(|best| Citation::new(best.pin, best.verdict.clone(), self.now)),
         );
         let record = &examined.record;
-        let counted = citations.iter().filter(|_| !record.content.exempt);
-        let checked: Vec<Checked> = counted
-            .map(|each| Checked { state: each.state, cites_lines: each.line.is_some() })
-            .collect();
+        let checked = examined.checked();
         let (contradicted_by, superseded_by) = self.opponents(record)?;
         let contradicted = record.has_rival_statements() || !contradicted_by.is_empty();
         let broken = checked.iter().filter(|each| each.state.is_broken()).count();

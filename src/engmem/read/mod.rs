@@ -6,6 +6,7 @@ mod coverage;
 mod examine;
 mod filter;
 mod find;
+mod gist;
 mod graph;
 mod health;
 mod history;

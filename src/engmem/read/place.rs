@@ -119,10 +119,9 @@ impl Inspector<'_> {
         let (here, elsewhere): (Vec<_>, Vec<_>) =
             self.reader.pinned_places()?.into_iter().partition(|pin| overlaps(&pin.path));
         let mut citing = HashSet::<_>::from_iter(here.into_iter().map(|pin| pin.memory));
-        let mut disturbed = self.disturbed_among(&elsewhere);
-        disturbed.retain(|id| !citing.contains(id));
-        for (id, paths) in self.whereabouts(disturbed)? {
-            citing.extend(paths.iter().any(|path| overlaps(path)).then_some(id));
+        let disturbed = Vec::from_iter(&self.disturbed_among(&elsewhere) - &citing);
+        for (id, paths) in disturbed.iter().zip(self.whereabouts(&disturbed)?) {
+            citing.extend(paths.iter().any(|path| overlaps(path)).then(|| id.clone()));
         }
         Ok(citing.into_iter().collect())
     }
@@ -132,31 +131,5 @@ impl Inspector<'_> {
         let tracker = self.tracker;
         let of_pin = |pin: &PinnedPlace| is_disturbed(tracker, pin).then(|| pin.memory.clone());
         parallel::map(pins, of_pin).into_iter().flatten().collect()
-    }
-
-    /// Where the code of each memory's pins is now. Reading a memory takes longer than confirming
-    /// that, so the answer is kept under the ids of its events.
-    fn whereabouts(&self, ids: HashSet<MemoryId>) -> Result<Vec<(MemoryId, Vec<String>)>> {
-        let subject = |id| Ok(("whereabouts", self.reader.event_ids(&id)?, id));
-        let (subjects, tracker) =
-            (ids.into_iter().map(subject).collect::<Result<Vec<_>>>()?, self.tracker);
-        let (mut found, mut unknown) = (Vec::new(), Vec::new());
-        for (subject, paths) in
-            subjects.iter().zip(parallel::map(&subjects, |it| tracker.recalled(it)))
-        {
-            match paths {
-                Some(paths) => found.push((subject.2.clone(), paths)),
-                None => unknown.push((subject, self.record(&subject.2)?.citations)),
-            }
-        }
-        let progress = self.progress(unknown.len());
-        found.extend(parallel::map(&unknown, |(subject, citations)| {
-            let pins = citations.iter().flat_map(|cited| &cited.pins);
-            let paths =
-                tracker.remembered(subject, || pins.map(|pin| tracker.check(pin).path).collect());
-            progress();
-            (subject.2.clone(), paths)
-        }));
-        Ok(found)
     }
 }
