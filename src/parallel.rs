@@ -1,4 +1,4 @@
-//! Mapping over a slice on all cores.
+//! Mapping over a slice on all cores, and sharing what those threads work out.
 //!
 //! These are plain threads, not a work-stealing pool: the work fills shared caches, and a pool
 //! thread that stole a task while filling one could end up waiting for itself.
@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread;
 
 /// With fewer items than this, starting threads costs more than it saves.
-const FEW: usize = 16;
+const FEW: usize = 8;
 
 pub fn map<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
     if items.len() < FEW {
@@ -81,5 +81,10 @@ impl<K: Clone + Eq + Hash, V: Clone> OnceMap<K, V> {
         let slot = slots.entry(key.clone()).or_default().clone();
         drop(slots);
         slot.get_or_init(make).clone()
+    }
+
+    pub fn retain(&self, is_kept: impl Fn(&V) -> bool) {
+        let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        slots.retain(|_, slot| slot.get().is_some_and(&is_kept));
     }
 }

@@ -19,7 +19,7 @@ pub use git::error::GitError;
 pub use git::note_history::NoteHistories;
 pub use git::objects::Objects;
 pub use git::{Git, Lineage};
-pub use index::{Shelf, is_handwritten};
+pub use index::{Catalogues, Shelf, is_handwritten};
 pub use language::{
     Class, Feature, Line, Piece, Purpose, Shade, SourceFile, highlight, indentation, keys,
 };

@@ -17,7 +17,7 @@ use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 use std::time::Instant;
 
-use crate::code::Checkout;
+use crate::code::{Catalogues, Checkout};
 use crate::domain::error::Result;
 use crate::domain::event::Actor;
 use crate::domain::progress::Reporter;
@@ -34,6 +34,8 @@ use read::Observations;
 pub struct Engmem {
     embeddings: Embeddings,
     checkout: Checkout,
+    /// Kept from one read to the next, which spares a server their loading.
+    catalogues: Catalogues,
     config: Config,
     store: StoreSlot,
     reporter: Reporter,
@@ -63,6 +65,7 @@ impl Engmem {
         Ok(Self {
             config: Config::read(&checkout)?,
             checkout,
+            catalogues: Catalogues::default(),
             store,
             embeddings: Embeddings::new(&options)?,
             reporter: options.reporter.clone(),

@@ -51,7 +51,7 @@ fn a_pull_request_counts_where_it_is_checked_out_until_it_is_merged() {
     for _ in 0..2 {
         repo.git(&["switch", "-q", "pr"]);
         assert_eq!(seen(&repo), AFTER);
-        assert_eq!(repo.find("endless", &[]), [reworded.clone()]);
+        assert_eq!(repo.find("endless", &[]), [&*reworded]);
         assert_eq!(repo.find("planted", &["--tag", "planted"]).len(), 1);
         assert_eq!(repo.json(&["show", &reworded])["proposed"], true);
         assert!(repo.ok(&["list"]).contains("proposed"));

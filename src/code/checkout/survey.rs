@@ -23,11 +23,6 @@ impl Content {
     pub fn of(file: &SourceFile) -> Option<Self> {
         Some(Self { digest: u64::from_str_radix(file.digest(), 16).ok()?, bytes: file.text.len() })
     }
-
-    /// In sixteen hex digits, as pins have it.
-    pub fn spelled_digest(self) -> String {
-        format!("{:016x}", self.digest)
-    }
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -40,6 +35,8 @@ pub struct Survey {
     checkout: Checkout,
     /// Sorted.
     pub paths: Vec<String>,
+    /// By path.
+    positions: OnceLock<Map<Key, usize>>,
     seen: Vec<OnceLock<Seen>>,
     /// By path.
     seen_before: OnceLock<Map<Key, Seen>>,
@@ -53,10 +50,18 @@ impl Survey {
         Self {
             checkout: checkout.clone(),
             paths,
+            positions: OnceLock::new(),
             seen,
             seen_before: OnceLock::new(),
             has_news: AtomicBool::new(false),
         }
+    }
+
+    /// Among the paths. A read of many memories asks this thousands of times.
+    pub fn position(&self, path: &str) -> Option<usize> {
+        let by_path = || self.paths.iter().map(Key::quick).zip(0..).collect();
+        let position = *self.positions.get_or_init(by_path).get(&Key::quick(path))?;
+        (self.paths[position] == path).then_some(position)
     }
 
     /// Of the file at this position among the paths. None if it is no text, or too large to search.

@@ -8,13 +8,14 @@ use std::time::Instant;
 use super::history::History;
 use super::ignored::IgnoreRules;
 use super::stamp::stamp_at;
-use super::survey::Survey;
+use super::survey::{Content, Survey};
 use super::{Checkout, Entry};
 use crate::cache::{Key, Map};
 use crate::code::git::Git;
 use crate::code::language::SourceFile;
 use crate::code::trace::{self, Fact};
 use crate::domain::citation::is_within;
+use crate::parallel;
 
 /// When the files that are being kept pass this size, they are let go.
 const MAX_KEPT_BYTES: usize = 6 << 20;
@@ -116,27 +117,28 @@ impl<'a> Tree<'a> {
         let Some(digest) = self.surveyed_digest(path) else {
             return self.file(path).map(|file| file.digest().to_owned());
         };
-        trace::note(|| Fact::Entry { path: path.to_owned(), state: state_of_text(&digest) });
-        Some(digest)
+        trace::note(|| Fact::Entry { path: path.to_owned(), state: state_of_text(Some(digest)) });
+        Some(format!("{digest:016x}"))
     }
 
     /// Differs whenever what [`Self::look`] gives does.
     pub fn state_of(&self, path: &str) -> Key {
         let by_reading = || state_of(&self.read_once(path));
-        self.surveyed_digest(path).map_or_else(by_reading, |digest| state_of_text(&digest))
+        self.surveyed_digest(path).map_or_else(by_reading, |digest| state_of_text(Some(digest)))
     }
 
-    fn surveyed_digest(&self, path: &str) -> Option<String> {
+    fn surveyed_digest(&self, path: &str) -> Option<u64> {
         let is_due = || self.digests_asked.fetch_add(1, Ordering::Relaxed) >= WORTH_A_SURVEY;
         if self.revision().is_some() || self.survey.get().is_none() && !is_due() {
             return None;
         }
-        let position = self.survey().paths.binary_search_by(|each| each.as_str().cmp(path)).ok()?;
-        Some(self.survey().content(position)?.spelled_digest())
+        let survey = self.survey();
+        Some(survey.content(survey.position(path)?)?.digest)
     }
 
     pub fn survey(&self) -> &Survey {
-        self.survey.get_or_init(|| Survey::of(self.checkout))
+        // What needs a survey mostly needs the commit too, and starting git takes half as long.
+        self.survey.get_or_init(|| parallel::join(|| Survey::of(self.checkout), || self.commit()).0)
     }
 
     /// A text file from [`Self::listing`], which has been vetted already. It is not kept.
@@ -232,7 +234,7 @@ impl<'a> Tree<'a> {
 
 fn state_of(entry: &Entry) -> Key {
     match entry {
-        Entry::Text(file) => state_of_text(file.digest()),
+        Entry::Text(file) => state_of_text(Content::of(file).map(|content| content.digest)),
         Entry::Opaque(why) => Key::quick(("opaque", why)),
         Entry::Barred(why) => Key::quick(("barred", why)),
         Entry::Folder => Key::quick("folder"),
@@ -240,6 +242,6 @@ fn state_of(entry: &Entry) -> Key {
     }
 }
 
-fn state_of_text(digest: &str) -> Key {
+fn state_of_text(digest: Option<u64>) -> Key {
     Key::quick(("text", digest))
 }

@@ -3,12 +3,34 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::evidence::is_sideline;
-use super::marks::Marks;
+use super::marks::{Lens, Marks};
 use crate::cache::{Key, Map};
 use crate::code::question::{Clue, Mark};
+use crate::parallel::OnceMap;
 
 /// Looking a mark up in one file takes about as long as sorting this many marks into a run.
 const PROBE_COST: usize = 2;
+
+/// A catalogue that has grown past so many marks is not kept for the next request.
+const MAX_KEPT_MARKS: usize = 4 << 20;
+
+/// One for each lens and family. They go by content, so they hold for any later state of the files.
+#[derive(Clone, Default)]
+pub struct Catalogues(Arc<OnceMap<(Lens, Option<String>), SharedCatalogue>>);
+
+pub type SharedCatalogue = Arc<Mutex<Catalogue>>;
+
+impl Catalogues {
+    pub(super) fn of(&self, lens: Lens, family: Option<String>) -> SharedCatalogue {
+        self.0.get_or_init(&(lens, family), Arc::default)
+    }
+
+    /// For between two requests.
+    pub fn drop_the_large(&self) {
+        let marks = |catalogue: &Catalogue| catalogue.files.iter().map(|it| it.size).sum::<usize>();
+        self.0.retain(|shared| shared.lock().is_ok_and(|it| marks(&it) <= MAX_KEPT_MARKS));
+    }
+}
 
 pub struct IndexedFile {
     pub path: String,
@@ -72,7 +94,7 @@ impl Catalogue {
 
 /// The files of one shelf, ready to be searched.
 pub struct Files {
-    pub(super) catalogue: Arc<Mutex<Catalogue>>,
+    pub(super) catalogue: SharedCatalogue,
     /// By number.
     pub(super) has: Vec<bool>,
     /// With those that have no marks.
@@ -118,19 +140,30 @@ impl Files {
         self.numbered(self.with_clue(clue))
     }
 
-    /// Adds up what each file gets, and ranks those that get anything: the best first, and equals by path.
-    pub fn ranked(
+    /// Adds up each file's shares, and gives the best `limit` of those that are `wanted` with their sum.
+    /// Equals go by path.
+    pub fn best(
         &self,
-        shares: impl IntoIterator<Item = (Vec<u32>, f32)>,
-    ) -> Vec<(Arc<IndexedFile>, f32)> {
+        shares: Vec<(Vec<u32>, f32)>,
+        limit: usize,
+        is_wanted: impl Fn(&IndexedFile, f32) -> bool,
+    ) -> Vec<String> {
         let mut scores = vec![0.0; self.has.len()];
         for (holders, share) in shares {
             holders.into_iter().for_each(|number| scores[number as usize] += share);
         }
-        let (numbers, scores): (Vec<u32>, Vec<f32>) =
-            (0..).zip(scores).filter(|(_, score)| *score > 0.0).unzip();
-        let mut ranked = Vec::from_iter(self.numbered(numbers).into_iter().zip(scores));
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| a.0.path.cmp(&b.0.path)));
-        ranked
+        let catalogue = self.catalogue();
+        let scored = catalogue.files.iter().map(Arc::as_ref).zip(scores);
+        let mut best =
+            Vec::from_iter(scored.filter(|(file, sum)| *sum > 0.0 && is_wanted(file, *sum)));
+        let order = |a: &(&IndexedFile, f32), b: &(&IndexedFile, f32)| {
+            b.1.total_cmp(&a.1).then_with(|| a.0.path.cmp(&b.0.path))
+        };
+        if best.len() > limit {
+            best.select_nth_unstable_by(limit, order);
+            best.truncate(limit);
+        }
+        best.sort_by(order);
+        best.into_iter().map(|(file, _)| file.path.clone()).collect()
     }
 }

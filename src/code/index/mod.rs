@@ -8,7 +8,7 @@ mod evidence;
 mod marks;
 mod shelf;
 
-pub use catalogue::Files;
+pub use catalogue::{Catalogues, Files};
 pub use evidence::{is_handwritten, is_sideline};
 pub use marks::{IN_SHORT_FILE, Lens, line_mark, word_marks};
 pub use shelf::{Changes, Index, Shelf};

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
-use super::catalogue::{Catalogue, Files};
+use super::catalogue::{Catalogues, Files, SharedCatalogue};
 use super::evidence::{is_evidence, is_sideline};
 use super::marks::{Lens, Marks};
 use crate::cache::{Cache, Key, Map};
@@ -44,7 +44,9 @@ pub struct Index {
     shelves: OnceMap<Scope, Arc<Shelf>>,
     /// Where the files of each family stand in the working tree's listing.
     families: OnceLock<Map<String, Vec<usize>>>,
-    catalogues: OnceMap<(Lens, Option<String>), Arc<Mutex<Catalogue>>>,
+    /// The working tree's, which may come from an earlier request.
+    pub catalogues: Catalogues,
+    catalogues_of_commits: Catalogues,
 }
 
 impl Index {
@@ -67,8 +69,9 @@ impl Index {
 
     fn shelf(&self, tree: &Tree, scope: Scope) -> Arc<Shelf> {
         self.shelves.get_or_init(&scope, || {
-            let catalogue = (scope.lens, scope.family.clone());
-            let catalogue = self.catalogues.get_or_init(&catalogue, Arc::default);
+            let catalogues =
+                if scope.commit.is_some() { &self.catalogues_of_commits } else { &self.catalogues };
+            let catalogue = catalogues.of(scope.lens, scope.family.clone());
             let listed = match &scope.commit {
                 Some(commit) => scope.list_commit(tree, commit),
                 None => {
@@ -102,7 +105,7 @@ pub struct Shelf {
     is_partial: bool,
     /// The same wherever the same files have the same content.
     pub id: Key,
-    catalogue: Arc<Mutex<Catalogue>>,
+    catalogue: SharedCatalogue,
     files: OnceLock<Files>,
     changes: OnceMap<Key, Option<Arc<Changes>>>,
     is_kept: OnceLock<()>,
@@ -199,7 +202,7 @@ impl Scope {
 }
 
 impl Shelf {
-    fn new(scope: Scope, (listed, is_partial): Listed, catalogue: Arc<Mutex<Catalogue>>) -> Self {
+    fn new(scope: Scope, (listed, is_partial): Listed, catalogue: SharedCatalogue) -> Self {
         let id = Key::quick((&listed, is_partial));
         let (files, changes, is_kept) = Default::default();
         Self { scope, listed, is_partial, id, catalogue, files, changes, is_kept }

@@ -102,20 +102,16 @@ impl Tracker<'_> {
     fn answer(&self, question: &Question) -> Answer {
         let (tree, shelf) = (&self.tree, self.shelf_for(question));
         let files = shelf.as_ref().map(|shelf| shelf.files(tree));
-        let plain = |path: &str| (path.to_owned(), 0);
         let found = match (question, files) {
             (Question::Listed(path), _) => {
-                Vec::from_iter(tree.listing().binary_search(path).is_ok().then(|| plain(path)))
+                unnumbered(tree.listing().binary_search(path).ok().map(|_| path))
             }
-            (Question::Namesakes(path), _) => tree.namesakes(path).into_iter().map(plain).collect(),
+            (Question::Namesakes(path), _) => unnumbered(tree.namesakes(path)),
             (Question::FileCalled(name), _) => {
-                let first = tree.listing().iter().find(|path| has_name(path, name));
-                Vec::from_iter(first.map(|path| plain(path)))
+                unnumbered(tree.listing().iter().find(|path| has_name(path, name)))
             }
             (Question::FoldersHolding(digests), _) => folders_holding(tree.listing(), digests),
-            (Question::StagedName(path), _) => {
-                Vec::from_iter(tree.history.staged_name(path).map(plain))
-            }
+            (Question::StagedName(path), _) => unnumbered(tree.history.staged_name(path)),
             (_, None) => Vec::new(),
             (Question::HoldingLines { digests, .. }, Some(files)) => holding_lines(files, digests),
             (Question::Resembling { words, lines, limit, .. }, Some(files)) => {
@@ -185,26 +181,28 @@ fn holding_lines(files: &Files, digests: &[Mark]) -> Vec<(String, usize)> {
 /// Rare words and lines count most.
 fn resembling(files: &Files, words: &[Mark], lines: &[Mark], limit: usize) -> Vec<(String, usize)> {
     let weighed = words.iter().map(|it| (it, 1.0)).chain(lines.iter().map(|it| (it, LINE_WEIGHT)));
-    let mut total = f32::EPSILON;
-    let ranked = files.ranked(weighed.map(|(mark, weight)| {
+    let shares = Vec::from_iter(weighed.map(|(mark, weight)| {
         let holders = files.with_mark(*mark);
         let share = weight * ((files.count + 1) as f32 / holders.len().max(1) as f32).ln();
-        total += share;
         (holders, share)
     }));
-    let alike = ranked.into_iter().take_while(|(_, score)| score / total >= MIN_RESEMBLANCE);
-    alike.take(limit).map(|(file, _)| (file.path.clone(), 0)).collect()
+    let total = f32::EPSILON + shares.iter().map(|(_, share)| share).sum::<f32>();
+    unnumbered(files.best(shares, limit, |_, sum| sum / total >= MIN_RESEMBLANCE))
 }
 
 /// Code does not move into tests or examples, unless that is where it was.
 fn holding_most(files: &Files, clues: &[Clue], except: &str, limit: usize) -> Vec<(String, usize)> {
-    let ranked = files.ranked(clues.iter().map(|clue| {
+    let shares = Vec::from_iter(clues.iter().map(|clue| {
         let holders = files.with_clue(clue);
         let rarity = (1.0 + files.count as f32 / (holders.len() + 1) as f32).ln();
         (holders, rarity)
     }));
     let was_sideline = is_sideline(except);
-    let peers =
-        ranked.iter().filter(|(it, _)| it.path != except && (was_sideline || !it.is_sideline));
-    peers.take(limit).map(|(file, _)| (file.path.clone(), 0)).collect()
+    unnumbered(
+        files.best(shares, limit, |it, _| it.path != except && (was_sideline || !it.is_sideline)),
+    )
+}
+
+fn unnumbered(paths: impl IntoIterator<Item = impl Into<String>>) -> Vec<(String, usize)> {
+    paths.into_iter().map(|path| (path.into(), 0)).collect()
 }

@@ -190,12 +190,16 @@ fn best_hits(
     limit: usize,
 ) -> Result<Vec<Hit>> {
     let mut hits: Vec<Hit> = Vec::new();
+    // The first ones are needed in any case, and are checked on all cores.
+    let first =
+        candidates.iter().take(limit).filter_map(|it| inspector.reader.id_of(it.key).transpose());
+    let mut first = inspector.memories(&first.collect::<Result<Vec<_>>>()?)?.into_iter();
     for candidate in candidates {
         if hits.get(limit - 1).is_some_and(|last| last.score >= candidate.relevance()) {
             break;
         }
         let Some(id) = inspector.reader.id_of(candidate.key)? else { continue };
-        let memory = inspector.memory(&id)?;
+        let memory = first.next().map_or_else(|| inspector.memory(&id), Ok)?;
         let explanation =
             Explanation::new(&candidate, memory.decay, memory.status, memory.corroboration_status);
         let (score, passage) =

@@ -26,7 +26,7 @@ use crate::parallel;
 use crate::store::{Check, Reader, Writer};
 
 /// How many memories are in hand at once, however many are asked for.
-pub(super) const BATCH: usize = 2000;
+pub(super) const BATCH: usize = 500;
 
 /// Checking fewer memories than this is not reported as long work.
 const WORTH_REPORTING: usize = 20;
@@ -126,6 +126,7 @@ impl Engmem {
     ) -> Result<T> {
         let mut tracker = Tracker::new(&self.checkout);
         tracker.tree.finish_by(self.deadline);
+        tracker.index.catalogues = self.catalogues.clone();
         let assessor = Assessor::new(tracker);
         let answer = self.store.existing()?.read(|reader| {
             let inspector =
@@ -133,6 +134,7 @@ impl Engmem {
             work(&Inspector { reporter: Some(&self.reporter), ..inspector })
         });
         self.checkout.cache().pause();
+        self.catalogues.drop_the_large();
         answer
     }
 }
