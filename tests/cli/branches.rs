@@ -357,7 +357,7 @@ fn an_altered_file_is_named_in_old_and_fresh_clones() {
         clone.run(&["list"]).exits(0).says("altered").says(&file);
         assert_eq!(
             column(&clone.run(&["sync", "--json"]).exits(1).json()["damaged"], "path"),
-            [file.clone()]
+            [&*file]
         );
         assert_eq!(seen(clone), ["Genuine."]);
     }

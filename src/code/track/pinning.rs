@@ -8,7 +8,7 @@ use super::exact::{Pinned, header_of};
 use super::follow::SEARCHABLE_WEIGHT;
 use super::scoring::Scorer;
 use crate::code::checkout::Entry;
-use crate::code::index::{Lens, line_mark, word_marks};
+use crate::code::index::{Lens, line_mark};
 use crate::code::language::{SourceFile, Symbol};
 use crate::code::question::Clue;
 use crate::domain::citation::{CONTEXT_LINES, MAX_CITATIONS, MAX_COPIES, Pin, Span};
@@ -168,9 +168,8 @@ impl Tracker<'_> {
             .filter(|_| Scorer::new(&pinned).weight >= SEARCHABLE_WEIGHT)
         {
             let shelf = self.index.like(&self.tree, Lens::Words, &pin.path);
-            let mut marks = Vec::from_iter(word_marks(longest));
-            marks.extend(marks.is_empty().then(|| line_mark(longest)));
-            let holders = shelf.files(&self.tree).holding(&Clue { marks, needs_all: true });
+            let clue = Clue { marks: vec![line_mark(longest)], needs_all: true };
+            let holders = shelf.files(&self.tree).holding(&clue);
             let mut others = Vec::from_iter(holders.iter().map(|file| &file.path));
             others.retain(|path| **path != pin.path);
             others.sort_by_cached_key(|path| {
@@ -179,9 +178,8 @@ impl Tracker<'_> {
             copies.extend(
                 others
                     .into_iter()
-                    .filter_map(|path| self.tree.listed_file(path))
-                    .filter(|file| file.text.contains(longest))
                     .take(MAX_COPIES * 5)
+                    .filter_map(|path| self.tree.listed_file(path))
                     .filter(|file| !pinned.occurrences(pinned.view(file)).is_empty())
                     .take(MAX_COPIES)
                     .map(|file| file.path),
