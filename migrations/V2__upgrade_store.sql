@@ -83,6 +83,7 @@ ALTER TABLE events ADD COLUMN counts_everywhere INTEGER
 CREATE INDEX events_by_time ON events (at);
 CREATE INDEX events_ahead ON events (at) WHERE ahead_since IS NOT NULL;
 CREATE INDEX events_written ON events (id) WHERE stage = 'written';
+CREATE INDEX events_with_proposals ON events (memory_id) WHERE kind = 'proposal_made';
 CREATE INDEX events_by_tie ON events (tie) WHERE tie IS NOT NULL;
 
 -- A proposal must not keep its id from the event that lands under it.

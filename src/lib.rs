@@ -45,16 +45,17 @@ pub use domain::event::{Actor, Link};
 pub use domain::id::{EventId, MemoryId};
 pub use domain::outlook::{Ground, Sign};
 pub use domain::progress::{Progress, Task};
+pub use domain::proposal::Replacement;
 pub use domain::record::{RivalEdit, Validation};
 pub use domain::time::Timestamp;
 pub use domain::vocabulary::{
     CitationState, Corroboration, Difference, Effect, Evidence, Format, HealthStatus, Kind,
-    LinkType, Outlook, Severity, SignKind, Soundness, Status,
+    LinkType, Outlook, Remedy, Severity, SignKind, Soundness, Status,
 };
 pub use engmem::read::{
-    Bearing, Citation, Filter, Found, Happening, Health, HealthCheck, HealthSummary, Hit, Listing,
-    Memory, MemoryChange, NearMatch, Neighbour, Page, Provenance, Relevant, Search, Story,
-    Verification,
+    AgentProposal, Bearing, Citation, Filter, Found, Happening, Health, HealthCheck, HealthSummary,
+    Hit, Listing, Memory, MemoryChange, NearMatch, Neighbour, Page, Provenance, Relevant, Search,
+    Story, Verification,
 };
 pub use engmem::transfer::{
     DamagedFile, Exported, Gap, ImportOptions, ImportReport, ImportSource, ImportedNote, LeftOut,
@@ -74,7 +75,7 @@ pub use store::Table;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::code::{GitError, Shade, highlight};
-    pub use crate::domain::encoding::text_of;
+    pub use crate::domain::encoding::{mended_json, text_of};
     pub use crate::domain::scope::Scope;
     pub use crate::domain::trajectory::Trajectory;
     pub use crate::domain::vocabulary::{
@@ -82,8 +83,8 @@ pub mod internal {
     };
     pub use crate::embed::onnx_runtime::NO_TELEMETRY;
     pub use crate::engmem::agent::{
-        Briefing, Candidate, Card, Finish, NewIntent, Proposal, Trajectories, TrajectoryQuery,
-        inert_json,
+        Briefing, Card, Corrected, Correction, Ending, Finish, NewIntent, ShellRun, Trajectories,
+        TrajectoryQuery, inert_json,
     };
     pub use crate::engmem::curate::{Applied, Candidates, Planned, Promotion, ReadyLesson};
     pub use crate::engmem::read::{Area, CodeQuery, Graph, GraphNode, MemoryInFull, Relation};
@@ -92,7 +93,7 @@ pub mod internal {
         Answer, Decided, Overview, Pending, Queue, QueueRequest, Seen,
     };
     pub use crate::engmem::transfer::{Collection, Importable};
-    pub use crate::engmem::upkeep::{ModelInfo, ModelStatus, ScheduleStatus, Stats};
+    pub use crate::engmem::upkeep::{ModelInfo, ModelStatus, ScheduleStatus, SetupRequest, Stats};
     pub use crate::formats::manifest::check_manifest;
     pub use crate::formats::patch::PatchEdit;
     pub use crate::integrations::schedule::SchedulePlan;

@@ -33,6 +33,8 @@ pub struct Content {
     pub evidence: Evidence,
     pub origin: Option<String>,
     pub source: Option<String>,
+    /// Who wrote an imported note, by git's history.
+    pub author: Option<String>,
     pub scope: Option<String>,
     pub observed_at: Option<Timestamp>,
     /// Set only when it differs from the first event's time, so that two imports of a row agree.
@@ -61,6 +63,7 @@ impl Default for Content {
             evidence: Evidence::Unknown,
             origin: None,
             source: None,
+            author: None,
             scope: None,
             observed_at: None,
             created_at: None,

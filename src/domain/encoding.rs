@@ -1,8 +1,10 @@
 //! Bytes as text. A byte-order mark is honoured, and nothing is guessed.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use encoding_rs::UTF_8;
+use regex::{Captures, Regex};
 use serde::de::DeserializeOwned;
 
 use super::error::{Error, Result};
@@ -15,6 +17,19 @@ pub fn text_of(bytes: &[u8]) -> Result<Cow<'_, str>> {
         _ => Err(Error::invalid("it is not UTF-8 text, or UTF-16 with a byte-order mark")
             .with_hint("save it as UTF-8")),
     }
+}
+
+/// JSON in which each lone surrogate has become U+FFFD. JavaScript writes one when it cuts a string
+/// in the middle of an emoji, and no Rust string can hold it.
+pub fn mended_json(json: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        // A pair and an escaped backslash are matched only to be passed over.
+        Regex::new(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
+            .ok()
+    });
+    let mend = |found: &Captures| found.get(1).map_or(&found[0], |_| r"\ufffd").to_owned();
+    let escape = (json.contains(r"\ud") || json.contains(r"\uD")).then(|| ESCAPE.as_ref());
+    escape.flatten().map_or(json.into(), |escape| escape.replace_all(json, mend))
 }
 
 /// A settings file, or what is wrong with it and on which line.
@@ -89,6 +104,13 @@ mod tests {
             assert_eq!(text_of(&bytes).unwrap(), "café\r\n");
             assert_eq!(SourceText::of(&bytes), SourceText::of("café\n".as_bytes()));
         }
+    }
+
+    #[test]
+    fn half_an_emoji_becomes_a_replacement_character() {
+        let json = r#""\ud83d\ude00 \uD83D \ude00\ud83d\ud83d\ude00 \\ud83d \ud7ff""#;
+        let text: String = serde_json::from_str(&mended_json(json)).unwrap();
+        assert_eq!(text, "😀 \u{fffd} \u{fffd}\u{fffd}😀 \\ud83d \u{d7ff}");
     }
 
     #[test]

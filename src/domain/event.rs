@@ -12,6 +12,7 @@ use super::citation::Pin;
 use super::content::{Content, Fields, revision_of};
 use super::id::{EventId, MemoryId};
 use super::outlook::Grounds;
+use super::proposal::Proposal;
 use super::secrets::{self, released};
 use super::stage::Reception;
 use super::time::Timestamp;
@@ -207,6 +208,12 @@ pub enum Change {
     Quarantined(Step),
     Doubted(Step),
     Resolved(Ruling),
+    /// An agent's, in place of any earlier one. Like its closing, it is never shared.
+    ProposalMade(Proposal),
+    ProposalClosed {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        note: Option<String>,
+    },
     Forgotten,
 }
 
@@ -327,6 +334,10 @@ pub struct Step {
 }
 
 impl Step {
+    pub fn sets_status(&self) -> bool {
+        self.set.contains_key("status")
+    }
+
     /// `content` as it was before this step, in the fields that nobody has changed since.
     pub fn undone(&self, content: &Content) -> Content {
         let mut fields = content.fields();

@@ -18,6 +18,7 @@ pub mod need;
 pub mod outlook;
 pub mod passage;
 pub mod progress;
+pub mod proposal;
 pub mod record;
 pub mod reference;
 pub mod scope;

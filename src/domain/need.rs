@@ -9,6 +9,7 @@ pub const RECENT_DAYS: i64 = 30;
 
 /// What can be said against a memory that is in no conflict.
 pub struct Concerns {
+    pub has_proposal: bool,
     pub outlook: Outlook,
     pub has_lost_successor: bool,
     pub has_broken_citation: bool,
@@ -24,6 +25,7 @@ impl Concerns {
     /// The most pressing.
     pub fn need(&self) -> Option<Need> {
         let reasons = [
+            (Need::Proposal, self.has_proposal),
             (Need::SuccessorGone, self.has_lost_successor),
             (Need::Outdated, self.outlook == Outlook::Outdated),
             (Need::Stale, self.has_broken_citation),

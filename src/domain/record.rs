@@ -16,7 +16,9 @@ use super::history::History;
 use super::id::{EventId, MemoryId};
 use super::need::has_expired;
 use super::outlook::{Grounds, MAX_GROUNDS, MAX_SETS};
+use super::proposal::Proposal;
 use super::time::Timestamp;
+use super::vocabulary::{Remedy, Status};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {
@@ -34,6 +36,8 @@ pub struct Record {
     pub rivals: Vec<RivalEdit>,
     /// What took its place, if it is superseded. There are several if clones did that apart.
     pub successors: BTreeSet<MemoryId>,
+    /// Until a person has decided on it, or on the memory.
+    pub proposal: Option<OpenProposal>,
     /// Whether any of this counts only on the branch that is checked out.
     pub is_proposed: bool,
     /// Whether the team has it, and may see what is done to it now.
@@ -55,6 +59,14 @@ pub struct Cited {
     pub pins: Vec<Pin>,
     /// The ids of those about earlier statements too.
     pub all_pin_ids: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct OpenProposal {
+    pub event: EventId,
+    pub by: Actor,
+    pub at: Timestamp,
+    pub proposal: Proposal,
 }
 
 /// Someone vouching for one revision of a statement.
@@ -175,6 +187,15 @@ impl Record {
         self.content.private || self.rivals.iter().any(|rival| rival.field == "private")
     }
 
+    /// Whether the memory is still such that the proposal could be carried out.
+    fn is_open_to(&self, proposal: &Proposal) -> bool {
+        let has_citation =
+            || self.citations.iter().any(|cited| proposal.uncite.contains(&cited.id));
+        self.content.status == Status::Active
+            && self.revision == proposal.revision
+            && (proposal.action != Remedy::DropCitation || has_citation())
+    }
+
     pub fn has_rival_statements(&self) -> bool {
         self.rivals.iter().any(|rival| rival.field == "statement")
     }
@@ -207,6 +228,7 @@ struct Fold {
     creations: Vec<usize>,
     /// By the position of the event that named each.
     successors: BTreeMap<usize, MemoryId>,
+    proposal: Option<OpenProposal>,
     updated_at: Option<Timestamp>,
 }
 
@@ -223,7 +245,19 @@ impl Fold {
         if let Change::Superseded(Step { other: Some(successor), .. }) = &change {
             self.successors.insert(position, successor.clone());
         }
+        let is_vouching =
+            matches!(change, Change::Validated { .. }) && event.actor.client.is_none();
+        if is_vouching || new_revision.is_some() || change.step().is_some_and(Step::sets_status) {
+            self.proposal = None;
+        }
         match change {
+            Change::ProposalMade(proposal) => {
+                let (by, at) = (event.actor.clone(), event.at);
+                let made = OpenProposal { event: event.id.clone(), by, at, proposal };
+                // One in the log would be anyone's word.
+                return self.proposal = Some(made).filter(|_| !event.shared);
+            }
+            Change::ProposalClosed { .. } => return self.proposal = None,
             Change::Created(snapshot) | Change::Approved(snapshot) | Change::Shared(snapshot) => {
                 let revision = new_revision.unwrap_or_default();
                 if is_approval {
@@ -358,7 +392,7 @@ impl Fold {
                         );
                     }
                     // Bookkeeping is nothing for a person to settle.
-                    let is_incidental = matches!(name.as_str(), "created_at" | "source_digest" | "source_status")
+                    let is_incidental = matches!(name.as_str(), "author" | "created_at" | "source_digest" | "source_status")
                         // Rival successors are the conflict, and not the times that they came.
                         || standing.iter().all(|(at, _)| self.successors.contains_key(at));
                     if !is_incidental && standing.iter().any(|(_, other)| other != value) {
@@ -395,6 +429,7 @@ impl Fold {
             validations: self.validations,
             rivals,
             successors,
+            proposal: None,
             is_proposed: events.iter().any(|event| !event.reception.counts_everywhere()),
             is_open: false,
             is_wholly_shared: false,
@@ -403,6 +438,7 @@ impl Fold {
             revised_at: revised_at.unwrap_or(written_at),
             updated_at: self.updated_at.unwrap_or(written_at),
         };
+        record.proposal = self.proposal.filter(|open| record.is_open_to(&open.proposal));
         record.is_open =
             history.is_shared() && record.content.is_for_sharing() && !record.is_private();
         record.is_wholly_shared = record.is_open && !has_own_part;

@@ -262,6 +262,8 @@ vocabulary! {
 vocabulary! {
     /// Why a memory needs a person. The order runs from the most pressing.
     Need, "a reason", fallback Stale {
+        /// An agent has proposed what to do about it, or it is a draft that replaces a memory.
+        Proposal = "proposal",
         /// Something that it states is no longer so.
         Outdated = "outdated",
         /// It is in an open conflict.
@@ -348,6 +350,14 @@ vocabulary! {
         Gemini = "gemini",
         /// OpenCode.
         OpenCode = "opencode",
+        /// Copilot CLI.
+        Copilot = "copilot",
+    }
+}
+
+impl Client {
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        Self::WORDS.iter().filter_map(|word| word.parse().ok())
     }
 }
 
@@ -446,6 +456,10 @@ vocabulary! {
         KeepEdit = "keep_edit",
         /// Make a draft active.
         Approve = "approve",
+        /// Carry out what an agent has proposed.
+        Accept = "accept",
+        /// Turn that down, and leave the memory as it is.
+        Decline = "decline",
         /// Vouch for it.
         Validate = "validate",
         /// Vouch for it, and accept its code as that is now.
@@ -531,5 +545,19 @@ vocabulary! {
         Warning = "warning",
         /// Something is broken.
         Fault = "fault",
+    }
+}
+
+vocabulary! {
+    /// What an agent proposes to do about a memory.
+    Remedy, "a remedy", fallback DropCitation {
+        /// Vouch for it, and accept the code as it is now.
+        StillTrue = "still_true",
+        /// Change some of its passages.
+        Correct = "correct",
+        /// Drop some of its citations.
+        DropCitation = "drop_citation",
+        /// Archive it.
+        Retire = "retire",
     }
 }

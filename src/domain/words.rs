@@ -1,6 +1,32 @@
 //! Text as search terms. Statements and queries go through the same steps, which make up for
 //! what SQLite's tokenizer does not split (camelCase, Chinese) or throws away (`C++`).
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+const FILLER: &str = "a about above after again against ahead all along already also although always am an and another \
+    any anything anyway are around as at away back be because been before behind being below beside between beyond \
+    both but by can cannot come comes could did do does doing don done down during each either else end ends even \
+    ever every everything few for from get gets getting give given gives go goes going gone had has have having here \
+    how however if in inside instead into is isn it its itself just keep keeps least less let lets like ll make makes \
+    many may me mean meaning means might more most much must my need needs neither never new no none nor not nothing \
+    now of off on once one only onto or other others otherwise our out over own per put rather re really right same \
+    say says see several should since so some something still such take takes than that the their them then there \
+    therefore these they thing things this those though through thus to too under unless until up us use used uses \
+    using ve very via want wants was way we were what whatever when whenever where whereas whether which while who \
+    whole whose why will with within without won would yet you your aren doesn wouldn";
+
+/// Whether it is an English word that says nothing of a text's subject.
+pub fn is_filler(word: &str) -> bool {
+    static ALL: LazyLock<HashSet<&str>> = LazyLock::new(|| FILLER.split(' ').collect());
+    ALL.contains(word.to_ascii_lowercase().as_str())
+}
+
+/// The terms of a text that say something of its subject, in lower case.
+pub fn telling(text: &str) -> HashSet<String> {
+    indexed(text).split(' ').filter(|term| !is_filler(term)).map(str::to_lowercase).collect()
+}
+
 /// A word, or a run of a script that is written without spaces.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Word<'a> {

@@ -30,6 +30,8 @@ const RETRY_AFTER: Duration = Duration::from_secs(600);
 pub struct ModelCache {
     root: Option<PathBuf>,
     hub: Hub,
+    /// Whether loading may get the files that are absent or damaged.
+    may_fetch: bool,
 }
 
 impl ModelCache {
@@ -38,7 +40,12 @@ impl ModelCache {
         Self {
             root: variable("ENGMEM_CACHE_DIR").map(PathBuf::from).or_else(standard),
             hub: Hub::from_env(),
+            may_fetch: true,
         }
+    }
+
+    pub fn fetching(self, may_fetch: bool) -> Self {
+        Self { may_fetch, ..self }
     }
 
     pub fn folder(&self, manifest: &Manifest) -> Option<PathBuf> {
@@ -84,6 +91,13 @@ impl ModelCache {
         };
         let engine = match self.has(manifest).then(load) {
             Some(Ok(engine)) => engine,
+            _ if !self.may_fetch => {
+                return Err(Error::new(
+                    ErrorKind::NotFound,
+                    "the model is not here, or is damaged",
+                )
+                .with_hint("`engmem model fetch` gets it"));
+            }
             _ => self.fetch(manifest, None, workload, reporter).and_then(|()| load())?,
         };
         Ok(Model { manifest: manifest.clone(), engine })

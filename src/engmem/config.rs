@@ -16,6 +16,7 @@ const PATH: &str = ".engmem/config.toml";
 pub struct Config {
     pub decay: DecayPolicy,
     pub search: SearchConfig,
+    pub agents: AgentConfig,
     /// A setting that is not known may be a slip, or a newer engmem's. Neither should stop the work.
     pub warnings: Vec<String>,
 }
@@ -26,11 +27,25 @@ pub struct SearchConfig {
     pub hide_drafts: bool,
 }
 
+#[derive(Debug, Deserialize)]
+#[serde(default)]
+pub struct AgentConfig {
+    /// Whether an agent is reminded, at the end of a turn, of what it might record.
+    pub remind: bool,
+}
+
+impl Default for AgentConfig {
+    fn default() -> Self {
+        Self { remind: true }
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Tables {
     decay: Table<DecayPolicy>,
     search: Table<SearchConfig>,
+    agents: Table<AgentConfig>,
 }
 
 #[derive(Default, Deserialize)]
@@ -50,10 +65,15 @@ impl Config {
         let Some(text) = checkout.settings_file(PATH).map_err(|why| refuse(&why))? else {
             return Ok(Self::default());
         };
-        let Table { known: Tables { decay, search }, unknown } =
+        let Table { known: Tables { decay, search, agents }, unknown } =
             from_toml(&text).map_err(|why| refuse(&why))?;
         decay.known.check().map_err(|error| refuse(&error.to_string()))?;
-        let unknown = [("", unknown), ("decay.", decay.unknown), ("search.", search.unknown)];
+        let unknown = [
+            ("", unknown),
+            ("decay.", decay.unknown),
+            ("search.", search.unknown),
+            ("agents.", agents.unknown),
+        ];
         let names = unknown
             .iter()
             .flat_map(|(table, keys)| keys.keys().map(move |key| format!("{table}{key}")));
@@ -61,6 +81,6 @@ impl Config {
             .take(10)
             .map(|name| format!("{PATH}: {name} is not a setting of this engmem"))
             .collect();
-        Ok(Self { decay: decay.known, search: search.known, warnings })
+        Ok(Self { decay: decay.known, search: search.known, agents: agents.known, warnings })
     }
 }

@@ -67,7 +67,7 @@ impl Embeddings {
         };
         let slot = ModelSlot::new(
             manifest,
-            ModelCache::from_env(),
+            ModelCache::from_env().fetching(!options.never_download),
             options.resident,
             options.reporter.clone(),
         );
@@ -103,6 +103,18 @@ impl Embeddings {
         self.slot_for(stored)?.get(workload).map_err(|error| in_words(&error))
     }
 
+    /// The model and its vector of a query, or why there is none.
+    pub fn meaning_of(
+        &mut self,
+        query: &str,
+        stored: Option<String>,
+    ) -> Result<(&Model, Vec<f32>), String> {
+        let model = self.model(stored, Workload::Brief)?;
+        let embed = || model.can_read(query)?.then(|| model.embed_query(query)).transpose();
+        let vector = embed().map_err(|error| error.to_string())?;
+        Ok((model, vector.ok_or("the model does not know this script")?))
+    }
+
     pub fn model_for(&mut self, store: &Store, workload: Workload) -> Result<Available<'_>> {
         Ok(self.model(store.read(|reader| reader.vector_model())?, workload))
     }
@@ -129,6 +141,28 @@ impl Engmem {
         };
         if let Ok(slot) = self.embeddings.slot_for(stored) {
             slot.warm_up(Workload::Brief);
+        }
+        Ok(())
+    }
+
+    /// Gives vectors to as many of the memories that lack them as keep within both limits.
+    pub(super) fn embed_some_backlog(&mut self, memories: u32, mut bytes: usize) -> Result<()> {
+        let mut backlog =
+            self.store.existing()?.read(|reader| reader.awaiting_vectors(memories))?;
+        backlog
+            .retain(|(_, text)| bytes.checked_sub(text.len()).map(|left| bytes = left).is_some());
+        self.embed_in_passing(backlog)
+    }
+
+    /// If the model fails or a writer is in the way, the memories go on waiting.
+    pub(super) fn embed_in_passing(&mut self, backlog: Vec<(MemoryId, String)>) -> Result<()> {
+        let store = self.store.existing()?;
+        if !backlog.is_empty()
+            && store.write_if_free(|_| Ok(())).is_ok()
+            && let Ok(model) = self.embeddings.model_for(store, Workload::Brief)?
+            && let Ok(embedded) = Embedded::by(model, backlog)
+        {
+            let _ = store.write_if_free(|writer| embedded.put(writer));
         }
         Ok(())
     }

@@ -24,6 +24,8 @@ pub struct Options {
     pub model: ModelChoice,
     /// For a server: the model is tuned for many calls, and no call waits for its download.
     pub resident: bool,
+    /// Go without the model if it is not here yet.
+    pub never_download: bool,
     pub(super) reporter: Reporter,
 }
 
@@ -50,6 +52,7 @@ impl Options {
             data_dir: None,
             model: ModelChoice::Default,
             resident: false,
+            never_download: false,
             reporter: Reporter::default(),
         }
     }

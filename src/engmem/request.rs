@@ -35,8 +35,9 @@ impl Engmem {
     #[doc(hidden)]
     pub fn warnings(&self) -> Vec<String> {
         let git = self.checkout.git_warning().filter(|warning| !self.cautions.contains(warning));
-        let late = self.observations.borrow().warning();
-        self.cautions.iter().chain(&self.log_warnings).cloned().chain(git).chain(late).collect()
+        let observations = self.observations.borrow();
+        let all = self.cautions.iter().chain(&self.log_warnings).chain(&observations.remarks);
+        all.cloned().chain(git).chain(observations.warning()).collect()
     }
 
     /// Has reads stop checking at that moment, and warn of what they left. What they learned until

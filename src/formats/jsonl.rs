@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::fields::{Fields, wrong_type};
 use super::{Identity, Incoming, Note, Parsed, Row, export, semantic};
 use crate::domain::content::{Content, tidy, tidy_tags};
-use crate::domain::encoding::text_of;
+use crate::domain::encoding::{mended_json, text_of};
 use crate::domain::error::{Error, Result};
 use crate::domain::reference::Reference;
 use crate::domain::time::Timestamp;
@@ -22,8 +22,9 @@ const MAX_ROW_BYTES: usize = 64 << 20;
 /// Unless it is given, the first row decides the format.
 pub fn parse(bytes: &[u8], mut format: Option<Format>) -> Parsed {
     let decoded = text_of(bytes);
+    let mended = decoded.as_deref().map(mended_json).ok();
     // A row that is not UTF-8 costs only itself.
-    let bytes = decoded.as_deref().map_or(bytes, str::as_bytes);
+    let bytes = mended.as_deref().map_or(bytes, str::as_bytes);
     let mut ignored_fields = BTreeSet::new();
     let mut row = |line, value: Result<Value>| Row {
         line,

@@ -8,6 +8,22 @@ use super::markdown::{Heading, Outline};
 use super::patch::Splice;
 use crate::domain::error::{Error, ErrorKind, Result};
 
+/// What stands around the block that `setup` writes.
+pub const BLOCK_BEGIN: &str = "<!-- engmem:begin";
+pub const BLOCK_END: &str = "<!-- engmem:end -->";
+
+/// What stands in a file that `setup` writes whole.
+pub const OWN_FILE_MARK: &str = "Written by `engmem setup`, which replaces this file.";
+
+/// How the comment after a promoted rule begins.
+pub const MERGED_MARK: &str = "<!-- Merged from ";
+
+/// Where that block is, with its marks.
+pub fn setup_block(text: &str) -> Option<Range<usize>> {
+    let start = text.find(BLOCK_BEGIN)?;
+    Some(start..start + text[start..].find(BLOCK_END)? + BLOCK_END.len())
+}
+
 /// Whether a path is that of a file that instructs agents or contributors.
 pub fn is_instruction_file(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);

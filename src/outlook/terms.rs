@@ -5,6 +5,7 @@ use crate::code::keys::{
 };
 use crate::code::{Clue, Mark};
 use crate::domain::mention::without_examples;
+use crate::domain::words::is_filler;
 
 /// A longer statement is not read for what it states.
 pub const MAX_STATEMENT_BYTES: usize = 64 << 10;
@@ -14,18 +15,6 @@ const MAX_PLAIN_BYTES: usize = 1200;
 
 /// One bit each in a [`Set`].
 const MAX_TERMS: usize = 64;
-
-const FILLER: &str = "a about above after again against ahead all along already also although always am an and another \
-    any anything anyway are around as at away back be because been before behind being below beside between beyond \
-    both but by can cannot come comes could did do does doing don done down during each either else end ends even \
-    ever every everything few for from get gets getting give given gives go goes going gone had has have having here \
-    how however if in inside instead into is isn it its itself just keep keeps least less let lets like ll make makes \
-    many may me mean meaning means might more most much must my need needs neither never new no none nor not nothing \
-    now of off on once one only onto or other others otherwise our out over own per put rather re really right same \
-    say says see several should since so some something still such take takes than that the their them then there \
-    therefore these they thing things this those though through thus to too under unless until up us use used uses \
-    using ve very via want wants was way we were what whatever when whenever where whereas whether which while who \
-    whole whose why will with within without won would yet you your aren doesn wouldn";
 
 /// Words by which a statement says that there is nothing more.
 const EXCLUSIVE: [&str; 7] = ["only", "nothing", "just", "exactly", "sole", "solely", "no other"];
@@ -184,7 +173,7 @@ impl Terms {
         let has_version = word.starts_with(char::is_uppercase)
             && numbers(next).any(|(at, number)| at == 0 && number.contains('.'));
         let is_marked = is_quoted || has_version || !word.contains(char::is_lowercase);
-        let is_filler = || FILLER.split(' ').any(|filler| filler.eq_ignore_ascii_case(word));
+        let is_filler = || is_filler(word);
         if !self.is_document && !word.is_empty() && (is_marked || !is_filler()) {
             self.add(word, Kind::Word, vec![word_key(word)], if is_quoted { 1.5 } else { 1.0 });
         }

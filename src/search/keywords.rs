@@ -30,6 +30,8 @@ pub struct KeywordMatches {
     pub best: Vec<Key>,
     /// By key: scores of those, and estimates of the rest. Higher is better, and 0 is no match.
     scores: Vec<f32>,
+    /// The memories that hold each term, and then each compound, in order.
+    pub(super) holders: Vec<Vec<Key>>,
     /// Memories that hold a rare term, which is enough to be shown.
     pub(super) with_rare_term: HashSet<Key>,
     /// Memories that hold every term.
@@ -76,7 +78,7 @@ impl KeywordMatches {
         matches.score_exactly(reader, &best, phrases.into_iter().zip(&holders).collect(), all)?;
         best.sort_by(|a, b| matches.order(*a, *b));
         best.truncate(depth(limit));
-        Ok(Self { best, ..matches })
+        Ok(Self { best, holders, ..matches })
     }
 
     /// A very common phrase costs most of the time and hardly moves a score, so its estimate stays.

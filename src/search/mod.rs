@@ -2,19 +2,23 @@
 
 mod earlier;
 mod excerpt;
+mod failure;
 mod fusion;
 mod keywords;
 mod meaning;
 mod query;
 mod score;
+mod task;
 
 pub use earlier::MAX_EMBEDDED_WORDINGS;
 pub use excerpt::excerpt;
+pub use failure::quoting;
 pub use fusion::{Candidate, fuse};
 pub use keywords::KeywordMatches;
 pub use meaning::Meanings;
 pub use query::Query;
 pub use score::Explanation;
+pub use task::Task;
 
 /// How many candidates each side offers, at the least.
 const MIN_DEPTH: usize = 50;

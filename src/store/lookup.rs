@@ -120,6 +120,17 @@ impl Reader<'_> {
         self.value("SELECT id FROM memories WHERE key = ?", [key])
     }
 
+    pub fn keys_of(&self, ids: &[MemoryId]) -> Result<Vec<Key>> {
+        let sql = "SELECT key FROM memories WHERE id IN (SELECT value FROM json_each(?))";
+        self.column(sql, [serde_json::json!(ids).to_string()])
+    }
+
+    /// Each of these memories with the bytes of its statement.
+    pub fn lengths(&self, keys: &[Key]) -> Result<Vec<(Key, u32)>> {
+        let sql = "SELECT key, octet_length(statement) FROM memories WHERE key IN rarray(?)";
+        self.rows(sql, [super::array(keys)], |row| row.try_into())
+    }
+
     pub fn statement_of(&self, id: &MemoryId) -> Result<Option<String>> {
         self.value("SELECT statement FROM memories WHERE id = ?", [id])
     }

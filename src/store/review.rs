@@ -21,6 +21,7 @@ pub struct Suspect {
     pub is_doubted: bool,
     pub is_in_use: bool,
     pub has_lost_successor: bool,
+    pub has_proposal: bool,
     pub severity: Severity,
     pub max_age_days: Option<u32>,
     pub created_at: Timestamp,
@@ -30,7 +31,7 @@ pub struct Suspect {
 }
 
 impl Reader<'_> {
-    /// The drafts, the volatile and doubted memories, those retrieved since a day, those whose successors are gone, and those that
+    /// The drafts, the volatile and doubted memories, those retrieved since a day, those whose successors are gone or that have proposals, and those that
     /// are stale or have signs: those given, each with its broken share and outlook, or else those that are marked.
     pub fn suspects(
         &self,
@@ -52,6 +53,7 @@ impl Reader<'_> {
             checkout.to_owned().into(),
             retrieved_since.to_owned().into(),
             bereft.into(),
+            json!(self.with_proposals()?).to_string().into(),
         ];
         self.rows(&sql, condition.after(values), |row| {
             Ok(Suspect {
@@ -61,6 +63,7 @@ impl Reader<'_> {
                 is_doubted: row.get(3)?,
                 is_in_use: row.get(4)?,
                 has_lost_successor: row.get(11)?,
+                has_proposal: row.get(12)?,
                 severity: row.get_ref(5)?.as_str()?.parse().unwrap_or(Severity::Medium),
                 max_age_days: row.get(6)?,
                 created_at: row.get(7)?,

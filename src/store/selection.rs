@@ -116,24 +116,6 @@ impl Reader<'_> {
         self.column(&sql, condition.after([]))
     }
 
-    /// Those that most deserve a place in a briefing, of the statements that are short enough.
-    pub fn select_weightiest(
-        &self,
-        selection: &Selection,
-        max_bytes: usize,
-        limit: usize,
-    ) -> Result<Vec<MemoryId>> {
-        let condition = selection.condition();
-        let sql = format!(
-            "SELECT m.id FROM memories AS m WHERE octet_length(m.statement) <= ? AND {}
-             ORDER BY m.status = 'draft', m.severity != 'high', m.severity = 'low', m.kind = 'note', m.vouched_at DESC, m.key DESC
-             LIMIT {}",
-            condition.sql,
-            limit.min(u32::MAX as usize)
-        );
-        self.column(&sql, condition.after([(max_bytes.min(u32::MAX as usize) as i64).into()]))
-    }
-
     pub fn select_all(&self, selection: &Selection) -> Result<Vec<MemoryId>> {
         self.select(selection, usize::MAX, 0)
     }

@@ -1,5 +1,5 @@
 -- ?1 is JSON with triples of an id, its broken share and its outlook, or NULL; ?2 the checkout; ?3 a day;
--- ?4 JSON with the ids of the memories whose successors are gone.
+-- ?4 JSON with the ids of the memories whose successors are gone; ?5 the same for those with proposals.
 WITH reasons (id, broken_share, is_in_use, outlook) AS (
     SELECT id, broken_share, 0, NULL FROM stale_marks CROSS JOIN main.memories ON key = memory_key
     WHERE ?1 IS NULL AND checkout = ?2
@@ -17,9 +17,11 @@ WITH reasons (id, broken_share, is_in_use, outlook) AS (
     SELECT memory_id, 0, 1, NULL FROM retrievals WHERE day >= ?3
     UNION ALL
     SELECT value, 0, 0, NULL FROM json_each(?4)
+    UNION ALL
+    SELECT value, 0, 0, NULL FROM json_each(?5)
 )
 SELECT key, id, status = 'draft', doubted, is_in_use, severity, max_age_days, created_at, vouched_at,
-       broken_share, coalesce(outlook, 'unknown'), is_bereft
+       broken_share, coalesce(outlook, 'unknown'), is_bereft, id IN (SELECT value FROM json_each(?5))
 FROM (
     SELECT id, max(broken_share) AS broken_share, max(is_in_use) AS is_in_use, max(outlook) AS outlook,
            id IN (SELECT value FROM json_each(?4)) AS is_bereft

@@ -1,7 +1,9 @@
 //! The words and keys that the terminal and the page share.
 
 use engmem::internal::Choice;
-use engmem::{Corroboration, Memory, Outlook, RivalEdit, Severity, Sign, Status};
+use engmem::{
+    AgentProposal, Corroboration, Memory, Outlook, Remedy, RivalEdit, Severity, Sign, Status,
+};
 
 use crate::text::preview;
 
@@ -48,6 +50,38 @@ pub fn traits(memory: &Memory) -> Vec<&'static str> {
     traits.into_iter().filter_map(|(applies, word)| applies.then_some(word)).collect()
 }
 
+/// What accepting it would do, but for the words of a correction.
+pub fn proposal(proposal: &AgentProposal) -> String {
+    let places = |verb: &str, places: &[String]| {
+        (!places.is_empty()).then(|| format!("{verb} {}", places.join(", ")))
+    };
+    let action = match proposal.action {
+        Remedy::StillTrue => Some("call it still true and accept the code as it is now"),
+        Remedy::Correct => Some("reword a part of it"),
+        Remedy::Retire => Some("archive it"),
+        _ => None,
+    };
+    let steps = [
+        action.map(String::from),
+        places("stop citing", &proposal.dropped_citations),
+        places("cite", &proposal.added_citations),
+    ];
+    let steps = Vec::from_iter(steps.into_iter().flatten()).join(", and to ");
+    format!("{} proposes to {steps}", proposal.by)
+}
+
+/// Says so if what waits for approval has been overtaken by the code.
+pub fn overtaken(memory: &Memory) -> Option<&'static str> {
+    let is_stale = memory.has_broken_citation() || memory.has_signs_in_code();
+    match &memory.agent_proposal {
+        Some(proposal) => proposal.stale.then_some(
+            "the proposal is stale already: the code has changed again since it was made",
+        ),
+        None => (memory.status == Status::Draft && is_stale)
+            .then_some("the draft is stale already: the code has changed since it was written"),
+    }
+}
+
 /// A choice, with its name and its key.
 #[derive(Clone, Copy)]
 pub struct Offer {
@@ -62,6 +96,8 @@ impl Offer {
     pub fn of(choice: Choice) -> Self {
         let (label, key, done) = match choice {
             Choice::Approve => ("Approve", "a", "Approved"),
+            Choice::Accept => ("Accept the proposal", "a", "Accepted the proposal for"),
+            Choice::Decline => ("Decline it", "r", "Declined the proposal for"),
             Choice::Validate => ("Validate", "v", "Validated"),
             Choice::Repin => ("Still true: re-pin", "p", "Re-pinned"),
             Choice::Uncite => {

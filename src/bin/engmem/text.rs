@@ -84,6 +84,7 @@ pub fn facts(memory: &Memory) -> Vec<(&'static str, String)> {
         ("external id", memory.external_id.clone()),
         ("tags", Some(memory.tags.join(", ")).filter(|tags| !tags.is_empty())),
         ("created", Some(format!("{} by {}", memory.created_at.day(), memory.created_by))),
+        ("author", provenance.author.clone()),
         ("holds", has_interval.then(|| format!("from {}{until}", memory.valid_from.day()))),
         ("volatile", memory.max_age_days.map(|days| format!("to be validated every {days} days"))),
         ("evidence", Some(format!("{}{observed}", provenance.evidence))),

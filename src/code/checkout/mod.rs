@@ -9,7 +9,7 @@ pub mod history;
 mod ignored;
 mod listing;
 pub mod notes;
-mod stamp;
+pub mod stamp;
 pub mod survey;
 pub mod tree;
 

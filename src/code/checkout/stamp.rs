@@ -2,7 +2,7 @@
 
 use std::fs::Metadata;
 use std::io::ErrorKind::NotFound;
-use std::path::Path;
+use std::path::{Component, Path};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use crate::cache::Key;
@@ -27,6 +27,32 @@ pub fn stamp_at(path: &Path) -> Option<Key> {
         Ok(entry) => stamp_of(&entry),
         Err(cause) => (cause.kind() == NotFound).then(|| Key::quick(())),
     }
+}
+
+/// Those of the paths whose files have changed since then, followed by those that may have gone
+/// since: their folders have changed.
+pub fn changed_since(root: &Path, mut paths: Vec<String>, since: SystemTime) -> Vec<String> {
+    let since = since.duration_since(UNIX_EPOCH).unwrap_or_default();
+    paths.sort();
+    paths.dedup();
+    let (mut changed, mut gone) = (Vec::new(), Vec::new());
+    for path in paths {
+        // A cited path may have come from anyone.
+        if !Path::new(&path).components().all(|part| matches!(part, Component::Normal(_))) {
+            continue;
+        }
+        let file = root.join(&path);
+        let nearest = file
+            .ancestors()
+            .enumerate()
+            .find_map(|(up, it)| Some((up, it.symlink_metadata().ok()?)));
+        match nearest.filter(|(_, it)| identity_and_change(it).is_some_and(|(_, at)| at >= since)) {
+            Some((0, entry)) if entry.is_file() => changed.push(path),
+            Some((1.., _)) => gone.push(path),
+            _ => {}
+        }
+    }
+    [changed, gone].concat()
 }
 
 /// The time is one that no program can set back.

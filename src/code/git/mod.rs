@@ -200,14 +200,25 @@ impl Git {
         Ok(entries.iter().filter_map(|entry| entry.get(3..)).map(str::to_owned).collect())
     }
 
+    /// The files that are not as they were where this branch left `base`, uncommitted ones first.
+    pub fn changed_on_branch(&self, base: Option<&str>) -> GitResult<Vec<String>> {
+        let committed = |base| {
+            let diff = self.program("diff-tree").args(["-r", "-z", "--name-only", "--no-renames"]);
+            diff.args(["--ignore-submodules", "--merge-base", as_id(base)?, "HEAD", "--"]).fields()
+        };
+        // It fails where the two have no commit in common, as in a shallow clone.
+        let committed = base.and_then(|base| committed(base).ok()).unwrap_or_default();
+        Ok([self.dirty_paths()?, committed].concat())
+    }
+
     /// The log of these files and folders as patches without context, newest first. Each commit
-    /// begins with a line of U+0001, its id and its author's time.
+    /// begins with a line of U+0001, its id, its author's time and that author's name.
     pub fn patches(&self, paths: &[String], mut take_line: impl FnMut(&str)) -> GitResult<()> {
         let Some(head) = self.head()? else { return Ok(()) };
         // Git can follow only a single file beyond its present name.
         let follow =
             matches!(paths, [only] if self.root.join(only).is_file()).then_some("--follow");
-        let log = self.program("log").args(["--topo-order", "--root", "--format=%x01%H %at"]);
+        let log = self.program("log").args(["--topo-order", "--root", "--format=%x01%H %at %aN"]);
         // Without --text, a note that .gitattributes calls binary would have no history.
         let log = log.args(["-p", "-U0", "--text", "-M", "-l0"]).args(follow);
         let mut log = log.args([&head, "--"]).args(paths).start()?;

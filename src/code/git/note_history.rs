@@ -14,6 +14,7 @@ const MAX_LOG_BYTES: usize = 512 << 20;
 pub struct Commit {
     pub id: String,
     pub at: Timestamp,
+    pub author: String,
 }
 
 /// One commit's change to one note.
@@ -71,16 +72,17 @@ impl NoteHistories {
             let present = |names: &HashMap<String, String>, name: &str| {
                 names.get(name).map_or(name, String::as_str).to_owned()
             };
-            if let Some((id, seconds)) =
+            if let Some((id, rest)) =
                 line.strip_prefix('\u{1}').and_then(|head| head.split_once(' '))
             {
+                let (seconds, author) = rest.split_once(' ').unwrap_or((rest, ""));
                 let at = seconds
                     .parse::<i64>()
                     .ok()
                     .and_then(|seconds| Timestamp::from_unix_ms(seconds.checked_mul(1000)?));
-                commit = at
-                    .filter(|_| !edge.contains(id) && bytes < MAX_LOG_BYTES)
-                    .map(|at| Arc::new(Commit { id: id.to_owned(), at }));
+                commit = at.filter(|_| !edge.contains(id) && bytes < MAX_LOG_BYTES).map(|at| {
+                    Arc::new(Commit { id: id.to_owned(), at, author: author.to_owned() })
+                });
             } else if line.starts_with("diff --git ") {
                 (note, in_hunks) = (None, false);
             } else if in_hunks {

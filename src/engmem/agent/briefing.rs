@@ -1,18 +1,16 @@
-//! The best whole memories that fit a budget, wrapped as data for an agent's context.
-
-use std::cmp::Reverse;
+//! The best memories that fit a budget, wrapped as data for an agent's context.
 
 use serde::Serialize;
 use serde_json::json;
 
-use super::card::cut;
-use super::{Card, inert_json};
+use super::card::{Card, cut, inert_json};
+use super::offer::Offer;
 use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
+use crate::domain::reference::Reference;
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::{Corroboration, Status};
+use crate::domain::vocabulary::Outlook;
 use crate::engmem::Engmem;
-use crate::engmem::read::{Inspector, Memory};
 
 const OPENING: &str = "<engmem-memory>\n";
 const CLOSING: &str = "</engmem-memory>\n";
@@ -25,8 +23,24 @@ const WARNING_LABEL: &str =
 const MAX_WARNINGS: usize = 3;
 const WARNING_CHARS: usize = 300;
 
-/// No entry is shorter, which bounds how many can fit.
-const SMALLEST_ENTRY_BYTES: usize = 80;
+const OF_OUTDATED: &str = " One that is outdated is no longer true; its signs say what changed.";
+const OF_TRUNCATED: &str = "query_engineering_memory with mode get gives a truncated note whole.\n";
+
+/// How many long memories are named that are only offered aside.
+const MAX_ASIDES: usize = 4;
+
+/// Memories that belong together, best first.
+pub(super) struct Section<'m> {
+    /// The line above them, unless it is empty.
+    label: &'static str,
+    pub offers: Vec<Offer<'m>>,
+}
+
+impl<'m> Section<'m> {
+    pub fn new(label: &'static str, offers: impl Iterator<Item = Offer<'m>>) -> Self {
+        Self { label, offers: offers.collect() }
+    }
+}
 
 /// Memories, ready for an agent's context.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -36,6 +50,9 @@ pub struct Briefing {
     pub text: String,
     /// The memories that it holds, best first.
     pub memories: Vec<MemoryId>,
+    /// Those of which it gives more than the title.
+    #[serde(skip)]
+    pub(super) in_full: Vec<MemoryId>,
     /// How many more there were.
     pub left_out: usize,
 }
@@ -44,35 +61,66 @@ impl Briefing {
     /// A budget, in bytes, that costs about a thousand tokens.
     pub const DEFAULT_BUDGET: usize = 4000;
 
-    /// `memories` are the best of `total`, in order. `heading` must hold no stored text.
-    pub(super) fn of(heading: &str, memories: &[Memory], total: usize, budget: usize) -> Self {
-        let footer = |left_out: usize| match left_out {
-            0 => CLOSING.to_owned(),
-            _ => format!(
-                "{left_out} more left out; engmem's find and get_relevant_memory reach them.\n{CLOSING}"
-            ),
+    /// The sections have the best of `total` memories, and the lines of `map` follow them. Stored text
+    /// may stand in `heading` and `map` only as inert JSON.
+    pub(super) fn of(
+        heading: &str,
+        sections: &[Section],
+        map: &str,
+        total: usize,
+        budget: usize,
+    ) -> Self {
+        let offers = Vec::from_iter(
+            sections.iter().flat_map(|it| it.offers.iter().map(|offer| (it.label, offer))),
+        );
+        let briefs =
+            Vec::from_iter(offers.iter().map(|(_, offer)| offer.brief().map(|card| line(&card))));
+        let has_outdated =
+            offers.iter().any(|(_, offer)| offer.memory.outlook == Outlook::Outdated);
+        let mut text =
+            format!("{OPENING}{heading} {LABEL}{}\n", if has_outdated { OF_OUTDATED } else { "" });
+        let footer = |left_out: usize, has_truncated: bool| {
+            let more = format!(
+                "{left_out} more left out; engmem's find and get_relevant_memory reach them.\n"
+            );
+            let read_on = if has_truncated { OF_TRUNCATED } else { "" };
+            format!("{map}{}{read_on}{CLOSING}", if left_out > 0 { &more } else { "" })
         };
-        let mut text = format!("{OPENING}{heading} {LABEL}\n");
-        let mut shown = Vec::new();
-        for memory in memories {
-            let card = Card {
-                id: memory.short_id.clone(),
-                by: Some(memory.created_by.to_string()),
-                ..Card::of(memory)
+        let may_truncate = briefs.iter().any(Option::is_some);
+        let (mut briefing, mut last_label, mut asides, mut has_truncated) =
+            (Self::default(), "", 0, false);
+        for (at, &(label, offer)) in offers.iter().enumerate() {
+            let above = if label == last_label { String::new() } else { format!("{label}\n") };
+            let rest = footer(total.saturating_sub(briefing.memories.len() + 1), may_truncate);
+            let room = budget.saturating_sub(text.len() + above.len() + rest.len());
+            // The first comes in full. Others do if the rest can still be named, or if they have no title.
+            let later = offers.iter().zip(&briefs).skip(at + 1).filter(|((_, it), _)| !it.is_aside);
+            let reserved = match briefs[at].is_some() && at > 0 {
+                true => later.map(|(_, brief)| brief.as_ref().map_or(0, String::len)).sum(),
+                false => 0,
             };
-            let rest = footer(total.saturating_sub(shown.len() + 1));
-            if let Some(entry) = entry_within(card, budget.saturating_sub(text.len() + rest.len()))
-            {
-                text += &entry;
-                shown.push(memory.id.clone());
-            }
+            let is_only_named = offer.is_aside && offer.is_long();
+            let full =
+                entry_within(offer, room.saturating_sub(reserved)).filter(|_| !is_only_named);
+            asides += usize::from(is_only_named);
+            let brief = briefs[at].as_ref().filter(|brief| brief.len() <= room);
+            let Some(entry) =
+                full.as_ref().or(brief.filter(|_| !is_only_named || asides <= MAX_ASIDES))
+            else {
+                continue;
+            };
+            text.extend([above.as_str(), entry]);
+            (last_label, has_truncated) =
+                (label, has_truncated || full.is_none() || offer.is_long());
+            briefing.memories.push(offer.memory.id.clone());
+            briefing.in_full.extend(full.map(|_| offer.memory.id.clone()));
         }
-        let left_out = total.saturating_sub(shown.len());
-        text += &footer(left_out);
-        if total == 0 || text.len() > budget {
-            text.clear();
+        briefing.left_out = total.saturating_sub(briefing.memories.len());
+        text += &footer(briefing.left_out, has_truncated);
+        if total > 0 && text.len() <= budget {
+            briefing.text = text;
         }
-        Self { text, memories: shown, left_out }
+        briefing
     }
 
     /// Adds what the reader should know of the store itself. A file's name in it may be anyone's text.
@@ -89,16 +137,16 @@ impl Briefing {
             + &String::from_iter(lines)
             + CLOSING;
     }
-
-    pub(super) fn shown<'m>(&self, among: &'m [Memory]) -> impl Iterator<Item = &'m Memory> {
-        among.iter().filter(|memory| self.memories.contains(&memory.id))
-    }
 }
 
-/// Its line, if that fits. Signs take their room from the statement, or they would hide the very
-/// memories that a reader must be warned of.
-fn entry_within(card: Card, room: usize) -> Option<String> {
-    let line = |card: &Card| inert_json(card) + "\n";
+fn line(card: &Card) -> String {
+    inert_json(card) + "\n"
+}
+
+/// Its line in full, if that fits. Without a title to fall back on, signs take their room from the
+/// statement, or they would hide the very memories that a reader must be warned of.
+fn entry_within(offer: &Offer, room: usize) -> Option<String> {
+    let card = offer.full();
     let whole = line(&card);
     if whole.len() <= room {
         return Some(whole);
@@ -106,11 +154,11 @@ fn entry_within(card: Card, room: usize) -> Option<String> {
     let unsigned = line(&Card { signs: Vec::new(), ..card.clone() });
     let marked = line(&Card { truncated: true, ..card.clone() }).len() + '…'.len_utf8();
     let kept = card.statement.chars().count().checked_sub(marked - room)?;
-    (unsigned.len() <= room).then(|| line(&card.cut_to(kept)))
+    (unsigned.len() <= room && offer.brief().is_none()).then(|| line(&card.cut_to(kept)))
 }
 
 impl Engmem {
-    /// The best whole memories that fit in `budget` bytes: those about `places`, or with none,
+    /// The best memories that fit in `budget` bytes: those about `places`, or with none,
     /// those that matter most in the repository.
     #[doc(hidden)]
     pub fn context(
@@ -120,45 +168,19 @@ impl Engmem {
         now: Timestamp,
     ) -> Result<Briefing> {
         if places.is_empty() {
-            return self.inspect(now, |inspector| inspector.overview(budget));
+            return self.brief(budget, now);
         }
         let relevant = self.inspect(now, |inspector| inspector.about_code(places, &[]))?;
-        let memories = Vec::from_iter(relevant.into_iter().map(|each| each.memory));
-        let briefing = Briefing::of(
-            "This is what is known about that code.",
-            &memories,
-            memories.len(),
-            budget,
-        );
-        self.observations.get_mut().retrieved(briefing.shown(&memories), now);
+        let paths = Vec::from_iter(places.iter().filter_map(|place| {
+            self.checkout.relative(&Reference::parse_quietly(place)?.path).ok()
+        }));
+        let offers = relevant.iter().map(|each| Offer::bearing(each, &paths));
+        let heading = "This is what is known about that code.";
+        let briefing =
+            Briefing::of(heading, &[Section::new("", offers)], "", relevant.len(), budget);
+        let memories = relevant.iter().map(|each| &each.memory);
+        let read = memories.filter(|memory| briefing.in_full.contains(&memory.id));
+        self.observations.get_mut().retrieved(read, now);
         Ok(briefing)
-    }
-}
-
-impl Inspector<'_> {
-    /// Nobody asked for these, so they do not count as retrieved.
-    pub(super) fn overview(&self, budget: usize) -> Result<Briefing> {
-        let selection = self.in_force(None)?;
-        let total = self.reader.count_selected(&selection)?;
-        let mut memories = self.memories(&self.reader.select_weightiest(
-            &selection,
-            budget,
-            budget / SMALLEST_ENTRY_BYTES,
-        )?)?;
-        // A note on some lines will come up when its file is opened, and the others have only this chance.
-        memories.sort_by_key(|memory| {
-            let is_doubtful =
-                !memory.signs.is_empty() || memory.corroboration_status == Corroboration::Stale;
-            (
-                memory.status == Status::Draft,
-                Reverse(memory.severity),
-                is_doubtful,
-                memory.corroboration_status == Corroboration::Supported,
-            )
-        });
-        let heading = format!(
-            "This repository keeps decisions, risks and lessons in engmem ({total} in all)."
-        );
-        Ok(Briefing::of(&heading, &memories, total, budget))
     }
 }

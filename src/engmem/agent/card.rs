@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::domain::outlook::Sign;
 use crate::domain::vocabulary::{
-    Corroboration, Kind, LinkType, Outlook, Severity, SignKind, Status,
+    Corroboration, Kind, LinkType, Outlook, Remedy, Severity, SignKind, Status,
 };
 use crate::engmem::read::{Citation, Memory, Neighbour};
 
@@ -49,6 +49,15 @@ pub struct Card {
     /// Who wrote it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
+    /// The day on which it was written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub date: Option<String>,
+    /// Where an imported note came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// Of a long note, where the statement is a passage.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
     /// What it says, or part of that.
     pub statement: String,
     /// Whether the statement is only a part.
@@ -57,7 +66,7 @@ pub struct Card {
     /// Where its cited code is now, broken citations first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub citations: Vec<String>,
-    /// Why it is stale.
+    /// Why it is stale, after the place of the citation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stale_reason: Option<String>,
     /// The other side of each contradiction.
@@ -66,6 +75,9 @@ pub struct Card {
     /// The memory that this draft is meant to replace.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub corrects: Option<String>,
+    /// What an agent has proposed for it, and a person has yet to decide.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pending: Option<Remedy>,
 }
 
 /// A sign, without the subject of its commit.
@@ -106,15 +118,25 @@ fn is_false(flag: &bool) -> bool {
 impl Card {
     /// With the whole statement.
     pub fn of(memory: &Memory) -> Self {
+        Self::near(memory, &[])
+    }
+
+    /// The same, with the citations and signs in these files before others as grave.
+    pub(super) fn near(memory: &Memory, paths: &[String]) -> Self {
         let mut citations: Vec<&Citation> = memory.citations.iter().collect();
-        citations.sort_by_key(|citation| !citation.state.is_broken());
+        citations.sort_by_key(|it| (!it.state.is_broken(), !paths.contains(&it.path)));
+        let mut signs = Vec::from_iter(memory.signs.iter().filter(|sign| sign.is_about_code()));
+        signs.sort_by_key(|it| (it.outlook, !it.path.iter().any(|path| paths.contains(path))));
         let mut cites: Vec<String> =
             citations.iter().take(MAX_PLACES).map(|each| each.place()).collect();
         if let more @ 1.. = citations.len() - cites.len() {
             cites.push(format!("and {more} more"));
         }
         let broken = citations.first().filter(|_| memory.has_broken_citation());
+        let why_broken =
+            |it: &&Citation| Some(format!("{}: {}", it.place(), it.mismatch_reason.as_ref()?));
         let expired = memory.expired.then(|| "it is a volatile claim that has expired".to_owned());
+        let proposed = memory.agent_proposal.as_ref().map(|proposal| proposal.action);
         let is_draft = memory.status == Status::Draft;
         let corrected =
             memory.links.iter().find(|link| is_draft && link.link_type == LinkType::Supersedes);
@@ -142,13 +164,7 @@ impl Card {
         Self {
             id: memory.id.to_string(),
             outlook: memory.outlook,
-            signs: memory
-                .signs
-                .iter()
-                .filter(|sign| sign.is_about_code())
-                .take(MAX_SIGNS)
-                .map(sign)
-                .collect(),
+            signs: signs.into_iter().take(MAX_SIGNS).map(sign).collect(),
             corroboration_status: memory.corroboration_status,
             status: Some(memory.status).filter(|status| *status != Status::Active),
             unreviewed: is_draft,
@@ -157,10 +173,13 @@ impl Card {
             kind: Some(memory.kind).filter(|kind| *kind != Kind::Note),
             severity: Some(memory.severity).filter(|severity| *severity != Severity::Medium),
             by: None,
+            date: None,
+            source: None,
+            title: None,
             statement: memory.statement.clone(),
             truncated: false,
             citations: cites,
-            stale_reason: broken.and_then(|citation| citation.mismatch_reason.clone()).or(expired),
+            stale_reason: broken.and_then(why_broken).or(expired),
             contradicted_by: memory
                 .contradicted_by
                 .iter()
@@ -169,6 +188,7 @@ impl Card {
                 .take(MAX_SIDES)
                 .collect(),
             corrects: corrected.map(|link| link.target.to_string()),
+            pending: proposed.or(memory.corrections.first().map(|_| Remedy::Correct)),
         }
     }
 

@@ -146,6 +146,18 @@ impl Agent<'_> {
         })
     }
 
+    /// Counts a proposal as the note of `intent`, or else of this agent's open intent.
+    pub(super) fn credit_note(
+        &mut self,
+        note: &MemoryId,
+        intent: Option<&str>,
+        now: Timestamp,
+    ) -> Result<()> {
+        let intent = intent.map(|id| self.enter(id, now)).transpose()?;
+        let own = self.0.own_intents.clone();
+        self.0.operation(now).commit(|tx| credit(tx, note, intent, &own))
+    }
+
     fn stored_forms(&self, entries: &[String]) -> Result<Vec<String>> {
         if entries.len() > MAX_SCOPE_ENTRIES {
             return Err(Error::invalid(format!(

@@ -1,85 +1,101 @@
 //! One conversation with an agent, in which each memory is brought up once.
-//!
-//! What a session has been told is kept in a small file beside the store, and not in it: a hook
-//! runs on every tool call, and must wait for neither the write lock nor the disk.
 
-use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, Write};
 use std::path::Path;
-use std::time::UNIX_EPOCH;
 
-use super::Briefing;
+use super::briefing::{Briefing, Section};
+use super::marks::{Marks, remove_old_sessions};
+use super::offer::Offer;
+use super::shell::ShellRun;
+use crate::code::changed_since;
+use crate::domain::citation::is_within;
 use crate::domain::error::Result;
 use crate::domain::id::digest;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Outlook;
 use crate::engmem::Engmem;
-use crate::engmem::read::Memory;
-use crate::lock::hold_lock;
-use crate::store::sibling;
+use crate::engmem::read::{Memory, Relevant, Reminder};
 
 /// In bytes. Clients cut a hook's text at 10,000 characters, or about 2,500 tokens.
 const START_BUDGET: usize = 3000;
-const FILE_BUDGET: usize = 4000;
+const BUDGET: usize = 4000;
 
 /// Stands for the trouble of a memory that there was no time to check. It is above any real one.
 const UNCHECKED: u8 = 4;
 
-const KEPT_SECONDS: i64 = 14 * 86_400;
+/// How many files are checked that a command has changed without naming them.
+const MAX_UNNAMED: usize = 40;
 
-/// A conversation with a coding agent. It never loads the model or creates a store.
+/// How many memories a sentence names.
+const MAX_NAMED: usize = 5;
+
+/// A command that works after failing this often has taught something.
+const REPEATED: usize = 2;
+
+/// A reminder begins so. Some clients send it back as if the user had typed it.
+const REMINDER: &str = "engmem: ";
+
+const REMEDIES: &str = "manage_engineering_memory takes propose_correction, propose_still_true, \
+    propose_drop_citation or propose_retirement with its record_id, for a person to accept.";
+
+/// A conversation with a coding agent. It never creates a store.
 pub struct Session<'a> {
     engmem: &'a mut Engmem,
-    /// None if the session has no id or its file cannot be had, and so remembers nothing.
-    file: Option<File>,
-    /// One a line in that file. They hold ids and digests, and no text.
-    marks: HashSet<String>,
+    marks: Marks,
+    /// What could not be done in full, beside the request's own warnings.
+    pub warning: Option<String>,
+}
+
+/// What a tool has done with some files.
+#[derive(Default)]
+struct Touch {
+    /// Those that it named.
+    named: Vec<String>,
+    /// Those that it may have changed.
+    edited: Vec<String>,
 }
 
 impl Engmem {
     /// The session that the client calls `id`. Hooks that run at once take turns.
     #[doc(hidden)]
     pub fn session(&mut self, id: Option<&str>) -> Session<'_> {
-        let folder = sibling(self.path(), "-sessions");
-        let open = |id: &str| -> io::Result<(File, String)> {
-            let path = folder.join(digest(&[id]));
-            if folder.is_symlink() || path.is_symlink() {
-                return Err(io::ErrorKind::InvalidInput.into());
-            }
-            fs::create_dir_all(&folder)?;
-            let (mut file, mut marks) =
-                (hold_lock(&path).map_err(io::Error::other)?, String::new());
-            // This leaves it at its end, where new marks go.
-            file.read_to_string(&mut marks)?;
-            Ok((file, marks))
-        };
-        let (file, marks) = id.filter(|_| self.has_store()).and_then(|id| open(id).ok()).unzip();
-        let marks = marks.unwrap_or_default().lines().map(str::to_owned).collect();
-        Session { engmem: self, file, marks }
+        let marks =
+            id.filter(|_| self.has_store()).and_then(|id| Marks::open(self.path(), id).ok());
+        Session { engmem: self, marks: marks.unwrap_or_default(), warning: None }
     }
 }
 
 impl Session<'_> {
-    /// Forgets what has been said, as the agent does when its context is cleared or compacted.
+    /// Forgets what has been said, as the agent does when its context is cleared or compacted. What
+    /// it has done stays, for the end of its turn.
     pub fn reset(&mut self) {
-        self.marks.clear();
-        self.file.take_if(|file| file.set_len(0).and_then(|()| file.rewind()).is_err());
+        self.marks.retain(|mark| ["broke ", "reminded "].iter().any(|it| mark.starts_with(it)));
     }
 
     /// A short briefing. An editor may run two clients' hooks, of which only the first to ask gets it.
     pub fn start(&mut self, client: &str, now: Timestamp) -> Result<Briefing> {
-        let mark = format!("briefed {}", digest(&[client]));
-        if !self.engmem.has_store()
-            || self.marks.iter().any(|other| other.starts_with("briefed ") && *other != mark)
-        {
+        let client = digest(&[client]);
+        if !self.engmem.has_store() || self.marks.after("briefed ").iter().any(|it| *it != client) {
             return Ok(Briefing::default());
         }
-        if self.file.is_some() {
-            remove_old_sessions(&sibling(self.engmem.path(), "-sessions"), now);
+        if self.marks.remembers() {
+            remove_old_sessions(self.engmem.path(), now);
         }
-        self.mark([mark]);
-        self.engmem.inspect(now, |inspector| inspector.overview(START_BUDGET))
+        self.marks.add([format!("briefed {client}")]);
+        self.engmem.brief(START_BUDGET, now)
+    }
+
+    /// The few memories that bear on what the user has typed, less those that the session has heard.
+    pub fn prompt(&mut self, typed: &str, now: Timestamp) -> Result<Briefing> {
+        if !self.engmem.has_store() || typed.trim_start().starts_with(REMINDER) {
+            return Ok(Briefing::default());
+        }
+        // What the user has edited since the last turn is not the agent's doing.
+        self.marks.look();
+        let mut reminders = self.engmem.for_task(typed, now)?;
+        self.warning = reminders.warning;
+        reminders.found.retain(|each| !self.marks.has(&self.read_mark(&each.memory)));
+        let sections = [Section::new("", reminders.found.iter().map(Offer::of))];
+        Ok(self.tell("These notes may bear on the task.", &sections, "", now))
     }
 
     /// The memories about these files that the session has not heard, or that have got worse since
@@ -90,80 +106,217 @@ impl Session<'_> {
         after_edit: bool,
         now: Timestamp,
     ) -> Result<Briefing> {
-        let paths: Vec<String> =
-            files.iter().filter_map(|file| self.engmem.checkout.relative(file).ok()).collect();
-        if paths.is_empty() || !self.engmem.has_store() {
+        let named = self.in_checkout(files);
+        let edited = if after_edit { named.clone() } else { Vec::new() };
+        self.after(Touch { named, edited }, Vec::new(), now)
+    }
+
+    /// The same for the files that a command names or has changed, and the memories of its error.
+    pub fn shell(&mut self, run: &ShellRun, folder: &Path, now: Timestamp) -> Result<Briefing> {
+        if !self.engmem.has_store() {
             return Ok(Briefing::default());
         }
-        let about = self.engmem.inspect(now, |inspector| inspector.about_files(&paths))?;
-        let state =
-            |memory: &Memory, trouble: u8| format!("{} {} {trouble}", memory.id, memory.revision);
-        let observations = self.engmem.observations.get_mut();
-        let unchecked = about.iter().map(|each| &each.memory.id);
-        let unchecked =
-            Vec::from_iter(unchecked.filter(|id| observations.left_unchecked(id)).cloned());
-        let present = |memory: &Memory| {
-            state(memory, if unchecked.contains(&memory.id) { UNCHECKED } else { trouble(memory) })
-        };
-        // One that did not fit is not offered again for these files, or each touch would bring more.
-        let here = digest(&paths.iter().map(String::as_str).collect::<Vec<_>>());
-        let is_heard = |state: &str| {
-            self.marks.contains(state) || self.marks.contains(&format!("{state} {here}"))
-        };
-        let has_just_broken =
-            |memory: &Memory| (0..trouble(memory)).any(|less| is_heard(&state(memory, less)));
-        let mut news: Vec<Memory> = about
-            .into_iter()
-            .map(|each| each.memory)
-            .filter(|memory| match unchecked.contains(&memory.id) {
-                true => (0..=UNCHECKED).all(|any| !is_heard(&state(memory, any))),
-                false => !is_heard(&present(memory)),
-            })
-            .collect();
-        news.sort_by_key(|memory| !has_just_broken(memory));
-        let heading =
-            match news.iter().filter(|memory| after_edit && has_just_broken(memory)).count() {
-                0 => "This is what is known about that file.",
-                1 if news[0].outlook == Outlook::Outdated => {
-                    "The edit has just made the first of these notes outdated."
-                }
-                1 if !news[0].has_broken_citation() => {
-                    "The edit has just made the first of these notes doubtful."
-                }
-                1 => "The edit has just made the first of these notes stale.",
-                _ => "The edit has just made notes stale; they come first.",
-            };
-        let briefing = Briefing::of(heading, &news, news.len(), FILE_BUDGET);
-        self.mark(news.iter().map(|memory| {
-            if briefing.memories.contains(&memory.id) {
-                present(memory)
-            } else {
-                format!("{} {here}", present(memory))
+        let files = Vec::from_iter(run.files(folder).iter().map(|file| file.display().to_string()));
+        let mut touch = Touch { named: self.in_checkout(&files), ..Touch::default() };
+        if run.ending.is_none() {
+            return self.after(touch, Vec::new(), now);
+        }
+        let (since, error) = (self.marks.look(), run.error_lines());
+        self.note_outcome(run, error.is_some(), now);
+        let known = self.engmem.inspect(now, |inspector| {
+            if let Some(since) = since {
+                let watched = [touch.named.clone(), inspector.reader.watched_paths()?].concat();
+                touch.edited = changed_since(inspector.tracker.checkout().root(), watched, since);
+                touch.edited.truncate(MAX_UNNAMED);
             }
-        }));
-        self.engmem.observations.get_mut().retrieved(briefing.shown(&news), now);
-        Ok(briefing)
+            error.map_or(Ok(Vec::new()), |lines| inspector.for_error(&lines))
+        })?;
+        self.after(touch, known, now)
+    }
+
+    fn in_checkout(&self, files: &[String]) -> Vec<String> {
+        files.iter().filter_map(|file| self.engmem.checkout.relative(file).ok()).collect()
+    }
+
+    fn after(
+        &mut self,
+        touch: Touch,
+        mut of_error: Vec<Reminder>,
+        now: Timestamp,
+    ) -> Result<Briefing> {
+        let mut paths = [&touch.named[..], &touch.edited].concat();
+        paths.sort();
+        paths.dedup();
+        if !self.engmem.has_store() || paths.is_empty() && of_error.is_empty() {
+            return Ok(Briefing::default());
+        }
+        of_error.retain(|each| !self.marks.has(&self.read_mark(&each.memory)));
+        // One that did not fit is not offered again for these files, or each touch would bring more.
+        let here = digest(&Vec::from_iter(touch.named.iter().map(String::as_str)));
+        let mut news = self.engmem.inspect(now, |inspector| inspector.about_files(&paths))?;
+        news.retain(|each| self.is_news(&each.memory, &here));
+        news.retain(|each| of_error.iter().all(|other| other.memory.id != each.memory.id));
+        let (broken, mut others): (Vec<_>, Vec<_>) =
+            news.into_iter().partition(|each| self.has_just_broken(&each.memory, &touch));
+        // A file that a command has only happened to change is no reason to tell all about it.
+        others.retain(|each| is_about(each, &touch.named));
+
+        let broken = Vec::from_iter(broken.into_iter().map(|each| each.memory));
+        self.marks.add(broken.iter().map(|memory| format!("broke {}", memory.id)));
+        let heading = match (&broken[..], &of_error[..]) {
+            ([_, ..], _) => {
+                format!("The edit has just made {}. For each, {REMEDIES}", fates(&broken))
+            }
+            (_, [_, ..]) => "This error may be known.".into(),
+            _ if touch.named.len() > 1 => "This is what is known about those files.".into(),
+            _ => "This is what is known about that file.".into(),
+        };
+        let label = |text, is_first: bool| if is_first { "" } else { text };
+        let sections = [
+            Section::new("", broken.iter().map(|memory| Offer::about(memory, &paths))),
+            Section::new(
+                label("About this error:", broken.is_empty()),
+                of_error.iter().map(Offer::of),
+            ),
+            Section::new(
+                label("Also known about that code:", broken.is_empty() && of_error.is_empty()),
+                others.iter().map(|each| Offer::bearing(each, &paths)),
+            ),
+        ];
+        Ok(self.tell(&heading, &sections, &here, now))
+    }
+
+    /// Notes what was said, and what did not fit `here`.
+    fn tell(
+        &mut self,
+        heading: &str,
+        sections: &[Section],
+        here: &str,
+        now: Timestamp,
+    ) -> Briefing {
+        let offered = Vec::from_iter(sections.iter().flat_map(|it| &it.offers).map(|it| it.memory));
+        let briefing = Briefing::of(heading, sections, "", offered.len(), BUDGET);
+        for memory in &offered {
+            let state = self.state(memory);
+            let mark = if briefing.memories.contains(&memory.id) {
+                state
+            } else {
+                format!("{state} {here}")
+            };
+            let read = briefing.in_full.contains(&memory.id).then(|| self.read_mark(memory));
+            self.marks.add(read.into_iter().chain([mark]));
+        }
+        let read = offered.into_iter().filter(|memory| briefing.in_full.contains(&memory.id));
+        self.engmem.observations.get_mut().retrieved(read, now);
+        briefing
+    }
+
+    fn is_unchecked(&self, memory: &Memory) -> bool {
+        self.engmem.observations.borrow().left_unchecked(&memory.id)
+    }
+
+    fn state(&self, memory: &Memory) -> String {
+        state_with(memory, if self.is_unchecked(memory) { UNCHECKED } else { trouble(memory) })
+    }
+
+    /// For a memory that was given in full, and not just by its title.
+    fn read_mark(&self, memory: &Memory) -> String {
+        format!("read {}", self.state(memory))
+    }
+
+    fn is_news(&self, memory: &Memory, here: &str) -> bool {
+        let is_heard =
+            |state: String| self.marks.has(&state) || self.marks.has(&format!("{state} {here}"));
+        match self.is_unchecked(memory) {
+            true => !(0..=UNCHECKED).any(|any| is_heard(state_with(memory, any))),
+            false => !is_heard(self.state(memory)),
+        }
+    }
+
+    /// The session knew it in a better state; or did not know it, and it has a sign in an edited
+    /// file that no commit explains.
+    fn has_just_broken(&self, memory: &Memory, touch: &Touch) -> bool {
+        let was_known = |trouble| !self.marks.after(&state_with(memory, trouble)).is_empty();
+        let is_fresh = memory.signs.iter().any(|sign| {
+            sign.commit.is_none()
+                && sign.path.as_ref().is_some_and(|path| touch.edited.contains(path))
+        });
+        match (0..=UNCHECKED).rfind(|trouble| was_known(*trouble)) {
+            Some(worst) => !touch.edited.is_empty() && worst < trouble(memory),
+            None => is_fresh,
+        }
+    }
+
+    fn note_outcome(&mut self, run: &ShellRun, has_failed: bool, now: Timestamp) {
+        let Some(job) = run.job().map(|job| digest(&[&job])) else { return };
+        let failed = format!("failed {job} ");
+        let failures = Vec::from_iter(self.marks.after(&failed).into_iter().map(str::to_owned));
+        match failures.first() {
+            _ if has_failed => {
+                let call = run.call.as_ref().map_or(failures.len().to_string(), |it| digest(&[it]));
+                // Two hooks may report one failure.
+                let is_new = failures.iter().all(|failure| !failure.ends_with(&format!(" {call}")));
+                self.marks.add(is_new.then(|| format!("{failed}{now} {call}")));
+            }
+            Some(first) => {
+                self.marks.retain(|mark| !mark.starts_with(&failed));
+                self.marks.add((failures.len() >= REPEATED).then(|| format!("overcame {first}")));
+            }
+            None => {}
+        }
+    }
+
+    /// One line, if the turn has left a note outdated or got past a repeated failure, and the agent
+    /// has done nothing about it. It is never given twice for the same cause.
+    pub fn end_turn(&mut self, now: Timestamp) -> Result<Option<String>> {
+        let is_new = |cause: &&str| !self.marks.has(&format!("reminded {cause}"));
+        let broken = Vec::from_iter(self.marks.after("broke ").into_iter().filter(is_new));
+        let struggles = self.marks.after("overcame ").into_iter().filter(|_| is_new(&"failure"));
+        let since = struggles
+            .filter_map(|mark| mark.split(' ').next()?.parse::<Timestamp>().ok())
+            .next_back();
+        if !self.engmem.config.agents.remind || broken.is_empty() && since.is_none() {
+            return Ok(None);
+        }
+        let (mut outdated, is_unrecorded) = self.engmem.inspect(now, |inspector| {
+            let ids = broken.iter().filter_map(|id| inspector.reader.resolve(id).ok());
+            let has_note = since.map(|since| inspector.reader.has_agents_note_since(since));
+            Ok((inspector.in_force_among(ids.collect())?, has_note.transpose()? == Some(false)))
+        })?;
+        outdated.retain(|memory| {
+            memory.outlook == Outlook::Outdated
+                && memory.agent_proposal.is_none()
+                && memory.corrections.is_empty()
+        });
+        let causes = outdated.iter().map(|memory| memory.id.as_str());
+        let causes = causes.chain(is_unrecorded.then_some("failure"));
+        self.marks.add(causes.map(|cause| format!("reminded {cause}")));
+        let reminders = [
+            (!outdated.is_empty()).then(|| format!("this turn has left {}. For each, {REMEDIES}", fates(&outdated))),
+            is_unrecorded.then(|| "a command failed repeatedly and then worked. If its cause would surprise the next person, engmem's store tool can keep it.".into()),
+        ];
+        let line = Vec::from_iter(reminders.into_iter().flatten()).join(" Also, ");
+        // If it could not be noted, it would come at every end, and the turn would have none.
+        Ok((!line.is_empty() && self.marks.remembers()).then(|| format!("{REMINDER}{line}")))
     }
 
     /// Adds the warnings of this request that the session has not heard. One that remembers nothing
     /// would hear them at every step, and so gets them only with something else, or `at_start`.
     pub fn with_warnings(&mut self, mut briefing: Briefing, at_start: bool) -> Briefing {
-        if self.file.is_some() || at_start || !briefing.text.is_empty() {
+        if self.marks.remembers() || at_start || !briefing.text.is_empty() {
             let mark = |warning: &String| format!("warned {}", digest(&[warning]));
             let mut warnings = self.engmem.warnings();
-            warnings.retain(|warning| !self.marks.contains(&mark(warning)));
-            self.mark(warnings.iter().map(mark));
+            warnings.extend(self.warning.take_if(|_| !briefing.text.is_empty()));
+            warnings.retain(|warning| !self.marks.has(&mark(warning)));
+            self.marks.add(warnings.iter().map(mark));
             briefing.warn(&warnings);
         }
         briefing
     }
+}
 
-    fn mark(&mut self, marks: impl IntoIterator<Item = String>) {
-        let new = marks.into_iter().filter(|mark| self.marks.insert(mark.clone()));
-        let lines: String = new.map(|mark| mark + "\n").collect();
-        // At worst, something is said twice.
-        self.file.take_if(|file| file.write_all(lines.as_bytes()).is_err());
-    }
+fn state_with(memory: &Memory, trouble: u8) -> String {
+    format!("{} {} {trouble}", memory.id, memory.revision)
 }
 
 /// How much the code speaks against it. A session hears of it again when this rises.
@@ -175,18 +328,30 @@ fn trouble(memory: &Memory) -> u8 {
     }
 }
 
-fn remove_old_sessions(folder: &Path, now: Timestamp) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let written = entry.metadata().and_then(|file| file.modified()).ok();
-        let written = written.and_then(|at| at.duration_since(UNIX_EPOCH).ok());
-        if written.is_some_and(|at| (at.as_secs() as i64) < now.unix_seconds() - KEPT_SECONDS) {
-            let _ = fs::remove_file(entry.path());
-        }
+fn is_about(Relevant { memory, .. }: &Relevant, paths: &[String]) -> bool {
+    let cited = memory.citations.iter().map(|citation| &citation.path);
+    let mut places = cited.chain(memory.signs.iter().flat_map(|sign| &sign.path));
+    places.any(|place| paths.iter().any(|path| is_within(path, place)))
+}
+
+/// As in "mem_1 outdated and mem_2 stale".
+fn fates(memories: &[Memory]) -> String {
+    let fate = |memory: &Memory| {
+        let word = ["stale", "stale", "doubtful", "outdated"][usize::from(trouble(memory))];
+        format!("{} {word}", memory.short_id)
+    };
+    let more = memories.len().checked_sub(MAX_NAMED).filter(|more| *more > 0);
+    let more = more.map(|more| format!("{more} more"));
+    let mut fates = Vec::from_iter(memories.iter().take(MAX_NAMED).map(fate).chain(more));
+    match (fates.pop().unwrap_or_default(), fates.join(", ")) {
+        (only, others) if others.is_empty() => only,
+        (last, others) => format!("{others} and {last}"),
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
     use std::time::Instant;
 
     use super::*;

@@ -154,7 +154,7 @@ impl Inspector<'_> {
         Ok(all.map(|(memory, bearing)| Relevant { memory, bearing }).collect())
     }
 
-    fn in_force_among(&self, ids: Vec<MemoryId>) -> Result<Vec<Memory>> {
+    pub fn in_force_among(&self, ids: Vec<MemoryId>) -> Result<Vec<Memory>> {
         if ids.is_empty() {
             return Ok(Vec::new());
         }

@@ -7,9 +7,8 @@ use super::inspect::Inspector;
 use super::memory::Memory;
 use crate::domain::error::{Error, Result};
 use crate::domain::time::Timestamp;
-use crate::embed::Workload;
 use crate::engmem::Engmem;
-use crate::engmem::embeddings::{Embedded, Embeddings, backlog_within};
+use crate::engmem::embeddings::{Embeddings, backlog_within};
 use crate::parallel;
 use crate::search::{
     Candidate, Explanation, KeywordMatches, MAX_EMBEDDED_WORDINGS, Meanings, Query, excerpt, fuse,
@@ -114,17 +113,8 @@ impl Engmem {
     }
 
     fn clear_small_backlog(&mut self) -> Result<()> {
-        let store = self.store.existing()?;
-        let backlog = backlog_within(store, BACKLOG_MEMORIES, BACKLOG_BYTES)?;
-        if !backlog.is_empty()
-            && store.write_if_free(|_| Ok(())).is_ok()
-            && let Ok(model) = self.embeddings.model_for(store, Workload::Brief)?
-            && let Ok(embedded) = Embedded::by(model, backlog)
-        {
-            // If the model fails or a writer is in the way, the backlog stays, and the search warns of it.
-            let _ = store.write_if_free(|writer| embedded.put(writer));
-        }
-        Ok(())
+        let backlog = backlog_within(self.store.existing()?, BACKLOG_MEMORIES, BACKLOG_BYTES)?;
+        self.embed_in_passing(backlog)
     }
 }
 
@@ -144,13 +134,7 @@ fn candidates(
     let stored = reader.vector_model()?;
     let (keywords, meaning) = parallel::join(
         || KeywordMatches::find(reader, query, selection, search.limit),
-        || {
-            let model = embeddings.model(stored, Workload::Brief)?;
-            let embed =
-                || model.can_read(&query.text)?.then(|| model.embed_query(&query.text)).transpose();
-            let vector = embed().map_err(|error| error.to_string())?;
-            Ok::<_, String>((model, vector.ok_or("the model does not know this script")?))
-        },
+        || embeddings.meaning_of(&query.text, stored),
     );
     let mut keywords = keywords?;
     keywords.add_wordings(reader, query, earlier_wordings)?;

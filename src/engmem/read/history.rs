@@ -126,7 +126,14 @@ fn in_words(change: Change) -> (Option<String>, Vec<String>) {
                 .chain(edit.remove_tags.iter().map(|tag| format!("removed #{tag}")));
             (statement(&edit.set), settings(&edit.set).chain(tags).collect())
         }
-        Change::Validated { note, .. } => (None, Vec::from_iter(note)),
+        Change::ProposalMade(proposal) => {
+            let passages = proposal.passages.iter().map(|it| format!("{} → {}", it.old, it.new));
+            let action = [proposal.action.to_string()].into_iter();
+            (None, action.chain(passages).chain(proposal.note).collect())
+        }
+        Change::Validated { note, .. } | Change::ProposalClosed { note } => {
+            (None, Vec::from_iter(note))
+        }
         Change::Grounded { lines, .. } => {
             (None, lines.iter().map(|each| format!("{}:{}", each.path, each.line)).collect())
         }

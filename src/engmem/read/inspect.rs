@@ -45,6 +45,8 @@ pub struct Observations {
     full_check_at: Option<Timestamp>,
     /// The memories that there was no time to check.
     unchecked: BTreeSet<MemoryId>,
+    /// What was amiss in the question.
+    pub remarks: Vec<String>,
 }
 
 impl Observations {
@@ -293,7 +295,8 @@ impl<'a> Inspector<'a> {
         );
         let record = &examined.record;
         let checked = examined.checked();
-        let (contradicted_by, superseded_by) = self.opponents(record)?;
+        let Neighbours { contradicted_by, superseded_by, replaces, corrections } =
+            self.neighbours(record)?;
         let contradicted = record.has_rival_statements() || !contradicted_by.is_empty();
         let broken = checked.iter().filter(|each| each.state.is_broken()).count();
         let broken_share = broken as f64 / checked.len().max(1) as f64;
@@ -323,7 +326,7 @@ impl<'a> Inspector<'a> {
         let (valid_from, validated_at) = (record.valid_from(), record.validated_at());
         let (is_expired, vouched_at) = (record.is_expired(self.moment()), record.vouched_at());
         let (content, record_id) = (record.content, record.id.clone());
-        Ok(Memory {
+        let memory = Memory {
             short_id: self.reader.short_id(&record.id)?,
             id: record.id,
             external_id: content.external_id,
@@ -350,12 +353,16 @@ impl<'a> Inspector<'a> {
             decay_factors,
             contradicted_by,
             superseded_by,
+            replaces,
+            corrections,
+            agent_proposal: None,
             citations,
             links: record.links.into_iter().collect(),
             provenance: Provenance {
                 evidence: content.evidence,
                 origin: content.origin,
                 source: content.source,
+                author: content.author,
                 scope: content.scope,
                 observed_at: content.observed_at,
             },
@@ -373,16 +380,16 @@ impl<'a> Inspector<'a> {
             vouched_at,
             validations: record.validations,
             rival_edits: record.rivals,
-        })
+        };
+        Ok(memory.with_proposal(record.proposal))
     }
 
-    /// The live memories that contradict this one, and those that have superseded it.
-    fn opponents(&self, record: &Record) -> Result<(Vec<Neighbour>, Vec<Neighbour>)> {
+    fn neighbours(&self, record: &Record) -> Result<Neighbours> {
         let own = record.links.iter().filter(|link| link.link_type == LinkType::Contradicts);
         let own = own.map(|link| (link.link_type, link.target.clone()));
         let links: BTreeSet<(LinkType, MemoryId)> =
             self.reader.links_to(&record.id)?.into_iter().chain(own).collect();
-        let (mut contradicting, mut superseding) = (Vec::new(), Vec::new());
+        let mut found = Neighbours::default();
         let is_live = |record: &Record| Status::LIVE.contains(&record.content.status);
         for (link_type, id) in links.iter().filter(|(link_type, _)| {
             matches!(link_type, LinkType::Contradicts | LinkType::Supersedes)
@@ -392,26 +399,33 @@ impl<'a> Inspector<'a> {
                 from.links.iter().any(|link| link.link_type == *link_type && link.target == to.id)
             };
             if *link_type == LinkType::Supersedes && record.content.status == Status::Superseded {
-                superseding.push(self.neighbour(other)?);
+                found.superseded_by.push(self.neighbour(other)?);
+            } else if *link_type == LinkType::Supersedes && other.content.status == Status::Draft {
+                found.corrections.push(self.neighbour(other)?);
             } else if *link_type == LinkType::Contradicts
                 && is_live(record)
                 && is_live(&other)
                 && !(self.config.search.hide_drafts && other.content.status == Status::Draft)
                 && (has_link(record, &other) || has_link(&other, record))
             {
-                contradicting.push(self.neighbour(other)?);
+                found.contradicted_by.push(self.neighbour(other)?);
             }
         }
         let replaced = record.links.iter().filter(|link| link.link_type == LinkType::Supersedes);
+        for link in replaced.clone().filter(|_| record.content.status == Status::Draft) {
+            let old = self.record_then(&link.target)?;
+            let old = old.filter(|old| old.content.status == Status::Active);
+            found.replaces.extend(old.map(|old| self.neighbour(old)).transpose()?);
+        }
         for link in replaced.filter(|_| record.content.status == Status::Active) {
             for rival in self.reader.rival_successors(&record.id, &link.target)? {
-                if contradicting.iter().all(|other| other.id != rival) {
+                if found.contradicted_by.iter().all(|other| other.id != rival) {
                     let rival = self.record_then(&rival)?;
-                    contradicting.extend(rival.map(|it| self.neighbour(it)).transpose()?);
+                    found.contradicted_by.extend(rival.map(|it| self.neighbour(it)).transpose()?);
                 }
             }
         }
-        Ok((contradicting, superseding))
+        Ok(found)
     }
 
     /// What time, use and the last recorded churn have to do with a memory's decay.
@@ -454,6 +468,15 @@ impl<'a> Inspector<'a> {
             ..age
         }
     }
+}
+
+/// The other memories that bear on one's standing.
+#[derive(Default)]
+struct Neighbours {
+    contradicted_by: Vec<Neighbour>,
+    superseded_by: Vec<Neighbour>,
+    replaces: Vec<Neighbour>,
+    corrections: Vec<Neighbour>,
 }
 
 /// The signs that do not come from the code.

@@ -5,12 +5,13 @@ use serde::Serialize;
 use crate::domain::citation::{Pin, Span, Verdict, place};
 use crate::domain::decay::DecayFactors;
 use crate::domain::event::{Actor, Link};
-use crate::domain::id::MemoryId;
+use crate::domain::id::{EventId, MemoryId, digest};
 use crate::domain::outlook::{Ground, Sign};
-use crate::domain::record::{RivalEdit, Validation};
+use crate::domain::proposal::Replacement;
+use crate::domain::record::{OpenProposal, RivalEdit, Validation};
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{
-    CitationState, Corroboration, Evidence, Kind, Outlook, Severity, Status,
+    CitationState, Corroboration, Evidence, Kind, Outlook, Remedy, Severity, Status,
 };
 
 /// A memory, with its citations checked against the checkout.
@@ -64,6 +65,12 @@ pub struct Memory {
     pub contradicted_by: Vec<Neighbour>,
     /// What has taken its place.
     pub superseded_by: Vec<Neighbour>,
+    /// For a draft, the active memories that approving it would replace.
+    pub replaces: Vec<Neighbour>,
+    /// The drafts that are to replace it.
+    pub corrections: Vec<Neighbour>,
+    /// What an agent proposes to do about it.
+    pub agent_proposal: Option<AgentProposal>,
     /// Whether it is superseded, and what took its place is gone.
     #[serde(skip)]
     pub(crate) has_lost_successor: bool,
@@ -115,6 +122,12 @@ impl Memory {
         !self.in_force && self.status != Status::Superseded
     }
 
+    /// Whether an agent has proposed what to do about it, or it is a draft that replaces a memory.
+    #[doc(hidden)]
+    pub fn has_proposal(&self) -> bool {
+        self.agent_proposal.is_some() || !self.replaces.is_empty()
+    }
+
     /// Whether the code speaks against it.
     #[doc(hidden)]
     pub fn has_signs_in_code(&self) -> bool {
@@ -129,10 +142,85 @@ impl Memory {
             && self.can_be_repinned()
     }
 
+    /// A digest of its cited code as that is now. Code that has only shifted counts as the same.
+    pub(crate) fn state_of_citations(&self) -> String {
+        let code = self.citations.iter().flat_map(|citation| {
+            let state = if citation.valid { "valid" } else { citation.state.as_str() };
+            let diff = citation.diff.iter().flat_map(|diff| diff.lines());
+            [&citation.id, state, citation.snippet.as_deref().unwrap_or_default()]
+                .into_iter()
+                .chain(diff.filter(|line| !line.starts_with("@@")))
+        });
+        digest(&Vec::from_iter(code))
+    }
+
+    /// The same with its signs, which may lie in code that it does not cite.
+    pub(crate) fn standing_of_code(&self) -> String {
+        let (citations, signs) = (self.state_of_citations(), self.signs.iter());
+        let signs = signs.filter(|sign| sign.is_about_code()).map(|sign| sign.text.as_str());
+        digest(&Vec::from_iter(signs.chain([citations.as_str()])))
+    }
+
+    pub(super) fn with_proposal(mut self, open: Option<OpenProposal>) -> Self {
+        self.agent_proposal = open.map(|OpenProposal { event, by, at, proposal }| {
+            let dropped = self.citations.iter().filter(|it| proposal.uncite.contains(&it.id));
+            AgentProposal {
+                event,
+                action: proposal.action,
+                dropped_citations: dropped.map(Citation::place).collect(),
+                passages: proposal.passages,
+                added_citations: proposal.cite,
+                note: proposal.note,
+                by,
+                at,
+                stale: proposal.code != self.standing_of_code(),
+            }
+        });
+        self
+    }
+
+    /// Who wrote its words. None for an imported note whose author is not known: whoever ran the
+    /// import is not that.
+    pub fn author(&self) -> Option<String> {
+        self.provenance
+            .author
+            .clone()
+            .or((!self.is_imported()).then(|| self.created_by.to_string()))
+    }
+
+    pub(crate) fn is_imported(&self) -> bool {
+        self.provenance.origin.as_ref().is_some_and(|origin| origin.starts_with("import"))
+    }
+
     /// Whether cited code has changed or gone, and it is not exempt.
     pub fn has_broken_citation(&self) -> bool {
         !self.exempt && self.citations.iter().any(|citation| citation.state.is_broken())
     }
+}
+
+/// An agent's proposal for an active memory. [`Engmem::approve`](crate::Engmem::approve) carries it
+/// out, and [`Engmem::reject`](crate::Engmem::reject) turns it down.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct AgentProposal {
+    /// The event that made it.
+    pub event: EventId,
+    /// What is to be done.
+    pub action: Remedy,
+    /// The passages that would change.
+    pub passages: Vec<Replacement>,
+    /// The places that would be cited too.
+    pub added_citations: Vec<String>,
+    /// The places that would no longer be cited.
+    pub dropped_citations: Vec<String>,
+    /// The agent's reason.
+    pub note: Option<String>,
+    /// Who made it.
+    pub by: Actor,
+    /// When.
+    pub at: Timestamp,
+    /// Whether the code has changed again since.
+    pub stale: bool,
 }
 
 /// Another memory, in brief.
@@ -159,6 +247,8 @@ pub struct Provenance {
     pub origin: Option<String>,
     /// Who or what says so.
     pub source: Option<String>,
+    /// Who first committed an imported note.
+    pub author: Option<String>,
     /// What it applies to, if not the whole repository.
     pub scope: Option<String>,
     /// When it was seen to be true.

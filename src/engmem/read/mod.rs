@@ -16,6 +16,7 @@ mod log_changes;
 mod memory;
 mod near;
 mod place;
+mod unasked;
 
 pub use browse::{Listing, Page};
 pub use by_code::{CodeQuery, Relevant};
@@ -28,6 +29,7 @@ pub use history::{Happening, Story};
 pub use in_full::{MemoryInFull, Relation};
 pub use inspect::{Inspector, Observations, gone};
 pub use log_changes::MemoryChange;
-pub use memory::{Citation, Memory, Neighbour, Provenance};
+pub use memory::{AgentProposal, Citation, Memory, Neighbour, Provenance};
 pub use near::{NearMatch, near};
 pub use place::Bearing;
+pub use unasked::Reminder;

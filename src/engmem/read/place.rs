@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use serde::Serialize;
+use strsim::damerau_levenshtein;
 
 use super::inspect::Inspector;
 use super::memory::{Citation, Memory};
@@ -15,6 +16,9 @@ use crate::domain::reference::{Part, Reference};
 use crate::domain::scope::{any_of, is_pattern, reaches_into, stem};
 use crate::parallel;
 use crate::store::PinnedPlace;
+
+/// A path that differs from another by no more letters than this may be a slip for it.
+const SLIP: usize = 2;
 
 /// How closely a citation bears on some code, closest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -75,7 +79,30 @@ pub fn is_disturbed(tracker: &Tracker, place: &PinnedPlace) -> bool {
 impl Inspector<'_> {
     /// Each is a path, a pattern, `path:N`, `path:N-M` or `path#Symbol`, as someone typed it.
     pub fn places(&self, typed: &[String]) -> Result<Vec<Place>> {
-        typed.iter().map(|typed| self.place(typed)).collect()
+        let places = typed.iter().map(|typed| self.place(typed)).collect::<Result<Vec<_>>>()?;
+        for place in &places {
+            self.observations.borrow_mut().remarks.extend(self.slip_in(&place.path)?);
+        }
+        Ok(places)
+    }
+
+    /// A mistyped path must not look like one about which nothing is known. It is no error, since
+    /// the file may be about to be made.
+    fn slip_in(&self, path: &str) -> Result<Option<String>> {
+        if self.tracker.checkout().root().join(path).symlink_metadata().is_ok()
+            || self.reader.watched_paths()?.iter().any(|cited| is_within(cited, path))
+        {
+            return Ok(None);
+        }
+        let distance = |other: &str| {
+            let is_namesake = other.rsplit('/').next() == path.rsplit('/').next();
+            let edits = (other.len().abs_diff(path.len()) <= SLIP)
+                .then(|| damerau_levenshtein(other, path));
+            edits.filter(|edits| *edits <= SLIP).or(is_namesake.then_some(SLIP + 1))
+        };
+        let near = self.tracker.files().iter().filter_map(|other| Some((distance(other)?, other)));
+        let guess = near.min().map(|(_, other)| format!("; did you mean {other}?"));
+        Ok(Some(format!("there is no file or folder {path}{}", guess.unwrap_or_default())))
     }
 
     fn place(&self, typed: &str) -> Result<Place> {

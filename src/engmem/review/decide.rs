@@ -51,6 +51,8 @@ impl Memory {
         let (is_draft, is_active) = (self.status == Status::Draft, self.status == Status::Active);
         let (is_stale, is_bereft) = (self.has_broken_citation(), self.has_lost_successor);
         let choices = [
+            (Choice::Accept, self.agent_proposal.is_some()),
+            (Choice::Decline, self.agent_proposal.is_some()),
             (Choice::Approve, is_draft),
             (Choice::Validate, is_active && !is_stale),
             (Choice::Repin, (is_active || is_draft) && is_stale && self.can_be_repinned()),
@@ -104,6 +106,15 @@ impl<'a> Prepared<'a> {
         let step = |action| each(ids.clone(), move |tx, id| tx.take_step(id, action, note));
         let steps = match (choice, &memories[..]) {
             (Choice::Approve, [_, ..]) => each(ids, |tx, id| tx.approve(id, None)),
+            (Choice::Accept, [_, ..]) => {
+                let all = memories.iter().map(|memory| operation.prepare_acceptance(memory));
+                let all = all.collect::<Result<Vec<_>>>()?;
+                decided.warnings.extend(all.iter().find_map(|acceptance| acceptance.warning()));
+                Box::new(move |tx: &Transaction| all.iter().map(|it| tx.accept(it)).collect())
+            }
+            (Choice::Decline, [_, ..]) => {
+                each(ids, move |tx, id| tx.close_proposal(id, note.or(Some("declined"))).map(drop))
+            }
             (Choice::Reject, [_, ..]) => step(Action::Reject),
             (Choice::Archive, [_, ..]) => step(Action::Archive),
             (Choice::Unarchive, [_, ..]) => step(Action::Unarchive),

@@ -61,7 +61,7 @@ pub struct Due<'a> {
     /// The memory.
     #[serde(flatten)]
     pub memory: &'a Memory,
-    /// The most pressing reason, other than being outdated if it has another.
+    /// The most pressing reason, other than being outdated or having a proposal if it has another.
     pub reason: Need,
 }
 
@@ -72,12 +72,10 @@ impl Queue {
         let all = self.items.iter().flat_map(|item| {
             item.memories.iter().map(|memory| {
                 // Scripts know the other reasons, and the memory has its outlook.
-                let other =
-                    Concerns { outlook: Outlook::Unknown, ..concerns_of(memory, false) }.need();
-                Due {
-                    memory,
-                    reason: other.filter(|_| item.reason == Need::Outdated).unwrap_or(item.reason),
-                }
+                let concerns = concerns_of(memory, false);
+                let other = Concerns { outlook: Outlook::Unknown, has_proposal: false, ..concerns };
+                let is_new = matches!(item.reason, Need::Outdated | Need::Proposal);
+                Due { memory, reason: other.need().filter(|_| is_new).unwrap_or(item.reason) }
             })
         });
         all.filter(|due| listed.insert(&due.memory.id)).collect()
@@ -237,6 +235,7 @@ impl Inspector<'_> {
             self.reader.suspects(shares, &self.tracker.checkout().name(), &lately, self.now)?
         {
             let concerns = Concerns {
+                has_proposal: suspect.has_proposal,
                 outlook: suspect.outlook,
                 has_lost_successor: suspect.has_lost_successor,
                 has_broken_citation: suspect.broken_share > 0.0,
@@ -269,6 +268,7 @@ impl Inspector<'_> {
 
 fn concerns_of(memory: &Memory, is_in_use: bool) -> Concerns {
     Concerns {
+        has_proposal: memory.has_proposal(),
         outlook: memory.outlook,
         has_lost_successor: memory.has_lost_successor,
         has_broken_citation: memory.has_broken_citation(),

@@ -68,23 +68,14 @@ impl Memory {
             self.valid_until,
             self.links,
             rivals,
-            opponents
+            opponents,
+            self.agent_proposal.as_ref().map(|proposal| &proposal.event),
+            Vec::from_iter(self.replaces.iter().map(|old| &old.statement))
         ]);
-        let code = self.citations.iter().flat_map(|citation| {
-            let state = if citation.valid { "valid" } else { citation.state.as_str() };
-            let diff = citation
-                .diff
-                .iter()
-                .flat_map(|diff| diff.lines())
-                .filter(|line| !line.starts_with("@@"));
-            [&citation.id, state, citation.snippet.as_deref().unwrap_or_default()]
-                .into_iter()
-                .chain(diff)
-        });
         Seen {
             id: self.id.to_string(),
             words: digest(&[&self.revision, &rest.to_string()]),
-            code: digest(&Vec::from_iter(code)),
+            code: self.state_of_citations(),
         }
     }
 }

@@ -377,9 +377,10 @@ impl Engmem {
     }
 
     fn check_clients(&self) -> Result<Outcome> {
-        let clients = self.clients_connected();
+        let site = setup::Site::Checkout(&self.checkout);
+        let clients = setup::connected(&site);
         let (plan, names) = (
-            self.connect(&clients, true),
+            setup::run(&site, &clients, true, true),
             Vec::from_iter(clients.iter().map(|client| client.as_str())).join(" "),
         );
         match (plan.errors.into_iter().next(), plan.changes.first()) {

@@ -16,4 +16,5 @@ pub use models::{ModelInfo, ModelStatus};
 pub use nightly::ScheduleStatus;
 pub use recompute::Recomputed;
 pub use restore::Restored;
+pub use setup::SetupRequest;
 pub use stats::Stats;

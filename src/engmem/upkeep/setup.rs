@@ -1,33 +1,40 @@
-//! Connecting coding agents to this repository's memory.
+//! Connecting coding agents to this repository's memory, or to that of every repository.
 
+use crate::domain::error::{Error, Result};
 use crate::domain::vocabulary::Client;
 use crate::engmem::Engmem;
-use crate::integrations::setup;
-use crate::integrations::setup::Setup;
+use crate::integrations::setup::{self, Setup, Site};
+
+/// What to do to which clients' settings.
+#[derive(Clone, Debug, Default)]
+pub struct SetupRequest {
+    /// With none, those that are in use, or for a removal those that are connected.
+    pub clients: Vec<Client>,
+    /// Change the user's own settings, and not the checkout's.
+    pub for_user: bool,
+    /// Take the entries out.
+    pub remove: bool,
+    /// Only say what would change.
+    pub dry_run: bool,
+}
 
 impl Engmem {
-    /// The clients that this checkout, the user's home folder or the `PATH` shows signs of.
+    /// Adds the MCP server, the hooks and, in a checkout, a few lines of guidance to each client's
+    /// files. Everything else in those files stays, and doing it again changes nothing.
     #[doc(hidden)]
-    pub fn clients_in_use(&self) -> Vec<Client> {
-        setup::in_use(&self.checkout)
-    }
-
-    /// The clients that this checkout has an entry of engmem's for.
-    #[doc(hidden)]
-    pub fn clients_connected(&self) -> Vec<Client> {
-        setup::connected(&self.checkout)
-    }
-
-    /// Adds the MCP server, the hooks and a few lines of guidance to each client's files in the
-    /// checkout. Everything else in those files stays, and doing it again changes nothing.
-    #[doc(hidden)]
-    pub fn connect(&self, clients: &[Client], dry_run: bool) -> Setup {
-        setup::run(&self.checkout, clients, true, dry_run)
-    }
-
-    /// Takes out what [`Self::connect`] put in.
-    #[doc(hidden)]
-    pub fn disconnect(&self, clients: &[Client], dry_run: bool) -> Setup {
-        setup::run(&self.checkout, clients, false, dry_run)
+    pub fn set_up(&self, request: &SetupRequest) -> Result<Setup> {
+        let site = if request.for_user { Site::home()? } else { Site::Checkout(&self.checkout) };
+        let mut clients = match &request.clients {
+            named if !named.is_empty() => named.clone(),
+            _ if request.remove => setup::connected(&site),
+            _ => setup::in_use(&site),
+        };
+        clients.sort();
+        clients.dedup();
+        if clients.is_empty() && !request.remove {
+            return Err(Error::invalid("there is no sign of a coding client here")
+                .with_hint(format!("name one: {}", Client::WORDS.join(", "))));
+        }
+        Ok(setup::run(&site, &clients, !request.remove, request.dry_run))
     }
 }

@@ -106,7 +106,7 @@ impl Engmem {
         Ok(CitationChange { memory, citation, existed: true, dry_run: false })
     }
 
-    fn chosen<'m>(&self, memory: &'m Memory, which: &str) -> Result<&'m Citation> {
+    pub(crate) fn chosen<'m>(&self, memory: &'m Memory, which: &str) -> Result<&'m Citation> {
         let reference = Reference::parse(which)?;
         let path = self.checkout.relative(&reference.path)?;
         let place = Reference { path: path.clone(), ..reference.clone() }.to_string();

@@ -122,6 +122,7 @@ impl Passage<'_> {
             && (self.is_open || is_step || change.begins_sharing());
         match change {
             Change::Forgotten => self.append(change, self.history.is_shared()),
+            Change::ProposalMade(_) | Change::ProposalClosed { .. } => self.append(change, false),
             _ if !passes => self.append(change, false),
             Change::Created(whole) => self.share_whole(Change::Created, whole)?,
             Change::Approved(whole) => self.share_whole(Change::Approved, whole)?,

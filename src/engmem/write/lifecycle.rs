@@ -4,7 +4,7 @@ use super::gate::whole_state;
 use super::transaction::Transaction;
 use crate::domain::content::{Content, tidy_note};
 use crate::domain::error::{Error, Result};
-use crate::domain::event::{Change, Step};
+use crate::domain::event::{Change, Event, Step};
 use crate::domain::history::History;
 use crate::domain::id::MemoryId;
 use crate::domain::lifecycle::Action;
@@ -18,11 +18,18 @@ use crate::engmem::read::Memory;
 impl Engmem {
     /// Makes drafts active, and shares those that are not private. Soft evidence becomes the
     /// approver's direct statement, and a draft that was to supersede a memory does so now.
+    /// For an active memory, it carries out what an agent has proposed.
     ///
     /// It takes the memories as the person saw them, and refuses if one has been reworded since.
     pub fn approve(&mut self, seen: &[Memory], now: Timestamp) -> Result<Vec<Memory>> {
-        self.operation(now).commit(|tx| {
-            seen.iter().try_for_each(|memory| tx.approve(&memory.id, Some(&memory.revision)))
+        let mut operation = self.operation(now);
+        let (proposed, drafts): (Vec<_>, Vec<_>) =
+            seen.iter().partition(|memory| memory.agent_proposal.is_some());
+        let acceptances = proposed.into_iter().map(|memory| operation.prepare_acceptance(memory));
+        let acceptances = acceptances.collect::<Result<Vec<_>>>()?;
+        operation.commit(|tx| {
+            acceptances.iter().try_for_each(|acceptance| tx.accept(acceptance).map(drop))?;
+            drafts.iter().try_for_each(|memory| tx.approve(&memory.id, Some(&memory.revision)))
         })?;
         self.inspect(now, |inspector| {
             seen.iter().map(|memory| inspector.memory(&memory.id)).collect()
@@ -41,14 +48,20 @@ impl Engmem {
         self.inspect(now, |inspector| inspector.memories(&ids))
     }
 
-    /// Turns drafts down. They are kept, and never shared.
+    /// Turns drafts down. They are kept, and never shared. For an active memory, it turns down
+    /// what an agent has proposed.
     pub fn reject(
         &mut self,
         ids: &[impl AsRef<str>],
         note: Option<&str>,
         now: Timestamp,
     ) -> Result<Vec<Memory>> {
-        self.change_each(ids, now, |tx, id| tx.take_step(id, Action::Reject, note))
+        self.change_each(ids, now, |tx, id| {
+            match tx.close_proposal(id, note.or(Some("declined")))? {
+                true => Ok(()),
+                false => tx.take_step(id, Action::Reject, note),
+            }
+        })
     }
 
     /// Puts active memories away: they are no longer found.
@@ -117,10 +130,26 @@ impl Transaction<'_> {
         self.revise(id, share).map(drop)
     }
 
+    fn why_rejected(&self, record: &Record) -> Result<Option<String>> {
+        if record.content.status != Status::Rejected {
+            return Ok(None);
+        }
+        let history = self.history(&record.id)?;
+        let mut changes = history.applied().iter().rev().filter_map(Event::change);
+        Ok(changes
+            .find_map(|change| if let Change::Rejected(step) = change { step.note } else { None }))
+    }
+
     /// With a `revision`, it refuses any other words.
     pub fn approve(&self, id: &MemoryId, revision: Option<&str>) -> Result<()> {
         let mut replaces: Vec<MemoryId> = Vec::new();
         self.revise(id, |record| {
+            if let Some(why) = self.why_rejected(record)? {
+                return Err(Error::invalid(format!(
+                    "cannot approve {id:.12}: it was rejected ({why})"
+                ))
+                .with_hint("if it is right all the same, store it again"));
+            }
             Action::Approve.check(record)?;
             revision.iter().try_for_each(|read| record.expect_revision(read))?;
             let mut content = Content { status: Status::Active, ..record.content.clone() };

@@ -8,6 +8,7 @@ mod gate;
 mod ground;
 mod lifecycle;
 mod link;
+mod proposal;
 mod store;
 mod supersede;
 mod transaction;

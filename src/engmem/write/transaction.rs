@@ -9,11 +9,13 @@ use std::ops::Deref;
 
 use super::gate::{Author, Gate};
 use crate::code::Tracker;
+use crate::domain::content::Content;
 use crate::domain::error::Result;
-use crate::domain::event::Change;
+use crate::domain::event::{Change, Step};
 use crate::domain::id::MemoryId;
 use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::Status;
 use crate::engmem::Engmem;
 use crate::engmem::config::Config;
 use crate::engmem::embeddings::{Embeddings, Vectors};
@@ -50,7 +52,14 @@ impl Operation<'_> {
         let Self { author, assessor, store, config, observations, .. } = self;
         store.existing()?.write(|writer| {
             let inspector = Inspector::new(writer, &assessor, config, observations, author.now);
-            steps(&Transaction { writer, author: &author, inspector })
+            let tx = Transaction { writer, author: &author, inspector };
+            let outcome = steps(&tx)?;
+            // A person's decision on a memory ends the agents' corrections of it.
+            for (draft, corrected) in tx.settled_corrections()? {
+                let why = format!("a person has settled {corrected:.12} since");
+                tx.revise(&draft, |record| Ok(vec![rejection(record, why)]))?;
+            }
+            Ok(outcome)
         })
     }
 }
@@ -92,6 +101,11 @@ impl Transaction<'_> {
     }
 }
 
+fn rejection(record: &Record, why: String) -> Change {
+    let content = Content { status: Status::Rejected, ..record.content.clone() };
+    Change::Rejected(Step { note: Some(why), ..record.step_towards(&content) })
+}
+
 impl Engmem {
     pub(crate) fn operation(&mut self, now: Timestamp) -> Operation<'_> {
         Operation {
@@ -105,7 +119,7 @@ impl Engmem {
     }
 
     /// An operation with nothing to prepare. It returns the memory that its steps name, as that is then.
-    pub(super) fn change(
+    pub(crate) fn change(
         &mut self,
         now: Timestamp,
         steps: impl FnOnce(&Transaction) -> Result<MemoryId>,

@@ -1,40 +1,57 @@
 //! The lines that teach an agent when to look and when to store.
 
-pub const OWN_FILE_MARK: &str = "Written by `engmem setup`, which replaces this file.";
+use crate::formats::rule::{BLOCK_BEGIN, BLOCK_END, MERGED_MARK, setup_block};
 
-const BEGIN: &str = "<!-- engmem:begin";
 const NOTICE: &str = " (`engmem setup` rewrites this block) -->";
-const END: &str = "<!-- engmem:end -->";
 
 pub const GUIDANCE: &str = "\
 ## Engineering memory
 
 engmem keeps this repository's decisions, risks and lessons, and offers them as MCP tools.
 
-- Before a task, `find` what is known about it. Before editing, call `get_relevant_memory` with the paths.
+- Before a task, `find` what is known about it. Before editing, call `get_relevant_memory` with the files as `scope`.
 - Heed `outlook`: do not act on an `outdated` note, and read the `signs` of a `doubtful` one. Read both sides of a `contradicted` one.
 - After a surprise, a workaround or a design choice, `store` what is so and why, in about 300 characters, and cite the lines. Skip what the code already says.
-- `validate` a note that you found still true, and propose a correction to one that is wrong. A person approves your drafts.
+- If your edit breaks a note, or you find one wrong, propose what to do with `manage_engineering_memory`. A person approves your drafts and proposals.
 ";
 
-pub fn with_guidance(text: &str, wanted: bool) -> Result<String, String> {
-    let block = format!("{BEGIN}{NOTICE}\n{GUIDANCE}{END}");
-    let Some((before, rest)) = text.split_once(BEGIN) else {
+pub fn has_guidance(text: &str) -> bool {
+    setup_block(text).is_some()
+}
+
+pub fn without_guidance(text: &str) -> String {
+    with_guidance(text, None).unwrap_or_else(|_| text.to_owned())
+}
+
+/// The text with a block of these lines, or with none.
+pub fn with_guidance(text: &str, lines: Option<&str>) -> Result<String, String> {
+    let block = lines.map(|lines| format!("{BLOCK_BEGIN}{NOTICE}\n{lines}{BLOCK_END}"));
+    let Some(old) = setup_block(text) else {
         let gap = match text {
-            _ if !wanted => return Ok(text.to_owned()),
+            _ if text.contains(BLOCK_BEGIN) => {
+                return Err(format!("its engmem block has no {BLOCK_END}"));
+            }
             "" => "",
             _ if text.ends_with('\n') => "\n",
             _ => "\n\n",
         };
-        return Ok(format!("{text}{gap}{block}\n"));
+        return Ok(block.map_or(text.to_owned(), |block| format!("{text}{gap}{block}\n")));
     };
-    let (_, after) =
-        rest.split_once(END).ok_or_else(|| format!("its engmem block has no {END}"))?;
-    if wanted {
-        return Ok(format!("{before}{block}{after}"));
+    let (before, after) = (&text[..old.start], &text[old.end..]);
+    let kept = Vec::from_iter(block.into_iter().chain(promoted_rules(&text[old])));
+    if !kept.is_empty() {
+        return Ok(format!("{before}{}{after}", kept.join("\n\n")));
     }
     // The block's own line end goes with it, and so does the blank line that set it off.
     let after = after.strip_prefix("\r\n").or(after.strip_prefix('\n')).unwrap_or(after);
     let shorter = before.strip_suffix("\r\n").or(before.strip_suffix('\n'));
     Ok(format!("{}{after}", shorter.filter(|shorter| shorter.ends_with('\n')).unwrap_or(before)))
+}
+
+/// Version 0.1 let `promote` put the team's rules inside the block.
+fn promoted_rules(block: &str) -> Vec<String> {
+    let block = block.trim_end_matches(BLOCK_END).replace("\r\n", "\n");
+    let block = block.replace("\n- ", "\0- ").replacen("\n\n```", "\0```", 1);
+    let rules = block.split('\0').skip(1).filter(|item| item.contains(MERGED_MARK));
+    rules.map(|rule| rule.trim_end().to_owned()).collect()
 }

@@ -1,10 +1,31 @@
 //! Entries in JSON settings, which may have comments and trailing commas.
 //!
 //! An entry that is there already stays as it is: its owner may have given it a path or variables.
+//! Only what is still as version 0.1 wrote it is brought up to date.
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
+
+use super::command;
+
+/// The tools that version 0.1 hooked.
+const OLD_MATCHERS: [&str; 5] = [
+    "Read|Edit|MultiEdit|Write|NotebookEdit",
+    "Edit|MultiEdit|Write|NotebookEdit",
+    "apply_patch",
+    "Read|Write",
+    "read_file|write_file|replace",
+];
+
+/// The instruction files that Gemini's settings name.
+pub fn context_files(text: &str) -> Vec<String> {
+    let root = CstRootNode::parse(text.trim_start_matches('\u{feff}'), &ParseOptions::default());
+    let settings = root.ok().and_then(|root| root.to_serde_value()).unwrap_or_default();
+    let names = settings.pointer("/context/fileName").unwrap_or(&settings["contextFileName"]);
+    let names = names.as_array().map_or(std::slice::from_ref(names), Vec::as_slice);
+    names.iter().filter_map(Value::as_str).map(str::to_owned).collect()
+}
 
 pub fn with_server(text: &str, under: &str, server: Option<&Value>) -> Result<String, String> {
     edited(text, |settings| {
@@ -53,16 +74,37 @@ pub fn with_hooks(
             let list = hooks
                 .array_value_or_create(event)
                 .ok_or_else(|| format!("its {event} is not a list"))?;
-            if !list
-                .elements()
-                .iter()
-                .any(|item| is_ours(item) || inner_hooks(item).iter().any(is_ours))
-            {
+            let mut ours = list.elements();
+            ours.retain(|item| is_ours(item) || inner_hooks(item).iter().any(is_ours));
+            if ours.is_empty() {
                 list.append(input(hook));
             }
+            ours.iter().for_each(|item| upgrade(item, hook));
         }
         Ok(())
     })
+}
+
+/// `item` is a hook or a group of hooks, and so is `wanted`.
+fn upgrade(item: &CstNode, wanted: &Value) {
+    let inner = inner_hooks(item);
+    inner.iter().for_each(|hook| upgrade(hook, &wanted["hooks"][0]));
+    let (Some(object), Some(present)) = (item.as_object(), item.to_serde_value()) else { return };
+    let is_old_command = present["command"].as_str().is_some_and(command::is_unguarded);
+    // Another's hook in the group must not be run for more tools.
+    let is_old_matcher =
+        OLD_MATCHERS.iter().any(|old| present["matcher"] == *old) && inner.iter().all(is_ours);
+    for (name, is_old) in [
+        ("command", is_old_command),
+        ("commandWindows", is_old_command),
+        ("matcher", is_old_matcher),
+    ] {
+        match (wanted.get(name).filter(|_| is_old), object.get(name)) {
+            (Some(value), Some(member)) => member.set_value(input(value)),
+            (Some(value), None) => drop(object.append(name, input(value))),
+            (None, _) => {}
+        }
+    }
 }
 
 /// False if there were none.
@@ -99,14 +141,8 @@ fn inner_hooks(group: &CstNode) -> Vec<CstNode> {
         .unwrap_or_default()
 }
 
-/// Whether the hook runs `engmem hook` and nothing else, by whatever path.
 fn is_ours(hook: &CstNode) -> bool {
-    let hook = hook.to_serde_value().unwrap_or_default();
-    let command = hook["command"].as_str().unwrap_or_default();
-    command.split_once(" hook ").is_some_and(|(program, _)| {
-        program.trim_end_matches('"').trim_end_matches(".exe").ends_with("engmem")
-            && !command.contains([';', '&', '|'])
-    })
+    hook.to_serde_value().unwrap_or_default()["command"].as_str().is_some_and(command::is_ours)
 }
 
 fn edited(

@@ -1,21 +1,26 @@
-//! Editing coding clients' settings in a checkout, without disturbing anything else in them.
+//! Editing coding clients' settings, without disturbing anything else in them.
 
 mod clients;
+mod command;
+mod entry;
 mod guidance;
+mod instructions;
 mod json;
+mod site;
 mod toml;
 
 use std::collections::BTreeMap;
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::code::{Checkout, read_exactly, remove_file, replace_file};
+use crate::code::{read_exactly, remove_file, replace_file};
 use crate::domain::diff;
 use crate::domain::error::{Error, Result};
 use crate::domain::vocabulary::Client;
-use clients::{Entry, profile};
+use entry::Entry;
+pub use site::Site;
 
 /// What connecting or disconnecting did, or would do.
 #[derive(Clone, Debug, Serialize)]
@@ -35,16 +40,12 @@ pub struct Setup {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct FileChange {
-    /// Relative to the checkout.
+    /// Relative to the checkout, or for a file of the user's, absolute.
     pub path: String,
     /// `create`, `edit` or `remove`.
     pub action: &'static str,
     /// A unified diff, with secrets masked.
     pub diff: String,
-}
-
-fn all() -> impl Iterator<Item = Client> {
-    Client::WORDS.iter().filter_map(|word| word.parse().ok())
 }
 
 pub fn is_on_path(program: &str) -> bool {
@@ -53,91 +54,84 @@ pub fn is_on_path(program: &str) -> bool {
     env::split_paths(&folders).any(|folder| names.iter().any(|name| folder.join(name).is_file()))
 }
 
-pub fn in_use(checkout: &Checkout) -> Vec<Client> {
-    let places = [Some(checkout.root().to_owned()), etcetera::home_dir().ok()];
+pub fn in_use(site: &Site) -> Vec<Client> {
+    let places = [Some(site.root().to_owned()), etcetera::home_dir().ok()];
     let is_in_use = |client: &Client| {
-        let profile = profile(*client, checkout);
-        is_on_path(profile.program)
-            || places
-                .iter()
-                .flatten()
-                .any(|place| profile.signs.iter().any(|sign| place.join(sign).exists()))
+        let (program, signs) = clients::signs(*client);
+        let has_sign = |place: &PathBuf| signs.iter().any(|sign| place.join(sign).exists());
+        is_on_path(program) || places.iter().flatten().any(has_sign)
     };
-    all().filter(is_in_use).collect()
+    Client::all().filter(is_in_use).collect()
 }
 
-pub fn connected(checkout: &Checkout) -> Vec<Client> {
-    let has_entry = |(path, entry): &(&str, Entry)| {
-        let text = checkout.writable(path).and_then(|file| read_exactly(&file)).ok().flatten();
+/// The files that hold one of a client's entries, guidance aside.
+fn files_with_entries(client: Client, site: &Site) -> Vec<PathBuf> {
+    let is_there = |(path, entry): &(PathBuf, Entry)| {
         // One that cannot be parsed may have an entry too.
-        !matches!(entry, Entry::Guidance)
-            && text.is_some_and(|text| {
+        path.extension().is_none_or(|extension| extension != "md")
+            && site.text(path).is_some_and(|text| {
                 entry.edit(&text, false).map_or(text.contains("engmem"), |without| without != text)
             })
     };
-    all().filter(|client| profile(*client, checkout).entries.iter().any(has_entry)).collect()
+    clients::entries(client, site).into_iter().filter(is_there).map(|(path, _)| path).collect()
 }
 
-pub fn run(checkout: &Checkout, clients: &[Client], connect: bool, dry_run: bool) -> Setup {
+pub fn connected(site: &Site) -> Vec<Client> {
+    let files = Vec::from_iter(Client::all().map(|it| (it, files_with_entries(it, site))));
+    // Copilot CLI and VS Code share a file, which shows neither while the other has more.
+    let is_part_of = |own: &[PathBuf], other: &[PathBuf]| {
+        own.len() < other.len() && own.iter().all(|path| other.contains(path))
+    };
+    let is_shown =
+        |own: &[PathBuf]| !own.is_empty() && !files.iter().any(|(_, other)| is_part_of(own, other));
+    files.iter().filter(|(_, own)| is_shown(own)).map(|(client, _)| *client).collect()
+}
+
+/// The files that clients share, such as AGENTS.md, stay as they are while one that is not
+/// `leaving` needs them.
+fn still_needed(leaving: &[Client], site: &Site) -> Vec<PathBuf> {
+    let paths = |client: Client| clients::entries(client, site).into_iter().map(|(path, _)| path);
+    let theirs = Vec::from_iter(leaving.iter().copied().flat_map(paths));
+    let stays = |client: &Client| {
+        files_with_entries(*client, site).iter().any(|path| !theirs.contains(path))
+    };
+    Client::all().filter(stays).flat_map(paths).filter_map(|path| site.file(&path).ok()).collect()
+}
+
+pub fn run(site: &Site, clients: &[Client], connect: bool, dry_run: bool) -> Setup {
     let mut setup = Setup {
         clients: clients.to_vec(),
         changes: Vec::new(),
         errors: Vec::new(),
         next_steps: Vec::new(),
     };
-    // Several clients read AGENTS.md, and its lines stay for as long as one of them does.
-    let staying =
-        connected(checkout).into_iter().filter(|client| !connect && !clients.contains(client));
-    let staying = staying.flat_map(|client| profile(client, checkout).entries);
-    let still_needed: Vec<PathBuf> =
-        staying.filter_map(|(path, _)| checkout.writable(path).ok()).collect();
+    let still_needed = if connect { Vec::new() } else { still_needed(clients, site) };
     // By real path, since CLAUDE.md is often a symlink to AGENTS.md.
     let mut files: BTreeMap<PathBuf, Vec<Entry>> = BTreeMap::new();
-    for (path, entry) in clients.iter().flat_map(|client| profile(*client, checkout).entries) {
-        match checkout.writable(path) {
-            Ok(file) if still_needed.contains(&file) => {}
-            Ok(file) => files.entry(file).or_default().push(entry),
-            Err(error) => setup.errors.push(error),
+    for &client in clients {
+        let mut entries = clients::entries(client, site);
+        if !connect && let Site::Checkout(_) = site {
+            // The team's files may have changed since the guidance was placed.
+            let elsewhere = instructions::read_by(client, site).into_iter();
+            let elsewhere = elsewhere.filter(|name| site.text(name).is_some());
+            entries.extend(elsewhere.map(|name| (name.into(), Entry::Guidance(String::new()))));
+        }
+        for (path, entry) in entries {
+            match site.file(&path) {
+                Ok(file) if still_needed.contains(&file) => {}
+                Ok(file) => files.entry(file).or_default().push(entry),
+                Err(error) => setup.errors.push(error),
+            }
         }
     }
     for (file, entries) in files {
-        let path = checkout.within(&file).unwrap_or_default();
-        let change = || -> Result<Option<FileChange>> {
-            let present = read_exactly(&file)?;
-            let old = present.as_deref().unwrap_or_default();
-            let new = entries
-                .iter()
-                .try_fold(old.to_owned(), |text, entry| entry.edit(&text, connect))
-                .map_err(|why| {
-                    Error::invalid(format!("{path} was left alone: {why}"))
-                        .with_hint("correct the file, and run this again")
-                })?;
-            let action = match () {
-                () if new == old => return Ok(None),
-                () if present.is_none() => "create",
-                () if new.is_empty() => "remove",
-                () => "edit",
-            };
-            match action {
-                _ if dry_run => {}
-                "remove" => remove_file(&file, checkout.root())?,
-                _ => replace_file(&file, &new)?,
-            }
-            Ok(Some(FileChange {
-                diff: diff::of_file(&path, old, &new),
-                path: path.clone(),
-                action,
-            }))
-        };
-        match change() {
+        match change(site, &file, &entries, connect, dry_run) {
             Ok(change) => setup.changes.extend(change),
             Err(error) => setup.errors.push(error),
         }
     }
     if connect && !setup.changes.is_empty() {
-        setup
-            .next_steps
-            .extend(clients.iter().map(|client| profile(*client, checkout).next_step.to_owned()));
+        setup.next_steps.extend(clients.iter().flat_map(|client| next_steps(*client, site)));
     }
     if connect && !is_on_path("engmem") {
         setup.next_steps.push("Put engmem on the PATH: the clients start it by name.".into());
@@ -145,40 +139,40 @@ pub fn run(checkout: &Checkout, clients: &[Client], connect: bool, dry_run: bool
     setup
 }
 
-impl Entry {
-    /// The file's text with this entry, or without it. Empty text stands for no file.
-    fn edit(&self, text: &str, wanted: bool) -> Result<String, String> {
-        if text.is_empty() && !wanted {
-            return Ok(String::new());
-        }
-        let body = text.trim_start_matches('\u{feff}');
-        let edited = match self {
-            Self::Server { under, value } => {
-                json::with_server(body, under, wanted.then_some(value))?
-            }
-            Self::Hooks { events, versioned } => {
-                json::with_hooks(body, events, *versioned, wanted)?
-            }
-            Self::TomlServer => toml::with_server(body, wanted)?,
-            Self::Guidance => guidance::with_guidance(body, wanted)?,
-            Self::OwnFile(content) if body.is_empty() || body.contains(guidance::OWN_FILE_MARK) => {
-                if wanted {
-                    content.clone()
-                } else {
-                    String::new()
-                }
-            }
-            Self::OwnFile(_) if wanted => return Err("engmem did not write it".into()),
-            Self::OwnFile(_) => body.to_owned(),
-        };
-        let [before, after] = [body, &edited].map(|text| text.replace("\r\n", "\n"));
-        Ok(match () {
-            () if before == after => text.to_owned(),
-            () if edited.is_empty() => edited,
-            () if body.contains("\r\n") => {
-                format!("{}{}", &text[..text.len() - body.len()], after.replace('\n', "\r\n"))
-            }
-            () => format!("{}{edited}", &text[..text.len() - body.len()]),
-        })
+fn next_steps(client: Client, site: &Site) -> impl Iterator<Item = String> {
+    let read = instructions::read_by(client, site);
+    let unread = instructions::file_for(client, site)
+        .filter(|file| matches!(site, Site::Checkout(_)) && !read.contains(file));
+    let unread = unread.zip(read.first()).map(|(file, usual)| {
+        format!("The guidance is in {file}, which {client} does not read: a new {usual} would hide {file} from other clients.")
+    });
+    clients::next_step(client, site).map(String::from).into_iter().chain(unread)
+}
+
+fn change(
+    site: &Site,
+    file: &Path,
+    entries: &[Entry],
+    connect: bool,
+    dry_run: bool,
+) -> Result<Option<FileChange>> {
+    let (path, present) = (site.shown(file), read_exactly(file)?);
+    let old = present.as_deref().unwrap_or_default();
+    let new = entries.iter().try_fold(old.to_owned(), |text, entry| entry.edit(&text, connect));
+    let new = new.map_err(|why| {
+        Error::invalid(format!("{path} was left alone: {why}"))
+            .with_hint("correct the file, and run this again")
+    })?;
+    let action = match () {
+        () if new == old => return Ok(None),
+        () if present.is_none() => "create",
+        () if new.is_empty() => "remove",
+        () => "edit",
+    };
+    match action {
+        _ if dry_run => {}
+        "remove" => remove_file(file, site.root())?,
+        _ => replace_file(file, &new)?,
     }
+    Ok(Some(FileChange { diff: diff::of_file(&path, old, &new), path, action }))
 }

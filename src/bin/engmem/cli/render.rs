@@ -104,6 +104,36 @@ fn doubts(out: &mut Output, memory: &Memory, beside: &[Memory]) {
     }
 }
 
+/// What approving it would do to other words.
+pub fn pending(out: &mut Output, memory: &Memory) {
+    let mark =
+        |out: &Output, words: String| format!("  {}", out.paint(DOUBTFUL, printable(&words)));
+    for (words, others) in [
+        ("approving it replaces", &memory.replaces),
+        ("it waits to be replaced by the draft", &memory.corrections),
+    ] {
+        for other in others {
+            out.line(mark(out, format!("→ {words} {}:", other.short_id)));
+            quote(out, 4, &other.statement);
+        }
+    }
+    if let Some(proposal) = &memory.agent_proposal {
+        out.line(mark(out, format!("→ {}", labels::proposal(proposal))));
+        proposal.note.iter().for_each(|note| quote(out, 4, note));
+        for passage in &proposal.passages {
+            for (sign, style, text) in [('-', BAD, &passage.old), ('+', GOOD, &passage.new)] {
+                for line in lines(text, out.width.map(|width| width.saturating_sub(8))) {
+                    let line = out.paint(style, format!("{sign} {line}"));
+                    out.line(format!("    {} {line}", out.paint(DIM, "│")));
+                }
+            }
+        }
+    }
+    if let Some(words) = labels::overtaken(memory) {
+        out.line(format!("  {}", out.paint(BAD, format!("! {words}"))));
+    }
+}
+
 pub fn rival_edits(out: &mut Output, memory: &Memory) {
     for rival in &memory.rival_edits {
         let (field, by, day) = (&rival.field, &rival.by, rival.at.day());
@@ -176,6 +206,7 @@ pub fn memory_with_diffs(out: &mut Output, memory: &Memory, beside: &[Memory]) {
         diff(out, each);
     }
     doubts(out, memory, beside);
+    pending(out, memory);
 }
 
 /// One line for each memory, and one for its gravest sign.

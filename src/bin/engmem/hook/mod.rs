@@ -1,71 +1,75 @@
 //! Answering a coding client's hook: its event in, and context for the agent out.
 
 mod event;
+mod reply;
+mod shell;
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use engmem::internal::{Briefing, Client};
+use engmem::internal::Client;
 use engmem::{Engmem, ModelChoice, Options, Result, Timestamp};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use event::{Event, Moment};
+use reply::Dialect;
+pub use reply::silence;
 
 /// Clients end a hook after five seconds, and the step in hand must still finish.
 const TIME_TO_CHECK: Duration = Duration::from_millis(2500);
 
-/// What a client is sent when there is nothing to say. Cursor and Gemini insist on JSON.
-pub fn silence(client: Client) -> Option<Value> {
-    matches!(client, Client::Cursor | Client::Gemini).then(|| json!({}))
-}
-
-/// Gives `send` the reply, if there is one, before any bookkeeping.
+/// Gives `send` the reply, if there is one, before any bookkeeping. Returns a warning that no reply carried.
 pub fn answer(
     client: Client,
     input: &str,
     mut options: Options,
     now: Timestamp,
     send: impl FnOnce(Value),
-) -> Result<()> {
+) -> Result<Option<String>> {
     let (deadline, event) = (Instant::now() + TIME_TO_CHECK, Event::parse(input)?);
-    options.model = ModelChoice::Off;
-    options.working_dir = options.working_dir.join(event.folder.as_deref().unwrap_or("."));
-    let files: Vec<String> = event
-        .files
-        .iter()
-        .map(|file| options.working_dir.join(file).display().to_string())
-        .collect();
-    let Some((moment, mut engmem)) = event
-        .moment
-        .map(|moment| open(options, files.first(), now).map(|engmem| (moment, engmem)))
-        .transpose()?
+    let is_turned_off =
+        std::env::var("ENGMEM_REMIND").is_ok_and(|it| ["0", "false", "no", "off"].contains(&&*it));
+    let Some(moment) = event.moment.as_ref().filter(|it| !(**it == Moment::End && is_turned_off))
     else {
-        return Ok(());
+        return Ok(None);
     };
+    options.never_download = true;
+    if !matches!(moment, Moment::Prompt(_)) {
+        options.model = ModelChoice::Off;
+    }
+    options.working_dir = options.working_dir.join(event.folder.as_deref().unwrap_or("."));
+    let folder = options.working_dir.join(event.tool_folder.as_deref().unwrap_or("."));
+    let files =
+        Vec::from_iter(event.files.iter().map(|file| folder.join(file).display().to_string()));
+    let mut engmem = open(options, files.first(), now)?;
     engmem.finish_reads_by(deadline);
-    let mut session = engmem.session(event.session.as_deref());
+    let (mut session, dialect) =
+        (engmem.session(event.session.as_deref()), Dialect::of(client, &event));
     let briefing = match moment {
         Moment::Start { is_wiped } => {
-            if is_wiped {
+            if *is_wiped {
                 session.reset();
             }
             session.start(client.as_str(), now)?
         }
-        Moment::Touch { after_edit } => session.touch(&files, after_edit, now)?,
-    };
-    let Briefing { text, .. } =
-        session.with_warnings(briefing, matches!(moment, Moment::Start { .. }));
-    // Cursor also runs the hooks that were written for Claude Code, and reads only its own reply.
-    match () {
-        () if text.is_empty() => {}
-        () if event.is_cursors || client == Client::Cursor => {
-            send(json!({ "additional_context": text }))
+        Moment::Prompt(typed) => session.prompt(typed, now)?,
+        Moment::Touch { after_edit } => session.touch(&files, *after_edit, now)?,
+        Moment::Shell(run) => session.shell(run, &folder, now)?,
+        Moment::End => {
+            if let Some(line) = session.end_turn(now)? {
+                send(dialect.reminder(&event, &line));
+            }
+            return Ok(None);
         }
-        () => send(
-            json!({ "hookSpecificOutput": { "hookEventName": event.name, "additionalContext": text } }),
-        ),
+    };
+    let text = session.with_warnings(briefing, matches!(moment, Moment::Start { .. })).text;
+    if !text.is_empty() {
+        send(dialect.context(&event, &text));
     }
-    Ok(())
+    let warning = session.warning.take();
+    drop(session);
+    engmem.close_before_exit();
+    Ok(warning)
 }
 
 /// The file's own checkout, which may be a worktree that the agent has entered. If that has no

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use engmem::internal::mended_json;
 use engmem::{Error, Result};
 use serde_json::{Map, Value};
 
@@ -44,19 +45,21 @@ impl Arguments {
     pub fn value(&mut self, name: &str) -> Result<Option<Value>> {
         let value = self.0.shift_remove(name);
         match value.as_ref().and_then(Value::as_str).map(str::trim) {
-            Some(text) if text.starts_with(['[', '{']) => match serde_json::from_str(text) {
-                Ok(parsed) => Ok(Some(parsed)),
-                // A path may begin with a bracket, as in `[id]/page.tsx`.
-                Err(_)
-                    if text.starts_with('[')
-                        && text.contains("]")
-                        && !text.contains(['"', '\''])
-                        && !text.ends_with(']') =>
-                {
-                    Ok(value)
+            Some(text) if text.starts_with(['[', '{']) => {
+                match serde_json::from_str(&mended_json(text)) {
+                    Ok(parsed) => Ok(Some(parsed)),
+                    // A path may begin with a bracket, as in `[id]/page.tsx`.
+                    Err(_)
+                        if text.starts_with('[')
+                            && text.contains("]")
+                            && !text.contains(['"', '\''])
+                            && !text.ends_with(']') =>
+                    {
+                        Ok(value)
+                    }
+                    Err(cause) => Err(wrong(name, &format!("plain text or valid JSON ({cause})"))),
                 }
-                Err(cause) => Err(wrong(name, &format!("plain text or valid JSON ({cause})"))),
-            },
+            }
             _ => Ok(value),
         }
     }

@@ -54,6 +54,6 @@ pub fn finish(Request { engmem, args, client, now }: &mut Request) -> Result<Val
         "made_stale": cards(stale),
         "left_out": left_out(finished.made_stale.len(), stale.len()),
         "notes": trajectory.notes,
-        "hint": (!stale.is_empty()).then_some("propose a correction to each stale note that is now wrong"),
+        "hint": (!stale.is_empty()).then_some("for each stale note, use manage_engineering_memory: propose_correction if it is now wrong, or else propose_still_true"),
     }))
 }

@@ -12,7 +12,7 @@ mod write;
 
 use std::sync::mpsc::Sender;
 
-use engmem::internal::inert_json;
+use engmem::internal::{inert_json, mended_json};
 use engmem::{Error, ErrorKind, Options, Result, Timestamp};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -20,6 +20,7 @@ use rmcp::model::{
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWriteExt, BufReader, DuplexStream};
 use tokio::sync::oneshot;
 
 use arguments::Arguments;
@@ -40,7 +41,8 @@ pub fn serve(mut options: Options, clock: fn() -> Result<Timestamp>) -> Result<(
         .map_err(|cause| failed(&cause))?;
     let (worker, calls) = Worker::start(options, clock).map_err(|cause| failed(&cause))?;
     let outcome = runtime.block_on(async {
-        match Server(calls).serve(rmcp::transport::io::stdio_pipes()).await {
+        let (input, output) = rmcp::transport::io::stdio_pipes();
+        match Server(calls).serve((mended(input), output)).await {
             Ok(running) => running.waiting().await.map(drop).map_err(|cause| failed(&cause)),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(cause) => Err(failed(&cause)),
@@ -50,6 +52,21 @@ pub fn serve(mut options: Options, clock: fn() -> Result<Timestamp>) -> Result<(
     runtime.shutdown_background();
     worker.finish();
     outcome
+}
+
+/// The protocol's crate drops a line that it cannot read without a reply, and the client then waits.
+fn mended(input: impl AsyncRead + Send + Unpin + 'static) -> DuplexStream {
+    let (mut writer, reader) = tokio::io::duplex(1 << 16);
+    tokio::spawn(async move {
+        let mut lines = BufReader::new(input).split(b'\n');
+        while let Ok(Some(line)) = lines.next_segment().await {
+            let line = format!("{}\n", mended_json(&String::from_utf8_lossy(&line)));
+            if writer.write_all(line.as_bytes()).await.is_err() {
+                break;
+            }
+        }
+    });
+    reader
 }
 
 impl ServerHandler for Server {

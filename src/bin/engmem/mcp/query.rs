@@ -152,7 +152,9 @@ fn whole(memory: &Memory) -> Value {
     reply["citations_left_out"] = json!(left_out(memory.citations.len(), SHOWN_CITATIONS));
     reply["status"] = json!(memory.status);
     reply["tags"] = json!(memory.tags);
-    reply["by"] = memory.created_by.to_string().into();
+    reply["by"] =
+        memory.author().unwrap_or_else(|| format!("imported by {}", memory.created_by)).into();
+    reply["source"] = json!(memory.provenance.source);
     reply["created_at"] = memory.created_at.day().into();
     reply["validated_at"] = json!(memory.validated_at.map(|at| at.day()));
     reply["decay"] = json!((memory.decay * 100.0).round() / 100.0);

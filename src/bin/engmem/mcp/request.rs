@@ -38,6 +38,7 @@ pub fn unknown(field: &str, given: &str, known: &[&str]) -> Error {
 /// A list of paths, or an object with `allowed_files`, `allowed_related` and `forbidden`.
 pub fn scope_of(args: &mut Arguments) -> Result<Scope> {
     let mut scope = Scope::default();
+    args.alias("scope", "paths");
     match args.value("scope")? {
         Some(Value::Object(members)) => {
             let mut parts = Arguments::new(members);

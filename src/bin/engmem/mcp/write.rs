@@ -1,13 +1,21 @@
 //! The tools that write memories.
 
-use engmem::internal::{Candidate, Card, Proposal};
-use engmem::{Kind, NearMatch, NewMemory, Result, Stored};
+use engmem::internal::{Card, Corrected, Correction};
+use engmem::{Kind, Memory, NearMatch, NewMemory, Result, Stored};
 use serde_json::{Value, json};
 
 use super::arguments::{Arguments, strings};
 use super::request::{Request, unknown};
 
-pub const ACTIONS: &[&str] = &["record_candidate", "propose_correction", "propose_contradiction"];
+pub const ACTIONS: &[&str] = &[
+    "record_candidate",
+    "propose_correction",
+    "propose_contradiction",
+    "propose_still_true",
+    "propose_drop_citation",
+    "propose_retirement",
+    "withdraw",
+];
 
 pub fn store(Request { engmem, args, client, now }: &mut Request) -> Result<Value> {
     let mut new = note("information", args)?;
@@ -94,27 +102,73 @@ pub fn validate(Request { engmem, args, client, now }: &mut Request) -> Result<V
 }
 
 pub fn manage(Request { engmem, args, client, now }: &mut Request) -> Result<Value> {
-    let action = args.required("action")?;
-    args.alias("record_id", "id");
-    let proposal = match action.as_str() {
-        "record_candidate" => None,
-        "propose_correction" => Some(Proposal::Correction(args.required("record_id")?)),
-        "propose_contradiction" => Some(Proposal::Contradiction(args.required("record_id")?)),
-        other => return Err(unknown("action", other, ACTIONS)),
-    };
-    let mut candidate = Candidate::new(note("statement", args)?);
-    candidate.proposal = proposal;
-    candidate.note.citations.extend(args.text("subject_path")?);
-    if let Some(kind) = args.text("record_type")? {
-        let kind = kind.strip_prefix("architecture_").unwrap_or(&kind).parse::<Kind>();
-        candidate.note.details.kind = Some(kind.map_err(|error| error.about("record_type"))?);
+    let (action, mut agent, now) = (args.required("action")?, engmem.as_agent(client), *now);
+    if !ACTIONS.contains(&action.as_str()) {
+        return Err(unknown("action", &action, ACTIONS));
     }
+    args.alias("record_id", "id");
+    let id = if action == "record_candidate" { String::new() } else { args.required("record_id")? };
     let intent = args.text("intent_id")?;
-    let mut reply = stored_reply(engmem.as_agent(client).record_candidate(
-        &candidate,
-        intent.as_deref(),
-        *now,
-    )?);
+    let intent = intent.as_deref();
+    let mut reply = match action.as_str() {
+        "record_candidate" => {
+            stored_reply(agent.record_candidate(&candidate(args)?, intent, now)?)
+        }
+        "propose_contradiction" => {
+            stored_reply(agent.contradict(&id, &candidate(args)?, intent, now)?)
+        }
+        "propose_correction" => {
+            let (note, passage) = (candidate(args)?, args.text("passage")?);
+            let correction = Correction { note, passage, reason: reason(args)? };
+            match agent.correct(&id, &correction, intent, now)? {
+                Corrected::Draft(stored) => stored_reply(*stored),
+                Corrected::Passage(memory) => proposal_reply(&memory),
+            }
+        }
+        "propose_still_true" => {
+            proposal_reply(&agent.propose_still_true(&id, reason(args)?.as_deref(), now)?)
+        }
+        "propose_drop_citation" => {
+            let (place, reason) = (args.text("subject_path")?, reason(args)?);
+            proposal_reply(&agent.propose_dropping(
+                &id,
+                place.as_deref(),
+                reason.as_deref(),
+                now,
+            )?)
+        }
+        "propose_retirement" => {
+            proposal_reply(&agent.propose_retiring(&id, reason(args)?.as_deref(), now)?)
+        }
+        _ => proposal_reply(&agent.withdraw(&id, now)?),
+    };
     reply["record_id"] = reply["id"].clone();
     Ok(reply)
+}
+
+fn candidate(args: &mut Arguments) -> Result<NewMemory> {
+    let mut new = note("statement", args)?;
+    new.citations.extend(args.text("subject_path")?);
+    if let Some(kind) = args.text("record_type")? {
+        let kind = kind.strip_prefix("architecture_").unwrap_or(&kind).parse::<Kind>();
+        new.details.kind = Some(kind.map_err(|error| error.about("record_type"))?);
+    }
+    Ok(new)
+}
+
+fn reason(args: &mut Arguments) -> Result<Option<String>> {
+    ["note", "statement"].iter().for_each(|other| args.alias("reason", other));
+    args.text("reason")
+}
+
+fn proposal_reply(memory: &Memory) -> Value {
+    let proposal = memory.agent_proposal.as_ref();
+    json!({
+        "id": memory.id,
+        "status": memory.status,
+        "pending": proposal.map(|it| it.action),
+        "passages": proposal.map(|it| &it.passages),
+        "dropped_citations": proposal.map(|it| &it.dropped_citations),
+        "hint": proposal.map(|_| "nothing changes until a person accepts it, in `engmem review`"),
+    })
 }

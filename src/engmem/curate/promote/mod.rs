@@ -127,7 +127,7 @@ impl Engmem {
     pub fn promote(&mut self, promotion: &Promotion, now: Timestamp) -> Result<Promoted> {
         let lesson = self.gated(&promotion.lesson, promotion.force, now)?;
         let (label, target) = (lesson.label(), self.checkout.relative(&promotion.into)?);
-        let mark = format!("<!-- Merged from {label} -->");
+        let mark = format!("{}{label} -->", rule::MERGED_MARK);
         let rule = tidy(&promotion.text.replace(&mark, ""));
         check_field("the rule", &rule)?;
         if !rule.contains(char::is_alphanumeric) {
@@ -210,6 +210,12 @@ impl Engmem {
                     .with_hint("give its heading with --section"));
             }
         };
+        if is_rewritten_by_setup(&text, &splices) {
+            return Err(Error::invalid(format!(
+                "that part of {target} is written by `engmem setup`, which would delete the rule"
+            ))
+            .with_hint("name a section of your own with --section"));
+        }
 
         let (mut patch, mut warnings) = (Patch::default(), Vec::new());
         warnings.extend(is_exposed.then(|| {
@@ -329,4 +335,11 @@ impl Engmem {
             .map(|(position, _)| lines[position].clone())
             .collect())
     }
+}
+
+fn is_rewritten_by_setup(text: &str, splices: &[Splice]) -> bool {
+    let is_inside = |block: std::ops::Range<usize>| {
+        splices.iter().any(|it| it.bytes.start < block.end && block.start < it.bytes.end)
+    };
+    text.contains(rule::OWN_FILE_MARK) || rule::setup_block(text).is_some_and(is_inside)
 }

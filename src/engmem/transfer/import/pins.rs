@@ -5,14 +5,13 @@ use std::sync::OnceLock;
 
 use super::sources::Item;
 use super::{Gathered, ImportOptions};
-use crate::code::{GitError, NoteHistories, Past, Tracker};
+use crate::code::{Commit, GitError, NoteHistories, Past, Tracker};
 use crate::domain::citation::{MAX_CITATIONS, Pin};
 use crate::domain::content::check_count;
 use crate::domain::error::Result;
 use crate::domain::mention::{is_said_to_be_gone, mentions, without_examples};
 use crate::domain::outlook::Grounds;
 use crate::domain::record::Record;
-use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Format;
 use crate::formats::{Declared, Identity, Note};
 use crate::outlook::{Assessor, Claim, Written};
@@ -99,17 +98,16 @@ impl<'a> Pinner<'a> {
         })
     }
 
-    /// When git first had the note.
-    pub fn date(&self, item: &Item, note: &Note) -> Option<Timestamp> {
+    /// The commit that first had the note.
+    pub fn first_commit(&self, item: &Item, note: &Note) -> Option<&Commit> {
         if !has_history(item) {
             return None;
         }
         let (histories, source) = (&self.history().0, &item.origin.source);
-        let commit = match (&note.identity, &note.anchor) {
+        match (&note.identity, &note.anchor) {
             (Identity::File, _) => histories.first(source),
             (_, anchor) => histories.of_words(source, [anchor.as_deref()?]),
-        };
-        commit.map(|commit| commit.at)
+        }
     }
 
     pub fn cites(&self, item: &Item, note: &Note, present: Option<&Record>) -> Result<Cites> {

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use super::pins::{Cites, Pinner};
 use super::sources::Item;
 use super::{ImportReport, ImportedNote};
-use crate::domain::content::Content;
+use crate::domain::content::{Content, check_field};
 use crate::domain::error::{Error, Result};
 use crate::domain::event::{Change, Event, Link, Snapshot};
 use crate::domain::history::History;
@@ -292,7 +292,10 @@ impl<'a> Planner<'a> {
 
     fn creation(&self, item: &Item, note: &Note, cites: Cites) -> Change {
         let mut content = sourced(item, note);
-        content.created_at = content.created_at.or_else(|| self.pinner.date(item, note));
+        let commit = self.pinner.first_commit(item, note);
+        content.created_at = content.created_at.or(commit.map(|commit| commit.at));
+        let author = commit.map(|commit| commit.author.clone());
+        content.author = author.filter(|name| !name.is_empty() && check_field("", name).is_ok());
         content.observed_at = content.observed_at.or(content.created_at);
         let links = item.links.iter().map(|(link, _)| link.clone()).collect();
         Change::Created(Snapshot {

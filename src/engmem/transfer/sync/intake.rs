@@ -39,6 +39,7 @@ impl Engmem {
         });
         self.log_warnings =
             warnings.unwrap_or_else(|error| vec![format!("{} was not read: {error}", log::FOLDER)]);
+        let _ = self.close_what_others_settled(now);
         &self.log_warnings
     }
 

@@ -21,8 +21,11 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     due.truncate(args.limit.unwrap_or(total));
     context.out.result(&json!({ "results": due, "total": total }), |out, _| {
         for each in &due {
-            let reason =
-                if each.memory.outlook == Outlook::Outdated { Need::Outdated } else { each.reason };
+            let reason = match each.memory.outlook {
+                _ if each.memory.has_proposal() => Need::Proposal,
+                Outlook::Outdated => Need::Outdated,
+                _ => each.reason,
+            };
             let (id, reason) = (
                 out.paint(BOLD, &each.memory.short_id),
                 out.paint(DOUBTFUL, format!("{reason:10}")),

@@ -30,8 +30,10 @@ pub fn run(Args { client }: Args, options: Result<Options>) {
             send(reply);
         })
     };
-    if let Ok(Err(error)) = panic::catch_unwind(AssertUnwindSafe(answer)) {
-        Output::new(false).explain(&error);
+    match panic::catch_unwind(AssertUnwindSafe(answer)) {
+        Ok(Ok(warning)) => Output::new(false).warn(warning.as_slice()),
+        Ok(Err(error)) => Output::new(false).explain(&error),
+        Err(_) => {}
     }
     hook::silence(client).filter(|_| !is_answered).into_iter().for_each(send);
 }

@@ -3,7 +3,7 @@ use engmem::Result;
 use crate::cli::args::StepArgs;
 use crate::cli::{Context, Outcome, render};
 
-/// Turn drafts down
+/// Turn down drafts, or agents' proposals
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]

@@ -1,5 +1,5 @@
-use engmem::internal::{Client, Setup};
-use engmem::{Error, Result};
+use engmem::Result;
+use engmem::internal::{Client, Setup, SetupRequest};
 
 use crate::cli::args::{one_of, parsed};
 use crate::cli::output::{BOLD, Output};
@@ -12,6 +12,10 @@ pub struct Args {
     #[arg(value_name = "CLIENT", value_parser = parsed::<Client>, help = one_of("In place of those that are in use", Client::WORDS))]
     clients: Vec<Client>,
 
+    /// Connect every repository at once, in your own settings and not in this checkout
+    #[arg(long)]
+    user: bool,
+
     /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -22,34 +26,20 @@ pub struct Args {
 }
 
 pub fn run(args: Args, Context { engmem, out, .. }: &mut Context) -> Result<Outcome> {
-    let mut clients = match args.clients {
-        named if !named.is_empty() => named,
-        _ if args.remove => engmem.clients_connected(),
-        _ => engmem.clients_in_use(),
-    };
-    clients.sort();
-    clients.dedup();
-    if clients.is_empty() && !args.remove {
-        return Err(Error::invalid("there is no sign of a coding client here")
-            .with_hint(one_of("name one", Client::WORDS)));
-    }
-    let setup = if args.remove {
-        engmem.disconnect(&clients, args.dry_run)
-    } else {
-        engmem.connect(&clients, args.dry_run)
-    };
+    let Args { clients, user, dry_run, remove } = args;
+    let setup = engmem.set_up(&SetupRequest { clients, for_user: user, remove, dry_run })?;
     out.result(&setup, show);
     setup.errors.iter().for_each(|error| out.explain(error));
-    let names = clients.iter().map(|client| client.as_str()).collect::<Vec<_>>().join(", ");
+    let names = setup.clients.iter().map(|client| client.as_str()).collect::<Vec<_>>().join(", ");
     let files = counted(setup.changes.len(), "file");
-    match (setup.changes.is_empty(), args.dry_run) {
+    match (setup.changes.is_empty(), dry_run) {
         (true, _) if !setup.errors.is_empty() => {}
-        (true, _) if args.remove => out.remark("Nothing to remove."),
+        (true, _) if remove => out.remark("Nothing to remove."),
         (true, _) => out.remark(format!("Nothing to change for {names}.")),
         (false, true) => out.remark(format!("Would change {files} for {names}.")),
         (false, false) => out.remark(format!("Changed {files} for {names}.")),
     }
-    setup.next_steps.iter().filter(|_| !args.dry_run).for_each(|step| out.hint(step));
+    setup.next_steps.iter().filter(|_| !dry_run).for_each(|step| out.hint(step));
     Ok(if setup.errors.is_empty() { Outcome::Success } else { Outcome::Unreadable })
 }
 

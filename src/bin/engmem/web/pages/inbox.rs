@@ -72,6 +72,7 @@ impl Page<'_> {
 
 fn heading(need: &Need) -> &'static str {
     match need {
+        Need::Proposal => "Proposals",
         Need::Outdated => "Outdated",
         Need::Doubtful => "Doubtful",
         Need::Conflict => "Conflicts",

@@ -1,0 +1,94 @@
+//! What a session has been told, and what has happened in it.
+//!
+//! It is kept in a small file beside the store, and not in it: a hook runs on every tool call, and
+//! must wait for neither the write lock nor the disk. Marks hold ids and digests, and no text.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use crate::domain::id::digest;
+use crate::domain::time::Timestamp;
+use crate::lock::hold_lock;
+use crate::store::sibling;
+
+const KEPT_SECONDS: i64 = 14 * 86_400;
+
+/// The default remembers nothing, which is what a session without an id gets.
+#[derive(Default)]
+pub struct Marks {
+    /// Locked, so that hooks that run at once take turns.
+    file: Option<File>,
+    /// One a line in that file.
+    marks: HashSet<String>,
+    /// A file whose time says when the session last looked for edits. It is read from the same
+    /// clock as the times of the edited files.
+    clock: Option<PathBuf>,
+}
+
+impl Marks {
+    pub fn open(store: &Path, session: &str) -> io::Result<Self> {
+        let folder = sibling(store, "-sessions");
+        let path = folder.join(digest(&[session]));
+        let clock = path.with_extension("looked");
+        if [&folder, &path, &clock].iter().any(|path| path.is_symlink()) {
+            return Err(io::ErrorKind::InvalidInput.into());
+        }
+        fs::create_dir_all(&folder)?;
+        let (mut file, mut lines) = (hold_lock(&path).map_err(io::Error::other)?, String::new());
+        // This leaves it at its end, where new marks go.
+        file.read_to_string(&mut lines)?;
+        if !clock.exists() {
+            fs::write(&clock, "\n")?;
+        }
+        let marks = lines.lines().map(str::to_owned).collect();
+        Ok(Self { file: Some(file), marks, clock: Some(clock) })
+    }
+
+    pub fn remembers(&self) -> bool {
+        self.file.is_some()
+    }
+
+    pub fn has(&self, mark: &str) -> bool {
+        self.marks.contains(mark)
+    }
+
+    /// The rest of each mark that begins so, sorted.
+    pub fn after(&self, start: &str) -> Vec<&str> {
+        let mut rests = Vec::from_iter(self.marks.iter().filter_map(|it| it.strip_prefix(start)));
+        rests.sort_unstable();
+        rests
+    }
+
+    pub fn add(&mut self, marks: impl IntoIterator<Item = String>) {
+        let new = marks.into_iter().filter(|mark| self.marks.insert(mark.clone()));
+        let lines: String = new.map(|mark| mark + "\n").collect();
+        // At worst, something is said twice.
+        self.file.take_if(|file| file.write_all(lines.as_bytes()).is_err());
+    }
+
+    pub fn retain(&mut self, is_kept: impl Fn(&str) -> bool) {
+        let kept = Vec::from_iter(self.marks.drain().filter(|mark| is_kept(mark)));
+        self.file.take_if(|file| file.set_len(0).and_then(|()| file.rewind()).is_err());
+        self.add(kept);
+    }
+
+    /// Notes that the session is looking for edits now, and says when it last did.
+    pub fn look(&self) -> Option<SystemTime> {
+        let clock = self.clock.as_ref()?;
+        let last = clock.metadata().and_then(|file| file.modified()).ok();
+        fs::write(clock, "\n").ok().and(last)
+    }
+}
+
+pub fn remove_old_sessions(store: &Path, now: Timestamp) {
+    for entry in fs::read_dir(sibling(store, "-sessions")).into_iter().flatten().flatten() {
+        let written = entry.metadata().and_then(|file| file.modified()).ok();
+        let written = written.and_then(|at| at.duration_since(UNIX_EPOCH).ok());
+        if written.is_some_and(|at| (at.as_secs() as i64) < now.unix_seconds() - KEPT_SECONDS) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}

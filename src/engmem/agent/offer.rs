@@ -1,0 +1,125 @@
+//! A memory as a hook offers it: in full if there is room, and otherwise by its title.
+
+use super::card::{Card, cut};
+use super::proposal::MAX_NOTE_CHARS;
+use crate::domain::passage::sentences;
+use crate::engmem::read::{Bearing, Memory, Relevant, Reminder};
+
+const TITLE_CHARS: usize = 90;
+const PASSAGE_BYTES: usize = 450;
+const BRIEF_SIGN_CHARS: usize = 100;
+
+pub struct Offer<'m> {
+    pub memory: &'m Memory,
+    /// The files in hand, whose citations and signs come first.
+    paths: &'m [String],
+    /// The part of a long statement to show, if that is known.
+    passage: Option<&'m str>,
+    /// Whether it is offered only if room is left, and a long one then only by its title.
+    pub is_aside: bool,
+}
+
+impl<'m> Offer<'m> {
+    pub fn about(memory: &'m Memory, paths: &'m [String]) -> Self {
+        Self { memory, paths, passage: None, is_aside: false }
+    }
+
+    pub fn aside(memory: &'m Memory, paths: &'m [String]) -> Self {
+        Self { is_aside: true, ..Self::about(memory, paths) }
+    }
+
+    /// A note on a whole folder comes with every file in it, and must leave room for the file's own.
+    pub fn bearing(Relevant { memory, bearing }: &'m Relevant, paths: &'m [String]) -> Self {
+        Self { is_aside: *bearing == Bearing::Folder, ..Self::about(memory, paths) }
+    }
+
+    pub fn of(Reminder { memory, passage }: &'m Reminder) -> Self {
+        Self { passage: Some(passage), ..Self::about(memory, &[]) }
+    }
+
+    pub fn is_long(&self) -> bool {
+        self.memory.statement.chars().nth(MAX_NOTE_CHARS).is_some()
+    }
+
+    /// A short memory whole, and a long one as its title and the passage that matters.
+    pub fn full(&self) -> Card {
+        let memory = self.memory;
+        let card = Card {
+            id: memory.short_id.clone(),
+            by: memory.author(),
+            date: Some(memory.created_at.day()),
+            source: memory.provenance.source.clone().filter(|_| memory.is_imported()),
+            ..Card::near(memory, self.paths)
+        };
+        match self.is_long() {
+            true => Card { title: self.title(), ..card.showing(&self.passage()) },
+            false => card,
+        }
+    }
+
+    /// Its title in place of its words, with the gravest thing that speaks against it. None for a
+    /// short memory without a title, since half a sentence can say the opposite of the whole.
+    pub fn brief(&self) -> Option<Card> {
+        let mut card = Card::near(self.memory, self.paths).showing(&self.title()?);
+        card.signs.truncate(1);
+        card.signs.iter_mut().for_each(|sign| sign.text = cut(&sign.text, BRIEF_SIGN_CHARS));
+        let stale_reason = card.stale_reason.take().filter(|_| card.signs.is_empty());
+        card.contradicted_by.truncate(1);
+        Some(Card { id: self.memory.short_id.clone(), citations: Vec::new(), stale_reason, ..card })
+    }
+
+    fn title(&self) -> Option<String> {
+        let statement = &self.memory.statement;
+        let first_line = statement.lines().next().unwrap_or_default();
+        let is_title = first_line.len() < statement.len()
+            && (first_line.starts_with('#') || statement[first_line.len()..].starts_with("\n\n"))
+            && !first_line.ends_with(['.', ':']);
+        (is_title || self.is_long())
+            .then(|| cut(first_line.trim_start_matches(['#', ' ']), TITLE_CHARS))
+    }
+
+    fn passage(&self) -> String {
+        if let Some(passage) = self.passage {
+            return passage.to_owned();
+        }
+        let statement = &self.memory.statement;
+        let body = statement.find('\n').map_or(0, |end| end + 1);
+        let place_of = |words: &str| Some(body + statement[body..].find(words)?);
+        around(statement, self.pointers().into_iter().find_map(place_of), body)
+    }
+
+    /// Words that mark where the statement speaks of the files in hand, the surest first. What a
+    /// sign is about comes before all else.
+    fn pointers(&self) -> Vec<&str> {
+        let Memory { citations, grounds, signs, .. } = self.memory;
+        let is_here = |path: &String| self.paths.is_empty() || self.paths.contains(path);
+        let stated = grounds.iter().flat_map(|ground| &ground.states);
+        let signs = Vec::from_iter(signs.iter().filter(|sign| sign.path.iter().any(is_here)));
+        let doubted = stated.filter(|term| signs.iter().any(|sign| sign.text.contains(*term)));
+        let cited = citations.iter().filter(|it| !self.paths.is_empty() && is_here(&it.path));
+        let grounds = grounds.iter().filter(|it| self.paths.contains(&it.path));
+        let mut pointers = Vec::from_iter(doubted.map(String::as_str));
+        pointers.sort_by_key(|term| std::cmp::Reverse(term.len()));
+        pointers.extend(
+            cited.flat_map(|it| it.mention.as_deref().into_iter().chain(it.symbol.as_deref())),
+        );
+        pointers.extend(self.paths.iter().filter_map(|path| path.rsplit('/').next()));
+        pointers.extend(grounds.flat_map(|ground| &ground.states).map(String::as_str));
+        pointers
+    }
+}
+
+/// Whole sentences around `at`, a few before it and more after. Without `at`, those from `body` on.
+fn around(text: &str, at: Option<usize>, body: usize) -> String {
+    let at = at.unwrap_or(body);
+    let from = text.floor_char_boundary(at.saturating_sub(PASSAGE_BYTES / 3).max(body));
+    let to = text.floor_char_boundary(from + PASSAGE_BYTES);
+    let pieces = sentences(&text[from..to]);
+    // The first and the last may have been cut.
+    let mut starts = pieces.iter().skip(usize::from(from > body)).map(|piece| from + piece.start);
+    let start = starts.find(|start| *start <= at).unwrap_or(from);
+    let ends = pieces.iter().rev().skip(usize::from(to < text.len())).map(|piece| from + piece.end);
+    let end = ends.take(1).find(|end| *end > at.max(start)).unwrap_or(to);
+    let mark = |is_cut: bool| if is_cut { "…" } else { "" };
+    format!("{}{}{}", mark(start > body), text[start..end].trim(), mark(end < text.len()))
+}
