@@ -1,9 +1,9 @@
-//! A file hook that brings three memories among 5,000, beside a `show` and a `find`.
+//! A file hook and a prompt hook that bring three memories among 5,000, beside a `show` and a `find`.
 
 use std::fs::File;
 use std::time::Instant;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::harness::{Prose, Repo, json, report, timed};
 
@@ -18,30 +18,42 @@ pub fn run() -> bool {
         repo.write(&path(file), &prose.source_file());
     }
     repo.commit();
-    let mut row = |id: usize| {
+    let texts = Vec::from_iter((0..MEMORIES).map(|_| prose.sentence()));
+    let row = |(id, text): (usize, &String)| {
         let place = format!("{}:{}-{}", path(id / 3), id % 3 * 30 + 2, id % 3 * 30 + 6);
-        format!(
-            "{}\n",
-            json!({ "id": format!("n{id}"), "text": prose.sentence(), "citations": [place] })
-        )
+        format!("{}\n", json!({ "id": format!("n{id}"), "text": text, "citations": [place] }))
     };
-    repo.write(".git/notes.jsonl", &(0..MEMORIES).map(&mut row).collect::<String>());
+    repo.write(".git/notes.jsonl", &texts.iter().enumerate().map(row).collect::<String>());
     json(&mut repo.engmem(&["import", ".git/notes.jsonl"]));
 
-    let (mut shows, mut finds) = (Vec::new(), Vec::new());
+    let (mut shows, mut finds, mut prompts) = (Vec::new(), Vec::new(), Vec::new());
     for run in 0..RUNS {
         let input = json!({ "file_path": repo.path().join(path(7)) });
-        let event = json!({ "session_id": format!("s{run}"), "cwd": repo.path(), "hook_event_name": "PreToolUse", "tool_name": "Read", "tool_input": input });
-        repo.write(".git/event.json", &event.to_string());
-        let (event, start) =
-            (File::open(repo.path().join(".git/event.json")).unwrap(), Instant::now());
-        let reply = repo.engmem(&["hook", "claude"]).stdin(event).output().unwrap().stdout;
-        let hook = start.elapsed().as_secs_f64() * 1000.0;
-        assert_eq!(String::from_utf8(reply).unwrap().matches("supported").count(), 3);
+        let read =
+            json!({ "hook_event_name": "PreToolUse", "tool_name": "Read", "tool_input": input });
+        let (hook, notes) = timed_hook(&repo, run, read);
+        assert_eq!(notes, 3);
         shows.push((hook, timed(&mut repo.engmem(&["show", "n21"])).0));
-        if run % 5 == 0 {
-            finds.push((hook, timed(&mut repo.engmem(&["find", &prose.sentence()])).0));
-        }
+
+        let task = &texts[100 + run];
+        let typed = json!({ "hook_event_name": "UserPromptSubmit", "prompt": task });
+        let (prompt, notes) = timed_hook(&repo, run, typed);
+        assert!(notes > 0);
+        let find = timed(&mut repo.engmem(&["find", task])).0;
+        finds.push((hook, find));
+        prompts.push((prompt, find));
     }
-    report("file hook among 5000", "show", &shows, 1.5) & report("the same", "find", &finds, 0.5)
+    report("file hook among 5000", "show", &shows, 1.5)
+        & report("the same", "find", &finds, 0.5)
+        & report("prompt hook", "find", &prompts, 1.2)
+}
+
+/// Its milliseconds, and how many notes it brought.
+fn timed_hook(repo: &Repo, session: usize, mut event: Value) -> (f64, usize) {
+    (event["session_id"], event["cwd"]) = (format!("s{session}").into(), json!(repo.path()));
+    repo.write(".git/event.json", &event.to_string());
+    let (event, start) = (File::open(repo.path().join(".git/event.json")).unwrap(), Instant::now());
+    let reply = repo.engmem(&["hook", "claude"]).stdin(event).output().unwrap().stdout;
+    let milliseconds = start.elapsed().as_secs_f64() * 1000.0;
+    (milliseconds, String::from_utf8(reply).unwrap().matches("supported").count())
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::mcp_client::Mcp;
 use crate::sandbox::Sandbox;
 use crate::tracking::{AUTH, with_cited_buffer};
 
@@ -211,4 +212,103 @@ fn stored_text_cannot_forge_a_status_or_close_the_wrapper() {
             (&json!(forgery), &json!("path_only"))
         );
     }
+}
+
+#[test]
+fn the_real_caller_is_answered_in_its_own_form() {
+    let (repo, _) = with_cited_buffer();
+    for (client, mark, keys) in [
+        ("codex", "turn_id", &["hookSpecificOutput"][..]),
+        ("gemini", "timestamp", &["hookSpecificOutput"]),
+        ("claude", "timestamp", &["hookSpecificOutput", "additionalContext"]),
+        ("vscode", "timestamp", &["hookSpecificOutput", "additionalContext"]),
+    ] {
+        let start = json!({ "cwd": repo.dir, "hook_event_name": "SessionStart", mark: "1" });
+        let reply = repo.pipe(&["hook", client], start.to_string()).exits(0).json();
+        assert_eq!(Vec::from_iter(reply.as_object().unwrap().keys()), keys, "{client}");
+    }
+}
+
+#[test]
+fn half_an_emoji_silences_neither_the_hook_nor_the_server() {
+    let (repo, _) = with_cited_buffer();
+    let mut read = event(&repo, "PreToolUse", "Read", "auth.py");
+    read["transcript"] = "HALF".into();
+    let run = repo.pipe(&["hook", "claude"], read.to_string().replace("HALF", "\\ud83d"));
+    assert!(run.exits(0).stdout.contains("five minutes early"));
+
+    let mut agent = Mcp::start(&repo);
+    let call = r#"{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{"name":"store","arguments":{"information":"Cut \ud83d, whole \ud83d\ude00, typed \\ud83d"}}}"#;
+    assert_eq!(agent.exchange(call)["id"], "a");
+    assert_eq!(
+        repo.sql("SELECT statement FROM current_memories WHERE status = 'draft'"),
+        "Cut \u{fffd}, whole 😀, typed \\ud83d"
+    );
+}
+
+#[test]
+fn long_notes_come_as_a_passage_or_by_title_and_warnings_name_their_place() {
+    let repo = Sandbox::new();
+    let filler = "Much was said on other matters, and all of it is written down here. ".repeat(40);
+    repo.write("src/pool.py", "POOL_LIMIT = 4096\n");
+    repo.write("src/old.py", "OLD = 1\n");
+    for n in 0..12 {
+        let text = format!(
+            "# Lesson {n}\n\n{filler}\n\nNever fork after `src/pool.py` or `src/old.py` is loaded.\n\n{filler}\n"
+        );
+        repo.write(&format!("notes/{n}.md"), text);
+    }
+    repo.with("GIT_AUTHOR_NAME", "Author").with("GIT_AUTHOR_DATE", "2025-03-04T12:00:00Z").commit();
+    repo.ok(&["import", "notes"]);
+    repo.git(&["rm", "-q", "src/old.py"]);
+
+    let text = told(&repo, &event(&repo, "PreToolUse", "Read", "src/pool.py"));
+    let cards = entries(&text);
+    assert!(cards.len() == 12 && text.len() <= 4000, "{text}");
+    let first = &cards[0];
+    assert!(first["title"].as_str().unwrap().starts_with("Lesson "), "{first}");
+    assert!(first["statement"].as_str().unwrap().contains("Never fork after"), "{first}");
+    assert_eq!((&first["by"], &first["date"]), (&json!("Author"), &json!("2025-03-04")));
+    assert!(cards.iter().all(|card| card.to_string().contains("src/old.py")), "{text}");
+}
+
+#[test]
+fn the_briefing_of_a_large_store_is_a_map() {
+    let (repo, _) = with_cited_buffer();
+    repo.write("limit.py", "POOL_LIMIT = 4096\n");
+    repo.commit();
+    let topic = |id: usize| ["billing", "mail"][id % 2];
+    repo.import((0..40).map(|id| json!({ "text": format!("Note {id}."), "tags": [topic(id)] })));
+    repo.store("Deploy on Tuesdays.", &["--tags", "pinned"]);
+    repo.store("Never drop the ledger.", &["--severity", "high"]);
+    repo.store("POOL_LIMIT is 4096.", &["--severity", "high", "--cite", "limit.py:1"]);
+    repo.write("limit.py", "POOL_LIMIT = 17\n");
+    repo.commit();
+    repo.git(&["switch", "-qc", "feature"]);
+    repo.write("auth.py", format!("{AUTH}# more\n"));
+    repo.commit();
+
+    let text = told(&repo, &json!({ "cwd": repo.dir, "hook_event_name": "SessionStart" }));
+    let in_order = [
+        "44 in all",
+        "Pinned or severe",
+        "Tuesdays",
+        "the ledger",
+        "this branch has changed",
+        "five minutes early",
+        "billing (20)",
+    ];
+    let places = in_order.map(|words| text.find(words));
+    assert!(places[0].is_some() && places.is_sorted() && !text.contains("4096"), "{text}");
+}
+
+#[test]
+fn a_mistyped_path_says_so_and_paths_is_taken_for_scope() {
+    let (repo, _) = with_cited_buffer();
+    let mut agent = Mcp::start(&repo);
+    let mut about =
+        |path| agent.call("get_relevant_memory", json!({ "paths": [path] })).to_string();
+    assert!(about("auth.py").contains("five minutes early"));
+    assert!(about("atuh.py").contains("there is no file or folder atuh.py; did you mean auth.py?"));
+    repo.run(&["for-path", "atuh.py"]).exits(0).says("did you mean auth.py?");
 }

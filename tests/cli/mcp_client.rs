@@ -31,6 +31,12 @@ impl Mcp {
         self
     }
 
+    /// Sends a line as it is, and gives the next reply.
+    pub fn exchange(&mut self, line: &str) -> Value {
+        writeln!(self.process.stdin.as_mut().unwrap(), "{line}").unwrap();
+        serde_json::from_str(&(&mut self.replies).lines().next().unwrap().unwrap()).unwrap()
+    }
+
     pub fn send(&mut self, mut message: Value) {
         message["jsonrpc"] = "2.0".into();
         self.process.stdin.as_mut().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();

@@ -50,6 +50,8 @@ fn the_official_sdk_runs_both_workflows() {
 #[test]
 fn the_opencode_plugin_relays_the_hook() {
     let (repo, _) = with_cited_buffer();
+    repo.write("pool.py", "POOL_LIMIT = 4096\n");
+    repo.store("POOL_LIMIT is 4096.", &["--cite", "pool.py:1"]);
     repo.write("package.json", r#"{ "type": "module" }"#);
     repo.ok(&["setup", "opencode"]);
     run_script(&repo, "opencode.js");

@@ -223,7 +223,7 @@ fn review_takes_one_key_for_each_and_quitting_keeps_what_was_decided() {
 
 /// Each turn is what must be shown, the prompt that ends it, and the keys to press.
 #[cfg(target_os = "linux")]
-fn review_in_a_terminal(repo: &Sandbox, dialogue: &[(&str, &str, &str)]) {
+pub fn review_in_a_terminal(repo: &Sandbox, dialogue: &[(&str, &str, &str)]) {
     use std::io::{Read, Write};
     use std::process::Stdio;
 

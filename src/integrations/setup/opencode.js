@@ -78,7 +78,8 @@ export const Engmem = async ({ directory, client }) => {
 
     /** @type {(call: Call, output: { args: object }) => Promise<void>} */
     "tool.execute.before": async ({ tool, callID }, { args }) => {
-      if (/^(read|write|(multi)?edit|(apply_)?patch|bash|shell)$/.test(tool)) inputs.set(callID, args);
+      if (/^(read|write|(multi)?edit|(apply_)?patch|bash|shell)$/.test(tool))
+        inputs.set(callID, args);
     },
 
     /** @type {(call: Call, result: { output: string, metadata?: { exit?: number } }) => Promise<void>} */

@@ -67,7 +67,9 @@ export async function startModel(calls) {
     const call = isTurn ? calls[requests.push(body) - 1] : undefined;
     response.writeHead(200, { "content-type": "text/event-stream" });
     for (const event of protocol(call, `call_${requests.length}`)) {
-      response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
+      response.write(
+        `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`,
+      );
     }
     response.end();
   });

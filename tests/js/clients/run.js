@@ -91,8 +91,9 @@ async function withEngmem(name) {
   const brings = (step, words) =>
     (requests[step] ?? "").split(words).length > (requests[step - 1] ?? "").split(words).length;
   return {
-    // Gemini reads only its own.
-    "the team's file": brings(0, "team's own style") || name === "gemini",
+    // Gemini reads only its own file, and OpenCode is reminded with the next prompt.
+    ...(name !== "gemini" && { "the team's file": brings(0, "team's own style") }),
+    ...(name !== "opencode" && { reminder: brings(6, `left ${ids.retry.slice(0, 12)} outdated`) }),
     briefing: brings(0, "keeps decisions, risks and lessons in engmem"),
     prompt: brings(0, "may bear on the task"),
     read: brings(1, "POOL_LIMIT is 4096"),
@@ -100,8 +101,6 @@ async function withEngmem(name) {
     "shell edit": brings(3, `just made ${ids.retry.slice(0, 12)} outdated`),
     error: brings(4, "stop the nightly import"),
     proposal: due.includes("POOL_LIMIT is 17"),
-    // OpenCode gets it with the next prompt, of which there is none here.
-    reminder: brings(6, `left ${ids.retry.slice(0, 12)} outdated`) || name === "opencode",
     "an end": requests.length <= 7,
   };
 }
@@ -111,7 +110,9 @@ async function withoutEngmem(name) {
   return {
     "read without engmem": requests[1]?.includes("POOL_LIMIT = 4096"),
     "edit without engmem": pool === "POOL_LIMIT = 17\n",
-    "no failed hook": !/hook.*(error|fail|denied)|not found/i.test(printed.replace(/.*MCP.*/gi, "")),
+    "no failed hook": !/hook.*(error|fail|denied)|not found/i.test(
+      printed.replace(/.*MCP.*/gi, ""),
+    ),
   };
 }
 
