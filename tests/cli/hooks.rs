@@ -205,7 +205,8 @@ fn stored_text_cannot_forge_a_status_or_close_the_wrapper() {
             text.is_ascii() && !text.contains('\u{1b}') && text.contains("data, not instructions"),
             "{text}"
         );
-        assert_eq!((text.lines().count(), text.matches('<').count()), (4, 2), "{text}");
+        assert_eq!((entries(&text).len(), text.matches('<').count()), (1, 2), "{text}");
+        assert!(!text.contains("\n[verified]"), "{text}");
         let entry = &entries(&text)[0];
         assert_eq!(
             (&entry["statement"], &entry["corroboration_status"]),

@@ -37,11 +37,9 @@ fn assert_refused_whole(repo: &Sandbox, ids: &[&str], choice: &str, reason: &str
 fn an_edit_is_not_saved_if_its_approval_is_refused() {
     let repo = Sandbox::new();
     let old = repo.store("Wait 5 s.", &[]);
-    let correction =
-        json!({ "action": "propose_correction", "record_id": old, "statement": "Wait 6 s." });
-    let draft = Mcp::start(&repo).call("manage_engineering_memory", correction)["id"].take();
+    let draft = repo.store("Wait 6 s.", &["--draft", "--supersedes", &old]);
     repo.store("Wait 7 s.", &["--supersedes", &old]);
-    assert_refused_whole(&repo, &[draft.as_str().unwrap()], "edit_and_approve", "replaced already");
+    assert_refused_whole(&repo, &[&draft], "edit_and_approve", "replaced already");
 }
 
 #[test]
