@@ -38,8 +38,8 @@ fn an_edit_is_not_saved_if_its_approval_is_refused() {
     let repo = Sandbox::new();
     let old = repo.store("Wait 5 s.", &[]);
     let draft = repo.store("Wait 6 s.", &["--draft", "--supersedes", &old]);
-    repo.store("Wait 7 s.", &["--supersedes", &old]);
-    assert_refused_whole(&repo, &[&draft], "edit_and_approve", "replaced already");
+    fail_writes(&repo, "events", "NEW.kind = 'superseded'");
+    assert_refused_whole(&repo, &[&draft], "edit_and_approve", "out of room");
 }
 
 #[test]
