@@ -35,6 +35,12 @@ CREATE TABLE inferred_grounds (
     lines     TEXT NOT NULL
 ) STRICT;
 
+-- What `engmem suggest` is not to offer again. Local.
+CREATE TABLE declined_suggestions (
+    key         TEXT PRIMARY KEY,
+    declined_at TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
 -- What each checkout last made of a memory. Local.
 CREATE TABLE outlooks (
     memory_key INTEGER NOT NULL REFERENCES memories (key) ON DELETE CASCADE,

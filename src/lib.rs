@@ -24,6 +24,7 @@
 #![warn(missing_docs)]
 
 mod cache;
+mod claims;
 mod code;
 mod domain;
 mod embed;
@@ -37,6 +38,7 @@ mod outlook;
 mod parallel;
 mod search;
 mod store;
+mod suggest;
 
 pub use domain::corroboration::Band;
 pub use domain::decay::{DecayFactors, DecayInputs};
@@ -74,6 +76,7 @@ pub use store::Table;
 /// are hidden from these pages.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::claims::{CheckRequest, Checked, CheckedClaim};
     pub use crate::code::{GitError, Shade, highlight};
     pub use crate::domain::encoding::{mended_json, text_of};
     pub use crate::domain::scope::Scope;
@@ -86,17 +89,19 @@ pub mod internal {
         Briefing, Card, Corrected, Correction, Ending, Finish, NewIntent, ShellRun, Trajectories,
         TrajectoryQuery, inert_json,
     };
+    pub use crate::engmem::check::check;
     pub use crate::engmem::curate::{Applied, Candidates, Planned, Promotion, ReadyLesson};
     pub use crate::engmem::read::{Area, CodeQuery, Graph, GraphNode, MemoryInFull, Relation};
     pub use crate::engmem::review::Conflicts;
     pub use crate::engmem::review::{
         Answer, Decided, Overview, Pending, Queue, QueueRequest, Seen,
     };
-    pub use crate::engmem::transfer::{Collection, Importable};
+    pub use crate::engmem::transfer::{Collection, Importable, MAX_SUGGESTIONS};
     pub use crate::engmem::upkeep::{ModelInfo, ModelStatus, ScheduleStatus, SetupRequest, Stats};
     pub use crate::formats::manifest::check_manifest;
     pub use crate::formats::patch::PatchEdit;
     pub use crate::integrations::schedule::SchedulePlan;
     pub use crate::integrations::setup::Setup;
     pub use crate::store::Run;
+    pub use crate::suggest::Suggestion;
 }

@@ -17,10 +17,12 @@ pub use checkout::{Checkout, Entry};
 pub use git::churn::Churn;
 pub use git::default_branch::{BranchSearch, DefaultBranch, SETTING as DEFAULT_BRANCH_SETTING};
 pub use git::error::GitError;
+pub use git::messages::{Hunk, Message};
 pub use git::note_history::{Commit, NoteHistories};
 pub use git::objects::Objects;
+pub use git::snapshots::{FileChange, OldFile};
 pub use git::{Git, Lineage};
-pub use index::{Catalogues, Shelf, is_handwritten};
+pub use index::{Catalogues, Shelf, is_evidence, is_handwritten, is_sideline};
 pub use language::{
     Class, Feature, Line, Piece, Purpose, Shade, SourceFile, highlight, indentation, keys,
 };

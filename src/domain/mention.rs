@@ -105,6 +105,38 @@ pub fn is_said_to_be_gone(statement: &str, mention: &str) -> bool {
     })
 }
 
+/// The numbers and the quoted names that a statement gives with a mention. An author who changes
+/// these has looked at the code again, unlike one who changes the wording.
+pub fn values_beside<'s>(statement: &'s str, mention: &str) -> Vec<&'s str> {
+    /// A note this short is about one thing, wherever in it the place is named.
+    const SHORT: usize = 600;
+    let values = |text: &'s str| {
+        let is_name = |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let quoted = text.split('`').skip(1).step_by(2).filter(is_name);
+        let words = text.split(|c: char| c.is_whitespace() || "`*=\"'(),;".contains(c));
+        let is_number = |word: &&str| {
+            word.starts_with(|c: char| c.is_ascii_digit())
+                && word.chars().all(|c| c.is_ascii_alphanumeric() || "._%".contains(c))
+        };
+        // The first word of a line may number it.
+        let lead = text.split_whitespace().next().filter(|word| word.ends_with(['.', ')']));
+        let numbers = words
+            .skip(usize::from(lead.is_some()))
+            .map(|word| word.trim_end_matches(['.', ':']))
+            .filter(is_number);
+        Vec::from_iter(quoted.chain(numbers).filter(|value| !value.is_empty() && *value != mention))
+    };
+    match statement.len() <= SHORT
+        && mentions(statement).iter().all(|(text, _)| text.contains(mention) || !text.contains('.'))
+    {
+        true => prose_lines(statement).flat_map(values).collect(),
+        false => prose_lines(statement)
+            .find(|line| line.contains(mention))
+            .map(values)
+            .unwrap_or_default(),
+    }
+}
+
 /// Without the sentence's own punctuation. Brackets inside stay, as in `app/[id]/page.tsx`.
 fn bare(word: &str) -> &str {
     word.trim_start_matches(['(', '[', '{', '@'])

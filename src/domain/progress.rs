@@ -28,6 +28,8 @@ pub enum Task {
     Recompute,
     /// Checking against the code, counted in memories. It is mostly over in a moment.
     Check,
+    /// Reading history for suggestions, counted in commits.
+    Suggest,
 }
 
 #[derive(Clone, Default)]

@@ -6,21 +6,18 @@ use std::str::FromStr;
 use chrono::{DateTime, Datelike, Months, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::calendar::days_at_start;
 use super::error::{Error, Result};
 
 const MS_PER_DAY: i64 = 86_400_000;
 
 /// The ways to write a time that leave no doubt which number is the month.
-const FORMATS: [&str; 9] = [
+const FORMATS: [&str; 5] = [
     "%Y-%m-%dT%H:%M:%S%.f",
     "%Y-%m-%d %H:%M:%S%.f",
     "%Y-%m-%dT%H:%M",
     "%Y-%m-%d %H:%M",
     "%Y-%m-%d",
-    "%Y/%m/%d",
-    "%d %B %Y",
-    "%B %d, %Y",
-    "%B %d %Y",
 ];
 
 /// An instant in UTC, to the millisecond. Its text has a fixed width, so it sorts in SQL.
@@ -65,6 +62,14 @@ impl Timestamp {
         relative.map_or_else(|| text.parse(), Ok)
     }
 
+    /// A time, or a day at the start of other words, as in `2026-03-01 (session 4)`.
+    pub(crate) fn at_start_of(text: &str) -> Result<Self> {
+        text.parse().or_else(|error: Error| match sole_day(text)? {
+            (_, rest) if rest.starts_with(|c: char| c.is_ascii_alphanumeric()) => Err(error),
+            (day, _) => day.to_string().parse(),
+        })
+    }
+
     fn plus(self, count: i64, unit: &str) -> Option<Self> {
         let months = |each: i64| {
             let months = Months::new((count * each).unsigned_abs().try_into().ok()?);
@@ -107,24 +112,43 @@ impl Timestamp {
 impl FromStr for Timestamp {
     type Err = Error;
 
-    /// Reads RFC 3339 and RFC 2822, SQL's forms, a day, and seconds or milliseconds since 1970. A
-    /// time without an offset is taken as UTC.
+    /// Reads RFC 3339 and RFC 2822, SQL's forms, a day in any spelling that has one meaning, and
+    /// seconds or milliseconds since 1970. A time without an offset is taken as UTC.
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
         let standard =
             DateTime::parse_from_rfc3339(text).or_else(|_| DateTime::parse_from_rfc2822(text));
+        let in_a_format = |text: &str| FORMATS.iter().find_map(|format| in_format(text, format));
+        let spelled =
+            || sole_day(text).ok().and_then(|(day, time)| in_a_format(&format!("{day}{time}")));
+        let is_iso = text.bytes().take(4).all(|byte| byte.is_ascii_digit());
         standard
             .ok()
             .map(|at| at.timestamp_millis())
-            .or_else(|| FORMATS.iter().find_map(|format| in_format(text, format)))
+            .or_else(|| in_a_format(text).filter(|_| is_iso))
             .or_else(|| since_1970(text))
+            .or_else(spelled)
             .and_then(Self::from_unix_ms)
             .ok_or_else(|| {
-                let fault =
-                    if text.contains('/') { "is ambiguous as a date" } else { "is not a date" };
-                Error::invalid(format!("\"{text}\" {fault}"))
-                    .with_hint("write it as 2026-03-01 or 2026-03-01T09:30:00+02:00")
+                sole_day(text).err().unwrap_or_else(|| unreadable(text, "is not a date"))
             })
+    }
+}
+
+fn unreadable(text: &str, fault: &str) -> Error {
+    Error::invalid(format!("\"{text}\" {fault}"))
+        .with_hint("write it as 2026-03-01 or 2026-03-01T09:30:00+02:00")
+}
+
+/// The day that `text` begins with, and the rest.
+fn sole_day(text: &str) -> Result<(NaiveDate, &str)> {
+    let (days, rest) = days_at_start(text).unwrap_or_default();
+    match Vec::from_iter(days)[..] {
+        [day] => Ok((day, rest)),
+        [] => Err(unreadable(text, "is not a date")),
+        [one, .., other] => {
+            Err(unreadable(text, &format!("is ambiguous as a date: it may be {one} or {other}")))
+        }
     }
 }
 
@@ -176,6 +200,15 @@ mod tests {
         for (text, utc) in [
             ("2026-03-01", "2026-03-01T00:00:00.000Z"),
             ("1 Mar 2026", "2026-03-01T00:00:00.000Z"),
+            ("25/03/2024", "2024-03-25T00:00:00.000Z"),
+            ("03/25/2024 14:30", "2024-03-25T14:30:00.000Z"),
+            ("04.04.2024", "2024-04-04T00:00:00.000Z"),
+            ("2024/3/4", "2024-03-04T00:00:00.000Z"),
+            ("Monday, March 4th, 2024", "2024-03-04T00:00:00.000Z"),
+            ("4. März 2024", "2024-03-04T00:00:00.000Z"),
+            ("4 de marzo de 2024", "2024-03-04T00:00:00.000Z"),
+            ("4 марта 2024", "2024-03-04T00:00:00.000Z"),
+            ("2024年3月4日", "2024-03-04T00:00:00.000Z"),
             ("30 days ago", "2026-03-01T12:00:00.000Z"),
             ("1 month ago", "2026-02-28T12:00:00.000Z"),
             ("2026-06-01T00:30+02:00", "2026-05-31T22:30:00.000Z"),
@@ -203,6 +236,9 @@ mod tests {
         for text in [
             "03/04/2026",
             "03-04-26",
+            "25/03/24",
+            "03.04.2024",
+            "1.2.3",
             "2026-02-30",
             "+12026-01-01",
             "20260301",

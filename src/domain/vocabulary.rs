@@ -378,6 +378,14 @@ vocabulary! {
         Lessons = "lessons",
         /// Any other Markdown, one memory a file.
         Markdown = "markdown",
+        /// Cursor's rules.
+        Cursor = "cursor",
+        /// A CodeTour, one memory a step.
+        CodeTour = "codetour",
+        /// Mulch's records of expertise.
+        Mulch = "mulch",
+        /// The knowledge graph of the reference MCP memory server.
+        McpMemory = "mcp-memory",
     }
 }
 

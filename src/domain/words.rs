@@ -22,6 +22,11 @@ pub fn is_filler(word: &str) -> bool {
     ALL.contains(word.to_ascii_lowercase().as_str())
 }
 
+/// Whether a list of words, which are parted by spaces, has this one.
+pub fn is_one_of(list: &str, word: &str) -> bool {
+    list.split(' ').any(|each| each == word)
+}
+
 /// The terms of a text that say something of its subject, in lower case.
 pub fn telling(text: &str) -> HashSet<String> {
     indexed(text).split(' ').filter(|term| !is_filler(term)).map(str::to_lowercase).collect()

@@ -1,6 +1,7 @@
 //! [`Engmem`], the library's public face, grouped by subject.
 
 pub mod agent;
+pub mod check;
 mod config;
 pub mod curate;
 mod embeddings;

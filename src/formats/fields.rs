@@ -78,15 +78,7 @@ pub fn wrong_type(name: &str, wanted: &str) -> Error {
         .with_hint("correct the field, or leave it out")
 }
 
-/// A date, alone or at the start of other words, as in `2026-03-01 (session 4)`.
+/// A date, alone or at the start of other words, whatever emphasis or brackets it has.
 pub fn date_in(text: &str) -> Result<Timestamp> {
-    let text = text.trim_matches(['`', '*', ' ']);
-    text.parse().or_else(|error: Error| {
-        let (day, rest) = text.split_at_checked(10).ok_or_else(|| error.clone())?;
-        if rest.starts_with(|c: char| c.is_alphanumeric()) {
-            Err(error)
-        } else {
-            day.parse().map_err(|_| error)
-        }
-    })
+    Timestamp::at_start_of(text.trim_matches(['`', '*', '_', ' ', '[', ']', '{', '}']))
 }

@@ -2,14 +2,14 @@
 
 pub mod export;
 pub mod fields;
-pub mod jsonl;
+pub mod json;
 pub mod lessons_file;
 pub mod log;
 pub mod manifest;
 pub mod markdown;
+pub mod markup;
 pub mod patch;
 pub mod rule;
-mod semantic;
 
 use std::collections::BTreeSet;
 

@@ -10,7 +10,7 @@ use crate::domain::sketch::sketch;
 use crate::domain::time::Timestamp;
 use crate::domain::{mention, secrets};
 use crate::formats::markdown::{Outline, Place, front_matter};
-use crate::formats::{jsonl, log, markdown};
+use crate::formats::{json, log, markdown};
 use crate::search::{Query, excerpt};
 use crate::store::Store;
 use mutate::fuzz;
@@ -82,7 +82,7 @@ fn notes() {
                 None,
             );
         }
-        jsonl::parse(text.as_bytes(), None);
+        json::parse(text.as_bytes(), None);
         if let Ok(edited) = front_matter::with_value(text, "confidence", "0.5") {
             assert!(edited.contains("confidence"));
         }

@@ -17,3 +17,4 @@ pub use assessment::Case;
 pub use assessor::Assessor;
 pub use cited::Cited;
 pub use grounding::{Claim, Written};
+pub use terms::{Kind as TermKind, Terms, is_compound};

@@ -248,7 +248,7 @@ impl Terms {
 }
 
 /// `reap_idle`, `maxAge` and `X25519`, but not `IDs` or `macOS`.
-fn is_compound(name: &str) -> bool {
+pub fn is_compound(name: &str) -> bool {
     let lengths = Vec::from_iter(parts(name).map(str::len));
     name.len() > 3 && (lengths.len() > 1 && !name.ends_with("OS") || name.contains('_'))
 }

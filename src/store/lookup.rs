@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{Key, Reader};
 use crate::domain::error::{Error, ErrorKind, Result};
-use crate::domain::event::Event;
+use crate::domain::event::{Event, TOMBSTONE_KIND};
 use crate::domain::id::{MemoryId, is_lower_hex};
 use crate::domain::stage::Stage;
 
@@ -155,6 +155,15 @@ impl Reader<'_> {
             let (id, source, external_id, revision, is_private, title) = row.try_into()?;
             Ok(ImportedMemory { id, source, external_id, revision, is_private, title })
         })
+    }
+
+    /// Those of forgotten memories too.
+    pub fn every_id_ever(&self) -> Result<HashSet<MemoryId>> {
+        self.column("SELECT DISTINCT memory_id FROM events", []).map(HashSet::from_iter)
+    }
+
+    pub fn has_forgotten(&self) -> Result<bool> {
+        Ok(self.count("SELECT EXISTS (SELECT 1 FROM events WHERE kind = ?)", [TOMBSTONE_KIND])? > 0)
     }
 
     pub fn with_revision(&self, revision: &str) -> Result<Vec<MemoryId>> {

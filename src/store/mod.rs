@@ -26,6 +26,7 @@ mod shortlist;
 mod stages;
 mod staging;
 mod stats;
+mod suggestions;
 #[cfg(test)]
 mod tests;
 mod text;

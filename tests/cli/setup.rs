@@ -212,7 +212,17 @@ fn no_promoted_rule_is_lost_to_the_marked_block() {
     let repo = Sandbox::new();
     let id = repo.store("Retry once.", &[]);
     repo.ok(&["setup", "codex"]);
-    let promote = ["promote", &id, "--force", "--text", "Retry once.", "--into", "AGENTS.md", "--section", "Engineering memory"];
+    let promote = [
+        "promote",
+        &id,
+        "--force",
+        "--text",
+        "Retry once.",
+        "--into",
+        "AGENTS.md",
+        "--section",
+        "Engineering memory",
+    ];
     repo.run(&promote).exits(2).says("written by `engmem setup`");
 
     let (rule, end) = ("- Retry once. <!-- Merged from mem_1 -->\n", "<!-- engmem:end -->");

@@ -25,7 +25,7 @@ struct Folder {
 
 impl Checkout {
     /// The regular files that git does not ignore, without those of repositories inside this one. Sorted.
-    pub(super) fn list_files(&self) -> Vec<String> {
+    pub fn list_files(&self) -> Vec<String> {
         let key = Key::quick(("folders", &self.root));
         let mut known: Map<String, Folder> = self.cache().get(key).unwrap_or_default();
         let (rules, mut folders, mut has_news) = (self.ignore_rules(), Map::default(), false);

@@ -285,6 +285,18 @@ impl Checkout {
     pub(super) fn read_vetted(&self, path: &str) -> io::Result<Entry> {
         try_to_read(path, &self.root.join(path))
     }
+
+    /// As [`Self::read_vetted`], for a search. None for a file that is binary, larger or unreadable.
+    pub fn bytes_of_listed(&self, path: &str, limit: u64) -> Option<Vec<u8>> {
+        let file = File::open(self.root.join(path)).ok()?;
+        let size = file.metadata().ok().map(|it| it.len()).filter(|size| *size <= limit)?;
+        let mut bytes = Vec::with_capacity(size as usize);
+        file.take(size).read_to_end(&mut bytes).ok()?;
+        match memchr::memchr(0, &bytes) {
+            None => Some(bytes),
+            Some(_) => SourceText::of(&bytes).map(|source| source.text.into_bytes()),
+        }
+    }
 }
 
 fn read(path: &str, real: &Path) -> Entry {

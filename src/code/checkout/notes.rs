@@ -31,6 +31,10 @@ pub struct NoteFiles {
     pub is_in_checkout: bool,
     /// In the order of their names.
     pub files: Vec<NoteFile>,
+    /// The sources of the files that were not wanted, without hidden ones.
+    pub unwanted: Vec<String>,
+    /// The sources of the folders that were left because git ignores them.
+    pub ignored: Vec<String>,
 }
 
 impl NoteFile {
@@ -67,10 +71,12 @@ struct Walk<'a> {
     /// Followed last, so that a file goes by its own name if it has one here.
     symlinks: Vec<(PathBuf, String)>,
     files: Vec<NoteFile>,
+    unwanted: Vec<String>,
+    ignored: Vec<String>,
 }
 
 impl Checkout {
-    /// The file at `typed`, or those below it whose names are wanted. A repository's symlinks lead
+    /// The file at `typed`, or those below it whose sources are wanted. A repository's symlinks lead
     /// only to what could be cited.
     pub fn note_files(&self, typed: &Path, is_wanted: &dyn Fn(&str) -> bool) -> Result<NoteFiles> {
         let path = self.working_dir().join(typed);
@@ -101,6 +107,8 @@ impl Checkout {
             seen: HashSet::new(),
             symlinks: Vec::new(),
             files: Vec::new(),
+            unwanted: Vec::new(),
+            ignored: Vec::new(),
         };
         walk.takes_ignored = walk.is_ignored(&real);
         if real.is_dir() {
@@ -117,6 +125,8 @@ impl Checkout {
             is_folder: real.is_dir(),
             is_in_checkout: inside.is_some(),
             files: walk.files,
+            unwanted: walk.unwanted,
+            ignored: walk.ignored,
         })
     }
 }
@@ -169,16 +179,18 @@ impl Walk<'_> {
                 Ok(kind) if kind.is_dir() && (self.takes_ignored || !self.is_ignored(&path)) => {
                     self.folder(&path, &source, depth + 1)
                 }
-                Ok(kind) if kind.is_file() && (self.is_wanted)(&name) => {
+                Ok(kind) if kind.is_file() && (self.is_wanted)(&source) => {
                     self.file(Ok(path), source)
                 }
+                Ok(kind) if kind.is_dir() => self.ignored.push(source),
+                _ if !name.starts_with('.') => self.unwanted.push(source),
                 _ => {}
             }
         }
     }
 
     fn follow(&mut self, link: &Path, source: String) {
-        let is_wanted = (self.is_wanted)(source.rsplit('/').next().unwrap_or_default());
+        let is_wanted = (self.is_wanted)(&source);
         let refuse = |why: String| {
             Err(Error::invalid(why)
                 .with_hint("remove the symlink, or import what it leads to by its own path"))

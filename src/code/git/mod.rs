@@ -7,10 +7,12 @@ pub mod churn;
 pub mod default_branch;
 pub mod error;
 pub mod folder_history;
+pub mod messages;
 pub mod note_history;
 pub mod objects;
 mod program;
 pub mod renames;
+pub mod snapshots;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;

@@ -116,6 +116,10 @@ impl NoteHistories {
         Ok(histories)
     }
 
+    pub fn of_files(git: &Git, paths: &[String]) -> GitResult<Self> {
+        Self::of(git, paths, &paths.iter().cloned().collect())
+    }
+
     /// The commit that began the note.
     pub fn first(&self, note: &str) -> Option<&Commit> {
         self.0.get(note)?.edits.last()?.commit.as_deref()

@@ -1,12 +1,13 @@
 //! Running git so that it changes nothing, fetches nothing, and prints the same for every user.
 
 use std::ffi::OsStr;
-use std::io::{BufReader, Read};
+use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio};
 use std::thread::{self, JoinHandle};
 
 use super::error::{GitError, GitResult};
+use crate::parallel;
 
 /// No file name is a pattern, and the index is never written.
 const OPTIONS: [&str; 2] = ["--literal-pathspecs", "--no-optional-locks"];
@@ -130,13 +131,33 @@ pub struct Running {
 }
 
 impl Running {
+    /// Gives it all of its input while `read` takes its output, since either pipe may fill.
+    pub fn feed(
+        self,
+        request: &str,
+        read: impl FnOnce(&mut BufReader<ChildStdout>) -> io::Result<()>,
+    ) -> GitResult<()> {
+        let Self { name, mut input, mut output, child, complaints } = self;
+        let (read, written) =
+            parallel::join(move || read(&mut output), move || input.write_all(request.as_bytes()));
+        wait_for(name, child, complaints).and(read.and(written).map_err(GitError::from))
+    }
+
     /// Closes its pipes, on which it ends, and says how it did.
     pub fn finish(self) -> GitResult<()> {
-        let Self { name, input, output, mut child, complaints } = self;
+        let Self { name, input, output, child, complaints } = self;
         drop((input, output));
-        match child.wait()?.success() {
-            true => Ok(()),
-            false => Err(GitError::failed(name, &complaints.join().unwrap_or_default())),
-        }
+        wait_for(name, child, complaints)
+    }
+}
+
+fn wait_for(
+    name: &'static str,
+    mut child: Child,
+    complaints: JoinHandle<Vec<u8>>,
+) -> GitResult<()> {
+    match child.wait()?.success() {
+        true => Ok(()),
+        false => Err(GitError::failed(name, &complaints.join().unwrap_or_default())),
     }
 }

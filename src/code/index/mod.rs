@@ -9,6 +9,6 @@ mod marks;
 mod shelf;
 
 pub use catalogue::{Catalogues, Files};
-pub use evidence::{is_handwritten, is_sideline};
+pub use evidence::{is_evidence, is_handwritten, is_sideline};
 pub use marks::{IN_SHORT_FILE, Lens, line_mark, word_marks};
 pub use shelf::{Changes, Index, Shelf};

@@ -155,7 +155,8 @@ fn entry_within(offer: &Offer, room: usize) -> Option<String> {
     let marked = line(&Card { truncated: true, ..card.clone() }).len() + '…'.len_utf8();
     let kept = card.statement.chars().count().checked_sub(marked - room)?;
     let keeps_most = !card.signs.is_empty() && 2 * kept > card.statement.chars().count();
-    ((keeps_most || unsigned.len() <= room) && offer.brief().is_none()).then(|| line(&card.cut_to(kept)))
+    ((keeps_most || unsigned.len() <= room) && offer.brief().is_none())
+        .then(|| line(&card.cut_to(kept)))
 }
 
 impl Engmem {

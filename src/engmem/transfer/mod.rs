@@ -1,8 +1,9 @@
-//! Memories in and out: import, export, the shared log, and notes that are read in place.
+//! Memories in and out: import, export, the shared log, suggestions, and notes that are read in place.
 
 mod export;
 mod import;
 mod in_place;
+mod suggest;
 mod sync;
 
 pub use export::Exported;
@@ -11,4 +12,5 @@ pub use import::{
     SkippedRow, Standing, Vanished, settle_identities,
 };
 pub use in_place::Collection;
+pub use suggest::MAX_SUGGESTIONS;
 pub use sync::{DamagedFile, Gap, LogCheckup, Outgoing, Synced};

@@ -51,6 +51,8 @@ pub struct NewMemory {
     pub overrule_guard: bool,
     /// Whether its citations were copied from another memory, so that nobody chose them for this one.
     pub(crate) inherits_citations: bool,
+    /// In place of a random one.
+    pub(crate) id: Option<MemoryId>,
 }
 
 impl NewMemory {
@@ -289,7 +291,7 @@ impl Operation<'_> {
             };
         }
         let Details { kind, severity, exempt, max_age_days, .. } = new.details;
-        let id = MemoryId::random();
+        let id = new.id.clone().unwrap_or_else(MemoryId::random);
         Ok(PreparedMemory {
             grounds: if content.exempt {
                 Vec::new()

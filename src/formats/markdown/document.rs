@@ -1,15 +1,19 @@
 //! A Markdown file as front matter, headings and labelled lines.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use regex::Regex;
 
-use super::{front_matter, is_markdown};
+use super::front_matter;
+use super::visible::linked_notes;
 use crate::domain::content::tidy;
 use crate::domain::encoding::text_of;
 use crate::domain::error::{Error, Result};
 use crate::domain::mention::prose_lines;
 use crate::formats::fields::Fields;
+use crate::formats::markup::as_markdown;
 
 pub struct Document {
     pub fields: Fields,
@@ -39,6 +43,11 @@ pub struct Heading {
 
 impl Document {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
+        Self::of_note("", bytes)
+    }
+
+    /// In the markup that its name says.
+    pub fn of_note(path: &str, bytes: &[u8]) -> Result<Self> {
         let text = text_of(bytes)?;
         let text = text
             .trim_start_matches('\u{feff}')
@@ -53,8 +62,19 @@ impl Document {
                 Error::invalid("it has git's conflict markers").with_hint("finish the merge first")
             );
         }
-        let (yaml, start) = front_matter::locate(&text)?.unwrap_or_default();
-        let (fields, was_repaired) = front_matter::parse(&text[yaml.clone()])?;
+        let text = as_markdown(path, &text)?;
+        let (yaml, mut start) = front_matter::locate(&text)?.unwrap_or_default();
+        let (mut fields, was_repaired) = front_matter::parse(&text[yaml.clone()])?;
+        // Some tools put a block of their own above the author's.
+        if start > 0
+            && let Ok(Some((second, end))) = front_matter::locate(&text[start..])
+            && let Ok((more, _)) = front_matter::parse(&text[start..][second])
+            && !more.is_empty()
+            && more.keys().all(|key| !key.contains(' ') && !key.starts_with(char::is_uppercase))
+        {
+            fields.extend(more);
+            start += end;
+        }
         let body = text[start..].to_owned();
         Ok(Self {
             fields: Fields::new(fields),
@@ -132,32 +152,6 @@ pub fn points_to_note(line: &str) -> bool {
     leads_with_link && !linked_notes(line).is_empty()
 }
 
-/// The names that a text links to: `[a](name.md)`, `[[name]]` and `mem:name`.
-pub fn linked_notes(text: &str) -> Vec<String> {
-    let mut names = Vec::new();
-    for line in prose_lines(text) {
-        let targets = line.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
-        names.extend(
-            targets
-                .map(|target| target.trim_matches(['<', '>']).replace("%20", " "))
-                .filter(|target| is_markdown(target) && !target.contains("://")),
-        );
-        let wiki = line
-            .split("[[")
-            .skip(1)
-            .filter_map(|rest| rest.split_once("]]")?.0.split(['|', '#']).next());
-        let is_name = |c: char| c.is_alphanumeric() || "_-/".contains(c);
-        let serena =
-            line.split("mem:").skip(1).filter_map(|rest| rest.split(|c| !is_name(c)).next());
-        names.extend(
-            wiki.chain(serena)
-                .filter(|name| !name.is_empty() && !name.starts_with(' '))
-                .map(str::to_owned),
-        );
-    }
-    names
-}
-
 /// The value of the first line such as `Date: …`, `- **Status**: …` or `| **Added** | … |`.
 pub fn label(text: &str, names: &[&str]) -> Option<String> {
     prose_lines(text)
@@ -189,8 +183,13 @@ pub fn dated(title: &str) -> (&str, Option<String>) {
     }
 }
 
-/// A statement: the title on its first line, and the text without a closing rule or fence.
+/// A statement: the title on its first line, and the text without a closing rule or fence, and
+/// without the bytes of pictures that were pasted in.
 pub fn titled(title: &str, text: &str) -> String {
+    static PASTED: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r"(data:[a-z]+/[a-z0-9.+;=-]+;base64,)[A-Za-z0-9+/]{64}[A-Za-z0-9+/=]*").ok()
+    });
+    let text = PASTED.as_ref().map_or(text.into(), |pasted| pasted.replace_all(text, "${1}…"));
     let mut text = text.trim();
     while let Some((rest, _)) = text.rsplit_once('\n').filter(|(_, last)| {
         matches!(last.trim(), "---" | "***")

@@ -16,8 +16,8 @@ pub const MAX_DEPTH: usize = 32;
 /// An alias copies what it names, which could otherwise fill the memory from a few lines.
 const MAX_ALIASED_BYTES: usize = 1 << 20;
 
-/// Keys whose values people write as plain sentences, colons and all.
-const SENTENCES: [&str; 3] = ["description", "name", "title"];
+/// Keys whose values people write as plain text, colons and stars and all.
+const SENTENCES: [&str; 4] = ["description", "name", "title", "globs"];
 
 /// What other tools record of a check, which a new citation outdates.
 const VERDICT_KEYS: [&str; 3] = ["valid", "mismatch_reason", "snippet"];
@@ -70,7 +70,10 @@ pub fn parse(yaml: &str) -> Result<(Map<String, Value>, bool)> {
         {
             format!("{key}: {}\n", Value::from(value.trim()))
         }
-        _ => format!("{line}\n"),
+        _ => match line.split_once("- *").filter(|(margin, _)| margin.trim().is_empty()) {
+            Some((margin, glob)) => format!("{margin}- {}\n", Value::from(format!("*{glob}"))),
+            None => format!("{line}\n"),
+        },
     };
     let repaired = |error| mapping(&yaml.lines().map(quote).collect::<String>()).map_err(|_| error);
     mapping(yaml)

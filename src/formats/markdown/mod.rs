@@ -2,6 +2,7 @@
 
 mod adr;
 mod claude;
+mod cursor;
 mod document;
 pub mod exported;
 pub mod front_matter;
@@ -9,24 +10,23 @@ mod lessons;
 mod outline;
 mod plain;
 mod serena;
+mod visible;
 
+use super::markup::is_document;
+pub use super::markup::is_markdown;
 use super::{Incoming, Parsed, Row};
 use crate::domain::error::Result;
 use crate::domain::vocabulary::Format;
 pub use adr::number as adr_number;
-pub use document::{Document, Heading, linked_notes, points_to_note};
+pub use cursor::FOLDER as CURSOR_FOLDER;
+pub use document::{Document, Heading, headings, line_ends, points_to_note};
 pub use lessons::{ARCHIVE, MERGED, is_its_name as is_lessons_file};
 pub use outline::Outline;
 pub use serena::FOLDER as SERENA_FOLDER;
+pub use visible::{linked_notes, parser};
 
 /// No note is this long, though a file of lessons may come near.
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
-
-pub fn is_markdown(name: &str) -> bool {
-    name.rsplit_once('.').is_some_and(|(_, ending)| {
-        ["md", "markdown", "mdx"].iter().any(|known| ending.eq_ignore_ascii_case(known))
-    })
-}
 
 /// Where a file stands among those that are being read.
 #[derive(Clone, Copy)]
@@ -56,7 +56,7 @@ impl Place<'_> {
             .unwrap_or(self.source);
         below
             .rsplit_once('.')
-            .filter(|_| is_markdown(below))
+            .filter(|_| is_document(below))
             .map_or(below, |(name, _)| name)
             .to_owned()
     }
@@ -76,12 +76,12 @@ pub fn suggests_notes(path: &str) -> Option<&str> {
         }
         () if lessons::is_its_name(place) => Some(path),
         () if place.file_name() == "MEMORY.md" => folder.or(Some(path)),
-        () => folder.filter(|_| adr::is_its_name(place)),
+        () => adr::suggested_folder(place),
     }
 }
 
 pub fn parse(bytes: Result<Vec<u8>>, place: Place, format: Option<Format>) -> Parsed {
-    let document = match bytes.and_then(|bytes| Document::parse(&bytes)) {
+    let document = match bytes.and_then(|bytes| Document::of_note(place.source, &bytes)) {
         Ok(document) => document,
         Err(error) => {
             return Parsed::new(
@@ -96,6 +96,7 @@ pub fn parse(bytes: Result<Vec<u8>>, place: Place, format: Option<Format>) -> Pa
     let format = format.unwrap_or_else(|| match () {
         () if place.is_under(serena::FOLDER) => Format::Serena,
         () if claude::is_its_file(place) => Format::Claude,
+        () if cursor::is_its_file(place) => Format::Cursor,
         () if lessons::is_its_file(&document, place) => Format::Lessons,
         () if adr::is_its_file(&document, place) => Format::Adr,
         () if serena::is_its_file(&document) => Format::Serena,
@@ -104,6 +105,7 @@ pub fn parse(bytes: Result<Vec<u8>>, place: Place, format: Option<Format>) -> Pa
     let read = match format {
         Format::Serena => serena::read,
         Format::Claude => claude::read,
+        Format::Cursor => cursor::read,
         Format::Adr => adr::read,
         Format::Lessons => lessons::read,
         _ => plain::read,
@@ -121,7 +123,8 @@ pub fn parse(bytes: Result<Vec<u8>>, place: Place, format: Option<Format>) -> Pa
             note.is_personal = true;
         }
     }
-    parsed.warnings.extend(document.was_repaired.then(|| {
+    // Cursor itself writes globs that YAML does not allow.
+    parsed.warnings.extend((document.was_repaired && format != Format::Cursor).then(|| {
         "its front matter is not valid YAML; a value with a colon in it was read as text".to_owned()
     }));
     parsed

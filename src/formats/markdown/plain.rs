@@ -1,6 +1,7 @@
 //! Any Markdown file as one memory, and a section of one as another. The other readers build on this.
 
-use super::document::{Document, Heading, dated, label, linked_notes, titled};
+use super::document::{Document, Heading, dated, label, titled};
+use super::visible::linked_notes;
 use super::{EMPTY, INDEX, Place, Reading, TEMPLATE};
 use crate::domain::content::tidy_tags;
 use crate::domain::error::Result;
@@ -32,6 +33,20 @@ pub fn refuse_non_notes(
 
 /// The whole file, with what most front matter has: an id, a title, a date and tags.
 pub fn note(document: &Document, place: Place, fields: &mut Fields) -> Result<Note> {
+    let mut note = undated_note(document, place, fields)?;
+    date(&mut note, document);
+    note.date(label(document.preamble(), &DATE_LABELS));
+    Ok(note)
+}
+
+/// Takes the date in the front matter or the title.
+pub fn date(note: &mut Note, document: &Document) {
+    let mut fields = document.fields.clone();
+    note.date(fields.any_text(&["created_at", "created", "date", "added"]).ok().flatten());
+    note.date(document.title().and_then(|heading| dated(&heading.title).1));
+}
+
+pub fn undated_note(document: &Document, place: Place, fields: &mut Fields) -> Result<Note> {
     let (heading, given) = (document.title(), fields.any_text(&["title", "subject"])?);
     let text = &document.body[heading.map_or(0, |heading| heading.line.end)..];
     let titles = match (given, heading) {
@@ -46,9 +61,6 @@ pub fn note(document: &Document, place: Place, fields: &mut Fields) -> Result<No
     };
     let mut note = Note::new(Identity::File, titled(&titles, text));
     note.content.external_id = Some(fields.text("id")?.unwrap_or_else(|| place.name()));
-    note.date(fields.any_text(&["created_at", "created", "date", "added"])?);
-    note.date(heading.and_then(|heading| dated(&heading.title).1));
-    note.date(label(document.preamble(), &DATE_LABELS));
     note.tags = tidy_tags(&fields.list("tags")?)?;
     note.content.exempt = fields.flag("exempt")?;
     note.content.private = fields.flag("private")?;

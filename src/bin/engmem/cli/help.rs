@@ -10,6 +10,7 @@ use engmem::Error;
 use super::output::Output;
 
 const GROUPS: &[(&str, &[&str])] = &[
+    ("First steps", &["init", "check", "suggest"]),
     (
         "Everyday",
         &["store", "find", "validate", "show", "health", "review", "import", "sync", "setup"],

@@ -4,9 +4,11 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::process::Command;
 use std::{env, fs};
 
+use console::{Key, Term};
 use engmem::internal::text_of;
 use engmem::{Error, ErrorKind, Memory, Result};
 
+use super::output::Output;
 use crate::text::{counted, preview};
 
 /// Well over the longest statement, in any encoding; the library refuses what is too long.
@@ -16,6 +18,23 @@ const SCISSORS: &str = "# ---- Write above this line. What is below it is ignore
 
 pub fn is_interactive() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Whether a person is there to be shown one thing after another, and to press a key for each.
+pub fn can_walk(out: &Output) -> bool {
+    !out.json && is_interactive() && io::stdout().is_terminal()
+}
+
+/// Waits for a key that is offered. The space bar is `n`, to skip, and every way out is `q`.
+pub fn key(is_offered: impl Fn(char) -> bool) -> char {
+    loop {
+        match Term::stderr().read_key_raw().unwrap_or(Key::CtrlC) {
+            Key::CtrlC | Key::Escape | Key::Char('\u{4}') => return 'q',
+            Key::Char(' ') => return 'n',
+            Key::Char(pressed) if is_offered(pressed) => return pressed,
+            _ => {}
+        }
+    }
 }
 
 /// The text that an argument stands for: itself, or standard input for `-`.

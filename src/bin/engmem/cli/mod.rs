@@ -44,6 +44,9 @@ pub fn run() -> ExitCode {
             options.and_then(|options| mcp::serve(options, clock::now)).map(|()| Outcome::Success)
         }
         Invocation::Ui(args) => options.and_then(|options| commands::ui::run(&args, options, json)),
+        Invocation::Check(args) => {
+            options.and_then(|options| commands::check::run(args, &options, json))
+        }
         Invocation::Hook(args) => {
             commands::hook::run(args, options);
             Ok(Outcome::Success)

@@ -42,6 +42,7 @@ fn bar(progress: Progress) -> ProgressBar {
         Task::Import => ("Importing", "{human_pos}/{human_len}"),
         Task::Recompute => ("Scoring", "{human_pos}/{human_len}"),
         Task::Check => ("Checking memories against the code", "{human_pos}/{human_len}"),
+        Task::Suggest => ("Reading commits", "{human_pos}/{human_len}"),
         _ => ("Embedding", "{human_pos}/{human_len}"),
     };
     if progress.task == Task::Download && !io::stderr().is_terminal() {

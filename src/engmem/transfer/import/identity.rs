@@ -5,12 +5,15 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::sources::{Gathered, Item};
 use crate::code::{Checkout, Git};
 use crate::domain::error::Result;
 use crate::domain::event::Event;
 use crate::domain::id::MemoryId;
-use crate::formats::markdown::is_markdown;
+use crate::formats::markdown::MAX_FILE_BYTES;
+use crate::formats::markup::is_document;
 use crate::formats::{Identity, Note};
 use crate::store::{ImportedMemory, Reader};
 
@@ -18,9 +21,21 @@ pub fn settle(gathered: &mut Gathered, reader: &Reader, checkout: &Checkout) -> 
     let mut unknown = Vec::new();
     for (index, item) in gathered.items.iter_mut().enumerate() {
         let Some((seed, key)) = item.seed() else { continue };
-        match known_id(reader, item, seed, key)? {
-            Some(id) => item.id = id,
-            None => unknown.push(index),
+        // macOS spells a name in one Unicode form, and other systems in the other.
+        let (composed, decomposed) = (String::from_iter(seed.nfc()), String::from_iter(seed.nfd()));
+        let is_free = |name: &&String| {
+            item.origin.is_file && *name != seed && !gathered.looked_at.contains(*name)
+        };
+        let mut known = known_id(reader, item, seed, key)?;
+        for spelling in [&composed, &decomposed].into_iter().filter(is_free) {
+            known = known.or(known_id(reader, item, spelling, key)?);
+        }
+        unknown.extend(known.is_none().then_some(index));
+        let is_private = item.note().is_some_and(|note| note.content.private);
+        let derive = if is_private { MemoryId::imported_privately } else { MemoryId::imported };
+        let id = known.or_else(|| is_free(&&composed).then(|| derive(&composed, key)));
+        if let Some(id) = id.filter(|id| *id != item.id) {
+            (item.was_renamed, item.id) = (!seed.is_ascii(), id);
         }
     }
     unknown.retain(|&index| gathered.items[index].origin.is_file);
@@ -30,22 +45,35 @@ pub fn settle(gathered: &mut Gathered, reader: &Reader, checkout: &Checkout) -> 
         let is_moved = || !checkout.root().join(&memory.source).exists();
         !claimed.contains(&memory.id) && (gathered.looked_at.contains(&memory.source) || is_moved())
     });
-    if strays.is_empty() {
+    // Of a forgotten note nothing is left but its id, so only git can tell what it is called now.
+    let may_be_forgotten =
+        !unknown.is_empty() && !gathered.tops_in_checkout.is_empty() && reader.has_forgotten()?;
+    if strays.is_empty() && !may_be_forgotten {
         return Ok(());
     }
     let sources = strays.iter().map(|memory| &memory.source).chain(&gathered.tops_in_checkout);
     let inside = sources
         .filter(|source| checkout.within(&checkout.root().join(source)).as_ref() == Some(source));
-    let folders =
-        BTreeSet::from_iter(inside.map(|it| it.split_once('/').map_or(".", |(top, _)| top)));
-    let ask = |git: &Git| git.former_names(&Vec::from_iter(folders.iter().copied()));
-    let (by_mark, renames) =
-        (index(&strays), if folders.is_empty() { None } else { checkout.ask_git(ask) });
+    let tops = inside.map(|it| it.split_once('/').map_or(".", |(top, _)| top));
+    let folders = Vec::from_iter(BTreeSet::from_iter(tops.chain(may_be_forgotten.then_some("."))));
+    let ask = |git: &Git| {
+        Ok((git.former_names(&folders)?, git.deleted_files(may_hold_notes, MAX_FILE_BYTES)?))
+    };
+    let (renames, deleted) =
+        if folders.is_empty() { None } else { checkout.ask_git(ask) }.unwrap_or_default();
+    let (by_mark, mut moved_by_hand) = (index(&strays), HashMap::new());
     for index in unknown {
         let item = &gathered.items[index];
         let (Some(note), Some((source, key))) = (item.note(), item.seed()) else { continue };
         let mut found = Vec::new();
-        for former in renames.iter().flat_map(|renames| renames.get(source)).flatten() {
+        let moved = moved_by_hand.entry(source.to_owned()).or_insert_with(|| {
+            let is_worth_reading = !deleted.is_empty() && item.origin.is_in_checkout;
+            let bytes = is_worth_reading.then(|| std::fs::read(checkout.root().join(source)).ok());
+            deleted.get(&bytes.flatten()?)
+        });
+        let names = moved.map(String::as_str).into_iter().chain([source]);
+        let earlier = names.filter_map(|name| renames.get(name)).flatten();
+        for former in moved.iter().copied().chain(earlier) {
             found.extend(known_id(reader, item, former, key)?);
         }
         let alike =
@@ -58,6 +86,10 @@ pub fn settle(gathered: &mut Gathered, reader: &Reader, checkout: &Checkout) -> 
         }
     }
     Ok(())
+}
+
+fn may_hold_notes(path: &str) -> bool {
+    is_document(path) || path.ends_with("jsonl") || path.ends_with(".tour")
 }
 
 /// The memory that this store has made of the note under one name.
@@ -121,7 +153,7 @@ fn may_be(memory: &ImportedMemory, note: &Note, source: &str) -> bool {
     let is_whole_file = note.identity == Identity::File;
     // Rows with distinct keys are distinct memories, and a row may give any words as its source.
     let has_the_key = is_whole_file || memory.external_id == note.content.external_id;
-    let was_a_file = is_markdown(&memory.source) || memory.source.ends_with("jsonl");
+    let was_a_file = may_hold_notes(&memory.source);
     has_the_key
         && (memory.is_private || !note.content.private && (was_a_file || memory.source == source))
 }

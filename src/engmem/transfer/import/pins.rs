@@ -9,10 +9,11 @@ use crate::code::{Commit, GitError, NoteHistories, Past, Tracker};
 use crate::domain::citation::{MAX_CITATIONS, Pin};
 use crate::domain::content::check_count;
 use crate::domain::error::Result;
-use crate::domain::mention::{is_said_to_be_gone, mentions, without_examples};
+use crate::domain::mention::{is_said_to_be_gone, mentions, values_beside, without_examples};
 use crate::domain::outlook::Grounds;
 use crate::domain::record::Record;
 use crate::domain::vocabulary::Format;
+use crate::formats::markup::is_document;
 use crate::formats::{Declared, Identity, Note};
 use crate::outlook::{Assessor, Claim, Written};
 
@@ -45,7 +46,10 @@ pub struct Cites {
 /// Git is not asked about JSON rows, whose file may hold a great many.
 fn has_history(item: &Item) -> bool {
     item.origin.is_in_checkout
-        && !matches!(item.origin.format, Format::JsonLines | Format::SemanticMemory)
+        && !matches!(
+            item.origin.format,
+            Format::JsonLines | Format::SemanticMemory | Format::McpMemory
+        )
 }
 
 fn mention_of(declared: &Declared) -> String {
@@ -133,6 +137,7 @@ impl<'a> Pinner<'a> {
             let words = name
                 .or_else(|| statement.lines().max_by_key(|line| line.len()))
                 .into_iter()
+                .chain(name.into_iter().flat_map(|name| values_beside(statement, name)))
                 .chain(note.anchor.as_deref());
             let commit = has_history(item)
                 .then(|| self.history().0.of_words(&item.origin.source, words))
@@ -154,32 +159,42 @@ impl<'a> Pinner<'a> {
             .map(|(text, _)| text.clone())
             .chain(note.declared.iter().map(mention_of))
             .collect();
-        // What the earlier text mentioned has had its turn, and someone may have removed it since.
-        let earlier = present.map(|record| in_prose(&record.content.statement)).unwrap_or_default();
-        named.retain(|mention| !earlier.contains(mention));
         let held: HashSet<&String> = present
             .iter()
             .flat_map(|record| &record.citations)
             .flat_map(|cited| &cited.pins)
             .flat_map(|pin| &pin.mention)
             .collect();
-        let declared: Vec<&Declared> =
-            note.declared.iter().filter(|each| !held.contains(&mention_of(each))).collect();
+        let (statement, before) =
+            (&note.content.statement, present.map(|it| &*it.content.statement));
+        let is_corrected = |words: &str| {
+            let earlier = values_beside(before.unwrap_or_default(), words);
+            values_beside(statement, words).iter().any(|value| !earlier.contains(value))
+        };
+        // What the earlier text mentioned has had its turn, and someone may have removed it since.
+        let earlier = before.map(in_prose).unwrap_or_default();
+        named.retain(|it| !earlier.contains(it) || held.contains(&it.0) && is_corrected(&it.0));
+        let is_due = |each: &&Declared| {
+            !held.contains(&mention_of(each)) || is_corrected(&each.reference.path)
+        };
+        let declared: Vec<&Declared> = note.declared.iter().filter(is_due).collect();
         check_count("citations", declared.len(), MAX_CITATIONS)?;
         if named.is_empty() && declared.is_empty() {
             return Ok(cites);
         }
         let ((histories, past), source) = (self.history(), &item.origin.source);
-        let wrote = |words: &mut dyn Iterator<Item = &str>| {
-            let words: Vec<&str> = words.collect();
-            let commit =
-                histories.of_words(source, words.iter().copied().chain(note.anchor.as_deref()));
+        // A note whose values have been corrected is about the code of that time.
+        let wrote = |words: &[&str], place: &str| {
+            let values = values_beside(statement, place);
+            let all = words.iter().copied().chain(values).chain(note.anchor.as_deref());
+            let commit = histories.of_words(source, all);
             commit.filter(|_| !words.is_empty()).map(|commit| commit.id.as_str())
         };
         let mut pins: Vec<(Pin, bool)> = Vec::new();
         for each in declared {
-            let (pin, is_past) = past
-                .pin_declared(&each.reference, wrote(&mut each.words.iter().map(String::as_str)));
+            let words = Vec::from_iter(each.words.iter().map(String::as_str));
+            let (pin, is_past) =
+                past.pin_declared(&each.reference, wrote(&words, &each.reference.path));
             pins.push((Pin { mention: Some(mention_of(each)), ..pin }, is_past));
         }
         let folder = source
@@ -189,7 +204,7 @@ impl<'a> Pinner<'a> {
         let is_note = |path: &str| {
             self.note_files.contains(path)
                 || folder != "."
-                    && path.ends_with(".md")
+                    && is_document(path)
                     && self.tops.iter().any(|top| path.starts_with(&format!("{top}/")))
         };
         // A note that knows that a file is gone has not been outgrown.
@@ -200,8 +215,7 @@ impl<'a> Pinner<'a> {
                     .as_ref()
                     .is_some_and(|words| is_said_to_be_gone(&note.content.statement, words))
         };
-        let mentioned =
-            past.pin_mentions(&named, folder, |text| wrote(&mut [text].into_iter()), is_note);
+        let mentioned = past.pin_mentions(&named, folder, |text| wrote(&[text], text), is_note);
         pins.extend(mentioned.into_iter().filter(|(pin, _)| !is_old_news(pin)));
         for (pin, is_past) in pins {
             let is_covered = |other: &Pin| {

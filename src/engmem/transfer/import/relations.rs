@@ -2,14 +2,17 @@
 
 use std::collections::HashMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::Gathered;
 use super::sources::Item;
 use crate::domain::error::Result;
 use crate::domain::event::Link;
 use crate::domain::id::MemoryId;
 use crate::domain::vocabulary::{Format, LinkType, Status};
-use crate::formats::markdown::{adr_number, is_markdown};
-use crate::formats::{Identity, Incoming};
+use crate::formats::markdown::adr_number;
+use crate::formats::markup::is_document;
+use crate::formats::{Identity, Incoming, Pointer};
 use crate::store::Reader;
 
 /// Each name that a note may go by, and the notes that have it.
@@ -23,8 +26,10 @@ fn folder_of(item: &Item) -> &str {
 fn loosely(name: &str) -> String {
     let name = name.rsplit('/').next().unwrap_or(name);
     name.rsplit_once('.')
-        .filter(|_| is_markdown(name))
+        .filter(|_| is_document(name))
         .map_or(name, |(stem, _)| stem)
+        .nfc()
+        .collect::<String>()
         .to_lowercase()
         .replace(['_', ' '], "-")
 }
@@ -53,29 +58,32 @@ impl Names {
                 Vec::from_iter(note.content.external_id.iter().map(|id| format!("id {id}")));
             if note.identity == Identity::File {
                 own.extend([format!("path {source}"), format!("loosely {}", loosely(source))]);
-                own.extend(
-                    adr_number(&loosely(source))
-                        .map(|number| format!("number {} {number}", folder_of(item))),
-                );
+                // Records that have ended are often moved to a folder below the others.
+                let numbered = |number| {
+                    [format!("number {} {number}", folder_of(item)), format!("number {number}")]
+                };
+                let number =
+                    adr_number(&loosely(source)).filter(|_| item.origin.format == Format::Adr);
+                own.extend(number.into_iter().flat_map(numbered));
             }
             own.into_iter().for_each(|name| names.entry(name).or_default().push(index));
         }
         Self(names)
     }
 
-    fn find(&self, from: &Item, name: &str) -> Option<usize> {
+    /// The one note that a name means, or else all those that it may mean.
+    fn find(&self, from: &Item, name: &str) -> &[usize] {
         let number = adr_number(name).filter(|_| from.origin.format == Format::Adr);
         let readings = [
             format!("path {}", joined(folder_of(from), name)),
             format!("id {name}"),
             format!("loosely {}", loosely(name)),
         ];
-        let mut readings = readings
-            .into_iter()
-            .chain(number.map(|number| format!("number {} {number}", folder_of(from))));
-        readings
-            .find_map(|reading| self.0.get(&reading).filter(|notes| notes.len() == 1))
-            .map(|notes| notes[0])
+        let numbered =
+            |number| [format!("number {} {number}", folder_of(from)), format!("number {number}")];
+        let readings = readings.into_iter().chain(number.into_iter().flat_map(numbered));
+        let found = Vec::from_iter(readings.filter_map(|reading| self.0.get(&reading)));
+        found.iter().find(|notes| notes.len() == 1).or(found.first()).map_or(&[], |notes| notes)
     }
 }
 
@@ -88,6 +96,12 @@ pub fn resolve(Gathered { items, report, .. }: &mut Gathered, reader: &Reader) -
         return Ok(());
     }
     let names = Names::of(items);
+    let either = |notes: &[usize]| {
+        let sources = Vec::from_iter(notes.iter().take(5).map(|note| &*items[*note].origin.source));
+        format!("is ambiguous: it may be {}; link to the file", sources.join(" or "))
+    };
+    // The notes whose successors cannot be looked at.
+    let mut taken_at_their_word = Vec::new();
     // From, how, and to.
     let mut links: Vec<(usize, LinkType, MemoryId)> = Vec::new();
     for (index, item, note) in
@@ -101,26 +115,43 @@ pub fn resolve(Gathered { items, report, .. }: &mut Gathered, reader: &Reader) -
                     .ok()
                     .or_else(|| reader.with_external_id(&pointer.name).ok()?.pop())
             };
-            match names
-                .find(item, &pointer.name)
-                .map(|target| items[target].id.clone())
-                .or_else(earlier)
-            {
+            let found = names.find(item, &pointer.name);
+            let sole = found.first().filter(|_| found.len() == 1);
+            match sole.map(|target| items[*target].id.clone()).or_else(earlier) {
                 Some(target) => links.push((index, pointer.link_type, target)),
                 // A link in prose may lead to any file.
                 None if pointer.link_type == LinkType::Related => {}
-                None => report.warnings.push(format!(
-                    "{}: it {} {}, which is not among the notes",
-                    item.origin.source, pointer.link_type, pointer.name
-                )),
+                None => {
+                    let fault = if found.is_empty() {
+                        "is not among the notes".to_owned()
+                    } else {
+                        either(found)
+                    };
+                    let (source, Pointer { link_type, name }) = (&item.origin.source, pointer);
+                    report.warnings.push(format!("{source}: it {link_type} {name}, which {fault}"))
+                }
             }
         }
-        links.extend(
-            note.successors
-                .iter()
-                .filter_map(|name| names.find(item, name))
-                .map(|successor| (successor, LinkType::Supersedes, item.id.clone())),
-        );
+        for name in &note.successors {
+            match names.find(item, name) {
+                [successor] => links.push((*successor, LinkType::Supersedes, item.id.clone())),
+                others => {
+                    let fault = (!others.is_empty()).then(|| either(others));
+                    let source = &item.origin.source;
+                    report.warnings.extend(fault.map(|fault| {
+                        format!("{source}: it is superseded by {name}, which {fault}")
+                    }));
+                    taken_at_their_word.push(index);
+                }
+            }
+        }
+    }
+    report.warnings.dedup();
+    for index in taken_at_their_word {
+        if let Incoming::Note(note) = &mut items[index].incoming {
+            (note.content.status, note.content.source_status) =
+                (Status::Superseded, Some(Status::Superseded));
+        }
     }
     let positions: HashMap<MemoryId, usize> =
         items.iter().enumerate().map(|(index, item)| (item.id.clone(), index)).collect();
@@ -128,7 +159,7 @@ pub fn resolve(Gathered { items, report, .. }: &mut Gathered, reader: &Reader) -
         links.iter().filter(|(_, link_type, _)| *link_type == LinkType::Supersedes)
     {
         let is_decided = |status| {
-            items[*from].origin.format == Format::Adr
+            matches!(items[*from].origin.format, Format::Adr | Format::Mulch)
                 && !matches!(status, Status::Draft | Status::Rejected)
         };
         let successor = items[*from]

@@ -23,7 +23,7 @@ pub struct ImportReport {
     pub skipped: usize,
     /// Each of those, and why.
     pub skipped_rows: Vec<SkippedRow>,
-    /// Templates and indexes, which are no failure.
+    /// Templates, indexes and files that hold no notes, which are no failure.
     pub left_out: Vec<LeftOut>,
     /// Memories whose notes are no longer in their source. They stay as they are.
     pub vanished: Vec<Vanished>,

@@ -1,6 +1,6 @@
 //! Reading what was named for import, and giving each note its id.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,7 +13,8 @@ use crate::domain::event::Link;
 use crate::domain::id::MemoryId;
 use crate::domain::vocabulary::Format;
 use crate::formats::markdown::Place;
-use crate::formats::{Identity, Incoming, Note, Parsed, jsonl, markdown};
+use crate::formats::markup::is_document;
+use crate::formats::{Identity, Incoming, Note, Parsed, json, markdown};
 use crate::parallel;
 
 const MAX_JSON_BYTES: u64 = 1 << 30;
@@ -91,8 +92,16 @@ pub fn claude_folder() -> Option<PathBuf> {
     Some(folder.canonicalize().unwrap_or(folder))
 }
 
-fn is_json(format: Format) -> bool {
-    matches!(format, Format::JsonLines | Format::SemanticMemory)
+/// Why a file in a folder was not read.
+fn why_unwanted(source: &str, format: Option<Format>) -> String {
+    let name = source.rsplit('/').next().unwrap_or(source);
+    match (format, name.rsplit_once('.').map(|(_, ending)| ending.to_lowercase()).as_deref()) {
+        (Some(format), _) => format!("it is not in the format {format}"),
+        (_, Some("json" | "jsonl" | "ndjson" | "txt")) => {
+            "it is read only when it is named by itself".to_owned()
+        }
+        _ => "it is not in a format that notes are read from".to_owned(),
+    }
 }
 
 impl Gathered {
@@ -139,8 +148,8 @@ impl Gathered {
             return Err(Error::invalid(format!("{source} is larger than 1 GiB"))
                 .with_hint("split it, and import the parts"));
         }
-        let parsed = match options.format.filter(|format| !is_json(*format)) {
-            None => jsonl::parse(&bytes, options.format),
+        let parsed = match options.format.filter(|format| !json::is_its_format(*format)) {
+            None => json::parse(&bytes, options.format),
             format => markdown::parse(
                 Ok(bytes),
                 Place { source, top: "", has_claude_index: false },
@@ -159,16 +168,24 @@ impl Gathered {
         path: &Path,
         options: &ImportOptions,
     ) -> Result<()> {
-        let is_wanted = |name: &str| match options.format {
-            Some(format) if is_json(format) => {
-                name.ends_with(".jsonl") || name.ends_with(".ndjson")
+        let is_wanted = |source: &str| match options.format {
+            Some(Format::CodeTour) => source.ends_with(".tour"),
+            Some(format) if json::is_its_format(format) => {
+                source.ends_with(".jsonl") || source.ends_with(".ndjson")
             }
-            format => markdown::is_markdown(name) || format.is_none() && name == "memories.jsonl",
+            format => is_document(source) || format.is_none() && json::holds_notes(source),
         };
         let found = checkout.note_files(path, &is_wanted)?;
         if found.files.is_empty() {
             self.report.warnings.push(format!("{} holds no notes", found.top));
         }
+        let unwanted =
+            found.unwanted.iter().map(|source| (source, why_unwanted(source, options.format)));
+        let ignored = found.ignored.iter().map(|source| (source, "git ignores it".to_owned()));
+        let passed_over = BTreeMap::from_iter(unwanted.chain(ignored)).into_iter();
+        self.report
+            .left_out
+            .extend(passed_over.map(|(source, reason)| LeftOut { source: source.clone(), reason }));
         let folder_of =
             |source: &str| source.rsplit_once('/').map_or(".", |(folder, _)| folder).to_owned();
         let has_index = |folder: &String| checkout.root().join(folder).join("MEMORY.md").is_file();
@@ -287,12 +304,13 @@ impl Gathered {
 }
 
 fn parse(file: &NoteFile, place: Place, format: Option<Format>) -> Parsed {
-    let is_prose = markdown::is_markdown(&file.source) || file.source.ends_with(".txt");
-    if format.map_or(is_prose, |format| !is_json(format)) {
+    let format = format.or(file.source.ends_with(".tour").then_some(Format::CodeTour));
+    let is_prose = is_document(&file.source) || file.source.ends_with(".txt");
+    if format.map_or(is_prose, |format| !json::is_its_format(format)) {
         return markdown::parse(file.read(markdown::MAX_FILE_BYTES), place, format);
     }
     match file.read(MAX_JSON_BYTES) {
-        Ok(bytes) => jsonl::parse(&bytes, format),
+        Ok(bytes) => json::parse(&bytes, format),
         Err(error) => Parsed::new(
             Format::JsonLines,
             vec![crate::formats::Row { line: 1, incoming: Err(error) }],

@@ -11,11 +11,18 @@ use crate::code::Tracker;
 use crate::domain::error::Result;
 use crate::domain::vocabulary::Format;
 use crate::engmem::Engmem;
-use crate::formats::markdown::{SERENA_FOLDER, is_markdown, suggests_notes};
+use crate::formats::json::MULCH_FOLDER;
+use crate::formats::markdown::{CURSOR_FOLDER, SERENA_FOLDER, suggests_notes};
+use crate::formats::markup::is_document;
 
 /// Where tools keep notes, which git often ignores.
-const USUAL_PLACES: [&str; 7] = [
+const USUAL_PLACES: [&str; 12] = [
     SERENA_FOLDER,
+    CURSOR_FOLDER,
+    MULCH_FOLDER,
+    ".tours",
+    ".vscode/tours",
+    "memory.jsonl",
     ".claude/memory",
     ".claude/agent-memory",
     ".claude/agent-memory-local",
@@ -51,7 +58,7 @@ impl Engmem {
             tracker
                 .files()
                 .iter()
-                .filter(|file| is_markdown(file))
+                .filter(|file| is_document(file))
                 .filter_map(|file| suggests_notes(file))
                 .map(str::to_owned),
         );

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 
@@ -11,13 +12,13 @@ use crate::cli::{Context, Outcome};
 use crate::text::{counted, preview, printable};
 
 /// Beyond this many, skipped or vanished notes are only counted; `--json` has them all.
-const MAX_NAMED: usize = 50;
-const MAX_LEFT_OUT_NAMED: usize = 3;
+pub const MAX_NAMED: usize = 50;
+const MAX_LEFT_OUT_NAMED: usize = 8;
 
 /// Bring in existing notes, or with no path, list those that the repository has
 #[derive(clap::Args)]
 pub struct Args {
-    /// Files or folders of Markdown or JSON Lines; - reads standard input
+    /// Files or folders of documents or JSON Lines; - reads standard input
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 
@@ -50,7 +51,7 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
         });
         if found.is_empty() {
             out.remark("No notes of a known kind were found here.");
-            out.hint("`engmem import PATH` takes any Markdown or JSON Lines");
+            out.hint("`engmem import PATH` takes any documents or JSON Lines");
         }
         return Ok(Outcome::Success);
     }
@@ -84,17 +85,20 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
     Ok(Outcome::passed_if(report.skipped == 0))
 }
 
+pub fn command_for(Importable { path, .. }: &Importable) -> String {
+    let path = if path.starts_with('-') { format!("./{path}") } else { path.clone() };
+    format!("engmem import {}", shlex::try_quote(&path).unwrap_or_default())
+}
+
 fn show_found(out: &mut Output, found: &Importable) {
     let done =
         if found.imported > 0 { format!(", {} imported", found.imported) } else { String::new() };
-    let path =
-        if found.path.starts_with('-') { format!("./{}", found.path) } else { found.path.clone() };
-    let command = format!("engmem import {}", shlex::try_quote(&path).unwrap_or_default());
+    let command = command_for(found);
     let about = format!("# {}: {}{done}", found.format, counted(found.notes, "note"));
     out.line(format!("{}  {}", out.paint(BOLD, command), out.paint(DIM, about)));
 }
 
-fn remark_on(out: &mut Output, report: &ImportReport) {
+pub fn remark_on(out: &mut Output, report: &ImportReport) {
     let skipped = report.skipped_rows.iter().map(|row| {
         let hint = row.hint.as_ref().map(|hint| format!("; {hint}")).unwrap_or_default();
         format!("{}: line {} skipped: {}{hint}", row.source, row.line, row.reason)
@@ -113,24 +117,21 @@ fn remark_on(out: &mut Output, report: &ImportReport) {
             out.remark(format!("… and {} more; --json lists them all.", lines.len() - MAX_NAMED));
         }
     }
-    if !report.left_out.is_empty() {
-        let names: Vec<&str> = report
-            .left_out
-            .iter()
-            .take(MAX_LEFT_OUT_NAMED)
-            .filter_map(|file| file.source.rsplit('/').next())
-            .collect();
-        let more = if report.left_out.len() > names.len() { ", …" } else { "" };
-        out.remark(format!(
-            "Left out as a template, an index or empty: {} ({}{more}).",
-            counted(report.left_out.len(), "file"),
-            names.join(", ")
-        ));
+    let mut by_reason = BTreeMap::<&str, Vec<&str>>::new();
+    for file in &report.left_out {
+        by_reason.entry(&file.reason).or_default().extend(file.source.rsplit('/').next());
+    }
+    for (reason, names) in by_reason {
+        let more = names.len().saturating_sub(MAX_LEFT_OUT_NAMED);
+        let more =
+            if more > 0 { format!(" and {more} more, which --json lists") } else { String::new() };
+        let names = names[..names.len().min(MAX_LEFT_OUT_NAMED)].join(", ");
+        out.remark(format!("Left out, as {reason}: {names}{more}."));
     }
     out.warn(&report.warnings);
 }
 
-fn show(out: &mut Output, report: &ImportReport) {
+pub fn show(out: &mut Output, report: &ImportReport) {
     for note in &report.preview {
         let details = format!(
             "{} · {} · {}",

@@ -5,6 +5,7 @@ mod approve;
 mod archive;
 pub mod audit;
 mod backup;
+pub mod check;
 mod completions;
 mod conflicts;
 mod context;
@@ -21,6 +22,7 @@ mod health;
 mod history;
 pub mod hook;
 mod import;
+mod init;
 mod link;
 mod list;
 mod list_citations;
@@ -43,6 +45,7 @@ mod show;
 mod sql;
 mod stats;
 mod store;
+mod suggest;
 mod supersede;
 mod sync;
 mod tags;
@@ -69,10 +72,14 @@ pub enum Invocation {
     Mcp,
     Hook(hook::Args),
     Ui(ui::Args),
+    // This has no need of a store.
+    Check(check::Args),
 }
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Init(init::Args),
+    Suggest(suggest::Args),
     Store(store::Args),
     Find(find::Args),
     Validate(validate::Args),
@@ -131,6 +138,8 @@ pub enum Command {
 impl Command {
     pub fn run(self, context: &mut Context) -> Result<Outcome> {
         match self {
+            Self::Init(args) => init::run(args, context),
+            Self::Suggest(args) => suggest::run(args, context),
             Self::Store(args) => store::run(args, context),
             Self::Find(args) => find::run(args, context),
             Self::Validate(args) => validate::run(args, context),

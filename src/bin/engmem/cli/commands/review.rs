@@ -1,6 +1,3 @@
-use std::io::{self, IsTerminal};
-
-use console::{Key, Term};
 use engmem::internal::{Answer, Choice, Pending, QueueRequest};
 use engmem::{Memory, Result};
 
@@ -23,7 +20,7 @@ enum Step {
 }
 
 pub fn run(_: Args, context: &mut Context) -> Result<Outcome> {
-    if context.out.json || !input::is_interactive() || !io::stdout().is_terminal() {
+    if !input::can_walk(&context.out) {
         return due::run(due::Args::default(), context);
     }
     let (queue, mut decided) =
@@ -117,19 +114,9 @@ fn ask(Context { out, .. }: &mut Context, memories: &[Memory], title: &str) -> R
     let entries = Vec::from_iter(menu.iter().map(|(key, label, _)| format!("[{key}] {label}")));
     out.line(out.paint(DIM, entries.join("  ")));
     out.finish()?;
-    loop {
-        let chosen = match Term::stderr().read_key_raw().unwrap_or(Key::CtrlC) {
-            Key::CtrlC | Key::Escape | Key::Char('\u{4}') => Some(&Step::Quit),
-            Key::Char(' ') => Some(&Step::Skip),
-            Key::Char(pressed) => {
-                menu.iter().find(|(key, ..)| key.starts_with(pressed)).map(|(.., step)| step)
-            }
-            _ => None,
-        };
-        if let Some(step) = chosen {
-            return Ok(step.clone());
-        }
-    }
+    let step_of = |pressed: char| menu.iter().find(|(key, ..)| key.starts_with(pressed));
+    let pressed = input::key(|pressed| step_of(pressed).is_some());
+    Ok(step_of(pressed).map_or(Step::Quit, |(.., step)| step.clone()))
 }
 
 fn act(

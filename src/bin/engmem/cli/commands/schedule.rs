@@ -1,4 +1,5 @@
 use std::env;
+use std::path::PathBuf;
 
 use engmem::internal::{SchedulePlan, ScheduleStatus, Scheduler};
 use engmem::{Error, Result};
@@ -46,14 +47,10 @@ pub fn run(
             out.result(&engmem.schedule_status()?, print_status);
             return Ok(Outcome::Success);
         }
-        Action::Install { scheduler } => {
-            let program = env::current_exe()
-                .map_err(|cause| Error::io("find", "engmem's own path".as_ref(), &cause))?;
-            (
-                vec![engmem.schedule(&program, scheduler, dry_run)?],
-                "recompute will run every night.".to_owned(),
-            )
-        }
+        Action::Install { scheduler } => (
+            vec![engmem.schedule(&own_path()?, scheduler, dry_run)?],
+            "recompute will run every night.".to_owned(),
+        ),
         Action::Remove { gone } => {
             let plans = engmem.unschedule(gone, dry_run)?;
             let done = format!("{} removed.", counted(plans.len(), "job"));
@@ -64,6 +61,10 @@ pub fn run(
         if dry_run { plans.iter().for_each(|plan| print_plan(out, plan)) } else { out.line(done) }
     });
     Ok(Outcome::Success)
+}
+
+pub fn own_path() -> Result<PathBuf> {
+    env::current_exe().map_err(|cause| Error::io("find", "engmem's own path".as_ref(), &cause))
 }
 
 fn print_plan(out: &mut Output, plan: &SchedulePlan) {

@@ -30,7 +30,7 @@ pub fn run(args: Args, Context { engmem, out, .. }: &mut Context) -> Result<Outc
     let setup = engmem.set_up(&SetupRequest { clients, for_user: user, remove, dry_run })?;
     out.result(&setup, show);
     setup.errors.iter().for_each(|error| out.explain(error));
-    let names = setup.clients.iter().map(|client| client.as_str()).collect::<Vec<_>>().join(", ");
+    let names = names(&setup);
     let files = counted(setup.changes.len(), "file");
     match (setup.changes.is_empty(), dry_run) {
         (true, _) if !setup.errors.is_empty() => {}
@@ -41,6 +41,10 @@ pub fn run(args: Args, Context { engmem, out, .. }: &mut Context) -> Result<Outc
     }
     setup.next_steps.iter().filter(|_| !dry_run).for_each(|step| out.hint(step));
     Ok(if setup.errors.is_empty() { Outcome::Success } else { Outcome::Unreadable })
+}
+
+pub fn names(setup: &Setup) -> String {
+    Vec::from_iter(setup.clients.iter().map(|client| client.as_str())).join(", ")
 }
 
 fn show(out: &mut Output, setup: &Setup) {

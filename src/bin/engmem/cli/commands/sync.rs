@@ -20,9 +20,7 @@ pub fn run(
     Context { engmem, out, now, .. }: &mut Context,
 ) -> Result<Outcome> {
     let synced = engmem.sync(check, *now)?;
-    let is_in_step = synced.written.is_empty() && synced.removed.is_empty();
-    let is_sound =
-        synced.damaged.is_empty() && !(check && (synced.ignored || !synced.gaps.is_empty()));
+    let (is_in_step, is_sound) = (is_in_step(&synced), is_sound(&synced, check));
     out.result(&synced, |out, Synced { received, written, removed, .. }| {
         list(out, if check { "Not shared yet" } else { "Shared" }, &synced.shared);
         list(out, "Kept back", &synced.kept_back);
@@ -47,6 +45,19 @@ pub fn run(
             out.line(format!("Staying on this machine: {}", staying.join(" and ")));
         }
     });
+    remark_on(out, &synced, check);
+    Ok(Outcome::passed_if(is_sound && (is_in_step || !check)))
+}
+
+fn is_in_step(synced: &Synced) -> bool {
+    synced.written.is_empty() && synced.removed.is_empty()
+}
+
+fn is_sound(synced: &Synced, check: bool) -> bool {
+    synced.damaged.is_empty() && !(check && (synced.ignored || !synced.gaps.is_empty()))
+}
+
+pub fn remark_on(out: &mut Output, synced: &Synced, check: bool) {
     out.warn(&Vec::from_iter(synced.damaged.iter().map(ToString::to_string)));
     out.warn(&Vec::from_iter(synced.gaps.iter().map(ToString::to_string)));
     out.warn(&synced.warnings);
@@ -56,15 +67,14 @@ pub fn run(
             counted(synced.conflicts, "open conflict")
         ));
     }
-    if check && !is_in_step {
+    if check && !is_in_step(synced) {
         out.hint("run `engmem sync`, and commit .engmem/log");
-    } else if synced.uncommitted > 0 && is_sound {
+    } else if synced.uncommitted > 0 && is_sound(synced, check) {
         out.hint(format!(
             "{} of the log to commit: git add .engmem/log",
             counted(synced.uncommitted, "file")
         ));
     }
-    Ok(Outcome::passed_if(is_sound && (is_in_step || !check)))
 }
 
 fn list(out: &mut Output, heading: &str, memories: &[Outgoing]) {

@@ -70,10 +70,10 @@ pub fn annotations(health: &Health, summary_only: bool) -> Vec<String> {
     lines
 }
 
-fn data(text: &str) -> String {
+pub fn data(text: &str) -> String {
     printable(text).replace('%', "%25")
 }
 
-fn property(text: &str) -> String {
+pub fn property(text: &str) -> String {
     data(text).replace(':', "%3A").replace(',', "%2C")
 }

@@ -12,7 +12,7 @@ use crate::text::{counted, preview, printable};
 const MARKER: &str = "<!-- MEMORY-HEALTH -->";
 
 /// GitHub takes 65,536 characters.
-const MAX_BYTES: usize = 60_000;
+pub const MAX_BYTES: usize = 60_000;
 const MAX_CITATIONS_SHOWN: usize = 5;
 const MAX_DIFF_LINES: usize = 30;
 const MAX_ORPHANS_SHOWN: usize = 50;
@@ -100,7 +100,7 @@ fn section(entry: &Verification) -> String {
 }
 
 /// A message whose own backticks mark code.
-fn with_code(message: &str) -> String {
+pub fn with_code(message: &str) -> String {
     let part =
         |(index, part): (usize, &str)| if index % 2 == 1 { code(part) } else { escaped(part) };
     preview(message, 300).split('`').enumerate().map(part).collect()
@@ -126,7 +126,7 @@ fn item(citation: &Citation) -> String {
     item
 }
 
-fn code(text: &str) -> String {
+pub fn code(text: &str) -> String {
     match longest_backtick_run(text) {
         0 => format!("`{text}`"),
         run => format!("{0} {text} {0}", "`".repeat(run + 1)),
@@ -138,7 +138,7 @@ fn longest_backtick_run(text: &str) -> usize {
 }
 
 /// Text that makes no markup, no link and no mention of a person.
-fn escaped(text: &str) -> String {
+pub fn escaped(text: &str) -> String {
     let mut escaped = String::new();
     for c in text.replace("://", ":\u{200b}//").chars() {
         match c {

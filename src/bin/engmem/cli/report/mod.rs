@@ -1,7 +1,9 @@
-//! Health reports: for a terminal, a pull request comment, or line annotations.
+//! Reports: for a terminal, a pull request comment, or line annotations.
 
+pub mod claims;
 pub mod github;
 pub mod markdown;
+pub mod sarif;
 pub mod terminal;
 
 use engmem::{Citation, Health, HealthStatus, MemoryChange, Outlook, Sign, Verification};

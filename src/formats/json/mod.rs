@@ -1,17 +1,24 @@
-//! JSON Lines: one object a line, of which only `text` is needed.
+//! JSON Lines: one object a line, of which only `text` is needed; and other tools' JSON.
+
+mod graph;
+mod mulch;
+mod semantic;
+mod tour;
 
 use std::collections::BTreeSet;
 
 use serde_json::Value;
 
 use super::fields::{Fields, wrong_type};
-use super::{Identity, Incoming, Note, Parsed, Row, export, semantic};
+use super::{Identity, Incoming, Note, Parsed, Row, export};
 use crate::domain::content::{Content, tidy, tidy_tags};
 use crate::domain::encoding::{mended_json, text_of};
 use crate::domain::error::{Error, Result};
 use crate::domain::reference::Reference;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Format;
+use graph::Relations;
+pub use mulch::FOLDER as MULCH_FOLDER;
 
 /// Other tools' names for the text come after ours.
 const TEXT_FIELDS: [&str; 4] = ["text", "statement", "information", "content"];
@@ -19,16 +26,32 @@ const TEXT_FIELDS: [&str; 4] = ["text", "statement", "information", "content"];
 /// An exported memory with the largest citations fits.
 const MAX_ROW_BYTES: usize = 64 << 20;
 
+pub fn is_its_format(format: Format) -> bool {
+    use Format::{CodeTour, JsonLines, McpMemory, Mulch, SemanticMemory};
+    matches!(format, JsonLines | SemanticMemory | Mulch | McpMemory | CodeTour)
+}
+
+/// Whether a file in a folder is known, by its path, to hold notes as JSON.
+pub fn holds_notes(path: &str) -> bool {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    matches!(name, "memories.jsonl" | "memory.jsonl")
+        || name.ends_with(".tour")
+        || name.ends_with(".jsonl") && folder.ends_with(MULCH_FOLDER)
+}
+
 /// Unless it is given, the first row decides the format.
 pub fn parse(bytes: &[u8], mut format: Option<Format>) -> Parsed {
+    if format == Some(Format::CodeTour) {
+        return tour::parse(bytes);
+    }
     let decoded = text_of(bytes);
     let mended = decoded.as_deref().map(mended_json).ok();
     // A row that is not UTF-8 costs only itself.
     let bytes = mended.as_deref().map_or(bytes, str::as_bytes);
-    let mut ignored_fields = BTreeSet::new();
-    let mut row = |line, value: Result<Value>| Row {
-        line,
-        incoming: value.and_then(|value| read(value, &mut format, &mut ignored_fields)),
+    let (mut ignored_fields, mut relations) = (BTreeSet::new(), Relations::default());
+    let mut row = |line, value: Result<Value>| {
+        let read = |value| read(value, &mut format, &mut ignored_fields, &mut relations);
+        Some(Row { line, incoming: value.and_then(read).transpose()? })
     };
     let may_be_one_value =
         bytes.len() <= MAX_ROW_BYTES || bytes.trim_ascii_start().starts_with(b"[");
@@ -36,19 +59,22 @@ pub fn parse(bytes: &[u8], mut format: Option<Format>) -> Parsed {
         match may_be_one_value.then(|| serde_json::from_slice(bytes).ok()).flatten() {
             // What `export --json` or `jq` wrote: rows are then numbered by position.
             Some(Value::Array(values)) => {
-                (1..).zip(values).map(|(number, value)| row(number, Ok(value))).collect()
+                (1..).zip(values).filter_map(|(number, value)| row(number, Ok(value))).collect()
             }
-            Some(object @ Value::Object(_)) if bytes.starts_with(b"{") => vec![row(1, Ok(object))],
+            Some(object @ Value::Object(_)) if bytes.starts_with(b"{") => {
+                Vec::from_iter(row(1, Ok(object)))
+            }
             _ => {
                 let line_end = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
                 let lines = (1..).zip(bytes.split(|&byte| byte == line_end));
-                lines.filter_map(|(number, line)| Some(row(number, json_line(line)?))).collect()
+                lines.filter_map(|(number, line)| row(number, json_line(line)?)).collect()
             }
         };
     if let Some(error) = decoded.err().filter(|_| rows.iter().all(|row| row.incoming.is_err())) {
         rows = vec![Row { line: 1, incoming: Err(error) }];
     }
     let mut parsed = Parsed::new(format.unwrap_or(Format::JsonLines), rows);
+    parsed.warnings.extend(relations.join(&mut parsed.rows));
     parsed.warnings.extend(parsed.rows.is_empty().then(|| "it is empty".to_owned()));
     if !ignored_fields.is_empty() {
         let fields = Vec::from_iter(ignored_fields.into_iter().take(20)).join(", ");
@@ -78,26 +104,35 @@ fn json_line(line: &[u8]) -> Option<Result<Value>> {
     })
 }
 
+/// None for a row that is only a part of another.
 fn read(
     value: Value,
     format: &mut Option<Format>,
     ignored_fields: &mut BTreeSet<String>,
-) -> Result<Incoming> {
+    relations: &mut Relations,
+) -> Result<Option<Incoming>> {
     let Value::Object(fields) = value else {
         return Err(
             Error::invalid("it is not a JSON object").with_hint("write it as {\"text\": \"…\"}")
         );
     };
     if export::is_exported(&fields) {
-        return export::history(&fields).map(Incoming::Exported);
+        return export::history(&fields).map(Incoming::Exported).map(Some);
     }
     let mut fields = Fields::new(fields);
-    let format = *format.get_or_insert_with(|| {
-        if semantic::is_its_row(&fields) { Format::SemanticMemory } else { Format::JsonLines }
+    let format = *format.get_or_insert_with(|| match () {
+        () if semantic::is_its_row(&fields) => Format::SemanticMemory,
+        () if mulch::is_its_row(&fields) => Format::Mulch,
+        () if graph::is_its_row(&fields) => Format::McpMemory,
+        () => Format::JsonLines,
     });
-    let note = note(&mut fields, format)?;
+    let note = match format {
+        Format::Mulch => Some(mulch::note(&mut fields)?),
+        Format::McpMemory => relations.read(&mut fields)?,
+        _ => Some(note(&mut fields, format)?),
+    };
     ignored_fields.extend(fields.0.into_iter().map(|(name, _)| name));
-    Ok(Incoming::Note(Box::new(note)))
+    note.map(|note| Row::of(0, Ok(note)).incoming).transpose()
 }
 
 fn note(fields: &mut Fields, format: Format) -> Result<Note> {

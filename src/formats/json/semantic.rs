@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::Note;
-use super::fields::Fields;
 use crate::domain::content::tidy_tags;
 use crate::domain::error::Result;
+use crate::formats::Note;
+use crate::formats::fields::Fields;
 
 pub(super) fn is_its_row(fields: &Fields) -> bool {
     let has = |name| fields.0.contains_key(name);

@@ -1,0 +1,68 @@
+//! `check`: the claims in a repository's prose that its code has left behind.
+//!
+//! A claim names things. Those that are here today are done with. Each of the others is looked for
+//! at the commit that wrote the claim, and counts only if it was there. Nothing is stored or cached.
+
+mod blame;
+mod documents;
+mod judge;
+mod mention;
+mod names;
+mod past;
+mod paths;
+mod present;
+mod report;
+mod runners;
+mod split;
+mod subjects;
+mod values;
+mod versions;
+
+use crate::code::{Checkout, NoteHistories};
+use crate::domain::error::{Error, ErrorKind, Result};
+use crate::parallel;
+use documents::Documents;
+use past::{Dating, Past};
+use present::Present;
+pub use report::{CheckRequest, Checked, CheckedClaim};
+
+pub fn check(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> {
+    let base = request.since.as_deref().map(|since| base_of(checkout, since)).transpose()?;
+    let (listing, head) = parallel::join(|| checkout.list_files(), || checkout.head());
+    let mut warnings = Vec::new();
+    let paths = documents::choose(checkout, &listing, &request.files, &mut warnings)?;
+
+    // The log takes longest, so it runs beside all that needs no history.
+    let look_at_today = || {
+        let (present, documents) =
+            (Present::of(checkout, &listing), Documents::read(checkout, &paths));
+        let mut mentions = mention::all_in(&documents);
+        let checkable = mentions.chunk_by(|a, b| a.claim == b.claim).count();
+        present.retain_doubts(&mut mentions);
+        (present, documents, mentions, checkable)
+    };
+    let read_log = || match &base {
+        Some(base) => Some(Dating::At(base.clone())),
+        None => checkout.ask_git(|git| NoteHistories::of_files(git, &paths)).map(Dating::Written),
+    };
+    let ((present, documents, mut doubts, checkable), dating) =
+        parallel::join(look_at_today, read_log);
+
+    let past = Past::of(checkout, head, dating, &documents, &mut doubts);
+    let mut losses = judge::all(&present, &past, &doubts);
+    losses.retain(|loss| request.doubtful || !loss.is_doubtful());
+    blame::name_culprits(&present, &past, &mut losses);
+    warnings.extend(past.warning().into_iter().chain(checkout.git_warning()));
+    Ok(Checked { since: base, warnings, ..Checked::of(documents, checkable, losses) })
+}
+
+/// Where the checked-out commit and `revision` part.
+fn base_of(checkout: &Checkout, revision: &str) -> Result<String> {
+    let git = checkout.git()?;
+    let named = git.commit_named(revision)?;
+    let fork = git.head()?.map(|head| git.fork_point(&named, &head)).transpose()?;
+    fork.flatten().ok_or_else(|| {
+        Error::new(ErrorKind::NotFound, format!("HEAD has no commit in common with {revision}"))
+            .with_hint("in a shallow clone, run `git fetch --unshallow`")
+    })
+}

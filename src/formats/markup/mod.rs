@@ -1,0 +1,44 @@
+//! The other markups in which people keep documents, as Markdown that has the same lines.
+
+mod by_line;
+mod rst;
+
+use std::borrow::Cow;
+
+use crate::domain::error::{Error, Result};
+
+/// Translating takes far longer than reading Markdown does.
+const MAX_BYTES: usize = 1 << 20;
+
+fn ends_in(path: &str, endings: &[&str]) -> bool {
+    let ending = path.rsplit_once('.').map_or("", |(_, ending)| ending);
+    endings.iter().any(|known| ending.eq_ignore_ascii_case(known))
+}
+
+fn translator(path: &str) -> Option<fn(&str) -> String> {
+    match () {
+        () if ends_in(path, &["rst"]) => Some(rst::to_markdown),
+        () if ends_in(path, &["adoc", "asciidoc"]) => Some(by_line::from_asciidoc),
+        () if ends_in(path, &["org"]) => Some(by_line::from_org),
+        () => None,
+    }
+}
+
+pub fn is_markdown(path: &str) -> bool {
+    ends_in(path, &["md", "markdown", "mdx", "mdc"])
+}
+
+/// Whether it is in any markup that can be read.
+pub fn is_document(path: &str) -> bool {
+    is_markdown(path) || translator(path).is_some()
+}
+
+/// `text` has LF line ends. A file in no known markup is taken for Markdown.
+pub fn as_markdown<'t>(path: &str, text: &'t str) -> Result<Cow<'t, str>> {
+    match translator(path) {
+        Some(_) if text.len() > MAX_BYTES => Err(Error::invalid("it is larger than 1 MiB")
+            .with_hint("split it, or convert it to Markdown")),
+        Some(translate) => Ok(translate(text).into()),
+        None => Ok(text.into()),
+    }
+}

@@ -1,0 +1,120 @@
+//! Comments that warn the next person, and say why.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::candidate::{Basis, SuggestedCitation, Suggestion, is_the_product, key_of};
+use super::wording::Wording;
+use crate::code::{Class, SourceFile, Tree, is_handwritten};
+use crate::domain::vocabulary::Kind;
+use crate::parallel;
+
+const MAX_FILE_BYTES: u64 = 512 << 10;
+const LENGTHS: Range<usize> = 45..600;
+const WORTH_A_LOOK: f64 = 3.0;
+
+/// So many of the best are given the name of the code around them, which takes a parser.
+const FINALISTS: usize = 80;
+
+/// The lines of code that are cited with a comment, at most.
+const CODE_LINES: usize = 4;
+
+/// A file without such a line is not worth splitting into tokens.
+static MAY_WARN: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r"(?im-u)^[ \t]*(//|#|/?\*|--|;).*(warning|important|caution|danger|beware|careful|attention|security|gotcha|do not|don't|never|must|in sync|you (change|add|modify|update|remove)|also update|order |intentional|deliberate|purpose|by design|work ?around|critical|crucial|can't|cannot|to be|before|after)").ok()
+});
+
+struct Comment {
+    lines: Range<usize>,
+    text: String,
+    score: f64,
+}
+
+pub fn find(tree: &Tree) -> Vec<Suggestion> {
+    let paths = Vec::from_iter(tree.listing().iter().filter(|path| is_the_product(path)));
+    let in_file = |path: &&String| {
+        let bytes = tree.checkout.bytes_of_listed(path, MAX_FILE_BYTES)?;
+        MAY_WARN.as_ref()?.is_match(&bytes).then_some(())?;
+        let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
+        let head = text[..text.floor_char_boundary(1000)].to_lowercase();
+        let is_generated = head.contains("generated") && head.contains("edit");
+        (is_handwritten(&text) && !is_generated).then(|| warnings_in(&SourceFile::new(path, text)))
+    };
+    let found = paths.iter().zip(parallel::map(&paths, in_file));
+    let mut found =
+        Vec::from_iter(found.flat_map(|(path, comments)| {
+            comments.into_iter().flatten().map(move |it| (*path, it))
+        }));
+    found.sort_by(|(_, a), (_, b)| b.score.total_cmp(&a.score));
+    found.truncate(FINALISTS);
+    parallel::map(&found, |(path, comment)| suggestion(tree, path, comment))
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+fn warnings_in(file: &SourceFile) -> Vec<Comment> {
+    let mut is_comment = vec![None; file.line_count()];
+    for token in file.tokens(&(0..file.line_count())) {
+        if let Some(line) = is_comment.get_mut(token.line) {
+            *line = Some(line.unwrap_or(true) && token.class == Class::Comment);
+        }
+    }
+    // Rust keeps its tests at the end of the file.
+    let tests = (0..file.line_count()).find(|line| file.line(*line).starts_with("mod tests {"));
+    let lines = Vec::from_iter(
+        (0..tests.unwrap_or(file.line_count())).filter(|line| is_comment[*line] == Some(true)),
+    );
+    let comments = lines.chunk_by(|a, b| a + 1 == *b).filter_map(|run| {
+        let lines = *run.first()?..run.last()? + 1;
+        let text = prose(file.lines(lines.clone())).filter(|text| LENGTHS.contains(&text.len()))?;
+        let wording = Wording::of(&text);
+        let is_a_warning =
+            wording.rule >= 2.0 || wording.rule > 0.0 && wording.reason + wording.harm > 0.0;
+        (is_a_warning && wording.worth() >= WORTH_A_LOOK).then(|| Comment {
+            lines,
+            text,
+            score: wording.worth(),
+        })
+    });
+    comments.collect()
+}
+
+/// On one line, without the comment's marks. None if some of it is code or a list.
+fn prose<'l>(lines: impl Iterator<Item = &'l str>) -> Option<String> {
+    let mut words = Vec::new();
+    for line in lines {
+        let line = line
+            .trim()
+            .trim_end_matches("*/")
+            .trim_start_matches(['/', '#', '*', '!', ';'])
+            .trim_start_matches("--");
+        let bare = line.trim().trim_matches(['-', '=', '*', '#', '─']);
+        if bare.ends_with(['{', '}']) || bare.ends_with(");") || bare.starts_with("```") {
+            return None;
+        }
+        words.extend(line.split_whitespace().filter(|_| !bare.is_empty()));
+    }
+    Some(words.join(" ")).filter(|text| !text.ends_with(':'))
+}
+
+fn suggestion(tree: &Tree, path: &str, comment: &Comment) -> Option<Suggestion> {
+    let (file, Comment { lines, text, score }) = (tree.file(path)?, comment);
+    let below = file.lines(lines.end..(lines.end + CODE_LINES).min(file.line_count()));
+    let code = lines.end..lines.end + below.take_while(|line| !line.trim().is_empty()).count();
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let symbol = file.symbol_around(&(code.start..code.start + 1)).filter(|_| !code.is_empty());
+    let place = symbol.map_or(path.to_owned(), |symbol| format!("`{}` in {name}", symbol.name));
+    Some(Suggestion {
+        key: key_of(&["comment", text]),
+        statement: format!("{place}: {text}"),
+        kind: Kind::RiskNote,
+        basis: Basis::Comment,
+        source: format!("the comment at {path}:{}", lines.start + 1),
+        observed_at: None,
+        citations: vec![SuggestedCitation::of(path, Some(lines.start..code.end))],
+        score: *score,
+    })
+}

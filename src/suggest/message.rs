@@ -1,0 +1,91 @@
+//! The part of a commit's message that is worth keeping.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::wording::Wording;
+use crate::code::Message;
+
+/// What fits on a card, and is read before a key is pressed.
+const MAX_BODY_BYTES: usize = 750;
+
+fn pattern(text: &str) -> Option<Regex> {
+    Regex::new(text).ok()
+}
+
+fn is_match(pattern: &Option<Regex>, text: &str) -> bool {
+    pattern.as_ref().is_some_and(|pattern| pattern.is_match(text))
+}
+
+static ROUTINE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    pattern(
+        r"(?i-u)^(revert:? \x22?)?((chore|docs?|tests?|style|release|bump|merge|wip|ci|feat|add|prepare|update (dep|to v?\d))\b|v?\d+\.\d+|[\w/-]+\((deps|deps-dev|tests?|docs?|ci|release)\))",
+    )
+});
+
+/// A trailer, a form's tick box or heading, a reference, or what a tool has added.
+static CLUTTER: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    pattern(
+        r"(?i-u)^([a-z]+(-[a-z]+)+: |(fix(e[sd])?|close[sd]?|resolve[sd]?|refs?|see|related( to)?|issue|bug|cc|part of|follow[ -]up to):? *([!-~]*#\d+|https?:|[a-z]+-\d+|@)|this reverts commit \w+\.?$|reverts [!-~]+#\d+$|[-*] \[[ x]\]|#+ |-{3,}|<|https?:[!-~]+$|\(cherry picked|(?u-i:[^A-Za-z])*generated with)",
+    )
+});
+
+pub fn is_by_a_bot(message: &Message) -> bool {
+    let author = message.author.to_lowercase();
+    author.split(|c: char| !c.is_alphanumeric()).any(|word| {
+        matches!(word, "bot" | "dependabot" | "renovate" | "actions" | "greenkeeper" | "weblate")
+    })
+}
+
+pub fn is_routine(subject: &str) -> bool {
+    is_match(&ROUTINE, subject)
+}
+
+/// Without the number of its pull request.
+pub fn subject(message: &Message) -> &str {
+    let line = message.text.lines().next().unwrap_or_default().trim();
+    let is_number = |(_, rest): &(&str, &str)| rest.trim_end_matches(')').parse::<u32>().is_ok();
+    line.rsplit_once(" (#").filter(is_number).map_or(line, |(words, _)| words)
+}
+
+/// The paragraphs that explain, each on one line, in their author's order.
+pub fn explanation(message: &Message) -> String {
+    let body = message.text.split_once('\n').map_or("", |(_, body)| body);
+    let prose = body
+        .split("```")
+        .step_by(2)
+        .flat_map(|text| text.split("<!--").map(|part| part.rsplit("-->").next().unwrap_or(part)));
+    let mut paragraphs =
+        Vec::from_iter(prose.flat_map(|text| text.split("\n\n")).filter_map(paragraph));
+    paragraphs.dedup();
+    let explains = |text: &String| {
+        let wording = Wording::of(text);
+        wording.reason + wording.harm > 0.0
+    };
+    // From the first that explains; the one after it mostly says what was done about it.
+    let (mut kept, mut bytes) = (Vec::new(), 0);
+    for text in paragraphs.into_iter().skip_while(|text| !explains(text)).take(3) {
+        bytes += text.len();
+        if bytes > MAX_BODY_BYTES {
+            break;
+        }
+        kept.push(text);
+    }
+    kept.join("\n\n")
+}
+
+/// None for a list, an example, and what only leads up to one.
+fn paragraph(text: &str) -> Option<String> {
+    let lines = Vec::from_iter(
+        text.lines().filter(|line| !line.trim().is_empty() && !is_match(&CLUTTER, line.trim())),
+    );
+    let is_set_apart = |line: &&str| {
+        line.starts_with("    ")
+            || line.starts_with(['\t', '|', '>'])
+            || ["* ", "- ", "1. "].iter().any(|mark| line.trim_start().starts_with(mark))
+    };
+    let joined = Vec::from_iter(lines.iter().flat_map(|line| line.split_whitespace())).join(" ");
+    let is_prose = !lines.iter().any(is_set_apart) && joined.len() > 20 && !joined.ends_with(':');
+    is_prose.then_some(joined)
+}
