@@ -8,6 +8,7 @@ mod audit;
 mod bare_model;
 mod branches;
 mod find;
+mod first_steps;
 mod harness;
 mod health;
 mod hook;
@@ -30,6 +31,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("audit", audit::run),
     ("branches", branches::run),
     ("find", find::run),
+    ("first-steps", first_steps::run),
     ("health", health::run),
     ("hook", hook::run),
     ("inbox", inbox::run),

@@ -70,14 +70,15 @@ fn follow(present: &Present, loss: &mut Loss, witness: Witness, commit: &str, ne
     match &witness.had {
         Had::Place(place) => {
             let inside = witness.path.strip_prefix(place.as_str()).unwrap_or_default();
-            if let Some(new_place) =
-                new_name.strip_suffix(inside).filter(|it| present.index.at(it).next().is_some())
-            {
+            let Some(new_place) = new_name.strip_suffix(inside) else { return };
+            if present.index.at(new_place).next().is_some() {
                 loss.sign.kind = SignKind::Renamed;
-                loss.sign.text = format!("{place} moved to {new_place}");
+                loss.sign.text =
+                    format!("{} moved to {new_place}", loss.sign.path.as_ref().unwrap_or(place));
                 loss.sign.path = Some(new_place.to_owned());
             } else {
-                loss.sign.text = format!("{place} was moved away");
+                let had = Had::Place(new_place.to_owned());
+                loss.witness = Some(Witness { path: new_name.to_owned(), had, ..witness });
             }
         }
         Had::Text(test) => {

@@ -182,17 +182,12 @@ impl Occurrence<'_> {
                 .trim_end_matches("self.")
                 .trim_start_matches("pub ")
                 .contains(|c| is_in_name(c) || c == '<');
-        let is_one_word = parts(name).nth(1).is_none() && !name.contains('-');
+
         let is_a_command = self.is_quoted()
             && ["command", "parser", "use:", "case "]
                 .iter()
                 .any(|word| before.to_lowercase().contains(word));
-        is_exact
-            && (is_declared
-                || is_typed
-                || is_key
-                || is_a_command
-                || self.is_quoted() && !is_one_word)
+        is_exact && (is_declared || is_typed || is_key || is_a_command)
     }
 
     /// Whether the line above declares a flag, as `#[arg(long)]` or `add_argument(` does.

@@ -74,7 +74,9 @@ impl Checked {
         let report = |losses: &[Loss]| {
             let (path, claim) = documents.claim(losses[0].claim);
             let is_first_of_its_words = |(at, loss): &(usize, &Loss)| {
-                losses[..*at].iter().all(|earlier| earlier.words != loss.words)
+                losses[..*at].iter().all(|earlier| {
+                    earlier.words != loss.words && earlier.sign.text != loss.sign.text
+                })
             };
             let signs = losses.iter().enumerate().filter(is_first_of_its_words).map(|(_, loss)| {
                 Sign { text: secrets::mask_random(&loss.sign.text), ..loss.sign.clone() }

@@ -63,7 +63,8 @@ pub enum Reach {
 
 pub fn subjects(claim: &Claim) -> Vec<Subject> {
     let mut found = Vec::<(String, Thing)>::new();
-    for piece in &claim.pieces {
+    for (at, piece) in claim.pieces.iter().enumerate() {
+        let known = found.len();
         match piece {
             Piece::Prose(text) => read_words(text, false, &mut found),
             Piece::Code(code) => {
@@ -75,11 +76,22 @@ pub fn subjects(claim: &Claim) -> Vec<Subject> {
                 Some((last.clone(), Thing::Path(path_in(&names.join("/"))?, Reach::Anywhere)))
             })),
         }
+        // A link's words only label it: what counts is where it leads.
+        if let (Some(Piece::Link(_)), Piece::Prose(text) | Piece::Code(text)) =
+            (claim.pieces[..at].last(), piece)
+            && found.get(known).is_some_and(|(words, thing)| {
+                matches!(thing, Thing::Path(..)) && text.starts_with(words)
+            })
+        {
+            found.remove(known);
+        }
     }
     let plain = claim.plain();
     let versions = versions::in_prose(&plain).into_iter();
     found.extend(versions.map(|version| (version.number.clone(), Thing::Version(version))));
     let asserted = if found.is_empty() { String::new() } else { without_examples(&plain) };
+    let is_optional =
+        ["if it exists", "if present", "if one exists"].iter().any(|it| plain.contains(it));
     let mut subjects = Vec::<Subject>::new();
     for (words, thing) in found.into_iter().take(MAX_SUBJECTS) {
         let is_same = |other: &Subject| {
@@ -87,7 +99,7 @@ pub fn subjects(claim: &Claim) -> Vec<Subject> {
         };
         if !subjects.iter().any(is_same) && !is_said_to_be_gone(&plain, &words) {
             let is_example = plain.contains(&words) && !asserted.contains(&words);
-            let is_aside = is_example || is_warned_against(&plain, &words);
+            let is_aside = is_example || is_optional || is_warned_against(&plain, &words);
             subjects.push(Subject { words, thing, is_aside });
         }
     }
@@ -191,7 +203,8 @@ fn read_word(word: &str, stands_alone: bool, is_code: bool, found: &mut Vec<(Str
         let written = word.split([':', '#']).next().unwrap_or(word);
         found.push((written.into(), Thing::Path(path, Reach::Anywhere)));
     }
-    if is_file || has_folder || word.contains(['*', '<', '…']) {
+    let is_examples_own = word.starts_with('$') && word.contains(char::is_lowercase);
+    if is_file || has_folder || is_examples_own || word.contains(['*', '<', '…']) {
         return;
     }
     let names = word.split(|c: char| !is_in_name(c) && !(is_code && c == '-'));

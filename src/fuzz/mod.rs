@@ -67,6 +67,9 @@ fn notes() {
         "# Lessons\n\n## Lessons\n\n### LES-042: Title\n\n| Field | Value |\n|---|---|\n| **Added** | 2026-02-17 |\n| **Severity** | `high` |\n\n**Problem:** a\n\n## Archived (Merged)\n\n### LES-001: Old → Merged to `a.md` on 2026-01-01\n\n## 1. Free\n\nText.\n",
         "---\nname: a\ndescription: b: c\ntype: feedback\n---\n# Memory\n\n- [A](a.md) — b\n\n## Own\n\nText.\n",
         "{\"id\": 1, \"text\": \"a\", \"tags\": \"a, b\", \"created_at\": 1700000000, \"citations\": [\"a.rs:1\"]}\n{\"information\": \"b\", \"metadata\": \"{\\\"tags\\\": [\\\"c\\\"]}\"}\n",
+        "====\nOné\n====\n\n:Date: 4. März 2024\n\nStatus\n------\n\nErsetzt durch :doc:`2 <2-b>`, ``a``::\n\n  b\n\n.. note:: c\n\n   .. code:: sh\n\n      d\n\n- e\n\n    f\n",
+        "| Status | Datum |\n|-|-|\n| 採用 [a](a.md) | <b>25/03/2024</b> |\n\nDate: 1 · Status: Accepted, später. Supersedes [é](b.md) — ADR-2 ![](status-é-draft)\n",
+        "{\"type\": \"entity\", \"name\": \"a\", \"entityType\": \"b\", \"observations\": [\"c\"]}\n",
     ];
     fuzz(&seeds, |text| {
         for source in [
@@ -75,6 +78,9 @@ fn notes() {
             "LESSONS-LEARNED.md",
             "m/MEMORY.md",
             "a.md",
+            "adr/1-a.rst",
+            "adr/1-a.adoc",
+            "adr/1-a.org",
         ] {
             markdown::parse(
                 Ok(text.into()),

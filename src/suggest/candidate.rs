@@ -72,5 +72,6 @@ pub fn key_of(parts: &[&str]) -> String {
 
 /// Whether it is the project's own code or settings, and no test or example.
 pub fn is_the_product(path: &str) -> bool {
-    is_evidence(path) && !is_sideline(path)
+    let is_for_tests = path.split('/').any(|name| name.ends_with("test") && name != "latest");
+    is_evidence(path) && !is_sideline(path) && !is_for_tests
 }

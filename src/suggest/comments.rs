@@ -7,13 +7,18 @@ use regex::bytes::Regex;
 
 use super::candidate::{Basis, SuggestedCitation, Suggestion, is_the_product, key_of};
 use super::wording::Wording;
-use crate::code::{Class, SourceFile, Tree, is_handwritten};
+use crate::code::{Class, Purpose, SourceFile, Tree, is_handwritten};
 use crate::domain::vocabulary::Kind;
 use crate::parallel;
 
 const MAX_FILE_BYTES: u64 = 512 << 10;
 const LENGTHS: Range<usize> = 45..600;
-const WORTH_A_LOOK: f64 = 3.0;
+const WORTH_A_LOOK: f64 = 2.0;
+
+/// What a comment loses for documenting its code's use, and for each so many bytes, since a long
+/// one has cues by chance.
+const DOCUMENTING: f64 = 1.0;
+const BYTES_A_POINT: f64 = 400.0;
 
 /// So many of the best are given the name of the code around them, which takes a parser.
 const FINALISTS: usize = 80;
@@ -23,7 +28,7 @@ const CODE_LINES: usize = 4;
 
 /// A file without such a line is not worth splitting into tokens.
 static MAY_WARN: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"(?im-u)^[ \t]*(//|#|/?\*|--|;).*(warning|important|caution|danger|beware|careful|attention|security|gotcha|do not|don't|never|must|in sync|you (change|add|modify|update|remove)|also update|order |intentional|deliberate|purpose|by design|work ?around|critical|crucial|can't|cannot|to be|before|after)").ok()
+    Regex::new(r"(?im-u)^[ \t]*(//|#|/?\*|--|;).*(warning|important|caution|danger|beware|careful|attention|security|gotcha|do not|don't|never|must|in sync|you (change|add|modify|update|remove)|also update|order |intentional|deliberate|purpose|by design|work ?around|critical|crucial|can't|cannot|to be|before|after|because|otherwise|avoid|prevent)").ok()
 });
 
 struct Comment {
@@ -62,24 +67,37 @@ fn warnings_in(file: &SourceFile) -> Vec<Comment> {
             *line = Some(line.unwrap_or(true) && token.class == Class::Comment);
         }
     }
+    // A docstring has no mark on each line.
+    let is_marked =
+        |line: usize| file.line(line).trim_start().starts_with(['/', '#', '*', '-', ';']);
     // Rust keeps its tests at the end of the file.
     let tests = (0..file.line_count()).find(|line| file.line(*line).starts_with("mod tests {"));
     let lines = Vec::from_iter(
-        (0..tests.unwrap_or(file.line_count())).filter(|line| is_comment[*line] == Some(true)),
+        (0..tests.unwrap_or(file.line_count()))
+            .filter(|line| is_comment[*line] == Some(true) && is_marked(*line)),
     );
     let comments = lines.chunk_by(|a, b| a + 1 == *b).filter_map(|run| {
         let lines = *run.first()?..run.last()? + 1;
         let text = prose(file.lines(lines.clone())).filter(|text| LENGTHS.contains(&text.len()))?;
         let wording = Wording::of(&text);
-        let is_a_warning =
-            wording.rule >= 2.0 || wording.rule > 0.0 && wording.reason + wording.harm > 0.0;
-        (is_a_warning && wording.worth() >= WORTH_A_LOOK).then(|| Comment {
-            lines,
-            text,
-            score: wording.worth(),
-        })
+        let kinds =
+            [wording.rule, wording.reason, wording.harm].iter().filter(|it| **it > 0.0).count();
+        let lost = text.len() as f64 / BYTES_A_POINT
+            + if documents(file, &lines, &text) { DOCUMENTING } else { 0.0 };
+        let score = wording.worth() - lost;
+        (kinds > 1 && score >= WORTH_A_LOOK).then_some(Comment { lines, text, score })
     });
     comments.collect()
+}
+
+/// Whether it is a doc comment, by its marks or because it stands above a public name, as in Go.
+fn documents(file: &SourceFile, lines: &Range<usize>, text: &str) -> bool {
+    let below = file.lines(lines.end..file.line_count()).next().unwrap_or_default();
+    let first_word = text.split(' ').next().unwrap_or_default();
+    ["///", "/**", "//!"].iter().any(|mark| file.line(lines.start).trim_start().starts_with(mark))
+        || first_word.len() > 2
+            && below.split(|c: char| !c.is_alphanumeric()).any(|word| word == first_word)
+        || below.contains("`json:")
 }
 
 /// On one line, without the comment's marks. None if some of it is code or a list.
@@ -105,7 +123,9 @@ fn suggestion(tree: &Tree, path: &str, comment: &Comment) -> Option<Suggestion> 
     let below = file.lines(lines.end..(lines.end + CODE_LINES).min(file.line_count()));
     let code = lines.end..lines.end + below.take_while(|line| !line.trim().is_empty()).count();
     let name = path.rsplit('/').next().unwrap_or(path);
-    let symbol = file.symbol_around(&(code.start..code.start + 1)).filter(|_| !code.is_empty());
+    let symbol = file
+        .symbol_around(&(code.start..code.start + 1))
+        .filter(|_| !code.is_empty() && file.syntax().purpose == Purpose::Code);
     let place = symbol.map_or(path.to_owned(), |symbol| format!("`{}` in {name}", symbol.name));
     Some(Suggestion {
         key: key_of(&["comment", text]),

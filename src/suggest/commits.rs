@@ -14,7 +14,7 @@ use crate::domain::vocabulary::Kind;
 const MAX_FILES: usize = 8;
 
 /// So many of the best have their changes looked for.
-const FINALISTS: usize = 120;
+const FINALISTS: usize = 300;
 
 const WORTH_A_LOOK: f64 = 2.5;
 const MAX_CITATIONS: usize = 2;

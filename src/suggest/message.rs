@@ -63,9 +63,17 @@ pub fn explanation(message: &Message) -> String {
         let wording = Wording::of(text);
         wording.reason + wording.harm > 0.0
     };
-    // From the first that explains; the one after it mostly says what was done about it.
+    let Some(first) = paragraphs.iter().position(explains) else { return String::new() };
+    // What leads up to it stays if there is room, and the one after it mostly says what was done.
+    let has_room = paragraphs[..=first].iter().map(String::len).sum::<usize>() <= MAX_BODY_BYTES;
+    let leans_back = ["That ", "This ", "These ", "It ", "But ", "However"]
+        .iter()
+        .any(|word| paragraphs[first].starts_with(word));
+    if !has_room && leans_back {
+        return String::new();
+    }
     let (mut kept, mut bytes) = (Vec::new(), 0);
-    for text in paragraphs.into_iter().skip_while(|text| !explains(text)).take(3) {
+    for text in paragraphs.into_iter().take(first + 2).skip(if has_room { 0 } else { first }) {
         bytes += text.len();
         if bytes > MAX_BODY_BYTES {
             break;

@@ -56,9 +56,12 @@ pub fn candidates(
 /// The best that differ from each other in their words and their files. `found` is best first.
 pub fn varied(found: Vec<Suggestion>, limit: usize) -> Vec<Suggestion> {
     const MAX_FOR_A_FILE: usize = 2;
+    /// Once there are this many, only the good ones are added.
+    const ENOUGH: usize = 10;
+    const GOOD: f64 = 2.8;
     let mut chosen = Vec::<(Suggestion, HashSet<String>)>::new();
     for each in found {
-        if chosen.len() == limit {
+        if chosen.len() == limit || chosen.len() >= ENOUGH && each.score < GOOD {
             break;
         }
         let words = telling(&each.statement);

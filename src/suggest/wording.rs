@@ -16,7 +16,7 @@ enum Cue {
     Flaw,
 }
 
-const CUES: [(Cue, f64, &str); 17] = [
+const CUES: [(Cue, f64, &str); 19] = [
     (
         Cue::Reason,
         1.5,
@@ -40,7 +40,7 @@ const CUES: [(Cue, f64, &str); 17] = [
     (
         Cue::Harm,
         1.0,
-        r"\b(crash|panic|hang(s|ing)?\b|break(s|ing)?\b|broke|regress|silently|overflow|stale|fail(s|ed|ing|ures?)?\b|too slow|wrong)",
+        r"\b(crash|panic|hang(s|ing)?\b|break(s|ing)?\b|broke|regress|silently|overflow|stale|fail(s|ed|ing|ures?)?\b|too slow|wrong|inconsisten|conflict|attack|incorrect|invalid|unsafe|throws?\b|forever)",
     ),
     (
         Cue::Harm,
@@ -72,11 +72,15 @@ const CUES: [(Cue, f64, &str); 17] = [
         1.5,
         r"\b(intentional(ly)?|deliberate(ly)?|on purpose|by design|work ?around|it('| i)s (important|critical|crucial|essential))\b",
     ),
-    (Cue::Rule, 1.0, r"\b(must|never|we (can't|cannot|don't|do not) (use|just|rely|call))\b"),
+    (
+        Cue::Rule,
+        1.0,
+        r"\b(must|never|we (can't|cannot|can not|don't|do not) (use|just|rely|call))\b",
+    ),
     (
         Cue::Flaw,
         2.5,
-        r"\b(todo|fixme|for now|temporar(y|ily) (fix|disabl|revert)|not sure|no idea|somehow|for some reason|hopefully|i (think|guess|believe|suspect)|let's (see|try)|wip)\b",
+        r"\b(todo|fixme|for now|temporar(y|ily) (fix|disabl|revert)|not sure|no idea|somehow|for some reason|hopefully|i (think|guess|believe|suspect)|let's (see|try)|wip|apparently|guh)\b",
     ),
     (
         Cue::Flaw,
@@ -88,6 +92,9 @@ const CUES: [(Cue, f64, &str); 17] = [
         1.5,
         r"\b(flak(e|y|iness)|typo|lint(er|ing|s)?|clippy|coverage|changelog|readme|type (error|checker)|mypy|pyright)\b",
     ),
+    (Cue::Flaw, 2.0, r"^(otherwise|else|but|and|or|also|same|likewise|ditto|finally)\b"),
+    // It tells what one branch of the code does.
+    (Cue::Flaw, 0.7, r"^(if|try|nothing|optimization)\b|\b(next|this|previous) line\b"),
     (Cue::Flaw, 0.7, r"\?( |$)|\b(maybe|probably|seems)\b"),
     (
         Cue::Flaw,

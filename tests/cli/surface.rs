@@ -130,6 +130,8 @@ fn json_keys() {
         assert_eq!(printed["error"].is_object(), line.contains("nonesuch"), "{line}: {printed}");
         keys(&name, &printed, &mut found);
     }
+    keys("check", &crate::check::with_a_script_gone().run(&["check", "--json"]).json(), &mut found);
+    keys("suggest", &crate::suggest::with_history().json(&["suggest"]), &mut found);
     // It depends on what is installed here.
     found.retain(|key| !key.contains("onnx_runtime") && !key.contains("next_steps[]"));
     hold_still("json", found);

@@ -224,6 +224,11 @@ fn review_takes_one_key_for_each_and_quitting_keeps_what_was_decided() {
 /// Each turn is what must be shown, the prompt that ends it, and the keys to press.
 #[cfg(target_os = "linux")]
 pub fn review_in_a_terminal(repo: &Sandbox, dialogue: &[(&str, &str, &str)]) {
+    in_a_terminal(repo, "review", dialogue)
+}
+
+#[cfg(target_os = "linux")]
+pub fn in_a_terminal(repo: &Sandbox, command: &str, dialogue: &[(&str, &str, &str)]) {
     use std::io::{Read, Write};
     use std::process::Stdio;
 
@@ -231,7 +236,7 @@ pub fn review_in_a_terminal(repo: &Sandbox, dialogue: &[(&str, &str, &str)]) {
     // `script` gives the command a pseudo-terminal.
     let mut terminal = repo.program("timeout");
     terminal
-        .args(["120", "script", "-qec", "\"$ENGMEM\" review", "/dev/null"])
+        .args(["120", "script", "-qec", &format!("\"$ENGMEM\" {command}"), "/dev/null"])
         .stdin(Stdio::piped())
         .stdout(Stdio::piped());
     let mut terminal = terminal.spawn().unwrap();

@@ -1,0 +1,204 @@
+//! `check`: claims in prose, against the commit that wrote them.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::sandbox::{Sandbox, column};
+
+const AGENTS: &str = "# Working here
+
+Run `npm run lint:fix` before committing. Then run `npm test`.
+
+- Handlers live in `src/handlers/`, and [the guide](docs/guide.md) explains them.
+- Call `reap_idle` to free sockets, as `useEffect` would in React.
+- `IDLE_SECONDS` is 45.
+- Set `APP_LOG_LEVEL` for more output. You need Node 18.
+- Your own `~/notes.txt` and `local/secrets.json` are not ours.
+
+```sh
+make release
+python tools/seed.py --wipe
+```
+";
+
+fn commit_as(repo: &Sandbox, message: &str) {
+    repo.git(&["add", "-A"]);
+    repo.git(&["commit", "-qm", message]);
+}
+
+fn sound() -> Sandbox {
+    let repo = Sandbox::new();
+    for (path, text) in [
+        ("AGENTS.md", AGENTS),
+        ("package.json", "{\"scripts\": {\"lint:fix\": \"eslint\", \"test\": \"jest\"}}\n"),
+        (".nvmrc", "18\n"),
+        ("Makefile", "release:\n\ttrue\n"),
+        ("docs/guide.md", "Handlers answer requests.\n"),
+        ("src/handlers/home.py", "def home():\n    return 'Welcome home'\n"),
+        (
+            "src/pool.py",
+            "IDLE_SECONDS = 45\nlevel = os.environ['APP_LOG_LEVEL']\ndef reap_idle():\n    pass\n",
+        ),
+        ("tools/seed.py", "parser.add_argument(\"--wipe\")\nparser.add_argument(\"--count\")\n"),
+    ] {
+        repo.write(path, text);
+    }
+    repo.commit();
+    repo
+}
+
+pub fn with_a_script_gone() -> Sandbox {
+    let repo = sound();
+    repo.write("package.json", "{\"scripts\": {\"test\": \"jest\"}}\n");
+    commit_as(&repo, "Move to biome");
+    repo
+}
+
+/// The line and the words of each sign.
+fn signs(repo: &Sandbox, args: &[&str]) -> Vec<String> {
+    let checked = repo.run(&[&["check", "--json"], args].concat()).json();
+    let claims = checked["claims"].as_array().unwrap().iter();
+    claims
+        .flat_map(|claim| {
+            column(&claim["signs"], "text")
+                .into_iter()
+                .map(|text| format!("{} {text}", claim["line"]))
+        })
+        .collect()
+}
+
+#[test]
+fn it_reports_as_a_compiler_does_and_leaves_nothing_behind() {
+    assert!(sound().ok(&["check"]).ends_with("in 1 file: 0 outdated\n"));
+    let repo = with_a_script_gone();
+    let commit = repo.git(&["log", "-1", "--format=%h", "--abbrev=7"]);
+    let expected = format!(
+        "AGENTS.md:3: outdated: Run `npm run lint:fix` before committing.\n  the script \"lint:fix\" left package.json in {} \"Move to biome\"\n",
+        commit.trim()
+    );
+    let run = repo.cd("src").run(&["check"]).exits(1);
+    assert!(run.stdout.starts_with(&expected), "{run:?}");
+    assert!(
+        repo.git(&["status", "--porcelain", "--ignored"]).is_empty()
+            && !repo.dir.join(".git/engmem").exists()
+    );
+}
+
+#[test]
+fn each_kind_of_thing_is_missed_when_it_goes() {
+    let repo = sound();
+    repo.git(&["mv", "src/handlers", "src/routes"]);
+    repo.git(&["rm", "-q", "docs/guide.md"]);
+    repo.write("src/pool.py", "IDLE_SECONDS = 120\n# reap_idle was here\n");
+    repo.write(".nvmrc", "22\n");
+    repo.write("Makefile", "publish:\n\ttrue\n");
+    repo.write("tools/seed.py", "parser.add_argument(\"--count\")\n");
+    repo.commit();
+    assert_eq!(
+        signs(&repo, &[]),
+        [
+            "5 src/handlers moved to src/routes",
+            "5 docs/guide.md was deleted",
+            "6 `reap_idle` left src/pool.py",
+            "7 `IDLE_SECONDS` went from `45` to `120` in src/pool.py",
+            "8 `APP_LOG_LEVEL` left src/pool.py",
+            "8 node went from 18 to 22 in .nvmrc",
+            "12 the target \"release\" left Makefile",
+            "13 the flag `--wipe` left tools/seed.py"
+        ]
+    );
+}
+
+#[test]
+fn a_file_is_followed_to_its_end_and_named_once() {
+    let repo = sound();
+    repo.write(
+        "README.md",
+        "See [docs/guide.md](docs/guide.md), or [guide.md](https://example.com/guide.md).\n",
+    );
+    repo.commit();
+    repo.git(&["mv", "docs/guide.md", "docs/manual.md"]);
+    repo.commit();
+    repo.git(&["rm", "-q", "docs/manual.md"]);
+    commit_as(&repo, "Drop the manual");
+    assert_eq!(signs(&repo, &["README.md"]), ["1 docs/guide.md was deleted"]);
+    assert!(repo.run(&["check", "README.md"]).stdout.contains("Drop the manual"));
+}
+
+#[test]
+fn the_past_examples_and_silenced_claims_raise_no_alarm() {
+    let repo = sound();
+    repo.write("CHANGELOG.md", "Added `reap_idle`.\n");
+    repo.write(
+        "src/CLAUDE.md",
+        "Use `close_all`, not `reap_idle`.\n\n`reap_idle` will be removed.\n\nCall `reap_idle`. <!-- engmem-ignore -->\n\n## Release notes\n\nCall `reap_idle`.\n",
+    );
+    repo.commit();
+    repo.write("src/pool.py", "def close_all():\n    pass\n");
+    assert!(signs(&repo, &["src/CLAUDE.md"]).is_empty());
+    let doubtful = repo.json(&["check", "src/CLAUDE.md", "--doubtful"]);
+    assert_eq!(column(&doubtful["claims"], "outlook"), ["doubtful"]);
+    repo.run(&["check", "CHANGELOG.md"]).exits(0).says("about the past");
+}
+
+#[test]
+fn the_usual_files_are_found_in_any_folder_and_markup() {
+    let repo = sound();
+    let documents = [
+        ".cursor/rules/a.mdc",
+        ".github/copilot-instructions.md",
+        "CONTRIBUTING.adoc",
+        "web/README.rst",
+    ];
+    for path in documents.iter().chain(&["vendor/x/README.md", "docs/other.md"]) {
+        repo.write(path, "Call ``reap_idle`` at night.\r\n");
+    }
+    repo.git(&["rm", "-q", "AGENTS.md"]);
+    repo.commit();
+    repo.write("src/pool.py", "pass\n");
+    assert_eq!(column(&repo.run(&["check", "--json"]).json()["claims"], "path"), documents);
+    repo.run(&["check", "nonesuch.md"]).exits(2).says("there is no file");
+    repo.write("README.md", b"\0\x01\x02");
+    repo.run(&["check"]).exits(2).says("README.md was not checked");
+}
+
+#[test]
+fn since_reports_only_what_a_change_broke() {
+    let repo = with_a_script_gone();
+    repo.git(&["switch", "-qc", "work"]);
+    repo.write("Makefile", "publish:\n\ttrue\n");
+    repo.commit();
+    assert_eq!(signs(&repo, &["--since", "main"]), ["12 the target \"release\" left Makefile"]);
+    repo.run(&["check", "--since", "nonesuch"]).exits(2);
+}
+
+#[test]
+fn without_history_it_checks_what_it_can_and_says_so() {
+    let repo = with_a_script_gone();
+    let url = format!("file://{}", repo.dir.display());
+    repo.git(&["clone", "-q", "--depth=1", &url, "../shallow"]);
+    fs::remove_dir_all(repo.dir.join(".git")).unwrap();
+    for (repo, why) in [(repo.cd("../shallow"), "shallow clone"), (repo, "not a git repository")] {
+        assert_eq!(signs(&repo, &[]), ["3 package.json has no script \"lint:fix\""]);
+        repo.run(&["check"]).exits(1).says(why);
+    }
+}
+
+#[test]
+fn each_format_has_the_place_and_keeps_text_as_text() {
+    let repo = sound();
+    repo.write("README.md", "Call `reap_idle` \u{1b}[31m 100% @team.\n");
+    repo.commit();
+    repo.write("src/pool.py", "pass\n");
+    let report = |format| repo.run(&["check", "README.md", "--format", format]).exits(1);
+    assert!(report("github").stdout.starts_with("::error file=README.md,line=1,"));
+    assert!(report("markdown").stdout.contains("`README.md:1`: outdated"));
+    assert!(["text", "github", "markdown"].iter().all(|it| !report(it).stdout.contains('\u{1b}')));
+    let sarif = report("sarif").json();
+    let place = &sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(
+        [&sarif["version"], &place["artifactLocation"]["uri"], &place["region"]["startLine"]],
+        [&json!("2.1.0"), &json!("README.md"), &json!(1)]
+    );
+}
