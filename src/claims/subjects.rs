@@ -257,8 +257,8 @@ mod tests {
     fn each_word_is_read_for_what_it_could_be() {
         assert_eq!(read("Run `npm run lint:fix` on `src/**/*.ts`."), ["task lint:fix", "path src"]);
         assert_eq!(
-            read("`A_B=1 uv run --frozen tools/x.py --all`"),
-            ["A_B", "path tools/x.py", "--all of tools/x.py", "--all"]
+            read("`APP_MODE=dev uv run --frozen tools/x.py --all`"),
+            ["APP_MODE", "path tools/x.py", "--all of tools/x.py", "--all"]
         );
         assert_eq!(
             read("`cargo run --locked -- --dry-run`, `tool sync --force`"),

@@ -62,9 +62,18 @@ impl Timestamp {
         relative.map_or_else(|| text.parse(), Ok)
     }
 
-    /// A time, or a day at the start of other words, as in `2026-03-01 (session 4)`.
+    /// A time, or a day at the start of other words, as in `2026-03-01 (session 4)`. A month with
+    /// its year stands for its first day.
     pub(crate) fn at_start_of(text: &str) -> Result<Self> {
-        text.parse().or_else(|error: Error| match sole_day(text)? {
+        let first_day = format!("1 {text}");
+        let is_named = text.starts_with(char::is_alphabetic);
+        let of_month = |error| {
+            sole_day(&first_day)
+                .ok()
+                .filter(|(day, _)| is_named && text.contains(&day.year().to_string()))
+                .ok_or(error)
+        };
+        text.parse().or_else(|error: Error| match sole_day(text).or_else(of_month)? {
             (_, rest) if rest.starts_with(|c: char| c.is_ascii_alphanumeric()) => Err(error),
             (day, _) => day.to_string().parse(),
         })

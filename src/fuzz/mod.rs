@@ -88,7 +88,8 @@ fn notes() {
                 None,
             );
         }
-        json::parse(text.as_bytes(), None);
+        json::parse(text.as_bytes(), "a.jsonl", None);
+        json::parse(text.as_bytes(), "a.tour", None);
         if let Ok(edited) = front_matter::with_value(text, "confidence", "0.5") {
             assert!(edited.contains("confidence"));
         }

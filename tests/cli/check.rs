@@ -192,7 +192,7 @@ fn each_format_has_the_place_and_keeps_text_as_text() {
     repo.commit();
     repo.write("src/pool.py", "pass\n");
     let report = |format| repo.run(&["check", "README.md", "--format", format]).exits(1);
-    assert!(report("github").stdout.starts_with("::error file=README.md,line=1,"));
+    assert!(report("github").stdout.starts_with("::warning file=README.md,line=1,"));
     assert!(report("markdown").stdout.contains("`README.md:1`: outdated"));
     assert!(["text", "github", "markdown"].iter().all(|it| !report(it).stdout.contains('\u{1b}')));
     let sarif = report("sarif").json();

@@ -46,6 +46,8 @@ fn a_status_is_found_wherever_it_stands_and_in_whatever_language() {
             "# Twelve\n\n## Context\n\nA.\n\n## Decision\n\nB.\n\n**Status:** Withdrawn\n",
             "rejected|[]",
         ),
+        ("# Steps\n\n- Status: Submitted, 2024-01-02; Approved 2024-02-03\n", "active|[]"),
+        ("---\nstatus: deprecated\nsupersededBy: docs/other.md\n---\n# Gone\n", "superseded|[]"),
         ("# [Deprecated] Thirteen\n\nA.\n", "archived|[]"),
         ("# Fourteen\n\nDate: 2024-01-02 | Status: On hold\n", "draft|[\"status:on-hold\"]"),
         (
@@ -87,6 +89,18 @@ fn records_are_known_by_their_folder_and_shape() {
 }
 
 #[test]
+fn a_repository_of_nothing_but_records_is_read_as_one() {
+    let repo = with_files(&[
+        ("DR_0001_a.md", "# A\n\n- **Status:** Approved\n"),
+        ("DR_0002_b.md", "# B\n\n- **Status:** Rejected\n"),
+        ("DR_0003_c.md", "# C\n\n- **Status:** Accepted\n"),
+        ("DR_0004_d.md", "# D\n\n- **Status:** Draft\n"),
+        ("README.md", "# Records\n\nWrite one for each decision.\n"),
+    ]);
+    assert_eq!(imported(&repo, ".", "status"), ["active", "rejected", "active", "draft"]);
+}
+
+#[test]
 fn a_title_and_a_date_are_found_wherever_they_stand() {
     let picture = format!(
         "# C\n\nDatum: 4. März 2024 ![][p]\n\n[p]: <data:image/png;base64,{}>\n",
@@ -99,10 +113,11 @@ fn a_title_and_a_date_are_found_wherever_they_stand() {
         ),
         ("adr/002-b.md", "![logo](a.png)\n\n# B\n\n## Status\n\nAccepted (2024-05-06)\n"),
         ("adr/003-c.md", &picture),
+        ("adr/003-m.md", "# M\n\nDate: June, 2023\n\n## Data\n\nRows.\n"),
     ]);
     assert_eq!(
         imported(&repo, "adr", &format!("{TITLE}, date(created_at)")),
-        ["Drop the broker|2024-03-25", "B|2024-05-06", "C|2024-03-04"]
+        ["Drop the broker|2024-03-25", "B|2024-05-06", "C|2024-03-04", "M|2023-06-01"]
     );
     repo.write("adr/004-d.md", "# D\n\nDate: 03/04/2024\n");
     repo.run(&["import", "adr"]).exits(0).says("may be 2024-03-04 or 2024-04-03");

@@ -24,6 +24,17 @@ const GENERATED: [&str; 12] = [
     ".csv",
     ".patch",
 ];
+const OTHER_PROSE: [&str; 9] = [
+    ".mdc",
+    ".adoc",
+    ".asciidoc",
+    ".org",
+    ".tour",
+    ".cursorrules",
+    ".windsurfrules",
+    ".clinerules",
+    "README",
+];
 const FOR_TESTS: [&str; 14] = [
     "test",
     "tests",
@@ -43,7 +54,8 @@ const FOR_TESTS: [&str; 14] = [
 
 /// Whether a file can bear a statement out. Documents repeat claims, and outlive them.
 pub fn is_evidence(path: &str) -> bool {
-    if Syntax::of(path).purpose == Purpose::Prose {
+    if Syntax::of(path).purpose == Purpose::Prose || OTHER_PROSE.iter().any(|it| path.ends_with(it))
+    {
         return false;
     }
     let name = path.rsplit('/').next().unwrap_or(path);

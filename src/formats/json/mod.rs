@@ -40,8 +40,8 @@ pub fn holds_notes(path: &str) -> bool {
 }
 
 /// Unless it is given, the first row decides the format.
-pub fn parse(bytes: &[u8], mut format: Option<Format>) -> Parsed {
-    if format == Some(Format::CodeTour) {
+pub fn parse(bytes: &[u8], source: &str, mut format: Option<Format>) -> Parsed {
+    if format.map_or(source.ends_with(".tour"), |format| format == Format::CodeTour) {
         return tour::parse(bytes);
     }
     let decoded = text_of(bytes);
@@ -74,6 +74,9 @@ pub fn parse(bytes: &[u8], mut format: Option<Format>) -> Parsed {
         rows = vec![Row { line: 1, incoming: Err(error) }];
     }
     let mut parsed = Parsed::new(format.unwrap_or(Format::JsonLines), rows);
+    if parsed.format == Format::Mulch {
+        mulch::tag_with_domain(&mut parsed.rows, source);
+    }
     parsed.warnings.extend(relations.join(&mut parsed.rows));
     parsed.warnings.extend(parsed.rows.is_empty().then(|| "it is empty".to_owned()));
     if !ignored_fields.is_empty() {

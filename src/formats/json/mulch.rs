@@ -7,7 +7,7 @@ use crate::domain::error::{Error, Result};
 use crate::domain::reference::Reference;
 use crate::domain::vocabulary::{Kind, LinkType};
 use crate::formats::fields::Fields;
-use crate::formats::{Declared, Identity, Note, Pointer};
+use crate::formats::{Declared, Identity, Incoming, Note, Pointer, Row};
 
 pub const FOLDER: &str = ".mulch/expertise";
 
@@ -62,4 +62,15 @@ pub fn note(fields: &mut Fields) -> Result<Note> {
         .0
         .extend(evidence.0.into_iter().map(|(name, value)| (format!("evidence.{name}"), value)));
     Ok(note)
+}
+
+/// A file is named after the domain of its records.
+pub fn tag_with_domain(rows: &mut [Row], source: &str) {
+    let domain = source.rsplit('/').next().and_then(|name| name.strip_suffix(".jsonl"));
+    let tags = tidy_tags(&Vec::from_iter(domain.map(str::to_owned))).unwrap_or_default();
+    for row in rows {
+        if let Ok(Incoming::Note(note)) = &mut row.incoming {
+            note.tags.extend(tags.iter().cloned());
+        }
+    }
 }

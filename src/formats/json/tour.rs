@@ -27,7 +27,8 @@ fn steps(bytes: &[u8]) -> Result<Vec<Row>> {
     let steps = tour["steps"].as_array().ok_or_else(|| invalid("it has no `steps`".into()))?;
     let mut seen = HashMap::<&str, usize>::new();
     let mut rows = Vec::new();
-    for (position, step) in (1..).zip(steps) {
+    // The tour's own description is read like a step's.
+    for (position, step) in (1..).zip(steps).chain([(1, &tour)]) {
         let Some(description) = step["description"].as_str().filter(|it| !it.trim().is_empty())
         else {
             continue;
@@ -39,7 +40,8 @@ fn steps(bytes: &[u8]) -> Result<Vec<Row>> {
             .unwrap_or("step");
         let count = seen.entry(name).and_modify(|count| *count += 1).or_insert(1);
         let key = if *count > 1 { format!("{name}-{count}") } else { name.to_owned() };
-        let titles = Vec::from_iter([&tour, step].iter().filter_map(|it| it["title"].as_str()));
+        let mut titles = Vec::from_iter([&tour, step].iter().filter_map(|it| it["title"].as_str()));
+        titles.dedup();
         let mut note = Note::new(
             Identity::Key(key.clone()),
             tidy(&format!("{}\n\n{description}", titles.join(": "))),

@@ -15,6 +15,9 @@ use crate::domain::mention::prose_lines;
 use crate::formats::fields::Fields;
 use crate::formats::markup::as_markdown;
 
+/// Begins the comment in which an exported memory has its events.
+pub const HISTORY: &str = "\n<!-- engmem:history ";
+
 pub struct Document {
     pub fields: Fields,
     /// The front matter as it was written.
@@ -65,8 +68,9 @@ impl Document {
         let text = as_markdown(path, &text)?;
         let (yaml, mut start) = front_matter::locate(&text)?.unwrap_or_default();
         let (mut fields, was_repaired) = front_matter::parse(&text[yaml.clone()])?;
-        // Some tools put a block of their own above the author's.
+        // Some tools put a block of their own above the author's. An export's second one is its statement's.
         if start > 0
+            && !text.contains(HISTORY)
             && let Ok(Some((second, end))) = front_matter::locate(&text[start..])
             && let Ok((more, _)) = front_matter::parse(&text[start..][second])
             && !more.is_empty()

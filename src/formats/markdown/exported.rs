@@ -1,5 +1,6 @@
 //! A memory as a Markdown file that people can read, and such a file as a memory again.
 
+use super::document::HISTORY;
 use serde_json::{Value, json};
 
 use super::Document;
@@ -9,8 +10,6 @@ use crate::domain::history::History;
 use crate::domain::record::Record;
 use crate::formats::{Identity, Incoming, Note, Row, export};
 
-/// The history rides in a comment, which is not shown when the file is rendered.
-const HISTORY: &str = "\n<!-- engmem:history ";
 
 pub fn file_name(record: &Record) -> String {
     let title = record.content.statement.lines().next().unwrap_or_default().to_lowercase();

@@ -17,7 +17,7 @@ pub use super::markup::is_markdown;
 use super::{Incoming, Parsed, Row};
 use crate::domain::error::Result;
 use crate::domain::vocabulary::Format;
-pub use adr::number as adr_number;
+pub use adr::{goes_with_records, number as adr_number};
 pub use cursor::FOLDER as CURSOR_FOLDER;
 pub use document::{Document, Heading, headings, line_ends, points_to_note};
 pub use lessons::{ARCHIVE, MERGED, is_its_name as is_lessons_file};

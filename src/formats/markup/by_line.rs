@@ -23,7 +23,7 @@ static ASCIIDOC: LazyLock<Rules> = LazyLock::new(|| {
         (r"^//(.*)", "<!--$1 -->"),
         (r"^:(?:rev)?(date|status|author|tags): +(.+)", "- $1: $2"),
         (
-            r"^(?::!?[[:word:]-]+!?:(?: .*)?|\[.*\]|\+|={4,}|\*{4,}|_{4,}|(?:toc|ifn?def|endif|include)::.*)$",
+            r"^(?::!?[[:word:]-]+!?:(?: .*)?|\[\[?[^\]]*\]\]?|\+|={4,}|\*{4,}|_{4,}|(?:toc|ifn?def|endif|include)::.*)$",
             "",
         ),
         (r"^(?:\*+|\.+) ", "- "),

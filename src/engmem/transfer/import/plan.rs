@@ -320,12 +320,14 @@ impl<'a> Planner<'a> {
             &record.tags | &note.tags
         };
         let mut edit = record.edit_towards(&content, &tags);
+        let is_pinned_anew =
+            |words: &String| cites.pins.iter().any(|new| new.mention.as_ref() == Some(words));
         let is_unsaid = |cited: &&Cited| {
             cited
                 .pins
                 .iter()
                 .find_map(|pin| pin.mention.as_ref())
-                .is_some_and(|words| !cites.mentions.contains(words))
+                .is_some_and(|words| !cites.mentions.contains(words) || is_pinned_anew(words))
         };
         let (unsaid, kept): (Vec<&Cited>, Vec<&Cited>) =
             record.citations.iter().partition(is_unsaid);

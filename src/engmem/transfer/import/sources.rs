@@ -149,7 +149,7 @@ impl Gathered {
                 .with_hint("split it, and import the parts"));
         }
         let parsed = match options.format.filter(|format| !json::is_its_format(*format)) {
-            None => json::parse(&bytes, options.format),
+            None => json::parse(&bytes, source, options.format),
             format => markdown::parse(
                 Ok(bytes),
                 Place { source, top: "", has_claude_index: false },
@@ -198,13 +198,23 @@ impl Gathered {
             .filter(has_index)
             .collect();
         let top = if found.is_folder { found.top.clone() } else { folder_of(&found.top) };
-        let parsed = parallel::map(&found.files, |file| {
+        let read = |file: &NoteFile, format| {
             // A MEMORY.md at the top of a repository does not make the README one of its topics.
             let folder = folder_of(&file.source);
             let has_claude_index =
                 claude_folders.contains(&folder) && (folder != "." || file.source == "MEMORY.md");
-            parse(file, Place { source: &file.source, top: &top, has_claude_index }, options.format)
-        });
+            parse(file, Place { source: &file.source, top: &top, has_claude_index }, format)
+        };
+        let mut parsed = parallel::map(&found.files, |file| read(file, options.format));
+        // A folder of any name may be one of records, and then its odd files are not plain notes.
+        if parsed.iter().filter(|it| it.format == Format::Adr).count() * 2 > parsed.len() {
+            for (file, parsed) in found.files.iter().zip(&mut parsed) {
+                let place = Place { source: &file.source, top: &top, has_claude_index: false };
+                if parsed.format == Format::Markdown && markdown::goes_with_records(place) {
+                    *parsed = read(file, Some(Format::Adr));
+                }
+            }
+        }
         let NoteFiles { top, files, is_in_checkout, .. } = found;
         if files.iter().any(|file| file.is_ignored) && !options.private {
             self.report.warnings.push(format!("git ignores notes in {top}, so their memories are private; `engmem share` changes that"));
@@ -304,13 +314,12 @@ impl Gathered {
 }
 
 fn parse(file: &NoteFile, place: Place, format: Option<Format>) -> Parsed {
-    let format = format.or(file.source.ends_with(".tour").then_some(Format::CodeTour));
     let is_prose = is_document(&file.source) || file.source.ends_with(".txt");
     if format.map_or(is_prose, |format| !json::is_its_format(format)) {
         return markdown::parse(file.read(markdown::MAX_FILE_BYTES), place, format);
     }
     match file.read(MAX_JSON_BYTES) {
-        Ok(bytes) => json::parse(&bytes, format),
+        Ok(bytes) => json::parse(&bytes, &file.source, format),
         Err(error) => Parsed::new(
             Format::JsonLines,
             vec![crate::formats::Row { line: 1, incoming: Err(error) }],

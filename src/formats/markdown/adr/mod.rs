@@ -12,10 +12,14 @@ use crate::domain::error::Result;
 use crate::domain::vocabulary::{Kind, Status};
 use crate::formats::fields::date_in;
 use crate::formats::{Note, Row};
-use facts::{Facts, Whereabouts};
+use facts::{Fact, Facts, Whereabouts};
 pub use names::number;
 use standing::Said;
 use words::Part;
+
+/// Numbered tasks and plans have statuses too, but not these.
+const STATUSES_OF_RECORDS: [&str; 5] =
+    ["accepted", "approved", "proposed", "superseded", "rejected"];
 
 pub fn is_its_file(document: &Document, place: Place) -> bool {
     if names::is_surely_a_record(place.source, place.stem()) {
@@ -32,11 +36,16 @@ pub fn is_its_file(document: &Document, place: Place) -> bool {
     };
     let is_placed_like_one = folder.is_some() || number(place.stem()).is_some();
     has_section(Part::Decision) && (has_section(Part::Context) || has_section(Part::Status))
-        || is_placed_like_one && {
-            let facts = Facts::of(document);
-            let parts = [Part::Status, Part::Context, Part::Decision].map(|part| facts.has(part));
-            parts == [true; 3] || folder.is_some() && parts.contains(&true)
-        }
+        || is_placed_like_one
+            && {
+                let facts = Facts::of(document);
+                let parts =
+                    [Part::Status, Part::Context, Part::Decision].map(|part| facts.has(part));
+                let is_decided = || matches!(standing::status(document, &facts), Said::Known(_, words) if STATUSES_OF_RECORDS.contains(&&*words));
+                parts == [true; 3]
+                    || folder.is_some() && parts.contains(&true)
+                    || parts[0] && is_decided()
+            }
 }
 
 /// The folder of records that a file lies in, if its path alone suggests that it is one.
@@ -44,6 +53,11 @@ pub fn suggested_folder(place: Place<'_>) -> Option<&str> {
     let parent = place.source.rsplit_once('/').map(|(folder, _)| folder);
     let folder = names::folder_of_records(place.source).map(|(folder, _)| folder).or(parent);
     folder.filter(|_| names::is_surely_a_record(place.source, place.stem()))
+}
+
+/// Whether a file would be left out among records, or is numbered like one.
+pub fn goes_with_records(place: Place) -> bool {
+    what_else(place).is_some() || number(place.stem()).is_some()
 }
 
 /// What a file among records is, if its name says that it is none.
@@ -137,7 +151,10 @@ fn retitled(document: &Document, facts: &Facts, place: Place) -> Option<String> 
 fn date(note: &mut Note, document: &Document, facts: &Facts, place: Place) {
     // The front matter's date is often that of the last change.
     let dates = facts.about(Part::Date);
-    let own = dates.iter().find(|fact| fact.whereabouts != Whereabouts::FrontMatter);
+    let is_in_head =
+        |fact: &&&Fact| matches!(fact.whereabouts, Whereabouts::Head | Whereabouts::Section);
+    let own =
+        dates.iter().filter(is_in_head).find(|fact| fact.value.text.contains(char::is_numeric));
     note.date(own.map(|fact| fact.value.text.clone()));
     plain::date(note, document);
     let in_status = facts.about(Part::Status).into_iter().take(1).flat_map(|fact| {

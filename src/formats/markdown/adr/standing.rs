@@ -1,11 +1,15 @@
 //! A record's status, and what it says of the records before and after it.
 
+use std::collections::BTreeSet;
+
 use super::facts::{Facts, Whereabouts};
 use super::names::number;
 use super::words::{self, Part, Relation};
 use crate::domain::vocabulary::{LinkType, Status};
+use crate::formats::fields::date_in;
 use crate::formats::markdown::document::Document;
 use crate::formats::markdown::visible::Line;
+use crate::formats::markup::is_document;
 use crate::formats::{Note, Pointer};
 
 pub enum Said {
@@ -72,7 +76,15 @@ pub fn status(document: &Document, facts: &Facts) -> Said {
     let Some(first) = given.first() else { return unlabelled_status(document, facts) };
     let is_final = |status: &Status| progress(*status) > 1;
     // Front matter is the tools' field, and is overruled only by an end that the text gives.
-    let later = given[1..].iter().filter_map(|fact| on_its_own(&fact.value));
+    let steps = first
+        .value
+        .text
+        .split([';', '→'])
+        .skip(1)
+        .map(|text| Line { text: text.into(), ..Line::default() });
+    let later = steps
+        .chain(given[1..].iter().map(|fact| fact.value.clone()))
+        .filter_map(|line| on_its_own(&line));
     let later = later
         .filter(|(status, _)| first.whereabouts != Whereabouts::FrontMatter || is_final(status));
     let leading = in_line(&first.value).map(|(status, words, _)| (status, words));
@@ -166,7 +178,7 @@ fn clause_starts(text: &str) -> impl Iterator<Item = usize> {
         .flat_map(|word| text.match_indices(word).map(|(at, word)| at + word.len()));
     let first_letter = |at: usize| Some(at + text[at..].find(char::is_alphabetic)?);
     let starts = [0].into_iter().chain(marks).chain(joints).filter_map(first_letter);
-    std::collections::BTreeSet::from_iter(starts).into_iter()
+    BTreeSet::from_iter(starts).into_iter()
 }
 
 /// The records that the clause links to, or else those that it names by number.
@@ -179,7 +191,10 @@ fn targets(line: &Line, start: usize, end: usize) -> Vec<String> {
     });
     let clause = &clause[..sentence.unwrap_or(clause.len())];
     let linked = line.links.iter().filter(|(at, _)| (start..=start + clause.len()).contains(at));
-    let linked = Vec::from_iter(linked.map(|(_, name)| name.clone()));
+    let mut linked = Vec::from_iter(linked.map(|(_, name)| name.clone()));
+    if linked.is_empty() {
+        linked.extend(clause.split([' ', ',']).filter(|word| is_document(word)).map(str::to_owned));
+    }
     let named = clause.split([',', ';', '(', ')']).flat_map(|part| part.split(" and ")).enumerate();
     let named = named.filter_map(|(index, part)| {
         // The verb and its "by" come first.
@@ -189,9 +204,7 @@ fn targets(line: &Line, start: usize, end: usize) -> Vec<String> {
             .chain(starts.take(if index == 0 { 3 } else { 1 }))
             .map(|at| part[at..].trim_matches([' ', '[', '.']));
         let name = rests.find(|rest| number(rest).is_some())?;
-        crate::formats::fields::date_in(name)
-            .is_err()
-            .then(|| name.split(']').next().unwrap_or(name).to_owned())
+        date_in(name).is_err().then(|| name.split(']').next().unwrap_or(name).to_owned())
     });
     if linked.is_empty() { named.collect() } else { linked }
 }

@@ -50,7 +50,7 @@ const QUALIFIERS: [&str; 5] = ["adr ", "current ", "decision ", "record ", "docu
 const STATUSES: [(Status, &str); 5] = [
     (
         Status::Active,
-        "accepted,approved,adopted,active,agreed,decided,implemented,done,final,completed,complete,\
+        "accepted,approved,adopted,active,current,agreed,decided,implemented,done,final,completed,complete,\
          amended,amends,supersedes,partly,partially,ratified,in effect,in use,in force,\
          akzeptiert,angenommen,beschlossen,entschieden,genehmigt,umgesetzt,aktiv,gültig,accepté,\
          approuvé,adopté,validé,décidé,aceptad,aprobad,vigente,implementad,aceit,aprovad,accettat,\
@@ -61,7 +61,7 @@ const STATUSES: [(Status, &str); 5] = [
     ),
     (
         Status::Draft,
-        "proposed,proposal,pending,draft,open,deferred,postponed,wip,rfc,on hold,in review,in progress,\
+        "proposed,proposal,submitted,review,tbd,pending,draft,open,deferred,postponed,wip,rfc,on hold,in review,in progress,\
          in discussion,under review,under discussion,under consideration,work in progress,\
          vorgeschlagen,vorschlag,entwurf,offen,proposé,brouillon,en cours,en attente,propuest,borrador,\
          pendiente,propost,rascunho,pendente,bozza,voorgesteld,concept,föreslagen,foreslått,foreslået,\
