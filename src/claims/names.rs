@@ -117,7 +117,7 @@ impl Occurrence<'_> {
             .any(|mark| self.before().starts_with(mark.as_bytes()))
     }
 
-    fn is_quoted(&self) -> bool {
+    pub fn is_quoted(&self) -> bool {
         let quote = self.before().last().filter(|byte| b"\"'`".contains(byte));
         quote.is_some() && quote == self.after().first()
     }
@@ -125,10 +125,20 @@ impl Occurrence<'_> {
     /// The word `force` is everywhere, and stands for `--force` only as a string or a field.
     fn could_be(&self, name: &str) -> bool {
         let is_one_word = name.strip_prefix("--").is_some_and(|word| !word.contains(['-', '_']));
-        !is_one_word
-            || self.spelling().starts_with(b"-")
-            || self.is_quoted()
-            || self.after().starts_with(b":")
+        // `fileSystems` is `FileSystems` to a reader, but a call of `Filesystems` does not compile.
+        let is_run_together = |word: &[u8]| {
+            word.iter().all(u8::is_ascii_alphanumeric) && word.iter().any(u8::is_ascii_lowercase)
+        };
+        let is_miscased = is_run_together(name.as_bytes())
+            && is_run_together(self.spelling())
+            && name.starts_with(char::is_uppercase)
+            && self.spelling()[0].is_ascii_uppercase()
+            && name.as_bytes() != self.spelling();
+        !is_miscased
+            && (!is_one_word
+                || self.spelling().starts_with(b"-")
+                || self.is_quoted()
+                || self.after().starts_with(b":"))
     }
 
     /// Whether the repository defines the name here. What it only uses may well live on elsewhere.
@@ -166,6 +176,12 @@ impl Occurrence<'_> {
                 before.is_empty() && after.starts_with([' ', ':']) && after.contains("= ");
             return is_exact
                 && (is_read || is_constant || self.is_quoted() && before.contains('='));
+        }
+        let start_of_line = self.text[..self.at.start - before.len().min(self.at.start)].last();
+        let is_local = ["const ", "let "].contains(&&*before)
+            && start_of_line.is_some_and(|byte| b" \t".contains(byte));
+        if is_local && !is_variable(name) {
+            return false;
         }
         let is_typed = after.starts_with('(')
             && before.ends_with(' ')
@@ -220,6 +236,8 @@ mod tests {
             ("reap_idle", "def reap_idle(pool):", "defined"),
             ("reapIdle", "func (p *Pool) reapIdle() {", "defined"),
             ("max_idle", "  max_idle: 4", "defined"),
+            ("schemaPath", "f() {\n  const schemaPath = 1", "used"),
+            ("Filesystems", "func FileSystems() {", "absent"),
             ("useEffect", "import { useEffect } from 'react'\nuseEffect(() => {})", "used"),
             ("reap_idle", "// reap_idle was here\nreap_idle2()", "absent"),
             ("APP_LOG_LEVEL", "level = os.environ['APP_LOG_LEVEL']", "defined"),

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use pulldown_cmark::{CodeBlockKind, Event, Tag, TagEnd};
 use regex::Regex;
 
+use crate::domain::words::is_one_of;
 use crate::formats::markdown::{front_matter, headings, line_ends, parser};
 
 /// In a comment, it silences the claim that holds it or comes next.
@@ -13,7 +14,10 @@ const IGNORE: &str = "engmem-ignore";
 const IGNORE_SECTION: &str = "engmem-ignore-section";
 
 const SHELLS: &str = "sh bash zsh fish shell console shell-session terminal powershell pwsh ps1 \
-    cmd bat text txt plain plaintext tree env dotenv";
+    cmd bat tree env dotenv";
+
+/// An example in one of these shows a tree, or what a command prints.
+const PLAIN_TEXT: &str = "text txt plain plaintext";
 
 const TREE_MARKS: &str = "│├└─┬┣┗┃━|`+\\-";
 
@@ -225,7 +229,8 @@ impl Splitter<'_> {
     }
 
     fn read_example(&mut self, language: &str, stretches: Vec<Range<usize>>) {
-        if !language.is_empty() && !SHELLS.split(' ').any(|shell| shell == language) {
+        if !language.is_empty() && !is_one_of(SHELLS, language) && !is_one_of(PLAIN_TEXT, language)
+        {
             return;
         }
         let mut lines = Vec::new();
@@ -243,7 +248,7 @@ impl Splitter<'_> {
         if is_drawn || lines.first().is_some_and(|(_, line)| is_lone_folder(line)) {
             self.read_tree(&lines)
         } else {
-            self.read_commands(&lines)
+            self.read_commands(&lines, is_one_of(PLAIN_TEXT, language))
         }
     }
 
@@ -259,9 +264,10 @@ impl Splitter<'_> {
         }
     }
 
-    fn read_commands(&mut self, lines: &[(usize, &str)]) {
+    fn read_commands(&mut self, lines: &[(usize, &str)], is_output: bool) {
         // Where commands have a prompt, the other lines are their output.
-        let has_prompts = lines.iter().any(|(_, line)| line.trim_start().starts_with("$ "));
+        let has_prompts =
+            is_output || lines.iter().any(|(_, line)| line.trim_start().starts_with("$ "));
         let (mut lines, mut folder) = (lines.iter(), None::<String>);
         while let Some(&(start, line)) = lines.next() {
             let (mut command, mut end) = (line.trim_start().to_owned(), start + line.len());

@@ -112,7 +112,7 @@ pub fn subjects(claim: &Claim) -> Vec<Subject> {
 
 /// "Use `b`, not `a`" stays true when `a` goes.
 fn is_warned_against(plain: &str, words: &str) -> bool {
-    const AGAINST: [&str; 13] = [
+    const AGAINST: [&str; 14] = [
         "not ",
         "n't ",
         "never ",
@@ -126,6 +126,7 @@ fn is_warned_against(plain: &str, words: &str) -> bool {
         "previous",
         "was ",
         "were ",
+        "measured ",
     ];
     let before = plain.split(words).next().unwrap_or_default().to_lowercase();
     let clause = before.rsplit([';', ':', '—', '(']).next().unwrap_or_default();
@@ -177,6 +178,8 @@ fn read_words(text: &str, is_code: bool, found: &mut Vec<(String, Thing)>) {
             }
         } else if before == "-m" && word.contains('.') {
             found.push((word.into(), Thing::Path(word.replace('.', "/"), Reach::Anywhere)));
+        } else if is_code && at == 0 && words[0].contains("=$") {
+            // The example's own variable.
         } else {
             let is_subcommand = !is_foreign && program.is_some_and(|program| program + 1 == at);
             read_word(
@@ -196,8 +199,8 @@ fn read_word(word: &str, stands_alone: bool, is_code: bool, found: &mut Vec<(Str
     let is_file = is_file_name(word.split([':', '#']).next().unwrap_or(word));
     let has_folder = word.contains(['/', '\\']);
     if (is_file
-        || has_folder && (is_code || word.ends_with('/'))
-        || stands_alone && word.contains('.'))
+        || has_folder && (is_code || word.ends_with('/') || word.matches('/').count() > 1)
+        || word.split_once('.').is_some_and(|(stem, _)| stands_alone || is_compound(stem)))
         && let Some(path) = path_in(word)
     {
         let written = word.split([':', '#']).next().unwrap_or(word);
@@ -211,6 +214,7 @@ fn read_word(word: &str, stands_alone: bool, is_code: bool, found: &mut Vec<(Str
     let names = Vec::from_iter(names.filter(|name| !name.is_empty()));
     for (position, name) in names.iter().enumerate() {
         let is_marked = is_compound(name)
+            || name.len() > 3 && word.contains(&format!("{name}("))
             || name.contains('-') && parts(name).next().is_some()
             || stands_alone && position + 1 == names.len() && name.len() > 3;
         let is_whole = name.starts_with(|c: char| c.is_alphabetic() || c == '_')

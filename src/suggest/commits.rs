@@ -60,16 +60,18 @@ fn read(message: &Message) -> Option<Suggestion> {
     let statement = format!("{subject}\n\n{why}");
     let wording = Wording::of(&statement);
     let score = wording.worth() + if is_revert { 2.0 } else { 0.0 };
-    (score >= WORTH_A_LOOK && (is_revert || wording.reason > 0.0)).then(|| Suggestion {
-        key: key_of(&["commit", &message.commit]),
-        statement,
-        kind: Kind::Lesson,
-        basis: if is_revert { Basis::Revert } else { Basis::Fix },
-        source: format!("commit {:.10} by {:.80}", message.commit, message.author),
-        observed_at: message.at,
-        citations: Vec::new(),
-        score,
-    })
+    (score >= WORTH_A_LOOK && (is_revert || wording.reason > 0.0 && wording.harm > 0.0)).then(
+        || Suggestion {
+            key: key_of(&["commit", &message.commit]),
+            statement,
+            kind: Kind::Lesson,
+            basis: if is_revert { Basis::Revert } else { Basis::Fix },
+            source: format!("commit {:.10} by {:.80}", message.commit, message.author),
+            observed_at: message.at,
+            citations: Vec::new(),
+            score,
+        },
+    )
 }
 
 /// Unlike a lone bracket, such a line can be recognised.

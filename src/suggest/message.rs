@@ -8,7 +8,7 @@ use super::wording::Wording;
 use crate::code::Message;
 
 /// What fits on a card, and is read before a key is pressed.
-const MAX_BODY_BYTES: usize = 750;
+const MAX_BODY_BYTES: usize = 900;
 
 fn pattern(text: &str) -> Option<Regex> {
     Regex::new(text).ok()
@@ -27,7 +27,7 @@ static ROUTINE: LazyLock<Option<Regex>> = LazyLock::new(|| {
 /// A trailer, a form's tick box or heading, a reference, or what a tool has added.
 static CLUTTER: LazyLock<Option<Regex>> = LazyLock::new(|| {
     pattern(
-        r"(?i-u)^([a-z]+(-[a-z]+)+: |(fix(e[sd])?|close[sd]?|resolve[sd]?|refs?|see|related( to)?|issue|bug|cc|part of|follow[ -]up to):? *([!-~]*#\d+|https?:|[a-z]+-\d+|@)|this reverts commit \w+\.?$|reverts [!-~]+#\d+$|[-*] \[[ x]\]|#+ |-{3,}|<|https?:[!-~]+$|\(cherry picked|(?u-i:[^A-Za-z])*generated with)",
+        r"(?i-u)^([a-z]+(-[a-z]+)+: |[a-z]+: [!-~]+$|(fix(e[sd])?|close[sd]?|resolve[sd]?|refs?|see|related( to)?|issue|bug|cc|part of|follow[ -]up to):? *([!-~]*#\d+|https?:|[a-z]+-\d+|@)|this reverts commit \w+\.?$|reverts [!-~]+#\d+$|[-*] \[[ x]\]|#+ |-{3,}|<|https?:[!-~]+$|\(cherry picked|(?u-i:[^A-Za-z])*generated with)",
     )
 });
 
@@ -40,6 +40,9 @@ pub fn is_by_a_bot(message: &Message) -> bool {
 
 pub fn is_routine(subject: &str) -> bool {
     is_match(&ROUTINE, subject)
+        || subject
+            .split([' ', '`'])
+            .any(|word| word.starts_with("Test") || word.starts_with("test_"))
 }
 
 /// Without the number of its pull request.
@@ -64,23 +67,16 @@ pub fn explanation(message: &Message) -> String {
         wording.reason + wording.harm > 0.0
     };
     let Some(first) = paragraphs.iter().position(explains) else { return String::new() };
-    // What leads up to it stays if there is room, and the one after it mostly says what was done.
-    let has_room = paragraphs[..=first].iter().map(String::len).sum::<usize>() <= MAX_BODY_BYTES;
-    let leans_back = ["That ", "This ", "These ", "It ", "But ", "However"]
-        .iter()
-        .any(|word| paragraphs[first].starts_with(word));
-    if !has_room && leans_back {
-        return String::new();
-    }
+    // The one after it mostly says what was done.
     let (mut kept, mut bytes) = (Vec::new(), 0);
-    for text in paragraphs.into_iter().take(first + 2).skip(if has_room { 0 } else { first }) {
+    for text in paragraphs.into_iter().take(first + 2) {
         bytes += text.len();
         if bytes > MAX_BODY_BYTES {
             break;
         }
         kept.push(text);
     }
-    kept.join("\n\n")
+    if kept.len() > first { kept.join("\n\n") } else { String::new() }
 }
 
 /// None for a list, an example, and what only leads up to one.

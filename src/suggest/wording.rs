@@ -50,7 +50,7 @@ const CUES: [(Cue, f64, &str); 19] = [
     (
         Cue::Rule,
         2.0,
-        r"\b(warning|important|caution|danger|beware|careful|attention|security|gotcha)\s*[:!]",
+        r"\b(warning|important|caution|danger|beware|careful|attention|gotcha)\s*[:!]",
     ),
     (
         Cue::Rule,
@@ -85,7 +85,7 @@ const CUES: [(Cue, f64, &str); 19] = [
     (
         Cue::Flaw,
         1.5,
-        r"\b(see|as|comment|described|mentioned|explained|the \w+) (above|below)\b|\b(previous|last|next|earlier|follow[ -]up) (commit|pr|patch)\b",
+        r"\b(see|as|comment|described|mentioned|explained|the|the \w+) (above|below)\b|\b(previous|last|next|earlier|follow[ -]up) (commit|pr|patch)\b",
     ),
     (
         Cue::Flaw,

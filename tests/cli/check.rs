@@ -143,6 +143,22 @@ fn the_past_examples_and_silenced_claims_raise_no_alarm() {
 }
 
 #[test]
+fn a_path_that_the_program_still_looks_for_is_its_users() {
+    let repo = sound();
+    repo.write(
+        "README.md",
+        "Put your plan in `input/plan.txt`.\n\n```text\nRead docs/guide.md\n```\n",
+    );
+    repo.write("input/plan.txt", "A sample.\n");
+    repo.write("src/main.py", "open('input/plan.txt')\n");
+    repo.commit();
+    repo.git(&["rm", "-qr", "input", "docs"]);
+    assert!(signs(&repo, &["README.md"]).is_empty());
+    repo.write("src/main.py", "pass\n");
+    assert_eq!(signs(&repo, &["README.md"]), ["1 input/plan.txt was deleted"]);
+}
+
+#[test]
 fn the_usual_files_are_found_in_any_folder_and_markup() {
     let repo = sound();
     let documents = [

@@ -73,6 +73,7 @@ pub fn all(present: &Present, past: &Past, doubts: &[Mention]) -> Vec<Loss> {
         Thing::Values(_) => None,
     };
     let mut losses = Vec::from_iter(doubts.iter().filter_map(judge));
+    paths::doubt_those_in_use(present, doubts, &mut losses);
     losses.extend(code::of_names_and_values(present, past, doubts));
     losses
 }

@@ -1,15 +1,18 @@
 //! Files and folders that have gone.
 
+use std::collections::{BTreeSet, HashSet};
+
 use super::{Had, Loss};
 use crate::claims::mention::Mention;
+use crate::claims::names::Search;
 use crate::claims::past::Past;
 use crate::claims::paths::{PathIndex, name_of, tail_of};
 use crate::claims::present::Present;
-use crate::claims::subjects::Reach;
+use crate::claims::subjects::{Reach, Thing};
 use crate::code::keys::parts;
-use crate::code::{OldFile, is_sideline};
+use crate::code::{OldFile, Purpose, SourceFile, is_sideline};
 use crate::domain::citation::is_within;
-use crate::domain::vocabulary::SignKind;
+use crate::domain::vocabulary::{Outlook, SignKind};
 
 /// Of the matches that were there then, the file that was last to go, and the path that matched.
 fn last_to_go<'p>(
@@ -67,6 +70,31 @@ pub fn of_path<'p>(
         tail.contains('/') || is_distinctive(tail.rsplit_once('.').map_or(tail, |(stem, _)| stem));
     let is_near = !mention.home.is_empty() && is_within(place, &mention.home);
     Some(gone(mention, is_near || is_telling && !is_sideline(place), file, place))
+}
+
+/// A path that the code still spells out is one in its users' projects, and only the sample has gone.
+pub fn doubt_those_in_use(present: &Present, doubts: &[Mention], losses: &mut [Loss]) {
+    let in_prose =
+        doubts.iter().filter(|it| matches!(it.subject.thing, Thing::Path(_, Reach::Anywhere)));
+    let in_prose =
+        HashSet::<_>::from_iter(in_prose.map(|it| (it.claim, it.subject.words.as_str())));
+    let is_open =
+        |loss: &Loss| !loss.is_doubtful() && in_prose.contains(&(loss.claim, &loss.words));
+    let paths =
+        BTreeSet::from_iter(losses.iter().filter(|it| is_open(it)).map(|it| it.words.clone()));
+    let paths = Vec::from_iter(paths.iter().map(String::as_str));
+    let search = Search::new(&paths, 0..paths.len());
+    let in_code = |path: &str, bytes: &[u8]| {
+        let is_program = !is_sideline(path)
+            && !path.starts_with('.')
+            && SourceFile::new(path, String::new()).syntax().purpose == Purpose::Code;
+        let found = search.find(if is_program { bytes } else { &[] });
+        found.filter(|it| it.is_quoted()).map(|it| paths[it.name]).collect()
+    };
+    let in_use: Vec<&str> = if search.is_empty() { Vec::new() } else { present.sweep(in_code) };
+    for loss in losses.iter_mut().filter(|it| is_open(it) && in_use.contains(&&*it.words)) {
+        loss.sign.outlook = Outlook::Doubtful;
+    }
 }
 
 /// A skill, a package or a module goes by the name of its file or folder.

@@ -10,7 +10,6 @@ use crate::domain::history::History;
 use crate::domain::record::Record;
 use crate::formats::{Identity, Incoming, Note, Row, export};
 
-
 pub fn file_name(record: &Record) -> String {
     let title = record.content.statement.lines().next().unwrap_or_default().to_lowercase();
     let words: Vec<&str> = title
