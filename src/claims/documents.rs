@@ -59,9 +59,12 @@ impl Documents {
     pub fn read(checkout: &Checkout, paths: &[String]) -> Self {
         let tree = Tree::new(checkout, None);
         let read = |path: &String| match tree.look(path) {
-            Entry::Text(file) => as_markdown(path, &file.text)
-                .map(|markdown| claims(&file.text, &markdown))
-                .map_err(|error| error.to_string()),
+            Entry::Text(file) => {
+                let text = file.text.replace("\r\n", "\n").replace('\r', "\n");
+                as_markdown(path, &text)
+                    .map(|markdown| claims(&text, &markdown))
+                    .map_err(|error| error.to_string())
+            }
             Entry::Opaque(why) | Entry::Barred(why) => Err(why),
             Entry::Folder | Entry::Absent => Err("it is not there any more".to_owned()),
         };

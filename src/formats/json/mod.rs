@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::fields::{Fields, wrong_type};
+use super::markup::ends_in;
 use super::{Identity, Incoming, Note, Parsed, Row, export};
 use crate::domain::content::{Content, tidy, tidy_tags};
 use crate::domain::encoding::{mended_json, text_of};
@@ -35,13 +36,13 @@ pub fn is_its_format(format: Format) -> bool {
 pub fn holds_notes(path: &str) -> bool {
     let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
     matches!(name, "memories.jsonl" | "memory.jsonl")
-        || name.ends_with(".tour")
+        || ends_in(name, &["tour"])
         || name.ends_with(".jsonl") && folder.ends_with(MULCH_FOLDER)
 }
 
 /// Unless it is given, the first row decides the format.
 pub fn parse(bytes: &[u8], source: &str, mut format: Option<Format>) -> Parsed {
-    if format.map_or(source.ends_with(".tour"), |format| format == Format::CodeTour) {
+    if format.map_or(ends_in(source, &["tour"]), |format| format == Format::CodeTour) {
         return tour::parse(bytes);
     }
     let decoded = text_of(bytes);

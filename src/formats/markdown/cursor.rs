@@ -3,12 +3,13 @@
 use super::document::{Document, titled};
 use super::{Place, Reading, plain};
 use crate::domain::error::Result;
+use crate::formats::markup::ends_in;
 use crate::formats::{Note, Row};
 
 pub const FOLDER: &str = ".cursor/rules";
 
 pub fn is_its_file(place: Place) -> bool {
-    place.source.ends_with(".mdc") || place.is_under(FOLDER)
+    ends_in(place.source, &["mdc"]) || place.is_under(FOLDER)
 }
 
 pub fn read(document: &Document, place: Place) -> Reading {

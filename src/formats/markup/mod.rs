@@ -10,7 +10,7 @@ use crate::domain::error::{Error, Result};
 /// Translating takes far longer than reading Markdown does.
 const MAX_BYTES: usize = 1 << 20;
 
-fn ends_in(path: &str, endings: &[&str]) -> bool {
+pub fn ends_in(path: &str, endings: &[&str]) -> bool {
     let ending = path.rsplit_once('.').map_or("", |(_, ending)| ending);
     endings.iter().any(|known| ending.eq_ignore_ascii_case(known))
 }
