@@ -7,7 +7,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use crate::code::keys::{is_in_name, parts};
 
 /// For more spellings than this, the fastest kind of automaton takes too long to build.
-const MANY: usize = 600;
+const MANY: usize = 6000;
 
 /// The words that stand before a name where it is defined.
 const DECLARING: &str = "fn def func function fun class struct enum trait interface type object \
@@ -191,7 +191,9 @@ impl Occurrence<'_> {
             && !before.contains('=');
         let rest =
             if self.is_quoted() { &after[1..] } else { &after }.trim_start_matches([' ', '?']);
+        // One quoted word is as likely an entry in a table of someone else's names.
         let is_key = rest.starts_with([':', '='])
+            && (!self.is_quoted() || name.contains('-') || parts(name).nth(1).is_some())
             && !rest.starts_with("::")
             && !rest.starts_with("==")
             && !before

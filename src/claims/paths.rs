@@ -3,6 +3,9 @@
 use crate::cache::Map;
 use crate::domain::citation::is_within;
 
+/// A file with such an ending is one for users to copy, and is not the file that they make of it.
+const SAMPLES: [&str; 4] = [".example", ".sample", ".template", ".dist"];
+
 /// Paths, by each name in them.
 pub struct PathIndex<'p> {
     paths: Vec<&'p str>,
@@ -29,7 +32,13 @@ impl<'p> PathIndex<'p> {
                 let (end, rest) = (at + tail.len(), &path[at + tail.len()..]);
                 let whole = match rest.chars().next() {
                     None | Some('/') => &path[..end],
-                    Some('.') if !rest.contains('/') && !last.contains('.') => path,
+                    Some('.')
+                        if !rest.contains('/')
+                            && !last.contains('.')
+                            && !SAMPLES.contains(&rest) =>
+                    {
+                        path
+                    }
                     _ => return None,
                 };
                 (at == 0 || path[..at].ends_with('/')).then_some((position, whole))

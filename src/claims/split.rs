@@ -278,8 +278,13 @@ impl Splitter<'_> {
                 command.push_str(more);
                 end = start + more.len();
             }
+            // A first word with a colon labels output, or begins a commit's message.
+            let is_command = |typed: &&str| {
+                !typed.starts_with('#')
+                    && !typed.split(' ').next().is_some_and(|word| word.ends_with(':'))
+            };
             let typed = command.strip_prefix("$ ").or((!has_prompts).then_some(&command));
-            let Some(typed) = typed.filter(|typed| !typed.starts_with('#')) else { continue };
+            let Some(typed) = typed.filter(is_command) else { continue };
             let typed = typed.split(" #").next().unwrap_or(typed);
             self.keep(start..end, vec![Piece::Code(typed.to_owned())], folder.clone());
             if let ["cd", into, ..] = Vec::from_iter(typed.split([' ', ';']))[..] {

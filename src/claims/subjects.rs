@@ -129,6 +129,9 @@ fn is_warned_against(plain: &str, words: &str) -> bool {
         "measured ",
     ];
     let before = plain.split(words).next().unwrap_or_default().to_lowercase();
+    if before.starts_with("the old ") {
+        return true;
+    }
     let clause = before.rsplit([';', ':', '—', '(']).next().unwrap_or_default();
     let nearest = Vec::from_iter(clause.split_whitespace().rev().take(5));
     let nearest = String::from_iter(nearest.iter().rev().map(|word| format!(" {word}"))) + " ";

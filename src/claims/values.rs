@@ -1,6 +1,6 @@
 //! The settings that a claim gives a value for, such as `IDLE_SECONDS = 45` for "idle for 45 seconds".
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use crate::cache::Map;
 use crate::code::keys::{Key, each_key, has_name, is_in_name, parts, word_key};
@@ -52,10 +52,10 @@ pub struct Statements(Map<Key, Vec<usize>>);
 
 impl Statement {
     pub fn of(text: String) -> Option<Self> {
-        if !text.contains(|c: char| c.is_ascii_digit())
-            && text.matches('`').count() < 4
-            && !text.contains("minutes")
-        {
+        let is_number = |word: &str| word.starts_with(|c: char| c.is_ascii_digit());
+        let has_number = text.split(|c| !is_in_name(c)).any(is_number) || text.contains("minutes");
+        // Otherwise it must quote both a key and its value.
+        if !has_number && text.matches('`').count() < 4 {
             return None;
         }
         let (terms, mut keys) = (OnceLock::new(), Vec::new());
@@ -115,20 +115,33 @@ fn is_switch(word: &str) -> bool {
 }
 
 fn telling_parts(key: &str) -> impl Iterator<Item = &str> {
-    let is_empty =
-        |part: &str| EMPTY_PARTS.split(' ').any(|empty| empty.eq_ignore_ascii_case(part));
+    static EMPTY: LazyLock<Vec<&str>> = LazyLock::new(|| EMPTY_PARTS.split(' ').collect());
+    let is_empty = |part: &str| EMPTY.iter().any(|empty| empty.eq_ignore_ascii_case(part));
     key.split('-').flat_map(parts).filter(move |part| !is_empty(part))
 }
 
 /// The settings of a file in any language: `key = 4`, `"key": "a"` and `KEY: u32 = from_secs(4)`.
 pub fn settings(text: &str) -> impl Iterator<Item = Setting<'_>> {
-    memchr::memchr2_iter(b'=', b':', text.as_bytes()).filter_map(|operator| {
+    settings_named(text, |_| true)
+}
+
+/// Those whose keys are wanted, which is the quicker to tell.
+pub fn settings_named(
+    text: &str,
+    is_wanted: impl Fn(&str) -> bool,
+) -> impl Iterator<Item = Setting<'_>> {
+    let bytes = text.as_bytes();
+    memchr::memchr2_iter(b'=', b':', bytes).filter_map(move |operator| {
         let rest = &text[operator + 1..text.floor_char_boundary(operator + MAX_VALUE_BYTES)];
-        let value = value_in(rest.split('\n').next()?)?;
+        let rest = &rest[..memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len())];
+        let may_be_literal = rest.trim_ascii_start().starts_with(['"', '\'', 't', 'f', 'T', 'F'])
+            || rest.bytes().any(|byte| byte.is_ascii_digit());
+        may_be_literal.then_some(())?;
         let near = text.floor_char_boundary(operator.saturating_sub(2 * MAX_VALUE_BYTES));
-        let start = text[near..operator].rfind('\n').map_or(near, |end| near + end + 1);
-        let key = key_in(&text[start..operator])?;
-        Some(Setting { key, value, at: start })
+        let start =
+            memchr::memrchr(b'\n', &bytes[near..operator]).map_or(near, |end| near + end + 1);
+        let key = key_in(&text[start..operator]).filter(|key| is_wanted(key))?;
+        Some(Setting { key, value: value_in(rest)?, at: start })
     })
 }
 
@@ -159,8 +172,11 @@ fn key_in(left: &str) -> Option<&str> {
     let is_in_key = |c: char| is_in_name(c) || c == '-';
     // A type may stand between the key and its value.
     let own = left.rsplit([',', '(', '{']).next()?;
-    let own =
-        own.split_once(": ").map_or(own, |(key, _)| key).trim_end_matches([' ', ':', '"', '\'']);
+    let own = own
+        .split_once(':')
+        .and_then(|_| own.split_once(": "))
+        .map_or(own, |(key, _)| key)
+        .trim_end_matches([' ', ':', '"', '\'']);
     let key = own.rsplit(|c| !is_in_key(c)).next()?;
     // In `add_argument("--port", default=80)`, the key is the string.
     let key = if key == "default" {

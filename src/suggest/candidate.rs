@@ -72,6 +72,8 @@ pub fn key_of(parts: &[&str]) -> String {
 
 /// Whether it is the project's own code or settings, and no test or example.
 pub fn is_the_product(path: &str) -> bool {
-    let is_for_tests = path.split('/').any(|name| name.ends_with("test") && name != "latest");
+    let is_for_tests = path
+        .split('/')
+        .any(|name| name.ends_with("test") && name != "latest" || name.starts_with("test_"));
     is_evidence(path) && !is_sideline(path) && !is_for_tests
 }

@@ -71,7 +71,8 @@ fn warnings_in(file: &SourceFile) -> Vec<Comment> {
     let is_marked =
         |line: usize| file.line(line).trim_start().starts_with(['/', '#', '*', '-', ';']);
     // Rust keeps its tests at the end of the file.
-    let tests = (0..file.line_count()).find(|line| file.line(*line).starts_with("mod tests {"));
+    let tests = (0..file.line_count())
+        .find(|line| ["mod tests {", "mod test {"].contains(&file.line(*line)));
     let lines = Vec::from_iter(
         (0..tests.unwrap_or(file.line_count()))
             .filter(|line| is_comment[*line] == Some(true) && is_marked(*line)),

@@ -7,7 +7,7 @@ use crate::claims::mention::Mention;
 use crate::claims::names::Search;
 use crate::claims::present::Present;
 use crate::claims::subjects::Thing;
-use crate::claims::values::{Fit, Setting, Statement, Statements, settings};
+use crate::claims::values::{Fit, Setting, Statement, Statements, settings, settings_named};
 use crate::claims::versions::is_manifest;
 use crate::code::{OldFile, is_sideline};
 use crate::domain::vocabulary::SignKind;
@@ -52,12 +52,15 @@ impl<'a> Valuer<'a> {
 
     /// The settings that have changed since this version of a file, and that some claim of its time states.
     pub fn changes_since<'p>(&self, file: &'p OldFile, bytes: &[u8]) -> Vec<Change<'p>> {
-        let (Ok(then), Some(now)) = (str::from_utf8(bytes), self.present.text(&file.path)) else {
+        let is_near = |key: &str| self.by_word.near(key).any(|at| self.stated[at].0.saw(file));
+        let before =
+            Vec::from_iter(settings_named(str::from_utf8(bytes).unwrap_or_default(), is_near));
+        let Some(now) = before.first().and_then(|_| self.present.text(&file.path)) else {
             return Vec::new();
         };
-        let today = Vec::from_iter(settings(&now));
+        let today = Vec::from_iter(settings_named(&now, is_near));
         let kept = HashSet::<_>::from_iter(today.iter().map(|it| (it.key, it.value)));
-        let (before, mut changes) = (Vec::from_iter(settings(then)), Vec::new());
+        let mut changes = Vec::new();
         for old in before.iter().filter(|old| !kept.contains(&(old.key, old.value))) {
             // A key that is set again and again is a column of data.
             let Some(new) = sole(&today, old.key).filter(|_| sole(&before, old.key).is_some())

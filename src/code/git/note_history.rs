@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use memchr::memmem::Finder;
+
 use super::Git;
 use super::error::GitResult;
 use crate::domain::time::Timestamp;
@@ -41,10 +43,13 @@ impl NoteHistory {
             return *since;
         }
         // Rewording the line around them, or moving it, takes them out and puts them back.
-        let (mut count, mut since) = (0_usize, None);
+        let (mut count, mut since, finder) = (0_usize, None, Finder::new(words));
         for (position, edit) in self.edits.iter().enumerate().rev() {
-            count = (count + occurrences(&edit.added, words))
-                .saturating_sub(occurrences(&edit.removed, words));
+            count = (count + occurrences(&edit.added, words, &finder)).saturating_sub(occurrences(
+                &edit.removed,
+                words,
+                &finder,
+            ));
             since = if count == 0 { None } else { since.or(Some(position)) };
         }
         known().insert(words.to_owned(), since);
@@ -149,7 +154,10 @@ impl NoteHistories {
 }
 
 /// Not counting `a.py:1` in `a.py:12`, or in `old/a.py:1`.
-fn occurrences(text: &str, words: &str) -> usize {
+fn occurrences(text: &str, words: &str, finder: &Finder) -> usize {
+    if text.len() < words.len() {
+        return 0;
+    }
     let goes_on = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let stands_alone = |at: &usize| {
         let (before, after) = (&text[..*at], &text[at + words.len()..]);
@@ -157,5 +165,5 @@ fn occurrences(text: &str, words: &str) -> usize {
         !(is_joined && words.starts_with(goes_on)
             || after.starts_with(goes_on) && words.ends_with(goes_on))
     };
-    memchr::memmem::find_iter(text.as_bytes(), words).filter(stands_alone).count()
+    finder.find_iter(text.as_bytes()).filter(stands_alone).count()
 }
