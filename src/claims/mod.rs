@@ -49,8 +49,7 @@ pub fn check(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> {
         parallel::join(look_at_today, read_log);
 
     let past = Past::of(checkout, head, dating, &documents, &mut doubts);
-    let mut losses = judge::all(&present, &past, &doubts);
-    losses.retain(|loss| request.doubtful || !loss.is_doubtful());
+    let mut losses = judge::all(&present, &past, &doubts, request.doubtful);
     blame::name_culprits(&present, &past, &mut losses);
     warnings.extend(past.warning().into_iter().chain(checkout.git_warning()));
     Ok(Checked { since: base, warnings, ..Checked::of(documents, checkable, losses) })

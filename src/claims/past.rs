@@ -120,7 +120,7 @@ impl<'a> Past<'a> {
             self.lacks_files.fetch_or(lacking != Some(0), Ordering::Relaxed);
             found
         };
-        let batches = Vec::from_iter(files.chunks(BATCH.max(files.len() / 8)));
+        let batches = Vec::from_iter(files.chunks(BATCH.max(files.len() / 24)));
         parallel::map_with(&batches, || (), batch).into_iter().flatten().collect()
     }
 }

@@ -31,7 +31,12 @@ pub fn of_flag(present: &Present, past: &Past, mention: &Mention, script: &str) 
 }
 
 /// Both need all the code that has changed, which is read once.
-pub fn of_names_and_values(present: &Present, past: &Past, doubts: &[Mention]) -> Vec<Loss> {
+pub fn of_names_and_values(
+    present: &Present,
+    past: &Past,
+    doubts: &[Mention],
+    wants_doubtful: bool,
+) -> Vec<Loss> {
     let mut by_name = Map::<&str, Vec<&Mention>>::default();
     for doubt in doubts.iter().filter(|doubt| matches!(doubt.subject.thing, Thing::Name)) {
         by_name.entry(&doubt.subject.words).or_default().push(doubt);
@@ -43,7 +48,11 @@ pub fn of_names_and_values(present: &Present, past: &Past, doubts: &[Mention]) -
     let may_have_changed = |file: &OldFile| valued.has(file) && valuer.may_be_in(&file.path);
     let is_wanted =
         |file: &&OldFile| (wanted.has(file) || may_have_changed(file)) && is_evidence(&file.path);
-    let files = Vec::from_iter(past.files.iter().filter(is_wanted));
+    // What only a test or an example had is never more than doubtful.
+    let counts = |file: &&OldFile| wants_doubtful || !is_sideline(&file.path);
+    let mut files = Vec::from_iter(past.files.iter().filter(counts).filter(is_wanted));
+    // Git keeps the versions of a file as changes to each other, so it reads them fastest together.
+    files.sort_by_key(|file| (&file.path, std::cmp::Reverse(file.snapshots.end)));
     let found = past.sweep(&files, |file, bytes| {
         let occurrences = search.find(bytes).map(|it| (it.name, it.defines(names[it.name])));
         let changes =

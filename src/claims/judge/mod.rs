@@ -62,7 +62,7 @@ impl Loss {
     }
 }
 
-pub fn all(present: &Present, past: &Past, doubts: &[Mention]) -> Vec<Loss> {
+pub fn all(present: &Present, past: &Past, doubts: &[Mention], wants_doubtful: bool) -> Vec<Loss> {
     let old = PathIndex::of(past.files.iter().map(|file| file.path.as_str()));
     let judge = |doubt: &Mention| match &doubt.subject.thing {
         Thing::Path(path, reach) => paths::of_path(present, past, &old, doubt, path, *reach),
@@ -74,6 +74,7 @@ pub fn all(present: &Present, past: &Past, doubts: &[Mention]) -> Vec<Loss> {
     };
     let mut losses = Vec::from_iter(doubts.iter().filter_map(judge));
     paths::doubt_those_in_use(present, doubts, &mut losses);
-    losses.extend(code::of_names_and_values(present, past, doubts));
+    losses.extend(code::of_names_and_values(present, past, doubts, wants_doubtful));
+    losses.retain(|loss| wants_doubtful || !loss.is_doubtful());
     losses
 }
