@@ -129,7 +129,7 @@ fn is_warned_against(plain: &str, words: &str) -> bool {
         "measured ",
     ];
     let before = plain.split(words).next().unwrap_or_default().to_lowercase();
-    if before.starts_with("the old ") {
+    if before.trim_start().starts_with("the old ") {
         return true;
     }
     let clause = before.rsplit([';', ':', '—', '(']).next().unwrap_or_default();
@@ -274,6 +274,10 @@ mod tests {
         assert_eq!(
             read("Call new_way(), not old_way. See [it](a%20b.md#c)."),
             ["new_way", "old_way?", "path a b.md"]
+        );
+        assert_eq!(
+            read("Wait. The old helpers for tests and the slow `old_way` are off."),
+            ["old_way?"]
         );
         assert_eq!(read("`old_way` was removed, as https://example.com/a_b.md says."), [""; 0]);
     }
