@@ -33,8 +33,11 @@ pub struct Past<'a> {
     /// How many claims are older than the history that is here, and why it is short.
     gap: Option<(usize, &'static str)>,
     lacks_files: AtomicBool,
-    objects: Mutex<(Option<Objects>, Map<String, Option<Arc<str>>>)>,
+    objects: Mutex<(Option<Objects>, Texts)>,
 }
+
+/// By the id of their blob.
+type Texts = Map<String, Option<Arc<str>>>;
 
 /// A commit, after its time.
 type Moment = (i64, String);

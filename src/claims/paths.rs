@@ -35,7 +35,7 @@ impl<'p> PathIndex<'p> {
                     Some('.')
                         if !rest.contains('/')
                             && !last.contains('.')
-                            && !SAMPLES.contains(&rest) =>
+                            && !SAMPLES.iter().any(|ending| rest.starts_with(ending)) =>
                     {
                         path
                     }

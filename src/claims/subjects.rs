@@ -213,7 +213,7 @@ fn read_word(word: &str, stands_alone: bool, is_code: bool, found: &mut Vec<(Str
     if is_file || has_folder || is_examples_own || word.contains(['*', '<', '…']) {
         return;
     }
-    let names = word.split(|c: char| !is_in_name(c) && !(is_code && c == '-'));
+    let names = word.split(|c: char| !(is_in_name(c) || is_code && c == '-'));
     let names = Vec::from_iter(names.filter(|name| !name.is_empty()));
     for (position, name) in names.iter().enumerate() {
         let is_marked = is_compound(name)

@@ -149,11 +149,13 @@ fn a_path_that_the_program_still_looks_for_is_its_users() {
         "README.md",
         "Put your plan in `input/plan.txt`.\n\n```text\nRead docs/guide.md\n```\n",
     );
+    repo.write("AGENTS.md", "Make your own `input/hook`.\n");
+    repo.write("input/hook.example.cmd", "true\n");
     repo.write("input/plan.txt", "A sample.\n");
     repo.write("src/main.py", "open('input/plan.txt')\n");
     repo.commit();
     repo.git(&["rm", "-qr", "input", "docs"]);
-    assert!(signs(&repo, &["README.md"]).is_empty());
+    assert!(signs(&repo, &[]).is_empty());
     repo.write("src/main.py", "pass\n");
     assert_eq!(signs(&repo, &["README.md"]), ["1 input/plan.txt was deleted"]);
 }
