@@ -163,6 +163,8 @@ fn other_markups_are_read_like_markdown() {
     );
     assert_eq!(repo.rows("SELECT path FROM memory_citations"), ["src/a.py"]);
     assert_eq!(repo.json(&["show", "2-b"])["links"][0]["type"], "supersedes");
+    repo.write("adr/4-d.rst", "*a ".repeat(20_000));
+    repo.run(&["import", "adr"]).exits(1).says("a paragraph of more than 32 KiB");
 }
 
 #[test]

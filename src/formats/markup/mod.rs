@@ -10,6 +10,9 @@ use crate::domain::error::{Error, Result};
 /// Translating takes far longer than reading Markdown does.
 const MAX_BYTES: usize = 1 << 20;
 
+/// A parser searches the rest of the paragraph for the end of each mark.
+const MAX_BLOCK_BYTES: usize = 32 << 10;
+
 pub fn ends_in(path: &str, endings: &[&str]) -> bool {
     let ending = path.rsplit_once('.').map_or("", |(_, ending)| ending);
     endings.iter().any(|known| ending.eq_ignore_ascii_case(known))
@@ -38,6 +41,10 @@ pub fn as_markdown<'t>(path: &str, text: &'t str) -> Result<Cow<'t, str>> {
     match translator(path) {
         Some(_) if text.len() > MAX_BYTES => Err(Error::invalid("it is larger than 1 MiB")
             .with_hint("split it, or convert it to Markdown")),
+        Some(_) if text.split("\n\n").any(|block| block.len() > MAX_BLOCK_BYTES) => {
+            Err(Error::invalid("it has a paragraph of more than 32 KiB")
+                .with_hint("split that with blank lines"))
+        }
         Some(translate) => Ok(translate(text).into()),
         None => Ok(text.into()),
     }

@@ -8,7 +8,7 @@ use tree_sitter::{Node, Parser};
 const MAX_NESTING: usize = 4;
 
 /// The grammar's scanner keeps a stack of indents, in a buffer that it does not check.
-const MAX_INDENT: usize = 120;
+const MAX_INDENT: usize = 48;
 
 const CODE_DIRECTIVES: [&str; 5] = ["code", "code-block", "sourcecode", "prompt", "parsed-literal"];
 

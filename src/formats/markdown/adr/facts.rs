@@ -28,6 +28,15 @@ pub struct Fact {
 
 pub struct Facts(pub Vec<Fact>);
 
+/// A line that goes on for longer than this has said its fact by then.
+fn shortened(mut line: Line) -> Line {
+    const MAX_BYTES: usize = 1000;
+    for text in line.pictures.iter_mut().chain([&mut line.text]) {
+        text.truncate(text.floor_char_boundary(MAX_BYTES));
+    }
+    line
+}
+
 /// The part that a line's label names, and the line without it.
 fn labelled(line: &Line) -> Option<(Part, Line)> {
     let text = line.text.trim_start_matches(['|', ' ']);
@@ -94,8 +103,10 @@ impl Facts {
             headings.iter().enumerate().find(|(at, it)| *at > 1 || is_argument(&it.title));
         let head_ends = argument.map_or(usize::MAX, |(_, heading)| heading.line.start);
         let mut label_above = None;
-        for line in
-            with_cells_labelled(lines(&unwrapped(&document.body))).into_iter().flat_map(apart)
+        for line in with_cells_labelled(lines(&unwrapped(&document.body)))
+            .into_iter()
+            .map(shortened)
+            .flat_map(apart)
         {
             let heading =
                 headings[..headings.partition_point(|it| it.line.start <= line.at)].last();
@@ -144,8 +155,11 @@ impl Facts {
             for value in fields.list(&key).unwrap_or_default() {
                 let text =
                     if is_relation { format!("{}: {value}", key.replace('_', " ")) } else { value };
-                let value =
-                    lines(&text).into_iter().next().filter(|_| part.is_some() || is_relation);
+                let value = lines(&text)
+                    .into_iter()
+                    .next()
+                    .map(shortened)
+                    .filter(|_| part.is_some() || is_relation);
                 facts.extend(value.map(|value| Fact {
                     part,
                     whereabouts: Whereabouts::FrontMatter,
