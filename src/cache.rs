@@ -51,6 +51,7 @@ impl Key {
 #[derive(Default)]
 pub struct Cache {
     store: Option<PathBuf>,
+    only_reads: bool,
     state: Mutex<State>,
     /// What [`Self::last_clearing`] said before the work in hand began.
     clearing: Mutex<Vec<u8>>,
@@ -69,6 +70,11 @@ impl Cache {
         let cache = Self { store: Some(store.to_owned()), ..Self::default() };
         *cache.clearing() = cache.last_clearing();
         cache
+    }
+
+    /// One that reads the same file, and keeps what is new only in memory.
+    pub fn reading_only(&self) -> Self {
+        Self { store: self.store.clone(), only_reads: true, ..Self::default() }
     }
 
     pub fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
@@ -144,7 +150,10 @@ impl Cache {
         drop(reader);
         let was_cleared = || *self.clearing() != self.last_clearing();
         // Reading never creates a store, or anything beside one that is not there.
-        let store = self.store.as_ref().filter(|_| !unsaved.is_empty() && !was_cleared());
+        let store = self
+            .store
+            .as_ref()
+            .filter(|_| !self.only_reads && !unsaved.is_empty() && !was_cleared());
         let Some((store, file)) = store.and_then(|it| it.metadata().ok()).zip(self.file("")) else {
             return;
         };

@@ -79,6 +79,7 @@ pub mod internal {
     pub use crate::claims::{CheckRequest, Checked, CheckedClaim};
     pub use crate::code::{GitError, Shade, highlight};
     pub use crate::domain::encoding::{mended_json, text_of};
+    pub use crate::domain::receipt::Receipt;
     pub use crate::domain::scope::Scope;
     pub use crate::domain::trajectory::Trajectory;
     pub use crate::domain::vocabulary::{
@@ -91,10 +92,11 @@ pub mod internal {
     };
     pub use crate::engmem::check::check;
     pub use crate::engmem::curate::{Applied, Candidates, Planned, Promotion, ReadyLesson};
+    pub use crate::engmem::editor::{Annotation, Editor};
     pub use crate::engmem::read::{Area, CodeQuery, Graph, GraphNode, MemoryInFull, Relation};
     pub use crate::engmem::review::Conflicts;
     pub use crate::engmem::review::{
-        Answer, Decided, Overview, Pending, Queue, QueueRequest, Seen,
+        Amendment, Answer, Cause, Decided, Overview, Pending, Queue, QueueRequest, Seen,
     };
     pub use crate::engmem::transfer::{Collection, Importable, MAX_SUGGESTIONS};
     pub use crate::engmem::upkeep::{ModelInfo, ModelStatus, ScheduleStatus, SetupRequest, Stats};

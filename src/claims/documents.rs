@@ -122,7 +122,7 @@ pub fn choose(
     Ok(chosen)
 }
 
-fn instructs(path: &str) -> bool {
+pub fn instructs(path: &str) -> bool {
     let name = name_of(path);
     let stem = name.split(['.', '_', '-']).next().unwrap_or(name);
     let is_for_newcomers =

@@ -22,6 +22,7 @@ use crate::code::{Checkout, NoteHistories};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::parallel;
 use documents::Documents;
+pub use documents::instructs;
 use past::{Dating, Past};
 use present::Present;
 pub use report::{CheckRequest, Checked, CheckedClaim};

@@ -12,7 +12,7 @@ pub use checkout::baseline::Baseline;
 pub use checkout::editing::{read_exactly, remove_file, replace_file};
 pub use checkout::notes::{NoteFile, NoteFiles};
 pub use checkout::stamp::changed_since;
-pub use checkout::tree::Tree;
+pub use checkout::tree::{Still, Tree};
 pub use checkout::{Checkout, Entry};
 pub use git::churn::Churn;
 pub use git::default_branch::{BranchSearch, DefaultBranch, SETTING as DEFAULT_BRANCH_SETTING};

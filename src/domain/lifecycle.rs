@@ -8,6 +8,7 @@ use super::vocabulary::Status;
 pub enum Action {
     Approve,
     Reject,
+    Reopen,
     Validate,
     Contradict,
     Supersede,
@@ -21,6 +22,7 @@ impl Action {
         match self {
             Self::Approve => "approve",
             Self::Reject => "reject",
+            Self::Reopen => "reject --undo",
             Self::Validate => "validate",
             Self::Contradict => "contradict",
             Self::Supersede => "supersede",
@@ -38,7 +40,7 @@ impl Action {
             Status::Active => &[Self::Validate, Self::Contradict, Self::Supersede, Self::Archive],
             Status::Superseded => &[Self::Restore],
             Status::Archived => &[Self::Unarchive],
-            Status::Rejected => &[],
+            Status::Rejected => &[Self::Reopen],
         };
         if allowed.contains(&self) {
             return Ok(());

@@ -20,6 +20,7 @@ pub mod outlook;
 pub mod passage;
 pub mod progress;
 pub mod proposal;
+pub mod receipt;
 pub mod record;
 pub mod reference;
 pub mod scope;

@@ -15,7 +15,7 @@ pub enum Stage {
     Proposed,
     /// The default branch holds its file.
     Landed,
-    /// The default branch has removed its file.
+    /// The default branch has removed its file, or it was taken back before it had one.
     Withdrawn,
 }
 

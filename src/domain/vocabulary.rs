@@ -450,6 +450,8 @@ vocabulary! {
         Applied = "applied",
         /// It was taken back.
         Undone = "undone",
+        /// It was turned down before it was applied.
+        Rejected = "rejected",
     }
 }
 
@@ -486,8 +488,14 @@ vocabulary! {
         Reject = "reject",
         /// Make it active again.
         Unarchive = "unarchive",
-        /// Make a memory whose successor is gone active again.
+        /// Make a superseded memory active again.
         Restore = "restore",
+        /// Make a rejected memory a draft again.
+        Reopen = "reopen",
+        /// Whichever of validating, re-pinning and dropping lost citations each memory needs.
+        StillTrue = "still_true",
+        /// Change its other fields, and its citations.
+        Amend = "amend",
     }
 }
 

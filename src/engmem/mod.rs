@@ -4,6 +4,7 @@ pub mod agent;
 pub mod check;
 mod config;
 pub mod curate;
+pub mod editor;
 mod embeddings;
 mod location;
 mod options;
@@ -22,6 +23,7 @@ use crate::code::{Catalogues, Checkout};
 use crate::domain::error::Result;
 use crate::domain::event::Actor;
 use crate::domain::progress::Reporter;
+use crate::domain::receipt::Receipt;
 use crate::store::Writer;
 use config::Config;
 use embeddings::Embeddings;
@@ -51,6 +53,7 @@ pub struct Engmem {
     cautions: Vec<String>,
     /// Memories that have not been checked by then are shown as unchecked.
     deadline: Option<Instant>,
+    last_receipt: Option<Receipt>,
     actor: OnceCell<Actor>,
     observations: RefCell<Observations>,
 }
@@ -75,6 +78,7 @@ impl Engmem {
             log_warnings: Vec::new(),
             cautions: Vec::new(),
             deadline: None,
+            last_receipt: None,
             options,
             actor: OnceCell::new(),
             observations: RefCell::default(),

@@ -1,5 +1,7 @@
 //! A statement's outlook, from the signs that its grounds and its citations give.
 
+use std::cell::LazyCell;
+
 use serde::Serialize;
 
 use super::assessor::Assessor;
@@ -8,6 +10,7 @@ use super::fate::{Fate, Sought};
 use super::judging::Judgement;
 use super::terms::{MAX_STATEMENT_BYTES, Set, Terms};
 use super::wording::quoted;
+use crate::code::is_handwritten;
 use crate::domain::citation::Pin;
 use crate::domain::outlook::{Assessment, GroundLine, Grounds, Sign};
 use crate::domain::vocabulary::{CitationState, Outlook, SignKind};
@@ -103,6 +106,19 @@ impl Assessor<'_> {
         grounds.iter().all(|ground| {
             self.tracker.is_untouched(&ground.path, true, ground.file_digest.as_deref())
         })
+    }
+
+    /// The lines of a file, from 0, that have these grounds now or have taken their places.
+    pub fn lines_of(&self, statement: &str, grounds: &[GroundLine], path: &str) -> Vec<usize> {
+        let (file, terms) = (self.tracker.tree.file(path), LazyCell::new(|| Terms::of(statement)));
+        let line = |ground: &GroundLine| match file.as_ref()? {
+            file if file.has_digest(ground.file_digest.as_deref()) => {
+                (ground.line as usize).checked_sub(1)
+            }
+            file if is_handwritten(&file.text) => Sought::new(ground, &terms).fate_in(file).line(),
+            _ => None,
+        };
+        grounds.iter().filter_map(line).collect()
     }
 
     fn stands(&self, sought: &Sought) -> bool {

@@ -12,6 +12,7 @@ use crate::domain::error::Result;
 use crate::domain::event::{Actor, Event};
 use crate::domain::history::History;
 use crate::domain::id::{EventId, MemoryId};
+use crate::domain::receipt::Receipt;
 use crate::domain::record::Record;
 use crate::domain::stage::Reception;
 use crate::domain::time::Timestamp;
@@ -33,6 +34,27 @@ impl Reader<'_> {
     /// A memory's events, whether they count here or not.
     pub fn stored_events(&self, memory: &MemoryId) -> Result<Vec<Event>> {
         self.rows(&format!("{SELECT} WHERE memory_id = ?"), [memory], event_from_row)
+    }
+
+    /// So many in the order of their arrival, from the one whose id begins with these digits.
+    pub fn events_from(&self, digits: &str, count: u32) -> Result<Vec<Event>> {
+        let sql = format!(
+            "{SELECT} WHERE seq >= (SELECT seq FROM events WHERE id >= ?1 AND id < ?1 || 'g')
+             ORDER BY seq LIMIT ?2"
+        );
+        self.rows(&sql, (format!("{}{digits}", EventId::PREFIX), count), event_from_row)
+    }
+
+    /// Grows with every event that arrives.
+    pub fn last_arrival_number(&self) -> Result<i64> {
+        Ok(self.value("SELECT seq FROM events ORDER BY seq DESC LIMIT 1", [])?.unwrap_or(0))
+    }
+
+    /// Of the events that have arrived after that number. None if there are none.
+    pub fn receipt_since(&self, number: i64) -> Result<Option<Receipt>> {
+        let ids: Vec<EventId> =
+            self.column("SELECT id FROM events WHERE seq > ? ORDER BY seq", [number])?;
+        Ok(ids.first().map(|first| Receipt::new(first, ids.len() as u32)))
     }
 
     /// The events that count here. Empty for a memory that this store has never heard of.

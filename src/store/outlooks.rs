@@ -1,12 +1,15 @@
 //! Inferred grounds, and what each checkout last made of a memory.
 
-use rusqlite::params;
+use std::collections::HashMap;
+
+use rusqlite::{Row, params};
 use serde_json::json;
 
+use super::events::json_column;
 use super::{Reader, Writer};
 use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
-use crate::domain::outlook::{Assessment, Grounds};
+use crate::domain::outlook::{Assessment, Grounds, Sign};
 use crate::domain::time::Timestamp;
 
 impl Reader<'_> {
@@ -24,6 +27,14 @@ impl Reader<'_> {
         Ok(row.and_then(|(signs, unknown)| {
             Some(Assessment { signs: serde_json::from_str(&signs).ok()?, unknown })
         }))
+    }
+
+    /// Of each memory that had any.
+    pub fn last_signs(&self, checkout: &str) -> Result<HashMap<MemoryId, Vec<Sign>>> {
+        let sql = "SELECT id, signs FROM outlooks CROSS JOIN main.memories ON key = memory_key
+                   WHERE checkout = ? AND signs != '[]'";
+        let signs = |row: &Row| Ok((row.get(0)?, json_column(row, 1).unwrap_or_default()));
+        self.rows(sql, [checkout], signs).map(HashMap::from_iter)
     }
 
     /// The memories that a line of this file bore out.

@@ -10,7 +10,7 @@ const AGENTS_CORRECTIONS: &str = "
     SELECT l.memory_id, l.target_id FROM main.memories AS m INDEXED BY memories_to_review
     CROSS JOIN main.links AS l ON l.memory_id = m.id AND l.type = 'supersedes'
     WHERE m.status = 'draft'
-      AND NOT EXISTS (SELECT 1 FROM events WHERE memory_id = m.id AND actor_client IS NULL)";
+      AND NOT EXISTS (SELECT 1 FROM events WHERE memory_id = m.id AND actor_client IS NULL AND stage != 'withdrawn')";
 
 impl Reader<'_> {
     /// Each memory that has an open proposal, and each draft that is to replace an active memory.

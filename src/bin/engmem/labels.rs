@@ -1,11 +1,12 @@
 //! The words and keys that the terminal and the page share.
 
-use engmem::internal::Choice;
+use engmem::internal::{Choice, Decided, Need};
 use engmem::{
     AgentProposal, Corroboration, Memory, Outlook, Remedy, RivalEdit, Severity, Sign, Status,
+    Stored,
 };
 
-use crate::text::preview;
+use crate::text::{counted, preview, title};
 
 pub fn status_word(status: Status) -> &'static str {
     if status == Status::Draft { "unreviewed" } else { status.as_str() }
@@ -30,6 +31,89 @@ pub fn culprit(sign: &Sign) -> Option<String> {
     ))
 }
 
+/// A shared sign, with its file unless its words name that.
+pub fn cause(sign: &Sign) -> String {
+    match sign.path.as_ref().filter(|path| !sign.text.contains(*path)) {
+        Some(path) => format!("{}, in {path}", sign.text),
+        None => sign.text.clone(),
+    }
+}
+
+/// Why a memory is in the queue, in a few words.
+pub fn why_due(need: Need, memory: &Memory) -> String {
+    let broken = memory.citations.iter().find(|citation| citation.state.is_broken());
+    match (need, &memory.agent_proposal, memory.signs.first(), broken) {
+        (Need::Proposal, Some(open), ..) => proposal(open),
+        (Need::Proposal, ..) => "it is to replace another memory".into(),
+        (Need::SuccessorGone, ..) => "what took its place is gone".into(),
+        (Need::Draft, ..) => "it waits for approval".into(),
+        (Need::Revalidate, ..) => "an audit asks for it to be checked against its source".into(),
+        (Need::Decayed, ..) => {
+            format!("it is in use, and was last vouched for on {}", memory.vouched_at.day())
+        }
+        (_, _, Some(sign), _) => cause(sign),
+        (Need::Stale, .., Some(citation)) => format!("{} is {}", citation.place(), citation.state),
+        _ => "it was edited in two places at once".into(),
+    }
+}
+
+/// A memory as a confirmation names it.
+pub fn name(memory: &Memory) -> String {
+    format!("{} “{}”", memory.short_id, title(&memory.statement, 60))
+}
+
+pub fn names(memories: &[Memory]) -> String {
+    match memories {
+        [one] => name(one),
+        [one, other] => format!("{} and {}", name(one), name(other)),
+        [first, rest @ ..] => format!("{} and {}", name(first), counted(rest.len(), "more memory")),
+        [] => "no memory".into(),
+    }
+}
+
+pub fn stored(Stored { memory, folded, .. }: &Stored) -> String {
+    match (folded, memory.status) {
+        (true, _) => format!("{} says that already.", name(memory)),
+        (_, Status::Draft) => format!("Stored {} as a draft.", name(memory)),
+        _ => format!("Stored {}.", name(memory)),
+    }
+}
+
+/// What else its author should hear of a new memory.
+pub fn remarks_on(stored: &Stored) -> Vec<String> {
+    let uncited = stored.unresolved_mentions.iter();
+    let uncited = uncited.map(|it| format!("{} was not cited: {}", it.text, it.reason));
+    let similar = stored.near_matches.iter();
+    let similar =
+        similar.map(|it| format!("{} is similar: {}", it.short_id, title(&it.statement, 100)));
+    stored.warnings.iter().cloned().chain(uncited).chain(similar).collect()
+}
+
+/// The confirmation of an undo.
+pub fn undone(memories: &[Memory]) -> String {
+    match memories {
+        [] => "Undone: the new memory is gone.".into(),
+        [one] => format!("Undone: {} is as it was.", name(one)),
+        all => format!("Undone: {} are as they were.", names(all)),
+    }
+}
+
+/// The confirmation of a decision.
+pub fn outcome(choice: Choice, Decided { memories, passed_over, undo, .. }: &Decided) -> String {
+    let subject = match &memories[..] {
+        all if undo.is_none() => return format!("Nothing changed in {}.", names(all)),
+        [old @ .., new] if choice == Choice::Supersede => {
+            format!("{} by {}", names(old), name(new))
+        }
+        all => names(all),
+    };
+    let rest = match passed_over {
+        0 => String::new(),
+        count => format!(" It does not apply to {count} more of the selection."),
+    };
+    format!("{} {subject}.{rest}", Offer::of(choice).done)
+}
+
 /// Why a memory is not simply one that holds today.
 pub fn standing(memory: &Memory) -> Vec<&'static str> {
     let status = (memory.status != Status::Active).then(|| status_word(memory.status));
@@ -48,6 +132,27 @@ pub fn traits(memory: &Memory) -> Vec<&'static str> {
         (memory.exempt, "exempt"),
     ];
     traits.into_iter().filter_map(|(applies, word)| applies.then_some(word)).collect()
+}
+
+/// How far to trust it, what it is, and what is unusual about it.
+pub fn in_a_line(memory: &Memory) -> Vec<&'static str> {
+    [vec![trust(memory), memory.kind.as_str()], standing(memory), traits(memory)].concat()
+}
+
+/// For the part of the queue that waits for one reason.
+pub fn heading(need: &Need) -> &'static str {
+    match need {
+        Need::Proposal => "Proposals",
+        Need::Outdated => "Outdated",
+        Need::Doubtful => "Doubtful",
+        Need::Conflict => "Conflicts",
+        Need::SuccessorGone => "Successor gone",
+        Need::Stale => "Stale",
+        Need::Expired => "Expired",
+        Need::Draft => "Drafts",
+        Need::Decayed => "Decayed",
+        _ => "To revalidate",
+    }
 }
 
 /// What accepting it would do, but for the words of a correction.
@@ -110,6 +215,9 @@ impl Offer {
             Choice::Reject => ("Reject", "r", "Rejected"),
             Choice::Unarchive => ("Unarchive", "u", "Unarchived"),
             Choice::Restore => ("Bring it back", "u", "Brought back"),
+            Choice::Reopen => ("Make it a draft again", "u", "Reopened"),
+            Choice::StillTrue => ("Still true", "v", "Vouched for"),
+            Choice::Amend => ("Change details", "c", "Changed"),
             Choice::KeepBoth => ("Both are true", "b", "Settled the conflict of"),
             _ => ("Keep", "", "Settled the conflict of"),
         };

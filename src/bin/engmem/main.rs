@@ -4,6 +4,7 @@ mod cli;
 mod hints;
 mod hook;
 mod labels;
+mod lsp;
 mod mcp;
 mod text;
 mod web;

@@ -1,6 +1,9 @@
 //! Stored text, made safe and shapely for people to read.
 
+use std::sync::LazyLock;
+
 use engmem::{Memory, Timestamp};
+use regex::Regex;
 use unicode_width::UnicodeWidthChar;
 
 /// Characters that move a cursor, reorder text, or carry words that nobody sees.
@@ -43,6 +46,23 @@ pub fn preview(text: &str, width: usize) -> String {
         used <= width
     };
     flat.chars().take_while(fits).chain(['…']).collect()
+}
+
+/// Markdown on one line, without the marks of headings, fences, rules and bold type. Any other sign
+/// stays, since it may be part of what is said.
+pub fn without_marks(markdown: &str) -> String {
+    static MARKS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r"(?mR)^(?:(…)?#{1,6} |[ \t]*```[a-z]*$|[ |:-]*---[ |:-]*$)|(^|[ (…])\*\*([^ *\n][^*\n]*)\*\*").ok()
+    });
+    let bare =
+        MARKS.as_ref().map_or(markdown.into(), |marks| marks.replace_all(markdown, "$1$2$3"));
+    Vec::from_iter(bare.split_whitespace()).join(" ")
+}
+
+/// A document's heading, or else the start of the statement.
+pub fn title(statement: &str, width: usize) -> String {
+    let heading = statement.split_once("\n\n").map(|(first, _)| first);
+    preview(heading.unwrap_or(statement).trim_start_matches("# "), width)
 }
 
 /// The text's lines, printable, and wrapped if there is a width.
@@ -110,6 +130,15 @@ mod tests {
             assert!(text.starts_with(shown.trim_end_matches('…')));
             assert_eq!(lines(&text, Some(width)).concat(), text);
         }
+    }
+
+    #[test]
+    fn an_excerpt_loses_marks_and_no_meaning() {
+        let markdown = "…## Limits\n\n**Rule**: latency > 500 ms - or a | b, 2**8 and 2**9\n\n|---|:--|\n```sh\nx --- #1\n```";
+        assert_eq!(
+            without_marks(markdown),
+            "…Limits Rule: latency > 500 ms - or a | b, 2**8 and 2**9 x --- #1"
+        );
     }
 
     #[test]

@@ -26,7 +26,7 @@ pub struct History<'a> {
     /// None for the working tree.
     pub(super) revision: Option<String>,
     pub(super) deadline: Option<Instant>,
-    tip: OnceLock<Option<String>>,
+    pub(super) tip: Arc<OnceLock<Option<String>>>,
     /// Those that no thread is using.
     objects: Mutex<Vec<Objects>>,
     gap: OnceLock<GitError>,
@@ -87,7 +87,7 @@ impl<'a> History<'a> {
             checkout,
             revision,
             deadline: None,
-            tip: OnceLock::new(),
+            tip: Arc::default(),
             objects: Mutex::default(),
             gap: OnceLock::new(),
             identity: OnceLock::new(),

@@ -12,6 +12,7 @@ pub mod notes;
 pub mod stamp;
 pub mod survey;
 pub mod tree;
+mod unsaved;
 
 use std::fs::File;
 use std::io::ErrorKind::{NotADirectory, NotFound};
@@ -23,7 +24,7 @@ use super::git;
 use super::git::Git;
 use super::git::error::{GitError, GitResult};
 use super::language::SourceFile;
-use crate::cache::Cache;
+use crate::cache::{Cache, Map};
 use crate::domain::encoding::SourceText;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::Actor;
@@ -41,6 +42,8 @@ pub struct Checkout {
     /// Closing any other handle on the database would drop SQLite's locks on it.
     database: Option<PathBuf>,
     cache: Arc<Cache>,
+    /// By path.
+    unsaved: Map<String, Entry>,
 }
 
 /// What stands at a path.
@@ -63,10 +66,12 @@ impl Entry {
         }
     }
 
-    /// Of an entry that has just been read, and that nobody shares.
     fn into_file(self) -> Option<SourceFile> {
         match self {
-            Self::Text(file) => Arc::into_inner(file),
+            Self::Text(file) => Some(
+                Arc::try_unwrap(file)
+                    .unwrap_or_else(|it| SourceFile::new(&it.path, it.text.clone())),
+            ),
             _ => None,
         }
     }
@@ -96,7 +101,14 @@ impl Checkout {
         let root =
             git.as_ref().map(|git| git.root.as_path()).or_else(marked).unwrap_or(&start).to_owned();
         let working_dir = real(Path::new(".")).unwrap_or(start);
-        Ok(Self { working_dir, root, git, database: None, cache: Arc::default() })
+        Ok(Self {
+            working_dir,
+            root,
+            git,
+            database: None,
+            cache: Arc::default(),
+            unsaved: Map::default(),
+        })
     }
 
     pub fn guard_database(&mut self, path: &Path) {
@@ -270,7 +282,7 @@ impl Checkout {
         } else if !metadata.is_file() {
             Entry::Barred("it is not a regular file".into())
         } else {
-            read(path, &real)
+            self.unsaved(path).cloned().unwrap_or_else(|| read(path, &real))
         }
     }
 

@@ -23,13 +23,20 @@ const MAX_KEPT_BYTES: usize = 6 << 20;
 /// Once the digests of so many files have been asked for, a survey costs less than reading more.
 const WORTH_A_SURVEY: usize = 48;
 
+/// The slow parts of a look at the working tree, for several looks to share while only unsaved text changes.
+#[derive(Default)]
+pub struct Still {
+    survey: Arc<OnceLock<Survey>>,
+    tip: Arc<OnceLock<Option<String>>>,
+}
+
 pub struct Tree<'a> {
     pub checkout: &'a Checkout,
     pub history: History<'a>,
     ignore_rules: IgnoreRules,
     kept: Mutex<(HashMap<String, Entry>, usize)>,
     digests_asked: AtomicUsize,
-    survey: OnceLock<Survey>,
+    survey: Arc<OnceLock<Survey>>,
     committed: OnceLock<Vec<String>>,
     listing_id: OnceLock<Key>,
     /// Sorted.
@@ -47,7 +54,7 @@ impl<'a> Tree<'a> {
             ignore_rules: checkout.ignore_rules(),
             kept: Mutex::default(),
             digests_asked: AtomicUsize::new(0),
-            survey: OnceLock::new(),
+            survey: Arc::default(),
             committed: OnceLock::new(),
             listing_id: OnceLock::new(),
             tracked: OnceLock::new(),
@@ -59,6 +66,10 @@ impl<'a> Tree<'a> {
     /// From then on, long work is cut short, and what comes of it must not be used.
     pub fn finish_by(&mut self, deadline: Option<Instant>) {
         self.history.deadline = deadline;
+    }
+
+    pub fn go_by(&mut self, still: &Still) {
+        (self.survey, self.history.tip) = (still.survey.clone(), still.tip.clone());
     }
 
     pub fn is_late(&self) -> bool {
@@ -132,8 +143,16 @@ impl<'a> Tree<'a> {
         if self.revision().is_some() || self.survey.get().is_none() && !is_due() {
             return None;
         }
+        Some(self.content(self.survey().position(path)?)?.digest)
+    }
+
+    /// As [`Survey::content`], but of its unsaved text if it has any.
+    pub fn content(&self, position: usize) -> Option<Content> {
         let survey = self.survey();
-        Some(survey.content(survey.position(path)?)?.digest)
+        match self.checkout.unsaved(survey.paths.get(position)?) {
+            Some(entry) => Content::of(entry.file()?),
+            None => survey.content(position),
+        }
     }
 
     pub fn survey(&self) -> &Survey {
@@ -146,7 +165,10 @@ impl<'a> Tree<'a> {
         trace::note(|| Fact::Uncheckable);
         let entry = match self.revision() {
             Some(commit) => self.look_at(commit, path),
-            None => self.checkout.read_vetted(path).ok()?,
+            None => {
+                let unsaved = self.checkout.unsaved(path).cloned();
+                unsaved.or_else(|| self.checkout.read_vetted(path).ok())?
+            }
         };
         entry.into_file()
     }

@@ -68,6 +68,11 @@ impl Git {
         })
     }
 
+    /// One of these changes with every commit, checkout, merge and reset.
+    pub fn files_of_state(&self) -> [PathBuf; 3] {
+        ["HEAD", "index", "logs/HEAD"].map(|name| self.git_dir.join(name))
+    }
+
     fn program(&self, name: &'static str) -> Program {
         Program::new(&self.root, name)
     }

@@ -179,7 +179,7 @@ impl Scope {
                 if tree.is_late() || *bytes() > 2 * MAX_BYTES {
                     return None;
                 }
-                let contents = Vec::from_iter(batch.iter().map(|(_, at)| survey.content(*at)));
+                let contents = Vec::from_iter(batch.iter().map(|(_, at)| tree.content(*at)));
                 *bytes() += contents.iter().flatten().map(|it| it.bytes).sum::<usize>();
                 Some(contents)
             });

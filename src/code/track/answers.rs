@@ -36,6 +36,15 @@ impl Tracker<'_> {
         answer
     }
 
+    /// Loads all that questions about code from this file can need.
+    pub fn load_marks_for(&self, path: &str) {
+        let (index, tree) = (&self.index, &self.tree);
+        let [lines, words] = [Lens::Lines, Lens::Words].map(|lens| index.like(tree, lens, path));
+        for shelf in [lines, words, index.evidence(tree, None)] {
+            shelf.files(tree);
+        }
+    }
+
     /// Whether a file that has the term passes the test, or one that was not read might.
     pub fn may_be_anywhere(&self, clue: Clue, passes: impl Fn(&SourceFile) -> bool) -> bool {
         let search = || {

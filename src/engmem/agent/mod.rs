@@ -24,6 +24,7 @@ pub use briefing::Briefing;
 pub use card::{Card, inert_json};
 use change::credit;
 pub use change::{Finish, NewIntent};
+pub use offer::Offer;
 use proposal::MAX_NOTE_CHARS;
 pub use proposal::{Corrected, Correction};
 pub use shell::{Ending, ShellRun};

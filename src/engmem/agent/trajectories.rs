@@ -20,6 +20,8 @@ pub struct TrajectoryQuery {
     pub words: Option<String>,
     /// Any of these, or with none, all.
     pub outcomes: Vec<ChangeOutcome>,
+    /// Only this agent's.
+    pub client: Option<String>,
     /// The most to return.
     pub limit: Option<usize>,
 }
@@ -55,6 +57,7 @@ impl Engmem {
     ) -> Result<Trajectories> {
         let mut results = self.store.existing()?.read(|reader| reader.trajectories(now))?;
         results.retain(|each| query.outcomes.is_empty() || query.outcomes.contains(&each.outcome));
+        results.retain(|each| query.client.as_ref().is_none_or(|client| *client == each.client));
         if let Some(words) = &query.words {
             results = ranked(results, &Query::parse(words)?)?;
         }

@@ -51,6 +51,12 @@ impl Engmem {
         self.inspect(now, |inspector| inspector.named(id))
     }
 
+    /// Several at once, in that order.
+    #[doc(hidden)]
+    pub fn show_all(&mut self, ids: &[String], now: Timestamp) -> Result<Vec<Memory>> {
+        self.inspect(now, |inspector| inspector.memories(&inspector.reader.resolve_all(ids)?))
+    }
+
     /// A page of memories, newest first.
     pub fn list(&mut self, listing: &Listing, now: Timestamp) -> Result<Page> {
         self.inspect(now, |inspector| {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::gist::Trust;
 use super::memory::{Citation, Memory};
 use super::place::Place;
 use crate::code::Tracker;
@@ -27,6 +28,12 @@ pub struct Area {
     pub memories: usize,
     /// Those whose citation there is changed or missing.
     pub stale: usize,
+    /// How many memories a filter for its path lists. Those that cite a folder above it are too.
+    #[serde(skip)]
+    pub listed: usize,
+    /// How many of those are stale, here or elsewhere.
+    #[serde(skip)]
+    pub listed_stale: usize,
     /// The recent commits to it, where they were counted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commits: Option<usize>,
@@ -61,11 +68,13 @@ pub struct Tally<'a> {
     tracker: &'a Tracker<'a>,
     areas: BTreeMap<String, Area>,
     cited: BTreeSet<String>,
+    /// For each memory that cites the folder itself or one above it, whether it is stale.
+    above: Vec<bool>,
 }
 
 impl<'a> Tally<'a> {
     pub fn new(top: &'a str, tracker: &'a Tracker<'a>) -> Self {
-        Self { top, tracker, areas: BTreeMap::new(), cited: BTreeSet::new() }
+        Self { top, tracker, areas: BTreeMap::new(), cited: BTreeSet::new(), above: Vec::new() }
     }
 
     fn area_of(&self, path: &str) -> Option<String> {
@@ -79,6 +88,10 @@ impl<'a> Tally<'a> {
 
     pub fn add(&mut self, memory: Memory) {
         let mut is_stale_in = BTreeMap::<String, bool>::new();
+        let is_stale_anywhere = Trust::from(&memory).is_stale;
+        let is_above = |it: &Citation| it.line.is_none() && is_within(self.top, &it.path);
+        let bears_on_all = memory.citations.iter().any(is_above);
+        self.above.extend(bears_on_all.then_some(is_stale_anywhere));
         for Citation { path, state, .. } in memory.citations {
             let is_stale = state.is_broken() && !memory.exempt;
             let is_folder = path != self.top && self.tracker.checkout().root().join(&path).is_dir();
@@ -92,6 +105,8 @@ impl<'a> Tally<'a> {
             let area = self.areas.entry(area).or_default();
             area.memories += 1;
             area.stale += usize::from(is_stale);
+            area.listed += usize::from(!bears_on_all);
+            area.listed_stale += usize::from(!bears_on_all && is_stale_anywhere);
         }
     }
 
@@ -103,6 +118,13 @@ impl<'a> Tally<'a> {
                 area.cited_files += usize::from(self.cited.contains(file));
             }
         }
-        self.areas.into_iter().map(|(path, area)| Area { path, ..area }).collect()
+        let stale_above = self.above.iter().filter(|is_stale| **is_stale).count();
+        let whole = |(path, area): (String, Area)| Area {
+            path,
+            listed: area.listed + self.above.len(),
+            listed_stale: area.listed_stale + stale_above,
+            ..area
+        };
+        self.areas.into_iter().map(whole).collect()
     }
 }

@@ -101,8 +101,7 @@ impl Filter {
     fn admits(&self, trust: &Trust) -> bool {
         (self.outlooks.is_empty() || self.outlooks.contains(&trust.outlook))
             && (self.corroboration.is_empty()
-                || self.corroboration.contains(&trust.corroboration)
-                || self.corroboration.contains(&Corroboration::Stale) && trust.is_stale)
+                || trust.statuses().any(|status| self.corroboration.contains(&status)))
     }
 
     /// Whether it picks memories out by subject, so that they are of interest whatever the query.

@@ -25,6 +25,14 @@ pub struct Trust {
     pub is_stale: bool,
 }
 
+impl Trust {
+    /// Those whose filters list the memory.
+    pub fn statuses(&self) -> impl Iterator<Item = Corroboration> + use<> {
+        let is_also_stale = self.is_stale && self.corroboration != Corroboration::Stale;
+        [self.corroboration].into_iter().chain(is_also_stale.then_some(Corroboration::Stale))
+    }
+}
+
 impl From<&Memory> for Trust {
     fn from(memory: &Memory) -> Self {
         Self {

@@ -245,7 +245,7 @@ impl<'a> Inspector<'a> {
         }
     }
 
-    pub(super) fn earlier(&self, id: &MemoryId) -> Result<Earlier> {
+    pub fn earlier(&self, id: &MemoryId) -> Result<Earlier> {
         let (checkout, is_today) =
             (self.tracker.checkout().name(), self.viewpoint.moment().is_none());
         Ok(Earlier {

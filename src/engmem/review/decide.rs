@@ -7,6 +7,7 @@ use crate::domain::content::{tidy, tidy_note};
 use crate::domain::error::{Error, Result};
 use crate::domain::id::MemoryId;
 use crate::domain::lifecycle::Action;
+use crate::domain::receipt::Receipt;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Choice, CitationState, Status};
 use crate::engmem::Engmem;
@@ -23,12 +24,25 @@ pub struct Answer {
     pub text: String,
     /// Why. Settling a conflict needs it.
     pub note: Option<String>,
+    /// What to amend.
+    pub amendment: Amendment,
+}
+
+/// Changes to a memory other than its words.
+#[derive(Clone, Debug, Default)]
+pub struct Amendment {
+    /// Its fields, its tags and the code to cite too.
+    pub edit: MemoryEdit,
+    /// The ids of the citations to drop.
+    pub uncite: Vec<String>,
+    /// Whether a private memory is to become the team's.
+    pub share: bool,
 }
 
 impl Answer {
     /// With no text and no note.
     pub fn new(choice: Choice) -> Self {
-        Self { choice, text: String::new(), note: None }
+        Self { choice, text: String::new(), note: None, amendment: Amendment::default() }
     }
 }
 
@@ -42,6 +56,8 @@ pub struct Decided {
     pub passed_over: usize,
     /// What could not be done in full.
     pub warnings: Vec<String>,
+    /// What takes it back. None if nothing changed.
+    pub undo: Option<Receipt>,
 }
 
 impl Memory {
@@ -60,12 +76,22 @@ impl Memory {
             (Choice::EditAndApprove, is_draft),
             (Choice::Edit, is_active || is_draft),
             (Choice::Supersede, is_active),
-            (Choice::Restore, is_bereft),
+            (Choice::Restore, self.status == Status::Superseded),
             (Choice::Archive, is_active || is_bereft),
             (Choice::Reject, is_draft),
             (Choice::Unarchive, self.status == Status::Archived),
+            (Choice::Reopen, self.status == Status::Rejected),
         ];
         choices.into_iter().filter(|(_, applies)| *applies).map(|(choice, _)| choice).collect()
+    }
+
+    /// Whether it can be given this answer: one of its choices, or one that no menu lists.
+    #[doc(hidden)]
+    pub fn takes(&self, choice: Choice) -> bool {
+        match choice {
+            Choice::StillTrue => Status::LIVE.contains(&self.status),
+            _ => choice == Choice::Amend || choice.is_ruling() || self.choices().contains(&choice),
+        }
     }
 }
 
@@ -89,6 +115,7 @@ impl Engmem {
         let mut operation = self.operation(now);
         let (ids, decided) = Prepared::new(&mut operation, seen, answer)?.commit(operation)?;
         Ok(Decided {
+            undo: self.last_receipt.take(),
             memories: self.inspect(now, |inspector| inspector.memories(&ids))?,
             ..decided
         })
@@ -99,7 +126,7 @@ impl<'a> Prepared<'a> {
     fn new(operation: &mut Operation, seen: &'a [Seen], answer: &'a Answer) -> Result<Self> {
         let mut memories = operation.inspect(|inspector| inspector.as_seen(seen))?;
         let (choice, note) = (answer.choice, answer.note.as_deref());
-        memories.retain(|memory| choice.is_ruling() || memory.choices().contains(&choice));
+        memories.retain(|memory| memory.takes(choice));
         let mut decided =
             Decided { passed_over: seen.len() - memories.len(), ..Decided::default() };
         let ids = Vec::from_iter(memories.iter().map(|memory| memory.id.clone()));
@@ -118,8 +145,20 @@ impl<'a> Prepared<'a> {
             (Choice::Reject, [_, ..]) => step(Action::Reject),
             (Choice::Archive, [_, ..]) => step(Action::Archive),
             (Choice::Unarchive, [_, ..]) => step(Action::Unarchive),
-            (Choice::Restore, [_, ..]) => each(ids, move |tx, id| tx.restore(id, tidy_note(note)?)),
-            (Choice::Validate | Choice::Repin | Choice::Uncite, [_, ..]) => {
+            (Choice::Reopen, [_, ..]) => step(Action::Reopen),
+            (Choice::Restore, [_, ..]) => {
+                each(ids, move |tx, id| tx.undo_supersede(id, tidy_note(note)?))
+            }
+            (Choice::Amend, [memory]) => {
+                let Amendment { edit, uncite, share } = &answer.amendment;
+                let edit = operation.prepare_edit(memory.id.as_str(), edit.clone())?;
+                each(ids, move |tx, id| {
+                    uncite.iter().try_for_each(|citation| tx.uncite(id, citation))?;
+                    tx.edit(&edit)?;
+                    if *share { tx.share(id) } else { Ok(()) }
+                })
+            }
+            (Choice::Validate | Choice::Repin | Choice::Uncite | Choice::StillTrue, [_, ..]) => {
                 vouch(operation, memories, answer)?
             }
             (Choice::Edit | Choice::EditAndApprove, [memory]) => {
@@ -176,9 +215,10 @@ fn vouch(
     let vouching = Vouching { note: answer.note.clone(), repin, ..Vouching::default() };
     let (mut lost, mut validations) = (Vec::new(), Vec::new());
     for mut memory in memories {
-        let gone = memory.citations.extract_if(.., |citation| {
-            answer.choice == Choice::Uncite && citation.state == CitationState::Missing
-        });
+        let drops = matches!(answer.choice, Choice::Uncite | Choice::StillTrue) && !memory.exempt;
+        let gone = memory
+            .citations
+            .extract_if(.., |citation| drops && citation.state == CitationState::Missing);
         lost.extend(gone.map(|citation| (memory.id.clone(), citation.id)));
         validations
             .push(operation.inspect(|inspector| inspector.prepare_validation(&memory, &vouching))?);
@@ -284,7 +324,11 @@ mod tests {
                 let new = NewMemory { draft, ..NewMemory::new(format!("To {choice} {number}.")) };
                 ours.store(&new, now).unwrap().memory.seen()
             }));
-            let answer = Answer { choice, text: "New words.".into(), note: Some("why".into()) };
+            let answer = Answer {
+                text: "New words.".into(),
+                note: Some("why".into()),
+                ..Answer::new(choice)
+            };
             let mut operation = ours.operation(now);
             let prepared = Prepared::new(&mut operation, &seen, &answer).unwrap();
             let tagging = MemoryEdit { add_tags: vec!["late".into()], ..MemoryEdit::default() };

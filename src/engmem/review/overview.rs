@@ -1,4 +1,4 @@
-//! The state of all memory, from what the last checks in this checkout found.
+//! The state of all memory. Each count is the length of a list that a filter gives.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use crate::domain::error::Result;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Corroboration;
 use crate::engmem::Engmem;
-use crate::engmem::read::{Area, Inspector, Tally};
+use crate::engmem::read::{Area, Tally, Trust};
 use crate::store::{Run, Selection};
 
 const MAX_RUNS: u32 = 90;
@@ -18,14 +18,12 @@ const MAX_RUNS: u32 = 90;
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Overview {
-    /// The active and draft memories that are in force, by how far they can be trusted.
+    /// How many memories the filter for each status lists. One can be both stale and contradicted.
     pub counts: BTreeMap<Corroboration, usize>,
     /// This checkout's recent runs of `recompute`, oldest first.
     pub runs: Vec<Run>,
     /// What stands directly in the folder that was asked about, with its commits.
     pub areas: Vec<Area>,
-    /// When all citations were last checked in this checkout.
-    pub checked_at: Option<Timestamp>,
 }
 
 impl Overview {
@@ -34,7 +32,7 @@ impl Overview {
 }
 
 impl Engmem {
-    /// Like a quick look at the queue, it goes by stored verdicts unless there are few citations.
+    /// Checks every memory, as a list with a filter does.
     #[doc(hidden)]
     pub fn overview(&mut self, folder: &str, now: Timestamp) -> Result<Overview> {
         let top = self.checkout.relative(folder)?;
@@ -42,20 +40,22 @@ impl Engmem {
         let since = now.plus_days(-Overview::CHURN_DAYS).unwrap_or(now);
         let churn = self.checkout.ask_git(|git| Churn::read(git, since));
         self.inspect(now, |inspector| {
-            let is_quick = inspector.has_many_citations()?;
-            let inspector = Inspector { goes_by_last_check: is_quick, ..*inspector };
             let (reader, checkout) = (inspector.reader, inspector.tracker.checkout().name());
             // The rest, which may be very many, have nothing that could speak for or against them.
             let notable =
                 [reader.checkable_memories(now)?, inspector.conflict_sides()?.concat()].concat();
+            let in_force = inspector.in_force(None)?;
+            let notable = [notable, in_force.also.clone()].concat();
             let notable =
-                reader.select_all(&Selection { only: Some(notable), ..Selection::live(now) })?;
-            let rest = reader.count_selected(&Selection::live(now))? - notable.len();
+                reader.select_all(&Selection { only: Some(notable), ..in_force.clone() })?;
+            let rest = reader.count_selected(&in_force)? - notable.len();
             let mut counts = BTreeMap::from([(Corroboration::Unverified, rest)]);
             let mut tally = Tally::new(&top, inspector.tracker);
             inspector.each(&notable, |_, memory| {
                 let memory = memory?;
-                *counts.entry(memory.corroboration_status).or_default() += 1;
+                for status in Trust::from(&memory).statuses() {
+                    *counts.entry(status).or_default() += 1;
+                }
                 tally.add(memory);
                 Ok(())
             })?;
@@ -69,7 +69,6 @@ impl Engmem {
                 counts,
                 runs: reader.runs(&checkout, MAX_RUNS)?,
                 areas: tally.areas().into_iter().map(with_commits).collect(),
-                checked_at: inspector.last_checked(is_quick)?,
             })
         })
     }

@@ -7,9 +7,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Serialize;
 
+use super::cause::{Cause, causes_of};
 use crate::domain::decay::DecayInputs;
 use crate::domain::error::Result;
-use crate::domain::id::MemoryId;
+use crate::domain::id::{MemoryId, digest};
 use crate::domain::need::{Concerns, RECENT_DAYS, has_expired};
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Need, Outlook, Status};
@@ -25,8 +26,13 @@ const FEW_PINS: u32 = 300;
 pub struct QueueRequest {
     /// Only what waits for this reason.
     pub reason: Option<Need>,
-    /// Only what concerns this memory.
-    pub about: Option<MemoryId>,
+    /// Only what concerns these memories.
+    pub about: Option<Vec<MemoryId>>,
+    /// Only the memories that have the cause with this key.
+    pub cause: Option<String>,
+    /// The [marks](Pending::mark) of the items to leave out. Unlike an offset, they stay right
+    /// while items leave the queue or change places.
+    pub passed: HashSet<String>,
     /// How many items to pass over first.
     pub offset: usize,
     /// The most items to return.
@@ -42,6 +48,10 @@ pub struct Queue {
     pub items: Vec<Pending>,
     /// How many items there are for each reason, whichever was asked for.
     pub counts: BTreeMap<Need, usize>,
+    /// How many more of those that were asked for follow these.
+    pub following: usize,
+    /// Of all items, whichever were asked for.
+    pub causes: Vec<Cause>,
     /// When all citations were last checked in this checkout.
     pub checked_at: Option<Timestamp>,
 }
@@ -65,7 +75,25 @@ pub struct Due<'a> {
     pub reason: Need,
 }
 
+impl Pending {
+    /// What [`QueueRequest::passed`] calls it.
+    pub fn mark(&self) -> String {
+        mark_of(self.memories.iter().map(|memory| &memory.id))
+    }
+}
+
+fn mark_of<'i>(sides: impl IntoIterator<Item = &'i MemoryId>) -> String {
+    let mut sides = Vec::from_iter(sides.into_iter().map(MemoryId::as_str));
+    sides.sort_unstable();
+    digest(&sides)[..8].to_owned()
+}
+
 impl Queue {
+    /// The cause that a memory shares with others.
+    pub fn cause_of(&self, id: &MemoryId) -> Option<&Cause> {
+        self.causes.iter().find(|cause| cause.memories.contains(id))
+    }
+
     /// Each memory of the items once, in order.
     pub fn memories(&self) -> Vec<Due<'_>> {
         let mut listed = HashSet::new();
@@ -98,15 +126,15 @@ impl Engmem {
 }
 
 impl Inspector<'_> {
-    pub(super) fn has_many_citations(&self) -> Result<bool> {
+    fn has_many_citations(&self) -> Result<bool> {
         self.reader.has_more_to_check_than(FEW_PINS)
     }
 
-    /// The memories that are stale or have signs: of all, or of `only` one.
-    fn stale_now(&self, only: Option<&MemoryId>) -> Result<HashMap<MemoryId, Memory>> {
+    /// The memories that are stale or have signs: of all, or of `only` some.
+    fn stale_now(&self, only: Option<&[MemoryId]>) -> Result<HashMap<MemoryId, Memory>> {
         let (mut ids, mut stale) = (self.reader.checkable_memories(self.now)?, HashMap::new());
         match only {
-            Some(only) => ids.retain(|id| id == only),
+            Some(only) => ids.retain(|id| only.contains(id)),
             None => self.observations.borrow_mut().checked_everything(self.now),
         }
         self.each(&ids, |id, memory| {
@@ -122,19 +150,30 @@ impl Inspector<'_> {
 
     fn queue(&self, request: &QueueRequest) -> Result<Queue> {
         let is_quick = request.quick && self.has_many_citations()?;
-        let stale = (!is_quick).then(|| self.stale_now(request.about.as_ref())).transpose()?;
-        let is_asked_about = |id: &MemoryId| request.about.as_ref().is_none_or(|about| about == id);
+        // A quick look counts everything, whatever it is about.
+        let checked = request.about.as_deref().filter(|_| !request.quick);
+        let stale = (!is_quick).then(|| self.stale_now(checked)).transpose()?;
         let mut conflicts = self.conflict_sides()?;
-        conflicts.retain(|sides| sides.iter().any(is_asked_about));
         let in_conflict: HashSet<&MemoryId> = conflicts.iter().flatten().collect();
         let mut waiting = self.waiting(stale.as_ref())?;
-        waiting.retain(|(_, each)| is_asked_about(&each.id) && !in_conflict.contains(&each.id));
+        waiting.retain(|(_, each)| !in_conflict.contains(&each.id));
         let mut counts = BTreeMap::from([(Need::Conflict, conflicts.len())]);
         waiting.iter().for_each(|(need, _)| *counts.entry(*need).or_default() += 1);
+        let causes = self.causes(&waiting, stale.as_ref())?;
 
-        let is_wanted = |need: Need| request.reason.is_none_or(|only| only == need);
-        conflicts.retain(|_| is_wanted(Need::Conflict));
-        waiting.retain(|(need, _)| is_wanted(*need));
+        let group = request.cause.as_ref().map(|key| {
+            let cause = causes.iter().find(|cause| cause.key == *key);
+            HashSet::<_>::from_iter(cause.into_iter().flat_map(|cause| &cause.memories))
+        });
+        let is_wanted = |need: Need, sides: &[MemoryId]| {
+            request.reason.is_none_or(|only| only == need)
+                && request.about.as_ref().is_none_or(|ids| sides.iter().any(|id| ids.contains(id)))
+                && group.as_ref().is_none_or(|group| group.contains(&sides[0]))
+                && (request.passed.is_empty() || !request.passed.contains(&mark_of(sides)))
+        };
+        conflicts.retain(|sides| is_wanted(Need::Conflict, sides));
+        waiting.retain(|(need, each)| is_wanted(*need, std::slice::from_ref(&each.id)));
+        let mut wanted = conflicts.len() + waiting.len();
         let (limit, mut stale) = (request.limit.unwrap_or(usize::MAX), stale.unwrap_or_default());
         let (mut offset, mut items) = (request.offset, Vec::new());
         // None stands for the conflicts.
@@ -175,15 +214,36 @@ impl Inspector<'_> {
                     if let Some(reason) = concerns_of(&memory, listed.is_in_use).need() {
                         *counts.entry(reason).or_default() += 1;
                         items.push(Pending { reason, memories: vec![memory] });
+                    } else {
+                        wanted -= 1;
                     }
                 }
             }
         }
         counts.retain(|_, count| *count > 0);
-        Ok(Queue { items, counts, checked_at: self.last_checked(is_quick)? })
+        let following = wanted.saturating_sub(request.offset + items.len());
+        Ok(Queue { items, counts, following, causes, checked_at: self.last_checked(is_quick)? })
     }
 
-    pub(super) fn last_checked(&self, is_quick: bool) -> Result<Option<Timestamp>> {
+    /// An agent's proposal is read by itself. Without `stale`, the signs are those last found.
+    fn causes(
+        &self,
+        waiting: &[(Need, Suspect)],
+        stale: Option<&HashMap<MemoryId, Memory>>,
+    ) -> Result<Vec<Cause>> {
+        let recalled = match stale {
+            Some(_) => HashMap::new(),
+            None => self.reader.last_signs(&self.tracker.checkout().name())?,
+        };
+        let signs =
+            waiting.iter().filter(|(need, _)| *need != Need::Proposal).filter_map(|(_, it)| {
+                let found = stale.and_then(|stale| stale.get(&it.id)).map(|memory| &memory.signs);
+                Some((&it.id, found.or(recalled.get(&it.id))?.as_slice()))
+            });
+        Ok(causes_of(&Vec::from_iter(signs)))
+    }
+
+    fn last_checked(&self, is_quick: bool) -> Result<Option<Timestamp>> {
         match is_quick {
             true => self.reader.last_full_check(&self.tracker.checkout().name()),
             false => Ok(Some(self.now)),

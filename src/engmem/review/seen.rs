@@ -66,6 +66,7 @@ impl Memory {
             self.provenance,
             self.valid_from,
             self.valid_until,
+            self.max_age_days,
             self.links,
             rivals,
             opponents,

@@ -64,6 +64,24 @@ impl Engmem {
         })
     }
 
+    /// Makes rejected memories drafts again. For an active memory, it brings back the agent's
+    /// proposal, if turning that down was the last thing done to it.
+    #[doc(hidden)]
+    pub fn undo_reject(
+        &mut self,
+        ids: &[impl AsRef<str>],
+        note: Option<&str>,
+        now: Timestamp,
+    ) -> Result<Vec<Memory>> {
+        let is_refusal = |it: &&Event| matches!(it.change(), Some(Change::ProposalClosed { .. }));
+        self.change_each(ids, now, |tx, id| {
+            match tx.history(id)?.applied().last().filter(is_refusal) {
+                Some(refusal) => tx.withdraw(std::slice::from_ref(refusal)).map(drop),
+                None => tx.take_step(id, Action::Reopen, note),
+            }
+        })
+    }
+
     /// Puts active memories away: they are no longer found.
     pub fn archive(
         &mut self,
@@ -91,6 +109,7 @@ impl Transaction<'_> {
         let note = tidy_note(note)?;
         let (status, change): (_, fn(Step) -> Change) = match action {
             Action::Reject => (Status::Rejected, Change::Rejected),
+            Action::Reopen => (Status::Draft, Change::Restored),
             Action::Archive => (Status::Archived, Change::Archived),
             _ => (Status::Active, Change::Unarchived),
         };
@@ -119,7 +138,7 @@ impl Transaction<'_> {
         self.apply(&self.gate().sign(&mut self.history(&id)?, vec![change])?, self.author.now)
     }
 
-    fn share(&self, id: &MemoryId) -> Result<()> {
+    pub fn share(&self, id: &MemoryId) -> Result<()> {
         let share = |record: &Record| {
             let content = Content { private: false, ..record.content.clone() };
             Ok(match !record.is_open && content.is_for_sharing() {
@@ -148,7 +167,7 @@ impl Transaction<'_> {
                 return Err(Error::invalid(format!(
                     "cannot approve {id:.12}: it was rejected ({why})"
                 ))
-                .with_hint("if it is right all the same, store it again"));
+                .with_hint("if it is right all the same, `engmem reject --undo` reopens it"));
             }
             Action::Approve.check(record)?;
             revision.iter().try_for_each(|read| record.expect_revision(read))?;

@@ -12,6 +12,7 @@ mod proposal;
 mod store;
 mod supersede;
 mod transaction;
+mod undo;
 mod validate;
 mod withheld;
 

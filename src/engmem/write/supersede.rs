@@ -39,13 +39,7 @@ impl Engmem {
     ) -> Result<Memory> {
         self.change(now, |tx| {
             let old = tx.resolve(old)?;
-            let overruled_by = tx.overruled_by(&old)?;
-            tx.restore(&old, tidy_note(note)?)?;
-            // Taking back a ruling opens its contradiction again.
-            overruled_by
-                .iter()
-                .try_for_each(|other| tx.link(&old, LinkType::Contradicts, other))?;
-            Ok(old)
+            tx.undo_supersede(&old, tidy_note(note)?).map(|()| old)
         })
     }
 }
@@ -126,6 +120,14 @@ impl Transaction<'_> {
             })])
         })?;
         self.link(new, LinkType::Supersedes, old).map(|()| at)
+    }
+
+    /// Taking back a ruling opens its contradiction again.
+    pub fn undo_supersede(&self, old: &MemoryId, note: Option<String>) -> Result<()> {
+        let overruled_by =
+            self.overruled_by(old)?.filter(|other| self.resolve(other.as_str()).is_ok());
+        self.restore(old, note)?;
+        overruled_by.iter().try_for_each(|other| self.link(old, LinkType::Contradicts, other))
     }
 
     pub fn restore(&self, old: &MemoryId, note: Option<String>) -> Result<()> {

@@ -13,6 +13,7 @@ use crate::domain::content::Content;
 use crate::domain::error::Result;
 use crate::domain::event::{Change, Step};
 use crate::domain::id::MemoryId;
+use crate::domain::receipt::Receipt;
 use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Status;
@@ -33,6 +34,7 @@ pub struct Operation<'a> {
     embeddings: &'a mut Embeddings,
     config: &'a Config,
     observations: &'a RefCell<Observations>,
+    receipt: &'a mut Option<Receipt>,
 }
 
 impl Operation<'_> {
@@ -49,8 +51,9 @@ impl Operation<'_> {
     }
 
     pub fn commit<T>(self, steps: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
-        let Self { author, assessor, store, config, observations, .. } = self;
+        let Self { author, assessor, store, config, observations, receipt, .. } = self;
         store.existing()?.write(|writer| {
+            let before = writer.last_arrival_number()?;
             let inspector = Inspector::new(writer, &assessor, config, observations, author.now);
             let tx = Transaction { writer, author: &author, inspector };
             let outcome = steps(&tx)?;
@@ -59,6 +62,7 @@ impl Operation<'_> {
                 let why = format!("a person has settled {corrected:.12} since");
                 tx.revise(&draft, |record| Ok(vec![rejection(record, why)]))?;
             }
+            *receipt = writer.receipt_since(before)?;
             Ok(outcome)
         })
     }
@@ -115,6 +119,7 @@ impl Engmem {
             embeddings: &mut self.embeddings,
             config: &self.config,
             observations: &self.observations,
+            receipt: &mut self.last_receipt,
         }
     }
 

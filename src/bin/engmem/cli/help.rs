@@ -31,7 +31,9 @@ const GROUPS: &[(&str, &[&str])] = &[
         "Life and trust",
         &[
             "ui",
+            "lsp",
             "due",
+            "settle",
             "approve",
             "reject",
             "archive",

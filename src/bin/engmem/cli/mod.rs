@@ -18,7 +18,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches};
 use engmem::{Engmem, Error, ModelChoice, Options, Result};
 
-use crate::{hints, mcp};
+use crate::{hints, lsp, mcp};
 use commands::{Command, Invocation};
 use context::{Context, Outcome};
 use grammar::Cli;
@@ -42,6 +42,9 @@ pub fn run() -> ExitCode {
         },
         Invocation::Mcp => {
             options.and_then(|options| mcp::serve(options, clock::now)).map(|()| Outcome::Success)
+        }
+        Invocation::Lsp { .. } => {
+            options.and_then(|it| lsp::serve(it, clock::now)).map(Outcome::passed_if)
         }
         Invocation::Ui(args) => options.and_then(|options| commands::ui::run(&args, options, json)),
         Invocation::Check(args) => {

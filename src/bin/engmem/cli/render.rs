@@ -1,12 +1,13 @@
 //! The parts of a memory that several commands print.
 
 use anstyle::Style;
+use engmem::internal::Cause;
 use engmem::{Citation, CitationState, Corroboration, Memory, Outlook, Sign};
 
 use super::Context;
 use super::output::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Output};
 use crate::labels;
-use crate::text::{lines, preview, printable};
+use crate::text::{counted, lines, preview, printable};
 
 const MAX_DIFF_LINES: usize = 60;
 
@@ -40,6 +41,14 @@ pub fn signs(out: &mut Output, signs: &[Sign]) {
             .unwrap_or_default();
         out.line(format!("  {mark} {}  {}{culprit}", printable(&place), printable(&sign.text)));
     }
+}
+
+pub fn cause(out: &mut Output, Cause { key, sign, memories }: &Cause) {
+    let style = if sign.outlook == Outlook::Outdated { BAD } else { DOUBTFUL };
+    let (key, text) = (out.paint(BOLD, key), out.paint(style, labels::cause(sign)));
+    let culprit = labels::culprit(sign).map(|commit| out.paint(DIM, format!(" ({commit})")));
+    let count = counted(memories.len(), "memory");
+    out.line(format!("Cause {key}, {count}: {text}{}", culprit.unwrap_or_default()));
 }
 
 /// The line that opens a memory: its id, what it is, and how far to trust it.

@@ -1,10 +1,12 @@
 //! A memory beside its evidence, with what can be done about it.
 
 use askama::Template;
-use engmem::internal::{Choice, Pending};
+use engmem::internal::{Cause, Choice, Pending};
 use engmem::{Citation, Memory, Status, Timestamp};
 
 use super::code::Code;
+use super::details::{DetailsForm, values_of};
+use super::fields::Fields;
 use super::markdown;
 use crate::labels::{self, Offer, rival_sides, rival_value};
 use crate::text::{ago, preview};
@@ -18,6 +20,8 @@ const LISTED_CITATIONS: usize = 3;
 pub struct Card<'a> {
     memories: &'a [Memory],
     is_listed: bool,
+    /// What it shares with others in the queue.
+    cause: Option<&'a Cause>,
     back: &'a str,
     now: Timestamp,
     /// From an action that failed.
@@ -26,8 +30,7 @@ pub struct Card<'a> {
 
 pub struct Typed {
     pub choice: Choice,
-    pub text: String,
-    pub note: String,
+    pub fields: Fields,
 }
 
 /// The line that says what a memory is, and how far to trust it.
@@ -43,12 +46,32 @@ fn needs_text(choice: Choice) -> bool {
 }
 
 impl<'a> Card<'a> {
-    pub fn listed(pending: &'a Pending, back: &'a str, now: Timestamp) -> Self {
-        Self { is_listed: true, ..Self::whole(&pending.memories, back, now) }
+    pub fn listed(
+        pending: &'a Pending,
+        cause: Option<&'a Cause>,
+        back: &'a str,
+        now: Timestamp,
+    ) -> Self {
+        Self { is_listed: true, cause, ..Self::whole(&pending.memories, back, now) }
     }
 
     pub fn whole(memories: &'a [Memory], back: &'a str, now: Timestamp) -> Self {
-        Self { memories, is_listed: false, back, now, typed: None }
+        Self { memories, is_listed: false, cause: None, back, now, typed: None }
+    }
+
+    /// What the script knows it by, wherever it stands on the page.
+    fn ids(&self) -> String {
+        let mut ids = Vec::from_iter(self.memories.iter().map(|memory| memory.id.as_str()));
+        ids.sort_unstable();
+        ids.join(" ")
+    }
+
+    fn typed_details(&self) -> Option<&Fields> {
+        self.typed.as_ref().filter(|typed| typed.choice == Choice::Amend).map(|it| &it.fields)
+    }
+
+    fn details(&self, memory: &Memory) -> DetailsForm {
+        DetailsForm { values: self.typed_details().cloned().unwrap_or_else(|| values_of(memory)) }
     }
 
     fn labels(&self, memory: &'a Memory) -> Labels<'a> {
@@ -80,8 +103,15 @@ impl<'a> Card<'a> {
                     .map(Offer::of),
             )
         };
+        // The first button is the one that Ctrl+Enter presses.
         let editors = [
-            (Offer::of(Choice::Edit), among(&[Choice::EditAndApprove, Choice::Edit])),
+            (
+                Offer::of(Choice::Edit),
+                [Choice::Edit, Choice::EditAndApprove]
+                    .iter()
+                    .flat_map(|it| among(&[*it]))
+                    .collect(),
+            ),
             (Offer::of(Choice::Supersede), among(&[Choice::Supersede])),
         ];
         editors.into_iter().filter(|(.., buttons)| !buttons.is_empty()).collect()
@@ -92,7 +122,7 @@ impl<'a> Card<'a> {
             .typed
             .as_ref()
             .filter(|typed| buttons.iter().any(|button| button.choice == typed.choice));
-        typed.map(|typed| typed.text.as_str())
+        typed.map(|typed| typed.fields.text("text"))
     }
 
     /// Whether an editor holds the text that was typed.
@@ -101,6 +131,6 @@ impl<'a> Card<'a> {
     }
 
     fn note(&self) -> &str {
-        self.typed.as_ref().map_or("", |typed| &typed.note)
+        self.typed.as_ref().map_or("", |typed| typed.fields.text("note"))
     }
 }

@@ -23,6 +23,8 @@ pub struct Plot {
     lines: Vec<Series>,
     /// Across and down, in percent, and what each says.
     marks: Vec<Mark>,
+    /// The classes of the marks that the legend explains.
+    legend: &'static [&'static str],
 }
 
 struct Series {
@@ -38,8 +40,22 @@ struct Mark {
     title: String,
 }
 
+type Count = fn(&Run) -> u32;
+
+const COUNTS: [(&str, Count); 4] = [
+    ("all", |run| run.memories),
+    ("supported", |run| run.supported),
+    ("contradicted", |run| run.contradicted),
+    ("stale", |run| run.stale),
+];
+
+/// As in `2026-03-01 09:30`.
+pub fn minute(at: Timestamp) -> String {
+    format!("{:.16}", at.to_string().replace('T', " "))
+}
+
 fn across([first, last]: [Timestamp; 2], at: Timestamp) -> f64 {
-    SIDE * at.days_since(first) / last.days_since(first).max(f64::MIN_POSITIVE)
+    SIDE * at.days_since(first) / last.days_since(first).max(f64::EPSILON)
 }
 
 fn down(share: f64) -> f64 {
@@ -91,6 +107,7 @@ impl Plot {
             marks: validations
                 .chain([Mark { class: "today", x: today.0, y: today.1, title: "Today".into() }])
                 .collect(),
+            legend: &["validation", "today"],
         })
     }
 
@@ -98,16 +115,18 @@ impl Plot {
     pub fn of_runs(runs: &[Run]) -> Option<Self> {
         let [first, .., last] = runs else { return None };
         let most = runs.iter().map(|run| run.memories).max()?.max(1).next_multiple_of(2);
-        let step = SIDE / (runs.len() - 1) as f64;
-        let line = |name, count: fn(&Run) -> u32| {
-            series(
-                name,
-                name,
-                (0..).zip(runs).map(|(index, run)| {
-                    (f64::from(index) * step, down(f64::from(count(run)) / f64::from(most)))
-                }),
-            )
+        let span = [first.at, last.at];
+        let point = |run: &Run, count: Count| {
+            (across(span, run.at), down(f64::from(count(run)) / f64::from(most)))
         };
+        let marks = COUNTS.iter().flat_map(|&(class, count)| {
+            runs.iter().map(move |run| {
+                let ((x, y), title) =
+                    (point(run, count), format!("{} UTC, {class}: {}", minute(run.at), count(run)));
+                Mark { class, x, y, title }
+            })
+        });
+        let line = |(name, count)| series(name, name, runs.iter().map(|run| point(run, count)));
         Some(Self {
             description: format!(
                 "Over {} runs, stale memories went from {} to {}, and supported ones from {} to {}.",
@@ -118,14 +137,10 @@ impl Plot {
                 last.supported
             ),
             scale: [0, most / 2, most].map(|count| count.to_string()),
-            span: [first.at, last.at],
-            lines: vec![
-                line("all", |run| run.memories),
-                line("supported", |run| run.supported),
-                line("stale", |run| run.stale),
-                line("contradicted", |run| run.contradicted),
-            ],
-            marks: Vec::new(),
+            span,
+            lines: COUNTS.map(line).into(),
+            marks: marks.collect(),
+            legend: &[],
         })
     }
 }

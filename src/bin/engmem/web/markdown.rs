@@ -76,14 +76,6 @@ pub fn render(markdown: &str) -> String {
     page
 }
 
-/// An excerpt without the marks that would only clutter it. It is still text, to be escaped.
-pub fn without_marks(excerpt: &str) -> String {
-    let is_mark = |word: &str| word.chars().all(|c| "#|-:>".contains(c)) || word.starts_with("```");
-    Vec::from_iter(excerpt.split_whitespace().filter(|word| !is_mark(word)))
-        .join(" ")
-        .replace("**", "")
-}
-
 /// One of the library's messages as HTML, with what it puts between backticks as code.
 pub fn message(text: &str) -> String {
     let is_balanced = text.matches('`').count().is_multiple_of(2);

@@ -3,13 +3,16 @@
 mod card;
 mod charts;
 mod code;
+mod details;
+mod fields;
 mod guard;
+mod ledger;
 mod markdown;
 mod pages;
 mod visit;
 
 use std::net::{Ipv4Addr, TcpListener};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::Router;
 use axum::http::header;
@@ -17,7 +20,7 @@ use axum::routing::get;
 use engmem::{Engmem, Error, ErrorKind, Options, Result, Timestamp};
 
 use guard::Guard;
-use visit::{App, action, page};
+use visit::{Site, action, page, slow_page};
 
 /// Room for the longest statement, percent-encoded.
 const MAX_FORM_BYTES: usize = 8 << 20;
@@ -29,10 +32,21 @@ const STYLE: &str = concat!(
     include_str!("assets/narrow.css")
 );
 
+const SCRIPTS: [(&str, &str); 8] = [
+    ("/page.js", include_str!("assets/page.js")),
+    ("/actions.js", include_str!("assets/actions.js")),
+    ("/dom.js", include_str!("assets/dom.js")),
+    ("/keys.js", include_str!("assets/keys.js")),
+    ("/place.js", include_str!("assets/place.js")),
+    ("/search.js", include_str!("assets/search.js")),
+    ("/selection.js", include_str!("assets/selection.js")),
+    ("/typed.js", include_str!("assets/typed.js")),
+];
+
 pub struct Server {
     listener: TcpListener,
     guard: Guard,
-    app: App,
+    site: Site,
 }
 
 impl Server {
@@ -52,11 +66,7 @@ impl Server {
             Error::new(ErrorKind::Io, format!("cannot listen on port {port}: {cause}"))
                 .with_hint("leave --port out, and a free one is taken")
         })?;
-        Ok(Self {
-            listener,
-            guard: Guard::new(port),
-            app: App { engmem: Engmem::open(options)?, clock, notice: None },
-        })
+        Ok(Self { listener, guard: Guard::new(port), site: Site::open(&options, clock)? })
     }
 
     /// The inbox's address, with the token.
@@ -69,24 +79,30 @@ impl Server {
         let asset = |kind: &'static str, text: &'static str| {
             get(move || async move { ([(header::CONTENT_TYPE, kind)], text) })
         };
-        let routes = Router::new()
+        let scripts = SCRIPTS.into_iter().fold(Router::new(), |routes, (path, text)| {
+            routes.route(path, asset("text/javascript", text))
+        });
+        let routes = scripts
             .route("/", page(pages::inbox::show))
-            .route("/search", page(pages::search::show))
+            .route("/search", slow_page(pages::search::show))
             .route("/memory", page(pages::memory::show))
-            .route("/health", page(pages::health::show))
+            .route("/health", slow_page(pages::health::show))
             .route("/curation", page(pages::curation::show))
             .route("/agents", page(pages::agents::show))
+            .route("/cause", page(pages::cause::show))
+            .route("/new", page(pages::new::show))
+            .route("/add", action(pages::new::add))
             .route("/decide", action(pages::decide::decide))
+            .route("/undo", action(pages::decide::undo))
             .route("/check", action(pages::inbox::check))
             .route("/accept", action(pages::inbox::accept_unaffected))
             .route("/recompute", action(pages::health::recompute))
             .route("/promote", action(pages::curation::promote))
-            .route("/patch", action(pages::curation::apply_or_undo))
+            .route("/patch", action(pages::curation::take_step))
             .route("/style.css", asset("text/css", STYLE))
-            .route("/page.js", asset("text/javascript", include_str!("assets/page.js")))
             .route("/icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg")))
             .fallback(page(|_| Err(Error::new(ErrorKind::NotFound, "there is no such page"))))
-            .with_state(Arc::new(Mutex::new(self.app)))
+            .with_state(Arc::new(self.site))
             .layer(axum::extract::DefaultBodyLimit::max(MAX_FORM_BYTES))
             .layer(axum::middleware::from_fn_with_state(Arc::new(self.guard), guard::admit));
         let serve =

@@ -1,7 +1,6 @@
-//! One request: what it asks, the library to answer it with, and the frame around the answer.
+//! One request: the library to answer it with, and the frame around the answer.
 
-use std::str::FromStr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use askama::Template;
 use axum::Form;
@@ -9,12 +8,12 @@ use axum::extract::State;
 use axum::http::{StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get, post};
-use engmem::{Engmem, Error, ErrorKind, Result, Timestamp};
+use engmem::{Engmem, Error, ErrorKind, Options, Result, Timestamp};
 
+use super::fields::Fields;
+use super::ledger::{Ledger, Notice, Undo};
 use super::markdown;
 use crate::text::without_hidden_characters;
-
-pub const PAGE_SIZE: usize = 20;
 
 const SECTIONS: [(&str, &str); 5] = [
     ("/", "Inbox"),
@@ -24,16 +23,15 @@ const SECTIONS: [(&str, &str); 5] = [
     ("/agents", "Agents"),
 ];
 
-pub struct App {
-    pub engmem: Engmem,
-    pub clock: fn() -> Result<Timestamp>,
-    /// What the last action did, for the page that follows it.
-    pub notice: Option<Notice>,
-}
+/// It takes one request at a time. One that the browser abandons while it waits is never begun.
+type Lane = Arc<tokio::sync::Mutex<Engmem>>;
 
-pub struct Notice {
-    pub text: String,
-    pub warnings: Vec<String>,
+pub struct Site {
+    main: Lane,
+    /// For the pages that may have to check every memory, so that they hold up no decision.
+    slow: Lane,
+    clock: fn() -> Result<Timestamp>,
+    ledger: Mutex<Ledger>,
 }
 
 pub struct Visit<'a> {
@@ -41,13 +39,6 @@ pub struct Visit<'a> {
     pub now: Timestamp,
     pub fields: Fields,
     pub warnings: Vec<String>,
-}
-
-/// The address's parameters, or a form's fields.
-#[derive(Clone)]
-pub struct Fields {
-    path: String,
-    pairs: Vec<(String, String)>,
 }
 
 pub enum Reply {
@@ -60,34 +51,36 @@ pub enum Reply {
         error: Error,
         body: String,
     },
-    /// An action that worked: what to say, and where.
-    Done {
-        text: String,
-        then: String,
-    },
+    Done(Notice),
 }
 
 type Handler = fn(&mut Visit) -> Result<Reply>;
-type Shared = Arc<Mutex<App>>;
+type Route = MethodRouter<Arc<Site>>;
 
-pub fn page(handler: Handler) -> MethodRouter<Shared> {
-    get(move |app, uri, form| answer(handler, app, uri, form))
+pub fn page(handler: Handler) -> Route {
+    get(move |site, uri, form| answer(handler, |site| &site.main, site, uri, form))
 }
 
-pub fn action(handler: Handler) -> MethodRouter<Shared> {
+pub fn slow_page(handler: Handler) -> Route {
+    get(move |site, uri, form| answer(handler, |site| &site.slow, site, uri, form))
+}
+
+pub fn action(handler: Handler) -> Route {
     // A refusal leaves this address in the browser, where it may be opened again.
-    post(move |app, uri, form| answer(handler, app, uri, form)).get(Redirect::to("/"))
+    post(move |site, uri, form| answer(handler, |site| &site.main, site, uri, form))
+        .get(Redirect::to("/"))
 }
 
 async fn answer(
     handler: Handler,
-    State(app): State<Shared>,
+    lane: fn(&Site) -> &Lane,
+    State(site): State<Arc<Site>>,
     uri: Uri,
-    Form(mut pairs): Form<Vec<(String, String)>>,
+    Form(pairs): Form<Vec<(String, String)>>,
 ) -> Response {
-    pairs.retain(|(name, _)| name != "token");
-    let fields = Fields { path: uri.path().to_owned(), pairs };
-    let work = move || app.lock().unwrap_or_else(PoisonError::into_inner).answer(handler, fields);
+    let fields = Fields { path: uri.path().to_owned(), pairs }.without("token");
+    let mut engmem = lane(&site).clone().lock_owned().await;
+    let work = move || site.answer(&mut engmem, handler, &fields);
     tokio::task::spawn_blocking(work).await.unwrap_or_else(|_| {
         (StatusCode::INTERNAL_SERVER_ERROR, "engmem failed; its terminal says why.").into_response()
     })
@@ -95,49 +88,72 @@ async fn answer(
 
 #[derive(Template)]
 #[template(path = "frame.html")]
-struct Frame {
+struct Frame<'a> {
     title: String,
     repository: String,
-    path: String,
-    notice: Option<String>,
+    fields: &'a Fields,
+    notice: Option<Notice>,
+    recent: Vec<Notice>,
     error: Option<Error>,
     is_refusal: bool,
     warnings: Vec<String>,
     body: String,
 }
 
-impl App {
-    fn answer(&mut self, handler: Handler, fields: Fields) -> Response {
-        let (path, mut warnings) = (fields.path.clone(), Vec::new());
+impl Site {
+    pub fn open(options: &Options, clock: fn() -> Result<Timestamp>) -> Result<Self> {
+        let lane = || Engmem::open(options.clone()).map(|engmem| Arc::new(engmem.into()));
+        Ok(Self { main: lane()?, slow: lane()?, clock, ledger: Mutex::default() })
+    }
+
+    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn answer(&self, engmem: &mut Engmem, handler: Handler, fields: &Fields) -> Response {
+        let mut warnings = Vec::new();
         let reply = (self.clock)().and_then(|now| {
-            self.engmem.begin_request(None, now)?;
-            let mut visit = Visit { engmem: &mut self.engmem, now, fields, warnings: Vec::new() };
+            engmem.begin_request(None, now)?;
+            if let Some(notice) = self.repeated(engmem, fields) {
+                return Ok(Reply::Done(notice));
+            }
+            let mut visit = Visit { engmem, now, fields: fields.clone(), warnings: Vec::new() };
             let reply = handler(&mut visit);
-            warnings = [visit.warnings, self.engmem.warnings()].concat();
+            warnings = [visit.warnings, engmem.warnings()].concat();
             reply
         });
-        self.engmem.rest();
+        engmem.rest();
         let is_refusal = matches!(reply, Ok(Reply::Refusal { .. }));
         let (title, body, error) = match reply {
-            Ok(Reply::Done { text, then }) => {
-                self.notice = Some(Notice { text, warnings });
-                return Redirect::to(&then).into_response();
+            Ok(Reply::Done(mut notice)) => {
+                notice.warnings.extend(warnings);
+                self.ledger().note(fields, notice);
+                return Redirect::to(&fields.back()).into_response();
             }
             Ok(Reply::Page { title, body }) => (title, body, None),
             Ok(Reply::Refusal { error, body }) => ("Not done".into(), body, Some(error)),
             Err(error) => ("Error".into(), String::new(), Some(error)),
         };
-        let notice = self.notice.take().map(|notice| {
-            warnings.extend(notice.warnings);
-            notice.text
-        });
         warnings.sort();
         warnings.dedup();
+        let (mut notice, recent) = {
+            let mut ledger = self.ledger();
+            (ledger.unshown.take(), ledger.recent())
+        };
+        notice.iter_mut().for_each(|it| it.warnings.retain(|own| !warnings.contains(own)));
         let status = error.as_ref().map_or(StatusCode::OK, status_for);
         let repository =
-            self.engmem.repo_root().file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let frame = Frame { title, repository, path, notice, error, is_refusal, warnings, body };
+            engmem.repo_root().file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let frame =
+            Frame { title, repository, fields, notice, recent, error, is_refusal, warnings, body };
         (status, Html(without_hidden_characters(&frame.to_string()))).into_response()
+    }
+
+    /// The confirmation of the same request, if what that did still stands.
+    fn repeated(&self, engmem: &mut Engmem, fields: &Fields) -> Option<Notice> {
+        let notice = self.ledger().echo_of(fields)?;
+        let Some(Undo::Write(receipt)) = &notice.undo else { return None };
+        engmem.is_latest(receipt).is_ok_and(|stands| stands).then_some(notice)
     }
 }
 
@@ -153,77 +169,5 @@ fn status_for(error: &Error) -> StatusCode {
 impl Reply {
     pub fn page(title: impl Into<String>, body: impl ToString) -> Result<Self> {
         Ok(Self::Page { title: title.into(), body: body.to_string() })
-    }
-}
-
-impl Fields {
-    pub fn all<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
-        let given =
-            self.pairs.iter().filter(move |(key, value)| key == name && !value.trim().is_empty());
-        given.map(|(_, value)| value.as_str())
-    }
-
-    /// Empty if it was not given.
-    pub fn text<'a>(&'a self, name: &'a str) -> &'a str {
-        self.all(name).next().unwrap_or_default()
-    }
-
-    pub fn parsed<T: FromStr<Err = Error>>(&self, name: &str) -> Result<Option<T>> {
-        self.all(name).next().map(str::parse).transpose()
-    }
-
-    /// This page's own address.
-    pub fn here(&self) -> String {
-        address(
-            &self.path,
-            &Vec::from_iter(self.pairs.iter().map(|(name, value)| (name.as_str(), value.as_str()))),
-        )
-    }
-
-    /// Where a form asks to go next, if that is a page of this server.
-    pub fn back(&self) -> String {
-        let back = self.text("back");
-        let path = back.split('?').next().unwrap_or_default();
-        let is_ours = path == "/memory" || SECTIONS.iter().any(|(section, _)| *section == path);
-        if is_ours && back.bytes().all(|byte| byte.is_ascii_graphic()) { back } else { "/" }
-            .to_owned()
-    }
-
-    /// How many items come before the page that was asked for.
-    pub fn offset(&self) -> usize {
-        usize::from(self.text("page").parse::<u16>().unwrap_or(1).max(1) - 1) * PAGE_SIZE
-    }
-
-    /// `total` need only be right about whether more follow.
-    pub fn pager(&self, total: usize) -> Pager {
-        let number = self.offset() / PAGE_SIZE + 1;
-        let to = |number: usize| {
-            let mut other = self.clone();
-            other.pairs.retain(|(name, _)| name != "page");
-            other.pairs.push(("page".into(), number.to_string()));
-            other.here()
-        };
-        let previous = (number - 1).min(total.div_ceil(PAGE_SIZE).max(1));
-        Pager {
-            number,
-            previous: (previous > 0).then(|| to(previous)),
-            next: (number * PAGE_SIZE < total).then(|| to(number + 1)),
-        }
-    }
-}
-
-#[derive(Template)]
-#[template(path = "pager.html")]
-pub struct Pager {
-    pub number: usize,
-    previous: Option<String>,
-    next: Option<String>,
-}
-
-pub fn address(path: &str, parameters: &[(&str, &str)]) -> String {
-    let given = Vec::from_iter(parameters.iter().filter(|(_, value)| !value.is_empty()));
-    match serde_urlencoded::to_string(given) {
-        Ok(query) if !query.is_empty() => format!("{path}?{query}"),
-        _ => path.to_owned(),
     }
 }

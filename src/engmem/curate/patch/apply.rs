@@ -48,6 +48,8 @@ pub struct Applied {
 pub struct Undone {
     /// The patch.
     pub id: String,
+    /// `undone`, or `planned` if it had only been turned down.
+    pub state: PatchState,
     /// The files and memories that are as they were again.
     pub restored: Vec<String>,
 }
@@ -193,6 +195,11 @@ impl Engmem {
         let (journal, digest) = (self.journal()?, self.patch(Some(name))?.patch.digest);
         let _lock = hold_lock(&journal.folder.join("lock"))?;
         let (patch, progress) = journal.open(&digest)?;
+        if progress.state == PatchState::Rejected {
+            journal.note(&patch, PatchState::Planned, 0, now)?;
+            let (id, state) = (patch.id().to_owned(), PatchState::Planned);
+            return Ok(Undone { id, state, restored: Vec::new() });
+        }
         if matches!(progress.state, PatchState::Planned | PatchState::Undone) {
             return Err(Error::invalid(format!(
                 "patch {} is {}, so there is nothing to undo",
@@ -273,7 +280,11 @@ impl Engmem {
             .chain(memories)
             .filter(|(_, standing)| *standing == Standing::After)
             .map(|(target, _)| target.clone());
-        Ok(Undone { id: patch.id().to_owned(), restored: restored.collect() })
+        Ok(Undone {
+            id: patch.id().to_owned(),
+            state: PatchState::Undone,
+            restored: restored.collect(),
+        })
     }
 
     fn target(&self, patch: &Patch, position: usize) -> Result<PathBuf> {
@@ -288,9 +299,9 @@ impl Engmem {
         self.patch_target(&patch.files[position].path, patch.folder.as_deref())
     }
 
-    pub(super) fn has_changed_target(&mut self, patch: &Patch) -> bool {
-        self.standings(patch)
-            .is_ok_and(|all| all.iter().any(|(_, standing)| *standing != Standing::Before))
+    pub(super) fn changed_target(&mut self, patch: &Patch) -> Option<String> {
+        let mut all = self.standings(patch).ok()?.into_iter();
+        all.find(|(_, standing)| *standing != Standing::Before).map(|(target, _)| target)
     }
 
     /// Of each file, and then of each memory.

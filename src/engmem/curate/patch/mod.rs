@@ -16,8 +16,9 @@ use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::PatchState;
 use crate::engmem::Engmem;
 use crate::formats::patch::Patch;
+use crate::lock::hold_lock;
 pub use apply::Applied;
-use journal::Journal;
+use journal::{Journal, Progress};
 pub(crate) use plan::FROM_BACKUP;
 
 /// A patch, and how far it has got.
@@ -31,6 +32,9 @@ pub struct Planned {
     pub patch: Patch,
     /// How far it has got.
     pub state: PatchState,
+    /// Why it is void.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub void_reason: Option<String>,
     /// When it got there.
     pub at: Timestamp,
     /// Where it is kept. None if it has no edits, and so is a verified no-op.
@@ -73,6 +77,7 @@ impl Engmem {
             id: patch.id().to_owned(),
             patch,
             state: progress.state,
+            void_reason: None,
             at: progress.at,
             file,
             warnings: Vec::new(),
@@ -82,15 +87,37 @@ impl Engmem {
     /// Every patch that was planned for this store, the latest first.
     #[doc(hidden)]
     pub fn patches(&mut self) -> Result<Vec<Planned>> {
-        let mut patches = Vec::from_iter(
-            self.journal()?.all().into_iter().filter_map(|(id, _)| self.patch(Some(&id)).ok()),
-        );
-        for planned in patches.iter_mut().filter(|planned| planned.state == PatchState::Planned) {
-            if self.has_changed_target(&planned.patch) {
-                planned.state = PatchState::Void;
-            }
+        let all = self.journal()?.all().into_iter();
+        let all = Vec::from_iter(all.filter_map(|(id, _)| self.patch(Some(&id)).ok()));
+        Ok(all.into_iter().map(|planned| self.held_against_targets(planned)).collect())
+    }
+
+    /// The same patch, but void if it waits and a target has changed.
+    #[doc(hidden)]
+    pub fn held_against_targets(&mut self, planned: Planned) -> Planned {
+        let waits = planned.state == PatchState::Planned;
+        match waits.then(|| self.changed_target(&planned.patch)).flatten() {
+            Some(target) => Planned {
+                state: PatchState::Void,
+                void_reason: Some(format!("{target} has changed since the patch was planned")),
+                ..planned
+            },
+            None => planned,
         }
-        Ok(patches)
+    }
+
+    /// Turns down a patch that waits for approval. [`Self::undo_patch`] has it wait again.
+    #[doc(hidden)]
+    pub fn reject_patch(&self, name: Option<&str>, now: Timestamp) -> Result<Planned> {
+        let (journal, digest) = (self.journal()?, self.patch(name)?.patch.digest);
+        let _lock = hold_lock(&journal.folder.join("lock"))?;
+        let (patch, Progress { state, .. }) = journal.open(&digest)?;
+        if !matches!(state, PatchState::Planned | PatchState::Undone | PatchState::Rejected) {
+            return Err(Error::invalid(format!("patch {} is {state} already", patch.id()))
+                .with_hint(format!("`engmem undo {}` takes it back", patch.id())));
+        }
+        journal.note(&patch, PatchState::Rejected, 0, now)?;
+        self.patch(Some(&digest))
     }
 
     pub(crate) fn unfinished_patches(&self) -> Vec<String> {
@@ -122,6 +149,7 @@ impl Engmem {
                 id: patch.id().to_owned(),
                 patch,
                 state: PatchState::Planned,
+                void_reason: None,
                 at: now,
                 file: None,
                 warnings,

@@ -118,8 +118,9 @@ impl Engmem {
         let new = Vec::from_iter(events.iter().filter(|it| it.reception.stage == Stage::Local));
         if !new.is_empty() {
             self.store.existing()?.write(|writer| {
-                new.iter()
-                    .try_for_each(|event| writer.set_stage(&event.id, Stage::Written).map(drop))
+                // One that was taken back a moment ago counts again, as its file will.
+                let set = |event: &&Event| writer.set_stage(&event.id, Stage::Written).transpose();
+                writer.derive_each(new.iter().filter_map(set).collect::<Result<_>>()?)
             })?;
         }
         events.iter().try_for_each(|event| replace_file(&self.log_file(event)?, log::write(event)))

@@ -1,12 +1,15 @@
-use engmem::internal::{Need, QueueRequest};
-use engmem::{Outlook, Result};
+use std::cmp::Reverse;
+
+use engmem::internal::{Cause, Need, QueueRequest};
+use engmem::{Memory, Outlook, Result};
 use serde_json::json;
 
-use crate::cli::output::{BOLD, DOUBTFUL};
+use crate::cli::output::{BOLD, DIM, DOUBTFUL, Output};
 use crate::cli::{Context, Outcome, render};
-use crate::text::preview;
+use crate::labels;
+use crate::text::{counted, preview};
 
-/// List what needs a person, most important first
+/// List what needs a person, by cause and most important first
 #[derive(clap::Args, Default)]
 pub struct Args {
     /// Show at most this many
@@ -19,26 +22,54 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     let mut due = queue.memories();
     let total = due.len();
     due.truncate(args.limit.unwrap_or(total));
-    context.out.result(&json!({ "results": due, "total": total }), |out, _| {
+    let whole = json!({ "results": due, "total": total, "causes": queue.causes });
+    context.out.result(&whole, |out, _| {
+        let mut groups: Vec<(Option<&Cause>, Vec<(Need, &Memory)>)> = Vec::new();
         for each in &due {
             let reason = match each.memory.outlook {
                 _ if each.memory.has_proposal() => Need::Proposal,
                 Outlook::Outdated => Need::Outdated,
                 _ => each.reason,
             };
-            let (id, reason) = (
-                out.paint(BOLD, &each.memory.short_id),
-                out.paint(DOUBTFUL, format!("{reason:10}")),
-            );
-            out.line(format!(
-                "{id}  {reason}  {}",
-                preview(&each.memory.statement, out.width.map_or(120, |width| width - 28))
-            ));
-            render::signs(out, &each.memory.signs[..each.memory.signs.len().min(1)]);
+            let cause = queue.cause_of(&each.memory.id);
+            let is_own =
+                |other: Option<&Cause>| other.zip(cause).is_some_and(|(a, b)| a.key == b.key);
+            match groups.iter_mut().find(|(other, _)| is_own(*other)) {
+                Some((_, rows)) => rows.push((reason, each.memory)),
+                None => groups.push((cause, vec![(reason, each.memory)])),
+            }
         }
+        // Among those that wait for one reason, the causes that explain most come first.
+        let reasons = groups.chunk_by_mut(|a, b| a.1[0].0 == b.1[0].0);
+        reasons.for_each(|groups| groups.sort_by_key(|(_, rows)| Reverse(rows.len())));
+        groups.iter().for_each(|(cause, rows)| print(out, *cause, rows));
     });
     if total == 0 {
         render::explain_emptiness(context, "Nothing needs a person.");
+    } else if !context.out.json && !queue.causes.is_empty() {
+        let explained = queue.causes.iter().map(|cause| cause.memories.len()).sum::<usize>();
+        let causes = counted(queue.causes.len(), "cause");
+        context.out.hint(format!(
+            "{explained} of {total} share {causes}; `engmem settle CAUSE` decides a whole group"
+        ));
     }
     Ok(Outcome::Success)
+}
+
+fn print(out: &mut Output, cause: Option<&Cause>, rows: &[(Need, &Memory)]) {
+    cause.inspect(|cause| render::cause(out, cause));
+    let indent = if cause.is_some() { "  " } else { "" };
+    for (reason, memory) in rows {
+        let (id, word) =
+            (out.paint(BOLD, &memory.short_id), out.paint(DOUBTFUL, format!("{reason:10}")));
+        let room = out.width.map_or(120, |width| width - 28 - indent.len());
+        out.line(format!("{indent}{id}  {word}  {}", preview(&memory.statement, room)));
+        if cause.is_none() && memory.has_signs_in_code() {
+            render::signs(out, &memory.signs[..1]);
+        } else if cause.is_none() && *reason != Need::Draft {
+            let why = labels::why_due(*reason, memory);
+            out.line(format!("  {}", out.paint(DIM, preview(&why, room + 26))));
+        }
+    }
+    cause.inspect(|_| out.line(""));
 }

@@ -39,6 +39,7 @@ mod resolve;
 mod restore;
 mod review;
 mod schedule;
+mod settle;
 mod setup;
 mod share;
 mod show;
@@ -70,6 +71,12 @@ pub enum Invocation {
     // These open the store in their own time, and do not end when that fails.
     /// Serve the memory to a coding agent, over MCP on standard input and output
     Mcp,
+    /// Show the memory in your editor, as a language server on standard input and output
+    Lsp {
+        /// Some editors add this to every server's command.
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     Hook(hook::Args),
     Ui(ui::Args),
     // This has no need of a store.
@@ -111,6 +118,7 @@ pub enum Command {
     History(history::Args),
     Due(due::Args),
     Review(review::Args),
+    Settle(settle::Args),
     Recompute(recompute::Args),
     Schedule(schedule::Args),
     Sql(sql::Args),
@@ -171,6 +179,7 @@ impl Command {
             Self::History(args) => history::run(args, context),
             Self::Due(args) => due::run(args, context),
             Self::Review(args) => review::run(args, context),
+            Self::Settle(args) => settle::run(args, context),
             Self::Recompute(args) => recompute::run(args, context),
             Self::Schedule(args) => schedule::run(args, context),
             Self::Sql(args) => sql::run(args, context),

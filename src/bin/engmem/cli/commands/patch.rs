@@ -37,6 +37,11 @@ enum Action {
         #[arg(long, value_name = "DIGEST")]
         approve: Option<String>,
     },
+    /// Turn a planned patch down
+    Reject {
+        /// Its digest or its file; by default the latest
+        patch: Option<String>,
+    },
     /// Show a patch
     Show {
         /// Its digest or its file; by default the latest
@@ -53,7 +58,15 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
             out.result(&planned, show);
             remark_on(out, &planned);
         }
-        Action::Show { patch } => out.result(&engmem.patch(patch.as_deref())?, show),
+        Action::Reject { patch } => {
+            let rejected = engmem.reject_patch(patch.as_deref(), *now)?;
+            out.result(&rejected, |out, it| out.line(format!("Patch {} is rejected.", it.id)));
+            out.hint(format!("`engmem undo {}` has it wait again", rejected.id));
+        }
+        Action::Show { patch } => {
+            let planned = engmem.patch(patch.as_deref())?;
+            out.result(&engmem.held_against_targets(planned), show);
+        }
         Action::List => {
             let patches = engmem.patches()?;
             out.result(&json!({ "patches": patches }), |out, _| {
@@ -65,6 +78,7 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
                         counted(each.patch.edits.len(), "edit"),
                         ago(each.at, *now)
                     ));
+                    why_void(out, each);
                 }
             });
             if patches.is_empty() {
@@ -116,6 +130,13 @@ pub fn show(out: &mut Output, planned: &Planned) {
         planned.state
     ));
     out.line(out.paint(DIM, format!("digest {}", planned.patch.digest)));
+    why_void(out, planned);
+}
+
+fn why_void(out: &mut Output, planned: &Planned) {
+    if let Some(reason) = &planned.void_reason {
+        out.line(printable(&format!("  {reason}; plan it again")));
+    }
 }
 
 pub fn remark_on(out: &mut Output, planned: &Planned) {

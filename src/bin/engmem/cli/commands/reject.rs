@@ -8,13 +8,18 @@ use crate::cli::{Context, Outcome, render};
 pub struct Args {
     #[command(flatten)]
     step: StepArgs,
+
+    /// Make them drafts again, or bring the proposals back
+    #[arg(long)]
+    undo: bool,
 }
 
-pub fn run(Args { step }: Args, Context { engmem, out, now, .. }: &mut Context) -> Result<Outcome> {
-    render::one_or_all(
-        out,
-        &engmem.reject(&step.ids, step.note.as_deref(), *now)?,
-        render::new_status,
-    );
+pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result<Outcome> {
+    let (ids, note) = (&args.step.ids, args.step.note.as_deref());
+    let memories = match args.undo {
+        true => engmem.undo_reject(ids, note, *now)?,
+        false => engmem.reject(ids, note, *now)?,
+    };
+    render::one_or_all(out, &memories, render::new_status);
     Ok(Outcome::Success)
 }

@@ -1,8 +1,10 @@
-use engmem::internal::{Answer, Choice, Pending, QueueRequest};
+use std::collections::HashSet;
+
+use engmem::internal::{Answer, Cause, Choice, Pending, QueueRequest};
 use engmem::{Memory, Result};
 
-use super::{due, validate};
-use crate::cli::output::{DIM, DOUBTFUL};
+use super::{due, settle, validate};
+use crate::cli::output::{DIM, DOUBTFUL, Output};
 use crate::cli::{Context, Outcome, clock, input, render};
 use crate::labels::{Offer, rival_sides};
 use crate::text::counted;
@@ -15,17 +17,22 @@ pub struct Args {}
 enum Step {
     Take(Answer),
     AcceptUnaffected,
+    /// Turn to the whole group of the memory that is shown.
+    Group,
     Skip,
     Quit,
 }
+
+/// A key, its label and what it does.
+type Entry = (String, String, Step);
 
 pub fn run(_: Args, context: &mut Context) -> Result<Outcome> {
     if !input::can_walk(&context.out) {
         return due::run(due::Args::default(), context);
     }
-    let (queue, mut decided) =
-        (context.engmem.queue(&QueueRequest::default(), context.now)?.items, 0);
-    'queue: for (position, listed) in queue.iter().enumerate() {
+    let queue = context.engmem.queue(&QueueRequest::default(), context.now)?;
+    let (items, mut decided, mut settled) = (&queue.items, 0, HashSet::new());
+    'queue: for (position, listed) in items.iter().enumerate() {
         let mut is_edited = false;
         loop {
             // An earlier decision, or another process, may have dealt with it.
@@ -33,15 +40,25 @@ pub fn run(_: Args, context: &mut Context) -> Result<Outcome> {
                 decided += usize::from(is_edited);
                 continue 'queue;
             };
-            let title = format!("{} of {}: {}", position + 1, queue.len(), item.reason);
-            let answer = match ask(context, &item.memories, &title)? {
+            let title = format!("{} of {}: {}", position + 1, items.len(), item.reason);
+            let cause =
+                queue.cause_of(&item.memories[0].id).filter(|it| !settled.contains(&it.key));
+            let answer = match ask(&mut context.out, &item.memories, cause, &title)? {
                 Step::Quit => break 'queue,
                 Step::Skip => continue 'queue,
                 Step::Take(answer) => answer,
+                Step::Group => {
+                    let key = cause.map_or("", |cause| &cause.key);
+                    if let Some(count) = decide_on_group(context, key)? {
+                        decided += count;
+                        settled.insert(key.to_owned());
+                    }
+                    continue;
+                }
                 Step::AcceptUnaffected => {
                     context.now = clock::now()?;
                     validate::accept_unaffected(None, context)?;
-                    decided += queue[position..]
+                    decided += items[position..]
                         .iter()
                         .flat_map(|item| &item.memories)
                         .filter(|memory| memory.is_stale_but_unaffected())
@@ -67,14 +84,34 @@ pub fn run(_: Args, context: &mut Context) -> Result<Outcome> {
 }
 
 fn as_it_is_now(context: &mut Context, listed: &Pending) -> Result<Option<Pending>> {
-    let ids = |item: &Pending| Vec::from_iter(item.memories.iter().map(|memory| memory.id.clone()));
-    let request = QueueRequest { about: ids(listed).pop(), ..QueueRequest::default() };
+    let about = Some(listed.memories.iter().map(|memory| memory.id.clone()).collect());
+    let request = QueueRequest { about, ..QueueRequest::default() };
     let items = context.engmem.queue(&request, clock::now()?)?.items;
-    Ok(items.into_iter().find(|item| ids(item) == ids(listed)))
+    Ok(items.into_iter().find(|item| item.mark() == listed.mark()))
 }
 
-/// Each key, with its label and what it does. The sides of a conflict go by their numbers.
-fn menu(memories: &[Memory]) -> Vec<(String, String, Step)> {
+/// How many it decided on. None if the person went back.
+fn decide_on_group(context: &mut Context, key: &str) -> Result<Option<usize>> {
+    let Some((cause, memories)) = settle::group(context, key)? else {
+        context.out.remark("No other memory has that cause any more.");
+        return Ok(Some(0));
+    };
+    settle::list(&mut context.out, &cause, &memories);
+    let offers = [Choice::StillTrue, Choice::Archive].map(Offer::of).map(|offer| {
+        let label = format!("{}, all {}", offer.label.to_lowercase(), memories.len());
+        (offer.key.to_owned(), label, Step::Take(Answer::new(offer.choice)))
+    });
+    let menu = [&offers[..], &[("n".into(), "one by one".into(), Step::Skip)]].concat();
+    let Step::Take(answer) = choose(&mut context.out, &menu)? else { return Ok(None) };
+    let seen = Vec::from_iter(memories.iter().map(Memory::seen));
+    let decided = context.engmem.decide(&seen, &answer, clock::now()?);
+    let decided = decided.inspect_err(|error| context.out.explain(error)).ok();
+    decided.iter().for_each(|decided| settle::confirm(&mut context.out, answer.choice, decided));
+    Ok(decided.map(|decided| decided.memories.len()))
+}
+
+/// The sides of a conflict go by their numbers.
+fn menu(memories: &[Memory], cause: Option<&Cause>) -> Vec<Entry> {
     let (keep, sides, choices): (_, Vec<&str>, _) = match memories {
         [memory] => {
             let rivals = rival_sides(memory).into_iter().map(|(edit, _)| edit.event.as_str());
@@ -101,16 +138,22 @@ fn menu(memories: &[Memory]) -> Vec<(String, String, Step)> {
         .then(|| ("U".into(), "accept all that are unaffected".into(), Step::AcceptUnaffected));
     let ways_out =
         [("n".into(), "skip".into(), Step::Skip), ("q".into(), "quit".into(), Step::Quit)];
-    sides.chain(offers).chain(all).chain(ways_out).collect()
+    let group = cause.map(|cause| {
+        ("G".into(), format!("all {} with this cause", cause.memories.len()), Step::Group)
+    });
+    sides.chain(offers).chain(all).chain(group).chain(ways_out).collect()
 }
 
-fn ask(Context { out, .. }: &mut Context, memories: &[Memory], title: &str) -> Result<Step> {
-    let menu = menu(memories);
+fn ask(out: &mut Output, memories: &[Memory], cause: Option<&Cause>, title: &str) -> Result<Step> {
     out.line(format!("\n{}", out.paint(DOUBTFUL, format!("── {title} ──"))));
     for memory in memories {
         render::memory_with_diffs(out, memory, memories);
         render::rival_edits(out, memory);
     }
+    choose(out, &menu(memories, cause))
+}
+
+fn choose(out: &mut Output, menu: &[Entry]) -> Result<Step> {
     let entries = Vec::from_iter(menu.iter().map(|(key, label, _)| format!("[{key}] {label}")));
     out.line(out.paint(DIM, entries.join("  ")));
     out.finish()?;
@@ -141,5 +184,6 @@ fn act(
     for memory in &decided.memories {
         out.line(format!("→ {}", render::heading(out, memory)));
     }
+    decided.undo.iter().for_each(|undo| out.hint(format!("`engmem undo {undo}` takes it back")));
     Ok(())
 }

@@ -3,12 +3,14 @@ use engmem::internal::{ChangeOutcome, Trajectories, TrajectoryQuery};
 use engmem::{Result, Timestamp};
 
 use crate::text::{ago, counted};
-use crate::web::visit::{PAGE_SIZE, Pager, Reply, Visit};
+use crate::web::fields::{PAGE_SIZE, Pager, address};
+use crate::web::visit::{Reply, Visit};
 
 #[derive(Template)]
 #[template(path = "agents.html")]
 struct Page<'a> {
     found: &'a Trajectories,
+    is_filtered: bool,
     offset: usize,
     now: Timestamp,
     pager: Pager,
@@ -17,11 +19,14 @@ struct Page<'a> {
 pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
     let mut query = TrajectoryQuery::default();
     query.limit = Some(fields.offset() + PAGE_SIZE);
+    query.client = fields.all("client").next().map(String::from);
+    query.outcomes.extend(fields.parsed::<ChangeOutcome>("outcome")?);
     let found = engmem.trajectories(&query, *now)?;
     Reply::page(
         "Agents",
         Page {
             found: &found,
+            is_filtered: query.client.is_some() || !query.outcomes.is_empty(),
             offset: fields.offset(),
             now: *now,
             pager: fields.pager(found.total),

@@ -4,16 +4,19 @@ use engmem::{Error, ErrorKind, Result, Timestamp};
 
 use crate::text::{ago, counted, preview};
 use crate::web::code::Code;
+use crate::web::fields::{PAGE_SIZE, Pager};
+use crate::web::ledger::{Notice, Undo};
 use crate::web::markdown;
-use crate::web::visit::{PAGE_SIZE, Pager, Reply, Visit};
+use crate::web::visit::{Reply, Visit};
 
-/// Of the patches that no longer wait for approval.
-const RECENT_PATCHES: usize = 5;
+/// How many patches of each state are shown, so that no state can crowd another out.
+const PATCHES_OF_A_STATE: usize = 10;
 
 #[derive(Template)]
 #[template(path = "curation.html")]
 struct Page<'a> {
     patches: Vec<&'a Planned>,
+    older: usize,
     found: &'a Candidates,
     offset: usize,
     now: Timestamp,
@@ -47,13 +50,21 @@ pub fn show(Visit { engmem, now, fields, warnings }: &mut Visit) -> Result<Reply
     let found = engmem.promotion_candidates(fields.offset() + PAGE_SIZE, *now)?;
     warnings.extend(found.warnings.clone());
     let all = engmem.patches()?;
-    let (waiting, past): (Vec<_>, Vec<_>) =
-        all.iter().partition(|each| each.state == PatchState::Planned);
-    let patches =
-        waiting.into_iter().take(PAGE_SIZE).chain(past.into_iter().take(RECENT_PATCHES)).collect();
+    let states = [
+        PatchState::Planned,
+        PatchState::Interrupted,
+        PatchState::Failed,
+        PatchState::Applied,
+        PatchState::Void,
+        PatchState::Rejected,
+        PatchState::Undone,
+    ];
+    let of_state = |state| all.iter().filter(move |it| it.state == state).take(PATCHES_OF_A_STATE);
+    let patches = Vec::from_iter(states.into_iter().flat_map(of_state));
     Reply::page(
         "Curation",
         Page {
+            older: all.len() - patches.len(),
             patches,
             found: &found,
             offset: fields.offset(),
@@ -80,13 +91,10 @@ pub fn promote(Visit { engmem, now, fields, warnings }: &mut Visit) -> Result<Re
                     preview(&rule.text, 160)
                 )
             }));
-            Reply::Done {
-                text: format!(
-                    "Planned patch {}. Nothing is written until you approve it.",
-                    promoted.planned.id
-                ),
-                then: "/curation".into(),
-            }
+            Reply::Done(Notice::new(format!(
+                "Planned patch {}, at the top of this page. Nothing is written until you approve it.",
+                promoted.planned.id
+            )))
         }
         Err(error) => Reply::Refusal {
             error,
@@ -96,24 +104,44 @@ pub fn promote(Visit { engmem, now, fields, warnings }: &mut Visit) -> Result<Re
     })
 }
 
-pub fn apply_or_undo(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
+pub fn take_step(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
     // Looked up among this store's own, since the library would also take a file's path.
     let digest = fields.text("digest");
     let planned = engmem.patches()?.into_iter().find(|each| each.patch.digest == digest);
     let planned = planned.ok_or_else(|| {
         Error::new(ErrorKind::NotFound, "there is no such patch").with_hint("plan it again")
     })?;
-    let text = if fields.text("step") == "undo" {
-        format!("Took patch {} back.", engmem.undo_patch(digest, *now)?.id)
-    } else {
-        let applied = engmem.apply_patch(&planned, digest, *now)?;
-        let done = counted(applied.applied.len(), "edit");
-        if let Some(error) = applied.error {
-            return Err(error
-                .about(&format!("the patch stopped after {done}"))
-                .with_hint("Curation has the button that takes it back"));
+    let (id, state, undo) = (&planned.id, planned.state, Some(Undo::Patch(digest.to_owned())));
+    let notice = match (fields.text("step"), state) {
+        ("undo", PatchState::Undone | PatchState::Planned | PatchState::Void) => {
+            Notice { undoes: undo, ..Notice::new(format!("Patch {id} is {state}.")) }
         }
-        format!("Applied {done}, and read the targets back.")
+        ("undo", _) => {
+            let state = engmem.undo_patch(digest, *now)?.state;
+            Notice { undoes: undo, ..Notice::new(format!("Patch {id} is {state}.")) }
+        }
+        ("reject", _) => {
+            engmem.reject_patch(Some(digest), *now)?;
+            Notice { undo, ..Notice::new(format!("Turned patch {id} down.")) }
+        }
+        (_, PatchState::Applied) => Notice { undo, ..Notice::new(applied(&planned)) },
+        _ => {
+            let outcome = engmem.apply_patch(&planned, digest, *now)?;
+            if let Some(error) = outcome.error {
+                let done = counted(outcome.applied.len(), "edit");
+                return Err(error
+                    .about(&format!("the patch stopped after {done}"))
+                    .with_hint("Curation has the button that takes it back"));
+            }
+            Notice { undo, ..Notice::new(applied(&planned)) }
+        }
     };
-    Ok(Reply::Done { text, then: "/curation".into() })
+    Ok(Reply::Done(notice))
+}
+
+fn applied(Planned { id, patch, .. }: &Planned) -> String {
+    format!(
+        "Applied {} of patch {id}, and read the targets back.",
+        counted(patch.edits.len(), "edit")
+    )
 }

@@ -1,11 +1,13 @@
 use askama::Template;
-use engmem::internal::{Answer, Choice, Decided, Seen};
+use engmem::internal::{Answer, Choice, Receipt, Seen};
 use engmem::{Error, Memory, Result};
 
-use crate::labels::Offer;
-use crate::text::counted;
+use crate::labels;
 use crate::web::card::{Card, Typed};
-use crate::web::visit::{Fields, Reply, Visit};
+use crate::web::details::amendment;
+use crate::web::fields::Fields;
+use crate::web::ledger::{Notice, Undo};
+use crate::web::visit::{Reply, Visit};
 
 /// A ruling needs a reason, and takes one click if the person has none to add.
 const DEFAULT_REASON: &str = "decided on the review page, with both sides in view";
@@ -20,15 +22,38 @@ struct Refused<'a> {
 }
 
 pub fn decide(visit: &mut Visit) -> Result<Reply> {
-    let (seen, answer) = read(&visit.fields)?;
-    match visit.engmem.decide(&seen, &answer, visit.now) {
-        Ok(decided) => {
-            let text = summary(answer.choice, &decided);
-            visit.warnings.extend(decided.warnings);
-            Ok(Reply::Done { text, then: visit.fields.back() })
+    let (seen, mut answer) = read(&visit.fields)?;
+    let Visit { engmem, now, fields, .. } = visit;
+    let mut act = || {
+        if answer.choice == Choice::Amend {
+            answer.amendment = amendment(fields, &engmem.show(seen[0].id(), *now)?, *now)?;
         }
-        Err(error) => Ok(Reply::Refusal { error, body: as_it_is_now(visit, &seen, &answer) }),
-    }
+        engmem.decide(&seen, &answer, *now)
+    };
+    Ok(match act() {
+        Ok(decided) => {
+            let text = labels::outcome(answer.choice, &decided);
+            visit.warnings.extend(decided.warnings);
+            Reply::Done(Notice::of_write(text, &decided.memories, decided.undo))
+        }
+        Err(error) => Reply::Refusal { error, body: as_it_is_now(visit, &seen, &answer) },
+    })
+}
+
+pub fn undo(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
+    let receipt: Receipt = fields.text("decision").parse()?;
+    Ok(match engmem.take_back(&receipt, *now) {
+        Ok(memories) => Reply::Done(Notice {
+            undoes: Some(Undo::Write(receipt)),
+            is_idle: false,
+            ..Notice::of_write(labels::undone(&memories), &memories, None)
+        }),
+        Err(error) => {
+            let body =
+                Refused { cards: Vec::new(), loose_text: None, back: &fields.back() }.to_string();
+            Reply::Refusal { error, body }
+        }
+    })
 }
 
 /// A button's value is a choice, and for one side of a conflict, a space and that side's id.
@@ -52,25 +77,6 @@ fn read(fields: &Fields) -> Result<(Vec<Seen>, Answer)> {
     Ok((seen, answer))
 }
 
-fn summary(choice: Choice, Decided { memories, passed_over, .. }: &Decided) -> String {
-    let named = |memories: &[Memory]| match memories {
-        [one] => one.short_id.clone(),
-        [one, other] => format!("{} and {}", one.short_id, other.short_id),
-        _ => counted(memories.len(), "memory"),
-    };
-    let subject = match &memories[..] {
-        [old @ .., new] if choice == Choice::Supersede => {
-            format!("{} by {}", named(old), new.short_id)
-        }
-        all => named(all),
-    };
-    let rest = match passed_over {
-        0 => String::new(),
-        count => format!(" It does not apply to {count} more of the selection."),
-    };
-    format!("{} {subject}.{rest}", Offer::of(choice).done)
-}
-
 fn as_it_is_now(
     Visit { engmem, now, fields, .. }: &mut Visit,
     seen: &[Seen],
@@ -85,7 +91,7 @@ fn as_it_is_now(
         memories.chunks(if is_pair { 2 } else { 1 }).map(|sides| Card::whole(sides, &back, *now)),
     );
     if let [only] = &mut cards[..] {
-        only.typed = Some(Typed { choice: answer.choice, text: text.into(), note: note.into() });
+        only.typed = Some(Typed { choice: answer.choice, fields: fields.clone() });
     }
     let is_held = cards.iter().any(Card::holds_typed_text) || (is_pair && !cards.is_empty());
     let loose_text = [text, note].into_iter().find(|typed| !typed.is_empty() && !is_held);

@@ -2,11 +2,13 @@ use std::cmp::Reverse;
 
 use askama::Template;
 use engmem::internal::{Area, Overview};
-use engmem::{Corroboration, Result, Timestamp};
+use engmem::{Corroboration, Result};
 
-use crate::text::{ago, counted};
+use crate::text::counted;
 use crate::web::charts::Plot;
-use crate::web::visit::{PAGE_SIZE, Pager, Reply, Visit, address};
+use crate::web::fields::{PAGE_SIZE, Pager, address};
+use crate::web::ledger::Notice;
+use crate::web::visit::{Reply, Visit};
 
 const STATUSES: [(Corroboration, &str); 5] = [
     (Corroboration::Supported, "The cited lines are unchanged."),
@@ -25,7 +27,7 @@ struct Page<'a> {
     trail: Vec<(&'a str, String)>,
     tiles: Vec<Tile<'a>>,
     here: String,
-    now: Timestamp,
+    is_store_empty: bool,
     pager: Pager,
 }
 
@@ -59,25 +61,27 @@ pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
             .collect(),
         tiles: tiles(&overview.areas).skip(fields.offset()).take(PAGE_SIZE).collect(),
         here: fields.here(),
-        now: *now,
+        is_store_empty: engmem.stats()?.counts.memories == 0,
         pager: fields.pager(overview.areas.len()),
     };
     Reply::page("Health", page)
 }
 
-pub fn recompute(Visit { engmem, now, fields, warnings }: &mut Visit) -> Result<Reply> {
+pub fn recompute(Visit { engmem, now, warnings, .. }: &mut Visit) -> Result<Reply> {
+    if engmem.stats()?.counts.memories == 0 {
+        return Ok(Reply::Done(Notice::idle("There are no memories yet, so nothing was scored.")));
+    }
     let report = engmem.recompute(*now)?;
     warnings.extend(report.warnings);
-    let text = match report.stepped_aside {
-        true => "Another recompute is running already.".into(),
-        false => format!(
+    Ok(Reply::Done(match report.stepped_aside {
+        true => Notice::idle("Another recompute is running already."),
+        false => Notice::new(format!(
             "Scored {}: {} newly stale, {} recovered.",
             counted(report.memories, "memory"),
             report.newly_stale.len(),
             report.recovered.len()
-        ),
-    };
-    Ok(Reply::Done { text, then: fields.back() })
+        )),
+    }))
 }
 
 /// A folder's keeps its slash.
@@ -89,7 +93,7 @@ fn last_part(path: &str) -> &str {
 fn tiles(areas: &[Area]) -> impl Iterator<Item = Tile<'_>> {
     let commits = |area: &Area| area.commits.unwrap_or(0);
     let most = |of: &dyn Fn(&Area) -> usize| areas.iter().map(of).max().unwrap_or(0).max(1);
-    let (most_memories, most_commits) = (most(&|area| area.memories), most(&commits));
+    let (most_memories, most_commits) = (most(&|area| area.listed), most(&commits));
     let mut sorted = Vec::from_iter(areas);
     sorted.sort_by_key(|area| {
         (!area.path.ends_with('/'), Reverse(commits(area)), Reverse(area.memories))
@@ -97,13 +101,14 @@ fn tiles(areas: &[Area]) -> impl Iterator<Item = Tile<'_>> {
     sorted.into_iter().map(move |area| {
         let churn = (100 * commits(area)).div_ceil(most_commits);
         let (sound, stale) = (
-            100 * (area.memories - area.stale) / most_memories,
-            (100 * area.stale).div_ceil(most_memories),
+            100 * (area.listed - area.listed_stale) / most_memories,
+            (100 * area.listed_stale).div_ceil(most_memories),
         );
         let (class, verdict) = match area.memories {
+            0 if area.listed > 0 => ("absent", "only by a folder above"),
             0 if churn >= 25 && commits(area) > 1 => ("blind", "busy, no memory"),
             0 => ("absent", "no memory"),
-            _ if area.stale * 4 >= area.memories => ("stale", "going stale"),
+            _ if area.listed_stale * 4 >= area.listed => ("stale", "going stale"),
             _ if area.memories >= area.files => ("dense", "dense"),
             _ => ("sparse", "sparse"),
         };

@@ -1,11 +1,17 @@
 use askama::Template;
-use engmem::internal::{Choice, Need, Queue, QueueRequest};
-use engmem::{Memory, Result, Timestamp};
+use engmem::internal::{Choice, Need, Pending, Queue, QueueRequest};
+use engmem::{Error, Memory, Result, Timestamp};
 
-use crate::labels::Offer;
+use crate::labels::{self, Offer};
 use crate::text::{ago, counted};
 use crate::web::card::Card;
-use crate::web::visit::{PAGE_SIZE, Pager, Reply, Visit};
+use crate::web::fields::{Fields, PAGE_SIZE, Pager};
+use crate::web::ledger::Notice;
+use crate::web::markdown;
+use crate::web::visit::{Reply, Visit};
+
+/// The other causes are folded away.
+const LEADING_CAUSES: usize = 4;
 
 const FOR_A_SELECTION: [Choice; 6] = [
     Choice::Approve,
@@ -29,21 +35,31 @@ struct Page<'a> {
     pager: Pager,
 }
 
+/// `passed` has the items of the earlier pages, a page to each word. With `shown`, the script asks
+/// what has become of the memories that are in the browser.
 pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
-    let (only, here, now) = (fields.parsed("need")?, fields.here(), *now);
-    let request = QueueRequest {
-        reason: only,
-        offset: fields.offset(),
-        limit: Some(PAGE_SIZE),
-        quick: true,
-        about: None,
+    let (only, here, now) = (fields.parsed("need")?, fields.without("shown").here(), *now);
+    let shown = fields.all("shown").map(|id| id.to_owned().try_into().map_err(Error::invalid));
+    let shown = shown.collect::<Result<Vec<_>>>()?;
+    let part = match shown.is_empty() {
+        true => QueueRequest {
+            reason: only,
+            passed: fields.text("passed").split([' ', '.']).map(String::from).collect(),
+            offset: fields.offset(),
+            limit: Some(PAGE_SIZE),
+            ..QueueRequest::default()
+        },
+        false => QueueRequest { about: Some(shown), ..QueueRequest::default() },
     };
-    let inbox = engmem.queue(&request, now)?;
+    let inbox = engmem.queue(&QueueRequest { quick: true, ..part }, now)?;
     let total = inbox.counts.values().sum();
+    let cards = inbox
+        .items
+        .iter()
+        .map(|item| Card::listed(item, inbox.cause_of(&item.memories[0].id), &here, now));
     let page = Page {
-        cards: inbox.items.iter().map(|pending| Card::listed(pending, &here, now)).collect(),
-        pager: fields
-            .pager(only.map_or(total, |only| inbox.counts.get(&only).copied().unwrap_or(0))),
+        cards: cards.collect(),
+        pager: pager(fields, &inbox),
         is_store_empty: total == 0 && engmem.stats()?.counts.memories == 0,
         inbox: &inbox,
         only,
@@ -54,33 +70,38 @@ pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
     Reply::page("Inbox", page)
 }
 
-pub fn check(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
-    engmem.check_all(*now)?;
-    Ok(Reply::Done { text: "Checked every citation.".into(), then: fields.back() })
+/// The next page is what has not been shown yet, however many of these have been decided by then.
+fn pager(fields: &Fields, inbox: &Queue) -> Pager {
+    let earlier = Vec::from_iter(fields.text("passed").split_whitespace());
+    let to = |pages: &[&str]| fields.with("passed", pages.join(" ")).here();
+    let own = Vec::from_iter(inbox.items.iter().map(Pending::mark)).join(".");
+    let numbered = fields.pager(usize::MAX);
+    Pager {
+        number: numbered.number + earlier.len(),
+        previous: earlier.split_last().map(|(_, rest)| to(rest)).or(numbered.previous),
+        next: (inbox.following > 0).then(|| to(&[&earlier[..], &[&own]].concat())),
+    }
 }
 
-pub fn accept_unaffected(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
-    let accepted = counted(engmem.validate_unaffected(None, *now)?.len(), "unaffected memory");
-    Ok(Reply::Done { text: format!("Re-pinned {accepted}."), then: fields.back() })
+pub fn check(Visit { engmem, now, .. }: &mut Visit) -> Result<Reply> {
+    if engmem.stats()?.counts.memories == 0 {
+        return Ok(Reply::Done(Notice::idle("There are no memories yet, so nothing was checked.")));
+    }
+    engmem.check_all(*now)?;
+    Ok(Reply::Done(Notice::new("Checked every citation.")))
+}
+
+pub fn accept_unaffected(Visit { engmem, now, .. }: &mut Visit) -> Result<Reply> {
+    let (accepted, receipt) = engmem.undoably(|engmem| engmem.validate_unaffected(None, *now))?;
+    let text = match &accepted[..] {
+        [] => "No memory is stale but unaffected.".into(),
+        all => format!("Re-pinned {}.", labels::names(all)),
+    };
+    Ok(Reply::Done(Notice::of_write(text, &accepted, receipt)))
 }
 
 impl Page<'_> {
     fn shows_unaffected(&self) -> bool {
         self.inbox.items.iter().flat_map(|item| &item.memories).any(Memory::is_stale_but_unaffected)
-    }
-}
-
-fn heading(need: &Need) -> &'static str {
-    match need {
-        Need::Proposal => "Proposals",
-        Need::Outdated => "Outdated",
-        Need::Doubtful => "Doubtful",
-        Need::Conflict => "Conflicts",
-        Need::SuccessorGone => "Successor gone",
-        Need::Stale => "Stale",
-        Need::Expired => "Expired",
-        Need::Draft => "Drafts",
-        Need::Decayed => "Decayed",
-        _ => "To revalidate",
     }
 }

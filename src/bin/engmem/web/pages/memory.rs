@@ -5,7 +5,8 @@ use engmem::internal::MemoryInFull;
 use crate::text::{facts, preview};
 use crate::web::card::Card;
 use crate::web::charts::{LinkGraph, Plot};
-use crate::web::visit::{PAGE_SIZE, Pager, Reply, Visit};
+use crate::web::fields::{PAGE_SIZE, Pager};
+use crate::web::visit::{Reply, Visit};
 
 #[derive(Template)]
 #[template(path = "memory.html")]

@@ -1,12 +1,17 @@
+use std::path::Path;
+
 use askama::Template;
 use engmem::{
-    Corroboration, Error, Filter, Kind, Listing, Memory, Result, Search, Status, Timestamp,
+    Citation, Corroboration, Error, Filter, Kind, Listing, Memory, Result, Search, Status,
+    Timestamp,
 };
 
-use crate::text::{counted, preview};
+use crate::text::{counted, preview, without_marks};
 use crate::web::card::Labels;
-use crate::web::markdown::without_marks;
-use crate::web::visit::{Fields, PAGE_SIZE, Pager, Reply, Visit};
+use crate::web::fields::{Fields, PAGE_SIZE, Pager};
+use crate::web::visit::{Reply, Visit};
+
+const SHOWN_CITATIONS: usize = 4;
 
 #[derive(Template)]
 #[template(path = "search.html")]
@@ -49,7 +54,7 @@ fn results(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Results> {
         (listing.filter, listing.offset, listing.limit) = (filter, offset, PAGE_SIZE);
         let page = engmem.list(&listing, *now)?;
         let row = |memory: Memory| Row {
-            passage: preview(&memory.statement, 320),
+            passage: preview(&without_marks(&memory.statement), 320),
             memory,
             is_weak: false,
         };
@@ -67,7 +72,11 @@ fn results(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Results> {
     let pager = fields.pager(found.results.len());
     let hits = found.results.into_iter().skip(offset).take(PAGE_SIZE);
     let rows = hits
-        .map(|hit| Row { memory: hit.memory, passage: hit.passage, is_weak: hit.weak })
+        .map(|hit| Row {
+            memory: hit.memory,
+            passage: without_marks(&hit.passage),
+            is_weak: hit.weak,
+        })
         .collect();
     Ok(Results { rows, total: None, warnings: found.warnings, pager })
 }
@@ -75,6 +84,22 @@ fn results(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Results> {
 impl Page<'_> {
     fn labels<'m>(&self, memory: &'m Memory) -> Labels<'m> {
         Labels { memory, now: self.now }
+    }
+
+    /// The first few, led by those that put it in this list: one at the path, and one that is broken.
+    fn citations<'m>(&self, memory: &'m Memory) -> Vec<&'m Citation> {
+        let asked = self.fields.text("path").split([':', '#', '*']).next().unwrap_or_default();
+        let asked = Path::new(asked.trim().trim_start_matches("./"));
+        let is_here = |it: &Citation| {
+            it.path == "." || Path::new(&it.path).starts_with(asked) || asked.starts_with(&it.path)
+        };
+        let mut shown = Vec::from_iter(&memory.citations);
+        shown.sort_by_key(|it| (!is_here(it), it.valid));
+        if let [_, rest @ ..] = &mut shown[..] {
+            rest.sort_by_key(|it| it.valid);
+        }
+        shown.truncate(SHOWN_CITATIONS);
+        shown
     }
 }
 
@@ -86,7 +111,6 @@ impl Row {
     }
 
     fn excerpt(&self) -> String {
-        let excerpt = without_marks(&self.passage);
-        excerpt.strip_prefix(&self.title().unwrap_or_default()).unwrap_or(&excerpt).into()
+        self.passage.strip_prefix(&self.title().unwrap_or_default()).unwrap_or(&self.passage).into()
     }
 }

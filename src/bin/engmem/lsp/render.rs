@@ -1,0 +1,182 @@
+//! Hovers, lenses and diagnostics. Stored text in them is only ever text.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+
+use engmem::internal::Annotation;
+use engmem::{Memory, Outlook, Sign};
+use serde_json::{Value, json};
+
+use super::client::inert;
+use super::document::Document;
+use crate::labels;
+use crate::text::{counted, printable, title, without_marks};
+
+const MAX_IN_A_HOVER: usize = 5;
+const MAX_SIGNS_IN_A_HOVER: usize = 3;
+
+impl Document {
+    pub fn all_annotations(&self) -> &[Annotation] {
+        self.annotations.as_deref().unwrap_or_default()
+    }
+
+    /// A memory's signs in this file, each with its line from 0.
+    fn signs_of<'m>(&self, memory: &'m Memory) -> impl Iterator<Item = (&'m Sign, Range<usize>)> {
+        let here = memory.signs.iter().filter(|sign| sign.path.as_ref() == Some(&self.path));
+        here.map(|sign| (sign, sign.line.unwrap_or(1).max(1) as usize))
+            .map(|(it, at)| (it, at - 1..at))
+    }
+
+    /// Those with a sign on these lines come first.
+    pub fn annotations_on(&self, wanted: &Range<usize>) -> Vec<&Annotation> {
+        let wanted = self.range(wanted);
+        // A sign can lie past the end of a file that has just been shortened.
+        let overlaps = |lines: &Range<usize>| {
+            let last = self.text.lines().count().saturating_sub(1);
+            lines.start.min(last) <= wanted.end.line as usize
+                && (wanted.start.line as usize) < lines.end
+        };
+        let has_sign =
+            |it: &Annotation| self.signs_of(&it.memory).any(|(_, lines)| overlaps(&lines));
+        let all = self.all_annotations().iter();
+        let mut found =
+            Vec::from_iter(all.filter(|it| it.lines.iter().any(overlaps) || has_sign(it)));
+        found.sort_by_key(|it| !has_sign(it));
+        found
+    }
+
+    pub fn diagnostics(&self) -> Vec<Value> {
+        let diagnostic = |sign: &Sign, lines: &Range<usize>, message: String| {
+            let culprit = labels::culprit(sign).map(|it| format!(" ({it})")).unwrap_or_default();
+            json!({
+                "range": self.range(lines),
+                "severity": if sign.outlook == Outlook::Outdated { 2 } else { 3 },
+                "source": "engmem",
+                "code": sign.kind,
+                "message": inert(&format!("{}{culprit}{message}", sign.text)),
+            })
+        };
+        let mut all = Vec::new();
+        for Annotation { memory, .. } in self.all_annotations() {
+            all.extend(self.signs_of(memory).map(|(sign, lines)| {
+                diagnostic(
+                    sign,
+                    &lines,
+                    format!(", so {} is {}", labels::name(memory), sign.outlook),
+                )
+            }));
+        }
+        for (claim, lines) in self.standing_claims() {
+            let message = |sign: &Sign| format!(", so this is {}", sign.outlook);
+            all.extend(claim.signs.iter().map(|sign| diagnostic(sign, &lines, message(sign))));
+        }
+        all
+    }
+
+    pub fn hover(&self, line: usize, in_markdown: bool) -> Value {
+        let (lines, text) = (line..line + 1, if in_markdown { escaped } else { printable });
+        let found = self.annotations_on(&lines);
+        let describe = |Annotation { memory, passage, .. }: &&Annotation| {
+            let bold = if in_markdown { "**" } else { "" };
+            let heading = labels::in_a_line(memory).join(" · ");
+            let mut parts = vec![format!("{bold}{heading}{bold} · {}", memory.short_id)];
+            parts.extend(
+                (*passage != memory.statement).then(|| text(&title(&memory.statement, 100))),
+            );
+            parts.push(text(&without_marks(passage)));
+            let mut signs = Vec::from_iter(&memory.signs);
+            signs.sort_by_key(|sign| sign.path.as_ref() != Some(&self.path));
+            let signs = signs.into_iter().take(MAX_SIGNS_IN_A_HOVER);
+            parts.extend(signs.map(|sign| text(&sign_in_words(sign))));
+            parts.join("\n\n")
+        };
+        let mut parts = Vec::from_iter(found.iter().take(MAX_IN_A_HOVER).map(describe));
+        let more = found.len() - parts.len();
+        parts.extend((more > 0).then(|| format!("And {}.", counted(more, "more memory"))));
+        if parts.is_empty() {
+            return Value::Null;
+        }
+        let kind = if in_markdown { "markdown" } else { "plaintext" };
+        let contents = json!({ "kind": kind, "value": parts.join("\n\n---\n\n") });
+        json!({ "contents": contents, "range": self.range(&lines) })
+    }
+
+    /// One for each line on which memories begin.
+    pub fn lenses(&self, root: &Path) -> Value {
+        let mut by_line = BTreeMap::<usize, Vec<&Memory>>::new();
+        for Annotation { memory, lines, .. } in self.all_annotations() {
+            lines.first().inspect(|lines| by_line.entry(lines.start).or_default().push(memory));
+        }
+        let lens = |(line, memories): (usize, Vec<&Memory>)| {
+            let text = match &memories[..] {
+                [one] => {
+                    format!("{}: {}", labels::in_a_line(one).join(" · "), title(&one.statement, 80))
+                }
+                all => match all.iter().filter(|it| it.outlook == Outlook::Outdated).count() {
+                    0 => counted(all.len(), "memory"),
+                    outdated => format!("{}, {outdated} outdated", counted(all.len(), "memory")),
+                },
+            };
+            let ids = Vec::from_iter(memories.iter().map(|memory| &memory.id));
+            let arguments = json!([{ "root": root, "ids": ids }]);
+            let command =
+                json!({ "title": text, "command": "engmem.show", "arguments": arguments });
+            json!({ "range": self.range(&(line..line + 1)), "command": command })
+        };
+        by_line.into_iter().map(lens).collect()
+    }
+}
+
+pub fn sign_in_words(sign: &Sign) -> String {
+    let mark = if sign.outlook == Outlook::Outdated { '✗' } else { '?' };
+    let culprit = labels::culprit(sign).map(|commit| format!(" ({commit})")).unwrap_or_default();
+    format!("{mark} {}{culprit}", labels::cause(sign))
+}
+
+/// One line of Markdown that shows `text` as it is, with what it has between backticks as code.
+fn escaped(text: &str) -> String {
+    let text = printable(text);
+    let parts = Vec::from_iter(text.split('`'));
+    let has_code = parts.len() % 2 == 1 && !text.contains("``");
+    let mut markdown = String::new();
+    for (index, part) in if has_code { parts } else { vec![text.as_str()] }.into_iter().enumerate()
+    {
+        if index % 2 == 1 {
+            markdown.extend(["`", part, "`"]);
+            continue;
+        }
+        for c in part.chars() {
+            let opens_a_block = markdown.is_empty() && c.is_ascii_punctuation();
+            markdown.extend((opens_a_block || "\\`*_[]<&~$".contains(c)).then_some('\\'));
+            markdown.push(c);
+        }
+    }
+    markdown
+}
+
+#[cfg(test)]
+mod tests {
+    use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+
+    use super::*;
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(20),
+            failure_persistence: None,
+            ..Default::default()
+        })]
+
+        #[test]
+        fn stored_text_is_never_a_link_an_image_or_html(text in r"a(\[a\]\(command:x\)|<b>|[`\\!*<> a]){0,12}") {
+            for event in Parser::new(&escaped(&text)) {
+                let is_text = matches!(
+                    event,
+                    Event::Text(_) | Event::Code(_) | Event::Start(Tag::Paragraph) | Event::End(TagEnd::Paragraph)
+                );
+                assert!(is_text, "{event:?}");
+            }
+        }
+    }
+}

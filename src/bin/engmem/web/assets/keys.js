@@ -1,0 +1,113 @@
+// The keys. One that decides must be meant: its card is in sight, and it is not part of a word.
+import { all, isInSight, itemAround, items, moveTo, say } from "./dom.js";
+
+/** A deciding key waits this long for the rest of a word. */
+const HESITATION_MS = 350;
+const WORD_PAUSE_MS = 800;
+
+let wordEndsAt = 0;
+
+/** Calls off the decision that is waiting. @type {(() => void) | undefined} */
+let disarm;
+
+/** @param {HTMLElement} button */
+function arm(button) {
+  const timer = setTimeout(() => {
+    disarm?.();
+    button.click();
+  }, HESITATION_MS);
+  button.classList.add("armed");
+  disarm = () => {
+    clearTimeout(timer);
+    button.classList.remove("armed");
+    disarm = undefined;
+  };
+}
+
+/** @param {KeyboardEvent} event @param {Element} field */
+function whileTyping(event, field) {
+  const editor = field.closest("details");
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+    all("[data-saves]", field.closest(".editor") ?? field)[0]?.click();
+  } else if (event.key === "Escape" && editor) {
+    editor.open = false;
+    all("summary", editor)[0]?.focus();
+  } else if (event.key === "ArrowDown" && field.matches("[type=search]")) {
+    event.preventDefault();
+    moveTo(items()[0]);
+  }
+}
+
+/** From a card that has been scrolled away, the step is to the first one in sight. @param {number} step */
+function move(step) {
+  const open = items().filter((item) => !item.matches(".settled"));
+  const from = itemAround(document.activeElement);
+  if (!from || !isInSight(from)) return moveTo(open.find(isInSight) ?? from ?? open[0]);
+  const ahead = step > 0 ? items() : items().reverse();
+  moveTo(ahead.slice(ahead.indexOf(from) + 1).find((item) => open.includes(item)));
+}
+
+/** @param {string} key @param {HTMLElement | undefined} item */
+function controlFor(key, item) {
+  if (key === "z") return all("#recent .undo")[0];
+  const selection = all("#selection:not([hidden])")[0];
+  const scopes = [selection && !"xoe".includes(key) ? selection : item, all(".top")[0]];
+  return scopes
+    .flatMap((scope) => (scope ? all("[data-key]:not(:disabled)", scope) : []))
+    .find((each) => each.dataset.key === key && each.checkVisibility());
+}
+
+/** @param {KeyboardEvent} event */
+function press(event) {
+  const { key } = event;
+  const alone = location.pathname === "/memory" ? items()[0] : undefined;
+  const item = itemAround(document.activeElement) ?? alone;
+  const control = controlFor(key, item);
+  if (!control) {
+    if (/^\p{L}$/u.test(key)) wordEndsAt = event.timeStamp + WORD_PAUSE_MS;
+    return;
+  }
+  event.preventDefault();
+  if (item?.contains(control) && !isInSight(item)) {
+    moveTo(item);
+    say("That card was out of sight, so nothing was done. Here it is.", "idle");
+    wordEndsAt = event.timeStamp + HESITATION_MS;
+  } else if (control instanceof HTMLButtonElement && control.form) arm(control);
+  else control.click();
+}
+
+document.addEventListener("keydown", (event) => {
+  const focused = document.activeElement ?? document.body;
+  if (focused.matches("textarea, select, input:not([type=checkbox])"))
+    return whileTyping(event, focused);
+  if (event.key === "Escape") disarm?.();
+  if (event.ctrlKey || event.metaKey || event.altKey || event.key.length > 1) return;
+  const isMove = event.key === "j" || event.key === "k";
+  // A key that is held down must not decide one memory after another.
+  if (event.repeat && !isMove) return;
+  if (disarm) say("That looked like typing, so nothing was decided.", "idle");
+  if (disarm || event.timeStamp < wordEndsAt) {
+    disarm?.();
+    wordEndsAt = event.timeStamp + WORD_PAUSE_MS;
+    // A space would press the button that has the focus.
+    return event.preventDefault();
+  }
+  if (isMove) return move(event.key === "j" ? 1 : -1);
+  if (event.key === "/") {
+    event.preventDefault();
+    const field = all("[type=search]")[0];
+    return field ? field.focus() : location.assign("/search");
+  }
+  if (all(":popover-open").length === 0 || event.key === "?") press(event);
+});
+
+// An editor that the person opens gets the cursor. One that is only put back does not.
+document.addEventListener("click", ({ target }) => {
+  const editor = target instanceof Element ? target.closest("summary")?.parentElement : undefined;
+  if (!(editor instanceof HTMLDetailsElement) || editor.open) return;
+  setTimeout(() => {
+    const field = editor.querySelector("textarea");
+    field?.focus();
+    field?.setSelectionRange(field.value.length, field.value.length);
+  });
+});

@@ -1,0 +1,48 @@
+// Where the person is: the cards in the window, the one with the focus, and the ticks.
+import { all, itemAround, itemNamed, items } from "./dom.js";
+import { setTicks, ticks } from "./selection.js";
+
+/** The card that last had the focus or a click. @type {string | undefined} */
+let current;
+for (const kind of ["focusin", "click"]) {
+  document.addEventListener(kind, ({ target }) => {
+    current = itemAround(target)?.dataset.item ?? current;
+  });
+}
+
+export function place() {
+  const tops = items().map((item) => ({ name: item.dataset.item, ...box(item) }));
+  // Any of them may be gone by the time that this is used.
+  const anchors = tops.filter(({ bottom }) => bottom > 0 && scrollY > 0);
+  const open = all("details[id][open]").map(({ id }) => id);
+  return { scrollY, anchors, current, open, ticks: ticks() };
+}
+
+/** @param {HTMLElement} item */
+function box(item) {
+  const { top, bottom } = item.getBoundingClientRect();
+  return { top, bottom };
+}
+
+/** @param {ReturnType<typeof place>} before */
+export function returnTo(before) {
+  setTicks(before.ticks);
+  for (const id of before.open) document.getElementById(id)?.setAttribute("open", "");
+  const anchor = before.anchors.find(({ name }) => itemNamed(name));
+  const item = anchor && itemNamed(anchor.name);
+  if (anchor && item) scrollBy(0, box(item).top - anchor.top);
+  else scrollTo(0, before.scrollY);
+  if (document.activeElement === document.body)
+    itemNamed(before.current)?.focus({ preventScroll: true });
+}
+
+/** Has Back and Reload return to the place. */
+export function resume() {
+  const entry = history.state?.entry ?? crypto.randomUUID();
+  history.replaceState({ entry }, "");
+  history.scrollRestoration = "manual";
+  addEventListener("pagehide", () => sessionStorage.setItem(entry, JSON.stringify(place())));
+  const before = sessionStorage.getItem(entry);
+  if (before) returnTo(JSON.parse(before));
+  else setTicks({});
+}

@@ -1,0 +1,122 @@
+//! One memory's part in one file, and how that stands in the text as it is typed.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use crate::domain::corroboration::{Checked, corroboration};
+use crate::domain::error::Result;
+use crate::domain::outlook::Sign;
+use crate::domain::record::Record;
+use crate::domain::vocabulary::{CitationState, Corroboration, Outlook};
+use crate::engmem::agent::Offer;
+use crate::engmem::read::{Bearing, Citation, Earlier, Examined, Inspector, Memory, Relevant};
+use crate::outlook::Assessor;
+
+/// For a file that very many statements have a line in.
+const MAX_NOTES: usize = 200;
+
+/// A memory about an open file.
+#[derive(Clone, Debug)]
+pub struct Annotation {
+    /// With its citations, signs and outlook as the typed text has them.
+    pub memory: Memory,
+    /// The statement, or the part of a long one that is about this file.
+    pub passage: String,
+    /// Its cited lines here and then its grounds, counted from 0. A memory about the whole file has
+    /// the first line, and one about a folder above has none.
+    pub lines: Vec<Range<usize>>,
+}
+
+pub struct Note {
+    /// As it was on disk.
+    memory: Memory,
+    /// With only its citations and grounds in the file.
+    part: Record,
+    /// Those that the rest of it gives.
+    other_signs: Vec<Sign>,
+    passage: String,
+}
+
+impl Inspector<'_> {
+    pub(super) fn notes_on(&self, path: &str) -> Result<Vec<Note>> {
+        let paths = [path.to_owned()];
+        let mut relevant = self.about_files(&paths)?;
+        let listed = HashSet::<_>::from_iter(relevant.iter().map(|it| it.memory.id.clone()));
+        let grounded = self.reader.grounded_in(path)?.into_iter().filter(|id| !listed.contains(id));
+        let grounded = self.in_force_among(grounded.take(MAX_NOTES).collect())?.into_iter();
+        relevant.extend(grounded.map(|memory| Relevant { memory, bearing: Bearing::Name }));
+        relevant.sort_by_key(|it| it.bearing == Bearing::Folder);
+        let note = |Relevant { memory, .. }| {
+            let (part, passage) =
+                (self.part_in(path, &memory)?, Offer::about(&memory, &paths).full());
+            let own = Examined::new(part.clone(), &Earlier::default(), self.assessor, false);
+            let is_own = |sign: &&Sign| own.assessment.signs.iter().any(|it| it.text == sign.text);
+            let other_signs = memory.signs.iter().filter(|it| !is_own(it)).cloned().collect();
+            Ok(Note { memory, part, other_signs, passage: passage.statement })
+        };
+        relevant.into_iter().take(MAX_NOTES).map(note).collect()
+    }
+
+    fn part_in(&self, path: &str, memory: &Memory) -> Result<Record> {
+        let mut record = self.record(&memory.id)?;
+        if record.grounds.is_empty() {
+            record = Examined::new(record, &self.earlier(&memory.id)?, self.assessor, true).record;
+        }
+        let cited_here = memory.citations.iter().filter(|citation| citation.path == path);
+        let mut kept = HashSet::<_>::from_iter(cited_here.map(|citation| citation.id.clone()));
+        for set in &mut record.grounds {
+            set.retain(|it| it.path == path || it.citation.iter().any(|id| kept.contains(id)));
+        }
+        kept.extend(record.grounds.iter().flatten().filter_map(|ground| ground.citation.clone()));
+        record.citations.retain(|cited| kept.contains(&cited.id));
+        Ok(record)
+    }
+}
+
+impl Note {
+    pub fn annotation(&self, path: &str, assessor: &Assessor) -> Annotation {
+        let examined = Examined::new(self.part.clone(), &Earlier::default(), assessor, false);
+        let mut memory = self.memory.clone();
+        for best in examined.best_pins() {
+            let id = &best.pin.citation;
+            for citation in memory.citations.iter_mut().filter(|citation| citation.id == *id) {
+                *citation = Citation::new(best.pin, best.verdict.clone(), citation.verified);
+            }
+        }
+        self.judge_again(&mut memory, examined.assessment.signs);
+
+        let cited = Vec::from_iter(memory.citations.iter().filter(|it| it.path == path));
+        let present = cited.iter().filter(|it| it.state != CitationState::Missing);
+        let grounds = self.part.grounds.last().filter(|_| !memory.exempt);
+        let grounds =
+            assessor.lines_of(&memory.statement, grounds.map_or(&[], Vec::as_slice), path);
+        let mut lines = Vec::from_iter(present.filter_map(|it| Some(it.span()?.indices())));
+        lines.extend(grounds.into_iter().map(|line| line..line + 1));
+        lines.extend(cited.iter().any(|it| it.line.is_none()).then_some(0..1));
+        Annotation { memory, passage: self.passage.clone(), lines }
+    }
+
+    fn judge_again(&self, memory: &mut Memory, mut signs: Vec<Sign>) {
+        for sign in &mut signs {
+            // Only a sign that is on disk too can have a commit.
+            if let Some(old) = self.memory.signs.iter().find(|old| old.text == sign.text) {
+                (sign.commit, sign.subject) = (old.commit.clone(), old.subject.clone());
+            }
+        }
+        let is_new = |old: &&Sign| signs.iter().all(|sign| sign.text != old.text);
+        let others = Vec::from_iter(self.other_signs.iter().filter(is_new).cloned());
+        signs.extend(others);
+        signs.sort_by_key(|sign| sign.outlook);
+        let without_signs = match self.memory.outlook {
+            Outlook::Unknown => Outlook::Unknown,
+            _ => Outlook::Unaffected,
+        };
+        memory.outlook = signs.first().map_or(without_signs, |sign| sign.outlook);
+        memory.signs = signs;
+        let counted = memory.citations.iter().filter(|_| !memory.exempt);
+        let checked = counted.map(|it| Checked { state: it.state, cites_lines: it.line.is_some() });
+        let is_contradicted = memory.corroboration_status == Corroboration::Contradicted;
+        memory.corroboration_status =
+            corroboration(&Vec::from_iter(checked), is_contradicted, memory.expired);
+    }
+}

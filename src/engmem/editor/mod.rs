@@ -1,0 +1,169 @@
+//! A repository's memory for an editor, which asks again at every keystroke.
+//!
+//! The memories of an open file are read and checked once, against the disk. After a keystroke only
+//! their part in that file is checked again, with no store, no git and no survey of other files.
+
+mod annotation;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::{Engmem, Options};
+use crate::claims::{self, CheckRequest, Checked};
+use crate::code::{Checkout, Still, Tracker};
+use crate::domain::error::Result;
+use crate::domain::time::Timestamp;
+use crate::outlook::Assessor;
+use crate::parallel;
+use crate::store::sibling;
+pub use annotation::Annotation;
+use annotation::Note;
+
+/// One checkout, and the files of it that are open.
+pub struct Editor {
+    engmem: Engmem,
+    /// With the text of the open files.
+    typed: Checkout,
+    still: Still,
+    /// By path.
+    notes: HashMap<String, Vec<Note>>,
+    stamps: Vec<Option<(SystemTime, u64)>>,
+}
+
+impl Editor {
+    /// For the checkout around `folder`.
+    pub fn open(options: &Options, folder: &Path) -> Result<Self> {
+        let from_here =
+            |path: &Option<PathBuf>| path.as_ref().map(|it| options.working_dir.join(it));
+        let repo_root = from_here(&options.repo_root);
+        let engmem = Engmem::open(Options {
+            working_dir: Checkout::discover(folder, repo_root.as_deref())?.root().to_owned(),
+            db: from_here(&options.db),
+            data_dir: from_here(&options.data_dir),
+            repo_root,
+            resident: true,
+            ..options.clone()
+        })?;
+        let (typed, still) = (engmem.checkout.in_an_editor(), Still::default());
+        let mut editor = Self { engmem, typed, still, notes: HashMap::new(), stamps: Vec::new() };
+        editor.has_news();
+        Ok(editor)
+    }
+
+    /// The top of the checkout.
+    pub fn root(&self) -> &Path {
+        self.typed.root()
+    }
+
+    /// The stored form of a file's path, if it is in the checkout.
+    pub fn path_of(&self, file: &Path) -> Option<String> {
+        self.typed.within(file)
+    }
+
+    /// None for a file that has been closed.
+    pub fn set_text(&mut self, path: &str, text: Option<&str>) {
+        self.typed.set_unsaved(path, text);
+        self.notes.retain(|open, _| open != path || text.is_some());
+    }
+
+    /// Whether the store, the branch or git's index has changed since this was last asked.
+    pub fn has_news(&mut self) -> bool {
+        let store = self.engmem.path();
+        let of_git = self.typed.git().map(|git| git.files_of_state()).into_iter().flatten();
+        let files = [store.to_owned(), sibling(store, "-wal")].into_iter().chain(of_git);
+        let stamps = Vec::from_iter(files.map(|file| {
+            // Opening a store makes an empty WAL, and closing it removes that.
+            let entry = file.metadata().ok().filter(|entry| entry.len() > 0)?;
+            Some((entry.modified().ok()?, entry.len()))
+        }));
+        std::mem::replace(&mut self.stamps, stamps) != self.stamps
+    }
+
+    /// Drops what it has read, so that the next answer is from the store and the disk as they are.
+    pub fn look_again(&mut self) {
+        let typed = std::mem::replace(&mut self.typed, self.engmem.checkout.in_an_editor());
+        self.typed.take_unsaved_from(&typed);
+        (self.still, self.notes) = Default::default();
+    }
+
+    /// The memories about an open file, as its text is now. The nearest come first.
+    pub fn annotations(&mut self, path: &str, now: Timestamp) -> Result<Vec<Annotation>> {
+        if !self.notes.contains_key(path) {
+            let read = |engmem: &mut Engmem| match engmem.has_store() {
+                true => engmem.inspect(now, |inspector| inspector.notes_on(path)),
+                false => Ok(Vec::new()),
+            };
+            let notes = self.request(now, read)?;
+            self.notes.insert(path.to_owned(), notes);
+        }
+        let (assessor, notes) = (self.assessor(), &self.notes[path]);
+        let annotations = parallel::map(notes, |note| note.annotation(path, &assessor));
+        self.typed.cache().pause();
+        Ok(annotations)
+    }
+
+    /// Loads what a search of the other files needs, so that the keystroke which deletes a cited
+    /// name does not wait for that. It is for a moment when nobody is typing.
+    pub fn prepare(&self) {
+        let paths = self.notes.iter().filter(|(_, notes)| !notes.is_empty());
+        let assessor = self.assessor();
+        paths.for_each(|(path, _)| assessor.tracker.load_marks_for(path));
+        self.typed.cache().pause();
+        self.engmem.catalogues.drop_the_large();
+    }
+
+    fn assessor(&self) -> Assessor<'_> {
+        let mut tracker = Tracker::new(&self.typed);
+        tracker.tree.go_by(&self.still);
+        tracker.index.catalogues = self.engmem.catalogues.clone();
+        Assessor::new(tracker)
+    }
+
+    /// One request about the files as they are on disk. The store is closed again afterwards.
+    pub fn request<T>(
+        &mut self,
+        now: Timestamp,
+        work: impl FnOnce(&mut Engmem) -> Result<T>,
+    ) -> Result<T> {
+        let answer = self.engmem.begin_request(None, now).and_then(|()| work(&mut self.engmem));
+        self.engmem.rest();
+        answer
+    }
+
+    /// The same about the files as they are typed, with `text` for the one at `path`. What is pinned
+    /// is then what the person saw, saved or not.
+    pub fn request_as_typed<T>(
+        &mut self,
+        (path, text): (&str, &str),
+        now: Timestamp,
+        work: impl FnOnce(&mut Engmem) -> Result<T>,
+    ) -> Result<T> {
+        let open_files = self.typed.clone();
+        self.request(now, |engmem| {
+            let mut typed = engmem.checkout.in_an_editor();
+            typed.take_unsaved_from(&open_files);
+            typed.set_unsaved(path, Some(text));
+            let on_disk = std::mem::replace(&mut engmem.checkout, typed);
+            let answer = work(engmem);
+            // Verdicts on unsaved text are not the checkout's.
+            (engmem.checkout, engmem.observations) = (on_disk, Default::default());
+            answer
+        })
+    }
+
+    /// What was amiss in the last request.
+    pub fn warnings(&self) -> Vec<String> {
+        self.engmem.warnings()
+    }
+
+    /// `check` of one open file as it is typed, to be run on any thread. None for a file that
+    /// `check` does not read by itself.
+    pub fn check_of(&self, path: &str) -> Option<impl FnOnce() -> Result<Checked> + Send + use<>> {
+        let mut checkout = claims::instructs(path).then(|| self.typed.in_an_editor())?;
+        checkout.take_unsaved_from(&self.typed);
+        let request = CheckRequest { files: vec![path.to_owned()], ..CheckRequest::default() };
+        let is_on_disk = self.root().join(path).is_file();
+        is_on_disk.then_some(move || claims::check(&checkout, &request))
+    }
+}
