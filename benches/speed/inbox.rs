@@ -2,7 +2,7 @@
 //! twentieth are stale.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Instant;
 
 use serde_json::json;
@@ -13,7 +13,7 @@ pub fn run() -> bool {
     let mut prose = Prose::new(6);
     let mut servers = [100_000, 10_000].map(|count| {
         let repo = with_work_waiting(&mut prose, count);
-        let (server, address) = serve(&repo);
+        let (server, address) = serve(repo.engmem(&["ui", "--no-open"]));
         (repo, server, address)
     });
     let time = |address: &str| {
@@ -64,13 +64,8 @@ fn with_work_waiting(prose: &mut Prose, count: usize) -> Repo {
     repo
 }
 
-fn serve(repo: &Repo) -> (Child, String) {
-    let mut server = repo
-        .engmem(&["ui", "--no-open"])
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
+pub fn serve(mut ui: Command) -> (Child, String) {
+    let mut server = ui.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let line = BufReader::new(server.stdout.as_mut().unwrap()).lines().nth(1).unwrap().unwrap();
     (server, line.split('"').nth(3).unwrap().to_owned())
 }

@@ -34,7 +34,7 @@ fn source(file: usize, prose: &mut Prose) -> String {
     format!("const LIMIT_OF_{file}: usize = 4096;\n\n{functions}\n")
 }
 
-fn lived_in(scale: usize) -> Repo {
+pub fn lived_in(scale: usize) -> Repo {
     let (repo, mut prose) = (Repo::new(), Prose::new(6));
     (0..FILES * scale).for_each(|file| repo.write(&path(file), &source(file, &mut prose)));
     repo.commit();

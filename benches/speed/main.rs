@@ -7,6 +7,7 @@
 mod audit;
 mod bare_model;
 mod branches;
+mod editor;
 mod find;
 mod first_steps;
 mod harness;
@@ -30,6 +31,7 @@ type Benchmark = fn() -> bool;
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("audit", audit::run),
     ("branches", branches::run),
+    ("editor", editor::run),
     ("find", find::run),
     ("first-steps", first_steps::run),
     ("health", health::run),

@@ -1,7 +1,7 @@
 //! The tests in `tests/js`, which need Node.js and the packages that `.ci/run` installs.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, io};
 
 use crate::sandbox::Sandbox;
@@ -27,6 +27,20 @@ pub fn run_script(repo: &Sandbox, script: &str) -> bool {
         String::from_utf8_lossy(&output.stderr)
     );
     true
+}
+
+pub fn on_the_path(program: &str) -> Option<PathBuf> {
+    let path = env::var_os("PATH")?;
+    env::split_paths(&path).map(|folder| folder.join(program)).find(|file| file.exists())
+}
+
+/// As [`run_script`], for one that needs Chromium.
+#[track_caller]
+pub fn in_a_browser(repo: &Sandbox, script: &str) -> bool {
+    match on_the_path("chromium") {
+        Some(chromium) => run_script(&repo.with("CHROMIUM", chromium.display()), script),
+        None => skip(script, "chromium is not on the PATH"),
+    }
 }
 
 pub fn skip(test: &str, why: &str) -> bool {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::mcp_client::Mcp;
-use crate::node::{run_script, skip};
+use crate::node::in_a_browser;
 use crate::sandbox::Sandbox;
 use crate::tracking::with_cited_buffer;
 use crate::trust::with_everything_due;
@@ -11,23 +11,12 @@ use crate::ui_client::Ui;
 
 #[test]
 fn a_person_reviews_in_a_browser() {
-    let path = std::env::var_os("PATH").unwrap();
-    let Some(chromium) = std::env::split_paths(&path)
-        .map(|folder| folder.join("chromium"))
-        .find(|file| file.exists())
-    else {
-        skip("review.js", "chromium is not on the PATH");
-        return;
-    };
     let repo = with_everything_due();
     for statement in ["A rough draft.", "A poor guess.", "Another poor guess."] {
         repo.store(statement, &["--draft"]);
     }
     let ui = Ui::start(&repo);
-    if run_script(
-        &repo.with("CHROMIUM", chromium.display()).with("ADDRESS", &ui.address),
-        "review.js",
-    ) {
+    if in_a_browser(&repo.with("ADDRESS", &ui.address), "review.js") {
         assert_eq!(
             repo.rows("SELECT statement, status FROM all_memories WHERE statement GLOB '[AIU]*' ORDER BY 1"),
             ["A draft.|active", "A polished draft.|active", "A poor guess.|rejected", "Another poor guess.|rejected", "Indent with tabs.|superseded", "Use four spaces.|active"]
@@ -38,6 +27,16 @@ fn a_person_reviews_in_a_browser() {
             ["2|buffer = 60"]
         );
     }
+}
+
+#[test]
+fn a_hurried_person_decides_nothing_that_they_did_not_mean() {
+    in_a_browser(&Sandbox::new(), "hurried.js");
+}
+
+#[test]
+fn the_page_counts_groups_and_draws_rightly() {
+    in_a_browser(&Sandbox::new(), "numbers.js");
 }
 
 #[test]
@@ -275,6 +274,10 @@ fn every_page_of_an_empty_store_says_what_to_do_and_creates_nothing() {
     let ui = Ui::start(&repo);
     for path in ["/", "/search", "/health", "/curation", "/agents"] {
         assert!(ui.get(path).contains("<code>engmem "), "{path}");
+    }
+    for action in ["/check", "/recompute"] {
+        ui.post(action, &[]);
+        assert!(ui.get("/health").contains("There are no memories yet, so nothing was"));
     }
     assert!(!repo.db().exists());
     repo.run(&["ui", "--no-open", "--port", ui.host.split_once(':').unwrap().1])

@@ -19,7 +19,7 @@ const notice = (text) =>
   page
     .locator("[role=status]", { hasText: text })
     .waitFor()
-    .then(() => page.waitForLoadState());
+    .then(() => page.locator("body:not([aria-busy])").waitFor());
 
 await page.goto(ADDRESS);
 assert.ok(!page.url().includes("token"));
@@ -36,7 +36,8 @@ await conflict.getByLabel("Why").press("Enter");
 await conflict.locator("section", { hasText: "Use four spaces." }).getByRole("button").click();
 await notice("Settled");
 
-// The next item has the focus.
+// A key moves on from the card that was decided.
+await page.keyboard.press("j");
 assert.match((await page.locator("article:focus").textContent()) ?? "", /Prices hold/);
 
 await card("A draft.").getByRole("button", { name: "Approve" }).click();
@@ -45,7 +46,7 @@ await notice("Approved");
 await card("A rough draft.").focus();
 await page.keyboard.press("e");
 await page.locator("textarea:focus").fill("A polished draft.");
-await page.keyboard.press("Control+Enter");
+await page.getByRole("button", { name: "Save and approve" }).click();
 await notice("Edited and approved");
 
 await card("Prices hold").getByRole("checkbox").check();

@@ -1,0 +1,39 @@
+-- Neovim's own client against the real server. The test that runs this checks the store afterwards.
+local function await(what, condition)
+  assert(vim.wait(90000, condition, 20), "timed out waiting for " .. what)
+end
+
+vim.lsp.config("engmem", { cmd = { arg[1], "lsp" }, root_markers = { ".git" } })
+vim.lsp.enable("engmem")
+vim.cmd("filetype on | edit pool.py")
+local code = vim.api.nvim_get_current_buf()
+await("the server", function()
+  return #vim.lsp.get_clients({ bufnr = code }) > 0
+end)
+
+vim.api.nvim_win_set_cursor(0, { 3, 0 })
+local position = vim.lsp.util.make_position_params(0, "utf-16")
+local _, hover = next(vim.lsp.buf_request_sync(code, "textDocument/hover", position, 90000))
+assert(hover.result.contents.value:find("as the proxy allows"), vim.inspect(hover))
+
+vim.api.nvim_buf_set_text(code, 2, 13, 2, 17, { "512" })
+await("the diagnostic", function()
+  return #vim.diagnostic.get(code) == 1
+end)
+local diagnostic = vim.diagnostic.get(code)[1]
+assert(vim.bo.modified and diagnostic.lnum == 2 and diagnostic.message:find("outdated"), vim.inspect(diagnostic))
+
+vim.lsp.buf.code_action({
+  apply = true,
+  filter = function(action)
+    return action.title:find("Correct") ~= nil
+  end,
+})
+await("the file to write in", function()
+  return vim.api.nvim_get_current_buf() ~= code
+end)
+vim.cmd("1s/4096/512/ | write")
+await("the diagnostic to go", function()
+  return #vim.diagnostic.get(code) == 0
+end)
+vim.cmd("wall")

@@ -1,0 +1,227 @@
+// A hurried person at the review page: nothing is decided that they did not mean, and nothing is lost.
+import assert from "node:assert/strict";
+import { scene } from "./scene.js";
+
+const drafts = (repo) =>
+  repo.import(
+    Array.from({ length: 40 }, (_, id) => ({ id, text: `Draft ${id} waits.`, status: "draft" })),
+  );
+const scrolled = (page) => page.evaluate(() => Math.round(scrollY));
+/** Longer than a key waits for the rest of a word. */
+const pause = (page) => page.waitForTimeout(900);
+
+async function leaveAndComeBack(page) {
+  await page.getByRole("link", { name: "Agents" }).click();
+  await page.waitForURL("**/agents");
+  await page.goBack();
+}
+
+scene(
+  "ticks stay with their memories",
+  drafts,
+  async ({ repo, page, cards, words, button, notice }) => {
+    const ticked = [await words(0), await words(1)].sort();
+    for (const index of [0, 1]) await cards.nth(index).getByRole("checkbox").check();
+    await button(page.locator("#selection"), "Approve").click();
+    await notice("Approved");
+    assert.deepEqual(repo.having("active"), ticked);
+    await leaveAndComeBack(page);
+    assert.equal(await page.locator("article :checked").count(), 0);
+
+    const kept = await words(3);
+    await cards.nth(3).getByRole("checkbox").check();
+    repo.engmem("reject", await cards.nth(0).getAttribute("data-item"));
+    await leaveAndComeBack(page);
+    await page.getByText("1 selected").waitFor();
+    assert.equal((await page.locator("article:has(:checked) .prose").innerText()).trim(), kept);
+  },
+);
+
+scene(
+  "an editor never holds another memory's words",
+  drafts,
+  async ({ page, cards, words, button, notice }) => {
+    await cards.first().locator("summary").click();
+    await page.locator("textarea:focus").fill("Polished.");
+    await button(cards.first(), "Save and approve").click();
+    await notice("Edited and approved");
+    await leaveAndComeBack(page);
+    await cards.first().locator("summary").click();
+    assert.equal(await page.locator("textarea:focus").inputValue(), await words(0));
+  },
+);
+
+scene("a double click approves one draft, and says so", drafts, async (stage) => {
+  const { repo, page, cards, words, button, notice } = stage;
+  const meant = [];
+  for (const [index, gap] of [0, 150, 450].entries()) {
+    meant.push(await words(index));
+    await button(cards.nth(index), "Approve").hover();
+    for (const clickCount of [1, 2]) {
+      await page.mouse.down({ clickCount });
+      await page.mouse.up({ clickCount });
+      await page.waitForTimeout(gap);
+    }
+    await notice(meant.at(-1));
+    assert.equal(await page.getByRole("alert").count(), 0);
+  }
+  assert.deepEqual(repo.having("active"), meant.sort());
+});
+
+scene(
+  "a key decides no card that is out of sight",
+  drafts,
+  async ({ repo, page, cards, words, notice }) => {
+    await cards.first().focus();
+    await page.evaluate(() => scrollTo(0, 1500));
+    await page.keyboard.press("r");
+    await notice("out of sight");
+    await pause(page);
+    assert.deepEqual(repo.having("rejected"), []);
+    await page.keyboard.press("r");
+    await notice("Rejected");
+    assert.deepEqual(repo.having("rejected"), [await words(0)]);
+    assert.ok(await cards.nth(1).evaluate((card) => card === document.activeElement));
+  },
+);
+
+scene(
+  "a word that is typed with no editor open decides nothing",
+  drafts,
+  async ({ repo, page, cards }) => {
+    for (const word of ["rewrite this", "a draft", "jar", "true", "aa"]) {
+      await cards.first().focus();
+      await page.keyboard.type(word, { delay: 40 });
+      await pause(page);
+    }
+    assert.equal(repo.having("draft").length, 40);
+  },
+);
+
+scene(
+  "Ctrl+Enter saves and does not approve",
+  drafts,
+  async ({ repo, page, cards, words, notice }) => {
+    await cards.first().focus();
+    await page.keyboard.press("e");
+    await page.locator("textarea:focus").fill("Polished.");
+    await page.keyboard.press("Control+Enter");
+    await notice("Edited");
+    assert.deepEqual([repo.having("active"), await words(0)], [[], "Polished."]);
+  },
+);
+
+scene("typed text outlives other decisions, Back and a refusal", drafts, async (stage) => {
+  const { repo, page, cards, button, notice } = stage;
+  const id = await cards.nth(1).getAttribute("data-item");
+  const card = page.locator(`[data-item=${id}]`);
+  const isKept = async () =>
+    assert.equal(await card.getByRole("textbox").inputValue(), "Half a thought");
+  await card.locator("summary").click();
+  await page.locator("textarea:focus").fill("Half a thought");
+  await button(cards.first(), "Reject").click();
+  await notice("Rejected");
+  await isKept();
+  await leaveAndComeBack(page);
+  await isKept();
+  repo.engmem("edit", id, "Reworded elsewhere.");
+  await button(card, "Save").click();
+  await notice("has changed since you saw it");
+  await isKept();
+  assert.match(await card.innerText(), /Reworded elsewhere/);
+});
+
+scene("Next skips nothing", drafts, async ({ page, cards, words, button, notice }) => {
+  const shown = () => page.locator("article .prose").allInnerTexts();
+  const first = await shown();
+  for (let index = 0; index < 10; index++) {
+    await button(cards.nth(index), "Approve").click();
+    await notice(await words(index));
+  }
+  await page.getByRole("link", { name: "Next" }).click();
+  await page.getByText("Page 2").waitFor();
+  assert.equal(new Set([...first, ...(await shown())]).size, 40);
+  await page.getByRole("link", { name: "Previous" }).click();
+  await page.getByText("Page 1").waitFor();
+  assert.deepEqual((await shown()).slice(0, 10), first.slice(10));
+});
+
+scene("the page stays where the person is", drafts, async (stage) => {
+  const { page, cards, button, notice, go } = stage;
+  const topOf = async (card) => Math.round((await card.boundingBox()).y);
+  await cards.nth(12).evaluate((card) => card.scrollIntoView({ block: "center" }));
+  const [scroll, next] = [await scrolled(page), await topOf(cards.nth(13))];
+  await button(cards.nth(12), "Approve").click();
+  const banner = await (await notice("Approved")).boundingBox();
+  assert.equal(await scrolled(page), scroll);
+  assert.ok(Math.abs((await topOf(cards.nth(13))) - next) <= 2);
+  assert.ok(banner.y >= 0 && banner.y + banner.height <= 700);
+
+  for (const list of [undefined, "/search?q=waits"]) {
+    if (list) await go(list);
+    const card = page.locator(`[data-item=${await cards.nth(11).getAttribute("data-item")}]`);
+    await card.evaluate((card) => card.scrollIntoView({ block: "start" }));
+    const top = await topOf(card);
+    await card.locator("a.id").click();
+    await page.waitForURL("**/memory?*");
+    await page.goBack();
+    await card.and(page.locator(":focus-within")).waitFor();
+    assert.ok(Math.abs((await topOf(card)) - top) <= 2);
+  }
+});
+
+scene("each decision can be taken back", drafts, async (stage) => {
+  const { repo, page, cards, words, button, notice, go } = stage;
+  const [id, text] = [await cards.first().getAttribute("data-item"), await words(0)];
+  await button(cards.first(), "Approve").click();
+  await button(await notice(text), "Undo").click();
+  await notice("Undone");
+  assert.deepEqual(repo.engmem("sync").written, []);
+  await button(cards.first(), "Reject").click();
+  await notice("Rejected");
+  await page.keyboard.press("z");
+  await notice("Undone");
+  assert.equal(repo.having("draft").length, 40);
+
+  repo.engmem("reject", id);
+  await go(`/memory?id=${id}`);
+  await button(page, "Make it a draft again").click();
+  await notice("Reopened");
+  await button(page, "Approve").click();
+  await notice("Approved");
+  repo.engmem("store", "Its successor.", "--supersedes", id);
+  await page.reload();
+  await button(page, "Bring it back").click();
+  await notice("Brought back");
+  assert.deepEqual(repo.having("active"), [text, "Its successor."]);
+});
+
+scene(
+  "a memory is added, and any field and citation changed",
+  (repo) => repo.write("a.py", "ONE = 1\nTWO = 2\nTHREE = 3\n"),
+  async ({ repo, page, button, notice, go }) => {
+    await go("/new");
+    await page.locator("textarea:focus").fill("Numbers are small.");
+    await page.getByLabel("Citations").fill("a.py:9");
+    await button(page, "Store it").click();
+    await notice("Not done");
+    await page.getByLabel("Citations").fill("a.py:1\na.py:2");
+    await button(page, "Store it").click();
+    await (await notice("Stored")).getByRole("link").click();
+    await page.getByText("Change details").click();
+    await page.getByLabel("Citations").fill("a.py:2\na.py:3");
+    await page.getByLabel("Kind").selectOption("lesson");
+    await page.getByLabel("Tags").fill("maths, small");
+    await page.getByLabel("Holds until").fill("2031-01-01");
+    await button(page, "Save the details").click();
+    const state = () => {
+      const [{ kind, tags, valid_until, citations }] = repo.engmem("list").results;
+      return [kind, tags, valid_until?.slice(0, 10), citations.map(({ line }) => line)];
+    };
+    const banner = await notice("Changed");
+    assert.deepEqual(state(), ["lesson", ["maths", "small"], "2031-01-01", [2, 3]]);
+    await button(banner, "Undo").click();
+    await notice("Undone");
+    assert.deepEqual(state(), ["note", [], undefined, [1, 2]]);
+  },
+);
