@@ -45,7 +45,7 @@ fn hovers_lenses_and_diagnostics_follow_unsaved_text_and_leave_no_trace() {
     let version = lsp.edit(&file, [4, 13, 4, 17], "7351");
     let found = &lsp.diagnostics(&file, version, 1)[0];
     assert_eq!((&found["range"], &found["severity"]), (&range([4, 0, 4, 24]), &json!(2)));
-    assert!(found["message"].as_str().unwrap().contains(&id), "{found}");
+    assert!(found["message"].as_str().unwrap().contains(&id[..12]), "{found}");
     assert!(lsp.hover(&file, 4).starts_with("**outdated"));
 
     let version = lsp.edit(&file, [7, 0, 9, 0], "");
@@ -54,6 +54,17 @@ fn hovers_lenses_and_diagnostics_follow_unsaved_text_and_leave_no_trace() {
     lsp.diagnostics(&file, version, 0);
     drop(lsp);
     assert!(!repo.files_hold("= 7351"));
+}
+
+#[test]
+fn an_edit_far_from_a_memory_is_judged_once_typing_pauses() {
+    let (repo, _) = with_a_limit();
+    let mut lsp = Lsp::start(&[&repo]);
+    let file = lsp.open(&repo, "pool.py");
+    lsp.edit(&file, [7, 0, 7, 0], "\"\"\"\n");
+    assert!(lsp.hover(&file, 2).starts_with("**supported"));
+    let version = lsp.edit(&file, [0, 0, 0, 9], "\"\"\"");
+    assert_eq!(lsp.diagnostics(&file, version, 1)[0]["range"]["start"]["line"], 2);
 }
 
 #[test]
@@ -71,7 +82,7 @@ fn code_actions_pin_the_text_as_typed_and_can_be_taken_back() {
             lsp.act(&file, VALUE, action, text)["result"]["message"]
                 .as_str()
                 .unwrap()
-                .contains(&id)
+                .contains(&id[..12])
         );
         lsp.diagnostics(&file, version, 0);
         lsp.act(&file, VALUE, "Undo", None);

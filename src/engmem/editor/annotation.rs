@@ -11,6 +11,7 @@ use crate::domain::vocabulary::{CitationState, Corroboration, Outlook};
 use crate::engmem::agent::Offer;
 use crate::engmem::read::{Bearing, Citation, Earlier, Examined, Inspector, Memory, Relevant};
 use crate::outlook::Assessor;
+use crate::parallel;
 
 /// For a file that very many statements have a line in.
 const MAX_NOTES: usize = 200;
@@ -27,17 +28,28 @@ pub struct Annotation {
     pub lines: Vec<Range<usize>>,
 }
 
+impl Annotation {
+    /// Its signs in this file, each with its line from 0.
+    pub fn signs_in<'a>(&'a self, path: &'a str) -> impl Iterator<Item = (&'a Sign, usize)> {
+        let here = self.memory.signs.iter().filter(move |sign| sign.path.as_deref() == Some(path));
+        here.map(|sign| (sign, sign.line.unwrap_or(1).saturating_sub(1) as usize))
+    }
+}
+
 pub struct Note {
+    pub annotation: Annotation,
+    /// Whether that was judged in the present text, and not only moved into it.
+    pub is_judged: bool,
     /// As it was on disk.
     memory: Memory,
     /// With only its citations and grounds in the file.
     part: Record,
     /// Those that the rest of it gives.
     other_signs: Vec<Sign>,
-    passage: String,
 }
 
 impl Inspector<'_> {
+    /// As the file is on disk.
     pub(super) fn notes_on(&self, path: &str) -> Result<Vec<Note>> {
         let paths = [path.to_owned()];
         let mut relevant = self.about_files(&paths)?;
@@ -46,15 +58,11 @@ impl Inspector<'_> {
         let grounded = self.in_force_among(grounded.take(MAX_NOTES).collect())?.into_iter();
         relevant.extend(grounded.map(|memory| Relevant { memory, bearing: Bearing::Name }));
         relevant.sort_by_key(|it| it.bearing == Bearing::Folder);
-        let note = |Relevant { memory, .. }| {
-            let (part, passage) =
-                (self.part_in(path, &memory)?, Offer::about(&memory, &paths).full());
-            let own = Examined::new(part.clone(), &Earlier::default(), self.assessor, false);
-            let is_own = |sign: &&Sign| own.assessment.signs.iter().any(|it| it.text == sign.text);
-            let other_signs = memory.signs.iter().filter(|it| !is_own(it)).cloned().collect();
-            Ok(Note { memory, part, other_signs, passage: passage.statement })
-        };
-        relevant.into_iter().take(MAX_NOTES).map(note).collect()
+        let with_part = |it: Relevant| Ok((self.part_in(path, &it.memory)?, it.memory));
+        let parts =
+            relevant.into_iter().take(MAX_NOTES).map(with_part).collect::<Result<Vec<_>>>()?;
+        let assessor = self.assessor;
+        Ok(parallel::map(&parts, |(part, memory)| Note::new(path, part, memory, assessor)))
     }
 
     fn part_in(&self, path: &str, memory: &Memory) -> Result<Record> {
@@ -74,7 +82,23 @@ impl Inspector<'_> {
 }
 
 impl Note {
-    pub fn annotation(&self, path: &str, assessor: &Assessor) -> Annotation {
+    fn new(path: &str, part: &Record, memory: &Memory, assessor: &Assessor) -> Self {
+        let own = Examined::new(part.clone(), &Earlier::default(), assessor, false).assessment;
+        let is_own = |sign: &&Sign| own.signs.iter().any(|it| it.text == sign.text);
+        let passage = Offer::about(memory, &[path.to_owned()]).full().statement;
+        let mut note = Self {
+            annotation: Annotation { memory: memory.clone(), passage, lines: Vec::new() },
+            is_judged: true,
+            memory: memory.clone(),
+            part: part.clone(),
+            other_signs: memory.signs.iter().filter(|sign| !is_own(sign)).cloned().collect(),
+        };
+        note.annotation = note.judged(path, assessor);
+        note
+    }
+
+    /// In the text that the assessor sees.
+    pub fn judged(&self, path: &str, assessor: &Assessor) -> Annotation {
         let examined = Examined::new(self.part.clone(), &Earlier::default(), assessor, false);
         let mut memory = self.memory.clone();
         for best in examined.best_pins() {
@@ -93,7 +117,7 @@ impl Note {
         let mut lines = Vec::from_iter(present.filter_map(|it| Some(it.span()?.indices())));
         lines.extend(grounds.into_iter().map(|line| line..line + 1));
         lines.extend(cited.iter().any(|it| it.line.is_none()).then_some(0..1));
-        Annotation { memory, passage: self.passage.clone(), lines }
+        Annotation { memory, passage: self.annotation.passage.clone(), lines }
     }
 
     fn judge_again(&self, memory: &mut Memory, mut signs: Vec<Sign>) {

@@ -1,24 +1,26 @@
 //! A repository's memory for an editor, which asks again at every keystroke.
 //!
 //! The memories of an open file are read and checked once, against the disk. After a keystroke only
-//! their part in that file is checked again, with no store, no git and no survey of other files.
+//! those near it are judged again, and only by their part in that file. That needs no store, no git
+//! and no new survey of the other files.
 
 mod annotation;
+mod sheet;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::read::Inspector;
 use super::{Engmem, Options};
 use crate::claims::{self, CheckRequest, Checked};
 use crate::code::{Checkout, Still, Tracker};
 use crate::domain::error::Result;
 use crate::domain::time::Timestamp;
 use crate::outlook::Assessor;
-use crate::parallel;
 use crate::store::sibling;
 pub use annotation::Annotation;
-use annotation::Note;
+use sheet::Sheet;
 
 /// One checkout, and the files of it that are open.
 pub struct Editor {
@@ -27,7 +29,7 @@ pub struct Editor {
     typed: Checkout,
     still: Still,
     /// By path.
-    notes: HashMap<String, Vec<Note>>,
+    sheets: HashMap<String, Sheet>,
     stamps: Vec<Option<(SystemTime, u64)>>,
 }
 
@@ -46,7 +48,7 @@ impl Editor {
             ..options.clone()
         })?;
         let (typed, still) = (engmem.checkout.in_an_editor(), Still::default());
-        let mut editor = Self { engmem, typed, still, notes: HashMap::new(), stamps: Vec::new() };
+        let mut editor = Self { engmem, typed, still, sheets: HashMap::new(), stamps: Vec::new() };
         editor.has_news();
         Ok(editor)
     }
@@ -64,7 +66,7 @@ impl Editor {
     /// None for a file that has been closed.
     pub fn set_text(&mut self, path: &str, text: Option<&str>) {
         self.typed.set_unsaved(path, text);
-        self.notes.retain(|open, _| open != path || text.is_some());
+        self.sheets.retain(|open, _| open != path || text.is_some());
     }
 
     /// Whether the store, the branch or git's index has changed since this was last asked.
@@ -84,40 +86,55 @@ impl Editor {
     pub fn look_again(&mut self) {
         let typed = std::mem::replace(&mut self.typed, self.engmem.checkout.in_an_editor());
         self.typed.take_unsaved_from(&typed);
-        (self.still, self.notes) = Default::default();
+        (self.still, self.sheets) = Default::default();
     }
 
     /// The memories about an open file, as its text is now. The nearest come first.
     pub fn annotations(&mut self, path: &str, now: Timestamp) -> Result<Vec<Annotation>> {
-        if !self.notes.contains_key(path) {
-            let read = |engmem: &mut Engmem| match engmem.has_store() {
-                true => engmem.inspect(now, |inspector| inspector.notes_on(path)),
-                false => Ok(Vec::new()),
+        if !self.sheets.contains_key(path) {
+            let read = |inspector: &Inspector| {
+                let notes = inspector.notes_on(path)?;
+                Ok(Sheet { path: path.to_owned(), text: inspector.tracker.tree.file(path), notes })
             };
-            let notes = self.request(now, read)?;
-            self.notes.insert(path.to_owned(), notes);
+            let sheet = self.request(now, |engmem| match engmem.has_store() {
+                true => engmem.inspect(now, read),
+                false => Ok(Sheet::default()),
+            })?;
+            self.sheets.insert(path.to_owned(), sheet);
         }
-        let (assessor, notes) = (self.assessor(), &self.notes[path]);
-        let annotations = parallel::map(notes, |note| note.annotation(path, &assessor));
+        let follow = |sheet: &mut Sheet, assessor: &Assessor| {
+            sheet.follow(assessor);
+            Some(sheet.annotations())
+        };
+        Ok(self.with_sheet(path, follow).unwrap_or_default())
+    }
+
+    /// One small step of the work that a keystroke has left. None if there is no more, and otherwise
+    /// whether the file's annotations have changed.
+    pub fn refine(&mut self, path: &str) -> Option<bool> {
+        self.with_sheet(path, Sheet::refine)
+    }
+
+    /// None for a file without memories.
+    fn with_sheet<T>(
+        &mut self,
+        path: &str,
+        work: impl FnOnce(&mut Sheet, &Assessor) -> Option<T>,
+    ) -> Option<T> {
+        let sheet = self.sheets.get_mut(path).filter(|sheet| !sheet.notes.is_empty())?;
+        let outcome = work(sheet, &assessor(&self.typed, &self.still, &self.engmem));
         self.typed.cache().pause();
-        Ok(annotations)
+        outcome
     }
 
     /// Loads what a search of the other files needs, so that the keystroke which deletes a cited
     /// name does not wait for that. It is for a moment when nobody is typing.
     pub fn prepare(&self) {
-        let paths = self.notes.iter().filter(|(_, notes)| !notes.is_empty());
-        let assessor = self.assessor();
+        let paths = self.sheets.iter().filter(|(_, sheet)| !sheet.notes.is_empty());
+        let assessor = assessor(&self.typed, &self.still, &self.engmem);
         paths.for_each(|(path, _)| assessor.tracker.load_marks_for(path));
         self.typed.cache().pause();
         self.engmem.catalogues.drop_the_large();
-    }
-
-    fn assessor(&self) -> Assessor<'_> {
-        let mut tracker = Tracker::new(&self.typed);
-        tracker.tree.go_by(&self.still);
-        tracker.index.catalogues = self.engmem.catalogues.clone();
-        Assessor::new(tracker)
     }
 
     /// One request about the files as they are on disk. The store is closed again afterwards.
@@ -166,4 +183,11 @@ impl Editor {
         let is_on_disk = self.root().join(path).is_file();
         is_on_disk.then_some(move || claims::check(&checkout, &request))
     }
+}
+
+fn assessor<'a>(typed: &'a Checkout, still: &Still, engmem: &Engmem) -> Assessor<'a> {
+    let mut tracker = Tracker::new(typed);
+    tracker.tree.go_by(still);
+    tracker.index.catalogues = engmem.catalogues.clone();
+    Assessor::new(tracker)
 }

@@ -59,6 +59,8 @@ impl Engmem {
                 tally.add(memory);
                 Ok(())
             })?;
+            // What cites the folder itself is counted with everything in it.
+            let is_inside = |area: &Area| area.path != top || area.files > 0;
             let with_commits = |area: Area| Area {
                 commits: churn.as_ref().map(|churn| {
                     churn.commits([(area.path.trim_end_matches('/'), None)], since) as usize
@@ -68,7 +70,7 @@ impl Engmem {
             Ok(Overview {
                 counts,
                 runs: reader.runs(&checkout, MAX_RUNS)?,
-                areas: tally.areas().into_iter().map(with_commits).collect(),
+                areas: tally.areas().into_iter().filter(is_inside).map(with_commits).collect(),
             })
         })
     }

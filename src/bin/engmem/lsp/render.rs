@@ -21,13 +21,6 @@ impl Document {
         self.annotations.as_deref().unwrap_or_default()
     }
 
-    /// A memory's signs in this file, each with its line from 0.
-    fn signs_of<'m>(&self, memory: &'m Memory) -> impl Iterator<Item = (&'m Sign, Range<usize>)> {
-        let here = memory.signs.iter().filter(|sign| sign.path.as_ref() == Some(&self.path));
-        here.map(|sign| (sign, sign.line.unwrap_or(1).max(1) as usize))
-            .map(|(it, at)| (it, at - 1..at))
-    }
-
     /// Those with a sign on these lines come first.
     pub fn annotations_on(&self, wanted: &Range<usize>) -> Vec<&Annotation> {
         let wanted = self.range(wanted);
@@ -38,7 +31,7 @@ impl Document {
                 && (wanted.start.line as usize) < lines.end
         };
         let has_sign =
-            |it: &Annotation| self.signs_of(&it.memory).any(|(_, lines)| overlaps(&lines));
+            |it: &Annotation| it.signs_in(&self.path).any(|(_, line)| overlaps(&(line..line + 1)));
         let all = self.all_annotations().iter();
         let mut found =
             Vec::from_iter(all.filter(|it| it.lines.iter().any(overlaps) || has_sign(it)));
@@ -58,13 +51,10 @@ impl Document {
             })
         };
         let mut all = Vec::new();
-        for Annotation { memory, .. } in self.all_annotations() {
-            all.extend(self.signs_of(memory).map(|(sign, lines)| {
-                diagnostic(
-                    sign,
-                    &lines,
-                    format!(", so {} is {}", labels::name(memory), sign.outlook),
-                )
+        for annotation in self.all_annotations() {
+            let name = labels::name(&annotation.memory);
+            all.extend(annotation.signs_in(&self.path).map(|(sign, line)| {
+                diagnostic(sign, &(line..line + 1), format!(", so {name} is {}", sign.outlook))
             }));
         }
         for (claim, lines) in self.standing_claims() {

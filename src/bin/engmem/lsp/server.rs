@@ -87,6 +87,7 @@ impl Server {
 
     pub fn run(mut self, inbox: &Receiver<Event>) {
         let (mut waiting, mut was_busy) = (VecDeque::new(), false);
+        let mut has_paused = false;
         loop {
             // Keystrokes that came meanwhile are all taken in before any is judged.
             waiting.extend(inbox.try_iter());
@@ -96,7 +97,7 @@ impl Server {
                     wire::write(self.respond(request, is_cancelled));
                 }
                 Some(Event::Message(Message::Notification(notification))) => {
-                    was_busy = true;
+                    (was_busy, has_paused) = (true, false);
                     let method = notification.method.clone();
                     if let Err(error) = self.take(notification) {
                         self.client.show_once(&error.about(&method));
@@ -105,10 +106,13 @@ impl Server {
                 Some(Event::Message(Message::Response(_))) => {}
                 Some(Event::Checked(uri, text, found)) => self.take_findings(&uri, &text, found),
                 Some(Event::End) => return self.take_up_compositions(),
-                None if self.publish_one() => {}
+                None if self.publish_one() || has_paused && self.workspace.refine() => {}
                 None => match inbox.recv_timeout(LULL) {
                     Ok(event) => waiting.push_back(event),
-                    Err(RecvTimeoutError::Timeout) => self.use_lull(std::mem::take(&mut was_busy)),
+                    Err(RecvTimeoutError::Timeout) => {
+                        has_paused = true;
+                        self.use_lull(std::mem::take(&mut was_busy));
+                    }
                     Err(RecvTimeoutError::Disconnected) => return,
                 },
             }

@@ -94,6 +94,17 @@ impl Workspace {
         Ok(Some(document))
     }
 
+    /// One step of the work that keystrokes have left. False if there is none.
+    pub fn refine(&mut self) -> bool {
+        self.documents.values_mut().any(|document| {
+            let differs = self.checkouts[document.checkout].refine(&document.path);
+            if differs == Some(true) {
+                (document.annotations, document.is_published) = (None, false);
+            }
+            differs.is_some()
+        })
+    }
+
     /// Has each checkout that `has_changed` read afresh. False if there was none.
     pub fn look_again(&mut self, mut has_changed: impl FnMut(&mut Editor) -> bool) -> bool {
         let mut has_news = false;
