@@ -9,21 +9,25 @@ import { chromium } from "playwright-core";
 const { CHROMIUM, EXTENSION, HOME } = process.env;
 const data = join(HOME, "code-server");
 const flags = ["--user-data-dir", data, "--extensions-dir", join(data, "extensions")];
+const folderOf = (program) =>
+  process.env.PATH.split(delimiter).find((folder) => existsSync(join(folder, program)));
 // It needs the Node.js that was installed beside it.
-const folders = process.env.PATH.split(delimiter);
-const beside = folders.find((folder) => existsSync(join(folder, "code-server")));
-const env = {
-  ...process.env,
-  PATH: [beside, ...folders].join(delimiter),
-  EXTENSIONS_GALLERY: "{}",
-};
-const settings = {
+const PATH = [folderOf("code-server"), process.env.PATH].join(delimiter);
+const env = { ...process.env, PATH, EXTENSIONS_GALLERY: "{}" };
+
+function settle(scope, settings) {
+  mkdirSync(join(data, scope), { recursive: true });
+  writeFileSync(join(data, scope, "settings.json"), JSON.stringify(settings));
+}
+
+settle("User", {
   "files.autoSave": "off",
   "workbench.startupEditor": "none",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
   "chat.disableAIFeatures": true,
-};
-mkdirSync(join(data, "User"), { recursive: true });
-writeFileSync(join(data, "User/settings.json"), JSON.stringify(settings));
+  "telemetry.telemetryLevel": "off",
+});
+settle("Machine", { "engmem.path": join(HOME, "nothing") });
 execFileSync("code-server", [...flags, "--install-extension", EXTENSION], { env });
 
 const offline = ["--disable-telemetry", "--disable-update-check", "--disable-workspace-trust"];
@@ -46,8 +50,8 @@ for await (const line of createInterface(server.stdout)) {
 const browser = await chromium.launch({ executablePath: CHROMIUM, args: ["--disable-gpu"] });
 const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
 page.setDefaultTimeout(180_000);
-const row = (text) =>
-  page.locator(".part.sidebar").getByRole("treeitem").filter({ hasText: text }).first();
+const row = (text, pane = 0) =>
+  page.locator(".part.sidebar .pane").nth(pane).getByRole("treeitem").filter({ hasText: text });
 const toast = (text) => page.locator(".notification-toast", { hasText: text });
 
 async function decide(text, button) {
@@ -56,7 +60,10 @@ async function decide(text, button) {
 }
 
 await page.goto(`${address}?folder=${encodeURIComponent(process.cwd())}`);
-await row("pool.py").click();
+await toast("To install it").waitFor();
+settle("Machine", { "engmem.path": join(folderOf("engmem"), "engmem") });
+await page.reload();
+await page.getByRole("treeitem", { name: "pool.py" }).click();
 await page.locator(".codelens-decoration", { hasText: "as the proxy allows" }).waitFor();
 await page.locator(".view-line span span", { hasText: "4096" }).first().click();
 await page.keyboard.press("End");
@@ -64,13 +71,10 @@ await page.keyboard.type("0");
 await page.locator(".squiggly-warning").waitFor({ state: "attached" });
 
 await page.getByRole("tab", { name: /^Memory/ }).click();
+await row("as the proxy allows", 1).waitFor();
 await decide("Drain the pool", "Approve");
 await toast("Approved").waitFor();
-await page
-  .locator(".part.sidebar")
-  .getByRole("treeitem", { name: /^Drafts/ })
-  .filter({ hasText: "1" })
-  .waitFor();
+await row("Drain the pool").waitFor({ state: "detached" });
 
 // The extension ignores a click that comes right after a decision.
 await page.waitForTimeout(1000);
@@ -82,6 +86,20 @@ assert.equal(
 );
 await toast("Rejected").getByRole("button", { name: "Undo" }).click();
 await toast("Undone").waitFor();
+
+await page.waitForTimeout(1000);
+await decide("Click", "Edit");
+await page.locator(".view-line", { hasText: "Write above this line" }).click();
+await page.keyboard.press("Control+A");
+await page.keyboard.insertText("Sockets leak after a fork.");
+await page.keyboard.press("Control+S");
+await row("Sockets leak").waitFor();
+
+await page.getByRole("button", { name: "Search the memory", exact: true }).click();
+await page.locator(".quick-input-box input").fill("sockets");
+await page.keyboard.press("Enter");
+await row("Sockets leak", 2).click();
+await page.locator(".view-line", { hasText: "unreviewed" }).waitFor();
 
 await browser.close();
 process.exit(0);
