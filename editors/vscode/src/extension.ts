@@ -89,7 +89,8 @@ export function deactivate(): Promise<void> {
 }
 
 function fileOf(editor: vscode.TextEditor | undefined): vscode.Uri | undefined {
-  return editor?.document.uri.scheme === "file" ? editor.document.uri : undefined;
+  const uri = editor?.document.uri;
+  return uri?.scheme === "file" && vscode.workspace.getWorkspaceFolder(uri) ? uri : undefined;
 }
 
 async function loadQueue(): Promise<Content> {
@@ -109,8 +110,9 @@ async function loadFile(file: vscode.Uri | undefined): Promise<Content> {
 async function loadHits(query: string): Promise<Content> {
   if (!query) return { entries: [] };
   const { rows, warnings } = await server.search(query);
-  const heading = rows.length ? `“${query}”` : `Nothing matches “${query}”.`;
-  return { entries: rows, message: [heading, ...warnings].join("\n") };
+  const heading = rows.length ? `Results for “${query}”.` : `Nothing matches “${query}”.`;
+  const remarks = warnings.map((warning) => `Warning: ${warning}.`);
+  return { entries: rows, message: [heading, ...remarks].join(" ") };
 }
 
 async function rememberSelection(decisions: Decisions): Promise<void> {

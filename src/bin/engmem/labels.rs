@@ -59,7 +59,7 @@ pub fn why_due(need: Need, memory: &Memory) -> String {
 
 /// A memory as a confirmation names it.
 pub fn name(memory: &Memory) -> String {
-    format!("{} “{}”", memory.short_id, title(&memory.statement, 60))
+    format!("{} “{}”", memory.short_id, title(&memory.statement, 60).trim_end_matches('.'))
 }
 
 pub fn names(memories: &[Memory]) -> String {

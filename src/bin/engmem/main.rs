@@ -7,6 +7,7 @@ mod labels;
 mod lsp;
 mod mcp;
 mod text;
+mod thread;
 mod web;
 
 // Reading events and source is mostly small allocations, from several threads.

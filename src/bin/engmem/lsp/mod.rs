@@ -9,7 +9,6 @@ mod compose;
 mod document;
 mod render;
 mod server;
-mod thread;
 mod views;
 mod wire;
 mod workspace;
@@ -21,8 +20,8 @@ use std::time::Duration;
 use engmem::{Error, ErrorKind, Options, Result, Timestamp};
 use lsp_server::Message;
 
+use crate::thread::spawn;
 use server::{Event, Server};
-use thread::spawn;
 
 /// How long the end of input waits for the work in hand.
 const GRACE: Duration = Duration::from_secs(10);

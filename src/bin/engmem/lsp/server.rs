@@ -15,11 +15,11 @@ use super::actions::{self, Arguments, COMMANDS, Done, Task};
 use super::client::{Client, Level, in_words};
 use super::compose::Composition;
 use super::document::lines_of;
-use super::thread::spawn;
 use super::workspace::Workspace;
 use super::{views, wire};
 use crate::labels;
 use crate::text::preview;
+use crate::thread::spawn;
 
 /// After this long without a message, typing has paused.
 const LULL: Duration = Duration::from_millis(300);

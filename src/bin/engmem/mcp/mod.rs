@@ -39,7 +39,7 @@ pub fn serve(mut options: Options, clock: fn() -> Result<Timestamp>) -> Result<(
         .enable_all()
         .build()
         .map_err(|cause| failed(&cause))?;
-    let (worker, calls) = Worker::start(options, clock).map_err(|cause| failed(&cause))?;
+    let (worker, calls) = Worker::start(options, clock)?;
     let outcome = runtime.block_on(async {
         let (input, output) = rmcp::transport::io::stdio_pipes();
         match Server(calls).serve((mended(input), output)).await {

@@ -1,8 +1,6 @@
 //! The thread that owns the store and the model, and takes calls one at a time.
 
-use std::io;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::thread;
 use std::time::Duration;
 
 use engmem::{Engmem, Options, Result, Timestamp};
@@ -11,7 +9,7 @@ use tokio::sync::oneshot;
 
 use super::arguments::Arguments;
 use super::tools;
-use crate::hints;
+use crate::{hints, thread};
 
 /// After this long without a call, the store is closed.
 const LULL: Duration = Duration::from_millis(250);
@@ -33,10 +31,9 @@ impl Worker {
     pub fn start(
         options: Options,
         clock: fn() -> Result<Timestamp>,
-    ) -> io::Result<(Self, Sender<Call>)> {
+    ) -> Result<(Self, Sender<Call>)> {
         let ((calls, inbox), (alive, ended)) = (mpsc::channel(), mpsc::channel());
-        // As much stack as the main thread has, on which the same work is done for the command line.
-        thread::Builder::new().stack_size(8 << 20).spawn(move || {
+        thread::spawn(move || {
             work(&inbox, &options, clock);
             drop(alive);
         })?;
