@@ -59,7 +59,8 @@ export function scene(name, prepare, play) {
         within.getByRole("button", { name: new RegExp(`^${name}( |$)`) }).first(),
       /** The confirmation, once the page has finished with it. */
       async notice(text) {
-        const banner = page.locator("#notices .banner", { hasText: text });
+        // It quotes a statement without the full stop.
+        const banner = page.locator("#notices .banner", { hasText: text.replace(/\.$/, "") });
         await banner.waitFor();
         await page.locator("body:not([aria-busy])").waitFor();
         return banner;
