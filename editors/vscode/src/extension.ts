@@ -21,7 +21,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const hits = view("engmem.hits", () => loadHits(query));
 
   function refresh(): void {
-    for (const each of [queue, ofFile, hits, reader]) void each.refresh();
+    for (const each of [queue, ofFile, hits, reader]) each.refresh();
   }
 
   async function restart(): Promise<void> {
@@ -48,8 +48,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     });
     if (typed === undefined) return;
     query = typed.trim();
+    hits.refresh();
     await vscode.commands.executeCommand("engmem.hits.focus");
-    await hits.refresh();
   }
 
   const commands: Record<string, (row: Row) => unknown> = {
@@ -78,7 +78,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     }),
     vscode.window.onDidChangeActiveTextEditor((editor) => {
       file = fileOf(editor) ?? file;
-      void ofFile.refresh();
+      ofFile.refresh();
     }),
   );
   await restart();

@@ -22,32 +22,26 @@ export class MemoryView implements vscode.TreeDataProvider<Entry>, vscode.Dispos
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changes.event;
   private readonly view: vscode.TreeView<Entry>;
-  private entries: Entry[] = [];
-  private turn = 0;
 
   constructor(
     id: string,
     private readonly load: () => Promise<Content>,
   ) {
     this.view = vscode.window.createTreeView(id, { treeDataProvider: this });
-    this.view.onDidChangeVisibility(() => this.refresh());
   }
 
-  /** A view that is out of sight waits until it is shown. */
-  async refresh(): Promise<void> {
-    if (!this.view.visible) return;
-    const turn = ++this.turn;
-    const failure = (error: unknown): Content => ({ entries: [], message: inWords(error) });
-    const { entries, message, badge } = await this.load().catch(failure);
-    if (turn !== this.turn) return;
-    this.entries = entries;
-    this.view.message = message && inert(message);
-    this.view.badge = badge ? { value: badge, tooltip: `${badge} to review` } : undefined;
+  /** VS Code asks for the entries again, or if the view is out of sight, once it is shown. */
+  refresh(): void {
     this.changes.fire();
   }
 
-  getChildren(parent?: Entry): Entry[] {
-    return parent && "rows" in parent ? parent.rows : this.entries;
+  async getChildren(parent?: Entry): Promise<Entry[]> {
+    if (parent) return "rows" in parent ? parent.rows : [];
+    const failure = (error: unknown): Content => ({ entries: [], message: inWords(error) });
+    const { entries, message, badge } = await this.load().catch(failure);
+    this.view.message = message && inert(message);
+    this.view.badge = badge ? { value: badge, tooltip: `${badge} to review` } : undefined;
+    return entries;
   }
 
   getTreeItem(entry: Entry): vscode.TreeItem {
