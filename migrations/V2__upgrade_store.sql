@@ -73,6 +73,11 @@ SELECT m.id AS memory_id, checkout, json_extract(value, '$.kind') AS kind,
        json_extract(value, '$.commit') AS commit_id, json_extract(value, '$.subject') AS subject
 FROM outlooks JOIN memories AS m ON m.key = memory_key, json_each(signs);
 
+-- A number that changes whenever a memory does, and not when a read records something. It is random,
+-- so that a restored store differs too.
+CREATE TABLE edition (number INTEGER NOT NULL) STRICT;
+INSERT INTO edition VALUES (0);
+
 -- Branches ------------------------------------------------------------------------------------
 
 -- What this store knows of each event. The defaults are for the events of version 1.

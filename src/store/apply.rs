@@ -6,13 +6,20 @@
 use std::collections::HashSet;
 
 use super::rows::{DETAIL_TABLES, Layer};
-use super::{Key, Writer};
+use super::{Key, Reader, Writer};
 use crate::domain::error::Result;
 use crate::domain::event::Event;
 use crate::domain::history::History;
 use crate::domain::id::MemoryId;
 use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
+
+impl Reader<'_> {
+    /// It changes whenever a memory does.
+    pub fn edition(&self) -> Result<Option<i64>> {
+        self.value("SELECT number FROM edition", [])
+    }
+}
 
 impl Writer<'_> {
     /// Adds the events that are new here, and brings their memories' rows up to date.
@@ -53,6 +60,9 @@ impl Writer<'_> {
     pub fn derive_each(&self, memories: Vec<MemoryId>) -> Result<()> {
         let mut seen = HashSet::new();
         memories.iter().filter(|id| seen.insert(*id)).try_for_each(|id| self.derive(id))?;
+        if !memories.is_empty() {
+            self.execute("UPDATE edition SET number = random()", [])?;
+        }
         self.put_overlays_in_view()
     }
 

@@ -158,6 +158,23 @@ fn it_sees_other_processes_and_branches_in_each_folder_and_is_quiet_without_a_st
 }
 
 #[test]
+fn only_a_change_and_no_read_has_the_editor_ask_again() {
+    let (repo, id) = with_a_limit();
+    let mut lsp = Lsp::start(&[&repo]);
+    let file = lsp.open(&repo, "pool.py");
+    let mut refreshes_after = |command: &[&str]| {
+        repo.ok(command);
+        lsp.request("engmem/queue", json!({}));
+        lsp.request("engmem/file", json!({ "uri": file }));
+        lsp.hover(&file, 2);
+        lsp.unread.drain(..).filter(|it| it["method"] == "workspace/codeLens/refresh").count()
+    };
+    assert_eq!(refreshes_after(&["find", "proxy"]), 0);
+    assert_eq!(refreshes_after(&["health"]), 0);
+    assert_eq!(refreshes_after(&["validate", &id]), 1);
+}
+
+#[test]
 fn the_findings_of_check_are_diagnostics_that_move_with_their_lines() {
     let repo = Sandbox::new();
     repo.write("scripts/release.sh", "echo\n");

@@ -30,7 +30,25 @@ pub struct Editor {
     still: Still,
     /// By path.
     sheets: HashMap<String, Sheet>,
-    stamps: Vec<Option<(SystemTime, u64)>>,
+    store_stamps: Stamps,
+    git_stamps: Stamps,
+    edition: Option<i64>,
+}
+
+/// The times and sizes of some files.
+#[derive(Default)]
+struct Stamps(Vec<Option<(SystemTime, u64)>>);
+
+impl Stamps {
+    /// True if they have changed.
+    fn renew(&mut self, files: impl IntoIterator<Item = PathBuf>) -> bool {
+        let stamps = Vec::from_iter(files.into_iter().map(|file| {
+            // Opening a store makes an empty WAL, and closing it removes that.
+            let entry = file.metadata().ok().filter(|entry| entry.len() > 0)?;
+            Some((entry.modified().ok()?, entry.len()))
+        }));
+        std::mem::replace(&mut self.0, stamps) != self.0
+    }
 }
 
 impl Editor {
@@ -47,8 +65,15 @@ impl Editor {
             resident: true,
             ..options.clone()
         })?;
-        let (typed, still) = (engmem.checkout.in_an_editor(), Still::default());
-        let mut editor = Self { engmem, typed, still, sheets: HashMap::new(), stamps: Vec::new() };
+        let mut editor = Self {
+            typed: engmem.checkout.in_an_editor(),
+            engmem,
+            still: Still::default(),
+            sheets: HashMap::new(),
+            store_stamps: Stamps::default(),
+            git_stamps: Stamps::default(),
+            edition: None,
+        };
         editor.has_news();
         Ok(editor)
     }
@@ -69,17 +94,17 @@ impl Editor {
         self.sheets.retain(|open, _| open != path || text.is_some());
     }
 
-    /// Whether the store, the branch or git's index has changed since this was last asked.
+    /// Whether a memory, the branch or git's index has changed since this was last asked.
     pub fn has_news(&mut self) -> bool {
-        let store = self.engmem.path();
+        let (store, before) = (self.engmem.path(), self.edition);
+        // Reads write to these files too, this editor's among them.
+        if self.store_stamps.renew([store.to_owned(), sibling(store, "-wal")]) {
+            let store = self.engmem.store.existing();
+            self.edition = store.and_then(|it| it.read(|reader| reader.edition())).ok().flatten();
+            self.engmem.store.close();
+        }
         let of_git = self.typed.git().map(|git| git.files_of_state()).into_iter().flatten();
-        let files = [store.to_owned(), sibling(store, "-wal")].into_iter().chain(of_git);
-        let stamps = Vec::from_iter(files.map(|file| {
-            // Opening a store makes an empty WAL, and closing it removes that.
-            let entry = file.metadata().ok().filter(|entry| entry.len() > 0)?;
-            Some((entry.modified().ok()?, entry.len()))
-        }));
-        std::mem::replace(&mut self.stamps, stamps) != self.stamps
+        self.git_stamps.renew(of_git) || self.edition != before
     }
 
     /// Drops what it has read, so that the next answer is from the store and the disk as they are.
