@@ -33,7 +33,7 @@ impl Reader<'_> {
 
     /// A memory's events, whether they count here or not.
     pub fn stored_events(&self, memory: &MemoryId) -> Result<Vec<Event>> {
-        self.rows(&format!("{SELECT} WHERE memory_id = ?"), [memory], event_from_row)
+        self.rows(&format!("{SELECT} WHERE memory_id = ? ORDER BY seq"), [memory], event_from_row)
     }
 
     /// So many in the order of their arrival, from the one whose id begins with these digits.

@@ -82,8 +82,36 @@ fn a_decision_stands_once_something_builds_on_it_or_the_team_has_it() {
             _ => repo.ok(&["forget", id, "--yes"]),
         };
         repo.run(&["undo", undo]).exits(1).says(why);
-        assert_eq!(repo.sql("SELECT count(*) FROM current_memories"), 1);
+        let archived = repo.rows("SELECT id FROM all_memories WHERE status = 'archived'");
+        match later {
+            "edit" => assert_eq!(archived, [id], "the rest of the group is taken back"),
+            "sync" => assert_eq!(archived.len(), decided["memories"].as_array().unwrap().len()),
+            _ => assert!(archived.is_empty()),
+        }
     }
+}
+
+#[test]
+fn memories_that_were_decided_against_each_other_are_taken_back_together_or_not_at_all() {
+    let repo = Sandbox::new();
+    let (ui, old) = (Ui::start(&repo), repo.store("Old words.", &[]));
+    let form = [("choice", "supersede"), ("text", "New words."), ("seen", &ui.seen(&old))];
+    ui.post("/decide", &form);
+    repo.ok(&["validate", &repo.rows("SELECT id FROM current_memories")[0]]);
+    repo.run(&["undo", &ui.field("/agents", "decision")]).exits(1).says("changed again");
+    assert_eq!(repo.rows("SELECT statement FROM current_memories"), ["New words."]);
+}
+
+#[test]
+fn an_undone_decision_is_not_done_again_over_a_later_one() {
+    let repo = Sandbox::new();
+    let (ui, id) = (Ui::start(&repo), repo.store("A draft.", &["--draft"]));
+    ui.post("/decide", &[("choice", "approve"), ("seen", &ui.seen(&id))]);
+    let decision = ui.field("/agents", "decision");
+    repo.ok(&["undo", &decision]);
+    repo.ok(&["reject", &id]);
+    assert_eq!(ui.post("/redo", &[("decision", &decision)]).status, 409);
+    assert_eq!(repo.rows("SELECT status FROM all_memories"), ["rejected"]);
 }
 
 #[test]

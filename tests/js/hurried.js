@@ -225,3 +225,63 @@ scene(
     assert.deepEqual(state(), ["note", [], undefined, [1, 2]]);
   },
 );
+
+scene("keys that outrun the server decide the cards in turn", drafts, async (stage) => {
+  const { repo, page, cards, words, notice } = stage;
+  await page.route("**/{decide,undo}", (route) => setTimeout(() => route.continue(), 1500));
+  const meant = await Promise.all([0, 1, 2, 3].map(words));
+  await cards.first().focus();
+  for (const keys of ["a", "r", "aj", "r"]) {
+    await page.keyboard.type(keys);
+    await pause(page);
+  }
+  await notice(meant[3]);
+  assert.deepEqual(repo.having("active"), [meant[0], meant[2]].sort());
+  assert.deepEqual(repo.having("rejected"), [meant[1], meant[3]].sort());
+  for (const key of "zz") {
+    await page.keyboard.press(key);
+    await pause(page);
+  }
+  await notice(`${meant[2].slice(0, -1)}” is as it was`);
+  assert.equal(repo.having("draft").length, 38);
+});
+
+scene("a selection is not decided over an unsaved edit, or unseen", drafts, async (stage) => {
+  const { repo, page, cards, button, notice } = stage;
+  await cards.first().getByRole("checkbox").check();
+  await cards.last().focus();
+  await page.keyboard.press("r");
+  await notice("The selection was out of sight");
+  await cards.first().locator("summary", { hasText: "Edit" }).click();
+  await cards.first().locator("textarea").fill("Corrected words.");
+  await button(page.locator("#selection"), "Approve").click();
+  await notice("this edit is not saved");
+  assert.equal(repo.having("draft").length, 40);
+});
+
+scene("an undo is named, can be redone, and bars no earlier one", drafts, async (stage) => {
+  const { repo, page, cards, button, notice, go } = stage;
+  await go("/new");
+  await page.getByLabel("What should").fill("Worth keeping.");
+  await button(page, "Store it").click();
+  await notice("Stored");
+  await go("/");
+  const id = await cards.first().getAttribute("data-item");
+  await button(cards.first(), "Approve").click();
+  await notice("Approved");
+  repo.engmem("archive", id);
+  await page.keyboard.press("z");
+  await notice("Nothing was taken back");
+  await page.keyboard.press("z");
+  await button(await notice("“Worth keeping” is gone"), "Redo").click();
+  await notice("Done again");
+  assert.deepEqual(repo.having("active"), ["Worth keeping."]);
+});
+
+scene("a search that begins on another page loses no key", drafts, async (stage) => {
+  const { page, cards, words } = stage;
+  const [id, text] = [await cards.nth(5).getAttribute("data-item"), await words(5)];
+  await page.keyboard.type(`/${id.slice(0, 12)}\n`);
+  await page.waitForURL("**/search?*");
+  assert.deepEqual(await page.locator(".passage").allInnerTexts(), [text]);
+});

@@ -26,6 +26,9 @@ scene("one decision settles a cause", livedIn, async ({ repo, page, cards, butto
     .click();
   await cards.first().getByRole("checkbox").uncheck();
   assert.equal(await cards.count(), 25);
+  await page.getByRole("link", { name: "← Inbox" }).click();
+  await page.locator(".causes").getByText("25 memories").click();
+  await page.locator("#selection", { hasText: "24 selected" }).waitFor();
   await button(page.locator("#selection"), "Archive").click();
   const banner = await notice("23 more memories");
   assert.equal(repo.having("archived").length, 24);

@@ -34,7 +34,7 @@ const conflict = card("Indent with tabs.");
 await conflict.getByLabel("Why").fill("the team voted");
 await conflict.getByLabel("Why").press("Enter");
 await conflict.locator("section", { hasText: "Use four spaces." }).getByRole("button").click();
-await notice("Settled");
+await notice("in place of");
 
 // A key moves on from the card that was decided.
 await page.keyboard.press("j");
@@ -55,8 +55,9 @@ await page.keyboard.press("r");
 await notice("It does not apply to 2 more");
 
 await page.keyboard.press("/");
-await page.waitForURL("**/search");
-await page.getByRole("searchbox").pressSequentially("polished");
+await page.keyboard.type("poli\n");
+await page.waitForURL("**/search?q=poli");
+await page.getByRole("searchbox").fill("polished");
 await page.waitForFunction(() => document.querySelectorAll("article").length === 1);
 await page.waitForURL("**/search?q=polished");
 await page.getByLabel("As of").fill("2020-01-01");

@@ -1,6 +1,6 @@
 //! The words and keys that the terminal and the page share.
 
-use engmem::internal::{Choice, Decided, Need};
+use engmem::internal::{Choice, Decided, Need, TakenBack};
 use engmem::{
     AgentProposal, Corroboration, Memory, Outlook, Remedy, RivalEdit, Severity, Sign, Status,
     Stored,
@@ -90,11 +90,16 @@ pub fn remarks_on(stored: &Stored) -> Vec<String> {
 }
 
 /// The confirmation of an undo.
-pub fn undone(memories: &[Memory]) -> String {
-    match memories {
-        [] => "Undone: the new memory is gone.".into(),
-        [one] => format!("Undone: {} is as it was.", name(one)),
-        all => format!("Undone: {} are as they were.", names(all)),
+pub fn undone(TakenBack { memories, removed, .. }: &TakenBack) -> String {
+    let restored = match &memories[..] {
+        [] => None,
+        [one] => Some(format!("{} is as it was", name(one))),
+        all => Some(format!("{} are as they were", names(all))),
+    };
+    let removed = removed.iter().map(|it| format!("the new {} is gone", name(it)));
+    match Vec::from_iter(restored.into_iter().chain(removed)) {
+        parts if parts.is_empty() => "That was undone already.".into(),
+        parts => format!("Undone: {}.", parts.join(", and ")),
     }
 }
 
@@ -104,6 +109,11 @@ pub fn outcome(choice: Choice, Decided { memories, passed_over, undo, .. }: &Dec
         all if undo.is_none() => return format!("Nothing changed in {}.", names(all)),
         [old @ .., new] if choice == Choice::Supersede => {
             format!("{} by {}", names(old), name(new))
+        }
+        [one, other] if choice == Choice::Keep => {
+            let [kept, old] =
+                if one.status == Status::Active { [one, other] } else { [other, one] };
+            format!("{} in place of {}", name(kept), name(old))
         }
         all => names(all),
     };
@@ -147,7 +157,7 @@ pub fn heading(need: &Need) -> &'static str {
         Need::Doubtful => "Doubtful",
         Need::Conflict => "Conflicts",
         Need::SuccessorGone => "Successor gone",
-        Need::Stale => "Stale",
+        Need::Stale => "Other stale",
         Need::Expired => "Expired",
         Need::Draft => "Drafts",
         Need::Decayed => "Decayed",
@@ -216,9 +226,10 @@ impl Offer {
             Choice::Unarchive => ("Unarchive", "u", "Unarchived"),
             Choice::Restore => ("Bring it back", "u", "Brought back"),
             Choice::Reopen => ("Make it a draft again", "u", "Reopened"),
-            Choice::StillTrue => ("Still true", "v", "Vouched for"),
+            Choice::StillTrue => ("Still true", "g", "Vouched for"),
             Choice::Amend => ("Change details", "c", "Changed"),
-            Choice::KeepBoth => ("Both are true", "b", "Settled the conflict of"),
+            Choice::KeepBoth => ("Both are true", "b", "Kept both"),
+            Choice::Keep => ("Keep", "", "Kept"),
             _ => ("Keep", "", "Settled the conflict of"),
         };
         Self { choice, label, key, done }

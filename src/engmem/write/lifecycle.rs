@@ -76,7 +76,7 @@ impl Engmem {
         let is_refusal = |it: &&Event| matches!(it.change(), Some(Change::ProposalClosed { .. }));
         self.change_each(ids, now, |tx, id| {
             match tx.history(id)?.applied().last().filter(is_refusal) {
-                Some(refusal) => tx.withdraw(std::slice::from_ref(refusal)).map(drop),
+                Some(refusal) => tx.withdraw(std::slice::from_ref(refusal)),
                 None => tx.take_step(id, Action::Reopen, note),
             }
         })

@@ -23,4 +23,5 @@ pub use gate::{Author, Gate};
 pub(super) use ground::grounding;
 pub use store::{Details, NewMemory, Stored, UnresolvedMention};
 pub use transaction::{Operation, Transaction};
+pub use undo::TakenBack;
 pub use validate::Vouching;

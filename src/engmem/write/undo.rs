@@ -6,9 +6,11 @@
 
 use std::collections::HashSet;
 
+use serde::Serialize;
+
 use super::transaction::Transaction;
 use crate::domain::error::{Error, ErrorKind, Result};
-use crate::domain::event::Event;
+use crate::domain::event::{Change, Event};
 use crate::domain::id::MemoryId;
 use crate::domain::receipt::Receipt;
 use crate::domain::stage::Stage;
@@ -16,6 +18,18 @@ use crate::domain::time::Timestamp;
 use crate::engmem::Engmem;
 use crate::engmem::read::Memory;
 use crate::store::Reader;
+
+/// What came of an undo.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct TakenBack {
+    /// Those that are as they were again.
+    pub memories: Vec<Memory>,
+    /// Those that the write had created, as they last were.
+    pub removed: Vec<Memory>,
+    /// For each memory that stays as it is, why.
+    pub warnings: Vec<String>,
+}
 
 impl Engmem {
     /// Does `work`, and gives the receipt of its last write. None if it changed nothing.
@@ -28,11 +42,45 @@ impl Engmem {
         work(self).map(|outcome| (outcome, self.last_receipt.take()))
     }
 
-    /// Returns the memories as they are again; one that the write created is not among them. Asking
-    /// twice does no harm.
+    /// Of a decision on many, it leaves those that have changed since. Asking twice does no harm.
     #[doc(hidden)]
-    pub fn take_back(&mut self, receipt: &Receipt, now: Timestamp) -> Result<Vec<Memory>> {
-        let ids = self.operation(now).commit(|tx| tx.withdraw(&events_of(tx, receipt)?))?;
+    pub fn take_back(&mut self, receipt: &Receipt, now: Timestamp) -> Result<TakenBack> {
+        let (kept, removed, warnings) = self.operation(now).commit(|tx| {
+            let events = events_of(tx, receipt)?;
+            let parts = separable_parts(&events);
+            let (mut kept, mut removed, mut refusals) = (Vec::new(), Vec::new(), Vec::new());
+            for part in &parts {
+                let is_first = |it: &&Event| matches!(it.change(), Some(Change::Created(_)));
+                let made = part.iter().filter(is_first).map(|it| it.memory.clone()).collect();
+                let made = tx.inspector.memories(&those_in_view(tx, made)?)?;
+                match tx.withdraw(part) {
+                    Ok(()) => removed.extend(made),
+                    Err(error) if error.kind() == ErrorKind::Stale => {
+                        refusals.push(error);
+                        continue;
+                    }
+                    Err(error) => return Err(error),
+                }
+                kept.extend(those_in_view(tx, memories_of(part))?);
+            }
+            match refusals.first().filter(|_| refusals.len() == parts.len()) {
+                Some(refusal) => Err(refusal.clone()),
+                None => Ok((kept, removed, refusals.iter().map(Error::to_string).collect())),
+            }
+        })?;
+        let memories = self.inspect(now, |inspector| inspector.memories(&kept))?;
+        Ok(TakenBack { memories, removed, warnings })
+    }
+
+    /// Has a write that was taken back count again, unless one of its memories has changed since.
+    #[doc(hidden)]
+    pub fn redo(&mut self, receipt: &Receipt, now: Timestamp) -> Result<Vec<Memory>> {
+        let ids = self.operation(now).commit(|tx| {
+            let mut events = events_of(tx, receipt)?;
+            events.retain(is_withdrawn);
+            check_redoable(tx, &events)?;
+            tx.restage(&events, Stage::Local).map(|()| memories_of(&events))
+        })?;
         self.inspect(now, |inspector| inspector.memories(&ids))
     }
 
@@ -46,17 +94,41 @@ impl Engmem {
 }
 
 impl Transaction<'_> {
-    /// Returns those of their memories that are still there.
-    pub(super) fn withdraw(&self, events: &[Event]) -> Result<Vec<MemoryId>> {
-        let memories = memories_of(events);
-        if events.iter().any(|event| event.reception.stage != Stage::Withdrawn) {
-            check_undoable(self, events)?;
-            events.iter().try_for_each(|it| self.set_stage(&it.id, Stage::Withdrawn).map(drop))?;
-            self.derive_each(memories.clone())?;
+    pub(super) fn withdraw(&self, events: &[Event]) -> Result<()> {
+        if events.iter().all(is_withdrawn) {
+            return Ok(());
         }
-        let if_there = |id: MemoryId| Ok(self.record(&id)?.map(|_| id));
-        memories.into_iter().filter_map(|id| if_there(id).transpose()).collect()
+        check_undoable(self, events)?;
+        self.restage(events, Stage::Withdrawn)
     }
+
+    fn restage(&self, events: &[Event], stage: Stage) -> Result<()> {
+        events.iter().try_for_each(|it| self.set_stage(&it.id, stage).map(drop))?;
+        self.derive_each(memories_of(events))
+    }
+}
+
+fn is_withdrawn(event: &Event) -> bool {
+    event.reception.stage == Stage::Withdrawn
+}
+
+fn those_in_view(reader: &Reader, ids: Vec<MemoryId>) -> Result<Vec<MemoryId>> {
+    let if_there = |id: MemoryId| Ok(reader.record(&id)?.map(|_| id));
+    ids.into_iter().filter_map(|id| if_there(id).transpose()).collect()
+}
+
+/// The events of each memory by themselves; or all together if they name each other, as when one
+/// memory takes another's place.
+fn separable_parts(events: &[Event]) -> Vec<Vec<Event>> {
+    let ids = memories_of(events);
+    let names_another = |event: &Event| {
+        let payload = event.payload.to_string();
+        ids.iter().any(|id| *id != event.memory && payload.contains(id.as_str()))
+    };
+    if events.iter().any(names_another) {
+        return vec![events.to_vec()];
+    }
+    ids.iter().map(|id| events.iter().filter(|it| it.memory == *id).cloned().collect()).collect()
 }
 
 fn events_of(reader: &Reader, receipt: &Receipt) -> Result<Vec<Event>> {
@@ -80,7 +152,7 @@ fn check_undoable(reader: &Reader, events: &[Event]) -> Result<()> {
     let own = HashSet::<_>::from_iter(events.iter().map(|event| &event.id));
     let builds_on_it = |event: &Event| {
         !own.contains(&event.id)
-            && event.reception.stage != Stage::Withdrawn
+            && !is_withdrawn(event)
             && event.parents.iter().chain(&event.follows).any(|id| own.contains(id))
     };
     let has_left = |it: &Event| own.contains(&it.id) && it.reception.stage != Stage::Local;
@@ -88,17 +160,37 @@ fn check_undoable(reader: &Reader, events: &[Event]) -> Result<()> {
         let all = reader.stored_events(&id)?;
         let (why, hint) = match () {
             () if all.iter().any(Event::is_tombstone) => ("has been forgotten", "that is final"),
-            () if all.iter().any(builds_on_it) => {
-                ("has changed again", "take the later change back first")
-            }
+            () if all.iter().any(builds_on_it) => (
+                "has changed again",
+                "undo the later decision first, or reverse this one with another change",
+            ),
             () if all.iter().any(has_left) => (
                 "has been written to the team's log",
                 "reverse it with another change: edit it, archive it or bring it back",
             ),
             () => continue,
         };
-        let message = format!("{id:.12} {why} since, so nothing was taken back");
+        let message = format!("{id:.12} {why} since, so it stays as it is");
         return Err(Error::new(ErrorKind::Stale, message).with_hint(hint));
+    }
+    Ok(())
+}
+
+fn check_redoable(reader: &Reader, events: &[Event]) -> Result<()> {
+    let own = HashSet::<_>::from_iter(events.iter().map(|event| &event.id));
+    for event in events {
+        let all = reader.stored_events(&event.memory)?;
+        let others = |it: &&Event| !own.contains(&it.id);
+        let mut later = all.iter().skip_while(|it| it.id != event.id).filter(others);
+        let is_needed =
+            |it: &Event| event.parents.contains(&it.id) || event.follows.contains(&it.id);
+        if later.any(|it| !is_withdrawn(it))
+            || all.iter().filter(others).any(|it| is_needed(it) && is_withdrawn(it))
+            || reader.was_withdrawn(&event.id)?
+        {
+            let message = format!("{:.12} has changed since the undo", event.memory);
+            return Err(Error::new(ErrorKind::Stale, message).with_hint("decide on it afresh"));
+        }
     }
     Ok(())
 }

@@ -39,7 +39,8 @@ pub fn signs(out: &mut Output, signs: &[Sign]) {
         let culprit = labels::culprit(sign)
             .map(|commit| out.paint(DIM, format!(" ({commit})")))
             .unwrap_or_default();
-        out.line(format!("  {mark} {}  {}{culprit}", printable(&place), printable(&sign.text)));
+        let place = if sign.text.contains(&place) { String::new() } else { format!("{place}  ") };
+        out.line(format!("  {mark} {}{culprit}", printable(&(place + &sign.text))));
     }
 }
 

@@ -219,7 +219,7 @@ impl Work {
 }
 
 pub fn undo(editor: &mut Editor, decision: &Receipt, now: Timestamp) -> Result<Done> {
-    let memories = editor.request(now, |engmem| engmem.take_back(decision, now))?;
-    let (root, message) = (editor.root().to_owned(), inert(&labels::undone(&memories)));
-    Ok(Done { root, message, warnings: Vec::new(), decision: None })
+    let undone = editor.request(now, |engmem| engmem.take_back(decision, now))?;
+    let (root, message) = (editor.root().to_owned(), inert(&labels::undone(&undone)));
+    Ok(Done { root, message, warnings: undone.warnings, decision: None })
 }

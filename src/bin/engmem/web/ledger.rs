@@ -31,6 +31,8 @@ pub struct Notice {
     pub undo: Option<Undo>,
     /// What it has taken back.
     pub undoes: Option<Undo>,
+    /// The same, if it can be done again.
+    pub redo: Option<Receipt>,
     /// The ids of the memories that it was about.
     pub about: Vec<String>,
     pub warnings: Vec<String>,

@@ -94,6 +94,7 @@ impl Server {
             .route("/add", action(pages::new::add))
             .route("/decide", action(pages::decide::decide))
             .route("/undo", action(pages::decide::undo))
+            .route("/redo", action(pages::decide::redo))
             .route("/check", action(pages::inbox::check))
             .route("/accept", action(pages::inbox::accept_unaffected))
             .route("/recompute", action(pages::health::recompute))

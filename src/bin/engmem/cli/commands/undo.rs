@@ -1,8 +1,9 @@
 use engmem::Result;
-use engmem::internal::Receipt;
+use engmem::internal::{Receipt, TakenBack};
 use serde_json::json;
 
-use crate::cli::{Context, Outcome, render};
+use crate::cli::{Context, Outcome};
+use crate::labels;
 use crate::text::printable;
 
 /// Take back a patch or a decision, unless its target has changed since
@@ -15,12 +16,12 @@ pub struct Args {
 pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result<Outcome> {
     if Receipt::is_named_by(&args.patch) {
         let receipt: Receipt = args.patch.parse()?;
-        let memories = engmem.take_back(&receipt, *now)?;
-        out.result(&json!({ "id": receipt, "memories": memories }), |out, _| {
-            memories.iter().for_each(|memory| render::new_status(out, memory));
-            out.line(format!("Decision {receipt} is undone."));
-        });
-        return Ok(Outcome::Success);
+        let undone = engmem.take_back(&receipt, *now)?;
+        let TakenBack { memories, removed, warnings, .. } = &undone;
+        let whole = json!({ "id": receipt, "memories": memories, "removed": removed, "warnings": warnings });
+        out.result(&whole, |out, _| out.line(labels::undone(&undone)));
+        out.warn(warnings);
+        return Ok(Outcome::passed_if(warnings.is_empty()));
     }
     out.result(&engmem.undo_patch(&args.patch, *now)?, |out, undone| {
         undone

@@ -12,10 +12,13 @@ import {
   say,
 } from "./dom.js";
 import { place, returnTo } from "./place.js";
-import { forgetTyped, restoreTyped } from "./typed.js";
+import { forgetTyped, restoreTyped, unsavedIn } from "./typed.js";
 
 /** Requests go one after another, so that each page that is fetched is newer than the last. */
 let latest = Promise.resolve();
+
+/** Resolves once every request so far has been answered. */
+export const whenIdle = () => latest;
 
 /** The cards, or else the forms, that have a request under way. @type {Set<HTMLElement>} */
 const busy = new Set();
@@ -71,36 +74,54 @@ function settle(card, notice) {
   if (hadFocus) card.focus({ preventScroll: true });
 }
 
-/** @param {HTMLFormElement} form @param {URLSearchParams} body @param {() => void} onwards */
-async function send(form, body, onwards) {
-  const response = await fetch(form.action, { method: "POST", body, redirect: "manual" });
+/**
+ * True if it was done.
+ * @param {HTMLFormElement} form @param {string} action @param {URLSearchParams} body
+ * @param {HTMLElement[]} known The banners that were in sight when the person asked.
+ */
+async function send(form, action, body, known) {
+  const response = await fetch(action, { method: "POST", body, redirect: "manual" });
   if (response.type !== "opaqueredirect") {
     const page = await pageOf(response);
     const alert = all("[role=alert]", page)[0];
-    if (!alert) return say(page.body.textContent ?? "", "failed");
     // What was refused as out of date is shown as it is now.
     if (response.status === 409) await refresh();
-    return announce(alert);
+    if (alert) announce(alert);
+    else say(page.body.textContent ?? "", "failed");
+    return false;
   }
   // Of the selection's buttons, only one uses its text.
   if (form.id !== "selection" || body.get("choice") === "supersede") forgetTyped(form);
-  if (form.matches("[data-leaves]")) return location.assign(body.get("back") ?? "/");
-  if (form.matches("[data-reloads]")) return location.reload();
   if (form.id === "selection") {
     if (body.get("choice") === "supersede") form.reset();
     for (const box of document.querySelectorAll("input[data-choices]"))
-      if (box instanceof HTMLInputElement) box.checked = false;
+      if (box instanceof HTMLInputElement) box.checked &&= form.matches("[data-leaves]");
   }
-  announce(await refresh());
-  onwards();
+  if (form.matches("[data-leaves]")) location.assign(body.get("back") ?? "/");
+  else if (form.matches("[data-reloads]")) location.reload();
+  else {
+    const unread = all("#notices [role=alert]").filter((alert) => !known.includes(alert));
+    announce(await refresh(), unread);
+  }
+  return true;
 }
 
-/** After a key has settled a card, the next one has the focus. @param {string | undefined} name */
-function moveOnFrom(name) {
-  const card = itemNamed(name);
-  if (!card?.matches(".settled") || !card.contains(document.activeElement)) return;
-  const later = items().slice(items().indexOf(card));
-  moveTo(later.find((item) => !item.matches(".settled")) ?? all("a[rel=next]")[0]);
+/** Whether it still waits for a decision. @param {HTMLElement} card */
+export const isOpen = (card) => !card.matches(".settled") && !busy.has(card);
+
+/** @param {HTMLElement} card */
+function moveOnFrom(card) {
+  if (!card.matches("#queue *") || !card.contains(document.activeElement)) return;
+  moveTo(items().slice(items().indexOf(card)).find(isOpen) ?? all("a[rel=next]")[0]);
+}
+
+/** An editor with unsaved words, on a card that this form would decide by its old ones. @param {HTMLFormElement} form */
+function editorInTheWayOf(form) {
+  if (form.matches(".editor")) return undefined;
+  const fields = [...form.elements].filter((it) =>
+    it.matches("[name=seen]:is([type=hidden], :checked)"),
+  );
+  return fields.flatMap((field) => itemAround(field) ?? []).flatMap(unsavedIn)[0];
 }
 
 let isByPointer = false;
@@ -123,16 +144,30 @@ document.addEventListener("submit", (event) => {
   const card = itemAround(event.submitter);
   const subject = card ?? form;
   if (busy.has(subject)) return;
+  const editor = editorInTheWayOf(form);
+  if (editor) {
+    editor.closest("details")?.setAttribute("open", "");
+    moveTo(all("textarea", editor)[0]);
+    return say("Nothing was decided: this edit is not saved. Save or discard it first.", "idle");
+  }
   const fields = [...new FormData(form, event.submitter)];
   const body = new URLSearchParams(fields.map(([name, value]) => [name, String(value)]));
-  const onwards = isByPointer ? () => {} : () => moveOnFrom(card?.dataset.item);
+  const action = event.submitter?.getAttribute("formaction") ?? form.action;
+  const [known, isByKey] = [all("#notices > *"), !isByPointer];
   busy.add(subject);
+  subject.classList.add("sending");
   document.body.ariaBusy = "true";
+  // The next key may come before the answer, and is meant for the next card.
+  if (card && isByKey && !form.matches(".editor")) moveOnFrom(card);
   latest = latest
-    .then(() => send(form, body, onwards))
+    .then(() => send(form, action, body, known))
+    .then((isDone) => {
+      if (isDone && isByKey && card?.matches(".settled")) moveOnFrom(card);
+    })
     .catch(() => say(NO_SERVER, "failed"))
     .finally(() => {
       busy.delete(subject);
+      subject.classList.remove("sending");
       if (busy.size === 0) document.body.ariaBusy = null;
     });
 });

@@ -33,8 +33,11 @@ export const pageOf = async (response) =>
 
 export const NO_SERVER = "The server does not answer. Run `engmem ui` again.";
 
-/** Shows a banner where the person is looking, in place of the last. @param {HTMLElement} [banner] */
-export function announce(banner) {
+/**
+ * Shows a banner where the person is looking, in place of the last.
+ * @param {HTMLElement} [banner] @param {HTMLElement[]} [kept] Those that must still be read.
+ */
+export function announce(banner, kept = []) {
   const close = Object.assign(document.createElement("button"), {
     className: "quiet",
     textContent: "✕",
@@ -42,7 +45,7 @@ export function announce(banner) {
     onclick: () => announce(),
   });
   banner?.insertBefore(close, all("p", banner)[0] ?? null);
-  document.getElementById("notices")?.replaceChildren(...(banner ? [banner] : []));
+  document.getElementById("notices")?.replaceChildren(...kept, ...(banner ? [banner] : []));
 }
 
 /** @param {string} text @param {"idle" | "failed"} tone */

@@ -1,4 +1,5 @@
 // The keys. One that decides must be meant: its card is in sight, and it is not part of a word.
+import { isOpen, whenIdle } from "./actions.js";
 import { all, isInSight, itemAround, items, moveTo, say } from "./dom.js";
 
 /** A deciding key waits this long for the rest of a word. */
@@ -7,21 +8,29 @@ const WORD_PAUSE_MS = 800;
 
 let wordEndsAt = 0;
 
-/** Calls off the decision that is waiting. @type {(() => void) | undefined} */
-let disarm;
+/** The decision that is waiting. @type {{ button: HTMLElement, timer: number } | undefined} */
+let armed;
+
+function disarm() {
+  clearTimeout(armed?.timer);
+  armed?.button.classList.remove("armed");
+  armed = undefined;
+}
 
 /** @param {HTMLElement} button */
 function arm(button) {
-  const timer = setTimeout(() => {
-    disarm?.();
-    button.click();
+  disarm();
+  const timer = window.setTimeout(async () => {
+    disarm();
+    if (!button.matches("#recent *")) return button.click();
+    // Which decision is the latest is known only once those under way are done.
+    await whenIdle();
+    const undo = all("#recent .undo")[0];
+    if (undo) undo.click();
+    else say("There is nothing more to undo.", "idle");
   }, HESITATION_MS);
   button.classList.add("armed");
-  disarm = () => {
-    clearTimeout(timer);
-    button.classList.remove("armed");
-    disarm = undefined;
-  };
+  armed = { button, timer };
 }
 
 /** @param {KeyboardEvent} event @param {Element} field */
@@ -32,6 +41,8 @@ function whileTyping(event, field) {
   } else if (event.key === "Escape" && editor) {
     editor.open = false;
     all("summary", editor)[0]?.focus();
+  } else if (event.key === "Escape" && field instanceof HTMLElement && field.matches(".top *")) {
+    field.blur();
   } else if (event.key === "ArrowDown" && field.matches("[type=search]")) {
     event.preventDefault();
     moveTo(items()[0]);
@@ -40,7 +51,7 @@ function whileTyping(event, field) {
 
 /** From a card that has been scrolled away, the step is to the first one in sight. @param {number} step */
 function move(step) {
-  const open = items().filter((item) => !item.matches(".settled"));
+  const open = items().filter(isOpen);
   const from = itemAround(document.activeElement);
   if (!from || !isInSight(from)) return moveTo(open.find(isInSight) ?? from ?? open[0]);
   const ahead = step > 0 ? items() : items().reverse();
@@ -49,7 +60,7 @@ function move(step) {
 
 /** @param {string} key @param {HTMLElement | undefined} item */
 function controlFor(key, item) {
-  if (key === "z") return all("#recent .undo")[0];
+  if (key === "z") return all("#recent h2")[0];
   const selection = all("#selection:not([hidden])")[0];
   const scopes = [selection && !"xoe".includes(key) ? selection : item, all(".top")[0]];
   return scopes
@@ -64,15 +75,19 @@ function press(event) {
   const item = itemAround(document.activeElement) ?? alone;
   const control = controlFor(key, item);
   if (!control) {
-    if (/^\p{L}$/u.test(key)) wordEndsAt = event.timeStamp + WORD_PAUSE_MS;
-    return;
+    if (!/^\p{L}$/u.test(key)) return;
+    wordEndsAt = event.timeStamp + WORD_PAUSE_MS;
+    return say(`The key ${key} does nothing here. ? lists the keys.`, "idle");
   }
   event.preventDefault();
-  if (item?.contains(control) && !isInSight(item)) {
-    moveTo(item);
-    say("That card was out of sight, so nothing was done. Here it is.", "idle");
+  const ticked = all("[data-choices]:checked").flatMap((box) => itemAround(box) ?? []);
+  const cards = control.closest("#selection") ? ticked : item?.contains(control) ? [item] : [];
+  if (cards.length > 0 && !cards.some(isInSight)) {
+    moveTo(cards[0]);
+    const what = cards === ticked ? "The selection" : "That card";
+    say(`${what} was out of sight, so nothing was done. Here it is.`, "idle");
     wordEndsAt = event.timeStamp + HESITATION_MS;
-  } else if (control instanceof HTMLButtonElement && control.form) arm(control);
+  } else if (key === "z" || (control instanceof HTMLButtonElement && control.form)) arm(control);
   else control.click();
 }
 
@@ -80,14 +95,16 @@ document.addEventListener("keydown", (event) => {
   const focused = document.activeElement ?? document.body;
   if (focused.matches("textarea, select, input:not([type=checkbox])"))
     return whileTyping(event, focused);
-  if (event.key === "Escape") disarm?.();
+  if (event.key === "Escape") disarm();
   if (event.ctrlKey || event.metaKey || event.altKey || event.key.length > 1) return;
   const isMove = event.key === "j" || event.key === "k";
   // A key that is held down must not decide one memory after another.
   if (event.repeat && !isMove) return;
-  if (disarm) say("That looked like typing, so nothing was decided.", "idle");
-  if (disarm || event.timeStamp < wordEndsAt) {
-    disarm?.();
+  // A decision moves on by itself, so a j right after it is only habit.
+  if (armed && event.key === "j") return arm(armed.button);
+  if (armed) say("That looked like typing, so nothing was decided.", "idle");
+  if (armed || event.timeStamp < wordEndsAt) {
+    disarm();
     wordEndsAt = event.timeStamp + WORD_PAUSE_MS;
     // A space would press the button that has the focus.
     return event.preventDefault();
@@ -95,8 +112,7 @@ document.addEventListener("keydown", (event) => {
   if (isMove) return move(event.key === "j" ? 1 : -1);
   if (event.key === "/") {
     event.preventDefault();
-    const field = all("[type=search]")[0];
-    return field ? field.focus() : location.assign("/search");
+    return all("[type=search]")[0]?.focus();
   }
   if (all(":popover-open").length === 0 || event.key === "?") press(event);
 });

@@ -41,8 +41,13 @@ export function resume() {
   const entry = history.state?.entry ?? crypto.randomUUID();
   history.replaceState({ entry }, "");
   history.scrollRestoration = "manual";
-  addEventListener("pagehide", () => sessionStorage.setItem(entry, JSON.stringify(place())));
+  // Where all begin ticked, one that the person has spared stays so, however they come back.
+  const spared = all("[data-choices][checked]").length > 0 ? `ticks ${location.search}` : undefined;
+  addEventListener("pagehide", () => {
+    sessionStorage.setItem(entry, JSON.stringify(place()));
+    if (spared) sessionStorage.setItem(spared, JSON.stringify(ticks()));
+  });
   const before = sessionStorage.getItem(entry);
   if (before) returnTo(JSON.parse(before));
-  else setTicks({});
+  setTicks(JSON.parse((spared && sessionStorage.getItem(spared)) ?? "{}"));
 }

@@ -13,6 +13,10 @@ const typedIn = (form) => JSON.parse(sessionStorage.getItem(keyOf(form)) ?? "{}"
 /** @type {(field: Field) => "checked" | "value"} */
 const propertyOf = (field) => (field.type === "checkbox" ? "checked" : "value");
 
+/** The editors of a card that hold words which are not saved. @param {HTMLElement} card */
+export const unsavedIn = (card) =>
+  all("form.editor[data-keep]", card).filter((form) => sessionStorage.getItem(keyOf(form)));
+
 /** @param {HTMLElement} form */
 export function forgetTyped(form) {
   sessionStorage.removeItem(keyOf(form));

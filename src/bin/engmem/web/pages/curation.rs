@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use askama::Template;
 use engmem::internal::{Candidates, PatchState, Planned, Promotion, ReadyLesson};
 use engmem::{Error, ErrorKind, Result, Timestamp};
@@ -32,6 +34,14 @@ struct PromotionForm<'a> {
     rule: &'a str,
     /// None if the lesson needs no forcing.
     force: Option<bool>,
+}
+
+/// What several of its edits do, and how many, so that a long patch can be judged at a glance.
+fn common_effects(planned: &Planned) -> BTreeMap<&str, usize> {
+    let mut counts = BTreeMap::new();
+    planned.patch.edits.iter().for_each(|it| *counts.entry(it.effect.as_str()).or_default() += 1);
+    counts.retain(|_, count| *count > 1);
+    counts
 }
 
 fn form_for(lesson: &ReadyLesson) -> PromotionForm<'_> {

@@ -1,6 +1,6 @@
 use askama::Template;
 use engmem::internal::{Answer, Choice, Receipt, Seen};
-use engmem::{Error, Memory, Result};
+use engmem::{Error, ErrorKind, Memory, Result};
 
 use crate::labels;
 use crate::web::card::{Card, Typed};
@@ -40,20 +40,33 @@ pub fn decide(visit: &mut Visit) -> Result<Reply> {
     })
 }
 
-pub fn undo(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
+pub fn undo(Visit { engmem, now, fields, warnings }: &mut Visit) -> Result<Reply> {
     let receipt: Receipt = fields.text("decision").parse()?;
-    Ok(match engmem.take_back(&receipt, *now) {
-        Ok(memories) => Reply::Done(Notice {
-            undoes: Some(Undo::Write(receipt)),
-            is_idle: false,
-            ..Notice::of_write(labels::undone(&memories), &memories, None)
-        }),
-        Err(error) => {
-            let body =
-                Refused { cards: Vec::new(), loose_text: None, back: &fields.back() }.to_string();
-            Reply::Refusal { error, body }
+    let notice = match engmem.take_back(&receipt, *now) {
+        Ok(undone) => {
+            let text = labels::undone(&undone);
+            warnings.extend(undone.warnings);
+            let notice = Notice::of_write(text, &undone.memories, None);
+            Notice { is_idle: false, redo: Some(receipt.clone()), ..notice }
         }
-    })
+        // It leaves the recent decisions all the same, or it would bar the way to earlier ones.
+        Err(error) if error.kind() == ErrorKind::Stale => {
+            Notice::idle(format!("Nothing was taken back: {error}."))
+        }
+        Err(error) => return Err(error),
+    };
+    Ok(Reply::Done(Notice { undoes: Some(Undo::Write(receipt)), ..notice }))
+}
+
+pub fn redo(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
+    let receipt: Receipt = fields.text("decision").parse()?;
+    let memories = engmem.redo(&receipt, *now)?;
+    Ok(Reply::Done(match &memories[..] {
+        [] => Notice::idle("That was done again already."),
+        all => {
+            Notice::of_write(format!("Done again for {}.", labels::names(all)), all, Some(receipt))
+        }
+    }))
 }
 
 /// A button's value is a choice, and for one side of a conflict, a space and that side's id.

@@ -95,7 +95,9 @@ pub fn accept_unaffected(Visit { engmem, now, .. }: &mut Visit) -> Result<Reply>
     let (accepted, receipt) = engmem.undoably(|engmem| engmem.validate_unaffected(None, *now))?;
     let text = match &accepted[..] {
         [] => "No memory is stale but unaffected.".into(),
-        all => format!("Re-pinned {}.", labels::names(all)),
+        all => {
+            format!("Re-pinned {}. Any whose cited code is gone still wait.", labels::names(all))
+        }
     };
     Ok(Reply::Done(Notice::of_write(text, &accepted, receipt)))
 }

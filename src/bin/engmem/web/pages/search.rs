@@ -2,7 +2,7 @@ use std::path::Path;
 
 use askama::Template;
 use engmem::{
-    Citation, Corroboration, Error, Filter, Kind, Listing, Memory, Result, Search, Status,
+    Citation, Corroboration, Error, Filter, Kind, Listing, Memory, Result, Search, Sign, Status,
     Timestamp,
 };
 
@@ -12,6 +12,7 @@ use crate::web::fields::{Fields, PAGE_SIZE, Pager};
 use crate::web::visit::{Reply, Visit};
 
 const SHOWN_CITATIONS: usize = 4;
+const SHOWN_SIGNS: usize = 2;
 
 #[derive(Template)]
 #[template(path = "search.html")]
@@ -53,17 +54,18 @@ fn results(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Results> {
         let mut listing = Listing::default();
         (listing.filter, listing.offset, listing.limit) = (filter, offset, PAGE_SIZE);
         let page = engmem.list(&listing, *now)?;
-        let row = |memory: Memory| Row {
-            passage: preview(&without_marks(&memory.statement), 320),
-            memory,
-            is_weak: false,
-        };
         return Ok(Results {
-            rows: page.results.into_iter().map(row).collect(),
+            rows: page.results.into_iter().map(Row::of).collect(),
             total: Some(page.total),
             warnings: Vec::new(),
             pager: fields.pager(page.total),
         });
+    }
+    if let Some(id) = Some(fields.text("q").trim()).filter(|query| query.starts_with("mem_"))
+        && let Ok(memory) = engmem.show(id, *now)
+    {
+        let (rows, pager) = (vec![Row::of(memory)], fields.pager(1));
+        return Ok(Results { rows, total: None, warnings: Vec::new(), pager });
     }
     let mut search = Search::new(fields.text("q"));
     // What turns up while a query is half typed has not been put to use.
@@ -104,6 +106,14 @@ impl Page<'_> {
 }
 
 impl Row {
+    fn of(memory: Memory) -> Self {
+        Self { passage: preview(&without_marks(&memory.statement), 320), memory, is_weak: false }
+    }
+
+    fn leading_signs(&self) -> &[Sign] {
+        self.memory.signs.get(..SHOWN_SIGNS).unwrap_or(&self.memory.signs)
+    }
+
     /// The first line of a document.
     fn title(&self) -> Option<String> {
         let (first, _) = self.memory.statement.split_once("\n\n")?;
