@@ -24,6 +24,7 @@
 #![warn(missing_docs)]
 
 mod cache;
+mod catalog;
 mod claims;
 mod code;
 mod domain;
@@ -56,8 +57,8 @@ pub use domain::vocabulary::{
 };
 pub use engmem::read::{
     AgentProposal, Bearing, Citation, Filter, Found, Happening, Health, HealthCheck, HealthSummary,
-    Hit, Listing, Memory, MemoryChange, NearMatch, Neighbour, Page, Provenance, Relevant, Search,
-    Story, Verification,
+    Hit, Home, Listing, Memory, MemoryChange, NearMatch, Neighbour, Page, Provenance, Reach,
+    Relevant, Search, Story, Verification,
 };
 pub use engmem::transfer::{
     DamagedFile, Exported, Gap, ImportOptions, ImportReport, ImportSource, ImportedNote, LeftOut,
@@ -76,6 +77,7 @@ pub use store::Table;
 /// are hidden from these pages.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::catalog::{Prepared, Publication};
     pub use crate::claims::{CheckRequest, Checked, CheckedClaim};
     pub use crate::code::{GitError, Shade, highlight};
     pub use crate::domain::encoding::{mended_json, text_of};
@@ -100,6 +102,7 @@ pub mod internal {
     };
     pub use crate::engmem::transfer::{Collection, Importable, MAX_SUGGESTIONS};
     pub use crate::engmem::upkeep::{ModelInfo, ModelStatus, ScheduleStatus, SetupRequest, Stats};
+    pub use crate::engmem::user::{Repo, RepoStatus};
     pub use crate::engmem::write::TakenBack;
     pub use crate::formats::manifest::check_manifest;
     pub use crate::formats::patch::PatchEdit;

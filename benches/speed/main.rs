@@ -7,6 +7,7 @@
 mod audit;
 mod bare_model;
 mod branches;
+mod company;
 mod editor;
 mod find;
 mod first_steps;
@@ -31,7 +32,9 @@ type Benchmark = fn() -> bool;
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("audit", audit::run),
     ("branches", branches::run),
+    ("catalog", company::catalog),
     ("editor", editor::run),
+    ("everywhere", company::everywhere),
     ("find", find::run),
     ("first-steps", first_steps::run),
     ("health", health::run),

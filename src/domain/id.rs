@@ -76,6 +76,18 @@ prefixed_uuid!(
 );
 
 impl MemoryId {
+    /// The start of an id, if `name` can be one.
+    pub(crate) fn prefix_in(name: &str) -> Option<String> {
+        let lower = name.trim().to_ascii_lowercase();
+        let digits = lower.strip_prefix(Self::PREFIX).unwrap_or(&lower);
+        (!digits.is_empty() && is_lower_hex(digits)).then(|| format!("{}{digits}", Self::PREFIX))
+    }
+
+    /// Whether `name` has as many digits as engmem prints, and so would not match a stranger by chance.
+    pub(crate) fn is_named_surely_by(name: &str) -> bool {
+        Self::prefix_in(name).is_some_and(|prefix| prefix.len() >= Self::PREFIX.len() + 8)
+    }
+
     /// The id that everyone who imports `key` from `source` arrives at.
     pub(crate) fn imported(source: &str, key: &str) -> Self {
         Self::from_uuid(Uuid::new_v5(&IMPORT_NAMESPACE, format!("{source}\0{key}").as_bytes()))

@@ -23,6 +23,7 @@ pub mod proposal;
 pub mod receipt;
 pub mod record;
 pub mod reference;
+pub mod remote;
 pub mod scope;
 pub mod secrets;
 pub mod sketch;

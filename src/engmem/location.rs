@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 
+use super::options::Options;
 use crate::code::Checkout;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::digest;
@@ -25,6 +26,8 @@ pub struct StoreSlot {
     data_folder: Result<PathBuf>,
     /// Whether the user named the file.
     pub is_named: bool,
+    /// For a store that is searched from another repository.
+    pub is_left_as_found: bool,
     network: OnceCell<Option<String>>,
     ignores_itself: bool,
     /// For a store that lives in memory, and is never written to disk.
@@ -41,6 +44,7 @@ impl StoreSlot {
         data_dir: Option<&Path>,
     ) -> Result<Self> {
         let data_dir = data_dir.map(|folder| checkout.working_dir().join(folder));
+        let named = named.filter(|_| !checkout.is_personal());
         let loose = checkout.root().join(LOOSE_STORE);
         let path = match (named, checkout.git()) {
             (Some(named), _) => checkout.working_dir().join(named),
@@ -71,6 +75,7 @@ impl StoreSlot {
         }
         Ok(Self {
             is_named: named.is_some(),
+            is_left_as_found: false,
             network: OnceCell::new(),
             ignores_itself: path == loose,
             is_scratch: false,
@@ -94,6 +99,7 @@ impl StoreSlot {
             path: self.path.clone(),
             data_folder: self.data_folder.clone(),
             is_named: false,
+            is_left_as_found: false,
             network: OnceCell::new(),
             ignores_itself: false,
             is_scratch: true,
@@ -145,6 +151,7 @@ impl StoreSlot {
             .filter(|store| self.is_scratch || store.is_on_disk() && !store.is_replaced())
         {
             Some(store) => store,
+            _ if self.is_left_as_found => Store::open_as_found(&self.path)?,
             _ if self.is_a_backup() && self.exists() => {
                 Store::open(&self.path, &Err(Error::invalid("it is a backup")))?
             }
@@ -205,12 +212,26 @@ fn adopt(loose: &Path, path: PathBuf, data_dir: Option<&Path>) -> Result<PathBuf
     })
 }
 
-fn data_folder(store: &Path, data_dir: Option<&Path>) -> Result<PathBuf> {
+/// The user's data folder.
+pub fn data_home(data_dir: Option<&Path>) -> Result<PathBuf> {
     let standard = || Some(etcetera::choose_base_strategy().ok()?.data_dir().join("engmem"));
-    let top = data_dir.map(Path::to_owned).or_else(standard).ok_or_else(|| {
-        Error::new(ErrorKind::Io, "there is no home folder to keep backups in")
+    data_dir.map(Path::to_owned).or_else(standard).ok_or_else(|| {
+        Error::new(ErrorKind::Io, "there is no home folder to keep backups and personal memory in")
             .with_hint("set ENGMEM_DATA_DIR")
-    })?;
+    })
+}
+
+/// The checkout that the options name.
+pub fn checkout_of(options: &Options) -> Result<Checkout> {
+    if !options.personal {
+        return Checkout::discover(&options.working_dir, options.repo_root.as_deref());
+    }
+    let root = data_home(options.data_dir().as_deref())?.join("personal");
+    Ok(Checkout::personal(root, options.working_dir.clone()))
+}
+
+fn data_folder(store: &Path, data_dir: Option<&Path>) -> Result<PathBuf> {
+    let top = data_home(data_dir)?;
     let is_named = |name: &&std::ffi::OsStr| {
         !matches!(name.to_str(), Some("engmem" | ".engmem" | ".git" | ".."))
     };

@@ -13,6 +13,7 @@ mod request;
 pub mod review;
 pub mod transfer;
 pub mod upkeep;
+pub mod user;
 pub mod write;
 
 use std::cell::{OnceCell, RefCell};
@@ -62,7 +63,7 @@ impl Engmem {
     /// Finds the checkout and its store. Nothing is created until the first write, and the model
     /// is not loaded until a vector is needed. Call [`Self::take_in`] next, for what the team has shared.
     pub fn open(options: Options) -> Result<Self> {
-        let mut checkout = Checkout::discover(&options.working_dir, options.repo_root.as_deref())?;
+        let mut checkout = location::checkout_of(&options)?;
         let store =
             StoreSlot::locate(&checkout, options.db.as_deref(), options.data_dir.as_deref())?;
         store.introduce_to(&mut checkout);
@@ -108,6 +109,7 @@ impl Engmem {
         // A read never waits or fails for the sake of its bookkeeping.
         let _ = self.record_observations(false);
         self.checkout.cache().save();
+        self.note_use();
     }
 
     fn record_observations(&mut self, may_wait: bool) -> Result<()> {

@@ -26,6 +26,10 @@ pub struct Options {
     pub resident: bool,
     /// Go without the model if it is not here yet.
     pub never_download: bool,
+    /// Open the user's personal memory, in place of the checkout's store.
+    pub personal: bool,
+    /// Put the store on the user's list, which a search of everywhere goes through.
+    pub lists_store: bool,
     pub(super) reporter: Reporter,
 }
 
@@ -53,8 +57,14 @@ impl Options {
             model: ModelChoice::Default,
             resident: false,
             never_download: false,
+            personal: false,
+            lists_store: false,
             reporter: Reporter::default(),
         }
+    }
+
+    pub(super) fn data_dir(&self) -> Option<PathBuf> {
+        self.data_dir.as_ref().map(|folder| self.working_dir.join(folder))
     }
 
     /// Has `listener` told how downloads, imports and other long work are going.

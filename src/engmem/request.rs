@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::Engmem;
 use super::config::Config;
 use super::embeddings::Embedded;
-use super::location::StoreSlot;
+use super::location::{StoreSlot, checkout_of};
 use crate::code::Checkout;
 use crate::domain::error::{Error, Result};
 use crate::domain::time::Timestamp;
@@ -52,7 +52,7 @@ impl Engmem {
     pub(super) fn visit(&mut self, folder: Option<&Path>) -> Result<()> {
         self.record_reads();
         let options = &self.options;
-        let home = Checkout::discover(&options.working_dir, options.repo_root.as_deref());
+        let home = checkout_of(options);
         let mut checkout = match folder {
             None => home?,
             Some(folder) => {

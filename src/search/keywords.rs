@@ -24,8 +24,53 @@ const MANY: usize = 500;
 const RARITY: usize = 100;
 const HANDFUL: usize = 5;
 
+/// How far BM25 can lie from its estimate, for a very long note and for one that repeats a term.
+const SPREAD: [f64; 2] = [0.2, 1.6];
+
+/// How many memories a store has, and how many of them hold each term and then each compound.
+#[derive(Debug, Default)]
+pub struct Census {
+    pub size: usize,
+    pub holders: Vec<usize>,
+}
+
+/// How often a memory holds each term, for a store that has no BM25 of its own.
+#[derive(Clone)]
+pub struct Tally {
+    pub occurrences: Vec<u32>,
+    /// 1 for a note of average length.
+    pub relative_length: f64,
+}
+
+impl Census {
+    pub(super) fn sum<'a>(all: impl Iterator<Item = &'a Self>) -> Self {
+        all.fold(Self::default(), |mut sum, Self { size, holders }| {
+            sum.size += size;
+            sum.holders.resize(holders.len().max(sum.holders.len()), 0);
+            sum.holders.iter_mut().zip(holders).for_each(|(sum, count)| *sum += count);
+            sum
+        })
+    }
+
+    /// What one occurrence of a term with so many holders counts for.
+    pub fn rarity(&self, holders: usize) -> f64 {
+        estimate(holders, self.size)
+    }
+
+    /// With the constants of [`Reader::bm25`].
+    fn bm25(&self, Tally { occurrences, relative_length }: &Tally) -> f64 {
+        let saturation = 0.6 * (0.25 + 0.75 * relative_length);
+        let gain = |(count, holders): (&u32, &usize)| {
+            let count = f64::from(*count);
+            self.rarity(*holders) * 1.6 * count / (count + saturation)
+        };
+        occurrences.iter().zip(&self.holders).map(gain).sum()
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct KeywordMatches {
+    pub(super) census: Census,
     /// The memories that keywords put forward.
     pub best: Vec<Key>,
     /// By key: scores of those, and estimates of the rest. Higher is better, and 0 is no match.
@@ -72,13 +117,46 @@ impl KeywordMatches {
                 matches.set_score(key, before.unwrap_or(0.0) + gain);
             }
         }
-        matches.note_the_unlikely(query, &holders, (all / RARITY).max(HANDFUL));
+        matches.census = Census { size: all, holders: holders.iter().map(Vec::len).collect() };
+        matches.note_the_unlikely(query, &holders);
 
         let mut best = matches.worth_scoring(reader, matched, selection, depth(limit))?;
         matches.score_exactly(reader, &best, phrases.into_iter().zip(&holders).collect(), all)?;
         best.sort_by(|a, b| matches.order(*a, *b));
         best.truncate(depth(limit));
         Ok(Self { best, holders, ..matches })
+    }
+
+    /// A memory's key is the place of its tally.
+    pub fn of_tallies(query: &Query, census: Census, tallies: &[Tally], limit: usize) -> Self {
+        let holding = |term: usize| {
+            let holds = |tally: &Tally| tally.occurrences.get(term).is_some_and(|count| *count > 0);
+            Vec::from_iter((0..).zip(tallies).filter(|(_, it)| holds(it)).map(|(key, _)| key))
+        };
+        let holders = Vec::from_iter((0..query.terms.len()).map(holding));
+        let scores = tallies.iter().map(|tally| census.bm25(tally) as f32).collect();
+        let mut matches = Self { scores, census, ..Self::default() };
+        matches.note_the_unlikely(query, &holders);
+        let mut best =
+            Vec::from_iter((0..tallies.len() as Key).filter(|it| matches.score(*it).is_some()));
+        best.sort_by(|a, b| matches.order(*a, *b));
+        best.truncate(depth(limit));
+        Self { best, holders, ..matches }
+    }
+
+    /// Its score if the store were part of `whole`, where a term may be rarer or more common.
+    pub(super) fn score_among(&self, key: Key, whole: Option<&Census>) -> Option<f64> {
+        let score = self.score(key)?;
+        let Some(whole) = whole else { return Some(score) };
+        let expected = |census: &Census| -> f64 {
+            let held = self.holders.iter().zip(&census.holders);
+            let held = held.filter(|(keys, _)| keys.binary_search(&key).is_ok());
+            held.map(|(_, count)| census.rarity(*count)).sum()
+        };
+        Some(match expected(&self.census) {
+            0.0 => score,
+            own => (score / own).clamp(SPREAD[0], SPREAD[1]) * expected(whole),
+        })
     }
 
     /// A very common phrase costs most of the time and hardly moves a score, so its estimate stays.
@@ -125,7 +203,8 @@ impl KeywordMatches {
     }
 
     /// `holders` are those of each term, and then of each compound.
-    fn note_the_unlikely(&mut self, query: &Query, holders: &[Vec<Key>], most: usize) {
+    fn note_the_unlikely(&mut self, query: &Query, holders: &[Vec<Key>]) {
+        let most = (self.census.size / RARITY).max(HANDFUL);
         let of_terms = &holders[..query.terms.len()];
         let holds = |keys: &Vec<Key>, key: &Key| keys.binary_search(key).is_ok();
         let fewest = of_terms.iter().min_by_key(|keys| keys.len()).into_iter().flatten();
@@ -135,9 +214,8 @@ impl KeywordMatches {
         let is_identifier =
             query.terms.iter().map(|term| term.is_identifier).chain(std::iter::repeat(true));
         let mut rare_terms = HashMap::<Key, usize>::new();
-        for (keys, is_identifier) in
-            holders.iter().zip(is_identifier).filter(|(keys, _)| keys.len() <= most)
-        {
+        let counted = holders.iter().zip(is_identifier).zip(&self.census.holders);
+        for ((keys, is_identifier), _) in counted.filter(|(_, count)| **count <= most) {
             for &key in keys {
                 let count = rare_terms.entry(key).or_default();
                 *count += 1;

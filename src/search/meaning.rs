@@ -61,7 +61,7 @@ impl Meanings {
         Ok(meanings)
     }
 
-    pub(super) fn consider(&mut self, passage: PassageMatch) {
+    pub fn consider(&mut self, passage: PassageMatch) {
         if self.0.get(&passage.key).is_none_or(|known| known.weighted() < passage.weighted()) {
             self.0.insert(passage.key, passage);
         }

@@ -13,8 +13,8 @@ mod task;
 pub use earlier::MAX_EMBEDDED_WORDINGS;
 pub use excerpt::excerpt;
 pub use failure::quoting;
-pub use fusion::{Candidate, fuse};
-pub use keywords::KeywordMatches;
+pub use fusion::{Candidate, Pool, fuse};
+pub use keywords::{Census, KeywordMatches, Tally};
 pub use meaning::Meanings;
 pub use query::Query;
 pub use score::Explanation;
@@ -23,6 +23,6 @@ pub use task::Task;
 /// How many candidates each side offers, at the least.
 const MIN_DEPTH: usize = 50;
 
-fn depth(limit: usize) -> usize {
+pub fn depth(limit: usize) -> usize {
     limit.saturating_mul(2).clamp(MIN_DEPTH, u32::MAX as usize)
 }

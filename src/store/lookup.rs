@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Key, Reader};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::{Event, TOMBSTONE_KIND};
-use crate::domain::id::{MemoryId, is_lower_hex};
+use crate::domain::id::MemoryId;
 use crate::domain::stage::Stage;
 
 const MAX_MATCHES_NAMED: usize = 5;
@@ -21,13 +21,6 @@ pub struct ImportedMemory {
     pub title: String,
 }
 
-/// The start of an id, if `name` can be one.
-fn id_prefix(name: &str) -> Option<String> {
-    let lower = name.trim().to_ascii_lowercase();
-    let digits = lower.strip_prefix(MemoryId::PREFIX).unwrap_or(&lower);
-    (!digits.is_empty() && is_lower_hex(digits)).then(|| format!("{}{digits}", MemoryId::PREFIX))
-}
-
 impl Reader<'_> {
     /// The one memory that `name` means: an id, an external id, or a prefix of an id.
     pub fn resolve(&self, name: &str) -> Result<MemoryId> {
@@ -40,7 +33,7 @@ impl Reader<'_> {
         if matches.is_empty() {
             matches = self.column(
                 "SELECT id FROM memories WHERE id >= ?1 AND id < ?1 || 'g' ORDER BY id",
-                [id_prefix(name)],
+                [MemoryId::prefix_in(name)],
             )?;
         }
         match &matches[..] {
@@ -99,10 +92,17 @@ impl Reader<'_> {
             .with_hint(hint.as_deref().unwrap_or("`engmem list` and `engmem find` show ids")))
     }
 
+    /// Whether `name` means any memory, even one that is forgotten or does not count here.
+    pub fn has_heard_of(&self, name: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM events WHERE memory_id >= ?1 AND memory_id < ?1 || 'g' LIMIT 1";
+        Ok(self.value::<u8>(sql, [MemoryId::prefix_in(name)])?.is_some()
+            || !self.with_external_id(name.trim())?.is_empty())
+    }
+
     /// The one memory with events, whether they count here or not, whose id begins with `name`.
     pub fn unseen(&self, name: &str) -> Result<Option<MemoryId>> {
         let sql = "SELECT DISTINCT memory_id FROM events WHERE memory_id >= ?1 AND memory_id < ?1 || 'g' LIMIT 2";
-        let mut matches = self.column(sql, [id_prefix(name)])?;
+        let mut matches = self.column(sql, [MemoryId::prefix_in(name)])?;
         Ok(matches.pop().filter(|_| matches.is_empty()))
     }
 

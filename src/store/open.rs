@@ -20,6 +20,9 @@ refinery::embed_migrations!("migrations");
 /// The number of the last migration, which also sets it as `user_version`.
 pub const SCHEMA_VERSION: u32 = 2;
 
+/// How long a search waits for a lock on one of many stores.
+const A_MOMENT: Duration = Duration::from_millis(300);
+
 /// A file's device and inode. Windows does not let an open database be replaced.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct FileId(u64, u64);
@@ -44,6 +47,32 @@ impl Store {
     /// still be read.
     pub fn open(path: &Path, backups: &Result<PathBuf>) -> Result<Self> {
         Self::open_at_version(path, backups, SCHEMA_VERSION, migrations::runner)
+    }
+
+    /// Opens a store that the user is not working in. An older one is upgraded only in memory.
+    pub fn open_as_found(path: &Path) -> Result<Self> {
+        let attempt = || {
+            let store = Self {
+                connection: connect_within(
+                    Some(path),
+                    OpenFlags::SQLITE_OPEN_READ_WRITE,
+                    A_MOMENT,
+                )?,
+                path: Some(path.to_owned()),
+                file: FileId::of(path),
+                why_not_upgraded: None,
+                viewer: None,
+            };
+            match version(&store.connection, path, SCHEMA_VERSION)? {
+                0 => Err(damaged("it is empty")),
+                SCHEMA_VERSION => Ok(store),
+                _ => store.upgraded_in_memory(
+                    Error::invalid("it is only searched"),
+                    migrations::runner(),
+                ),
+            }
+        };
+        attempt().map_err(|error| naming_file(error, path))
     }
 
     fn open_at_version(
@@ -163,13 +192,17 @@ pub fn sibling(path: &Path, suffix: &str) -> PathBuf {
 }
 
 pub(super) fn connect(path: Option<&Path>, flags: OpenFlags) -> Result<Connection> {
+    connect_within(path, flags, BUSY_TIMEOUT)
+}
+
+fn connect_within(path: Option<&Path>, flags: OpenFlags, patience: Duration) -> Result<Connection> {
     VECTOR_EXTENSION.clone()?;
     let flags = flags | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = match path {
         Some(path) => Connection::open_with_flags(path, flags)?,
         None => Connection::open_in_memory_with_flags(flags)?,
     };
-    connection.busy_timeout(BUSY_TIMEOUT)?;
+    connection.busy_timeout(patience)?;
     rusqlite::vtab::array::load_module(&connection)?;
     connection.set_prepared_statement_cache_capacity(128);
     // Otherwise SQLite plans a statement again for each new value that is bound to it.

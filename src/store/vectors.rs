@@ -92,6 +92,17 @@ impl Reader<'_> {
         Ok(awaiting)
     }
 
+    /// Its passages, at the scale at which they are stored. Empty unless it has these very words.
+    pub fn passages_of(&self, id: &MemoryId, statement: &str) -> Result<Vec<Passage>> {
+        let sql = "SELECT start_byte, end_byte, vector FROM main.memories JOIN passages ON memory_key = key
+                   WHERE memories.id = ? AND revision = ?";
+        self.rows(sql, params![id, revision_of(statement)], |row| {
+            let (start, end, bytes): (u32, u32, Vec<u8>) = row.try_into()?;
+            let vector = bytes.iter().map(|byte| f32::from(byte.cast_signed())).collect();
+            Ok(Passage { range: start as usize..end as usize, vector })
+        })
+    }
+
     /// Compares `vector` with the `count` passages whose signs suit it best.
     pub fn shortlist(&self, vector: &[f32], count: usize) -> Result<Vec<PassageMatch>> {
         let mut ids = self.nearest_by_signs(vector, count)?;

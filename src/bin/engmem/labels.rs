@@ -138,7 +138,8 @@ pub fn standing(memory: &Memory) -> Vec<&'static str> {
 pub fn traits(memory: &Memory) -> Vec<&'static str> {
     let traits = [
         (memory.severity == Severity::High, "high severity"),
-        (memory.private, "private"),
+        (memory.private && !memory.personal, "private"),
+        (memory.personal, "personal"),
         (memory.exempt, "exempt"),
     ];
     traits.into_iter().filter_map(|(applies, word)| applies.then_some(word)).collect()

@@ -28,6 +28,7 @@ use crate::cache::{Cache, Map};
 use crate::domain::encoding::SourceText;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::Actor;
+use crate::domain::remote::Remote;
 use crate::domain::scope::{is_pattern, stem};
 use ignored::IgnoreRules;
 
@@ -39,6 +40,7 @@ pub struct Checkout {
     /// Where the user stands, which relative paths start from.
     working_dir: PathBuf,
     git: Option<Git>,
+    is_personal: bool,
     /// Closing any other handle on the database would drop SQLite's locks on it.
     database: Option<PathBuf>,
     cache: Arc<Cache>,
@@ -101,14 +103,29 @@ impl Checkout {
         let root =
             git.as_ref().map(|git| git.root.as_path()).or_else(marked).unwrap_or(&start).to_owned();
         let working_dir = real(Path::new(".")).unwrap_or(start);
-        Ok(Self {
+        Ok(Self { git, is_personal: false, ..Self::personal(root, working_dir) })
+    }
+
+    /// The folder of the user's personal memory. It has no code, and a repository around it is ignored.
+    pub fn personal(root: PathBuf, working_dir: PathBuf) -> Self {
+        Self {
             working_dir,
             root,
-            git,
+            git: None,
+            is_personal: true,
             database: None,
             cache: Arc::default(),
             unsaved: Map::default(),
-        })
+        }
+    }
+
+    pub fn is_personal(&self) -> bool {
+        self.is_personal
+    }
+
+    /// Where `origin` is hosted.
+    pub fn remote(&self) -> Option<Remote> {
+        Remote::of(&self.ask_git(Git::origin)??)
     }
 
     pub fn guard_database(&mut self, path: &Path) {
@@ -174,6 +191,12 @@ impl Checkout {
     /// The stored form of a path as someone typed it: relative to the root, with forward slashes,
     /// and `.` for the root itself. It is tried from the working folder first, then from the root.
     pub fn relative(&self, typed: &str) -> Result<String> {
+        if self.is_personal {
+            return Err(Error::invalid(
+                "a personal memory belongs to no repository, and so to no code",
+            )
+            .with_hint("for a note on this code that only you see, use --private"));
+        }
         let typed = &typed.replace('\\', "/");
         if is_pattern(typed) && !self.root.join(typed).exists() {
             let folder = stem(typed);

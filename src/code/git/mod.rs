@@ -119,6 +119,11 @@ impl Git {
         self.look_up_commit("HEAD")
     }
 
+    /// The address of the remote `origin`, which may hold a token.
+    pub fn origin(&self) -> GitResult<Option<String>> {
+        self.program("config").args(["--get", "remote.origin.url"]).look_up()
+    }
+
     /// The full id of the commit that `revision` means.
     pub fn commit_named(&self, revision: &str) -> GitResult<String> {
         // Git fails outright on some names, such as `@{upstream}` where there is none.

@@ -21,6 +21,15 @@ const SIDE_CHARS: usize = 200;
 pub struct Card {
     /// Its id.
     pub id: String,
+    /// Whether it is the user's own, and belongs to no repository.
+    #[serde(skip_serializing_if = "is_false")]
+    pub personal: bool,
+    /// Its repository, in an answer that may hold others'.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repository: Option<String>,
+    /// For a memory from the catalog, the day and the commit that its status is of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checked: Option<String>,
     /// How far it can be trusted here and now.
     pub corroboration_status: Corroboration,
     /// Whether it is still true, as far as the code shows.
@@ -127,8 +136,11 @@ impl Card {
         citations.sort_by_key(|it| (!it.state.is_broken(), !paths.contains(&it.path)));
         let mut signs = Vec::from_iter(memory.signs.iter().filter(|sign| sign.is_about_code()));
         signs.sort_by_key(|it| (it.outlook, !it.path.iter().any(|path| paths.contains(path))));
-        let mut cites: Vec<String> =
-            citations.iter().take(MAX_PLACES).map(|each| each.place()).collect();
+        let mut cites: Vec<String> = citations
+            .iter()
+            .take(MAX_PLACES)
+            .map(|it| it.url.clone().unwrap_or_else(|| it.place()))
+            .collect();
         if let more @ 1.. = citations.len() - cites.len() {
             cites.push(format!("and {more} more"));
         }
@@ -163,6 +175,11 @@ impl Card {
         };
         Self {
             id: memory.id.to_string(),
+            personal: memory.personal,
+            repository: memory.home.as_ref().map(|home| home.repository.clone()),
+            checked: memory.home.as_ref().and_then(|home| {
+                Some(format!("{} at {:.7}", home.checked_at?.day(), home.checked_commit.as_ref()?))
+            }),
             outlook: memory.outlook,
             signs: signs.into_iter().take(MAX_SIGNS).map(sign).collect(),
             corroboration_status: memory.corroboration_status,

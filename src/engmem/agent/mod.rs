@@ -13,7 +13,8 @@ mod shell;
 mod trajectories;
 
 use super::Engmem;
-use super::read::Memory;
+use super::read::{Found, Memory, Reach, Search};
+use super::user::UserSettings;
 use super::write::{NewMemory, Stored, Transaction, Vouching};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::MemoryId;
@@ -68,6 +69,20 @@ fn check_length(statement: &str) -> Result<usize> {
 impl Agent<'_> {
     fn name(&self) -> String {
         self.0.client.clone().unwrap_or_default()
+    }
+
+    /// Searches, but other repositories' stores only if the user allows it.
+    pub fn find(&mut self, search: &Search, now: Timestamp) -> Result<Found> {
+        if search.reach.everywhere {
+            UserSettings::check_agents_reach()?;
+        }
+        self.0.find(search, now)
+    }
+
+    /// One memory, from as far as the agent may search.
+    pub fn show(&mut self, id: &str, reach: Reach, now: Timestamp) -> Result<Memory> {
+        let everywhere = UserSettings::check_agents_reach().is_ok();
+        self.0.show_from_anywhere(id, &Reach { everywhere, ..reach }, now)
     }
 
     /// Stores a draft. It counts as the note of `intent`, or else of this agent's open intent.

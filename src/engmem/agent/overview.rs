@@ -30,7 +30,9 @@ impl Engmem {
     /// Nobody asked for these memories, so they do not count as retrieved.
     pub(super) fn brief(&mut self, budget: usize, now: Timestamp) -> Result<Briefing> {
         let base = self.default_branch()?.and_then(|branch| branch.tips.into_iter().next());
-        self.inspect(now, |inspector| inspector.briefing(base.as_deref(), budget))
+        let personal =
+            self.also_personal(|it| it.inspect(now, |it| it.weightiest_personal(budget)));
+        self.inspect(now, |inspector| inspector.briefing(base.as_deref(), &personal, budget))
     }
 }
 
@@ -45,12 +47,22 @@ fn is_pinned(memory: &Memory) -> bool {
 }
 
 impl Inspector<'_> {
-    fn briefing(&self, base: Option<&str>, budget: usize) -> Result<Briefing> {
-        let (all, limit, checkout) = (
-            self.in_force(None)?,
-            budget.div_ceil(BYTES_PER_MEMORY).max(2),
-            self.tracker.checkout(),
-        );
+    /// As many as fit their share of the budget, which the repository's own must have most of.
+    fn weightiest_personal(&self, budget: usize) -> Result<Vec<Memory>> {
+        let limit = budget.div_ceil(BYTES_PER_MEMORY * OTHERS_SHARE);
+        let ids = self.reader.select_weightiest(&self.unasked()?, PINNED, limit)?;
+        let mut memories = self.memories(&Vec::from_iter(ids.into_iter().map(|(id, _)| id)))?;
+        let mut room = budget / OTHERS_SHARE;
+        memories.retain(|memory| {
+            let bytes = inert_json(&Offer::about(memory, &[]).full()).len();
+            room.checked_sub(bytes).map(|left| room = left).is_some()
+        });
+        Ok(memories)
+    }
+
+    fn briefing(&self, base: Option<&str>, personal: &[Memory], budget: usize) -> Result<Briefing> {
+        let (all, limit, checkout) =
+            (self.unasked()?, budget.div_ceil(BYTES_PER_MEMORY).max(2), self.tracker.checkout());
         let total = self.reader.count_selected(&all)?;
         let is_large = total > limit;
         let (weightiest, changed) = parallel::join(
@@ -79,12 +91,16 @@ impl Inspector<'_> {
             others.retain(is_trusted);
         }
 
-        let is_first = foremost.is_empty() && on_branch.is_empty();
+        let is_first = foremost.is_empty() && on_branch.is_empty() && personal.is_empty();
         let sections = [
             Section::new("Pinned or severe:", foremost.iter().map(|it| Offer::about(it, &[]))),
             Section::new(
                 "About the files that this branch has changed:",
                 on_branch.iter().map(|it| Offer::about(it, &changed)),
+            ),
+            Section::new(
+                "The user's personal notes:",
+                personal.iter().map(|it| Offer::about(it, &[])),
             ),
             Section::new(
                 match () {
@@ -100,7 +116,13 @@ impl Inspector<'_> {
         ];
         let map = if is_large { self.topics(&all)? } else { String::new() };
         let map = Some(map).filter(|map| 3 * map.len() <= budget).unwrap_or_default();
-        Ok(Briefing::of(&self.counts(&all, total)?, &sections, &map, total, budget))
+        Ok(Briefing::of(
+            &self.counts(&all, total)?,
+            &sections,
+            &map,
+            total + personal.len(),
+            budget,
+        ))
     }
 
     /// The weightiest memories that cite these files or have grounds in them.
@@ -114,6 +136,9 @@ impl Inspector<'_> {
     }
 
     fn counts(&self, all: &Selection, total: usize) -> Result<String> {
+        if total == 0 || self.tracker.checkout().is_personal() {
+            return Ok("The user keeps personal notes in engmem, for every repository.".into());
+        }
         let (drafts, outdated) =
             self.reader.count_in_doubt(all, &self.tracker.checkout().name())?;
         let counts =

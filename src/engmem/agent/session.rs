@@ -123,14 +123,13 @@ impl Session<'_> {
         }
         let (since, error) = (self.marks.look(), run.error_lines());
         self.note_outcome(run, error.is_some(), now);
-        let known = self.engmem.inspect(now, |inspector| {
-            if let Some(since) = since {
-                let watched = [touch.named.clone(), inspector.reader.watched_paths()?].concat();
-                touch.edited = changed_since(inspector.tracker.checkout().root(), watched, since);
-                touch.edited.truncate(MAX_UNNAMED);
-            }
-            error.map_or(Ok(Vec::new()), |lines| inspector.for_error(&lines))
-        })?;
+        if let Some(since) = since {
+            let watched = self.engmem.inspect(now, |inspector| inspector.reader.watched_paths())?;
+            let watched = [touch.named.clone(), watched].concat();
+            touch.edited = changed_since(self.engmem.repo_root(), watched, since);
+            touch.edited.truncate(MAX_UNNAMED);
+        }
+        let known = error.map_or(Ok(Vec::new()), |lines| self.engmem.for_error(&lines, now))?;
         self.after(touch, known, now)
     }
 

@@ -337,6 +337,8 @@ impl<'a> Inspector<'a> {
             status: content.status,
             severity: content.severity,
             private: content.private,
+            personal: self.tracker.checkout().is_personal(),
+            home: None,
             shared: record.is_wholly_shared,
             proposed: record.is_proposed,
             has_lost_successor: !record.successors.is_empty()

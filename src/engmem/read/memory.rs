@@ -1,5 +1,7 @@
 //! A memory as callers see it: what was stored, and how it stands in this checkout now.
 
+use std::path::Path;
+
 use serde::Serialize;
 
 use crate::domain::citation::{Pin, Span, Verdict, place};
@@ -38,6 +40,11 @@ pub struct Memory {
     pub severity: Severity,
     /// Whether it stays on this machine.
     pub private: bool,
+    /// Whether it is the user's own, and belongs to no repository.
+    pub personal: bool,
+    /// Its repository, in an answer that may hold others'.
+    #[serde(flatten)]
+    pub home: Option<Home>,
     /// Whether its words, citations and grounds are all for the team. They are not if it is private
     /// or a draft, or rests on a file that git does not track.
     pub shared: bool,
@@ -223,6 +230,27 @@ pub struct AgentProposal {
     pub stale: bool,
 }
 
+/// The repository that a memory is from, and what it was checked against.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Home {
+    /// The name of its folder on this machine, or its name in the catalog.
+    pub repository: String,
+    /// The checkout that it was checked against just now. None for a memory from the catalog.
+    pub checkout: Option<String>,
+    /// The commit at which its publisher checked it.
+    pub checked_commit: Option<String>,
+    /// When that was.
+    pub checked_at: Option<Timestamp>,
+}
+
+impl Home {
+    pub(super) fn on_this_machine(name: &str, checkout: &Path) -> Self {
+        let (repository, checkout) = (name.to_owned(), Some(checkout.display().to_string()));
+        Self { repository, checkout, checked_commit: None, checked_at: None }
+    }
+}
+
 /// Another memory, in brief.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -287,6 +315,9 @@ pub struct Citation {
     pub pinned_commit: Option<String>,
     /// The words by which an imported note names the code.
     pub mention: Option<String>,
+    /// For a memory from the catalog, the code on its host's web site.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
 }
 
 impl Citation {
@@ -306,6 +337,7 @@ impl Citation {
             pinned_place: pin.place(),
             pinned_commit: pin.commit.clone(),
             mention: pin.mention.clone(),
+            url: None,
         }
     }
 

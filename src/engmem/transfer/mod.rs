@@ -3,6 +3,7 @@
 mod export;
 mod import;
 mod in_place;
+mod publish;
 mod suggest;
 mod sync;
 

@@ -51,6 +51,9 @@ impl Engmem {
     /// the same.
     pub fn recompute(&mut self, now: Timestamp) -> Result<Recomputed> {
         let mut report = Recomputed::default();
+        // Personal memory has no nightly job of its own, and needs its backup as much.
+        let of_personal = self.also_personal(|it| Ok(it.recompute(now)?.warnings));
+        report.warnings.extend(of_personal.iter().map(|it| format!("personal memory: {it}")));
         if !self.store.exists() {
             return Ok(report);
         }

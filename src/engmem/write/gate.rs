@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::code::{Entry, Tree};
 use crate::domain::citation::Pin;
 use crate::domain::content::{Content, Fields};
-use crate::domain::error::Result;
+use crate::domain::error::{Error, Result};
 use crate::domain::event::{Actor, Change, Edit, Event, Snapshot};
 use crate::domain::history::History;
 use crate::domain::id::MemoryId;
@@ -64,7 +64,12 @@ impl Gate<'_> {
         {
             passage.catch_up()?;
         }
-        Ok(history.applied()[first..].to_vec())
+        let events = history.applied()[first..].to_vec();
+        if self.tree.checkout.is_personal() && events.iter().any(|event| event.shared) {
+            return Err(Error::invalid("a personal memory is never shared")
+                .with_hint("store its words in the repository that should have them"));
+        }
+        Ok(events)
     }
 
     /// Whether the team may see this code: git tracks its file, or did when it was taken, or a

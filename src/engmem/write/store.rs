@@ -232,7 +232,7 @@ impl Engmem {
         })?;
         self.inspect(now, |inspector| {
             let memory = inspector.memory(&id)?;
-            let turned_private = (memory.private && !is_private).then(|| {
+            let turned_private = (memory.private && !is_private && !memory.personal).then(|| {
                 format!("it is private, like the memory that it replaces; `engmem share {}` changes that", memory.short_id)
             });
             Ok(Stored {
@@ -254,7 +254,12 @@ impl Engmem {
 
 impl Operation<'_> {
     pub fn prepare_memory(&mut self, new: &NewMemory) -> Result<PreparedMemory> {
-        let now = self.author.now;
+        let (now, is_personal) = (self.author.now, self.assessor.tracker.checkout().is_personal());
+        let new = &NewMemory {
+            private: new.private || is_personal,
+            no_auto_cite: new.no_auto_cite || is_personal,
+            ..new.clone()
+        };
         let mut content = new.details.applied_to(Content {
             statement: tidy(&new.statement),
             private: new.private,

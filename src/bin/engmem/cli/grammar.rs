@@ -25,4 +25,8 @@ pub struct Cli {
     /// Use this checkout, and not the one around the working folder
     #[arg(long, global = true, value_name = "FOLDER", help_heading = "Global options")]
     pub repo_root: Option<PathBuf>,
+
+    /// Use your personal memory, which is found in every repository and never shared
+    #[arg(long, global = true, conflicts_with = "db", help_heading = "Global options")]
+    pub personal: bool,
 }

@@ -46,6 +46,7 @@ const GROUPS: &[(&str, &[&str])] = &[
     ),
     ("Curation", &["audit", "patch", "undo", "promote"]),
     ("Coding agents", &["mcp", "hook", "context", "trajectories"]),
+    ("Beyond one repository", &["repos", "catalog"]),
     ("Links", &["link", "unlink", "graph"]),
     ("The store", &["sql", "export", "stats", "path", "model"]),
     (

@@ -15,7 +15,7 @@ mod report;
 use std::env;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches};
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use engmem::{Engmem, Error, ModelChoice, Options, Result};
 
 use crate::{hints, lsp, mcp};
@@ -24,21 +24,28 @@ use context::{Context, Outcome};
 use grammar::Cli;
 use output::Output;
 
+/// The commands that have no meaning for personal memory.
+const FOR_A_REPOSITORY: [&str; 8] =
+    ["init", "check", "suggest", "sync", "setup", "promote", "lsp", "catalog"];
+
+/// The arguments that hold a memory's id.
+const NAMING_A_MEMORY: [&str; 6] = ["id", "ids", "old", "one", "from", "supersedes"];
+
 pub fn run() -> ExitCode {
-    let cli = match help::grouped(Cli::command())
+    let parsed = help::grouped(Cli::command())
         .try_get_matches()
-        .and_then(|matches| Cli::from_arg_matches(&matches))
-    {
-        Ok(cli) => cli,
+        .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
+    let (cli, matches) = match parsed {
+        Ok(parsed) => parsed,
         Err(usage) => return help::report_usage(&usage, &Cli::command()),
     };
-    let (json, options) = (cli.json, options(&cli));
+    let (json, options) = (cli.json, options(&cli, &matches));
     let outcome = match cli.invocation {
         Invocation::Command(command) => match &*command {
             Command::Audit(commands::audit::Args {
                 input: Some(file), as_of: Some(day), ..
             }) => commands::audit::check(file, day, json),
-            _ => options.and_then(|options| execute(*command, options, json)),
+            _ => options.and_then(|options| execute(*command, options, json, &matches)),
         },
         Invocation::Mcp => {
             options.and_then(|options| mcp::serve(options, clock::now)).map(|()| Outcome::Success)
@@ -64,11 +71,18 @@ pub fn run() -> ExitCode {
     }
 }
 
-fn options(cli: &Cli) -> Result<Options> {
+fn options(cli: &Cli, matches: &ArgMatches) -> Result<Options> {
+    let needs_a_repository = |name: &&str| cli.personal && FOR_A_REPOSITORY.contains(name);
+    if let Some(name) = matches.subcommand_name().filter(needs_a_repository) {
+        return Err(
+            Error::invalid(format!("{name} is for a repository")).with_hint("leave --personal out")
+        );
+    }
     let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty());
     let working_dir = env::current_dir()
         .map_err(|cause| Error::io("open", "the working folder".as_ref(), &cause))?;
     let mut options = Options::new(working_dir);
+    (options.personal, options.lists_store) = (cli.personal, true);
     options.repo_root = cli.repo_root.clone();
     options.db = cli.db.clone().or_else(|| variable("ENGMEM_DB").map(Into::into));
     options.data_dir = variable("ENGMEM_DATA_DIR").map(Into::into);
@@ -80,11 +94,22 @@ fn options(cli: &Cli) -> Result<Options> {
     Ok(options)
 }
 
-fn execute(command: Command, mut options: Options, json: bool) -> Result<Outcome> {
+/// The first memory that the command names.
+fn named_memory(matches: &ArgMatches) -> Option<&String> {
+    let (_, args) = matches.subcommand()?;
+    NAMING_A_MEMORY.iter().find_map(|name| args.try_get_many(name).ok()??.next())
+}
+
+fn execute(
+    command: Command,
+    mut options: Options,
+    json: bool,
+    matches: &ArgMatches,
+) -> Result<Outcome> {
     let now = clock::now()?;
     options.on_progress(progress::show);
     let mut context = Context {
-        engmem: Engmem::open(options)?,
+        engmem: Engmem::open(options.clone())?,
         out: Output::new(json),
         now,
         grammar: Cli::command,
@@ -94,6 +119,10 @@ fn execute(command: Command, mut options: Options, json: bool) -> Result<Outcome
         Command::Sync(_) | Command::Doctor(_) => context.out.warn(&context.engmem.cautions(now)),
         Command::Restore(_) => {}
         _ => context.engmem.begin_request(None, now)?,
+    }
+    if named_memory(matches).is_some_and(|id| context.engmem.means_a_personal_memory(id)) {
+        options.personal = true;
+        context.engmem = Engmem::open(options)?;
     }
     context.out.warn(&context.engmem.warnings());
     let outcome = command.run(&mut context);

@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 use engmem::internal::Cause;
-use engmem::{Citation, CitationState, Corroboration, Memory, Outlook, Sign};
+use engmem::{Citation, CitationState, Corroboration, Home, Memory, Outlook, Sign};
 
 use super::Context;
 use super::output::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Output};
@@ -58,6 +58,7 @@ pub fn heading(out: &Output, memory: &Memory) -> String {
         vec![out.paint(trust_style(memory), labels::trust(memory)), memory.kind.to_string()];
     parts.extend(labels::standing(memory).into_iter().map(|word| out.paint(DOUBTFUL, word)));
     parts.extend(labels::traits(memory).into_iter().map(String::from));
+    parts.extend(memory.home.as_ref().map(|home| out.paint(BOLD, printable(&home.repository))));
     format!("{}  {}", out.paint(BOLD, &memory.short_id), parts.join(" · "))
 }
 
@@ -88,12 +89,22 @@ pub fn citation(out: &mut Output, citation: &Citation) {
         }
     };
     out.line(format!("  {} {}{detail}", out.paint(style, mark), printable(&citation.place())));
+    citation.url.iter().for_each(|url| out.line(format!("    {}", out.paint(DIM, url))));
+}
+
+/// A status from the catalog is not today's, so it says whose it is.
+fn last_check(out: &mut Output, memory: &Memory) {
+    if let Some(Home { checked_at: Some(at), checked_commit: Some(commit), .. }) = &memory.home {
+        let words = format!("  from the catalog, as checked on {} at commit {commit:.7}", at.day());
+        out.line(out.paint(DIM, printable(&words)));
+    }
 }
 
 pub fn citations(out: &mut Output, memory: &Memory) {
     signs(out, &memory.signs);
     memory.citations.iter().for_each(|each| citation(out, each));
     doubts(out, memory, &[]);
+    last_check(out, memory);
 }
 
 /// What speaks against a memory, other than its code.
@@ -217,6 +228,7 @@ pub fn memory_with_diffs(out: &mut Output, memory: &Memory, beside: &[Memory]) {
     }
     doubts(out, memory, beside);
     pending(out, memory);
+    last_check(out, memory);
 }
 
 /// One line for each memory, and one for its gravest sign.

@@ -73,7 +73,8 @@ pub fn answer(
 }
 
 /// The file's own checkout, which may be a worktree that the agent has entered. If that has no
-/// store, as a submodule has none, the checkout that the agent stands in.
+/// store, as a submodule has none, the checkout that the agent stands in; and if that has none
+/// either, the user's personal memory.
 fn open(options: Options, file: Option<&String>, now: Timestamp) -> Result<Engmem> {
     let open = |options| {
         let mut engmem = Engmem::open(options)?;
@@ -88,5 +89,12 @@ fn open(options: Options, file: Option<&String>, now: Timestamp) -> Result<Engme
             return Ok(engmem);
         }
     }
-    open(options)
+    let mut personal = options.clone();
+    personal.personal = true;
+    let own = open(options)?;
+    Ok(if own.has_store() {
+        own
+    } else {
+        open(personal).ok().filter(Engmem::has_store).unwrap_or(own)
+    })
 }

@@ -73,6 +73,22 @@ impl Arguments {
         }
     }
 
+    /// The argument, which stays for its tool to take.
+    pub fn peek(&self, name: &str) -> Option<&str> {
+        self.0.get(name)?.as_str()
+    }
+
+    pub fn flag(&mut self, name: &str) -> Result<bool> {
+        match self.0.shift_remove(name) {
+            None => Ok(false),
+            Some(Value::Bool(flag)) => Ok(flag),
+            Some(other) => other
+                .as_str()
+                .and_then(|it| it.parse().ok())
+                .ok_or_else(|| wrong(name, "true or false")),
+        }
+    }
+
     pub fn required(&mut self, name: &str) -> Result<String> {
         self.text(name)?.ok_or_else(|| missing(name))
     }

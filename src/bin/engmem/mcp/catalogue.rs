@@ -69,6 +69,7 @@ pub fn tools() -> Vec<Tool> {
                 "citations": citations,
                 "kind": one_of(Kind::WORDS),
                 "severity": one_of(Severity::WORDS),
+                "personal": field("boolean", "About the user, for every repository"),
             }),
         ),
         reading(tool(
@@ -84,6 +85,9 @@ pub fn tools() -> Vec<Tool> {
                 "status": text("Such as stale or archived"),
                 "outlook": text("Such as outdated"),
                 "as_of": text("What held on this date"),
+                "everywhere": field("boolean", "Also the user's other repositories"),
+                "catalog": field("boolean", "Also the company's"),
+                "repository": text("Only this one of those"),
             }),
         )),
         tool(
@@ -116,6 +120,7 @@ pub fn tools() -> Vec<Tool> {
                 "record_id": text("For get and trajectory_get"),
                 "path": text("For for_path and coverage; narrows search, stale and drafts"),
                 "symbol": text("For for_symbol"),
+                "catalog": field("boolean", "For search and get"),
                 "max_results": field("integer", "Default 10"),
             }),
         )),

@@ -2,7 +2,8 @@
 
 use engmem::internal::{Area, Card, ChangeOutcome, TrajectoryQuery};
 use engmem::{
-    Citation, Corroboration, Error, Filter, Hit, Listing, Memory, Result, Search, Status, Timestamp,
+    Citation, Corroboration, Error, Filter, Hit, Listing, Memory, Reach, Result, Search, Status,
+    Timestamp,
 };
 use serde_json::{Value, json};
 
@@ -54,10 +55,21 @@ pub fn find(request: &mut Request) -> Result<Value> {
     search(request, DEFAULT_HITS)
 }
 
-fn search(Request { engmem, args, now, .. }: &mut Request, default_limit: usize) -> Result<Value> {
+fn reach(args: &mut Arguments) -> Result<Reach> {
+    let mut reach = Reach::default();
+    (reach.everywhere, reach.catalog) = (args.flag("everywhere")?, args.flag("catalog")?);
+    (reach.personal, reach.repositories) = (true, args.list("repository")?);
+    Ok(reach)
+}
+
+fn search(
+    Request { engmem, args, client, now }: &mut Request,
+    default_limit: usize,
+) -> Result<Value> {
     let mut search = Search::new(args.required("query")?);
     (search.limit, search.filter) = (limit(args, default_limit)?, filter(args, *now)?);
-    let found = engmem.find(&search, *now)?;
+    search.reach = reach(args)?;
+    let found = engmem.as_agent(client).find(&search, *now)?;
     let result = |hit: &Hit| {
         let mut card = json!(Card::of(&hit.memory).showing(&hit.passage));
         card["score"] = json!((hit.score * 100.0).round() / 100.0);
@@ -92,7 +104,7 @@ pub fn by_mode(request: &mut Request) -> Result<Value> {
     if mode == "search" {
         return search(request, DEFAULT_RECORDS);
     }
-    let Request { engmem, args, now, .. } = request;
+    let Request { engmem, args, client, now } = request;
     let (limit, now) = (limit(args, DEFAULT_RECORDS)?, *now);
     ["id", "intent_id"].iter().for_each(|other| args.alias("record_id", other));
     let mut listing = Listing::default();
@@ -100,7 +112,8 @@ pub fn by_mode(request: &mut Request) -> Result<Value> {
     match mode.as_str() {
         "get" => Ok(whole(
             &engmem
-                .show(&args.required("record_id")?, now)
+                .as_agent(client)
+                .show(&args.required("record_id")?, reach(args)?, now)
                 .map_err(|error| error.about("record_id"))?,
         )),
         "for_path" => about_code(engmem, vec![args.required("path")?], Vec::new(), limit, now),

@@ -36,7 +36,11 @@ pub fn call(
         }
     };
     engmem.begin_request(args.text("root")?.as_deref().map(Path::new), now)?;
-    let mut reply = tool(&mut Request { engmem, args, client, now })?;
+    let id = args.peek("record_id").or(args.peek("id"));
+    let is_personal =
+        id.is_some_and(|id| engmem.means_a_personal_memory(id)) | args.flag("personal")?;
+    let mut work = |engmem: &mut Engmem| tool(&mut Request { engmem, args, client, now });
+    let mut reply = if is_personal { engmem.personally(work) } else { work(engmem) }?;
     let mut warnings = engmem.warnings();
     warnings.extend(
         serde_json::from_value::<Vec<String>>(reply["warnings"].take()).unwrap_or_default(),

@@ -74,6 +74,7 @@ fn stored_reply(stored: Stored) -> Value {
     json!({
         "id": card.id,
         "status": stored.memory.status,
+        "personal": card.personal.then_some(true),
         "corroboration_status": card.corroboration_status,
         "outlook": card.outlook,
         "already_stored": stored.folded.then_some(true),

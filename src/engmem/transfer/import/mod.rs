@@ -91,6 +91,11 @@ impl Engmem {
         report: &mut ImportReport,
         now: Timestamp,
     ) -> Result<()> {
+        let options = &ImportOptions {
+            private: options.private || self.is_personal(),
+            no_auto_cite: options.no_auto_cite || self.is_personal(),
+            ..options.clone()
+        };
         let mut gathered = Gathered::from(sources, &self.checkout, options)?;
         self.store.existing()?.read(|reader| {
             identity::settle(&mut gathered, reader, &self.checkout)?;

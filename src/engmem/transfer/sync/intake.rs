@@ -2,7 +2,7 @@
 
 use super::pass::{DamagedFile, Depth, Intake, Pass};
 use crate::code::DefaultBranch;
-use crate::domain::error::Result;
+use crate::domain::error::{Error, Result};
 use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
 use crate::engmem::Engmem;
@@ -41,6 +41,17 @@ impl Engmem {
             warnings.unwrap_or_else(|error| vec![format!("{} was not read: {error}", log::FOLDER)]);
         let _ = self.close_what_others_settled(now);
         &self.log_warnings
+    }
+
+    /// For an empty store: takes in the log, and then goes by what counts everywhere. A file that
+    /// cannot be read is an error.
+    pub(crate) fn read_whole_log(&mut self, now: Timestamp) -> Result<()> {
+        let intake = self.read_log(Depth::Thorough, now)?;
+        self.store.view_from(None);
+        match intake.damaged.first() {
+            Some(file) => Err(Error::invalid(file.to_string())),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn read_log(&mut self, depth: Depth, now: Timestamp) -> Result<Intake> {

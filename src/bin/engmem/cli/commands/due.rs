@@ -53,7 +53,15 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
             "{explained} of {total} share {causes}; `engmem settle CAUSE` decides a whole group"
         ));
     }
+    mention_personal_drafts(context);
     Ok(Outcome::Success)
+}
+
+/// No repository's queue has them, so they would wait unseen.
+pub fn mention_personal_drafts(Context { engmem, out, now, .. }: &mut Context) {
+    if let count @ 1.. = engmem.personal_drafts(*now) {
+        out.hint(format!("`engmem review --personal` has {}", counted(count, "personal draft")));
+    }
 }
 
 fn print(out: &mut Output, cause: Option<&Cause>, rows: &[(Need, &Memory)]) {

@@ -28,6 +28,18 @@ pub struct Args {
     #[arg(long)]
     no_record: bool,
 
+    /// Also search every other store that you have used on this machine
+    #[arg(long)]
+    everywhere: bool,
+
+    /// Also search your company's catalog [env: ENGMEM_CATALOG]
+    #[arg(long)]
+    catalog: bool,
+
+    /// With either, only this repository; with several, any of them
+    #[arg(long = "repository", alias = "repo", value_name = "NAME")]
+    repositories: Vec<String>,
+
     #[command(flatten)]
     filter: FilterArgs,
 }
@@ -40,6 +52,9 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     search.limit = args.limit;
     search.record = !args.no_record;
     search.filter = args.filter.filter(context.now)?;
+    let reach = &mut search.reach;
+    (reach.personal, reach.everywhere, reach.catalog) = (true, args.everywhere, args.catalog);
+    reach.repositories = args.repositories;
     let now = context.now;
     let found = context.engmem.find(&search, now)?;
     context.out.result(&found, |out, found| {
@@ -50,7 +65,9 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
             print_hit(out, hit, args.explain, now);
         }
     });
-    if found.results.is_empty() {
+    if found.results.is_empty() && (args.everywhere || args.catalog) {
+        context.out.remark("No memory matches in the places that were searched.");
+    } else if found.results.is_empty() {
         render::explain_emptiness(context, "No memory matches.");
     } else if found.results.iter().all(|hit| hit.weak) {
         context.out.remark("These are weak matches: the store may hold no answer.");

@@ -5,6 +5,7 @@ mod approve;
 mod archive;
 pub mod audit;
 mod backup;
+mod catalog;
 pub mod check;
 mod completions;
 mod conflicts;
@@ -35,6 +36,7 @@ mod rebuild;
 mod recompute;
 mod reject;
 mod remove_citation;
+mod repos;
 mod resolve;
 mod restore;
 mod review;
@@ -131,6 +133,8 @@ pub enum Command {
     Trajectories(trajectories::Args),
     Sync(sync::Args),
     Share(share::Args),
+    Repos(repos::Args),
+    Catalog(catalog::Args),
     Patch(patch::Args),
     Undo(undo::Args),
     Promote(promote::Args),
@@ -192,6 +196,8 @@ impl Command {
             Self::Trajectories(args) => trajectories::run(args, context),
             Self::Sync(args) => sync::run(args, context),
             Self::Share(args) => share::run(args, context),
+            Self::Repos(args) => repos::run(args, context),
+            Self::Catalog(args) => catalog::run(args, context),
             Self::Patch(args) => patch::run(args, context),
             Self::Undo(args) => undo::run(args, context),
             Self::Promote(args) => promote::run(args, context),

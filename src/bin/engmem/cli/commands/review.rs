@@ -30,6 +30,7 @@ pub fn run(_: Args, context: &mut Context) -> Result<Outcome> {
     if !input::can_walk(&context.out) {
         return due::run(due::Args::default(), context);
     }
+    due::mention_personal_drafts(context);
     let queue = context.engmem.queue(&QueueRequest::default(), context.now)?;
     let (items, mut decided, mut settled) = (&queue.items, 0, HashSet::new());
     'queue: for (position, listed) in items.iter().enumerate() {

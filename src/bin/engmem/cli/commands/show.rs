@@ -1,4 +1,4 @@
-use engmem::{Memory, Result};
+use engmem::{Memory, Reach, Result};
 
 use crate::cli::output::{DIM, Output};
 use crate::cli::{Context, Outcome, render};
@@ -13,10 +13,21 @@ pub struct Args {
     /// Give its grounds, and each factor of its decay
     #[arg(long)]
     explain: bool,
+
+    /// Take it from your company's catalog
+    #[arg(long)]
+    catalog: bool,
+
+    /// Its repository there, if several have that id
+    #[arg(long, alias = "repo", value_name = "NAME", requires = "catalog")]
+    repository: Option<String>,
 }
 
 pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result<Outcome> {
-    out.result(&engmem.show(&args.id, *now)?, |out, memory| {
+    let mut reach = Reach::default();
+    (reach.everywhere, reach.catalog) = (true, args.catalog);
+    reach.repositories.extend(args.repository);
+    out.result(&engmem.show_from_anywhere(&args.id, &reach, *now)?, |out, memory| {
         print(out, memory);
         if args.explain {
             grounds(out, memory);
@@ -31,6 +42,9 @@ fn print(out: &mut Output, memory: &Memory) {
     out.line("");
     for (label, value) in [facts(memory), links_and_validations(memory)].concat() {
         out.line(format!("  {} {}", out.paint(DIM, format!("{label:<12}")), printable(&value)));
+    }
+    if let Some(checkout) = memory.home.as_ref().and_then(|home| home.checkout.as_ref()) {
+        out.line(format!("  {} {}", out.paint(DIM, "checkout    "), printable(checkout)));
     }
     render::rival_edits(out, memory);
 }

@@ -1,0 +1,235 @@
+//! Reading beyond this store: the personal one, the others on this machine, and the catalog.
+//!
+//! A place that fails costs a warning, and never the answer.
+
+use std::sync::{Mutex, PoisonError};
+
+use super::hit::{Ranking, Reach, Search};
+use super::inspect::Inspector;
+use super::memory::{Home, Memory};
+use super::pool::Meaning;
+use super::published::CatalogSearch;
+use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::id::MemoryId;
+use crate::domain::time::Timestamp;
+use crate::engmem::Engmem;
+use crate::engmem::embeddings::in_words;
+use crate::engmem::user::{Repo, folder_name};
+use crate::parallel;
+use crate::search::{Candidate, Pool, Query};
+
+const PERSONAL: &str = "personal memory";
+
+/// The other places of one search.
+pub struct Elsewhere<'a> {
+    search: &'a Search,
+    now: Timestamp,
+    /// Whether this store is searched too.
+    pub includes_own: bool,
+    /// What this store's hits say of it, where there may be other repositories'.
+    pub own_home: Option<Home>,
+    /// Each is closed between two steps, since there may be more of them than files may be open.
+    stores: Vec<Mutex<OtherStore>>,
+    catalog: Option<CatalogSearch>,
+    warnings: Vec<String>,
+}
+
+struct OtherStore {
+    /// None once it has failed.
+    engmem: Option<Engmem>,
+    /// None for the personal store.
+    home: Option<Home>,
+    warnings: Vec<String>,
+}
+
+impl OtherStore {
+    fn new(opened: Result<Engmem>, home: Option<Home>) -> Self {
+        let mut store = Self { engmem: None, home, warnings: Vec::new() };
+        store.engmem = opened.map_err(|error| store.give_up(&error)).ok();
+        store
+    }
+
+    fn give_up(&mut self, error: &Error) {
+        self.engmem = None;
+        self.warnings.push(format!("it was not searched: {}", in_words(error)));
+    }
+
+    fn step<T: Default>(
+        &mut self,
+        work: impl FnOnce(&mut Engmem, &mut Vec<String>) -> Result<T>,
+    ) -> T {
+        let Some(engmem) = &mut self.engmem else { return T::default() };
+        let outcome = work(engmem, &mut self.warnings);
+        engmem.rest();
+        outcome.map_err(|error| self.give_up(&error)).unwrap_or_default()
+    }
+}
+
+fn home_of(repo: &Repo) -> Home {
+    Home::on_this_machine(&repo.name, &repo.checkout)
+}
+
+impl Engmem {
+    pub(super) fn elsewhere<'a>(&mut self, search: &'a Search, now: Timestamp) -> Elsewhere<'a> {
+        let (reach, name) = (&search.reach, folder_name(&self.main_checkout()));
+        let (mut stores, mut warnings) = (Vec::new(), Vec::new());
+        // It belongs to no repository, and is about no file.
+        if reach.personal && reach.repositories.is_empty() && search.filter.paths.is_empty() {
+            let prepared = self.personal().map(|personal| {
+                let mut personal = personal?;
+                self.lend_model(&mut personal, Self::clear_small_backlog).map(|()| personal)
+            });
+            stores.extend(prepared.map(|opened| OtherStore::new(opened, None)));
+        }
+        if reach.everywhere {
+            let repos = self.other_repos().map_err(|error| warnings.push(in_words(&error)));
+            let chosen = repos.iter().flatten().filter(|repo| reach.admits(&repo.name));
+            stores.extend(chosen.map(|it| OtherStore::new(self.open_repo(it), Some(home_of(it)))));
+            if stores.is_empty() && !reach.admits(&name) && !reach.catalog {
+                let names = reach.repositories.join(" or ");
+                warnings.push(format!("no store is called {names}; `engmem repos` lists them"));
+            }
+        }
+        let includes_own = reach.admits(&name);
+        let is_wide = (reach.everywhere || reach.catalog) && !self.checkout.is_personal();
+        Elsewhere {
+            search,
+            now,
+            includes_own,
+            own_home: is_wide.then(|| Home::on_this_machine(&name, self.repo_root())),
+            stores: stores.into_iter().map(Mutex::new).collect(),
+            catalog: reach.catalog.then(|| self.catalog_search(includes_own)),
+            warnings,
+        }
+    }
+
+    /// As [`Self::show`], but an id that this store has never heard of is looked for further.
+    #[doc(hidden)]
+    pub fn show_from_anywhere(
+        &mut self,
+        id: &str,
+        reach: &Reach,
+        now: Timestamp,
+    ) -> Result<Memory> {
+        if reach.catalog {
+            return self.show_from_catalog(id, &reach.repositories, now);
+        }
+        let not_found = match self.show(id, now) {
+            Err(error) if error.kind() == ErrorKind::NotFound && self.is_foreign_id(id)? => error,
+            shown => return shown,
+        };
+        if !reach.everywhere || !MemoryId::is_named_surely_by(id) {
+            return Err(not_found);
+        }
+        let (mut found, mut unread) = (Vec::<Memory>::new(), Vec::new());
+        for repo in self.other_repos()? {
+            let shown = self.open_repo(&repo).and_then(|mut other| {
+                other.take_in(now);
+                other.show(id, now)
+            });
+            match shown {
+                Ok(memory) if found.iter().any(|it| it.revision == memory.revision) => {}
+                Ok(memory) => found.push(Memory { home: Some(home_of(&repo)), ..memory }),
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                Err(_) => unread.push(repo.name),
+            }
+        }
+        let checkouts = Vec::from_iter(found.iter().filter_map(|it| it.home.clone()?.checkout));
+        match (found.pop(), &checkouts[..]) {
+            (Some(memory), [_]) => Ok(memory),
+            (Some(_), several) => {
+                let message = format!("\"{id}\" matches memories in {} stores", several.len());
+                let hint = format!("choose one with --repo-root: {}", several.join(", "));
+                Err(Error::new(ErrorKind::Ambiguous, message).with_hint(hint))
+            }
+            (None, _) if unread.is_empty() => Err(not_found),
+            (None, _) => Err(not_found.with_hint(format!(
+                "it may be in a store that could not be read: {}",
+                unread.join(", ")
+            ))),
+        }
+    }
+}
+
+impl Elsewhere<'_> {
+    pub fn is_nowhere(&self) -> bool {
+        self.stores.is_empty() && self.catalog.is_none()
+    }
+
+    fn each_store(&mut self) -> impl Iterator<Item = &mut OtherStore> {
+        self.stores.iter_mut().map(|it| it.get_mut().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Has each store catch up with its checkout's branch and log.
+    pub fn take_in(&mut self) {
+        let now = self.now;
+        for store in self.each_store() {
+            store.step(|engmem, warnings| {
+                engmem.store.existing()?;
+                warnings.extend_from_slice(engmem.take_in(now));
+                Ok(())
+            });
+        }
+    }
+
+    /// One for each store, and then the catalog's.
+    pub fn pools(&mut self, query: &Query, meaning: Option<&Meaning>) -> Vec<Pool> {
+        let (search, now) = (self.search, self.now);
+        let pool_of = |inspector: &Inspector, warnings: &mut Vec<String>| {
+            let inspector = Inspector { viewpoint: search.filter.viewpoint(), ..*inspector };
+            let selected = match inspector.select(&search.filter) {
+                Err(error) if error.is_bad_input() => return Ok(Pool::default()),
+                selected => selected?,
+            };
+            let keywords = inspector.keywords(query, &selected, search.limit)?;
+            inspector.pool(search, &selected, keywords, meaning, warnings)
+        };
+        let mut pools = parallel::map(&self.stores, |store| {
+            let mut store = store.lock().unwrap_or_else(PoisonError::into_inner);
+            store.step(|engmem, warnings| engmem.inspect(now, |it| pool_of(it, warnings)))
+        });
+        pools.extend(self.catalog.as_mut().map(|it| it.pool(search, query, meaning, now)));
+        pools
+    }
+
+    /// `candidates` are those of each pool. Only a store that can still make the list is opened again.
+    pub fn rank(&mut self, mut candidates: Vec<Vec<Candidate>>, ranking: &mut Ranking) {
+        let published = candidates.split_off(self.stores.len());
+        let (viewpoint, now) = (self.search.filter.viewpoint(), self.now);
+        let mut stores = Vec::from_iter(self.each_store().zip(candidates));
+        let best = |candidates: &[Candidate]| candidates.first().map_or(0.0, Candidate::relevance);
+        stores.sort_by(|a, b| best(&b.1).total_cmp(&best(&a.1)));
+        for (store, candidates) in stores {
+            if candidates.first().is_some_and(|best| ranking.has_room_for(best)) {
+                let home = store.home.clone();
+                let rank = |it: &Inspector| {
+                    Inspector { viewpoint, ..*it }.rank(&candidates, home.as_ref(), ranking)
+                };
+                store.step(|engmem, _| engmem.inspect(now, rank));
+            }
+        }
+        self.catalog.iter_mut().for_each(|it| it.rank(&published.concat(), ranking, now));
+    }
+
+    /// Notes the retrievals in their own stores, and returns the warnings.
+    pub fn finish(mut self, retrieved: &[&Memory]) -> Vec<String> {
+        let (mut all, now) = (std::mem::take(&mut self.warnings), self.now);
+        for store in self.each_store() {
+            let is_own =
+                |it: &&Memory| it.home == store.home && it.personal == store.home.is_none();
+            let own = Vec::from_iter(retrieved.iter().copied().filter(is_own));
+            store.step(|engmem, warnings| {
+                warnings.extend(engmem.checkout.git_warning());
+                if !own.is_empty() {
+                    engmem.observations.get_mut().retrieved(own, now);
+                    engmem.store.existing()?;
+                }
+                Ok(())
+            });
+            let name = store.home.as_ref().map_or(PERSONAL, |home| &home.repository);
+            all.extend(store.warnings.iter().map(|warning| format!("{name}: {warning}")));
+        }
+        all.extend(self.catalog.into_iter().flat_map(CatalogSearch::warnings));
+        all
+    }
+}

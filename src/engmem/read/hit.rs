@@ -1,0 +1,119 @@
+//! A search, and what it finds.
+
+use serde::Serialize;
+
+use super::filter::Filter;
+use super::memory::Memory;
+use crate::search::{Candidate, Explanation, Query, excerpt};
+
+/// A search.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Search {
+    /// Plain text, never syntax.
+    pub query: String,
+    /// The most hits to return.
+    pub limit: usize,
+    /// Applied before the ranking.
+    pub filter: Filter,
+    /// Whether to note the hits, other than weak ones, as retrieved today.
+    pub record: bool,
+    /// Where to look besides this store.
+    pub reach: Reach,
+}
+
+/// Where to look besides this store. The default is nowhere.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Reach {
+    /// In the user's personal memory.
+    pub personal: bool,
+    /// In every store that the user has used on this machine.
+    pub everywhere: bool,
+    /// In the company's catalog.
+    pub catalog: bool,
+    /// Only in these repositories, each by its name or the end of that.
+    pub repositories: Vec<String>,
+}
+
+impl Search {
+    /// How many hits a search returns unless told otherwise.
+    pub const DEFAULT_LIMIT: usize = 10;
+
+    /// A search with the defaults.
+    pub fn new(query: impl Into<String>) -> Self {
+        Self {
+            query: query.into(),
+            limit: Self::DEFAULT_LIMIT,
+            filter: Filter::default(),
+            record: true,
+            reach: Reach::default(),
+        }
+    }
+}
+
+impl Reach {
+    /// A checkout goes by its folder, so `acme/shop` admits the one in `shop`.
+    pub(super) fn admits(&self, folder: &str) -> bool {
+        let names_it = |name: &String| {
+            name.rsplit('/').next().is_some_and(|last| last.eq_ignore_ascii_case(folder))
+        };
+        self.repositories.is_empty() || self.repositories.iter().any(names_it)
+    }
+}
+
+/// What a search found.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Found {
+    /// Best first.
+    pub results: Vec<Hit>,
+    /// Empty unless the search was degraded.
+    pub warnings: Vec<String>,
+}
+
+/// A memory that a search found.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The memory.
+    #[serde(flatten)]
+    pub memory: Memory,
+    /// From 0 to 1. It compares hits of one search, and means nothing between searches.
+    pub score: f64,
+    /// Whether it may well be beside the point.
+    pub weak: bool,
+    /// The statement, or the matching part of a long one.
+    pub passage: String,
+    /// The parts of the score.
+    pub explanation: Explanation,
+}
+
+/// The best hits so far, from any number of stores.
+pub struct Ranking<'a> {
+    pub query: &'a Query,
+    pub limit: usize,
+    pub hits: Vec<Hit>,
+}
+
+impl Ranking<'_> {
+    /// A score is never above its relevance, so one that has no room need not be inspected.
+    pub fn has_room_for(&self, candidate: &Candidate) -> bool {
+        self.hits.get(self.limit - 1).is_none_or(|last| last.score < candidate.relevance())
+    }
+
+    /// A memory that two clones have is listed for the first of them.
+    pub fn add(&mut self, memory: Memory, candidate: &Candidate) {
+        let is_same = |it: &Hit| it.memory.id == memory.id && it.memory.revision == memory.revision;
+        if self.hits.iter().any(is_same) {
+            return;
+        }
+        let explanation =
+            Explanation::new(candidate, memory.decay, memory.status, memory.corroboration_status);
+        let passage = excerpt(&memory.statement, self.query, candidate.passage.as_ref());
+        let score = explanation.score();
+        let rank = self.hits.partition_point(|hit| hit.score >= score);
+        self.hits.insert(rank, Hit { memory, score, weak: candidate.weak, passage, explanation });
+        self.hits.truncate(self.limit);
+    }
+}

@@ -1,0 +1,81 @@
+//! One store's part in a search: its candidates, and then the best of them as hits.
+
+use super::filter::Selected;
+use super::hit::{Ranking, Search};
+use super::inspect::Inspector;
+use super::memory::{Home, Memory};
+use crate::domain::error::Result;
+use crate::embed::Model;
+use crate::search::{Candidate, KeywordMatches, MAX_EMBEDDED_WORDINGS, Meanings, Pool, Query};
+
+/// A model, and its vector of the query.
+pub type Meaning<'a> = (&'a Model, Vec<f32>);
+
+impl Inspector<'_> {
+    pub(super) fn keywords(
+        &self,
+        query: &Query,
+        selected: &Selected,
+        limit: usize,
+    ) -> Result<KeywordMatches> {
+        let mut keywords = KeywordMatches::find(self.reader, query, &selected.selection, limit)?;
+        keywords.add_wordings(self.reader, query, &selected.earlier_wordings).map(|()| keywords)
+    }
+
+    pub(super) fn pool(
+        &self,
+        search: &Search,
+        Selected { selection, earlier_wordings }: &Selected,
+        keywords: KeywordMatches,
+        meaning: Option<&Meaning>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Pool> {
+        let (reader, Some((model, vector))) = (self.reader, meaning) else {
+            return Ok(Pool { keywords, ..Pool::default() });
+        };
+        let identity = model.manifest.identity();
+        if let Some(other) = reader.vector_model()?.filter(|stored| *stored != identity) {
+            warnings.push(format!(
+                "searched by keywords only: its vectors were made by {other}, and the query's by {identity}"
+            ));
+            return Ok(Pool { keywords, ..Pool::default() });
+        }
+        if let awaiting @ 1.. = reader.count_awaiting_vectors()? {
+            let all = reader.count_memories()?;
+            warnings.push(format!(
+                "searched by keywords only in {awaiting} of {all} memories, which have no vectors yet; `engmem rebuild` makes them"
+            ));
+        }
+        let mut meanings = Meanings::find(reader, vector, selection, &keywords, search.limit)?;
+        meanings.add_wordings(model, vector, earlier_wordings)?;
+        if let left @ 1.. = earlier_wordings.len().saturating_sub(MAX_EMBEDDED_WORDINGS) {
+            warnings.push(format!("searched by keywords only in {left} earlier wordings"));
+        }
+        // The floor keeps the least bad of many from passing for an answer. When a tag or a path
+        // leaves no more than were asked for, nothing is being picked, and all are shown.
+        let shows_all =
+            search.filter.names_a_subject() && reader.count_selected(selection)? <= search.limit;
+        Ok(Pool { keywords, meanings, shows_all })
+    }
+
+    pub(super) fn rank(
+        &self,
+        candidates: &[Candidate],
+        home: Option<&Home>,
+        ranking: &mut Ranking,
+    ) -> Result<()> {
+        // The first ones are needed in any case, and are checked on all cores.
+        let first = candidates.iter().take(ranking.limit).filter(|it| ranking.has_room_for(it));
+        let first = first.filter_map(|it| self.reader.id_of(it.key).transpose());
+        let mut first = self.memories(&first.collect::<Result<Vec<_>>>()?)?.into_iter();
+        for candidate in candidates {
+            if !ranking.has_room_for(candidate) {
+                break;
+            }
+            let Some(id) = self.reader.id_of(candidate.key)? else { continue };
+            let memory = first.next().map_or_else(|| self.memory(&id), Ok)?;
+            ranking.add(Memory { home: home.cloned(), ..memory }, candidate);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,8 @@
+//! What belongs to the user and not to a repository: settings, personal memory, and the list of stores.
+
+mod personal;
+mod repos;
+mod settings;
+
+pub use repos::{Repo, RepoStatus, folder_name};
+pub use settings::{UserSettings, catalog_address};

@@ -1,0 +1,196 @@
+//! The stores that this user has used on this machine.
+//!
+//! Each has a small file of its own in the data folder, so that processes need no lock between them.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+
+use crate::code::replace_file;
+use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::id::digest;
+use crate::engmem::Engmem;
+use crate::engmem::location::data_home;
+use crate::engmem::options::{ModelChoice, Options};
+
+/// A store, and the checkout that its memories are checked against.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Repo {
+    /// The name of the checkout's folder.
+    pub name: String,
+    /// The top of the checkout.
+    pub checkout: PathBuf,
+    /// The database file.
+    pub store: PathBuf,
+    /// Whether the user wants it left out of searches.
+    #[serde(default)]
+    pub dropped: bool,
+}
+
+/// A listed store as it is now.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct RepoStatus {
+    /// Which one.
+    #[serde(flatten)]
+    pub repo: Repo,
+    /// How many memories it has, if it was opened.
+    pub memories: Option<usize>,
+    /// Why it cannot be searched.
+    pub error: Option<Error>,
+}
+
+pub fn folder_name(checkout: &Path) -> String {
+    checkout.file_name().unwrap_or(checkout.as_os_str()).to_string_lossy().into_owned()
+}
+
+impl Repo {
+    fn read(file: &Path) -> Option<Self> {
+        serde_json::from_slice(&fs::read(file).ok()?).ok()
+    }
+
+    fn is_gone(&self) -> bool {
+        !self.store.exists() || !self.checkout.is_dir()
+    }
+
+    fn file_in(&self, folder: &Path) -> PathBuf {
+        folder.join(digest(&[&self.store.to_string_lossy()]) + ".json")
+    }
+
+    fn write(&self, folder: &Path) -> Result<()> {
+        let text = serde_json::to_string(self).map_err(|it| Error::invalid(it.to_string()))?;
+        replace_file(&self.file_in(folder), text)
+    }
+}
+
+impl Engmem {
+    fn list_folder(&self) -> Result<PathBuf> {
+        Ok(data_home(self.options.data_dir().as_deref())?.join("repos"))
+    }
+
+    /// A linked worktree comes and goes, so the repository is known by its main one.
+    pub(crate) fn main_checkout(&self) -> PathBuf {
+        let common = self.checkout.git().ok().map(|git| &git.common_dir);
+        let main = common.filter(|it| it.ends_with(".git")).and_then(|it| it.parent());
+        main.unwrap_or(self.repo_root()).to_owned()
+    }
+
+    fn as_repo(&self) -> Repo {
+        let store = self.path().canonicalize().unwrap_or_else(|_| self.path().to_owned());
+        let checkout = self.main_checkout();
+        Repo { name: folder_name(&checkout), checkout, store, dropped: false }
+    }
+
+    /// Puts this store on the list, unless it is there. A store works as well without.
+    pub(crate) fn note_use(&self) {
+        let is_ordinary = !self.is_personal() && !self.store.is_a_backup();
+        if self.options.lists_store
+            && is_ordinary
+            && self.store.opened().is_some()
+            && let Ok(folder) = self.list_folder()
+        {
+            let own = self.as_repo();
+            let listed = Repo::read(&own.file_in(&folder));
+            if listed.as_ref().is_none_or(Repo::is_gone) {
+                let _ = Repo { dropped: listed.is_some_and(|it| it.dropped), ..own }.write(&folder);
+            }
+        }
+    }
+
+    fn listed_repos(&self) -> Result<Vec<Repo>> {
+        let folder = self.list_folder()?;
+        let files = match fs::read_dir(&folder) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            files => files.map_err(|cause| Error::io("list", &folder, &cause))?,
+        };
+        let files = files.flatten().map(|entry| entry.path());
+        let whole = files.filter(|file| file.extension().is_some_and(|it| it == "json"));
+        let mut repos = Vec::from_iter(whole.filter_map(|file| Repo::read(&file)));
+        repos.sort_by(|a, b| (&a.name, &a.store).cmp(&(&b.name, &b.store)));
+        Ok(repos)
+    }
+
+    /// Those that a search of everywhere adds to this store.
+    pub(crate) fn other_repos(&self) -> Result<Vec<Repo>> {
+        let (mut repos, own) = (self.listed_repos()?, self.as_repo());
+        repos.retain(|repo| !repo.dropped && repo.store != own.store);
+        Ok(repos)
+    }
+
+    /// Without a model. Its store is neither created nor upgraded, and no lock on it is waited for.
+    pub(crate) fn open_repo(&self, repo: &Repo) -> Result<Self> {
+        if repo.is_gone() {
+            let message = format!("the store of {} is gone", repo.checkout.display());
+            return Err(Error::new(ErrorKind::NotFound, message)
+                .with_hint("`engmem repos drop --gone` takes it off the list"));
+        }
+        let mut options = Options::new(&repo.checkout);
+        (options.repo_root, options.db) = (Some(repo.checkout.clone()), Some(repo.store.clone()));
+        (options.data_dir, options.model) = (self.options.data_dir(), ModelChoice::Off);
+        let mut other = Self::open(options)?;
+        other.store.is_left_as_found = true;
+        Ok(other)
+    }
+
+    /// Every listed store, by name.
+    #[doc(hidden)]
+    pub fn repos(&self) -> Result<Vec<RepoStatus>> {
+        self.note_use();
+        let count = |repo: &Repo| {
+            self.open_repo(repo)?.store.existing()?.read(|reader| reader.count_memories())
+        };
+        let status = |repo: Repo| {
+            let counted = (!repo.dropped).then(|| count(&repo)).transpose();
+            RepoStatus { repo, memories: counted.clone().ok().flatten(), error: counted.err() }
+        };
+        Ok(self.listed_repos()?.into_iter().map(status).collect())
+    }
+
+    /// Leaves a store out of searches, even if it is used again. It is named by its name, its
+    /// checkout or its file; with no name, all that are gone are meant. No store is touched.
+    #[doc(hidden)]
+    pub fn drop_repos(&self, name: Option<&str>) -> Result<Vec<Repo>> {
+        self.note_use();
+        let (folder, mut repos) = (self.list_folder()?, self.listed_repos()?);
+        match name {
+            Some(name) => repos = vec![self.repo_named(name, repos)?],
+            None => repos.retain(Repo::is_gone),
+        }
+        for repo in &mut repos {
+            repo.dropped = true;
+            let file = repo.file_in(&folder);
+            match repo.is_gone() {
+                true => fs::remove_file(&file).map_err(|it| Error::io("remove", &file, &it))?,
+                false => repo.write(&folder)?,
+            }
+        }
+        Ok(repos)
+    }
+
+    /// Has a store that was dropped searched again.
+    #[doc(hidden)]
+    pub fn restore_repo(&self, name: &str) -> Result<Repo> {
+        let repo = Repo { dropped: false, ..self.repo_named(name, self.listed_repos()?)? };
+        repo.write(&self.list_folder()?).map(|()| repo)
+    }
+
+    fn repo_named(&self, name: &str, mut repos: Vec<Repo>) -> Result<Repo> {
+        let path = self.checkout.working_dir().join(name);
+        let path = path.canonicalize().unwrap_or(path);
+        repos.retain(|repo| repo.name == name || repo.checkout == path || repo.store == path);
+        if repos.len() > 1 {
+            let files = Vec::from_iter(repos.iter().map(|repo| repo.store.display().to_string()));
+            return Err(Error::new(
+                ErrorKind::Ambiguous,
+                format!("several stores are called {name}"),
+            )
+            .with_hint(format!("name one of them: {}", files.join(", "))));
+        }
+        repos.pop().ok_or_else(|| {
+            Error::new(ErrorKind::NotFound, format!("no store is called {name}"))
+                .with_hint("`engmem repos` lists them")
+        })
+    }
+}
