@@ -12,7 +12,7 @@ fn project(path: &str) -> PathBuf {
 }
 
 /// The content of each fenced block in `language`.
-fn blocks(page: &str, language: &str) -> Vec<String> {
+pub fn blocks(page: &str, language: &str) -> Vec<String> {
     let text = fs::read_to_string(project(page)).unwrap();
     text.split(&format!("```{language}\n"))
         .skip(1)

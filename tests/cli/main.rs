@@ -5,8 +5,11 @@
 mod audit;
 mod backup;
 mod bad_input;
+mod beyond;
 mod branches;
 mod cache;
+#[cfg(unix)]
+mod catalog;
 mod change;
 mod check;
 mod citations;
@@ -39,6 +42,8 @@ mod model_choice;
 mod node;
 mod outlook;
 mod outlook_shown;
+#[cfg(unix)]
+mod postgres;
 mod privacy;
 mod promote;
 mod proposals;

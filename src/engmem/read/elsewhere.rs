@@ -20,6 +20,9 @@ use crate::search::{Candidate, Pool, Query};
 
 const PERSONAL: &str = "personal memory";
 
+/// Each open store takes three files, and macOS lets a process have 256.
+const OPEN_AT_ONCE: usize = 32;
+
 /// The other places of one search.
 pub struct Elsewhere<'a> {
     search: &'a Search,
@@ -28,7 +31,6 @@ pub struct Elsewhere<'a> {
     pub includes_own: bool,
     /// What this store's hits say of it, where there may be other repositories'.
     pub own_home: Option<Home>,
-    /// Each is closed between two steps, since there may be more of them than files may be open.
     stores: Vec<Mutex<OtherStore>>,
     catalog: Option<CatalogSearch>,
     warnings: Vec<String>,
@@ -39,12 +41,13 @@ struct OtherStore {
     engmem: Option<Engmem>,
     /// None for the personal store.
     home: Option<Home>,
+    has_taken_in: bool,
     warnings: Vec<String>,
 }
 
 impl OtherStore {
     fn new(opened: Result<Engmem>, home: Option<Home>) -> Self {
-        let mut store = Self { engmem: None, home, warnings: Vec::new() };
+        let mut store = Self { engmem: None, home, has_taken_in: false, warnings: Vec::new() };
         store.engmem = opened.map_err(|error| store.give_up(&error)).ok();
         store
     }
@@ -54,6 +57,17 @@ impl OtherStore {
         self.warnings.push(format!("it was not searched: {}", in_words(error)));
     }
 
+    /// Has it catch up with its checkout's branch and log, once, and leaves it open.
+    fn take_in(&mut self, now: Timestamp) {
+        let is_due = !std::mem::replace(&mut self.has_taken_in, true);
+        let Some(engmem) = self.engmem.as_mut().filter(|_| is_due) else { return };
+        match engmem.store.existing() {
+            Ok(_) => self.warnings.extend_from_slice(engmem.take_in(now)),
+            Err(error) => self.give_up(&error),
+        }
+    }
+
+    /// The store is closed afterwards.
     fn step<T: Default>(
         &mut self,
         work: impl FnOnce(&mut Engmem, &mut Vec<String>) -> Result<T>,
@@ -160,16 +174,11 @@ impl Elsewhere<'_> {
         self.stores.iter_mut().map(|it| it.get_mut().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// Has each store catch up with its checkout's branch and log.
-    pub fn take_in(&mut self) {
+    /// Opens the first stores, for as long as there is nothing better to do.
+    pub fn open_while(&mut self, is_waiting: impl Fn() -> bool) {
         let now = self.now;
-        for store in self.each_store() {
-            store.step(|engmem, warnings| {
-                engmem.store.existing()?;
-                warnings.extend_from_slice(engmem.take_in(now));
-                Ok(())
-            });
-        }
+        let stores = self.each_store().take(OPEN_AT_ONCE).take_while(|_| is_waiting());
+        stores.for_each(|store| store.take_in(now));
     }
 
     /// One for each store, and then the catalog's.
@@ -186,6 +195,7 @@ impl Elsewhere<'_> {
         };
         let mut pools = parallel::map(&self.stores, |store| {
             let mut store = store.lock().unwrap_or_else(PoisonError::into_inner);
+            store.take_in(now);
             store.step(|engmem, warnings| engmem.inspect(now, |it| pool_of(it, warnings)))
         });
         pools.extend(self.catalog.as_mut().map(|it| it.pool(search, query, meaning, now)));

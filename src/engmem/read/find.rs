@@ -1,5 +1,8 @@
 //! Finding memories by meaning and by their words.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::elsewhere::Elsewhere;
 use super::hit::{Found, Hit, Ranking, Search};
 use super::inspect::Inspector;
@@ -78,13 +81,18 @@ impl Inspector<'_> {
         }
         // The model loads and embeds the query while the keywords are looked up.
         let stored = self.reader.vector_model()?;
+        let is_embedded = AtomicBool::new(false);
         let (keywords, meaning) = parallel::join(
             || {
-                elsewhere.take_in();
                 let keywords = selected.as_ref().map(|it| self.keywords(query, it, search.limit));
+                elsewhere.open_while(|| !is_embedded.load(Relaxed));
                 keywords.unwrap_or_else(|| Ok(KeywordMatches::default()))
             },
-            || embeddings.meaning_of(&query.text, stored),
+            || {
+                let meaning = embeddings.meaning_of(&query.text, stored);
+                is_embedded.store(true, Relaxed);
+                meaning
+            },
         );
         let meaning =
             meaning.map_err(|it| warnings.push(format!("searched by keywords only: {it}")));
