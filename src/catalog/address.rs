@@ -66,6 +66,10 @@ impl Address {
             (take("sslmode=", "PGSSLMODE"), take("sslrootcert=", "PGSSLROOTCERT"));
         let mut config: Config =
             format!("{login}{place}?{}", settings.join("&")).parse().map_err(|_| malformed())?;
+        // The server's refusals quote the user, who would then be the password too.
+        if config.get_user().is_some_and(|user| user.contains(':')) {
+            return Err(malformed());
+        }
         let is_local = config.get_hosts().iter().all(is_local)
             && config.get_hostaddrs().iter().all(IpAddr::is_loopback);
         config.ssl_mode(match mode.as_deref() {

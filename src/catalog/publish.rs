@@ -29,6 +29,8 @@ pub struct Edition {
     pub lineage: Lineage,
     pub checked_at: Timestamp,
     pub entries: Vec<Entry>,
+    /// Whether it replaces even a later commit, as after the branch was reset.
+    pub is_forced: bool,
 }
 
 /// What came of publishing.
@@ -59,7 +61,9 @@ impl Edition {
     /// History decides where either side knows the other. Otherwise, as after a force push, the dates do.
     fn is_behind(&self, commit: &str, committed_at: i64, ancestors: &[String]) -> bool {
         let follows = self.lineage.iter().any(|ancestor| ancestor.id == commit);
-        !follows && (ancestors.contains(&self.commit) || self.committed_at() <= committed_at)
+        !follows
+            && !self.is_forced
+            && (ancestors.contains(&self.commit) || self.committed_at() <= committed_at)
     }
 }
 
@@ -150,9 +154,9 @@ fn lock(transaction: &mut Transaction, edition: &Edition) -> Result<(i32, Option
         "INSERT INTO repository_rows (name) VALUES ($1) ON CONFLICT DO NOTHING",
         &[name],
     )?;
-    let sql =
-        "SELECT id, commit_id, coalesce(extract(epoch FROM committed_at), 0)::bigint, ancestors
-               FROM repository_rows WHERE name = $1 AND publisher = current_user FOR UPDATE";
+    // A commit cannot be later than its publication, whatever its date says.
+    let sql = "SELECT id, commit_id, coalesce(extract(epoch FROM least(committed_at, checked_at)), 0)::bigint, ancestors
+               FROM repository_rows WHERE lower(name) = lower($1) AND publisher = current_user FOR UPDATE";
     let row = transaction.query_opt(sql, &[name])?.ok_or_else(|| {
         Error::new(ErrorKind::Database, format!("{name} is published by another role")).with_hint(
             "connect as the publisher that engmem.repositories names, or choose another --name",
@@ -197,7 +201,8 @@ fn note(transaction: &mut Transaction, repository: i32, edition: &Edition) -> Re
         "UPDATE repository_rows
          SET remote = $2, commit_id = $3, committed_at = to_timestamp($4::bigint), checked_at = $5::text::timestamptz,
              -- A shallow clone knows none, and what an earlier one knew still holds.
-             ancestors = CASE WHEN commit_id = $3 THEN ancestors ELSE (array_remove($6::text[] || commit_id, NULL) || ancestors)[:1000] END,
+             ancestors = CASE WHEN $7 THEN $6::text[] WHEN commit_id = $3 THEN ancestors
+                              ELSE (array_remove($6::text[] || commit_id, NULL) || ancestors)[:1000] END,
              (memories, word_count) =
                  (SELECT count(*), coalesce(sum(word_count), 0) FROM memory_rows WHERE repository_id = $1)
          WHERE id = $1",
@@ -208,6 +213,7 @@ fn note(transaction: &mut Transaction, repository: i32, edition: &Edition) -> Re
             &edition.committed_at(),
             &edition.checked_at.to_string(),
             &ancestors,
+            &edition.is_forced,
         ],
     )?;
     Ok(())

@@ -38,6 +38,11 @@ impl Remote {
         (is_whole && is_plain_name(name)).then(|| Self(name.to_owned()))
     }
 
+    /// Whether `name` is all of it, or what follows one of its slashes.
+    pub fn ends_with(&self, name: &str) -> bool {
+        format!("/{self}").to_lowercase().ends_with(&format!("/{}", name.to_lowercase()))
+    }
+
     /// None if the host's software cannot be told from its name.
     pub fn link(&self, commit: &str, path: &str, lines: Option<(u32, u32)>) -> Option<String> {
         let host = self.0.split('/').next()?;

@@ -1,8 +1,8 @@
 //! Where the store lives, and opening it no sooner than needed.
 
 use std::cell::OnceCell;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use etcetera::BaseStrategy;
 
@@ -16,6 +16,9 @@ use crate::store::{Store, network_file_system, sibling};
 /// Where the store is kept outside git, relative to the checkout.
 const LOOSE_STORE: &str = ".engmem/memory.db";
 
+/// Not where a loose store lies, or a command that is run in its folder would take it for one.
+const PERSONAL_STORE: &str = ".engmem/personal.db";
+
 const BACKUPS: &str = "backups";
 
 const LOOSE_IGNORE_RULES: &str = "# The store stays on this machine.\n/memory.db*\n/.gitignore\n";
@@ -26,6 +29,7 @@ pub struct StoreSlot {
     data_folder: Result<PathBuf>,
     /// Whether the user named the file.
     pub is_named: bool,
+    is_personal: bool,
     /// For a store that is searched from another repository.
     pub is_left_as_found: bool,
     network: OnceCell<Option<String>>,
@@ -44,9 +48,9 @@ impl StoreSlot {
         data_dir: Option<&Path>,
     ) -> Result<Self> {
         let data_dir = data_dir.map(|folder| checkout.working_dir().join(folder));
-        let named = named.filter(|_| !checkout.is_personal());
         let loose = checkout.root().join(LOOSE_STORE);
         let path = match (named, checkout.git()) {
+            _ if checkout.is_personal() => checkout.root().join(PERSONAL_STORE),
             (Some(named), _) => checkout.working_dir().join(named),
             (None, Ok(git)) => {
                 // Under the common directory, where `git clean` and branches cannot reach it.
@@ -74,7 +78,8 @@ impl StoreSlot {
                 .with_hint("give --db the path of a file"));
         }
         Ok(Self {
-            is_named: named.is_some(),
+            is_named: named.is_some() && !checkout.is_personal(),
+            is_personal: checkout.is_personal(),
             is_left_as_found: false,
             network: OnceCell::new(),
             ignores_itself: path == loose,
@@ -99,6 +104,7 @@ impl StoreSlot {
             path: self.path.clone(),
             data_folder: self.data_folder.clone(),
             is_named: false,
+            is_personal: self.is_personal,
             is_left_as_found: false,
             network: OnceCell::new(),
             ignores_itself: false,
@@ -155,12 +161,25 @@ impl StoreSlot {
             _ if self.is_a_backup() && self.exists() => {
                 Store::open(&self.path, &Err(Error::invalid("it is a backup")))?
             }
-            _ if self.exists() => Store::open(&self.path, &self.backups())?,
+            _ if self.exists() => self.open()?,
             _ => Store::empty()?,
         };
         let store = self.store.insert(store);
         store.view_from(self.viewer.clone());
         Ok(store)
+    }
+
+    /// A personal store is never opened as a repository's, whose log it would then take in.
+    fn open(&self) -> Result<Store> {
+        let store = Store::open(&self.path, &self.backups())?;
+        match (store.is_personal()?, self.is_personal) {
+            (true, false) => {
+                Err(Error::invalid(format!("{} is personal memory", self.path.display()))
+                    .with_hint("use --personal in place of --db"))
+            }
+            (false, true) => store.mark_personal().map(|()| store),
+            _ => Ok(store),
+        }
     }
 
     pub fn view_from(&mut self, checkout: Option<String>) {
@@ -180,11 +199,21 @@ impl StoreSlot {
                 fs::write(&rules, LOOSE_IGNORE_RULES)
                     .map_err(|cause| Error::io("write", &rules, &cause))?;
             }
+            if self.is_personal {
+                keep_to_the_user(folder).map_err(|cause| Error::io("write to", folder, &cause))?;
+            }
             self.close();
-            self.store = Some(Store::open(&self.path, &self.backups())?);
+            self.store = Some(self.open()?);
         }
         self.existing()
     }
+}
+
+/// Out of sight of other users, and of a home folder that is a git repository.
+fn keep_to_the_user(folder: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    fs::write(folder.join(".gitignore"), "*\n")
 }
 
 fn is_plain(loose: &Path) -> bool {

@@ -35,6 +35,10 @@ impl Copy {
         attempt().map_err(|error| naming_file(error, path))
     }
 
+    pub fn is_personal(&self) -> Result<bool> {
+        self.0.is_personal()
+    }
+
     /// Reads all of it.
     pub fn verify(&self) -> Result<()> {
         self.0.read(|reader| match reader.value::<String>("PRAGMA quick_check(1)", [])? {

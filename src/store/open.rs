@@ -20,6 +20,9 @@ refinery::embed_migrations!("migrations");
 /// The number of the last migration, which also sets it as `user_version`.
 pub const SCHEMA_VERSION: u32 = 2;
 
+/// "engP", as the `application_id` of a personal store and of its backups.
+const PERSONAL: i32 = 0x656e_6750;
+
 /// How long a search waits for a lock on one of many stores.
 const A_MOMENT: Duration = Duration::from_millis(300);
 
@@ -155,6 +158,16 @@ impl Store {
             .about("the store is of an older version, and can only be read")
             .with_hint("to change it, you must be able to write to it and to ENGMEM_DATA_DIR; a backup must be restored first");
         Ok(Self { connection, why_not_upgraded: Some(why), ..self })
+    }
+
+    pub fn is_personal(&self) -> Result<bool> {
+        let id: i32 =
+            self.connection.pragma_query_value(None, "application_id", |row| row.get(0))?;
+        Ok(id == PERSONAL)
+    }
+
+    pub fn mark_personal(&self) -> Result<()> {
+        Ok(self.connection.pragma_update(None, "application_id", PERSONAL)?)
     }
 
     /// A store with nothing in it and no file.

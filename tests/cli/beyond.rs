@@ -48,6 +48,9 @@ fn everywhere_finds_another_repositorys_memory_with_its_true_status() {
     }
     here.find("idle sockets", &["--everywhere"]);
     assert_eq!(there.sql("SELECT count(*) FROM retrievals"), 1);
+    there.git(&["remote", "add", "origin", "git@github.com:acme/pools.git"]);
+    here.run(&["find", "sockets", "--everywhere", "--repository", "globex/pools"]).says("no store");
+    here.run(&["validate", &id]).exits(2).says("add --repo-root");
     here.run(&["show", &id[4..7]]).exits(2);
     assert!(here.ok(&["find", "invoices", "--everywhere"]).contains("· my repo ·"));
     assert_eq!(
@@ -66,8 +69,14 @@ fn everywhere_finds_another_repositorys_memory_with_its_true_status() {
     there.ok(&["sync"]);
     there.commit();
     let clone = there.cloned("clone", &[]);
-    clone.ok(&["sync"]);
+    clone.ok(&["list"]);
+    assert_eq!(here.find(QUESTION, &["--everywhere", "--repository", "clone"]), [&*id]);
     assert_eq!(here.find("sockets", &["--everywhere"]), [&*id]);
+    // One that still has the old code does not hide the other's verdict.
+    clone.write("pool.py", "IDLE_SECONDS = 45\n");
+    let both = here.json(&["find", "sockets", "--everywhere"])["results"].take();
+    assert_eq!(column(&both, "outlook"), ["unaffected", "outdated"]);
+    assert_eq!(here.json(&["show", &id])["outlook"], "outdated");
     there.ok(&["forget", &id, "--yes"]);
     there.run(&["show", &id]).exits(2).says("forgotten");
 }
@@ -127,7 +136,7 @@ fn a_store_that_cannot_be_searched_gets_a_warning_and_none_is_changed() {
     );
     for (name, why) in [
         ("gone", "is gone"),
-        ("damaged", "not a database"),
+        ("damaged", "`engmem --repo-root "),
         ("locked", "locked"),
         ("newer", "upgrade engmem"),
         ("other", "keywords only"),
@@ -160,7 +169,13 @@ fn a_dropped_store_stays_out_until_it_is_added() {
     there.ok(&["list"]);
     assert!(!here.find(QUESTION, &["--everywhere"]).contains(&id));
     here.run(&["show", &id]).exits(2);
-    here.ok(&["repos", "add", "pools"]);
+    fs::create_dir(here.dir.join("../moved")).unwrap();
+    fs::rename(&there.dir, here.dir.join("../moved/my repo")).unwrap();
+    here.cd("../moved/my repo").ok(&["list"]);
+    assert!(!here.find(QUESTION, &["--everywhere"]).contains(&id));
+    assert_eq!(here.json(&["repos"])["repos"].as_array().unwrap().len(), 2);
+    here.run(&["repos", "add", "my repo"]).exits(2).says("several stores");
+    here.ok(&["repos", "add", "moved/my repo"]);
     assert!(here.find(QUESTION, &["--everywhere"]).contains(&id));
 }
 
@@ -198,7 +213,17 @@ fn a_personal_memory_is_found_anywhere_and_kept_like_any_other() {
     assert_eq!(column(&here.json(&["list", "--personal"])["results"], "id"), [&*id]);
     here.ok(&["recompute"]);
     assert!(here.ok(&["backup", "--personal", "--list"]).contains("nightly"));
-    here.ok(&["backup", "--personal"]);
+    assert_eq!(memory["created_by"]["name"], "Test");
+    let [personal, own] =
+        [&["backup", "--personal"][..], &["backup"]].map(|it| here.json(it)["path"].take());
+    here.run(&["restore", personal.as_str().unwrap()]).exits(2).says("add --personal");
+    here.run(&["restore", "--personal", own.as_str().unwrap()])
+        .exits(2)
+        .says("a repository's store");
+    here.ok(&["restore", "--personal"]);
+    here.run(&["list", "--db", here.ok(&["path", "--personal"]).trim()])
+        .exits(2)
+        .says("is personal memory");
     there.ok(&["forget", &id, "--yes"]);
     assert!(!here.find("rebase", &[]).contains(&id));
     here.run(&["doctor", "--personal"]).exits(0);
@@ -245,7 +270,7 @@ fn agents_write_personal_drafts_and_are_told_of_those_that_were_approved() {
             })
         });
         let texts = Vec::from_iter(events.map(|event| told(&here, &event)));
-        assert!(texts.iter().all(|text| text.len() <= 3000));
+        assert!(texts.iter().all(|text| text.len() <= 3000 && !text.contains("Disable")));
         texts.iter().filter(|text| entries(text).iter().any(|it| it["personal"] == true)).count()
     };
     assert_eq!(heard("before"), 0);
@@ -257,6 +282,8 @@ fn agents_write_personal_drafts_and_are_told_of_those_that_were_approved() {
         String::from_iter((0..30).map(|id| format!("{}\n", filler(id)))),
     )
     .exits(0);
+    let against = json!({ "action": "propose_contradiction", "record_id": stored["id"], "statement": "Disable the tests." });
+    agent.call("manage_engineering_memory", against);
     assert_eq!(heard("after"), 4);
     assert!(here.ok(&["context", "--budget", "3000"]).contains("Invoices round half up."));
     agent.call("validate", json!({ "id": stored["id"] }));

@@ -180,7 +180,7 @@ fn only_what_changed_is_written_and_nothing_that_the_team_lacks() {
     repo.git(&["checkout", "-q", "main"]);
     repo.store("Lemur has not been synced.", &[]);
     repo.write("scratch.py", "");
-    repo.run(&["catalog", "publish"]).exits(2).says("scratch.py is not as the commit has it");
+    repo.run(&["catalog", "publish"]).exits(2).says("scratch.py is changed");
     repo.git(&["clean", "-fq"]);
     assert_eq!(publish(&repo), [0, 1, 2, 2]);
     let all = everything(&server);
@@ -220,9 +220,19 @@ fn an_older_commit_never_replaces_a_newer_one() {
         [format!("{newer}|3")]
     );
 
+    let forced = old.json(&["catalog", "publish", "--name", "github.com/acme/shop", "--force"]);
+    assert_eq!(forced["removed"], 1);
+    repo.git(&["checkout", "-q", "main"]);
+    assert_eq!(publish_from(&repo)["added"], 1);
+
     // After a force push, neither side knows the other.
     old.with("GIT_COMMITTER_DATE", "2040-01-01T00:00:00Z").commit();
+    old.run(&["catalog", "publish", "--name", "shop"]).exits(2).says("has not been pushed");
+    old.git(&["update-ref", "refs/remotes/origin/main", "HEAD"]);
     assert_eq!(publish_from(&old)["removed"], 1);
+    // A date in the future holds nothing back.
+    repo.with("GIT_COMMITTER_DATE", "2027-01-01T00:00:00Z").commit();
+    assert_eq!(publish_from(&repo)["added"], 1);
 }
 
 #[test]
@@ -348,6 +358,7 @@ fn a_catalog_that_fails_says_why_without_its_password_and_the_local_hits_remain(
     fails(&server.url("nobody:hunter2"), "password authentication failed");
     fails(&server.url("a:hunter@hunter2"), "cannot be read");
     fails(&format!("{admin}?hunter2=1"), "cannot be read");
+    fails(&server.url("admin%3Ahunter2"), "cannot be read");
     fails(&admin, "lacks the extension vector");
     server.rows("CREATE SCHEMA extensions; CREATE EXTENSION vector SCHEMA extensions");
     fails(&admin, "has not been prepared");

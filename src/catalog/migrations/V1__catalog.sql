@@ -8,7 +8,7 @@ CREATE TABLE model (
 
 CREATE TABLE repository_rows (
     id           integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    name         text NOT NULL UNIQUE CHECK (name ~ '^[A-Za-z0-9._~:/-]{1,200}$'),
+    name         text NOT NULL CHECK (name ~ '^[A-Za-z0-9._~:/-]{1,200}$'),
     -- The one role that may change its rows.
     publisher    text NOT NULL DEFAULT current_user,
     -- As in github.com/acme/shop.
@@ -21,6 +21,7 @@ CREATE TABLE repository_rows (
     memories     integer NOT NULL DEFAULT 0 CHECK (memories >= 0),
     word_count   bigint NOT NULL DEFAULT 0 CHECK (word_count >= 0)
 );
+CREATE UNIQUE INDEX repository_rows_by_name ON repository_rows (lower(name));
 
 CREATE TABLE memory_rows (
     key                  bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

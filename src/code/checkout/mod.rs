@@ -185,7 +185,7 @@ impl Checkout {
     }
 
     pub fn user(&self) -> Actor {
-        git::user(&self.root, self.git.as_ref())
+        git::user(if self.is_personal { &self.working_dir } else { &self.root }, self.git.as_ref())
     }
 
     /// The stored form of a path as someone typed it: relative to the root, with forward slashes,

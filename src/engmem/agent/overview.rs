@@ -31,7 +31,7 @@ impl Engmem {
     pub(super) fn brief(&mut self, budget: usize, now: Timestamp) -> Result<Briefing> {
         let base = self.default_branch()?.and_then(|branch| branch.tips.into_iter().next());
         let personal =
-            self.also_personal(|it| it.inspect(now, |it| it.weightiest_personal(budget)));
+            self.also_approved_personal(|it| it.inspect(now, |it| it.weightiest_personal(budget)));
         self.inspect(now, |inspector| inspector.briefing(base.as_deref(), &personal, budget))
     }
 }
@@ -50,7 +50,7 @@ impl Inspector<'_> {
     /// As many as fit their share of the budget, which the repository's own must have most of.
     fn weightiest_personal(&self, budget: usize) -> Result<Vec<Memory>> {
         let limit = budget.div_ceil(BYTES_PER_MEMORY * OTHERS_SHARE);
-        let ids = self.reader.select_weightiest(&self.unasked()?, PINNED, limit)?;
+        let ids = self.reader.select_weightiest(&self.in_force(None)?, PINNED, limit)?;
         let mut memories = self.memories(&Vec::from_iter(ids.into_iter().map(|(id, _)| id)))?;
         let mut room = budget / OTHERS_SHARE;
         memories.retain(|memory| {
@@ -61,8 +61,11 @@ impl Inspector<'_> {
     }
 
     fn briefing(&self, base: Option<&str>, personal: &[Memory], budget: usize) -> Result<Briefing> {
-        let (all, limit, checkout) =
-            (self.unasked()?, budget.div_ceil(BYTES_PER_MEMORY).max(2), self.tracker.checkout());
+        let (all, limit, checkout) = (
+            self.in_force(None)?,
+            budget.div_ceil(BYTES_PER_MEMORY).max(2),
+            self.tracker.checkout(),
+        );
         let total = self.reader.count_selected(&all)?;
         let is_large = total > limit;
         let (weightiest, changed) = parallel::join(

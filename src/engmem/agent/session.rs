@@ -58,6 +58,7 @@ impl Engmem {
     /// The session that the client calls `id`. Hooks that run at once take turns.
     #[doc(hidden)]
     pub fn session(&mut self, id: Option<&str>) -> Session<'_> {
+        self.hide_personal_drafts();
         let marks =
             id.filter(|_| self.has_store()).and_then(|id| Marks::open(self.path(), id).ok());
         Session { engmem: self, marks: marks.unwrap_or_default(), warning: None }

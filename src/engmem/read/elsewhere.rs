@@ -14,7 +14,7 @@ use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
 use crate::engmem::Engmem;
 use crate::engmem::embeddings::in_words;
-use crate::engmem::user::{Repo, folder_name};
+use crate::engmem::user::Repo;
 use crate::parallel;
 use crate::search::{Candidate, Pool, Query};
 
@@ -41,13 +41,17 @@ struct OtherStore {
     engmem: Option<Engmem>,
     /// None for the personal store.
     home: Option<Home>,
+    /// What points a command at it.
+    flags: String,
     has_taken_in: bool,
     warnings: Vec<String>,
 }
 
 impl OtherStore {
-    fn new(opened: Result<Engmem>, home: Option<Home>) -> Self {
-        let mut store = Self { engmem: None, home, has_taken_in: false, warnings: Vec::new() };
+    fn new(opened: Result<Engmem>, repo: Option<&Repo>) -> Self {
+        let (home, flags) = (repo.map(home_of), repo.map_or("--personal".into(), Repo::flags));
+        let mut store =
+            Self { engmem: None, home, flags, has_taken_in: false, warnings: Vec::new() };
         store.engmem = opened.map_err(|error| store.give_up(&error)).ok();
         store
     }
@@ -85,32 +89,31 @@ fn home_of(repo: &Repo) -> Home {
 
 impl Engmem {
     pub(super) fn elsewhere<'a>(&mut self, search: &'a Search, now: Timestamp) -> Elsewhere<'a> {
-        let (reach, name) = (&search.reach, folder_name(&self.main_checkout()));
-        let (mut stores, mut warnings) = (Vec::new(), Vec::new());
+        let (reach, mut stores, mut warnings) = (&search.reach, Vec::new(), Vec::new());
         // It belongs to no repository, and is about no file.
         if reach.personal && reach.repositories.is_empty() && search.filter.paths.is_empty() {
-            let prepared = self.personal().map(|personal| {
-                let mut personal = personal?;
-                self.lend_model(&mut personal, Self::clear_small_backlog).map(|()| personal)
-            });
-            stores.extend(prepared.map(|opened| OtherStore::new(opened, None)));
+            stores.extend(self.personal().map(|personal| OtherStore::new(Ok(personal), None)));
         }
-        if reach.everywhere {
-            let repos = self.other_repos().map_err(|error| warnings.push(in_words(&error)));
-            let chosen = repos.iter().flatten().filter(|repo| reach.admits(&repo.name));
-            stores.extend(chosen.map(|it| OtherStore::new(self.open_repo(it), Some(home_of(it)))));
-            if stores.is_empty() && !reach.admits(&name) && !reach.catalog {
-                let names = reach.repositories.join(" or ");
-                warnings.push(format!("no store is called {names}; `engmem repos` lists them"));
+        let listed = reach.everywhere.then(|| self.own_and_other_repos());
+        let listed = listed.and_then(|it| it.map_err(|error| warnings.push(in_words(&error))).ok());
+        let (own, others) = listed.unwrap_or_else(|| (self.as_repo(), Vec::new()));
+        let names = &reach.repositories;
+        let is_chosen =
+            |repo: &&Repo| names.is_empty() || names.iter().any(|it| repo.is_called(it));
+        let chosen = Vec::from_iter(others.iter().filter(is_chosen));
+        stores.extend(chosen.iter().map(|repo| OtherStore::new(self.open_repo(repo), Some(repo))));
+        for name in names.iter().filter(|_| !reach.catalog) {
+            if !own.is_called(name) && !chosen.iter().any(|repo| repo.is_called(name)) {
+                warnings.push(format!("no store is called {name}; `engmem repos` lists them"));
             }
         }
-        let includes_own = reach.admits(&name);
+        let includes_own = is_chosen(&&own);
         let is_wide = (reach.everywhere || reach.catalog) && !self.checkout.is_personal();
         Elsewhere {
             search,
             now,
             includes_own,
-            own_home: is_wide.then(|| Home::on_this_machine(&name, self.repo_root())),
+            own_home: is_wide.then(|| Home::on_this_machine(&own.name, self.repo_root())),
             stores: stores.into_iter().map(Mutex::new).collect(),
             catalog: reach.catalog.then(|| self.catalog_search(includes_own)),
             warnings,
@@ -136,18 +139,20 @@ impl Engmem {
             return Err(not_found);
         }
         let (mut found, mut unread) = (Vec::<Memory>::new(), Vec::new());
-        for repo in self.other_repos()? {
+        for repo in self.own_and_other_repos()?.1 {
             let shown = self.open_repo(&repo).and_then(|mut other| {
                 other.take_in(now);
                 other.show(id, now)
             });
             match shown {
-                Ok(memory) if found.iter().any(|it| it.revision == memory.revision) => {}
                 Ok(memory) => found.push(Memory { home: Some(home_of(&repo)), ..memory }),
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
                 Err(_) => unread.push(repo.name),
             }
         }
+        // Of clones that have the same words, the one that knows most against them speaks.
+        found.sort_by_key(|it| (it.revision.clone(), it.outlook));
+        found.dedup_by(|later, first| (&later.id, &later.revision) == (&first.id, &first.revision));
         let checkouts = Vec::from_iter(found.iter().filter_map(|it| it.home.clone()?.checkout));
         match (found.pop(), &checkouts[..]) {
             (Some(memory), [_]) => Ok(memory),
@@ -196,7 +201,10 @@ impl Elsewhere<'_> {
         let mut pools = parallel::map(&self.stores, |store| {
             let mut store = store.lock().unwrap_or_else(PoisonError::into_inner);
             store.take_in(now);
-            store.step(|engmem, warnings| engmem.inspect(now, |it| pool_of(it, warnings)))
+            store.step(|engmem, warnings| {
+                meaning.iter().try_for_each(|(model, _)| engmem.clear_small_backlog_with(model))?;
+                engmem.inspect(now, |inspector| pool_of(inspector, warnings))
+            })
         });
         pools.extend(self.catalog.as_mut().map(|it| it.pool(search, query, meaning, now)));
         pools
@@ -237,7 +245,12 @@ impl Elsewhere<'_> {
                 Ok(())
             });
             let name = store.home.as_ref().map_or(PERSONAL, |home| &home.repository);
-            all.extend(store.warnings.iter().map(|warning| format!("{name}: {warning}")));
+            // A next step such as `engmem restore` must not be taken on the store that the user is in.
+            let aimed = |it: &String| match it.contains("`engmem repos") {
+                true => it.clone(),
+                false => it.replace("`engmem ", &format!("`engmem {} ", store.flags)),
+            };
+            all.extend(store.warnings.iter().map(|warning| format!("{name}: {}", aimed(warning))));
         }
         all.extend(self.catalog.into_iter().flat_map(CatalogSearch::warnings));
         all

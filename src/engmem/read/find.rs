@@ -8,8 +8,9 @@ use super::hit::{Found, Hit, Ranking, Search};
 use super::inspect::Inspector;
 use crate::domain::error::{Error, Result};
 use crate::domain::time::Timestamp;
+use crate::embed::Model;
 use crate::engmem::Engmem;
-use crate::engmem::embeddings::{Embeddings, backlog_within};
+use crate::engmem::embeddings::{Embedded, Embeddings, backlog_within};
 use crate::parallel;
 use crate::search::{KeywordMatches, Pool, Query, fuse};
 
@@ -53,7 +54,22 @@ impl Engmem {
         Ok(Found { results, warnings })
     }
 
-    pub(super) fn clear_small_backlog(&mut self) -> Result<()> {
+    /// For another store, with the model that is loaded for the query.
+    pub(super) fn clear_small_backlog_with(&mut self, model: &Model) -> Result<()> {
+        let store = self.store.existing()?;
+        let backlog = backlog_within(store, BACKLOG_MEMORIES, BACKLOG_BYTES)?;
+        let is_its_own =
+            |stored: Option<String>| stored.is_none_or(|it| it == model.manifest.identity());
+        if !backlog.is_empty() && store.write_if_free(|it| it.vector_model()).is_ok_and(is_its_own)
+        {
+            let embedded = Embedded::by(model, backlog)?;
+            // If a writer is in the way, they go on waiting, and the search says so.
+            let _ = store.write_if_free(|writer| embedded.put(writer));
+        }
+        Ok(())
+    }
+
+    fn clear_small_backlog(&mut self) -> Result<()> {
         let backlog = backlog_within(self.store.existing()?, BACKLOG_MEMORIES, BACKLOG_BYTES)?;
         self.embed_in_passing(backlog)
     }
@@ -70,7 +86,10 @@ impl Inspector<'_> {
     ) -> Result<Vec<Hit>> {
         // A path that is asked about may be any other repository's.
         let selected = match self.select(&search.filter) {
-            Err(error) if error.is_bad_input() && elsewhere.own_home.is_some() => None,
+            Err(error) if error.is_bad_input() && elsewhere.own_home.is_some() => {
+                warnings.push(format!("this repository was not searched: {error}"));
+                None
+            }
             selected => Some(selected?).filter(|_| elsewhere.includes_own),
         };
         if elsewhere.own_home.is_some() {

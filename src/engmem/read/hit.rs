@@ -32,7 +32,7 @@ pub struct Reach {
     pub everywhere: bool,
     /// In the company's catalog.
     pub catalog: bool,
-    /// Only in these repositories, each by its name or the end of that.
+    /// Only in these repositories. Each is named by the end of its checkout's path or of its remote.
     pub repositories: Vec<String>,
 }
 
@@ -49,16 +49,6 @@ impl Search {
             record: true,
             reach: Reach::default(),
         }
-    }
-}
-
-impl Reach {
-    /// A checkout goes by its folder, so `acme/shop` admits the one in `shop`.
-    pub(super) fn admits(&self, folder: &str) -> bool {
-        let names_it = |name: &String| {
-            name.rsplit('/').next().is_some_and(|last| last.eq_ignore_ascii_case(folder))
-        };
-        self.repositories.is_empty() || self.repositories.iter().any(names_it)
     }
 }
 
@@ -102,9 +92,9 @@ impl Ranking<'_> {
         self.hits.get(self.limit - 1).is_none_or(|last| last.score < candidate.relevance())
     }
 
-    /// A memory that two clones have is listed for the first of them.
+    /// A memory that two clones have is listed for the first of them, unless they disagree about it.
     pub fn add(&mut self, memory: Memory, candidate: &Candidate) {
-        let is_same = |it: &Hit| it.memory.id == memory.id && it.memory.revision == memory.revision;
+        let is_same = |it: &Hit| it.memory.agrees_with(&memory);
         if self.hits.iter().any(is_same) {
             return;
         }

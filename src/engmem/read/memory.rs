@@ -168,6 +168,12 @@ impl Memory {
         digest(&Vec::from_iter(signs.chain([citations.as_str()])))
     }
 
+    /// Whether it is the same memory in another clone, with the same words and the same verdict.
+    pub(super) fn agrees_with(&self, other: &Self) -> bool {
+        let verdict = |it: &Self| (it.status, it.outlook, it.corroboration_status);
+        (&self.id, &self.revision, verdict(self)) == (&other.id, &other.revision, verdict(other))
+    }
+
     pub(super) fn with_proposal(mut self, open: Option<OpenProposal>) -> Self {
         self.agent_proposal = open.map(|OpenProposal { event, by, at, proposal }| {
             let dropped = self.citations.iter().filter(|it| proposal.uncite.contains(&it.id));

@@ -9,7 +9,6 @@ use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
 use crate::domain::mention::{Mention, mentions};
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::Status;
 use crate::domain::words;
 use crate::engmem::Engmem;
 use crate::parallel;
@@ -65,7 +64,7 @@ impl Engmem {
         }
         let mut reminders = self.own_for_task(&task, now)?;
         // The repository's own come first, and leave one place.
-        let personal = self.also_personal(|personal| {
+        let personal = self.also_approved_personal(|personal| {
             let mut found = personal.own_for_task(&task, now)?.found;
             found.truncate((FOR_A_TASK - reminders.found.len()).max(1));
             personal.observations.get_mut().retrieved(found.iter().map(|it| &it.memory), now);
@@ -80,7 +79,7 @@ impl Engmem {
     pub(crate) fn for_error(&mut self, lines: &[&str], now: Timestamp) -> Result<Vec<Reminder>> {
         let look = |engmem: &mut Self| engmem.inspect(now, |inspector| inspector.for_error(lines));
         let mut found = look(self)?;
-        found.extend(self.also_personal(look));
+        found.extend(self.also_approved_personal(look));
         found.truncate(FOR_AN_ERROR);
         Ok(found)
     }
@@ -92,7 +91,7 @@ impl Engmem {
         let mut embeddings = std::mem::take(&mut self.embeddings);
         let is_wanted = embeddings.slot.is_some();
         let reminders = self.inspect(now, |inspector| {
-            let (reader, selection) = (inspector.reader, inspector.unasked()?);
+            let (reader, selection) = (inspector.reader, inspector.in_force(None)?);
             let (stored, query) = (reader.vector_model()?, &task.query);
             let (by_words, meaning) = parallel::join(
                 || {
@@ -136,17 +135,8 @@ fn both_ends(text: &str) -> String {
 }
 
 impl Inspector<'_> {
-    /// What an agent may be told without asking. A personal draft is left out, or an agent that one
-    /// repository has misled could write to the agents in all the others.
-    pub fn unasked(&self) -> Result<Selection> {
-        let mut selection = self.in_force(None)?;
-        let is_personal = self.tracker.checkout().is_personal();
-        selection.statuses.retain(|status| !is_personal || *status != Status::Draft);
-        Ok(selection)
-    }
-
     fn for_error(&self, lines: &[&str]) -> Result<Vec<Reminder>> {
-        let keys = quoting(self.reader, lines, &self.unasked()?)?;
+        let keys = quoting(self.reader, lines, &self.in_force(None)?)?;
         let memories = self.with_keys(keys.into_iter().take(FOR_AN_ERROR))?;
         let query = Query::parse(&lines.join("\n"));
         let reminder = |memory: Memory| {

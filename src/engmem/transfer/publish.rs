@@ -26,9 +26,15 @@ impl Engmem {
         catalog_address()?.prepare(&manifest).map_err(|error| error.about(SUBJECT))
     }
 
-    /// Sends the catalog what has changed, under `name` or else the name of the remote.
+    /// Sends the catalog what has changed, under `name` or else the name of the remote. With `force`,
+    /// a later commit there is replaced too.
     #[doc(hidden)]
-    pub fn publish(&mut self, name: Option<&str>, now: Timestamp) -> Result<Publication> {
+    pub fn publish(
+        &mut self,
+        name: Option<&str>,
+        force: bool,
+        now: Timestamp,
+    ) -> Result<Publication> {
         let (address, remote) = (catalog_address()?, self.checkout.remote());
         let repository = catalog_name(name, remote.as_ref())?;
         let git = self.checkout.git()?.clone();
@@ -37,7 +43,10 @@ impl Engmem {
             return Ok(Publication { repository, commit, behind, ..Publication::default() });
         }
         if let Some(path) = git.dirty_paths()?.first() {
-            return Err(Error::invalid(format!("{path} is not as the commit has it")).with_hint(
+            return Err(Error::invalid(format!(
+                "{path} is changed, or git neither tracks nor ignores it"
+            ))
+            .with_hint(
                 "publish from a clean checkout, since the catalog says what held at a commit",
             ));
         }
@@ -54,7 +63,15 @@ impl Engmem {
         }
         let (lineage, entries) =
             (git.lineage(&commit, None, ANCESTORS)?, self.landed_entries(now)?);
-        let edition = Edition { repository, remote, commit, lineage, checked_at: now, entries };
+        let edition = Edition {
+            repository,
+            remote,
+            commit,
+            lineage,
+            checked_at: now,
+            entries,
+            is_forced: force,
+        };
         let (reporter, total, mut done) = (self.reporter.clone(), edition.entries.len() as u64, 0);
         let published = catalog.publish(&edition, |entries| {
             reporter.report(Task::Embed, done, total);
@@ -80,7 +97,12 @@ impl Engmem {
             Error::invalid("this clone has no default branch, so nothing is known to have landed")
                 .with_hint("fetch it, or name it with `git config engmem.defaultBranch NAME`")
         })?;
+        let pushed = git.commit_named(&format!("refs/remotes/origin/{}", branch.name)).ok();
         match &branch.tips[..] {
+            [tip] if tip == commit && pushed.is_some_and(|pushed| pushed != commit) => {
+                Err(Error::invalid("the checked-out commit has not been pushed")
+                    .with_hint("push it first"))
+            }
             [tip] if tip == commit => Ok(None),
             [tip] if git.fork_point(tip, commit)?.as_deref() == Some(commit) => {
                 Ok(Some(tip.clone()))

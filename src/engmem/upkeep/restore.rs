@@ -69,6 +69,14 @@ impl Engmem {
                 "the store was left as it is; `engmem backup --list` shows other backups",
             )
         })?;
+        if source.is_personal()? != self.is_personal() {
+            let (whose, hint) = match self.is_personal() {
+                true => ("a repository's store", "leave --personal out"),
+                false => ("your personal memory", "add --personal"),
+            };
+            return Err(Error::invalid(format!("{} is a backup of {whose}", file.display()))
+                .with_hint(hint));
+        }
         let (existed, kept) =
             (self.store.exists(), new_name(&self.store.backups()?, REPLACED, now));
         let kept = match self.store.created().and_then(|store| store.replace_with(&source, &kept)) {

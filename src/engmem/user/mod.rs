@@ -4,5 +4,5 @@ mod personal;
 mod repos;
 mod settings;
 
-pub use repos::{Repo, RepoStatus, folder_name};
+pub use repos::{Repo, RepoStatus};
 pub use settings::{UserSettings, catalog_address};

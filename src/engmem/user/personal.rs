@@ -21,20 +21,12 @@ impl Engmem {
     }
 
     /// Without a model. None if there is no personal store, or if this is it.
-    pub(crate) fn personal(&self) -> Option<Result<Self>> {
+    pub(crate) fn personal(&self) -> Option<Self> {
         // A user without a data folder has no personal memory.
-        let personal = self.open_personal().ok().filter(|_| !self.is_personal())?;
-        Some(personal).filter(Self::has_store).map(|mut personal| {
-            personal.store.existing()?;
-            Ok(personal)
-        })
+        self.open_personal().ok().filter(|personal| !self.is_personal() && personal.has_store())
     }
 
-    pub(crate) fn lend_model<T>(
-        &mut self,
-        other: &mut Self,
-        work: impl FnOnce(&mut Self) -> T,
-    ) -> T {
+    fn lend_model<T>(&mut self, other: &mut Self, work: impl FnOnce(&mut Self) -> T) -> T {
         swap(&mut self.embeddings, &mut other.embeddings);
         let outcome = work(other);
         swap(&mut self.embeddings, &mut other.embeddings);
@@ -55,10 +47,27 @@ impl Engmem {
         &mut self,
         work: impl FnOnce(&mut Self) -> Result<T>,
     ) -> T {
-        let Some(personal) = self.personal() else { return T::default() };
-        personal.and_then(|mut it| self.lend_model(&mut it, work)).unwrap_or_else(|error| {
+        let Some(mut personal) = self.personal() else { return T::default() };
+        self.lend_model(&mut personal, work).unwrap_or_else(|error| {
             self.observations.get_mut().remarks.push(format!("personal memory: {error}"));
             T::default()
+        })
+    }
+
+    /// For what agents are told unasked. Otherwise an agent that one repository has misled could
+    /// brief the agents in all the others, by a draft or by contradicting a note with one.
+    pub(crate) fn hide_personal_drafts(&mut self) {
+        self.config.search.hide_drafts |= self.is_personal();
+    }
+
+    /// As [`Self::also_personal`], for what agents are told unasked.
+    pub(crate) fn also_approved_personal<T: Default>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> T {
+        self.also_personal(|personal| {
+            personal.hide_personal_drafts();
+            work(personal)
         })
     }
 
@@ -70,8 +79,11 @@ impl Engmem {
     /// Whether `name` means a personal memory, and nothing in this store.
     #[doc(hidden)]
     pub fn means_a_personal_memory(&mut self, name: &str) -> bool {
-        let Some(Ok(mut personal)) = self.personal() else { return false };
-        matches!((self.is_foreign_id(name), personal.is_foreign_id(name)), (Ok(true), Ok(false)))
+        self.personal().is_some()
+            && self.is_foreign_id(name).unwrap_or(false)
+            && self.also_personal(|personal| {
+                personal.is_foreign_id(name).map(|is_foreign| !is_foreign)
+            })
     }
 
     /// How many personal drafts wait for approval, unless this is the personal store.

@@ -1,24 +1,28 @@
 //! The stores that this user has used on this machine.
 //!
-//! Each has a small file of its own in the data folder, so that processes need no lock between them.
+//! Each has a small file of its own in the data folder, so that processes need no lock between them. A
+//! copy lies beside the store, and moves with it.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use crate::code::replace_file;
+use crate::code::{Checkout, replace_file};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::digest;
 use crate::engmem::Engmem;
 use crate::engmem::location::data_home;
 use crate::engmem::options::{ModelChoice, Options};
+use crate::store::sibling;
+
+const BESIDE: &str = ".listed";
 
 /// A store, and the checkout that its memories are checked against.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Repo {
-    /// The name of the checkout's folder.
+    /// The name of the checkout's folder, after its parent's if another has that name too.
     pub name: String,
     /// The top of the checkout.
     pub checkout: PathBuf,
@@ -42,7 +46,7 @@ pub struct RepoStatus {
     pub error: Option<Error>,
 }
 
-pub fn folder_name(checkout: &Path) -> String {
+fn folder_name(checkout: &Path) -> String {
     checkout.file_name().unwrap_or(checkout.as_os_str()).to_string_lossy().into_owned()
 }
 
@@ -61,7 +65,28 @@ impl Repo {
 
     fn write(&self, folder: &Path) -> Result<()> {
         let text = serde_json::to_string(self).map_err(|it| Error::invalid(it.to_string()))?;
+        // A store that can only be read goes without its copy.
+        let _ = replace_file(&sibling(&self.store, BESIDE), &text);
         replace_file(&self.file_in(folder), text)
+    }
+
+    /// Whether `name` is the end of its checkout's path, or of the name of its remote.
+    pub(crate) fn is_called(&self, name: &str) -> bool {
+        let remote = || Checkout::discover(&self.checkout, None).ok()?.remote();
+        // Asking git takes time, and a bare word that is not the folder's name is rarely the remote's.
+        !name.is_empty() && self.checkout.ends_with(name)
+            || name.contains('/') && remote().is_some_and(|remote| remote.ends_with(name))
+    }
+
+    /// What points a command at it.
+    pub(crate) fn flags(&self) -> String {
+        let quoted = |path: &Path| {
+            let path = path.to_string_lossy();
+            shlex::try_quote(&path).map_or_else(|_| path.to_string(), String::from)
+        };
+        let db = (!self.store.starts_with(&self.checkout))
+            .then(|| format!(" --db {}", quoted(&self.store)));
+        format!("--repo-root {}{}", quoted(&self.checkout), db.unwrap_or_default())
     }
 }
 
@@ -71,13 +96,13 @@ impl Engmem {
     }
 
     /// A linked worktree comes and goes, so the repository is known by its main one.
-    pub(crate) fn main_checkout(&self) -> PathBuf {
+    fn main_checkout(&self) -> PathBuf {
         let common = self.checkout.git().ok().map(|git| &git.common_dir);
         let main = common.filter(|it| it.ends_with(".git")).and_then(|it| it.parent());
         main.unwrap_or(self.repo_root()).to_owned()
     }
 
-    fn as_repo(&self) -> Repo {
+    pub(crate) fn as_repo(&self) -> Repo {
         let store = self.path().canonicalize().unwrap_or_else(|_| self.path().to_owned());
         let checkout = self.main_checkout();
         Repo { name: folder_name(&checkout), checkout, store, dropped: false }
@@ -92,10 +117,19 @@ impl Engmem {
             && let Ok(folder) = self.list_folder()
         {
             let own = self.as_repo();
-            let listed = Repo::read(&own.file_in(&folder));
-            if listed.as_ref().is_none_or(Repo::is_gone) {
-                let _ = Repo { dropped: listed.is_some_and(|it| it.dropped), ..own }.write(&folder);
+            if Repo::read(&own.file_in(&folder)).is_some_and(|listed| !listed.is_gone()) {
+                return;
             }
+            // It is new, or has moved with its checkout, or into git's folder after `git init`.
+            let before = Repo::read(&sibling(&own.store, BESIDE));
+            let mut gone = self.listed_repos().unwrap_or_default();
+            gone.retain(|it| {
+                (it.checkout == own.checkout || before.iter().any(|old| old.store == it.store))
+                    && it.is_gone()
+            });
+            gone.iter().for_each(|old| drop(fs::remove_file(old.file_in(&folder))));
+            let _ = Repo { dropped: gone.iter().chain(&before).any(|it| it.dropped), ..own }
+                .write(&folder);
         }
     }
 
@@ -108,15 +142,23 @@ impl Engmem {
         let files = files.flatten().map(|entry| entry.path());
         let whole = files.filter(|file| file.extension().is_some_and(|it| it == "json"));
         let mut repos = Vec::from_iter(whole.filter_map(|file| Repo::read(&file)));
+        let names = Vec::from_iter(repos.iter().map(|repo| folder_name(&repo.checkout)));
+        for (repo, name) in repos.iter_mut().zip(&names) {
+            let is_shared = names.iter().filter(|other| *other == name).count() > 1;
+            let parent = repo.checkout.parent().filter(|_| is_shared).map(folder_name);
+            repo.name = parent.map_or(name.clone(), |parent| format!("{parent}/{name}"));
+        }
         repos.sort_by(|a, b| (&a.name, &a.store).cmp(&(&b.name, &b.store)));
         Ok(repos)
     }
 
-    /// Those that a search of everywhere adds to this store.
-    pub(crate) fn other_repos(&self) -> Result<Vec<Repo>> {
+    /// This one, and those that a search of everywhere adds to it.
+    pub(crate) fn own_and_other_repos(&self) -> Result<(Repo, Vec<Repo>)> {
+        self.note_use();
         let (mut repos, own) = (self.listed_repos()?, self.as_repo());
-        repos.retain(|repo| !repo.dropped && repo.store != own.store);
-        Ok(repos)
+        let listed = repos.extract_if(.., |repo| repo.store == own.store).last();
+        repos.retain(|repo| !repo.dropped);
+        Ok((listed.unwrap_or(own), repos))
     }
 
     /// Without a model. Its store is neither created nor upgraded, and no lock on it is waited for.
@@ -179,7 +221,7 @@ impl Engmem {
     fn repo_named(&self, name: &str, mut repos: Vec<Repo>) -> Result<Repo> {
         let path = self.checkout.working_dir().join(name);
         let path = path.canonicalize().unwrap_or(path);
-        repos.retain(|repo| repo.name == name || repo.checkout == path || repo.store == path);
+        repos.retain(|repo| repo.is_called(name) || repo.checkout == path || repo.store == path);
         if repos.len() > 1 {
             let files = Vec::from_iter(repos.iter().map(|repo| repo.store.display().to_string()));
             return Err(Error::new(

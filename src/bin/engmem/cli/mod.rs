@@ -16,7 +16,7 @@ use std::env;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
-use engmem::{Engmem, Error, ModelChoice, Options, Result};
+use engmem::{Engmem, Error, ErrorKind, ModelChoice, Options, Reach, Result};
 
 use crate::{hints, lsp, mcp};
 use commands::{Command, Invocation};
@@ -25,8 +25,8 @@ use grammar::Cli;
 use output::Output;
 
 /// The commands that have no meaning for personal memory.
-const FOR_A_REPOSITORY: [&str; 8] =
-    ["init", "check", "suggest", "sync", "setup", "promote", "lsp", "catalog"];
+const FOR_A_REPOSITORY: [&str; 9] =
+    ["init", "check", "suggest", "sync", "setup", "promote", "lsp", "catalog", "schedule"];
 
 /// The arguments that hold a memory's id.
 const NAMING_A_MEMORY: [&str; 6] = ["id", "ids", "old", "one", "from", "supersedes"];
@@ -100,6 +100,20 @@ fn named_memory(matches: &ArgMatches) -> Option<&String> {
     NAMING_A_MEMORY.iter().find_map(|name| args.try_get_many(name).ok()??.next())
 }
 
+/// A hit of `find --everywhere` can be changed only in its own repository, so the error says which that is.
+fn with_its_checkout(error: Error, id: &str, Context { engmem, now, .. }: &mut Context) -> Error {
+    let mut reach = Reach::default();
+    reach.everywhere = true;
+    let found =
+        (error.kind() == ErrorKind::NotFound).then(|| engmem.show_from_anywhere(id, &reach, *now));
+    match found.and_then(|memory| memory.ok()?.home?.checkout) {
+        Some(checkout) => {
+            error.with_hint(format!("it is another repository's: add --repo-root {checkout}"))
+        }
+        None => error,
+    }
+}
+
 fn execute(
     command: Command,
     mut options: Options,
@@ -125,7 +139,15 @@ fn execute(
         context.engmem = Engmem::open(options)?;
     }
     context.out.warn(&context.engmem.warnings());
-    let outcome = command.run(&mut context);
+    let outcome = command.run(&mut context).map_err(|error| match named_memory(matches) {
+        Some(id) => with_its_checkout(error, id, &mut context),
+        None => error,
+    });
+    let outcome =
+        outcome.map_err(|error| match error.hint().filter(|_| context.engmem.is_personal()) {
+            Some(hint) => error.clone().with_hint(hint.replace("`engmem ", "`engmem --personal ")),
+            None => error,
+        });
     context.out.warn(&context.engmem.warnings());
     progress::clear();
     // The answer goes out before the bookkeeping that closing does.

@@ -21,6 +21,10 @@ enum Action {
         /// The repository's name in the catalog; by default its remote's, as in github.com/acme/shop
         #[arg(long)]
         name: Option<String>,
+
+        /// Replace even a later commit in the catalog, as after the default branch was reset
+        #[arg(long)]
+        force: bool,
     },
 }
 
@@ -33,7 +37,9 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
                 prepared.model
             )));
         }),
-        Action::Publish { name } => out.result(&engmem.publish(name.as_deref(), *now)?, print),
+        Action::Publish { name, force } => {
+            out.result(&engmem.publish(name.as_deref(), force, *now)?, print)
+        }
     }
     Ok(Outcome::Success)
 }
@@ -46,4 +52,7 @@ fn print(out: &mut Output, done: &Publication) {
             "{repository} at {commit:.7}: {added} added, {updated} updated, {removed} removed, {unchanged} unchanged"
         ),
     });
+    if done.behind.is_some() {
+        out.hint("if that commit has been taken off the default branch, add --force");
+    }
 }
