@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use super::hit::{Ranking, Reach, Search};
 use super::inspect::Inspector;
 use super::memory::{Home, Memory};
+use super::other_store::{OtherStore, home_of};
 use super::pool::Meaning;
 use super::published::CatalogSearch;
 use crate::domain::error::{Error, ErrorKind, Result};
@@ -18,10 +19,9 @@ use crate::engmem::user::Repo;
 use crate::parallel;
 use crate::search::{Candidate, Pool, Query};
 
-const PERSONAL: &str = "personal memory";
-
-/// Each open store takes three files, and macOS lets a process have 256.
-const OPEN_AT_ONCE: usize = 32;
+/// So many stores stay open from one step to the next. Each takes three files or more, and macOS lets
+/// a process have 256.
+const OPEN_AT_ONCE: usize = 56;
 
 /// The other places of one search.
 pub struct Elsewhere<'a> {
@@ -34,57 +34,6 @@ pub struct Elsewhere<'a> {
     stores: Vec<Mutex<OtherStore>>,
     catalog: Option<CatalogSearch>,
     warnings: Vec<String>,
-}
-
-struct OtherStore {
-    /// None once it has failed.
-    engmem: Option<Engmem>,
-    /// None for the personal store.
-    home: Option<Home>,
-    /// What points a command at it.
-    flags: String,
-    has_taken_in: bool,
-    warnings: Vec<String>,
-}
-
-impl OtherStore {
-    fn new(opened: Result<Engmem>, repo: Option<&Repo>) -> Self {
-        let (home, flags) = (repo.map(home_of), repo.map_or("--personal".into(), Repo::flags));
-        let mut store =
-            Self { engmem: None, home, flags, has_taken_in: false, warnings: Vec::new() };
-        store.engmem = opened.map_err(|error| store.give_up(&error)).ok();
-        store
-    }
-
-    fn give_up(&mut self, error: &Error) {
-        self.engmem = None;
-        self.warnings.push(format!("it was not searched: {}", in_words(error)));
-    }
-
-    /// Has it catch up with its checkout's branch and log, once, and leaves it open.
-    fn take_in(&mut self, now: Timestamp) {
-        let is_due = !std::mem::replace(&mut self.has_taken_in, true);
-        let Some(engmem) = self.engmem.as_mut().filter(|_| is_due) else { return };
-        match engmem.store.existing() {
-            Ok(_) => self.warnings.extend_from_slice(engmem.take_in(now)),
-            Err(error) => self.give_up(&error),
-        }
-    }
-
-    /// The store is closed afterwards.
-    fn step<T: Default>(
-        &mut self,
-        work: impl FnOnce(&mut Engmem, &mut Vec<String>) -> Result<T>,
-    ) -> T {
-        let Some(engmem) = &mut self.engmem else { return T::default() };
-        let outcome = work(engmem, &mut self.warnings);
-        engmem.rest();
-        outcome.map_err(|error| self.give_up(&error)).unwrap_or_default()
-    }
-}
-
-fn home_of(repo: &Repo) -> Home {
-    Home::on_this_machine(&repo.name, &repo.checkout)
 }
 
 impl Engmem {
@@ -107,6 +56,7 @@ impl Engmem {
                 warnings.push(format!("no store is called {name}; `engmem repos` lists them"));
             }
         }
+        stores.iter_mut().take(OPEN_AT_ONCE).for_each(|store| store.stays_open = true);
         let includes_own = is_chosen(&&own);
         let is_wide = (reach.everywhere || reach.catalog) && !self.checkout.is_personal();
         Elsewhere {
@@ -182,7 +132,7 @@ impl Elsewhere<'_> {
     /// Opens the first stores, for as long as there is nothing better to do.
     pub fn open_while(&mut self, is_waiting: impl Fn() -> bool) {
         let now = self.now;
-        let stores = self.each_store().take(OPEN_AT_ONCE).take_while(|_| is_waiting());
+        let stores = self.each_store().take_while(|it| it.stays_open && is_waiting());
         stores.for_each(|store| store.take_in(now));
     }
 
@@ -210,7 +160,7 @@ impl Elsewhere<'_> {
         pools
     }
 
-    /// `candidates` are those of each pool. Only a store that can still make the list is opened again.
+    /// `candidates` are those of each pool. Only a store that can still make the list is read again.
     pub fn rank(&mut self, mut candidates: Vec<Vec<Candidate>>, ranking: &mut Ranking) {
         let published = candidates.split_off(self.stores.len());
         let (viewpoint, now) = (self.search.filter.viewpoint(), self.now);
@@ -229,30 +179,12 @@ impl Elsewhere<'_> {
         self.catalog.iter_mut().for_each(|it| it.rank(&published.concat(), ranking, now));
     }
 
-    /// Notes the retrievals in their own stores, and returns the warnings.
-    pub fn finish(mut self, retrieved: &[&Memory]) -> Vec<String> {
-        let (mut all, now) = (std::mem::take(&mut self.warnings), self.now);
-        for store in self.each_store() {
-            let is_own =
-                |it: &&Memory| it.home == store.home && it.personal == store.home.is_none();
-            let own = Vec::from_iter(retrieved.iter().copied().filter(is_own));
-            store.step(|engmem, warnings| {
-                warnings.extend(engmem.checkout.git_warning());
-                if !own.is_empty() {
-                    engmem.observations.get_mut().retrieved(own, now);
-                    engmem.store.existing()?;
-                }
-                Ok(())
-            });
-            let name = store.home.as_ref().map_or(PERSONAL, |home| &home.repository);
-            // A next step such as `engmem restore` must not be taken on the store that the user is in.
-            let aimed = |it: &String| match it.contains("`engmem repos") {
-                true => it.clone(),
-                false => it.replace("`engmem ", &format!("`engmem {} ", store.flags)),
-            };
-            all.extend(store.warnings.iter().map(|warning| format!("{name}: {}", aimed(warning))));
-        }
-        all.extend(self.catalog.into_iter().flat_map(CatalogSearch::warnings));
-        all
+    /// Notes the retrievals in their own stores, closes them, and returns the warnings.
+    pub fn finish(self, retrieved: &[&Memory]) -> Vec<String> {
+        let of_stores = parallel::map(&self.stores, |store| {
+            store.lock().unwrap_or_else(PoisonError::into_inner).finish(retrieved, self.now)
+        });
+        let of_catalog = self.catalog.into_iter().flat_map(CatalogSearch::warnings);
+        self.warnings.into_iter().chain(of_stores.concat()).chain(of_catalog).collect()
     }
 }

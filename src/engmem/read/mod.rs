@@ -17,6 +17,7 @@ mod inspect;
 mod log_changes;
 mod memory;
 mod near;
+mod other_store;
 mod place;
 mod pool;
 mod published;
