@@ -1,4 +1,7 @@
 //! Where model files come from: Hugging Face, or the mirror that the `HF_*` variables name.
+//!
+//! The `hf-hub` crate would add 75 crates to the build's 359, a second TLS library among them, to
+//! fetch two files by their addresses.
 
 use std::env;
 use std::fs::File;
@@ -7,6 +10,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use ureq::Proxy;
+use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
 
 use super::Manifest;
@@ -68,8 +73,12 @@ impl Hub {
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
             .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
-        // The default configuration takes its proxy from the environment.
+        let (endpoint, Manifest { repository, revision, .. }) =
+            (self.endpoint.trim_end_matches('/'), manifest);
+        let address = format!("{endpoint}/{repository}/resolve/{revision}/{}", file.path);
+        let address = Uri::try_from(address).map_err(io::Error::other)?;
         let agent = ureq::Agent::config_builder()
+            .proxy(proxy_for(&address)?)
             .tls_config(tls.build())
             .user_agent(concat!("engmem/", env!("CARGO_PKG_VERSION")))
             .timeout_resolve(Some(self.timeout))
@@ -78,13 +87,26 @@ impl Hub {
             .timeout_per_write(Some(self.timeout))
             .build()
             .new_agent();
-        let (endpoint, Manifest { repository, revision, .. }) =
-            (self.endpoint.trim_end_matches('/'), manifest);
-        let mut request =
-            agent.get(format!("{endpoint}/{repository}/resolve/{revision}/{}", file.path));
+        let mut request = agent.get(address);
         if let Some(token) = &self.token {
             request = request.header("Authorization", format!("Bearer {token}"));
         }
         Ok(request.call().map_err(ureq::Error::into_io)?.into_body().into_reader())
     }
+}
+
+/// As in curl, the variable for the address's scheme comes before `ALL_PROXY`. ureq has them the
+/// other way round, so it is asked only about `NO_PROXY`.
+fn proxy_for(address: &Uri) -> io::Result<Option<Proxy>> {
+    if Proxy::try_from_env().is_some_and(|proxy| proxy.is_no_proxy(address)) {
+        return Ok(None);
+    }
+    let own = format!("{}_proxy", address.scheme_str().unwrap_or_default());
+    let names = [own.clone(), own.to_uppercase(), "all_proxy".into(), "ALL_PROXY".into()];
+    let read = |name: &String| {
+        // The value is not quoted, since it may hold a password.
+        let refusal = |_| io::Error::other(format!("{name} is not the address of a proxy"));
+        Some(Proxy::new(&variable(name)?).map_err(refusal))
+    };
+    names.iter().find_map(read).transpose()
 }

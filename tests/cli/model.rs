@@ -1,14 +1,14 @@
 //! Getting the model, from a stand-in hub on loopback.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, mpsc};
 use std::{fs, thread};
 
 use serde_json::json;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Run, Sandbox};
 
 #[derive(Clone, Copy)]
 pub enum Manner {
@@ -141,4 +141,46 @@ fn commands_that_need_no_vector_never_ask_for_the_model() {
         repo.ok(args);
     }
     assert_eq!(requests.lock().unwrap().len(), 0);
+}
+
+/// A proxy on loopback that passes the first byte of each request to the test, and hangs up.
+fn proxy(scheme: &str) -> (String, mpsc::Receiver<u8>) {
+    let (listener, (heard, first_bytes)) =
+        (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
+    let address = format!("{scheme}://{}", listener.local_addr().unwrap());
+    thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let mut first = [0];
+            let _ = stream.read_exact(&mut first).map(|()| heard.send(first[0]));
+        }
+    });
+    (address, first_bytes)
+}
+
+#[test]
+fn the_schemes_proxy_comes_before_a_socks_one_and_neither_is_passed_by() {
+    let (repo, direct) = with_hub(Manner::Honest);
+    let ((socks, to_socks), (http, to_http)) = (proxy("socks5h"), proxy("http"));
+    let download = |variables: &[(&str, &str)]| {
+        let names = ["no_proxy", "http_proxy", "https_proxy", "all_proxy"];
+        let cache = tempfile::tempdir().unwrap();
+        let mut command = repo.command(&["store", "One."]);
+        for name in names {
+            command.env_remove(name).env_remove(name.to_uppercase());
+        }
+        command.env("ENGMEM_DB", cache.path().join("own.db"));
+        command.env("ENGMEM_CACHE_DIR", cache.path()).envs(variables.iter().copied());
+        let run = Run::of(command.output().unwrap()).exits(0);
+        (run, [&to_socks, &to_http].map(|heard| heard.try_iter().last()))
+    };
+    let (socks_version, connect) = (Some(5), Some(b'C'));
+    assert_eq!(download(&[("ALL_PROXY", &socks)]).1, [socks_version, None]);
+    assert_eq!(download(&[("ALL_PROXY", &socks), ("HTTP_PROXY", &http)]).1, [None, connect]);
+    let secure = format!("https{}", http.trim_start_matches("http"));
+    let both = [("ALL_PROXY", &*socks), ("HTTPS_PROXY", &http), ("HF_ENDPOINT", &secure)];
+    assert_eq!(download(&both).1, [None, connect]);
+    download(&[("ALL_PROXY", "gopher://127.0.0.1")]).0.says("is not the address of a proxy");
+    assert!(direct.lock().unwrap().is_empty());
+    assert_eq!(download(&[("ALL_PROXY", &socks), ("NO_PROXY", "127.0.0.1")]).1, [None, None]);
+    assert_eq!(direct.lock().unwrap().len(), 2);
 }
