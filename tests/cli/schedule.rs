@@ -5,7 +5,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Run, Sandbox};
 
 /// A checkout with an awkward name, on a machine whose only program is `name`.
 fn machine_with(name: &str, script: &str) -> Sandbox {
@@ -105,4 +105,38 @@ fn systemd_and_launchd_get_their_files_and_lose_them_again() {
         repo.ok(&["schedule", "remove"]);
         assert!(!files.iter().any(|file| fs::exists(file).unwrap()));
     }
+}
+
+#[test]
+fn the_job_keeps_its_files_where_the_user_does_and_is_given_no_secret() {
+    let repo = machine_with("crontab", CRONTAB);
+    let data = repo.home().join("moved data");
+    let user = repo.with("XDG_DATA_HOME", data.display()).with("HF_HUB_OFFLINE", 1);
+    user.with("HF_ENDPOINT", "https://mirror.example")
+        .with("HF_TOKEN", "made-up")
+        .ok(&["schedule", "install"]);
+    let line = read(&repo, "crontab");
+    assert!(line.contains("HF_HUB_OFFLINE='1'") && line.contains("mirror.example"), "{line}");
+    assert!(!line.contains("made-up"), "{line}");
+
+    let command = line.splitn(6, ' ').last().unwrap().replace("\\%", "%");
+    assert!(repo.program("/bin/sh").args(["-c", &command]).status().unwrap().success());
+    let files = |folder| ignore::Walk::new(folder).flatten().map(|it| it.into_path());
+    assert!(files(data).any(|file| file.extension().is_some_and(|it| it == "db")));
+}
+
+#[test]
+fn a_program_in_a_runners_cache_is_not_relied_on() {
+    let repo = machine_with("crontab", CRONTAB);
+    let cache = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let folder = cache.path().join("_npx/1a");
+    fs::create_dir_all(&folder).unwrap();
+    fs::hard_link(env!("CARGO_BIN_EXE_engmem"), folder.join("engmem")).unwrap();
+    let repo = repo.with("PATH", format!("{}:{}/bin", folder.display(), repo.home().display()));
+    let run = |args: [&str; 2]| Run::of(repo.program("engmem").args(args).output().unwrap());
+    run(["schedule", "install"]).exits(2).says("is in a cache");
+    assert_eq!(read(&repo, "crontab"), "");
+    let setup = run(["setup", "claude"]).exits(0);
+    assert!((setup.stdout + &setup.stderr).contains("Install engmem on the PATH"));
+    assert!(!repo.read(".mcp.json").contains("_npx"));
 }

@@ -10,6 +10,7 @@ use crate::embed::Workload;
 use crate::engmem::Engmem;
 use crate::engmem::embeddings::in_words;
 use crate::engmem::transfer::LogCheckup;
+use crate::integrations::programs;
 use crate::integrations::setup;
 use crate::store::{Reader, TEXT_INDEX};
 
@@ -390,7 +391,7 @@ impl Engmem {
                 format!("{} is not as setup writes it", change.path),
                 format!("`engmem setup {names}` brings it up to date"),
             ),
-            _ if !setup::is_on_path("engmem") => warning(
+            _ if !programs::is_on_path("engmem") => warning(
                 "the clients start engmem by name, and it is not on this PATH",
                 "add its folder to the PATH",
             ),

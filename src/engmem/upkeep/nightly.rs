@@ -4,12 +4,29 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::domain::error::Result;
+use crate::domain::error::{Error, Result};
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Scheduler;
 use crate::engmem::Engmem;
+use crate::integrations::programs::is_in_a_runners_cache;
 use crate::integrations::schedule;
 use crate::integrations::schedule::{Job, SchedulePlan, ScheduledJob};
+
+/// A scheduler starts with none of the user's variables, so the job is given those that say where
+/// files are and how the model is got. Tokens and proxies are left out: they may hold a secret.
+const KEPT_VARIABLES: [&str; 11] = [
+    "ENGMEM_CACHE_DIR",
+    "ENGMEM_DATA_DIR",
+    "ENGMEM_ENGINE",
+    "ENGMEM_ONNX_RUNTIME",
+    "HF_ENDPOINT",
+    "HF_HOME",
+    "HF_HUB_CACHE",
+    "HF_HUB_OFFLINE",
+    "XDG_CACHE_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+];
 
 /// The nightly jobs on this machine.
 #[derive(Clone, Debug, Serialize)]
@@ -33,6 +50,12 @@ impl Engmem {
         scheduler: Option<Scheduler>,
         dry_run: bool,
     ) -> Result<SchedulePlan> {
+        if is_in_a_runners_cache(program) {
+            let cause = format!("{} is in a cache, which may be cleared", program.display());
+            return Err(Error::invalid(cause).with_hint(
+                "install engmem, as with `uv tool install` or `npm install --global`, and schedule with that",
+            ));
+        }
         let root = self.checkout.name();
         let mut command = vec![
             program.display().to_string(),
@@ -43,12 +66,11 @@ impl Engmem {
         if self.store.is_named {
             command.extend(["--db".into(), self.path().display().to_string()]);
         }
-        // A scheduler starts with none of the user's variables.
         let model =
             self.embeddings.slot.is_none().then(|| ("ENGMEM_MODEL".to_owned(), "none".to_owned()));
-        let kept = ["ENGMEM_CACHE_DIR", "ENGMEM_DATA_DIR", "ENGMEM_ENGINE", "ENGMEM_ONNX_RUNTIME"];
-        let kept =
-            kept.into_iter().filter_map(|name| Some((name.to_owned(), std::env::var(name).ok()?)));
+        let kept = KEPT_VARIABLES
+            .into_iter()
+            .filter_map(|name| Some((name.to_owned(), std::env::var(name).ok()?)));
         let job = Job { root, command, environment: model.into_iter().chain(kept).collect() };
         let plan = job.plan(scheduler.map_or_else(schedule::available, Ok)?)?;
         if !dry_run {

@@ -10,11 +10,11 @@ mod site;
 mod toml;
 
 use std::collections::BTreeMap;
-use std::env;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::programs::is_on_path;
 use crate::code::{read_exactly, remove_file, replace_file};
 use crate::domain::diff;
 use crate::domain::error::{Error, Result};
@@ -46,12 +46,6 @@ pub struct FileChange {
     pub action: &'static str,
     /// A unified diff, with secrets masked.
     pub diff: String,
-}
-
-pub fn is_on_path(program: &str) -> bool {
-    let folders = env::var_os("PATH").unwrap_or_default();
-    let names = ["", ".exe", ".cmd"].map(|ending| format!("{program}{ending}"));
-    env::split_paths(&folders).any(|folder| names.iter().any(|name| folder.join(name).is_file()))
 }
 
 pub fn in_use(site: &Site) -> Vec<Client> {
@@ -134,7 +128,7 @@ pub fn run(site: &Site, clients: &[Client], connect: bool, dry_run: bool) -> Set
         setup.next_steps.extend(clients.iter().flat_map(|client| next_steps(*client, site)));
     }
     if connect && !is_on_path("engmem") {
-        setup.next_steps.push("Put engmem on the PATH: the clients start it by name.".into());
+        setup.next_steps.push("Install engmem on the PATH: the clients start it by name.".into());
     }
     setup
 }
