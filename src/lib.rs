@@ -31,8 +31,8 @@ mod domain;
 mod embed;
 mod engmem;
 mod formats;
-#[cfg(test)]
-mod fuzz;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod integrations;
 mod lock;
 mod outlook;

@@ -5,6 +5,8 @@
 
 mod blame;
 mod documents;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod judge;
 mod mention;
 mod names;

@@ -1,6 +1,6 @@
 //! What a memory is and the rules that it obeys. Nothing here touches a file, a clock or SQLite.
 
-mod calendar;
+pub mod calendar;
 pub mod citation;
 pub mod content;
 pub mod corroboration;

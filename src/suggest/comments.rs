@@ -31,8 +31,8 @@ static MAY_WARN: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(r"(?im-u)^[ \t]*(//|#|/?\*|--|;).*(warning|important|caution|danger|beware|careful|attention|security|gotcha|do not|don't|never|must|in sync|you (change|add|modify|update|remove)|also update|order |intentional|deliberate|purpose|by design|work ?around|critical|crucial|can't|cannot|to be|before|after|because|otherwise|avoid|prevent)").ok()
 });
 
-struct Comment {
-    lines: Range<usize>,
+pub struct Comment {
+    pub lines: Range<usize>,
     text: String,
     score: f64,
 }
@@ -60,7 +60,7 @@ pub fn find(tree: &Tree) -> Vec<Suggestion> {
         .collect()
 }
 
-fn warnings_in(file: &SourceFile) -> Vec<Comment> {
+pub fn warnings_in(file: &SourceFile) -> Vec<Comment> {
     let mut is_comment = vec![None; file.line_count()];
     for token in file.tokens(&(0..file.line_count())) {
         if let Some(line) = is_comment.get_mut(token.line) {

@@ -7,6 +7,8 @@ mod candidate;
 mod comments;
 mod commits;
 mod companions;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod message;
 mod wording;
 

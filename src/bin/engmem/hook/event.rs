@@ -152,25 +152,33 @@ fn files_in(input: &Value) -> Vec<String> {
         .collect()
 }
 
-#[cfg(test)]
-#[path = "../../../fuzz/mutate.rs"]
-mod mutate;
+/// The library's `fuzz` module says how this is run.
+#[cfg(any(test, fuzzing))]
+pub mod fuzz {
+    use super::*;
 
-#[test]
-fn fuzzed_payloads_give_an_event_or_an_error() {
-    let seeds = [
+    pub const SEEDS: [&str; 3] = [
         r#"{"hook_event_name": "PreToolUse", "session_id": "a", "cwd": "C:\\a", "tool_name": "Edit", "tool_input": {"file_path": "b.rs", "files": ["c", {"path": "d"}]}}"#,
         r#"{"hookEventName": "postToolUse", "conversation_id": "a", "workspace_roots": ["/a"], "toolInput": "{\"command\": \"*** Update File: b.rs\"}"}"#,
         r#"{"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": "cd é && make a.c | tail"}, "tool_response": "Error: é \ud83d\nExit code: 1"}"#,
     ];
-    mutate::fuzz(&seeds, |text| {
+
+    pub fn check(text: &str) {
         let Ok(Event { files, moment, .. }) = Event::parse(text) else { return };
         if let Some(Moment::Shell(run)) = moment {
             assert!(run.error_lines().iter().flatten().all(|line| !line.is_empty()));
+            run.job();
         }
-        assert!(
-            files.len() <= MAX_FILES
-                && files.iter().all(|file| !file.is_empty() && !file.contains('\\'))
-        );
-    });
+        assert!(files.len() <= MAX_FILES);
+        assert!(files.iter().all(|file| !file.is_empty() && !file.contains('\\')));
+    }
+}
+
+#[cfg(test)]
+#[path = "../../../fuzz/variants.rs"]
+mod variants;
+
+#[test]
+fn any_input_gives_an_event_or_an_error() {
+    variants::check_variants(fuzz::SEEDS.map(String::from).into(), fuzz::check);
 }

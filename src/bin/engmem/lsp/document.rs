@@ -94,3 +94,24 @@ pub fn lines_of(Range { start, end }: Range) -> ops::Range<usize> {
     let first = start.line as usize;
     first..(end.line as usize + usize::from(end.character > 0)).max(first + 1)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_position_is_a_place_in_the_text_at_or_before_it(text in "(a|é|🦀|\r\n|\n){0,12}", line in 0..6_u32, character in 0..9_u32) {
+            let document = Document::new(0, String::new(), 0, text);
+            let before = &document.text[..document.offset(Position { line, character })];
+            let column = before.rsplit('\n').next().unwrap().encode_utf16().count();
+            prop_assert!((before.matches('\n').count(), column) <= (line as usize, character as usize));
+            prop_assert!(!before.ends_with('\r'));
+        }
+    }
+}
