@@ -10,49 +10,32 @@ use engmem::Error;
 use super::output::Output;
 
 const GROUPS: &[(&str, &[&str])] = &[
-    ("First steps", &["init", "check", "suggest"]),
+    ("Everyday", &["store", "find", "show", "health", "validate", "check", "review", "ui", "sync"]),
+    ("Setting up", &["init", "import", "suggest", "setup", "schedule"]),
+    ("Browsing", &["list", "for-path", "tags", "history", "graph", "list-citations"]),
     (
-        "Everyday",
-        &["store", "find", "validate", "show", "health", "review", "import", "sync", "setup"],
-    ),
-    ("Browse and change", &["list", "for-path", "tags", "history", "edit", "share", "forget"]),
-    (
-        "Citations",
+        "Changing a memory",
         &[
-            "list-citations",
+            "edit",
             "add-citation",
             "remove-citation",
-            "verify",
-            "verify-all",
-            "update-confidence",
-        ],
-    ),
-    (
-        "Life and trust",
-        &[
-            "ui",
-            "lsp",
-            "due",
-            "settle",
-            "approve",
-            "reject",
-            "archive",
-            "unarchive",
+            "link",
+            "unlink",
             "supersede",
             "contradict",
-            "conflicts",
-            "resolve",
+            "archive",
+            "unarchive",
+            "share",
+            "forget",
         ],
     ),
-    ("Curation", &["audit", "patch", "undo", "promote"]),
-    ("Coding agents", &["mcp", "hook", "context", "trajectories"]),
+    ("Deciding", &["due", "settle", "approve", "reject", "conflicts", "resolve"]),
+    ("Cleaning up notes", &["audit", "patch", "undo", "promote"]),
+    ("Agents and editors", &["mcp", "hook", "lsp", "context", "trajectories"]),
     ("Beyond one repository", &["repos", "catalog"]),
-    ("Links", &["link", "unlink", "graph"]),
     ("The store", &["sql", "export", "stats", "path", "model"]),
-    (
-        "Upkeep",
-        &["doctor", "backup", "restore", "recompute", "schedule", "rebuild", "completions", "man"],
-    ),
+    ("Upkeep", &["doctor", "backup", "restore", "recompute", "rebuild", "completions", "man"]),
+    ("For the scripts of older tools", &["verify", "verify-all", "update-confidence"]),
 ];
 
 const EXAMPLES: &str = "\
