@@ -36,7 +36,7 @@ jobs:
           persist-credentials: false
       - uses: EmbarkStudios/cargo-deny-action@v2
 
-  build:
+  platforms:
     strategy:
       fail-fast: false
       matrix:
@@ -52,11 +52,3 @@ jobs:
       - run: rustup update --no-self-update stable
       # Without CI set, the tests that need a browser, Node.js or ONNX Runtime are skipped. `checks` runs them.
       - run: env -u CI cargo test --locked
-      - run: cargo build --release --locked
-      - uses: actions/upload-artifact@v4
-        with:
-          name: engmem-${{ runner.os }}-${{ runner.arch }}
-          path: |
-            target/release/engmem
-            target/release/engmem.exe
-            docs/engmem.1

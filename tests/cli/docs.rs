@@ -1,15 +1,10 @@
 //! The docs say what the binary does.
 
-use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use serde_json::json;
 
-use crate::sandbox::{Sandbox, column};
-
-fn project(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
+use crate::sandbox::{Sandbox, column, project};
 
 /// The content of each fenced block in `language`.
 pub fn blocks(page: &str, language: &str) -> Vec<String> {

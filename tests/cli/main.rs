@@ -2,6 +2,8 @@
 
 #![allow(clippy::unwrap_used, reason = "a test that cannot go on should panic")]
 
+#[cfg(unix)]
+mod action;
 mod audit;
 mod backup;
 mod bad_input;
@@ -42,6 +44,7 @@ mod model_choice;
 mod node;
 mod outlook;
 mod outlook_shown;
+mod packaging;
 #[cfg(unix)]
 mod postgres;
 mod privacy;

@@ -1,5 +1,6 @@
 //! The tests in `tests/js`, which need Node.js and the packages that `.ci/run` installs.
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{env, io};
@@ -14,12 +15,12 @@ pub fn run_script(repo: &Sandbox, script: &str) -> bool {
     if !folder.join("node_modules").exists() {
         return skip(script, "`npm ci` has not been run in tests/js");
     }
-    let binaries = Path::new(env!("CARGO_BIN_EXE_engmem")).parent().unwrap().to_owned();
-    let path = env::join_paths(
-        [binaries].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap())),
-    );
-    let output =
-        repo.program("node").arg(folder.join(script)).env("PATH", path.unwrap()).output().unwrap();
+    let output = repo
+        .program("node")
+        .arg(folder.join(script))
+        .env("PATH", path_with_engmem())
+        .output()
+        .unwrap();
     assert!(
         output.status.success(),
         "{}{}",
@@ -27,6 +28,12 @@ pub fn run_script(repo: &Sandbox, script: &str) -> bool {
         String::from_utf8_lossy(&output.stderr)
     );
     true
+}
+
+pub fn path_with_engmem() -> OsString {
+    let own = Path::new(env!("CARGO_BIN_EXE_engmem")).parent().unwrap().to_owned();
+    env::join_paths([own].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap())))
+        .unwrap()
 }
 
 pub fn on_the_path(program: &str) -> Option<PathBuf> {

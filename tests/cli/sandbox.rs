@@ -251,3 +251,8 @@ pub fn column(rows: &Value, key: &str) -> Vec<String> {
 pub fn masked_ids(output: &str) -> String {
     regex::Regex::new("mem_[0-9a-f]+").unwrap().replace_all(output, "mem_…").into_owned()
 }
+
+/// A file of engmem's own checkout.
+pub fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
