@@ -74,7 +74,7 @@ fn every_query_to_paste_gives_rows() {
 fn the_documented_settings_are_the_defaults() {
     let repo = crate::trust::with_everything_due();
     let by_default = repo.json(&["list"]);
-    repo.write(".engmem/config.toml", &blocks("docs/time-and-trust.md", "toml")[0]);
+    repo.write(".engmem/config.toml", &blocks("docs/reference.md", "toml")[0]);
     assert_eq!(repo.json(&["list"]), by_default);
 }
 
@@ -97,13 +97,31 @@ fn the_tour_runs() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn the_tutorial_prints_what_it_shows() {
+    let folder = Sandbox::plain().with("ENGMEM_MODEL", "");
+    let run = folder.shell(&format!("exec 2>&1\n{}", blocks("docs/tutorial.md", "sh").concat()));
+    let varying = regex::Regex::new(r"(mem_|\b)[0-9a-f]{7,}\b|\d{4}-\d\d-\d\d").unwrap();
+    let printed = varying.replace_all(&run.stdout, "…");
+    assert!(!["error:", "fatal:", "warning:"].iter().any(|it| printed.contains(it)), "{printed}");
+    let (shown, mut rest) = (blocks("docs/tutorial.md", "text"), &*printed);
+    assert!(shown.len() > 5);
+    for block in shown {
+        let Some((_, after)) = rest.split_once(&*varying.replace_all(&block, "…")) else {
+            panic!("the tutorial shows\n{block}\nbut what follows is\n{rest}");
+        };
+        rest = after;
+    }
+}
+
 /// Each block runs in a new repository that has what the examples speak of.
 #[cfg(unix)]
 #[test]
 fn every_command_in_the_manual_works() {
     // These reach outside the repository, or wait for a person. Other tests run them against stand-ins.
     let is_left_out = |line: &str| {
-        ["pip ", "engmem schedule", "engmem ui", "--keep evt_", "| man ", "--from ", "sqlite3 "]
+        ["pip ", "engmem schedule", "engmem ui", "engmem review", "--keep evt_", "| man ", "--from ", "sqlite3 "]
             .iter()
             .any(|part| line.contains(part))
     };
@@ -111,7 +129,7 @@ fn every_command_in_the_manual_works() {
         .unwrap()
         .map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let scripts = pages
-        .filter(|name| name.ends_with(".md"))
+        .filter(|name| name.ends_with(".md") && name != "tutorial.md")
         .flat_map(|name| blocks(&format!("docs/{name}"), "sh"));
     for script in scripts {
         let repo = Sandbox::new();
@@ -162,14 +180,14 @@ fn every_link_between_pages_leads_somewhere() {
     let pages = fs::read_dir(project("docs"))
         .unwrap()
         .map(|entry| entry.unwrap().path())
-        .chain([project("README.md")]);
+        .chain(["README.md", "CHANGELOG.md"].map(project));
     for page in pages.filter(|page| page.extension().unwrap() == "md") {
         for found in link.captures_iter(&fs::read_to_string(&page).unwrap()) {
             let target =
                 found.get(1).map_or(page.clone(), |path| page.with_file_name(path.as_str()));
             let text = String::from_utf8_lossy(&fs::read(&target).expect(&found[0]))
                 .to_lowercase()
-                .replace('`', "")
+                .replace(['`', '\'', '.', ':', '?'], "")
                 .replace(' ', "-");
             assert!(
                 found
