@@ -1,7 +1,7 @@
 //! `check`: the claims in a repository's prose that its code has left behind.
 //!
-//! A claim names things. Those that are here today are done with. Each of the others is looked for
-//! at the commit that wrote the claim, and counts only if it was there. Nothing is stored or cached.
+//! A claim names things, such as a path or a script. Each one that is missing today is looked for at
+//! the commit that wrote the claim, and is reported only if it was there. Nothing is stored or cached.
 
 mod blame;
 mod documents;
@@ -30,7 +30,11 @@ use present::Present;
 pub use report::{CheckRequest, Checked, CheckedClaim};
 
 pub fn check(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> {
-    let base = request.since.as_deref().map(|since| base_of(checkout, since)).transpose()?;
+    // A pre-commit hook asks this of a repository's first commit too, which can break nothing.
+    let is_first_commit =
+        request.since.as_deref() == Some("HEAD") && checkout.git()?.head()?.is_none();
+    let since = request.since.as_deref().filter(|_| !is_first_commit);
+    let base = since.map(|since| base_of(checkout, since)).transpose()?;
     let (listing, head) = parallel::join(|| checkout.list_files(), || checkout.head());
     let mut warnings = Vec::new();
     let paths = documents::choose(checkout, &listing, &request.files, &mut warnings)?;
@@ -51,6 +55,7 @@ pub fn check(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> {
     let ((present, documents, mut doubts, checkable), dating) =
         parallel::join(look_at_today, read_log);
 
+    doubts.retain(|_| !is_first_commit);
     let past = Past::of(checkout, head, dating, &documents, &mut doubts);
     let mut losses = judge::all(&present, &past, &doubts, request.doubtful);
     blame::name_culprits(&present, &past, &mut losses);

@@ -254,7 +254,7 @@ impl Fold {
             Change::ProposalMade(proposal) => {
                 let (by, at) = (event.actor.clone(), event.at);
                 let made = OpenProposal { event: event.id.clone(), by, at, proposal };
-                // One in the log would be anyone's word.
+                // Proposals are local, so one that arrives in the log is forged or mistaken.
                 return self.proposal = Some(made).filter(|_| !event.shared);
             }
             Change::ProposalClosed { .. } => return self.proposal = None,
@@ -393,7 +393,7 @@ impl Fold {
                     }
                     // Bookkeeping is nothing for a person to settle.
                     let is_incidental = matches!(name.as_str(), "author" | "created_at" | "source_digest" | "source_status")
-                        // Rival successors are the conflict, and not the times that they came.
+                        // Two successors are reported as a conflict of their own, so their dates are not.
                         || standing.iter().all(|(at, _)| self.successors.contains_key(at));
                     if !is_incidental && standing.iter().any(|(_, other)| other != value) {
                         rivals.extend(

@@ -65,7 +65,7 @@ pub fn sketch(path: &str, line: &str) -> String {
 }
 
 fn masked(path: &str, line: &str) -> String {
-    // A line that comes masked must give what it gave before that.
+    // A line must have the same sketch before and after its secrets are masked.
     let line =
         if secrets::is_masked(line) { secrets::mask(line) } else { secrets::mask_file(path, line) };
     secrets::mask_random(&line)

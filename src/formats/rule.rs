@@ -194,7 +194,7 @@ pub fn add(
             (range.end, format!("{gap}\n{margin}{marker}{words} {mark}"), "a list item")
         }
         _ if is_fenced => (end, format!("\n\n{rule}\n{mark}"), "a code example"),
-        // After an example, a sentence is still a sentence.
+        // A rule that follows a code example is fenced too, unless it is prose.
         (_, Some((Form::Code { language }, _))) if !is_prose(rule) => {
             (end, format!("\n\n```{language}\n{rule}\n```\n{mark}"), "a code example")
         }

@@ -198,7 +198,7 @@ impl<'a> Sought<'a> {
                 .map(fit),
         );
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-        // A line that stood beside it, or its twin, has not taken its place.
+        // An old neighbour of the line, or an old copy of it, is not what the line became.
         let was_there = |line: usize| {
             code_on(file, line) == self.ground.text.trim()
                 || self

@@ -47,7 +47,7 @@ impl Assessor<'_> {
             }
             Entry::Absent | Entry::Folder => None,
         };
-        // Following a line is slow, and of a document's name nothing else is asked.
+        // Following a line is slow. For a document, it is enough that its names still exist.
         if sought.terms.is_document
             && !own.as_ref().is_some_and(|file| speaks_of_deprecation(&file.text))
             && sought.terms.each(sought.had).all(|term| self.vanished(term, sought).is_none())
@@ -174,7 +174,7 @@ impl Assessor<'_> {
             (wanted.kind != Kind::Name || wanted.is_in(&file.text))
                 && lines.any(|(line, _)| wanted.is_in(code_on(file, line)))
         };
-        // Its own file mostly spares the reading of all others.
+        // The name is usually still in its own file, which saves searching the others.
         if wanted.keys.is_empty() || tree.file(&sought.ground.path).is_some_and(|it| has_it(&it)) {
             return None;
         }
@@ -210,7 +210,7 @@ impl Assessor<'_> {
             }
             _ => false,
         };
-        // A name is as good in one place as in another.
+        // If only names are checked, it does not matter where the line has moved to.
         let likely = if ground.names_only { Vec::new() } else { self.likely_homes(sought) };
         let others = likely.iter().filter_map(|path| tree.file(path));
         let with_fate = |file: Arc<SourceFile>| (sought.fate_in(&file), file);

@@ -67,7 +67,7 @@ pub fn explanation(message: &Message) -> String {
         wording.reason + wording.harm > 0.0
     };
     let Some(first) = paragraphs.iter().position(explains) else { return String::new() };
-    // The one after it mostly says what was done.
+    // The paragraph after the explanation usually says what was done, so it is kept too.
     let (mut kept, mut bytes) = (Vec::new(), 0);
     for text in paragraphs.into_iter().take(first + 2) {
         bytes += text.len();

@@ -93,7 +93,7 @@ const CUES: [(Cue, f64, &str); 19] = [
         r"\b(flak(e|y|iness)|typo|lint(er|ing|s)?|clippy|coverage|changelog|readme|type (error|checker)|mypy|pyright)\b",
     ),
     (Cue::Flaw, 2.0, r"^(otherwise|else|but|and|or|also|same|likewise|ditto|finally)\b"),
-    // It tells what one branch of the code does.
+    // Such a comment only describes one branch of the code.
     (Cue::Flaw, 0.7, r"^(if|try|nothing|optimization)\b|\b(next|this|previous) line\b"),
     (Cue::Flaw, 0.7, r"\?( |$)|\b(maybe|probably|seems)\b"),
     (

@@ -220,3 +220,14 @@ fn each_format_has_the_place_and_keeps_text_as_text() {
         [&json!("2.1.0"), &json!("README.md"), &json!(1)]
     );
 }
+
+#[test]
+fn since_head_passes_a_first_commit_and_stops_one_that_breaks_a_claim() {
+    let repo = Sandbox::new();
+    repo.write("seed.sh", "echo seed\n");
+    repo.write("AGENTS.md", "Run `./seed.sh`, and read [the plan](plan.md).\n");
+    repo.run(&["check", "--since", "HEAD"]).exits(0);
+    repo.commit();
+    repo.git(&["rm", "-q", "seed.sh"]);
+    assert_eq!(signs(&repo, &["--since", "HEAD"]), ["1 seed.sh was deleted"]);
+}

@@ -121,9 +121,18 @@ fn the_tutorial_prints_what_it_shows() {
 fn every_command_in_the_manual_works() {
     // These reach outside the repository, or wait for a person. Other tests run them against stand-ins.
     let is_left_out = |line: &str| {
-        ["pip ", "engmem schedule", "engmem ui", "engmem review", "--keep evt_", "| man ", "--from ", "sqlite3 "]
-            .iter()
-            .any(|part| line.contains(part))
+        [
+            "pip ",
+            "engmem schedule",
+            "engmem ui",
+            "engmem review",
+            "--keep evt_",
+            "| man ",
+            "--from ",
+            "sqlite3 ",
+        ]
+        .iter()
+        .any(|part| line.contains(part))
     };
     let pages = fs::read_dir(project("docs"))
         .unwrap()

@@ -210,7 +210,7 @@ impl Walk<'_> {
             _ => real.starts_with(&self.top),
         };
         match () {
-            // One that leads back up is a loop, and has nothing new.
+            // A symlink to a folder above this one would loop, so it is skipped.
             () if self.top.starts_with(&real) => {}
             () if !may_follow => self.file(
                 refuse("it is a symlink to somewhere that engmem does not read".into()),

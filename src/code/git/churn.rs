@@ -19,7 +19,7 @@ impl Churn {
     pub fn read(git: &Git, since: Timestamp) -> GitResult<Self> {
         let mut churn = Self::default();
         for field in git.log_since(since.unix_seconds())? {
-            // No path begins with a slash.
+            // A commit's header is marked with a slash, since no path begins with one.
             match field.strip_prefix('/').and_then(|header| header.split_once(' ')) {
                 Some((id, seconds)) => {
                     churn.positions.insert(id.to_owned(), churn.unix_seconds.len());

@@ -45,7 +45,7 @@ impl Git {
         let (mut log, mut messages) = (log.args(range).start()?, Vec::<Message>::new());
         let read = (&mut log.output).split(b'\0').try_for_each(|field| {
             let field = String::from_utf8_lossy(&field?).into_owned();
-            // No path begins with a slash.
+            // A commit's header is marked with a slash, since no path begins with one.
             match field.strip_prefix('/').and_then(|header| header.split_once('\n')) {
                 Some((header, text)) => {
                     report(messages.len() as u64, total);

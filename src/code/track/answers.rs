@@ -49,7 +49,7 @@ impl Tracker<'_> {
     pub fn may_be_anywhere(&self, clue: Clue, passes: impl Fn(&SourceFile) -> bool) -> bool {
         let search = || {
             let Answer { mut found, is_partial } = self.ask(Question::Holding(clue));
-            // The smallest are the quickest to tell.
+            // One match is enough, so the files that are quickest to read are tried first.
             found.sort_by_key(|(_, size)| *size);
             let mut files = found.iter().filter_map(|(path, _)| self.tree.file(path));
             (is_partial, files.find(|file| is_partial || passes(file)))

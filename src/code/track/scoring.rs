@@ -332,7 +332,8 @@ impl<'a> Scorer<'a> {
             sketches().filter(explains).map(|new| new.weight).sum::<f32>() * 2.0
                 > sketches().map(|new| new.weight).sum()
         };
-        // Where the neighbours are all in place around it, a line that is merely like one is not one.
+        // A candidate that resembles an old neighbour is usually that neighbour. But if it sits in
+        // the gap between the old neighbours, only an exact match with one of them rules it out.
         let fills_the_gap = before.min(after);
         let mut fit = Fit {
             in_block: self.pinned.is_in_its_block(file, &lines),

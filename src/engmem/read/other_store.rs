@@ -1,4 +1,4 @@
-//! Another store on this machine during one search. Its first failure is its last step, and becomes a warning.
+//! Another store on this machine during one search. If it fails, it is left out with a warning.
 
 use super::memory::{Home, Memory};
 use crate::domain::error::{Error, Result};

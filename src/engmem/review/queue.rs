@@ -99,7 +99,7 @@ impl Queue {
         let mut listed = HashSet::new();
         let all = self.items.iter().flat_map(|item| {
             item.memories.iter().map(|memory| {
-                // Scripts know the other reasons, and the memory has its outlook.
+                // Scripts written for 0.1.0 know only its reasons, so those are preferred here.
                 let concerns = concerns_of(memory, false);
                 let other = Concerns { outlook: Outlook::Unknown, has_proposal: false, ..concerns };
                 let is_new = matches!(item.reason, Need::Outdated | Need::Proposal);

@@ -74,7 +74,7 @@ impl Engmem {
         let existed = memory.citations.iter().any(|citation| citation.id == pin.citation);
         if !new.dry_run {
             let pins = std::slice::from_ref(&pin);
-            // Citing more code is no answer to what speaks against it.
+            // Adding a citation must not clear the signs against a memory.
             let renewal = if memory.has_signs_in_code() {
                 Vec::new()
             } else {

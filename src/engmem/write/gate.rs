@@ -82,7 +82,7 @@ impl Gate<'_> {
     }
 
     pub fn admits_pin(&self, pin: &Pin) -> bool {
-        // What a note says of code that was never seen is part of the note.
+        // A pin that was never read from a file holds only the note's own words.
         let is_hearsay = pin.file_digest.is_none() && !pin.is_folder;
         // A pin's id depends on its snippet, so one that version 1 left unmasked cannot be mended.
         let is_clean =

@@ -142,7 +142,7 @@ impl Engmem {
             return Ok(());
         }
         self.store.existing()?.write_if_free(|_| Ok(()))?;
-        // Every commit closes them.
+        // Any commit closes the proposals that are settled, so an empty one is enough.
         self.operation(now).commit(|_| Ok(()))
     }
 }

@@ -352,7 +352,7 @@ impl Transaction<'_> {
             let tags = &record.tags | &new.tags;
             check_count("tags", tags.len(), MAX_TAGS)?;
             let edit = record.edit_towards(&new.given.applied_to(record.content.clone()), &tags);
-            // What nobody has approved changes nothing that somebody has.
+            // Storing the same words as a draft must not change an approved memory.
             let is_alike = record.content.status == new.content.status;
             Ok(Vec::from_iter(edit.into_change().filter(|_| is_alike)))
         };

@@ -1,4 +1,4 @@
-//! The loop that answers: messages first, then diagnostics, and in a lull whatever can wait.
+//! The server's loop. It answers messages first, then sends diagnostics, and does the rest when idle.
 
 use std::collections::VecDeque;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};

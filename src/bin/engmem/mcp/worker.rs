@@ -61,7 +61,7 @@ fn work(inbox: &Receiver<Call>, options: &Options, clock: fn() -> Result<Timesta
     }
 }
 
-/// Waits for a call. A lull goes to memories that lack vectors, and then the store is let go.
+/// Waits for a call. Meanwhile it computes any missing vectors, and then closes the store.
 fn next_call(inbox: &Receiver<Call>, engmem: Option<&mut Engmem>) -> Option<Call> {
     if let Some(engmem) = engmem {
         let mut patience = LULL;

@@ -207,7 +207,7 @@ impl<'a> Pinner<'a> {
                     && is_document(path)
                     && self.tops.iter().any(|top| path.starts_with(&format!("{top}/")))
         };
-        // A note that knows that a file is gone has not been outgrown.
+        // A note that itself says that a file is gone must not be stale because of that file.
         let is_old_news = |pin: &Pin| {
             !self.tracker.is_untouched(&pin.path, false, None)
                 && pin

@@ -118,7 +118,7 @@ impl Engmem {
         let new = Vec::from_iter(events.iter().filter(|it| it.reception.stage == Stage::Local));
         if !new.is_empty() {
             self.store.existing()?.write(|writer| {
-                // One that was taken back a moment ago counts again, as its file will.
+                // An event that was undone during this sync counts again, since its file is being written.
                 let set = |event: &&Event| writer.set_stage(&event.id, Stage::Written).transpose();
                 writer.derive_each(new.iter().filter_map(set).collect::<Result<_>>()?)
             })?;

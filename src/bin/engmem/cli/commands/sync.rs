@@ -84,7 +84,7 @@ fn list(out: &mut Output, heading: &str, memories: &[Outgoing]) {
     out.line(format!("{heading}:"));
     for memory in memories.iter().take(MAX_NAMED) {
         let mut kinds = Vec::from_iter(memory.kinds.iter().map(String::as_str));
-        // Grounds go with whatever else was done.
+        // Most changes come with new grounds, so those are named only if they are all there is.
         kinds.retain(|kind| *kind != "grounded" || memory.kinds.len() == 1);
         kinds.dedup();
         let words = memory.statement.as_deref().map(|words| format!("  {}", preview(words, 60)));
