@@ -19,9 +19,8 @@ use crate::engmem::user::Repo;
 use crate::parallel;
 use crate::search::{Candidate, Pool, Query};
 
-/// So many stores stay open from one step to the next. Each takes three files or more, and macOS lets
-/// a process have 256.
-const OPEN_AT_ONCE: usize = 56;
+/// Each open store takes three files or more, and macOS lets a process have 256.
+const OPEN_AT_ONCE: usize = 32;
 
 /// The other places of one search.
 pub struct Elsewhere<'a> {
@@ -39,7 +38,7 @@ pub struct Elsewhere<'a> {
 impl Engmem {
     pub(super) fn elsewhere<'a>(&mut self, search: &'a Search, now: Timestamp) -> Elsewhere<'a> {
         let (reach, mut stores, mut warnings) = (&search.reach, Vec::new(), Vec::new());
-        // It belongs to no repository, and is about no file.
+        // No personal memory can match a filter by repository or by path.
         if reach.personal && reach.repositories.is_empty() && search.filter.paths.is_empty() {
             stores.extend(self.personal().map(|personal| OtherStore::new(Ok(personal), None)));
         }
@@ -56,7 +55,6 @@ impl Engmem {
                 warnings.push(format!("no store is called {name}; `engmem repos` lists them"));
             }
         }
-        stores.iter_mut().take(OPEN_AT_ONCE).for_each(|store| store.stays_open = true);
         let includes_own = is_chosen(&&own);
         let is_wide = (reach.everywhere || reach.catalog) && !self.checkout.is_personal();
         Elsewhere {
@@ -132,7 +130,7 @@ impl Elsewhere<'_> {
     /// Opens the first stores, for as long as there is nothing better to do.
     pub fn open_while(&mut self, is_waiting: impl Fn() -> bool) {
         let now = self.now;
-        let stores = self.each_store().take_while(|it| it.stays_open && is_waiting());
+        let stores = self.each_store().take(OPEN_AT_ONCE).take_while(|_| is_waiting());
         stores.for_each(|store| store.take_in(now));
     }
 

@@ -17,22 +17,14 @@ pub struct OtherStore {
     /// What points a command at it.
     flags: String,
     has_taken_in: bool,
-    /// Otherwise it is closed after each step.
-    pub stays_open: bool,
     warnings: Vec<String>,
 }
 
 impl OtherStore {
     pub fn new(opened: Result<Engmem>, repo: Option<&Repo>) -> Self {
         let (home, flags) = (repo.map(home_of), repo.map_or("--personal".into(), Repo::flags));
-        let mut store = Self {
-            engmem: None,
-            home,
-            flags,
-            has_taken_in: false,
-            stays_open: false,
-            warnings: Vec::new(),
-        };
+        let mut store =
+            Self { engmem: None, home, flags, has_taken_in: false, warnings: Vec::new() };
         store.engmem = opened.map_err(|error| store.give_up(&error)).ok();
         store
     }
@@ -52,15 +44,14 @@ impl OtherStore {
         }
     }
 
+    /// The store is closed afterwards. Keeping 50 open took twice the memory, and was no faster.
     pub fn step<T: Default>(
         &mut self,
         work: impl FnOnce(&mut Engmem, &mut Vec<String>) -> Result<T>,
     ) -> T {
         let Some(engmem) = &mut self.engmem else { return T::default() };
         let outcome = work(engmem, &mut self.warnings);
-        if !self.stays_open {
-            engmem.rest();
-        }
+        engmem.rest();
         outcome.map_err(|error| self.give_up(&error)).unwrap_or_default()
     }
 
