@@ -1,7 +1,8 @@
 //! BERT's tokenizer, put together so that it loads in a few milliseconds.
 //!
-//! The library's own loader takes longer than the weights do, most of it on a vocabulary in both
-//! directions. Its normalizer and its splitting are used as they are.
+//! The loader of `tokenizers` takes 30 ms for the default model, which is half as long as a whole
+//! `find`, most of it on a vocabulary in both directions. That library's normalizer and splitting are
+//! used as they are, and a test holds the two to the same tokens.
 
 use std::borrow::Cow;
 use std::collections::HashMap;

@@ -62,6 +62,7 @@ impl Postgres {
     }
 
     /// PostgreSQL refuses to run as root.
+    #[allow(clippy::print_stderr, reason = "the harness shows it if the test fails")]
     fn run(&self, program: &str, args: &str) -> bool {
         let program =
             Some(self.programs.join(program)).filter(|it| it.exists()).unwrap_or(program.into());

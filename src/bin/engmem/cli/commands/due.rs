@@ -17,6 +17,9 @@ pub struct Args {
     limit: Option<usize>,
 }
 
+/// A memory, and why it waits.
+type Row<'a> = (Need, &'a Memory);
+
 pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     let queue = context.engmem.queue(&QueueRequest::default(), context.now)?;
     let mut due = queue.memories();
@@ -24,7 +27,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     due.truncate(args.limit.unwrap_or(total));
     let whole = json!({ "results": due, "total": total, "causes": queue.causes });
     context.out.result(&whole, |out, _| {
-        let mut groups: Vec<(Option<&Cause>, Vec<(Need, &Memory)>)> = Vec::new();
+        let mut groups: Vec<(Option<&Cause>, Vec<Row>)> = Vec::new();
         for each in &due {
             let reason = match each.memory.outlook {
                 _ if each.memory.has_proposal() => Need::Proposal,
@@ -64,7 +67,7 @@ pub fn mention_personal_drafts(Context { engmem, out, now, .. }: &mut Context) {
     }
 }
 
-fn print(out: &mut Output, cause: Option<&Cause>, rows: &[(Need, &Memory)]) {
+fn print(out: &mut Output, cause: Option<&Cause>, rows: &[Row]) {
     cause.inspect(|cause| render::cause(out, cause));
     let indent = if cause.is_some() { "  " } else { "" };
     for (reason, memory) in rows {

@@ -15,7 +15,7 @@ pub struct Args {}
 
 #[derive(Clone)]
 enum Step {
-    Take(Answer),
+    Take(Box<Answer>),
     AcceptUnaffected,
     /// Turn to the whole group of the memory that is shown.
     Group,
@@ -47,7 +47,7 @@ pub fn run(_: Args, context: &mut Context) -> Result<Outcome> {
             let answer = match ask(&mut context.out, &item.memories, cause, &title)? {
                 Step::Quit => break 'queue,
                 Step::Skip => continue 'queue,
-                Step::Take(answer) => answer,
+                Step::Take(answer) => *answer,
                 Step::Group => {
                     let key = cause.map_or("", |cause| &cause.key);
                     if let Some(count) = decide_on_group(context, key)? {
@@ -100,7 +100,7 @@ fn decide_on_group(context: &mut Context, key: &str) -> Result<Option<usize>> {
     settle::list(&mut context.out, &cause, &memories);
     let offers = [Choice::StillTrue, Choice::Archive].map(Offer::of).map(|offer| {
         let label = format!("{}, all {}", offer.label.to_lowercase(), memories.len());
-        (offer.key.to_owned(), label, Step::Take(Answer::new(offer.choice)))
+        (offer.key.to_owned(), label, Step::Take(Answer::new(offer.choice).into()))
     });
     let menu = [&offers[..], &[("n".into(), "one by one".into(), Step::Skip)]].concat();
     let Step::Take(answer) = choose(&mut context.out, &menu)? else { return Ok(None) };
@@ -127,11 +127,11 @@ fn menu(memories: &[Memory], cause: Option<&Cause>) -> Vec<Entry> {
     let sides = (1..=9).zip(sides).map(|(key, id)| {
         let mut answer = Answer::new(keep);
         answer.text = id.to_owned();
-        (key.to_string(), format!("keep {id:.12}"), Step::Take(answer))
+        (key.to_string(), format!("keep {id:.12}"), Step::Take(answer.into()))
     });
     let offers = choices.into_iter().map(Offer::of).filter(|offer| !offer.key.is_empty());
     let offers = offers.map(|offer| {
-        (offer.key.into(), offer.label.to_lowercase(), Step::Take(Answer::new(offer.choice)))
+        (offer.key.into(), offer.label.to_lowercase(), Step::Take(Answer::new(offer.choice).into()))
     });
     let all = memories
         .iter()
