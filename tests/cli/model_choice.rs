@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::node::skip;
-use crate::sandbox::{Sandbox, column};
+use crate::sandbox::{Sandbox, column, project};
 
 const DEFAULT: &str = "all-MiniLM-L6-v2";
 
@@ -76,7 +76,7 @@ pub fn add_toy_model(repo: &Sandbox, name: &str, width: usize, engine: &str) {
 }
 
 fn with_onnx_runtime(test: &str) -> Option<Sandbox> {
-    let installed_by_ci = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/ci-tools/onnxruntime");
+    let installed_by_ci = project("target/ci-tools/onnxruntime");
     let place = env::var_os("ENGMEM_ONNX_RUNTIME").map_or(installed_by_ci, PathBuf::from);
     (place.exists() || skip(test, "ONNX Runtime is not installed"))
         .then(|| Sandbox::with_model().with("ENGMEM_ONNX_RUNTIME", place.display()))
@@ -235,10 +235,10 @@ fn a_missing_or_wrong_library_or_file_is_a_clear_error() {
 #[test]
 fn the_two_engines_rank_alike_and_the_second_runs_a_model_of_ones_own() {
     let Some(repo) = with_onnx_runtime("the two engines") else { return };
-    let guide =
-        fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/guide.md")).unwrap();
+    let pages = ["docs/memories.md", "docs/reference.md"];
+    let manual = pages.map(|page| fs::read_to_string(project(page)).unwrap()).join("\n");
     let notes = Vec::from_iter(
-        guide.split("\n\n").enumerate().map(|(id, text)| json!({ "id": id, "text": text })),
+        manual.split("\n\n").enumerate().map(|(id, text)| json!({ "id": id, "text": text })),
     );
     let second = repo.with("ENGMEM_ENGINE", "fastembed").with("ENGMEM_DB", "../second.db");
     for repo in [&repo, &second] {
