@@ -102,3 +102,10 @@ fn a_secret_is_refused_wherever_it_is_written_and_never_echoed() {
     }
     assert!(!repo.files_hold(&body) && !repo.files_hold(&body.to_lowercase()));
 }
+
+#[test]
+fn another_tools_word_for_a_command_leads_to_ours() {
+    let repo = Sandbox::new();
+    assert!(repo.run(&["search", "pools"]).exits(2).stderr.contains("`engmem find`"));
+    assert!(!repo.run(&["schedule", "add"]).exits(2).stderr.contains("`engmem store`"));
+}

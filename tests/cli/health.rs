@@ -104,7 +104,7 @@ fn since_reports_only_what_the_change_broke() {
       ```
 
 
-    If a memory is still true, run `engmem validate ID --repin`; if not, `engmem edit ID --repin`.
+    If a memory is still true, run `engmem validate ID --repin`; if not, `engmem edit ID "NEW TEXT" --repin`.
     "#);
     let wanted = "::warning file=auth.py,line=9,endLine=10,title=Memory mem_… is doubtful::Logout clears sessions.%0Athe cited code has changed (HEAD \"change\"); `keep_current=True` was added";
     assert_eq!(report("github").lines().next(), Some(wanted));

@@ -309,3 +309,26 @@ fn a_memory_without_recorded_grounds_gets_them_from_its_pins_and_from_history() 
     assert!(outlook(&shallow, &uncited).starts_with("unknown"));
     assert_eq!(whole.json(&["sync"])["written"], json!([]));
 }
+
+#[test]
+fn repinning_without_new_words_makes_nothing_true() {
+    let repo = with_pool();
+    let id = repo.store(IDLE, &["--cite", "pool.py:3"]);
+    keep_sockets_longer(&repo);
+    assert!(repo.run(&["validate", &id]).exits(1).stderr.contains("\"NEW TEXT\" --repin"));
+    repo.ok(&["edit", &id, "--repin"]);
+    assert_eq!(outlook(&repo, &id), "outdated: IDLE_SECONDS is now 120, not 45");
+    repo.ok(&["edit", &id, &IDLE.replace("45", "120"), "--repin"]);
+    assert_eq!(outlook(&repo, &id), "unaffected");
+}
+
+#[test]
+fn an_outdated_memory_that_cites_nothing_does_not_pass_in_silence() {
+    let repo = with_pool();
+    let id = repo.store(IDLE, &[]);
+    keep_sockets_longer(&repo);
+    assert!(repo.run(&["health"]).exits(0).stderr.contains("--fail-on outdated"));
+    let validated = repo.run(&["validate", &id]).exits(0);
+    assert!(validated.stderr.contains("IDLE_SECONDS is now 120, not 45"), "{validated:?}");
+    assert_eq!(repo.run(&["health"]).exits(0).stderr, "");
+}

@@ -17,7 +17,7 @@ use crate::domain::id::MemoryId;
 use crate::domain::record::{Cited, Record};
 use crate::domain::reference::Reference;
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::Status;
+use crate::domain::vocabulary::{Outlook, Status};
 use crate::engmem::Engmem;
 use crate::engmem::embeddings::Vectors;
 use crate::engmem::read::Memory;
@@ -113,6 +113,8 @@ impl Operation<'_> {
                 let lines = inspector.regrounded(&memory, words, &pins, edit.repin)?;
                 Ok(Vec::from_iter(grounding(&revision, lines, &before.grounds, false)))
             }
+            // Without new words it still says what is false, and only a validation overrules that.
+            None if memory.outlook == Outlook::Outdated => Ok(Vec::new()),
             None if edit.repin || !pins.is_empty() && !memory.has_signs_in_code() => {
                 inspector.renewal(&memory, &pins)
             }

@@ -132,7 +132,7 @@ fn refuse_if_stale(memory: &Memory) -> Result<()> {
             format!("{} is stale: the code at {} has changed", memory.short_id, citation.place()),
         )
         .with_hint(format!(
-            "if it is still true, `engmem validate {0} --repin`; if not, `engmem edit {0} --repin`",
+            "if it is still true, `engmem validate {0} --repin`; if not, `engmem edit {0} \"NEW TEXT\" --repin`",
             memory.short_id
         ))),
     }

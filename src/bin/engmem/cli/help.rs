@@ -1,10 +1,11 @@
 //! The top-level help, which groups the commands, and usage errors.
 
+use std::ffi::OsString;
 use std::fmt::Write;
 use std::process::ExitCode;
 
 use clap::builder::StyledStr;
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ErrorKind};
 use engmem::Error;
 
 use super::output::Output;
@@ -38,8 +39,17 @@ const GROUPS: &[(&str, &[&str])] = &[
     ("For the scripts of older tools", &["verify", "verify-all", "update-confidence"]),
 ];
 
+/// What other tools call a command, and its name here. clap's own guess goes only by spelling.
+const SYNONYMS: &[(&str, &[&str])] = &[
+    ("find", &["search", "query", "recall"]),
+    ("store", &["add", "new", "remember", "save"]),
+    ("forget", &["delete", "remove", "rm"]),
+    ("health", &["status"]),
+];
+
 const EXAMPLES: &str = "\
 Examples:
+  engmem init
   engmem store \"Tokens are refreshed 5 minutes early to avoid 401s\" --cite src/auth.rs:14-18
   engmem find \"why do we renew credentials before they expire\"
   engmem validate 7f2a91c0";
@@ -78,9 +88,10 @@ pub fn report_usage(usage: &clap::Error, command: &clap::Command) -> ExitCode {
         || "see --help".to_owned(),
         |synopsis| format!("usage:{synopsis}; see --help"),
     );
-    let error =
+    let error = wrong_name(usage, command).unwrap_or_else(|| {
         Error::invalid(cause.trim_start_matches("error: ").trim_end().replace("\n\n", "\n"))
-            .with_hint(hint);
+            .with_hint(hint)
+    });
     if is_for_a_hook(command) {
         Output::new(false).explain(&error);
         return ExitCode::SUCCESS;
@@ -88,13 +99,23 @@ pub fn report_usage(usage: &clap::Error, command: &clap::Command) -> ExitCode {
     Output::new(std::env::args_os().any(|argument| argument == "--json")).fail(&error)
 }
 
+fn wrong_name(usage: &clap::Error, command: &clap::Command) -> Option<Error> {
+    let typed = usage.get(ContextKind::InvalidSubcommand)?.to_string();
+    let (name, _) = SYNONYMS.iter().find(|(_, synonyms)| synonyms.contains(&typed.as_str()))?;
+    let error = Error::invalid(format!("there is no command `{typed}`"))
+        .with_hint(format!("you may mean `engmem {name}`"));
+    named_command(command).is_none().then_some(error)
+}
+
+/// Told from the bare words, which clap has just refused.
+fn named_command(command: &clap::Command) -> Option<OsString> {
+    std::env::args_os().skip(1).find(|argument| command.find_subcommand(argument).is_some())
+}
+
 /// Exit 2 from a hook blocks the agent's edit, as would happen if the hook's settings were written
-/// by another version. So this is told from the bare words, which clap has just refused.
+/// by another version.
 fn is_for_a_hook(command: &clap::Command) -> bool {
-    std::env::args_os()
-        .skip(1)
-        .find(|argument| command.find_subcommand(argument).is_some())
-        .is_some_and(|name| name == "hook")
+    named_command(command).is_some_and(|name| name == "hook")
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ pub struct Args {
     /// The memory
     id: String,
 
-    /// The new statement; - reads standard input, and no change at all opens your editor
+    /// The new statement; - reads standard input. With no text and no flags, your editor opens
     #[arg(allow_hyphen_values = true)]
     text: Option<String>,
 

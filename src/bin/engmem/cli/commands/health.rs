@@ -92,5 +92,8 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
         Some(Gate::Doubtful) => health.summary.has_any(Outlook::Doubtful),
         None => health.summary.stale > 0,
     };
+    if !fails && !context.out.json && health.summary.has_any(Outlook::Outdated) {
+        context.out.hint("`--fail-on outdated` makes an outdated memory fail this check");
+    }
     Ok(if health.summary.errors > 0 { Outcome::Unreadable } else { Outcome::passed_if(!fails) })
 }

@@ -10,7 +10,7 @@ use crate::cli::output::{BOLD, Output};
 use crate::cli::{Context, Outcome};
 use crate::text::{counted, lines, printable};
 
-/// Have recompute run every night
+/// Install a nightly job that checks and backs up the store
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]

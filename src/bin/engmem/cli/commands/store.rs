@@ -8,7 +8,7 @@ use crate::text::preview;
 /// Remember a decision, a risk or a lesson
 #[derive(clap::Args)]
 pub struct Args {
-    /// What you learned and why it matters; - reads standard input, and nothing opens your editor
+    /// What you learned and why it matters; - reads standard input. Leave it out to open your editor
     #[arg(allow_hyphen_values = true)]
     text: Option<String>,
 

@@ -6,7 +6,7 @@ use crate::cli::output::{BOLD, DIM, DOUBTFUL, GOOD, Output};
 use crate::cli::{Context, Outcome, render};
 use crate::text::{ago, counted, printable};
 
-/// Show agents' controlled changes, and how each ended
+/// Show the changes that agents declared beforehand, and whether they kept to them
 #[derive(clap::Args)]
 pub struct Args {
     /// Words from the intent, its files or its reason

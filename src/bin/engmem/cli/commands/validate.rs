@@ -1,4 +1,4 @@
-use engmem::{ErrorKind, Memory, Result, Vouching};
+use engmem::{ErrorKind, Memory, Outlook, Result, Vouching};
 use serde_json::json;
 
 use crate::cli::output::Output;
@@ -33,11 +33,10 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     let mut vouching = Vouching::default();
     vouching.note = args.note;
     vouching.repin = args.repin;
+    let before = engmem.show_all(&args.ids, *now)?;
     let memories = match engmem.validate(&args.ids, &vouching, *now) {
         Err(refusal) if refusal.kind() == ErrorKind::Stale => {
-            let mut stale: Vec<Memory> =
-                args.ids.iter().map(|id| engmem.show(id, *now)).collect::<Result<_>>()?;
-            stale.retain(Memory::has_broken_citation);
+            let stale = Vec::from_iter(before.into_iter().filter(Memory::has_broken_citation));
             let whole = json!({ "error": refusal, "stale": stale });
             out.result(&whole, |out, _| {
                 stale.iter().for_each(|memory| render::memory_with_diffs(out, memory, &[]))
@@ -48,6 +47,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
         outcome => outcome?,
     };
     render::one_or_all(out, &memories, print);
+    before.iter().for_each(|memory| mention_overruled_sign(out, memory));
     Ok(Outcome::Success)
 }
 
@@ -61,6 +61,15 @@ pub fn accept_unaffected(
         out.remark("No memory is stale but unaffected.");
     }
     Ok(Outcome::Success)
+}
+
+/// The person may never have seen what their word has just put to rest.
+fn mention_overruled_sign(out: &mut Output, memory: &Memory) {
+    if let Some(sign) = memory.signs.iter().find(|sign| sign.outlook == Outlook::Outdated) {
+        let id = &memory.short_id;
+        out.remark(format!("{id} was outdated until you vouched for it: {}", sign.text));
+        out.hint(format!("if that does make it false, run `engmem edit {id} \"NEW TEXT\"`"));
+    }
 }
 
 fn print(out: &mut Output, memory: &Memory) {

@@ -50,7 +50,7 @@ pub fn report(health: &Health, summary_only: bool) -> String {
         page += &format!("\n… and {left} more; `engmem health` lists them all.\n");
     }
     if has_problems {
-        page += "\nIf a memory is still true, run `engmem validate ID --repin`; if not, `engmem edit ID --repin`.\n";
+        page += "\nIf a memory is still true, run `engmem validate ID --repin`; if not, `engmem edit ID \"NEW TEXT\" --repin`.\n";
     }
     if let Some(orphans) = &health.orphans {
         page += &format!("\n### {} without links\n\n", counted(orphans.len(), "orphaned memory"));
