@@ -147,7 +147,7 @@ pub struct Entry {
     pub has_checksum: bool,
 }
 
-#[cfg(test)]
+#[cfg(any(test, fuzzing))]
 pub fn read(bytes: &[u8]) -> Result<Event> {
     parse(bytes).map(|entry| entry.event)
 }
