@@ -34,6 +34,8 @@ CREATE TABLE inferred_grounds (
     memory_id TEXT PRIMARY KEY REFERENCES memories (id) ON DELETE CASCADE,
     lines     TEXT NOT NULL
 ) STRICT;
+-- Most rows say that there are none, and a hook must not have to read those.
+CREATE INDEX inferred_grounds_with_lines ON inferred_grounds (memory_id) WHERE lines != '[]';
 
 -- What `engmem suggest` is not to offer again. Local.
 CREATE TABLE declined_suggestions (

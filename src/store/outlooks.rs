@@ -40,7 +40,7 @@ impl Reader<'_> {
     /// The memories that a line of this file bore out.
     pub fn grounded_in(&self, path: &str) -> Result<Vec<MemoryId>> {
         let sql = "SELECT memory_id FROM grounds WHERE path = ?1
-                   UNION SELECT memory_id FROM inferred_grounds WHERE instr(lines, ?2)";
+                   UNION SELECT memory_id FROM inferred_grounds WHERE lines != '[]' AND instr(lines, ?2)";
         self.column(sql, [path, &format!("\"path\":{}", json!(path))])
     }
 }

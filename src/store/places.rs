@@ -51,7 +51,7 @@ impl Reader<'_> {
     /// Every path that a memory cites or has grounds in, or at which cited code was last found.
     pub fn watched_paths(&self) -> Result<Vec<String>> {
         let sql = "SELECT DISTINCT path FROM pins UNION SELECT DISTINCT path FROM grounds UNION SELECT DISTINCT path FROM verdicts
-                   UNION SELECT value ->> 'path' FROM inferred_grounds, json_each(lines)";
+                   UNION SELECT value ->> 'path' FROM inferred_grounds, json_each(lines) WHERE lines != '[]'";
         self.column(sql, [])
     }
 
