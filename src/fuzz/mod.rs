@@ -1,6 +1,6 @@
 //! What must hold for any input to a parser or the tracker, beginning with that it does not panic.
 //!
-//! The tests give these targets seeded input, and `fuzz/` gives them to cargo-fuzz.
+//! The tests give these targets seeded input, and `.fuzz/` gives them to cargo-fuzz.
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a target reports a fault")]
 
