@@ -6,7 +6,7 @@ branding:
 
 inputs:
   since:
-    description: Report only what has broken since this commit. If it is empty, everything is reported.
+    description: Report only what has broken since this commit, which by default is where the pull request leaves its base branch. If it is empty, everything is reported.
     default: ${{ github.event.pull_request.base.sha }}
   fail-on:
     description: The outlook that fails the job, which is `outdated`, `doubtful` or `never`.
@@ -39,4 +39,7 @@ runs:
         TOKEN: ${{ inputs.token }}
         COMMENT_AUTHOR: ${{ inputs.comment-author }}
         PULL_REQUEST: ${{ github.event.pull_request.number }}
+        BASE_SHA: ${{ github.event.pull_request.base.sha }}
+        HEAD_SHA: ${{ github.event.pull_request.head.sha }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
       run: '"$GITHUB_ACTION_PATH/packaging/action/report.sh"'

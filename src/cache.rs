@@ -11,6 +11,7 @@ use std::time::Duration;
 use std::{fmt, fs};
 
 use foldhash::fast::FixedState;
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -85,13 +86,24 @@ impl Cache {
         postcard::to_allocvec(value).into_iter().for_each(|bytes| self.put_bytes(key, bytes));
     }
 
+    /// What `make` gives, or gave for the same stamp. Without a stamp nothing is kept.
+    pub fn while_stamped<T: Serialize + DeserializeOwned>(
+        &self,
+        key: Key,
+        stamp: Option<Key>,
+        make: impl FnOnce() -> Option<T>,
+    ) -> Option<T> {
+        let Some(stamp) = stamp else { return make() };
+        let kept = self.get(key).filter(|(then, _): &(Key, T)| *then == stamp);
+        kept.map(|(_, value)| value).or_else(|| make().inspect(|new| self.put(key, &(stamp, new))))
+    }
+
     pub fn bytes(&self, key: Key) -> Option<Vec<u8>> {
         let mut state = self.state();
         if let Some(bytes) = state.unsaved.get(&key) {
             return Some(bytes.clone());
         }
-        let reader =
-            state.reader.get_or_insert_with(|| open(&self.file("")?, OpenFlags::empty()).ok());
+        let reader = state.reader.get_or_insert_with(|| open_to_read(&self.file("")?));
         let reader = reader.as_ref()?;
         if reader.is_autocommit() {
             // One transaction spares a lock for each value.
@@ -199,6 +211,21 @@ fn open(file: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
     connection.busy_timeout(CLOSING_TIME)?;
     connection.execute_batch("PRAGMA synchronous = OFF")?;
     Ok(connection)
+}
+
+/// Where nothing may be written beside the file, it is read as it is. The checksums catch a change meanwhile.
+fn open_to_read(file: &Path) -> Option<Connection> {
+    let as_it_is = || open(&as_unchanging(file), OpenFlags::SQLITE_OPEN_URI).ok();
+    match open(file, OpenFlags::empty()) {
+        Ok(connection) => Some(connection),
+        Err(_) => file.is_file().then(as_it_is)?,
+    }
+}
+
+/// The name under which SQLite opens a file without locks, and without its write-ahead log.
+pub fn as_unchanging(file: &Path) -> PathBuf {
+    let path = percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+    format!("file:{path}?immutable=1").into()
 }
 
 fn insert(

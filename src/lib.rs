@@ -103,7 +103,7 @@ pub mod internal {
     pub use crate::engmem::transfer::{Collection, Importable, MAX_SUGGESTIONS};
     pub use crate::engmem::upkeep::{ModelInfo, ModelStatus, ScheduleStatus, SetupRequest, Stats};
     pub use crate::engmem::user::{Repo, RepoStatus};
-    pub use crate::engmem::write::TakenBack;
+    pub use crate::engmem::write::{Shared, TakenBack};
     pub use crate::formats::manifest::check_manifest;
     pub use crate::formats::patch::PatchEdit;
     pub use crate::integrations::schedule::SchedulePlan;

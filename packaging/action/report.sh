@@ -3,6 +3,7 @@
 # annotations, in the step summary and in one comment. action.yml describes the variables.
 set -euo pipefail
 export ENGMEM_MODEL=none
+: "${BASE_SHA:=$SINCE}" "${HEAD_SHA:=none}" "${DEFAULT_BRANCH:=}"
 marker='<!-- MEMORY-HEALTH -->'
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -17,6 +18,22 @@ case $FAIL_ON in
     never) gate=outdated ;;
     *) refuse "fail-on must be outdated, doubtful or never" ;;
 esac
+# The event's base can lag behind its branch, and would blame the pull request for what that has gained since.
+commit_of() { git rev-parse --quiet --verify "$1^{commit}"; }
+if [ -n "$PULL_REQUEST" ] && [ -n "$SINCE" ] && [ "$SINCE" = "$BASE_SHA" ]; then
+    if [ "$(commit_of HEAD^2)" = "$HEAD_SHA" ]; then
+        SINCE=$(commit_of HEAD^1)
+    else
+        SINCE=$(commit_of "refs/remotes/origin/${GITHUB_BASE_REF:-}") || SINCE=$BASE_SHA
+    fi
+fi
+
+# A job's checkout has no origin/HEAD to tell the default branch by.
+if [ -n "$DEFAULT_BRANCH" ] && ! git config engmem.defaultBranch >/dev/null; then
+    count=${GIT_CONFIG_COUNT:-0}
+    export "GIT_CONFIG_KEY_$count=engmem.defaultBranch" "GIT_CONFIG_VALUE_$count=$DEFAULT_BRANCH" GIT_CONFIG_COUNT=$((count + 1))
+fi
+
 if [ -n "$SINCE" ] && ! git cat-file -e --end-of-options "$SINCE^{commit}"; then
     refuse "The commit to compare with is not in this clone. Give actions/checkout 'fetch-depth: 0'."
 fi

@@ -20,7 +20,7 @@ mod subjects;
 mod values;
 mod versions;
 
-use crate::code::{Checkout, NoteHistories};
+use crate::code::{Checkout, Git, NoteHistories};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::parallel;
 use documents::Documents;
@@ -59,8 +59,13 @@ pub fn check(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> {
     let past = Past::of(checkout, head, dating, &documents, &mut doubts);
     let mut losses = judge::all(&present, &past, &doubts, request.doubtful);
     blame::name_culprits(&present, &past, &mut losses);
-    warnings.extend(past.warning().into_iter().chain(checkout.git_warning()));
-    Ok(Checked { since: base, warnings, ..Checked::of(documents, checkable, losses) })
+    warnings.extend(past.warning());
+    let checked = Checked::of(documents, checkable, losses, &present.tree.filters);
+    // Without git nearly every claim would pass.
+    if let Some(failure) = checkout.git().ok().and_then(Git::failure) {
+        return Err(failure.clone().into());
+    }
+    Ok(Checked { since: base, warnings, ..checked })
 }
 
 /// Where the checked-out commit and `revision` part.

@@ -93,9 +93,8 @@ impl<'a> Present<'a> {
 
     /// Whether git was told to leave it alone, or has not put it on disk. It may well be there for others.
     pub fn cannot_see(&self, path: &str) -> bool {
-        let checkout = self.tree.checkout;
-        checkout.ignores(path)
-            || checkout.ignores(&format!("{path}/x"))
+        self.tree.ignores(path)
+            || self.tree.ignores(&format!("{path}/x"))
             || !matches!(self.tree.look(path), Entry::Absent)
     }
 

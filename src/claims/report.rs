@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::documents::Documents;
 use super::judge::Loss;
-use crate::domain::outlook::Sign;
+use crate::code::Filters;
+use crate::domain::outlook::{FILTERED, Sign};
 use crate::domain::secrets;
 use crate::domain::vocabulary::Outlook;
 
@@ -69,7 +70,12 @@ pub struct CheckSummary {
 }
 
 impl Checked {
-    pub(super) fn of(documents: Documents, checkable: usize, mut losses: Vec<Loss>) -> Self {
+    pub(super) fn of(
+        documents: Documents,
+        checkable: usize,
+        mut losses: Vec<Loss>,
+        filters: &Filters,
+    ) -> Self {
         losses.sort_by_key(|loss| (loss.claim, loss.sign.outlook));
         let report = |losses: &[Loss]| {
             let (path, claim) = documents.claim(losses[0].claim);
@@ -79,13 +85,21 @@ impl Checked {
                 })
             };
             let signs = losses.iter().enumerate().filter(is_first_of_its_words).map(|(_, loss)| {
-                Sign { text: secrets::mask_random(&loss.sign.text), ..loss.sign.clone() }
+                let text = secrets::mask_random(&secrets::mask(&loss.sign.text));
+                // A sign repeats what its claim states.
+                Sign { text, ..loss.sign.clone() }
+                    .for_a_report(|file| filters.apply_to(file) || filters.apply_to(path))
             });
+            let text = if filters.apply_to(path) {
+                format!("(a claim in a document {FILTERED})")
+            } else {
+                secrets::without_digests(&secrets::mask(&claim.text))
+            };
             CheckedClaim {
                 path: path.to_owned(),
                 line: claim.lines.start,
                 end_line: claim.lines.end - 1,
-                text: secrets::mask(&claim.text).into(),
+                text,
                 outlook: losses[0].sign.outlook,
                 signs: signs.collect(),
             }

@@ -26,6 +26,8 @@ pub enum Question {
     FoldersHolding(Vec<u64>),
     /// The name that git has staged for this file.
     StagedName(String),
+    /// Where code that has left the file `source` may be, beyond the files that are searched.
+    OutOfSight { code: String, source: String },
     /// The files of the language of `like` that have most of these lines, each with how many.
     HoldingLines { like: String, digests: Vec<Mark> },
     /// The files of the language of `like` that have the most of these words and lines, best first.

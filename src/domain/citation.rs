@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::id::digest;
 use super::secrets;
@@ -83,7 +84,7 @@ pub struct Pin {
     pub lines: Option<Span>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub commit: Option<String>,
-    /// Of the whole file, with LF line ends.
+    /// Of the whole file, with LF line ends. The team gets it only if git holds that version.
     #[serde(default, skip_serializing_if = "is_default")]
     pub file_digest: Option<String>,
     /// The innermost definition around the lines, as in `Pool.acquire`.
@@ -151,7 +152,7 @@ pub struct Pin {
     /// The words by which an imported note names the code. The citation goes when they do.
     #[serde(default, skip_serializing_if = "is_default")]
     pub mention: Option<String>,
-    /// Whether a person cited its file by name although git did not track it.
+    /// Whether these lines were asked for, so that they may be shared before git holds them.
     #[serde(default, skip_serializing_if = "is_default")]
     pub chosen: bool,
 }
@@ -168,13 +169,17 @@ impl Pin {
     }
 
     pub fn id(&self) -> String {
-        let [file, snippet] =
-            [&self.file_digest, &self.snippet].map(|part| part.as_deref().unwrap_or_default());
+        let version = match &self.file_digest {
+            Some(file_digest) => file_digest.clone(),
+            None if self.lines.is_none() || self.unseen => String::new(),
+            None => json!([self.text, self.encoding, self.sketches.above, self.sketches.below])
+                .to_string(),
+        };
         digest(&[
             &self.citation,
             &self.place(),
-            file,
-            snippet,
+            &version,
+            self.snippet.as_deref().unwrap_or_default(),
             if self.by_name { "by name" } else { "" },
         ])
     }
@@ -208,11 +213,19 @@ impl Pin {
                 && self.copy_digests.contains(&spelled(path_digest(path)))
     }
 
+    /// Whether it holds lines in plain that nobody cited, as version 1 made it.
+    pub fn has_plain_surroundings(&self) -> bool {
+        !self.before.is_empty()
+            || !self.after.is_empty()
+            || self.block.is_some()
+            || !self.is_folder && !self.sample.is_empty()
+    }
+
     /// The same pin, with the same id, with nothing in plain but what was cited, masked by today's
     /// rules. Version 1 did not ask git which files it tracks, so no other file keeps its name.
     pub fn veiled(&self) -> Self {
         let copies = self.copies.iter().map(|path| spelled(path_digest(path)));
-        let text = match secrets::mask(&self.text.join("\n")) {
+        let text = match secrets::mask_code(&self.text.join("\n")) {
             Cow::Owned(masked) => masked.split('\n').map(String::from).collect(),
             Cow::Borrowed(_) => self.text.clone(),
         };

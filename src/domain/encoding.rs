@@ -34,13 +34,27 @@ pub fn mended_json(json: &str) -> Cow<'_, str> {
 
 /// A settings file, or what is wrong with it and on which line.
 pub fn from_toml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
-    toml::from_str(text).map_err(|cause| {
+    from_toml_noting_unknown(text, drop)
+}
+
+/// The same, and gives `note` the dotted name of each key that `T` does not have.
+pub fn from_toml_noting_unknown<T: DeserializeOwned>(
+    text: &str,
+    mut note: impl FnMut(String),
+) -> Result<T, String> {
+    let read = |document| serde_ignored::deserialize(document, |key| note(key.to_string()));
+    toml::Deserializer::parse(text).and_then(read).map_err(|cause| {
         // A fault that the parser cannot place, such as a missing key, is said to be at the start.
         let before =
             cause.span().filter(|span| span.start > 0).and_then(|span| text.get(..span.start));
         let line = before.map(|before| format!("line {}: ", before.matches('\n').count() + 1));
         format!("{}{}", line.unwrap_or_default(), cause.message())
     })
+}
+
+/// Whether this is what Git LFS leaves in a file's place.
+pub fn is_lfs_pointer(bytes: &[u8]) -> bool {
+    bytes.len() < 1024 && bytes.starts_with(b"version https://git-lfs.github.com/spec/")
 }
 
 /// Source code, which is compared by its bytes whatever their encoding.

@@ -1,6 +1,5 @@
 //! Events: the immutable record of every change, in the format that leaves this machine.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt;
 
@@ -11,10 +10,10 @@ use serde_json::{Value, json};
 use super::citation::Pin;
 use super::content::{Content, Fields, revision_of};
 use super::id::{EventId, MemoryId};
-use super::outlook::Grounds;
+use super::outlook::{GroundLine, Grounds};
 use super::proposal::Proposal;
 use super::secrets::{self, released};
-use super::stage::Reception;
+use super::stage::{Reception, Stage};
 use super::time::Timestamp;
 use super::vocabulary::LinkType;
 
@@ -73,7 +72,7 @@ impl Event {
             return None;
         }
         let kind = Value::from(self.kind.as_str());
-        let payload = reworded(&self.payload, released::undefuse);
+        let payload = undefused(&self.payload);
         let tagged = MapDeserializer::<_, serde_json::Error>::new(
             [("kind", &kind), ("payload", payload.as_ref().unwrap_or(&self.payload))].into_iter(),
         );
@@ -85,7 +84,7 @@ impl Event {
     }
 
     /// What a secret in its author's own words looks like. Cited code was masked when it was
-    /// pinned. What version 1 lets through has been taken in by others, and so must be here.
+    /// pinned. What 0.1.0 let through is in logs already, and must still be read.
     pub fn secret(&self) -> Option<&'static str> {
         let refused =
             |text: &&str| Some(secrets::first(text)?.0).filter(|_| released::objects_to(text));
@@ -98,7 +97,7 @@ impl Event {
         strings(&self.payload, true).iter().find_map(found)
     }
 
-    /// The words of the statement that it sets, as version 1 reads them.
+    /// The words of the statement that it sets, with any invisible characters that 0.2.0 put in.
     pub fn raw_statement(&self) -> Option<&str> {
         self.payload.get("set").unwrap_or(&self.payload).get("statement")?.as_str()
     }
@@ -114,12 +113,19 @@ impl Event {
         self.reception.ahead_since.is_some()
     }
 
+    /// Whether it is a tombstone that does more than hide its memory.
+    pub fn erases(&self) -> bool {
+        self.is_tombstone()
+            && self.reception.counts_everywhere()
+            && self.reception.stage != Stage::Unconfirmed
+    }
+
     pub fn is_tombstone(&self) -> bool {
         self.kind == TOMBSTONE_KIND
     }
 }
 
-/// Version 1 takes what stands under these names for code, and does not search it for secrets.
+/// What stands under these names is code, which was masked when it was pinned.
 fn is_code(name: &str) -> bool {
     matches!(name, "pin" | "pins")
 }
@@ -136,32 +142,29 @@ fn strings(value: &Value, with_code: bool) -> Vec<&str> {
     }
 }
 
-/// `value` with each string outside code passed through `reword`. None if that changes nothing.
-fn reworded(value: &Value, reword: fn(&str) -> Cow<'_, str>) -> Option<Value> {
+/// `value` with each string outside code as its author wrote it. None if that changes nothing.
+fn undefused(value: &Value) -> Option<Value> {
     let mut copy = None;
     match value {
-        Value::String(text) => copy = Some(reword(text)).filter(|new| new != text).map(Value::from),
+        Value::String(text) => {
+            copy = Some(released::undefuse(text)).filter(|new| new != text).map(Value::from);
+        }
         Value::Array(items) => {
             for (at, new) in
-                items.iter().enumerate().filter_map(|(at, it)| Some((at, reworded(it, reword)?)))
+                items.iter().enumerate().filter_map(|(at, it)| Some((at, undefused(it)?)))
             {
                 copy.get_or_insert_with(|| value.clone())[at] = new;
             }
         }
         Value::Object(members) => {
             let words = members.iter().filter(|(name, _)| !is_code(name));
-            for (name, new) in words.filter_map(|(name, it)| Some((name, reworded(it, reword)?))) {
+            for (name, new) in words.filter_map(|(name, it)| Some((name, undefused(it)?))) {
                 copy.get_or_insert_with(|| value.clone())[name] = new;
             }
         }
         _ => {}
     }
     copy
-}
-
-/// A payload that version 1 will take in, although its guard objects to harmless words in it.
-pub fn for_every_version(payload: Value) -> Value {
-    reworded(&payload, released::defuse).unwrap_or(payload)
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -180,7 +183,7 @@ pub enum Change {
     },
     Grounded {
         revision: String,
-        /// Under this name version 1 takes them for code, which it does not search for secrets.
+        /// The log has them under the same name as any other code.
         #[serde(rename = "pins")]
         lines: Grounds,
         /// Whether the grounds before these stay, for the branches that they still describe.
@@ -237,6 +240,23 @@ impl Change {
             }
             Self::Edited(edit) => Some(&edit.set),
             _ => self.step().map(|step| &step.set),
+        }
+    }
+
+    /// The pins that it adds.
+    pub fn pins(&self) -> &[Pin] {
+        match self {
+            Self::Created(whole) | Self::Approved(whole) | Self::Shared(whole) => &whole.pins,
+            Self::Cited { pin, .. } => std::slice::from_ref(pin),
+            _ => &[],
+        }
+    }
+
+    /// The lines of the grounds that it records.
+    pub fn grounds(&self) -> &[GroundLine] {
+        match self {
+            Self::Grounded { lines, .. } => lines,
+            _ => &[],
         }
     }
 

@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 
-use super::event::{Actor, Change, Event, FORMAT, for_every_version};
+use super::event::{Actor, Change, Event, FORMAT};
 use super::id::{EventId, MemoryId};
+use super::restatement::Restatement;
 use super::stage::Reception;
 use super::time::Timestamp;
 
@@ -18,12 +19,22 @@ pub struct History {
     predecessors: Vec<Vec<usize>>,
     /// Events that wait for a parent.
     held: Vec<Event>,
+    /// Events that were restated, and the records of that. They say nothing of the memory.
+    replaced: Vec<Event>,
 }
 
 impl History {
     pub fn new(memory: MemoryId, mut events: Vec<Event>) -> Self {
         // Of rival edits the last is shown, which a date in the future must not secure.
         events.sort_by(|a, b| (!a.is_ahead(), a.at, &a.id).cmp(&(!b.is_ahead(), b.at, &b.id)));
+        let mut replaced_ids = HashSet::new();
+        for event in &events {
+            if let Some(restatement) = Restatement::of(event) {
+                replaced_ids.extend(restatement.originals);
+                replaced_ids.insert(event.id.clone());
+            }
+        }
+        let replaced = events.extract_if(.., |event| replaced_ids.contains(&event.id)).collect();
         let (ready, mut held) =
             causal_order(events, |event, _| event.parents.iter().cloned().collect());
         let (applied, circular) = causal_order(ready, |event, present| {
@@ -43,7 +54,7 @@ impl History {
                     .collect()
             })
             .collect();
-        Self { memory, applied, predecessors, held }
+        Self { memory, applied, predecessors, held, replaced }
     }
 
     /// The history as it would be with only these of its events.
@@ -53,7 +64,17 @@ impl History {
 
     /// The history as it would be with these events too.
     pub fn with(&self, more: impl IntoIterator<Item = Event>) -> Self {
-        Self::new(self.memory.clone(), self.events().cloned().chain(more).collect())
+        Self::new(self.memory.clone(), self.all_events().cloned().chain(more).collect())
+    }
+
+    /// The history as it was at that time, in the words that it had before any later restatement.
+    pub fn until(&self, time: Timestamp) -> Self {
+        let later =
+            self.replaced.iter().filter(|event| event.at > time).filter_map(Restatement::of);
+        let copies: HashSet<EventId> = later.flat_map(|restatement| restatement.copies).collect();
+        let then =
+            self.all_events().filter(|event| event.at <= time && !copies.contains(&event.id));
+        Self::new(self.memory.clone(), then.cloned().collect())
     }
 
     pub fn memory(&self) -> &MemoryId {
@@ -70,6 +91,16 @@ impl History {
 
     pub fn events(&self) -> impl Iterator<Item = &Event> {
         self.applied.iter().chain(&self.held)
+    }
+
+    /// The events that were restated before they left this machine, oldest first.
+    pub fn originals(&self) -> impl Iterator<Item = &Event> {
+        self.replaced.iter().filter(|event| Restatement::of(event).is_none())
+    }
+
+    /// All that it takes to make this history again.
+    pub fn all_events(&self) -> impl Iterator<Item = &Event> {
+        self.events().chain(&self.replaced)
     }
 
     pub fn is_forgotten(&self) -> bool {
@@ -118,7 +149,7 @@ impl History {
             kind,
             at,
             actor: actor.clone(),
-            payload: if shared { for_every_version(payload) } else { payload },
+            payload,
             reception: Reception::default(),
         };
         self.applied.push(event.clone());

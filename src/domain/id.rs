@@ -75,6 +75,13 @@ prefixed_uuid!(
     "evt_"
 );
 
+impl EventId {
+    /// The id that every store gives to a copy of an event that is described so.
+    pub(crate) fn derived(description: &str) -> Self {
+        Self::from_uuid(Uuid::new_v5(&IMPORT_NAMESPACE, description.as_bytes()))
+    }
+}
+
 impl MemoryId {
     /// The start of an id, if `name` can be one.
     pub(crate) fn prefix_in(name: &str) -> Option<String> {

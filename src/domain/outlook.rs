@@ -3,13 +3,23 @@
 use serde::{Deserialize, Serialize};
 
 use super::citation::is_default;
+use super::secrets;
 use super::vocabulary::{Outlook, SignKind};
+
+/// Why a report leaves out what a file says.
+pub const FILTERED: &str = "whose text git keeps behind a filter";
 
 /// The most lines that one statement's grounds hold.
 pub const MAX_GROUNDS: usize = 24;
 
 /// How many sets of grounds count at once: the newest, and those that other branches may still match.
 pub const MAX_SETS: usize = 3;
+
+/// Hex digits for each line of a [`Setting`]: enough to know it again, and too few to tell what it said.
+pub const MARK_DIGITS: usize = 4;
+
+/// In place of a digit of a mark, it stands for any.
+pub const UNKNOWN_DIGIT: char = '?';
 
 /// One line of code that bore a statement out. Its text is masked, and what stood around it is
 /// known only by digests.
@@ -59,6 +69,24 @@ pub struct Setting {
     pub items: String,
     #[serde(skip_serializing_if = "is_default")]
     pub is_deprecated: bool,
+}
+
+impl Setting {
+    /// The same with only 8 bits of each line, which confirm no guess at it.
+    pub fn blurred(&self) -> Self {
+        let blur = |marks: &str| {
+            let digits = marks.chars().enumerate();
+            digits
+                .map(|(at, digit)| if at % MARK_DIGITS < 2 { digit } else { UNKNOWN_DIGIT })
+                .collect()
+        };
+        Self {
+            neighbours: blur(&self.neighbours),
+            conditions: blur(&self.conditions),
+            items: blur(&self.items),
+            is_deprecated: self.is_deprecated,
+        }
+    }
 }
 
 /// The lines that bore one wording of a statement out, in one state of the code.
@@ -115,6 +143,16 @@ impl Sign {
     /// Whether the code gives it, and not time or another memory.
     pub fn is_about_code(&self) -> bool {
         self.path.is_some()
+    }
+
+    /// The same for a report, where a secret has no digest. If it is about a file that git
+    /// filters, it quotes nothing.
+    pub(crate) fn for_a_report(self, is_filtered: impl Fn(&str) -> bool) -> Self {
+        let text = match self.path.as_deref().filter(|path| is_filtered(path)) {
+            Some(path) => format!("{} in {path}, {FILTERED}", self.kind.as_str().replace('_', " ")),
+            None => secrets::without_digests(&self.text),
+        };
+        Self { text, ..self }
     }
 
     /// `path` or `path:N`.

@@ -222,7 +222,7 @@ struct Fold {
     grounds: BTreeMap<String, Vec<Grounds>>,
     /// The revisions whose last grounds the team does not have.
     with_own_grounds: HashSet<String>,
-    /// By the name that version 1 has for them, the revisions whose words were defused for it.
+    /// The revisions whose words 0.2.0 defused, by the name under which 0.1.0 vouched for them.
     aliases: BTreeMap<String, String>,
     validations: Vec<Validation>,
     creations: Vec<usize>,

@@ -66,8 +66,11 @@ pub fn sketch(path: &str, line: &str) -> String {
 
 fn masked(path: &str, line: &str) -> String {
     // A line must have the same sketch before and after its secrets are masked.
-    let line =
-        if secrets::is_masked(line) { secrets::mask(line) } else { secrets::mask_file(path, line) };
+    let line = if secrets::is_masked(line) {
+        secrets::mask_code(line)
+    } else {
+        secrets::mask_file(path, line)
+    };
     secrets::mask_random(&line)
 }
 

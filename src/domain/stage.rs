@@ -13,6 +13,9 @@ pub enum Stage {
     Committed,
     /// It counts only in a checkout that holds its file.
     Proposed,
+    /// A teammate's tombstone that a copy of the default branch holds, and the team's own does not
+    /// yet. It hides its memory everywhere, and erases nothing.
+    Unconfirmed,
     /// The default branch holds its file.
     Landed,
     /// The default branch has removed its file, or it was taken back before it had one.
@@ -20,11 +23,12 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Local,
         Self::Written,
         Self::Committed,
         Self::Proposed,
+        Self::Unconfirmed,
         Self::Landed,
         Self::Withdrawn,
     ];
@@ -35,6 +39,7 @@ impl Stage {
             Self::Written => "written",
             Self::Committed => "committed",
             Self::Proposed => "proposed",
+            Self::Unconfirmed => "unconfirmed",
             Self::Landed => "landed",
             Self::Withdrawn => "withdrawn",
         }

@@ -40,7 +40,7 @@ impl Viewpoint {
             .chain(history.applied().first())
             .map(|event| event.at)
             .fold(as_of, Timestamp::max);
-        let mut then = Record::of(&history.clone().only(|event| event.at <= cut))?;
+        let mut then = Record::of(&history.until(cut))?;
         if latest.content.status == Status::Rejected {
             then.content.status = Status::Rejected;
         }

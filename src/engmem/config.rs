@@ -1,23 +1,24 @@
 //! `.engmem/config.toml`, the settings that a team commits. It can name no program, path or host.
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 use crate::code::Checkout;
 use crate::domain::decay::DecayPolicy;
-use crate::domain::encoding::from_toml;
+use crate::domain::encoding::from_toml_noting_unknown;
 use crate::domain::error::{Error, Result};
 
 const PATH: &str = ".engmem/config.toml";
 
-#[derive(Debug, Default)]
+const MAX_WARNINGS: usize = 10;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct Config {
     pub decay: DecayPolicy,
     pub search: SearchConfig,
     pub agents: AgentConfig,
     /// A setting that is not known may be a slip, or a newer engmem's. Neither should stop the work.
+    #[serde(skip)]
     pub warnings: Vec<String>,
 }
 
@@ -40,22 +41,6 @@ impl Default for AgentConfig {
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Tables {
-    decay: Table<DecayPolicy>,
-    search: Table<SearchConfig>,
-    agents: Table<AgentConfig>,
-}
-
-#[derive(Default, Deserialize)]
-struct Table<T> {
-    #[serde(flatten)]
-    known: T,
-    #[serde(flatten)]
-    unknown: BTreeMap<String, IgnoredAny>,
-}
-
 impl Config {
     pub fn read(checkout: &Checkout) -> Result<Self> {
         let refuse = |cause: &str| {
@@ -65,22 +50,13 @@ impl Config {
         let Some(text) = checkout.settings_file(PATH).map_err(|why| refuse(&why))? else {
             return Ok(Self::default());
         };
-        let Table { known: Tables { decay, search, agents }, unknown } =
-            from_toml(&text).map_err(|why| refuse(&why))?;
-        decay.known.check().map_err(|error| refuse(&error.to_string()))?;
-        let unknown = [
-            ("", unknown),
-            ("decay.", decay.unknown),
-            ("search.", search.unknown),
-            ("agents.", agents.unknown),
-        ];
-        let names = unknown
-            .iter()
-            .flat_map(|(table, keys)| keys.keys().map(move |key| format!("{table}{key}")));
-        let warnings = names
-            .take(10)
-            .map(|name| format!("{PATH}: {name} is not a setting of this engmem"))
-            .collect();
-        Ok(Self { decay: decay.known, search: search.known, agents: agents.known, warnings })
+        let mut warnings = Vec::new();
+        let config: Self = from_toml_noting_unknown(&text, |name| {
+            warnings.push(format!("{PATH}: {name} is not a setting of this engmem"));
+        })
+        .map_err(|why| refuse(&why))?;
+        config.decay.check().map_err(|error| refuse(&error.to_string()))?;
+        warnings.truncate(MAX_WARNINGS);
+        Ok(Self { warnings, ..config })
     }
 }

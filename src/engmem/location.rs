@@ -11,7 +11,7 @@ use crate::code::Checkout;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::digest;
 use crate::lock::hold_lock;
-use crate::store::{Store, network_file_system, sibling};
+use crate::store::{Store, is_denial, network_file_system, sibling};
 
 /// Where the store is kept outside git, relative to the checkout.
 const LOOSE_STORE: &str = ".engmem/memory.db";
@@ -131,6 +131,16 @@ impl StoreSlot {
         Ok(self.data_folder()?.join(BACKUPS))
     }
 
+    /// Those of every store of this user's, sorted. They need not exist.
+    pub fn all_backup_folders(&self) -> Result<Vec<PathBuf>> {
+        let own = self.data_folder()?;
+        let entries = own.parent().and_then(|top| fs::read_dir(top).ok()).into_iter().flatten();
+        let folders = entries.flatten().map(|entry| entry.path().join(BACKUPS));
+        let mut folders: Vec<PathBuf> = folders.filter(|folder| folder.is_dir()).collect();
+        folders.sort();
+        Ok(folders)
+    }
+
     /// Whether the user has named one of the backups that engmem keeps, to look inside it.
     pub fn is_a_backup(&self) -> bool {
         let in_data_folder =
@@ -141,7 +151,9 @@ impl StoreSlot {
 
     pub fn exists(&self) -> bool {
         // If it is not even possible to tell, opening it will say why.
-        self.is_scratch || self.path.try_exists().unwrap_or(true)
+        self.is_scratch
+            || self.store.as_ref().is_some_and(|store| store.why_read_only().is_some())
+            || self.path.try_exists().unwrap_or(true)
     }
 
     pub fn opened(&self) -> Option<&Store> {
@@ -188,6 +200,22 @@ impl StoreSlot {
 
     pub fn close(&mut self) {
         self.store = None;
+    }
+
+    /// Has the next request see what others have written since.
+    pub fn close_if_frozen(&mut self) {
+        self.store.take_if(|store| store.is_frozen());
+    }
+
+    /// As [`Self::created`], but where that is forbidden, a store in memory that can only be read.
+    pub fn created_or_in_memory(&mut self) -> Result<&mut Store> {
+        match self.created().map(drop) {
+            Err(why) if is_denial(&why) && !self.exists() => {
+                self.store = Some(Store::in_place_of(&self.path, why)?);
+            }
+            outcome => outcome?,
+        }
+        self.existing()
     }
 
     /// The store, created if there is none yet.

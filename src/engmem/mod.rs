@@ -31,6 +31,7 @@ use embeddings::Embeddings;
 use location::StoreSlot;
 pub use options::{ModelChoice, Options};
 use read::Observations;
+use transfer::LogState;
 
 /// One repository's memory, seen from one checkout.
 ///
@@ -48,8 +49,8 @@ pub struct Engmem {
     client: Option<String>,
     /// The intents that were opened through this value.
     own_intents: Vec<String>,
-    /// Why the store may lack some of what the log has.
-    log_warnings: Vec<String>,
+    /// How the last look at the log came out.
+    log: LogState,
     /// As they were when the request began.
     cautions: Vec<String>,
     /// Memories that have not been checked by then are shown as unchecked.
@@ -76,7 +77,7 @@ impl Engmem {
             reporter: options.reporter.clone(),
             client: None,
             own_intents: Vec::new(),
-            log_warnings: Vec::new(),
+            log: LogState::default(),
             cautions: Vec::new(),
             deadline: None,
             last_receipt: None,

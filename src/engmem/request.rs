@@ -36,7 +36,7 @@ impl Engmem {
     pub fn warnings(&self) -> Vec<String> {
         let git = self.checkout.git_warning().filter(|warning| !self.cautions.contains(warning));
         let observations = self.observations.borrow();
-        let all = self.cautions.iter().chain(&self.log_warnings).chain(&observations.remarks);
+        let all = self.cautions.iter().chain(&self.log.warnings).chain(&observations.remarks);
         all.cloned().chain(git).chain(observations.warning()).collect()
     }
 
@@ -78,6 +78,7 @@ impl Engmem {
         if store.path() != self.store.path() {
             self.store = store;
         }
+        self.store.close_if_frozen();
         (self.checkout, self.actor) = (checkout, OnceCell::new());
         Ok(())
     }

@@ -24,7 +24,7 @@ pub fn row(history: &History) -> Value {
         row["citations"] = places.collect();
         row["created_at"] = json!(record.created_at);
     }
-    row["events"] = json!(history.events().collect::<Vec<_>>());
+    row["events"] = json!(history.all_events().collect::<Vec<_>>());
     row
 }
 

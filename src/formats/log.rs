@@ -5,7 +5,7 @@
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::domain::encoding::text_of;
+use crate::domain::encoding::{is_lfs_pointer, text_of};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::{Event, TOMBSTONE_KIND};
 use crate::domain::id::{EventId, MemoryId};
@@ -154,6 +154,10 @@ pub fn read(bytes: &[u8]) -> Result<Event> {
 
 pub fn parse(bytes: &[u8]) -> Result<Entry> {
     let damaged = |why: &str| Error::invalid(why).with_hint("restore it from git, or delete it");
+    if is_lfs_pointer(bytes) {
+        return Err(Error::invalid("it is a Git LFS pointer")
+            .with_hint("run `git lfs pull` and `engmem sync`, and commit .engmem/log"));
+    }
     let text = text_of(bytes).map_err(|error| damaged(&error.to_string()))?;
     if text.lines().any(|line| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>")) {
         return Err(damaged("it has git's conflict markers"));

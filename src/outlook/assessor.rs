@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::code::{Lineage, Shelf, SourceFile, Tracker};
+use crate::domain::fork::Fork;
 
 /// How many files of other commits are kept at once.
 const MAX_OLD_FILES: usize = 64;
@@ -16,13 +17,15 @@ type OldFiles = HashMap<(String, String), Option<Arc<SourceFile>>>;
 /// One look at a checkout, for grounds and signs as well as for citations.
 pub struct Assessor<'a> {
     pub tracker: Tracker<'a>,
+    /// None if the checkout has all that the default branch has.
+    pub fork: Option<&'a Fork>,
     old_files: Mutex<OldFiles>,
     lineage: OnceLock<Lineage>,
 }
 
 impl<'a> Assessor<'a> {
     pub fn new(tracker: Tracker<'a>) -> Self {
-        Self { tracker, old_files: Mutex::default(), lineage: OnceLock::new() }
+        Self { tracker, fork: None, old_files: Mutex::default(), lineage: OnceLock::new() }
     }
 
     /// Outside git nothing shows what is shared, so no file is searched for grounds.

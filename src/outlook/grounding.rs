@@ -121,10 +121,11 @@ impl Assessor<'_> {
         search.chosen.iter().take(MAX_GROUNDS).enumerate().map(ground).collect()
     }
 
-    /// Nothing is taken from a file that git does not track.
+    /// Nothing is taken from a file that git does not track, or that it filters.
     fn source(&self, path: &str, written: &Written, merit: f32) -> Option<Arc<Source>> {
         let tree = &self.tracker.tree;
         let (file, commit) = match written {
+            _ if tree.filters.apply_to(path) => return None,
             Written::Now if self.is_tracked(path) => (tree.file(path)?, tree.commit()),
             Written::At(commit) => (self.file_at(commit, path)?, Some(commit.as_str())),
             _ => return None,
@@ -378,15 +379,10 @@ impl Candidate {
             file.lexed().bracket_at(&file.text, self.line),
             file.lexed().region_at(self.line).map(String::from),
         ];
-        let masked = file.masked();
-        let code = masked.tokens(&lines).iter().rfind(|token| token.class != Class::Comment);
-        let comments = code
-            .map_or(0, |last| masked.text[last.bytes.end..].split('\n').next().map_or(0, str::len));
-        let whole = masked.line(self.line);
         GroundLine {
             path: file.path.clone(),
             line: (self.line.saturating_add_signed(shift.unwrap_or(0)) + 1) as u32,
-            text: secrets::mask_unchosen(&whole[..whole.len() - comments]),
+            text: ground_text(file, self.line),
             states: terms.texts(self.has),
             names_only: false,
             citation: citation.clone(),
@@ -401,4 +397,22 @@ impl Candidate {
             setting: is_whole.then(|| setting_of(file, self.line, terms)),
         }
     }
+}
+
+/// A line as a ground keeps it: masked, and without the comment at its end.
+fn ground_text(file: &SourceFile, line: usize) -> String {
+    let masked = file.masked();
+    let tokens = masked.tokens(&(line..line + 1));
+    let last_code = tokens.iter().rfind(|token| token.class != Class::Comment);
+    let comment = last_code.and_then(|last| masked.text[last.bytes.end..].split('\n').next());
+    let whole = masked.line(line);
+    secrets::mask_unchosen(&whole[..whole.len() - comment.map_or(0, str::len)])
+}
+
+/// Whether some line of `file` is this ground's, to the letter.
+pub fn has_ground(file: &SourceFile, ground: &GroundLine) -> bool {
+    let text = ground.text.trim();
+    let before_masks = secrets::before_masks(text);
+    let mut lines = (0..file.line_count()).filter(|&line| file.line(line).contains(before_masks));
+    lines.any(|line| ground_text(file, line).trim() == text)
 }

@@ -66,6 +66,11 @@ impl Assessor<'_> {
         if !has_left && best.as_ref().is_none_or(|(fate, _)| certainty(fate) < CERTAIN) {
             best = likeliest(best.into_iter().chain(self.elsewhere(sought, own.is_none())));
         }
+        if matches!(best, Some((Fate::Gone, _)) | None)
+            && let Some(place) = self.tracker.hiding_place(ground.text.trim(), &ground.path)
+        {
+            return Judgement::Unreadable(format!("{}: its code may be {place}", ground.path));
+        }
         let sign = match &best {
             Some((Fate::Gone, _)) | None => self.of_loss(sought, own.as_deref()),
             Some((fate, file)) => self.of_fate(sought, fate, file),
@@ -187,7 +192,8 @@ impl Assessor<'_> {
         let is_somewhere = self.tracker.remembered(&subject, || {
             self.tracker.may_be_anywhere(wanted.clue(), has_it) || is_a_file()
         });
-        (!is_somewhere).then_some(name)
+        let is_hidden = || self.tracker.hiding_place(name, &sought.ground.path).is_some();
+        (!is_somewhere && !is_hidden()).then_some(name)
     }
 
     /// Its fate in the file that its own has become, and in those that have most of what it stated.

@@ -5,11 +5,8 @@ use std::ops::Range;
 use super::terms::Terms;
 use crate::code::{Class, Feature, Purpose, SourceFile, indentation};
 use crate::domain::id::digest;
-use crate::domain::outlook::Setting;
+use crate::domain::outlook::{MARK_DIGITS, Setting, UNKNOWN_DIGIT};
 use crate::domain::secrets;
-
-/// Hex digits for each line: enough to know it again, and too few to tell what it said.
-const MARK_DIGITS: usize = 4;
 
 const NEIGHBOURS: usize = 4;
 
@@ -53,7 +50,8 @@ pub fn mark_of(file: &SourceFile, line: usize) -> String {
 }
 
 pub fn has_mark(marks: &str, mark: &str) -> bool {
-    marks.as_bytes().chunks(MARK_DIGITS).any(|each| each == mark.as_bytes())
+    let agrees = |(kept, digit): (&u8, u8)| *kept == digit || char::from(*kept) == UNKNOWN_DIGIT;
+    marks.as_bytes().chunks_exact(MARK_DIGITS).any(|each| each.iter().zip(mark.bytes()).all(agrees))
 }
 
 pub fn count_marks(marks: &str) -> usize {

@@ -71,7 +71,7 @@ impl Writer<'_> {
         let (common, others): (Vec<Event>, Vec<Event>) =
             events.into_iter().partition(|event| event.reception.counts_everywhere());
         let history = History::new(memory.clone(), common);
-        if history.is_forgotten() {
+        if history.events().any(Event::erases) {
             self.blank_events(memory)?;
         }
         self.derive_common(&history, &others)?;

@@ -8,9 +8,11 @@ use std::path::Path;
 
 use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, OpenFlags};
+use serde_json::json;
 
-use super::open::{SCHEMA_VERSION, connect, version};
-use super::{Reader, Store, damaged, naming_file};
+use super::connection::connect_as_allowed;
+use super::open::{SCHEMA_VERSION, version};
+use super::{BUSY_TIMEOUT, Reader, Store, Writer, damaged, naming_file};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::{EventId, MemoryId};
 
@@ -20,14 +22,17 @@ pub struct Copy(Store);
 impl Copy {
     pub fn open(path: &Path) -> Result<Self> {
         let attempt = || {
-            let connection = connect(Some(path), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+            let (connection, _) =
+                connect_as_allowed(path, OpenFlags::SQLITE_OPEN_READ_ONLY, BUSY_TIMEOUT)?;
             match version(&connection, path, SCHEMA_VERSION)? {
                 0 => Err(damaged("it is empty")),
                 _ => Ok(Self(Store {
                     connection,
                     path: Some(path.to_owned()),
                     file: None,
-                    why_not_upgraded: None,
+                    why_read_only: None,
+                    is_in_memory: false,
+                    is_older: false,
                     viewer: None,
                 })),
             }
@@ -79,15 +84,59 @@ impl Copy {
         Ok(beyond.map(|(_, memory, kind)| (memory, kind)).collect())
     }
 
-    pub fn holds_text_of(&self, id: &MemoryId) -> Result<bool> {
-        let count = |reader: &Reader| {
-            reader.count("SELECT count(payload) FROM events WHERE memory_id = ?", [id])
-        };
-        Ok(self.0.read(count)? > 0)
+    /// Whether it has the text of any of these events. An imported memory has the same id in other
+    /// repositories, but no event does.
+    pub fn holds_text_of(&self, events: &[EventId]) -> Result<bool> {
+        let sql = "SELECT count(payload) FROM events WHERE id IN (SELECT value FROM json_each(?))";
+        Ok(self.0.read(|reader| reader.count(sql, [json!(events).to_string()]))? > 0)
+    }
+
+    /// Some of its events: the earliest and the latest, of those for the team and of the others.
+    pub fn sample_of_events(&self) -> Result<Vec<EventId>> {
+        let sql = "SELECT id FROM events WHERE seq IN
+                   (SELECT min(seq) FROM events GROUP BY shared UNION SELECT max(seq) FROM events GROUP BY shared)";
+        self.0.read(|reader| reader.column(sql, []))
+    }
+
+    pub fn has_event(&self, id: &EventId) -> Result<bool> {
+        Ok(self.0.read(|reader| reader.count("SELECT count(*) FROM events WHERE id = ?", [id]))?
+            > 0)
+    }
+
+    /// Some commits of the repository that it was made in. Each version of the schema knows more.
+    pub fn known_commits(&self) -> Result<Vec<String>> {
+        const SOURCES: [(&str, &str); 4] = [
+            ("backup_commits", "SELECT id FROM backup_commits"),
+            (
+                "branch_states",
+                "SELECT value FROM branch_states, json_tree(state) WHERE path GLOB '$.search.found*'",
+            ),
+            ("verdicts", "SELECT commit_id FROM verdicts"),
+            ("pins", "SELECT commit_id FROM pins"),
+        ];
+        self.0.read(|reader| {
+            let mut commits = Vec::new();
+            for (table, select) in SOURCES {
+                if reader.count("SELECT count(*) FROM sqlite_schema WHERE name = ?", [table])? > 0 {
+                    let sql = format!(
+                        "WITH known (id) AS ({select}) SELECT DISTINCT id FROM known
+                         WHERE length(id) IN (40, 64) AND id NOT GLOB '*[^0-9a-f]*' LIMIT 50"
+                    );
+                    commits.extend(reader.column::<String>(&sql, [])?);
+                }
+            }
+            Ok(commits)
+        })
     }
 
     pub fn copy_to(&self, target: &Path) -> Result<()> {
         self.0.copy_to(target)
+    }
+}
+
+impl Writer<'_> {
+    pub fn note_backup_commit(&self, commit: &str) -> Result<()> {
+        self.execute("INSERT OR IGNORE INTO backup_commits (id) VALUES (?)", [commit]).map(drop)
     }
 }
 

@@ -22,6 +22,8 @@ pub struct LandedFile {
     pub is_read: bool,
     /// Whether its removal withdrew its event.
     pub is_withdrawn: bool,
+    /// Whether the team's own copy of the branch holds it, or has held it.
+    pub is_teams: bool,
     /// What is wrong with it, and the next step.
     pub fault: Option<(String, Option<String>)>,
 }
@@ -35,13 +37,16 @@ impl Reader<'_> {
 
     /// By path.
     pub fn landed_files(&self, repository: &str) -> Result<BTreeMap<String, LandedFile>> {
-        let sql = "SELECT path, event_id, first_blob, blob, is_read, withdrawn, fault, hint
+        let sql = "SELECT path, event_id, first_blob, blob, is_read, withdrawn, teams, fault, hint
                    FROM landed_files WHERE repository = ?";
         let files = self.rows(sql, [repository], |row| {
-            let (path, event, first_blob, blob, is_read, is_withdrawn, fault, hint) =
+            let (path, event, first_blob, blob, is_read, is_withdrawn, is_teams, fault, hint) =
                 row.try_into()?;
             let fault = Option::map(fault, |fault| (fault, hint));
-            Ok((path, LandedFile { event, first_blob, blob, is_read, is_withdrawn, fault }))
+            Ok((
+                path,
+                LandedFile { event, first_blob, blob, is_read, is_withdrawn, is_teams, fault },
+            ))
         });
         files.map(BTreeMap::from_iter)
     }
@@ -56,6 +61,14 @@ impl Reader<'_> {
     pub fn is_on_default_branch(&self, event: &EventId) -> Result<bool> {
         let sql = "SELECT count(*) FROM landed_files WHERE event_id = ? AND blob IS NOT NULL";
         Ok(self.count(sql, [event])? > 0)
+    }
+
+    pub fn has_landed_files(&self) -> Result<bool> {
+        Ok(self.value::<u8>("SELECT 1 FROM landed_files LIMIT 1", [])?.is_some())
+    }
+
+    pub fn has_ever_landed(&self, event: &EventId) -> Result<bool> {
+        Ok(self.count("SELECT count(*) FROM landed_files WHERE event_id = ?", [event])? > 0)
     }
 
     pub fn was_withdrawn(&self, event: &EventId) -> Result<bool> {
@@ -92,11 +105,11 @@ impl Writer<'_> {
         )?;
         let Some(file) = file else { return Ok(()) };
         let (fault, hint) = file.fault.clone().unzip();
-        let LandedFile { event, first_blob, blob, is_read, is_withdrawn, .. } = file;
+        let LandedFile { event, first_blob, blob, is_read, is_withdrawn, is_teams, .. } = file;
         self.execute(
-            "INSERT INTO landed_files (repository, path, event_id, first_blob, blob, is_read, withdrawn, fault, hint)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![repository, path, event, first_blob, blob, is_read, is_withdrawn, fault, hint.flatten()],
+            "INSERT INTO landed_files (repository, path, event_id, first_blob, blob, is_read, withdrawn, teams, fault, hint)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![repository, path, event, first_blob, blob, is_read, is_withdrawn, is_teams, fault, hint.flatten()],
         )
         .map(drop)
     }

@@ -25,9 +25,10 @@ impl Reader<'_> {
         self.rows(sql, [TOMBSTONE_KIND], |row| row.try_into())
     }
 
-    /// The tombstones that count everywhere and are for the team, each after its memory.
+    /// The tombstones that have erased their memories and are for the team, each after its memory.
     pub fn shared_tombstones(&self) -> Result<Vec<(MemoryId, EventId)>> {
-        let sql = "SELECT memory_id, id FROM memory_events WHERE shared AND kind = ?";
+        let sql = "SELECT memory_id, id FROM events
+                   WHERE shared AND kind = ? AND counts_everywhere AND stage != 'unconfirmed'";
         self.rows(sql, [TOMBSTONE_KIND], |row| row.try_into())
     }
 

@@ -76,14 +76,19 @@ impl Reader<'_> {
         let began = |stage| {
             events.iter().any(|event| event.parents.is_empty() && event.reception.stage == stage)
         };
-        let is_erased = |event: &Event| event.is_tombstone() && event.reception.counts_everywhere();
+        let is_unconfirmed = |event: &Event| event.reception.stage == Stage::Unconfirmed;
+        let share = Some(format!("`engmem share {name}` brings it back"));
         let (why, hint) = match events.first() {
-            _ if events.iter().any(is_erased) => (": it was forgotten", None),
+            _ if events.iter().any(Event::erases) => (": it was forgotten", None),
+            _ if events.iter().any(is_unconfirmed) => {
+                (": a copy of the default branch forgets it, though the team's does not yet", None)
+            }
             Some(event) if self.history(&event.memory)?.is_forgotten() => {
                 (": this branch proposes to forget it", None)
             }
-            _ if began(Stage::Withdrawn) => {
-                (": it was withdrawn", Some(format!("`engmem share {name}` brings it back")))
+            _ if began(Stage::Withdrawn) => (": it was withdrawn", share),
+            Some(first) if began(Stage::Proposed) && !first.reception.is_foreign => {
+                (": a commit has taken it out of the log", share)
             }
             _ if began(Stage::Proposed) => (": it is proposed on another branch", None),
             _ => ("", None),

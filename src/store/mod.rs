@@ -1,6 +1,7 @@
 //! The SQLite file: one door to open it, one to read and one to write.
 
 mod apply;
+mod connection;
 mod copies;
 mod events;
 mod file_system;
@@ -17,6 +18,7 @@ mod overview;
 mod places;
 mod proposals;
 mod query;
+mod read_only;
 mod retrievals;
 mod review;
 mod rows;
@@ -44,13 +46,13 @@ use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::{EventId, MemoryId};
 use crate::domain::stage::Stage;
 use crate::domain::time::Timestamp;
+pub use connection::{is_denial, sibling};
 pub use copies::Copy;
 pub use file_system::network_file_system;
 pub use integrity::TEXT_INDEX;
 pub use landed_files::LandedFile;
 pub use lookup::ImportedMemory;
 use open::FileId;
-pub use open::sibling;
 pub use places::PinnedPlace;
 pub use query::Table;
 pub use review::Suspect;
@@ -74,8 +76,12 @@ pub struct Store {
     path: Option<PathBuf>,
     /// Of the file that was opened, to tell it from one that has taken its name.
     file: Option<FileId>,
-    /// Set if this is an upgraded copy in memory, of a file that had to stay as it is.
-    why_not_upgraded: Option<Error>,
+    /// Set if its file has to stay as it is.
+    why_read_only: Option<Error>,
+    /// Whether this is a copy in memory, which can take in the log and loses it again.
+    is_in_memory: bool,
+    /// Whether only that copy has been upgraded.
+    is_older: bool,
     /// The checkout whose proposed events count. With none, only what counts everywhere does.
     viewer: Option<String>,
 }
@@ -104,8 +110,13 @@ impl Store {
     }
 
     /// Why it can only be read.
+    pub fn why_read_only(&self) -> Option<&Error> {
+        self.why_read_only.as_ref()
+    }
+
+    /// The same, if that is why its file is still of an older version.
     pub fn why_not_upgraded(&self) -> Option<&Error> {
-        self.why_not_upgraded.as_ref()
+        self.why_read_only().filter(|_| self.is_older)
     }
 
     /// Whether its name now leads to another file, or to none.
@@ -119,6 +130,9 @@ impl Store {
 
     /// Runs `work` as one durable transaction. Slow steps, such as embedding, belong before it.
     pub fn write<T>(&mut self, work: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
+        if let Some(why) = &self.why_read_only {
+            return Err(why.clone());
+        }
         // A deferred transaction that reads and then writes fails at once, whatever the timeout.
         let value =
             self.transact(TransactionBehavior::Immediate, |reader| work(&Writer(reader)))?;
@@ -132,6 +146,9 @@ impl Store {
     /// Writes what can be lost without harm: it fails at once if the lock is taken, and does not
     /// wait for the disk.
     pub fn write_if_free<T>(&self, work: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
+        if let Some(why) = self.why_read_only.as_ref().filter(|_| !self.is_in_memory) {
+            return Err(why.clone());
+        }
         self.connection.busy_timeout(Duration::ZERO)?;
         self.connection.pragma_update(None, "synchronous", "NORMAL")?;
         let outcome = self.transact(TransactionBehavior::Immediate, |reader| work(&Writer(reader)));
@@ -161,9 +178,6 @@ impl Store {
         behavior: TransactionBehavior,
         work: impl FnOnce(Reader) -> Result<T>,
     ) -> Result<T> {
-        if let (Some(why), TransactionBehavior::Immediate) = (&self.why_not_upgraded, behavior) {
-            return Err(why.clone());
-        }
         let attempt = || {
             let transaction = Transaction::new_unchecked(&self.connection, behavior)?;
             let reader = Reader(&transaction, self.viewer.as_deref());

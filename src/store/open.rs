@@ -2,15 +2,12 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use refinery::Runner;
-use rusqlite::auto_extension::{RawAutoExtension, register_auto_extension};
-use rusqlite::backup::Backup;
-use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
+use super::connection::{connect, connect_as_allowed, copy_in_memory, sibling};
 use super::{BUSY_TIMEOUT, Reader, Store, Writer, damaged, naming_file};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::lock::hold_lock;
@@ -18,7 +15,7 @@ use crate::lock::hold_lock;
 refinery::embed_migrations!("migrations");
 
 /// The number of the last migration, which also sets it as `user_version`.
-pub const SCHEMA_VERSION: u32 = 2;
+pub const SCHEMA_VERSION: u32 = 3;
 
 /// "engP", as the `application_id` of a personal store and of its backups.
 const PERSONAL: i32 = 0x656e_6750;
@@ -55,17 +52,7 @@ impl Store {
     /// Opens a store that the user is not working in. An older one is upgraded only in memory.
     pub fn open_as_found(path: &Path) -> Result<Self> {
         let attempt = || {
-            let store = Self {
-                connection: connect_within(
-                    Some(path),
-                    OpenFlags::SQLITE_OPEN_READ_WRITE,
-                    A_MOMENT,
-                )?,
-                path: Some(path.to_owned()),
-                file: FileId::of(path),
-                why_not_upgraded: None,
-                viewer: None,
-            };
+            let store = Self::at(path, OpenFlags::SQLITE_OPEN_READ_WRITE, A_MOMENT)?;
             match version(&store.connection, path, SCHEMA_VERSION)? {
                 0 => Err(damaged("it is empty")),
                 SCHEMA_VERSION => Ok(store),
@@ -76,6 +63,19 @@ impl Store {
             }
         };
         attempt().map_err(|error| naming_file(error, path))
+    }
+
+    fn at(path: &Path, flags: OpenFlags, patience: Duration) -> Result<Self> {
+        let (connection, why_read_only) = connect_as_allowed(path, flags, patience)?;
+        Ok(Self {
+            connection,
+            path: Some(path.to_owned()),
+            file: FileId::of(path),
+            why_read_only,
+            is_in_memory: false,
+            is_older: false,
+            viewer: None,
+        })
     }
 
     fn open_at_version(
@@ -98,16 +98,11 @@ impl Store {
                 }
             }
             let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE;
-            let mut store = Self {
-                connection: connect(Some(path), flags)?,
-                path: Some(path.to_owned()),
-                file: FileId::of(path),
-                why_not_upgraded: None,
-                viewer: None,
-            };
+            let mut store = Self::at(path, flags, BUSY_TIMEOUT)?;
             let found = version(&store.connection, path, wanted)?;
             if found < wanted {
                 let prepare = || {
+                    store.why_read_only.clone().map_or(Ok(()), Err)?;
                     // refinery reads its history in one transaction and migrates in another.
                     let lock = hold_lock(&lock_file)?;
                     match version(&store.connection, path, wanted)? {
@@ -133,10 +128,11 @@ impl Store {
                 switch_to_wal(&store.connection)?;
                 migrate(&mut store.connection, migrations())?;
                 note("This store has had tables.\n")?;
-            } else if store
-                .connection
-                .pragma_query_value(None, "journal_mode", |row| row.get::<_, String>(0))?
-                != "wal"
+            } else if store.why_read_only.is_none()
+                && store
+                    .connection
+                    .pragma_query_value(None, "journal_mode", |row| row.get::<_, String>(0))?
+                    != "wal"
             {
                 // A backup that was put in place by hand. One that is only being read may stay as it is.
                 let _ = switch_to_wal(&store.connection);
@@ -147,17 +143,18 @@ impl Store {
     }
 
     fn upgraded_in_memory(self, why: Error, migrations: Runner) -> Result<Self> {
-        let mut connection = connect(None, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        Backup::new(&self.connection, &mut connection)?.run_to_completion(
-            i32::MAX,
-            Duration::from_millis(10),
-            None,
-        )?;
+        let mut connection = copy_in_memory(&self.connection)?;
         migrate(&mut connection, migrations)?;
         let why = why
             .about("the store is of an older version, and can only be read")
             .with_hint("to change it, you must be able to write to it and to ENGMEM_DATA_DIR; a backup must be restored first");
-        Ok(Self { connection, why_not_upgraded: Some(why), ..self })
+        Ok(Self {
+            connection,
+            why_read_only: Some(why),
+            is_in_memory: true,
+            is_older: true,
+            ..self
+        })
     }
 
     pub fn is_personal(&self) -> Result<bool> {
@@ -174,7 +171,15 @@ impl Store {
     pub fn empty() -> Result<Self> {
         let mut connection = connect(None, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         migrate(&mut connection, migrations::runner())?;
-        Ok(Self { connection, path: None, file: None, why_not_upgraded: None, viewer: None })
+        Ok(Self {
+            connection,
+            path: None,
+            file: None,
+            why_read_only: None,
+            is_in_memory: true,
+            is_older: false,
+            viewer: None,
+        })
     }
 
     /// Moves the store at `from` to `to`. False, with nothing done, if another process has it open.
@@ -196,58 +201,6 @@ impl Store {
         Ok(moved)
     }
 }
-
-/// `path` with `suffix` added to its file name.
-pub fn sibling(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(suffix);
-    name.into()
-}
-
-pub(super) fn connect(path: Option<&Path>, flags: OpenFlags) -> Result<Connection> {
-    connect_within(path, flags, BUSY_TIMEOUT)
-}
-
-fn connect_within(path: Option<&Path>, flags: OpenFlags, patience: Duration) -> Result<Connection> {
-    VECTOR_EXTENSION.clone()?;
-    let flags = flags | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = match path {
-        Some(path) => Connection::open_with_flags(path, flags)?,
-        None => Connection::open_in_memory_with_flags(flags)?,
-    };
-    connection.busy_timeout(patience)?;
-    rusqlite::vtab::array::load_module(&connection)?;
-    connection.set_prepared_statement_cache_capacity(128);
-    // Otherwise SQLite plans a statement again for each new value that is bound to it.
-    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-    connection.execute_batch(
-        "-- What engmem has acknowledged survives a power cut.
-         PRAGMA synchronous = FULL;
-         -- On macOS a plain sync leaves the data in the drive's own cache.
-         PRAGMA fullfsync = ON;
-         -- Forgotten text must not linger in free pages.
-         PRAGMA secure_delete = ON;
-         -- Without it, INSERT OR REPLACE would slip past the triggers that guard the events.
-         PRAGMA recursive_triggers = ON;
-         -- In KiB: room for the indexes that every search reads.
-         PRAGMA cache_size = -12000;
-         PRAGMA foreign_keys = ON;
-         PRAGMA journal_size_limit = 8388608;",
-    )?;
-    Ok(connection)
-}
-
-#[expect(unsafe_code, reason = "sqlite-vec offers only its C entry point")]
-static VECTOR_EXTENSION: LazyLock<Result<()>> = LazyLock::new(|| {
-    let entry_point = sqlite_vec::sqlite3_vec_init as unsafe extern "C" fn();
-    // SAFETY: the crate declares the entry point without arguments, but the C function has
-    // SQLite's extension signature. It opens no database and leaves the extension list alone.
-    unsafe {
-        let entry_point =
-            std::mem::transmute::<unsafe extern "C" fn(), RawAutoExtension>(entry_point);
-        Ok(register_auto_extension(entry_point)?)
-    }
-});
 
 /// The schema's version: 0 for a new file. Refuses a newer store, and another program's database.
 pub(super) fn version(connection: &Connection, path: &Path, known: u32) -> Result<u32> {

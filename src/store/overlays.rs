@@ -55,6 +55,17 @@ impl Reader<'_> {
         Ok(self.0.execute_batch(&script)?)
     }
 
+    /// The same for a connection of its own, whose user may read any of the documented views.
+    pub(super) fn put_overlays_in_every_view(&self) -> Result<()> {
+        self.put_overlays_in_view()?;
+        if !self.has_overlays()? {
+            return Ok(());
+        }
+        let sql = "SELECT 'CREATE TEMP ' || substr(sql, length('CREATE ')) FROM main.sqlite_schema
+                   WHERE type = 'view' AND name NOT IN (SELECT name FROM temp.sqlite_schema)";
+        Ok(self.0.execute_batch(&self.column::<String>(sql, [])?.join(";"))?)
+    }
+
     fn views_over(&self, overlaid: String) -> Result<Vec<String>> {
         let common = |table: &str, id: &str| {
             format!(

@@ -8,7 +8,8 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 use serde_json::{Map, Value};
 
-use super::{Store, naming_file, open};
+use super::connection::{connect_as_allowed, copy_in_memory};
+use super::{BUSY_TIMEOUT, Reader, Store, naming_file};
 use crate::domain::error::{Error, Result};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
@@ -64,13 +65,24 @@ impl Table {
 }
 
 impl Store {
-    pub fn query(&self, sql: &str) -> Result<Table> {
-        match &self.path {
-            Some(path) => open::connect(Some(path), OpenFlags::SQLITE_OPEN_READ_ONLY)
-                .and_then(|mut connection| run(&mut connection, sql))
-                .map_err(|error| naming_file(error, path)),
-            None => run(&mut Self::empty()?.connection, sql),
-        }
+    /// With `with_proposals`, the views also show what counts only in the viewing checkout.
+    pub fn query(&self, sql: &str, with_proposals: bool) -> Result<Table> {
+        let attempt = || {
+            let mut connection = match self.path.as_ref().filter(|_| !self.is_in_memory) {
+                Some(path) => {
+                    connect_as_allowed(path, OpenFlags::SQLITE_OPEN_READ_ONLY, BUSY_TIMEOUT)?.0
+                }
+                None => copy_in_memory(&self.connection)?,
+            };
+            if with_proposals {
+                Reader(&connection, self.viewer.as_deref()).put_overlays_in_every_view()?;
+            }
+            run(&mut connection, sql)
+        };
+        attempt().map_err(|error| match &self.path {
+            Some(path) => naming_file(error, path),
+            None => error,
+        })
     }
 }
 

@@ -45,13 +45,15 @@ impl Reader<'_> {
         Ok(self.value::<u8>("SELECT 1 FROM events WHERE tie IS NOT NULL LIMIT 1", [])?.is_some())
     }
 
-    /// This clone's events that a log holds and no commit is known to.
-    pub fn uncommitted(&self) -> Result<BTreeSet<EventId>> {
-        self.column("SELECT id FROM events WHERE stage = 'written'", []).map(BTreeSet::from_iter)
+    /// This clone's events that a log has held, that count everywhere and that have not landed.
+    pub fn unlanded(&self) -> Result<HashMap<EventId, Stage>> {
+        let sql = "SELECT id, stage FROM events WHERE stage IN ('written', 'committed')";
+        self.rows(sql, [], |row| row.try_into()).map(HashMap::from_iter)
     }
 
-    pub fn has_uncommitted(&self) -> Result<bool> {
-        Ok(self.value::<u8>("SELECT 1 FROM events WHERE stage = 'written' LIMIT 1", [])?.is_some())
+    pub fn has_unlanded(&self) -> Result<bool> {
+        let sql = "SELECT 1 FROM events WHERE stage IN ('written', 'committed') LIMIT 1";
+        Ok(self.value::<u8>(sql, [])?.is_some())
     }
 
     /// The events whose mark is wrong if all after `horizon` are ahead, each with whether it is.
@@ -96,8 +98,7 @@ impl Writer<'_> {
         let Some(known) = self.event(id)? else { return Ok(None) };
         let before = &known.reception;
         let counts = !matches!(stage, Stage::Proposed | Stage::Withdrawn);
-        let is_final = known.is_tombstone()
-            && (before.stage == Stage::Landed || before.counts_everywhere() && !counts);
+        let is_final = known.erases() && (before.is_foreign || !counts);
         if before.stage == stage || is_final {
             return Ok(None);
         }
@@ -106,7 +107,8 @@ impl Writer<'_> {
         if tie.is_none() {
             self.execute("DELETE FROM holdings WHERE event_id = ?", [id])?;
         }
-        Ok((!counts || !before.counts_everywhere()).then_some(known.memory))
+        let is_news = !counts || !before.counts_everywhere() || before.stage == Stage::Unconfirmed;
+        Ok(is_news.then_some(known.memory))
     }
 
     /// Makes `events` all that a checkout holds in one folder.

@@ -52,6 +52,7 @@ pub fn find(tree: &Tree) -> Vec<Suggestion> {
         Vec::from_iter(found.flat_map(|(path, comments)| {
             comments.into_iter().flatten().map(move |it| (*path, it))
         }));
+    found.retain(|(path, _)| !tree.filters.apply_to(path));
     found.sort_by(|(_, a), (_, b)| b.score.total_cmp(&a.score));
     found.truncate(FINALISTS);
     parallel::map(&found, |(path, comment)| suggestion(tree, path, comment))

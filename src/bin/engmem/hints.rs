@@ -15,6 +15,9 @@ fn with_hint(error: Error, hint: fn(&GitError) -> &'static str) -> Error {
 pub fn for_a_person(error: Error) -> Error {
     with_hint(error, |cause| match cause {
         GitError::NotARepository => "run it in a git checkout, or name one with --repo-root",
+        GitError::Unreachable(..) => {
+            "make that folder readable here; `git worktree repair` mends a moved one"
+        }
         GitError::NoSuchCommit(_) => "check the name; in a shallow clone, fetch it first",
         GitError::Incomplete => "use a clone that was made without --filter",
         GitError::Lacks(_) => "`git fsck` says whether the repository is damaged",

@@ -10,7 +10,7 @@ use super::past::Past;
 use super::paths::PathIndex;
 use super::present::Present;
 use super::subjects::Thing;
-use crate::code::OldFile;
+use crate::code::{Entry, OldFile};
 use crate::domain::outlook::Sign;
 use crate::domain::vocabulary::{Outlook, SignKind};
 
@@ -75,6 +75,15 @@ pub fn all(present: &Present, past: &Past, doubts: &[Mention], wants_doubtful: b
     let mut losses = Vec::from_iter(doubts.iter().filter_map(judge));
     paths::doubt_those_in_use(present, doubts, &mut losses);
     losses.extend(code::of_names_and_values(present, past, doubts, wants_doubtful));
-    losses.retain(|loss| wants_doubtful || !loss.is_doubtful());
     losses
+        .retain(|loss| (wants_doubtful || !loss.is_doubtful()) && !is_out_of_sight(present, loss));
+    losses
+}
+
+/// Whether a name may still be in its old file, which cannot be read, or in another that is not searched.
+fn is_out_of_sight(present: &Present, loss: &Loss) -> bool {
+    let Some(Witness { path, had: Had::Text(_), .. }) = &loss.witness else { return false };
+    matches!(present.tree.look(path), Entry::Opaque(_) | Entry::Barred(_))
+        || loss.sign.kind == SignKind::NameGone
+            && present.tree.out_of_sight.place_of(&loss.words, path).is_some()
 }

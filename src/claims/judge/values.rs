@@ -10,6 +10,7 @@ use crate::claims::subjects::Thing;
 use crate::claims::values::{Fit, Setting, Statement, Statements, settings, settings_named};
 use crate::claims::versions::is_manifest;
 use crate::code::{OldFile, is_sideline};
+use crate::domain::secrets;
 use crate::domain::vocabulary::SignKind;
 
 pub struct Valuer<'a> {
@@ -108,7 +109,11 @@ impl<'a> Valuer<'a> {
             if search.is_empty() { Vec::new() } else { self.present.sweep(still_stated) };
         let loss = |(at, change): (usize, &Change)| {
             let Change { file, key, from, to, .. } = change;
-            let text = format!("`{key}` went from `{from}` to `{to}` in {}", file.path);
+            let text = if is_secret(&file.path, key, from) || is_secret(&file.path, key, to) {
+                format!("`{key}` has another value in {}", file.path)
+            } else {
+                format!("`{key}` went from `{from}` to `{to}` in {}", file.path)
+            };
             let is_sure = change.fit.is_sure() && !borne_out.contains(&at);
             let (key, from) = (key.clone(), from.clone());
             let had = move |text: &str| settings(text).any(|it| it.key == key && it.value == from);
@@ -125,6 +130,12 @@ impl<'a> Valuer<'a> {
         };
         changes.iter().enumerate().map(loss).collect()
     }
+}
+
+/// Whether a value would be masked beside its key. Apart from it, a password looks like any word.
+fn is_secret(path: &str, key: &str, value: &str) -> bool {
+    let line = format!("{key} = {value}");
+    secrets::is_masked(&secrets::mask_unchosen(&secrets::mask_file(path, &line)))
 }
 
 /// The setting with this key, if all that have it agree.

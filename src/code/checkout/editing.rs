@@ -8,6 +8,9 @@ use super::{Checkout, MAX_FILE_BYTES, is_git_internal};
 use crate::domain::encoding::text_of;
 use crate::domain::error::{Error, Result};
 
+/// How the name of a folder begins in which a file is being written. Release 0.2.0 named the file itself so.
+const DRAFT_PREFIX: &str = ".engmem-";
+
 impl Checkout {
     /// Where `path`, a stored form, really is or would be. A symlink is followed only within the checkout.
     pub fn writable(&self, path: &str) -> Result<PathBuf> {
@@ -61,20 +64,40 @@ pub fn replace_file(file: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let attempt = || -> io::Result<()> {
         let folder = file.parent().unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
-        let create = |path: &Path| fs::File::create_new(path);
-        let mut draft = tempfile::Builder::new().prefix(".engmem-").make_in(folder, create)?;
+        // If a kill leaves the draft behind, git must not offer it for a commit.
+        let hideaway = tempfile::Builder::new().prefix(DRAFT_PREFIX).tempdir_in(folder)?;
+        fs::write(hideaway.path().join(".gitignore"), "*\n")?;
+        let draft_path = hideaway.path().join("draft");
+        let mut draft = fs::File::create_new(&draft_path)?;
         if let Ok(present) = file.metadata() {
             if present.permissions().readonly() {
                 return Err(io::ErrorKind::PermissionDenied.into());
             }
-            draft.as_file().set_permissions(present.permissions())?;
+            draft.set_permissions(present.permissions())?;
         }
         draft.write_all(content.as_ref())?;
-        draft.as_file().sync_all()?;
-        draft.persist(file).map(drop).map_err(|failure| failure.error)
+        draft.sync_all()?;
+        drop(draft);
+        fs::rename(draft_path, file)
     };
     attempt().map_err(|cause| {
         Error::io("write", file, &cause).with_hint("check its permissions, and the disk's space")
+    })
+}
+
+/// What writers that were killed have left in a folder.
+pub fn drafts_in(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX))
+}
+
+/// Removes those. Nobody may be writing in the folder.
+pub fn remove_drafts(folder: &Path) -> Result<()> {
+    drafts_in(folder).try_for_each(|draft| {
+        let path = draft.path();
+        let is_folder = draft.file_type().is_ok_and(|kind| kind.is_dir());
+        let removed = if is_folder { fs::remove_dir_all(&path) } else { fs::remove_file(&path) };
+        removed.map_err(|cause| Error::io("remove", &path, &cause))
     })
 }
 

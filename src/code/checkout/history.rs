@@ -13,6 +13,7 @@ use crate::code::git::error::{GitError, GitResult};
 use crate::code::git::objects::{Object, Objects};
 use crate::code::git::renames::Removals;
 use crate::code::git::{Ancestor, Git};
+use crate::code::language::SourceFile;
 use crate::code::trace::{self, Fact};
 use crate::domain::citation::is_within;
 use crate::parallel::OnceMap;
@@ -125,6 +126,12 @@ impl<'a> History<'a> {
         }
     }
 
+    /// The text file that is staged at `path`.
+    pub(super) fn staged_file(&self, path: &str) -> Option<Arc<SourceFile>> {
+        let read = |_: &Git| self.with_objects(|objects| objects.staged(path, MAX_FILE_BYTES + 1));
+        entry_of(path, &self.checkout.ask_git(read)??).file().cloned()
+    }
+
     /// Empty for a file that is no text, and None for one that cannot be read.
     pub fn text_at(&self, commit: &str, path: &str) -> Option<String> {
         match self.look_at(commit, path) {
@@ -151,17 +158,23 @@ impl<'a> History<'a> {
         is_here
     }
 
-    fn in_commit<T>(
-        &self,
-        commit: &str,
-        read: impl FnOnce(&mut Objects) -> GitResult<T>,
-    ) -> GitResult<T> {
+    fn with_objects<T>(&self, read: impl FnOnce(&mut Objects) -> GitResult<T>) -> GitResult<T> {
         let git = self.checkout.git()?;
         let idle = || self.objects.lock().unwrap_or_else(PoisonError::into_inner);
         let spare = idle().pop();
         let mut objects = spare.unwrap_or_else(|| Objects::new(git));
         let answer = read(&mut objects);
         idle().push(objects);
+        answer
+    }
+
+    fn in_commit<T>(
+        &self,
+        commit: &str,
+        read: impl FnOnce(&mut Objects) -> GitResult<T>,
+    ) -> GitResult<T> {
+        let git = self.checkout.git()?;
+        let answer = self.with_objects(read);
         match &answer {
             Ok(_) => {}
             // A shallow clone, or a squash, leaves many pins without their commit.

@@ -1,76 +1,65 @@
-//! Whether git's ignore rules cover a path, answered without running git.
+//! Whether an ignore rule covers a path. Git says so, since only it knows all of its settings.
+//! Where there is no git to ask, the `.gitignore` files still keep engmem out of what they name.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::Gitignore;
 
-pub struct IgnoreRules {
-    root: PathBuf,
-    /// The repository's `info/exclude`.
-    exclude_file: Option<PathBuf>,
-    by_folder: Mutex<HashMap<PathBuf, Arc<Gitignore>>>,
-    fallback: OnceLock<Gitignore>,
+use super::Checkout;
+use crate::code::git::path_rules::PathRules;
+use crate::parallel::OnceMap;
+
+pub struct IgnoreRules<'a> {
+    checkout: &'a Checkout,
+    from_git: Option<PathRules>,
+    by_folder: OnceMap<PathBuf, Arc<Gitignore>>,
 }
 
-impl IgnoreRules {
-    pub fn new(root: &Path, exclude_file: Option<PathBuf>) -> Self {
-        Self {
-            root: root.to_owned(),
-            exclude_file,
-            by_folder: Mutex::default(),
-            fallback: OnceLock::new(),
-        }
+impl<'a> IgnoreRules<'a> {
+    pub fn new(checkout: &'a Checkout) -> Self {
+        let from_git = checkout.git().ok().map(PathRules::new);
+        Self { checkout, from_git, by_folder: OnceMap::default() }
     }
 
-    /// `path` is relative to the root. As in git, nothing inside an ignored folder can be let back in.
-    pub fn cover(&self, path: &Path, is_folder: bool) -> bool {
-        let mut steps = path.ancestors().filter(|step| !step.as_os_str().is_empty());
-        steps.any(|step| self.match_itself(&self.root.join(step), is_folder || step != path))
+    /// Whether a rule covers this path or a folder above it. `path` is relative to the root.
+    pub fn cover(&self, path: &str) -> bool {
+        !path.is_empty() && self.cover_each(&[self.without_symlinks(path)]) == [true]
     }
 
-    /// Whether the rules name this absolute path, whatever they say of the folders above it.
-    pub fn match_itself(&self, path: &Path, is_folder: bool) -> bool {
-        let verdict = |rules: &Gitignore| {
-            let found = rules.matched(path, is_folder);
-            (!found.is_none()).then(|| found.is_ignore())
+    /// The same for many paths, none of which leads through a symlink.
+    pub fn cover_each(&self, paths: &[String]) -> Vec<bool> {
+        let rules = self.from_git.as_ref();
+        let answers = rules.and_then(|rules| self.checkout.ask_git(|_| rules.ignored(paths)));
+        answers.unwrap_or_else(|| paths.iter().map(|path| self.files_cover(path)).collect())
+    }
+
+    /// Git takes no path that leads through a symlink, and knows nothing beyond one.
+    fn without_symlinks(&self, path: &str) -> String {
+        let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        let link = folders.find(|folder| self.checkout.root().join(folder).is_symlink());
+        link.unwrap_or(path).to_owned()
+    }
+
+    fn files_cover(&self, path: &str) -> bool {
+        let root = self.checkout.root();
+        let whole = root.join(path);
+        let is_named = |step: &Path| {
+            let is_folder = step != whole || step.is_dir();
+            let folders = step.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
+            let mut verdicts =
+                folders.map(|it| self.rules_in(it).matched(step, is_folder).map(drop));
+            verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
         };
-        let mut folders =
-            path.ancestors().skip(1).take_while(|folder| folder.starts_with(&self.root));
-        folders
-            .find_map(|folder| verdict(&self.rules_in(folder)))
-            .or_else(|| verdict(self.fallback()))
-            == Some(true)
+        whole.ancestors().take_while(|step| *step != root).any(is_named)
     }
 
     fn rules_in(&self, folder: &Path) -> Arc<Gitignore> {
-        let mut known = self.by_folder.lock().unwrap_or_else(PoisonError::into_inner);
-        let read = || {
-            // Git does not follow a symlink here either.
-            let file = Some(folder.join(".gitignore"))
-                .filter(|file| file.symlink_metadata().is_ok_and(|it| it.is_file()));
-            Arc::new(rules(folder, file))
-        };
-        known.entry(folder.to_owned()).or_insert_with(read).clone()
+        self.by_folder.get_or_init(&folder.to_owned(), || {
+            let file = folder.join(".gitignore");
+            // Git does not follow a symlink here either, and passes over a pattern that it cannot parse.
+            let is_plain = file.symlink_metadata().is_ok_and(|entry| entry.is_file());
+            Arc::new(if is_plain { Gitignore::new(file).0 } else { Gitignore::empty() })
+        })
     }
-
-    fn fallback(&self) -> &Gitignore {
-        self.fallback
-            .get_or_init(|| rules(&self.root, self.common_files().filter(|it| it.is_file())))
-    }
-
-    /// The ignore files that apply in every folder. They need not exist.
-    pub fn common_files(&self) -> impl Iterator<Item = PathBuf> {
-        ignore::gitignore::gitconfig_excludes_path().into_iter().chain(self.exclude_file.clone())
-    }
-}
-
-fn rules(folder: &Path, files: impl IntoIterator<Item = PathBuf>) -> Gitignore {
-    let mut builder = GitignoreBuilder::new(folder);
-    for file in files {
-        // A pattern that cannot be parsed is passed over, as git passes over it.
-        builder.add(file);
-    }
-    builder.build().unwrap_or_else(|_| Gitignore::empty())
 }

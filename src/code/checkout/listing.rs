@@ -8,30 +8,36 @@ use super::ignored::IgnoreRules;
 use super::stamp::{stamp_at, stamp_of};
 use super::{Checkout, is_git_internal};
 use crate::cache::{Key, Map};
+use crate::code::git::Git;
 
 const MAX_LISTED_FILES: usize = 300_000;
 
-/// The names in a folder that git does not ignore.
+/// The names in a folder that no ignore rule covers.
 #[derive(Default, Serialize, Deserialize)]
 struct Folder {
     stamp: Option<Key>,
-    /// Of all the ignore files that apply in it.
+    /// Of all the ignore rules that apply in it.
     rules_stamp: Option<Key>,
     has_ignore_file: bool,
+    /// Whether a rule covers any of its other names.
+    has_ignored: bool,
     /// Parted by slashes. One string is read much faster than many.
     files: String,
     folders: String,
 }
 
 impl Checkout {
-    /// The regular files that git does not ignore, without those of repositories inside this one. Sorted.
+    /// The regular files that git tracks or does not ignore, without those of repositories inside
+    /// this one. Sorted.
     pub fn list_files(&self) -> Vec<String> {
         let key = Key::quick(("folders", &self.root));
         let mut known: Map<String, Folder> = self.cache().get(key).unwrap_or_default();
-        let (rules, mut folders, mut has_news) = (self.ignore_rules(), Map::default(), false);
-        let common = rules.common_files().map(|file| Some((stamp_at(&file)?, file)));
-        let common = common.collect::<Option<Vec<_>>>().map(Key::quick);
-        let (mut waiting, mut paths) = (vec![(String::new(), common)], Vec::new());
+        let rules = IgnoreRules::new(self);
+        let mut folders = Map::default();
+        let mut has_news = false;
+        let mut waiting = vec![(String::new(), self.stamp_of_common_rules())];
+        let mut paths = Vec::new();
+        let mut rules_in_effect = Vec::new();
         while let Some((prefix, outer_rules)) = waiting.pop_if(|_| paths.len() < MAX_LISTED_FILES) {
             let place = self.root.join(&prefix);
             let stamp = place.metadata().ok().and_then(|entry| stamp_of(&entry));
@@ -46,47 +52,89 @@ impl Checkout {
             let old = old.filter(|old| rules_stamp.is_some() && old.rules_stamp == rules_stamp);
             let folder = old.unwrap_or_else(|| {
                 has_news |= stamp.and(rules_stamp).is_some();
-                match self.names_in(&prefix, &rules) {
-                    Some([files, folders]) => {
-                        Folder { stamp, rules_stamp, has_ignore_file, files, folders }
-                    }
-                    None => Folder::default(),
-                }
+                let read = self.read_folder(&prefix, &rules);
+                read.map(|read| Folder { stamp, rules_stamp, has_ignore_file, ..read })
+                    .unwrap_or_default()
             });
             paths.extend(folder.files.split_terminator('/').map(|name| [&prefix, name].concat()));
             let inner = folder.folders.split_inclusive('/').rev();
             waiting.extend(inner.map(|name| ([&prefix, name].concat(), rules_stamp)));
+            if folder.has_ignored {
+                rules_in_effect.push(rules_stamp.map(|rules| (prefix.clone(), rules)));
+            }
             folders.insert(prefix, folder);
         }
-        if has_news {
+        if has_news && self.git_warning().is_none() {
             self.cache().put(key, &folders);
+        }
+        if !rules_in_effect.is_empty() {
+            let rules: Option<Vec<_>> = rules_in_effect.into_iter().collect();
+            paths.extend(self.tracked_though_ignored(rules.map(Key::quick)));
         }
         paths.truncate(MAX_LISTED_FILES);
         // They are in long sorted runs, which this sort makes use of.
         paths.sort();
+        paths.dedup();
         paths
     }
 
-    /// Its files and its folders. None if it cannot be read.
-    fn names_in(&self, prefix: &str, rules: &IgnoreRules) -> Option<[String; 2]> {
+    /// Changes with the ignore rules that apply in every folder. None if that cannot be relied on.
+    fn stamp_of_common_rules(&self) -> Option<Key> {
+        if self.git().is_err() {
+            return Some(Key::quick(()));
+        }
+        let (settings, files) = self.ask_git(Git::ignore_sources)?;
+        let stamps: Option<Vec<Key>> = files.iter().map(|file| stamp_at(file)).collect();
+        Some(Key::quick((settings, stamps?)))
+    }
+
+    /// Those that are regular files on disk. `rules` is a stamp of the ignore rules.
+    fn tracked_though_ignored(&self, rules: Option<Key>) -> Vec<String> {
+        let Ok(git) = self.git() else { return Vec::new() };
+        // `git status` rewrites the index all day long, but leaves its size while its paths stay.
+        let index_bytes = git.index_file().metadata().ok().map(|index| index.len());
+        let stamp = rules.map(|rules| Key::quick((rules, index_bytes)));
+        let key = Key::quick(("tracked though ignored", &self.root));
+        let paths =
+            self.cache().while_stamped(key, stamp, || self.ask_git(Git::tracked_though_ignored));
+        let is_plain = |path: &String| {
+            let file = self.root.join(path);
+            file.canonicalize().is_ok_and(|real| real == file && real.is_file())
+                && !self.is_database(&file)
+        };
+        paths.into_iter().flatten().filter(is_plain).collect()
+    }
+
+    /// Its names alone. None if it cannot be read.
+    fn read_folder(&self, prefix: &str, rules: &IgnoreRules) -> Option<Folder> {
         let entries = fs::read_dir(self.root.join(prefix)).ok()?;
         let mut entries = entries.collect::<Result<Vec<_>, _>>().ok()?;
-        let mut names = [String::new(), String::new()];
+        let mut folder = Folder::default();
         if !prefix.is_empty() && entries.iter().any(|entry| entry.file_name() == ".git") {
-            return Some(names);
+            return Some(folder);
         }
         entries.sort_by_cached_key(fs::DirEntry::file_name);
+        let mut paths = Vec::new();
+        let mut kinds = Vec::new();
         for entry in entries {
-            let (kind, path) = (entry.file_type().ok()?, entry.path());
+            let kind = entry.file_type().ok()?;
             if let Some(name) = entry.file_name().to_str()
                 && (kind.is_file() || kind.is_dir())
                 && !is_git_internal(name.as_ref())
-                && !self.is_database(&path)
-                && !rules.match_itself(&path, kind.is_dir())
+                && !self.is_database(&entry.path())
             {
-                names[usize::from(kind.is_dir())].extend([name, "/"]);
+                paths.push([prefix, name].concat());
+                kinds.push(kind);
             }
         }
-        Some(names)
+        for ((path, kind), is_ignored) in paths.iter().zip(kinds).zip(rules.cover_each(&paths)) {
+            let names = if kind.is_dir() { &mut folder.folders } else { &mut folder.files };
+            if is_ignored {
+                folder.has_ignored = true;
+            } else {
+                names.extend([&path[prefix.len()..], "/"]);
+            }
+        }
+        Some(folder)
     }
 }

@@ -4,11 +4,14 @@
 //! outside the root, under `.git`, or where git's ignore rules apply, through a symlink or not.
 
 pub mod baseline;
+mod disclosure;
 pub mod editing;
+pub mod filters;
 pub mod history;
 mod ignored;
 mod listing;
 pub mod notes;
+mod out_of_sight;
 pub mod stamp;
 pub mod survey;
 pub mod tree;
@@ -17,7 +20,7 @@ mod unsaved;
 use std::fs::File;
 use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::io::{self, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Arc;
 
 use super::git;
@@ -25,7 +28,7 @@ use super::git::Git;
 use super::git::error::{GitError, GitResult};
 use super::language::SourceFile;
 use crate::cache::{Cache, Map};
-use crate::domain::encoding::SourceText;
+use crate::domain::encoding::{SourceText, is_lfs_pointer};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::Actor;
 use crate::domain::remote::Remote;
@@ -93,7 +96,7 @@ impl Checkout {
             )
         };
         let start = real(root.unwrap_or(Path::new(".")))?;
-        let git = Git::discover(&start);
+        let git = Git::discover(&start)?;
         let marked = || {
             start
                 .ancestors()
@@ -258,16 +261,13 @@ impl Checkout {
         }
     }
 
-    /// Whether git would ignore a new file at `path`.
+    /// Whether git ignores the file at `path`, or would if there were one. It never ignores one that it tracks.
     pub fn ignores(&self, path: &str) -> bool {
-        self.git.is_some() && self.ignore_rules().cover(Path::new(path), false)
+        self.git.is_some() && self.is_ignored(path, &IgnoreRules::new(self))
     }
 
-    pub(super) fn ignore_rules(&self) -> IgnoreRules {
-        IgnoreRules::new(
-            &self.root,
-            self.git.as_ref().map(|git| git.common_dir.join("info/exclude")),
-        )
+    fn is_ignored(&self, path: &str, rules: &IgnoreRules) -> bool {
+        rules.cover(path) && self.ask_git(|git| git.tracks(path)) != Some(true)
     }
 
     /// Looks at `path`, a stored form that may have come from anyone.
@@ -295,9 +295,7 @@ impl Checkout {
         if self.is_database(&real) {
             return Entry::Barred("it is engmem's own database".into());
         }
-        let is_tracked =
-            || inside.to_str().and_then(|path| self.ask_git(|git| git.tracks(path))) == Some(true);
-        if ignore_rules.cover(inside, metadata.is_dir()) && !is_tracked() {
+        if self.is_ignored(&inside.to_string_lossy().replace(MAIN_SEPARATOR, "/"), ignore_rules) {
             return Entry::Barred("git ignores it".into());
         }
         if metadata.is_dir() {
@@ -328,7 +326,7 @@ impl Checkout {
         let mut bytes = Vec::with_capacity(size as usize);
         file.take(size).read_to_end(&mut bytes).ok()?;
         match memchr::memchr(0, &bytes) {
-            None => Some(bytes),
+            None => Some(bytes).filter(|bytes| !is_lfs_pointer(bytes)),
             Some(_) => SourceText::of(&bytes).map(|source| source.text.into_bytes()),
         }
     }
@@ -349,6 +347,9 @@ fn try_to_read(path: &str, real: &Path) -> io::Result<Entry> {
 pub(super) fn entry_of(path: &str, bytes: &[u8]) -> Entry {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Entry::Opaque(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20));
+    }
+    if is_lfs_pointer(bytes) {
+        return Entry::Opaque("it is a Git LFS pointer, whose content has not been fetched".into());
     }
     SourceText::of(bytes).map_or_else(
         || Entry::Opaque("it is a binary file, or UTF-16 without a byte-order mark".into()),

@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use super::filters::Filters;
 use super::ignored::IgnoreRules;
 use super::{Checkout, Entry};
 use crate::domain::error::{Error, ErrorKind, Result};
@@ -19,8 +20,8 @@ pub struct NoteFile {
     pub source: String,
     /// Where to read it, or why it may not be read.
     pub file: Result<PathBuf>,
-    /// Whether git ignores it, so that the team was not meant to see it.
-    pub is_ignored: bool,
+    /// Whether git ignores it or filters it, so that the team was not meant to read it.
+    pub is_concealed: bool,
 }
 
 /// What a named path holds.
@@ -61,7 +62,8 @@ impl NoteFile {
 
 struct Walk<'a> {
     checkout: &'a Checkout,
-    rules: IgnoreRules,
+    rules: IgnoreRules<'a>,
+    filters: Filters<'a>,
     /// The named path, without symlinks.
     top: PathBuf,
     /// The user has named a folder that git ignores, and so means what is in it.
@@ -89,7 +91,7 @@ impl Checkout {
             _ => Error::invalid(format!("cannot read {}: {cause}", typed.display()))
                 .with_hint("check the path"),
         })?;
-        let (inside, rules) = (self.within(&real), self.ignore_rules());
+        let (inside, rules) = (self.within(&real), IgnoreRules::new(self));
         let as_named = self.within(&path);
         if let Some(named) = as_named.as_ref().filter(|named| Some(*named) != inside.as_ref())
             && let Entry::Barred(why) = self.look(named, &rules)
@@ -101,6 +103,7 @@ impl Checkout {
         let mut walk = Walk {
             checkout: self,
             rules,
+            filters: Filters::new(self),
             top: real.clone(),
             takes_ignored: false,
             is_wanted,
@@ -133,20 +136,18 @@ impl Checkout {
 
 impl Walk<'_> {
     fn is_ignored(&self, real: &Path) -> bool {
-        let Some((git, inside)) =
-            self.checkout.git().ok().zip(real.strip_prefix(self.checkout.root()).ok())
-        else {
-            return false;
-        };
-        self.rules.cover(inside, real.is_dir())
-            && inside.to_str().and_then(|path| git.tolerate(git.tracks(path))) != Some(true)
+        let inside = self.checkout.within(real).filter(|_| self.checkout.git().is_ok());
+        inside.is_some_and(|path| self.checkout.is_ignored(&path, &self.rules))
     }
 
     fn file(&mut self, file: Result<PathBuf>, source: String) {
-        let is_ignored =
-            self.takes_ignored || file.as_ref().is_ok_and(|real| self.is_ignored(real));
+        let is_filtered = |real: &Path| {
+            self.checkout.within(real).is_some_and(|it| self.filters.may_apply_to(&it))
+        };
+        let is_concealed = self.takes_ignored
+            || file.as_ref().is_ok_and(|real| self.is_ignored(real) || is_filtered(real));
         if file.as_ref().map_or(true, |real| self.seen.insert(real.clone())) {
-            self.files.push(NoteFile { source, file, is_ignored });
+            self.files.push(NoteFile { source, file, is_concealed });
         }
     }
 

@@ -5,17 +5,17 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
+use super::filters::Filters;
 use super::history::History;
 use super::ignored::IgnoreRules;
-use super::stamp::stamp_at;
+use super::out_of_sight::OutOfSight;
 use super::survey::{Content, Survey};
 use super::{Checkout, Entry};
 use crate::cache::{Key, Map};
 use crate::code::git::Git;
 use crate::code::language::SourceFile;
 use crate::code::trace::{self, Fact};
-use crate::domain::citation::is_within;
-use crate::parallel;
+use crate::parallel::{self, OnceMap};
 
 /// When the files that are being kept pass this size, they are let go.
 const MAX_KEPT_BYTES: usize = 6 << 20;
@@ -33,7 +33,11 @@ pub struct Still {
 pub struct Tree<'a> {
     pub checkout: &'a Checkout,
     pub history: History<'a>,
-    ignore_rules: IgnoreRules,
+    pub filters: Filters<'a>,
+    pub out_of_sight: OutOfSight<'a>,
+    ignore_rules: IgnoreRules<'a>,
+    /// By path and digest, whether git holds that version.
+    pub(super) disclosed: OnceMap<(String, String), bool>,
     kept: Mutex<(HashMap<String, Entry>, usize)>,
     digests_asked: AtomicUsize,
     survey: Arc<OnceLock<Survey>>,
@@ -42,7 +46,6 @@ pub struct Tree<'a> {
     /// Sorted.
     tracked: OnceLock<Vec<String>>,
     by_name: OnceLock<Map<String, Vec<usize>>>,
-    skipped_and_submodules: OnceLock<[Vec<String>; 2]>,
 }
 
 impl<'a> Tree<'a> {
@@ -51,7 +54,10 @@ impl<'a> Tree<'a> {
         Self {
             checkout,
             history: History::new(checkout, revision),
-            ignore_rules: checkout.ignore_rules(),
+            filters: Filters::new(checkout),
+            out_of_sight: OutOfSight::new(checkout),
+            ignore_rules: IgnoreRules::new(checkout),
+            disclosed: OnceMap::default(),
             kept: Mutex::default(),
             digests_asked: AtomicUsize::new(0),
             survey: Arc::default(),
@@ -59,7 +65,6 @@ impl<'a> Tree<'a> {
             listing_id: OnceLock::new(),
             tracked: OnceLock::new(),
             by_name: OnceLock::new(),
-            skipped_and_submodules: OnceLock::new(),
         }
     }
 
@@ -106,7 +111,7 @@ impl<'a> Tree<'a> {
             Some(commit) => self.look_at(commit, path),
             None => match self.checkout.look(path, &self.ignore_rules) {
                 Entry::Absent => {
-                    self.why_left_out(path).map_or(Entry::Absent, |why| Entry::Barred(why.into()))
+                    self.out_of_sight.why_left_out(path).map_or(Entry::Absent, Entry::Barred)
                 }
                 entry => entry,
             },
@@ -209,6 +214,11 @@ impl<'a> Tree<'a> {
             || first_from(&folder).is_some_and(|file| file.starts_with(&folder))
     }
 
+    /// As [`Checkout::ignores`], for asking about many paths.
+    pub fn ignores(&self, path: &str) -> bool {
+        self.checkout.git().is_ok() && self.ignore_rules.cover(path) && !self.tracks(path)
+    }
+
     /// The listed files that have the same name as `path`.
     pub fn namesakes(&self, path: &str) -> Vec<&str> {
         let (name, listing) =
@@ -222,35 +232,6 @@ impl<'a> Tree<'a> {
         });
         let indices = by_name.get(&name(path)).into_iter().flatten();
         indices.map(|&index| listing[index].as_str()).collect()
-    }
-
-    /// Why a file that git knows is not on disk, although nobody deleted it.
-    fn why_left_out(&self, path: &str) -> Option<&'static str> {
-        let [skipped, submodules] =
-            self.skipped_and_submodules.get_or_init(|| self.read_index().unwrap_or_default());
-        let overlaps = |other: &&String| is_within(path, other) || is_within(other, path);
-        let is_empty = |folder: &String| !self.checkout.root().join(folder).join(".git").exists();
-        if skipped.iter().any(|other| overlaps(&other)) {
-            Some("it is outside this sparse checkout")
-        } else {
-            submodules
-                .iter()
-                .filter(overlaps)
-                .any(is_empty)
-                .then_some("its submodule is not checked out")
-        }
-    }
-
-    fn read_index(&self) -> Option<[Vec<String>; 2]> {
-        let (index, cache) = (self.checkout.git().ok()?.index_with_gaps()?, self.checkout.cache());
-        let (key, stamp) = (Key::quick(("index", &index)), stamp_at(&index));
-        let kept =
-            cache.get(key).filter(|(then, _): &(Option<Key>, _)| stamp.is_some() && *then == stamp);
-        kept.map(|(_, paths)| paths).or_else(|| {
-            let paths = self.checkout.ask_git(Git::skipped_and_submodules)?;
-            cache.put(key, &(stamp, &paths));
-            Some(paths)
-        })
     }
 }
 

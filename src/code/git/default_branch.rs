@@ -12,17 +12,41 @@ use crate::domain::id::digest;
 
 pub const SETTING: &str = "engmem.defaultBranch";
 
-const ORIGIN_HEAD: &str = "refs/remotes/origin/HEAD";
+const HEADS: &str = "refs/heads/";
+const REMOTES: &str = "refs/remotes/";
+
+/// What a fork calls the repository that it was forked from.
+const UPSTREAM: &str = "upstream";
+const ORIGIN: &str = "origin";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct DefaultBranch {
     pub name: String,
     /// The commit of its local copy, if there is one.
     pub local: Option<String>,
-    /// The commits of its local and its remote copy, without one that the other has gone beyond.
+    /// The commits of all its copies, without those that another has gone beyond.
     pub tips: Vec<String>,
-    /// Where the two parted, if there are two.
-    pub fork_point: Option<String>,
+    /// The copy that says what the team has accepted, if this clone has it.
+    #[serde(default)]
+    pub team: Option<BranchCopy>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BranchCopy {
+    /// The whole name of its ref.
+    pub name: String,
+    pub commit: String,
+}
+
+impl BranchCopy {
+    pub fn is_remote(&self) -> bool {
+        self.name.starts_with(REMOTES)
+    }
+}
+
+/// A branch as a person names it, such as `main` or `origin/main`.
+pub fn short_name(reference: &str) -> &str {
+    reference.trim_start_matches(HEADS).trim_start_matches(REMOTES)
 }
 
 /// What a search for the default branch came to.
@@ -33,6 +57,9 @@ pub struct BranchSearch {
     pub unknown_setting: Option<String>,
     /// The refs that the answer rests on, whether or not they exist.
     pub watched: Vec<String>,
+    /// Whether the repository has no commit and no remote yet.
+    #[serde(default)]
+    pub is_unborn: bool,
 }
 
 struct Ref {
@@ -41,53 +68,132 @@ struct Ref {
     leads_to: Option<String>,
 }
 
+/// The branches and the remotes of a repository.
+struct Refs {
+    by_name: HashMap<String, Ref>,
+    /// `origin` and `upstream` come first.
+    remotes: Vec<String>,
+}
+
+impl Refs {
+    /// The remote, and the branch there, that a name such as `origin/main` means.
+    fn split<'n>(&self, name: &'n str) -> Option<(&str, &'n str)> {
+        let branch_of = |remote: &str| short_name(name).strip_prefix(remote)?.strip_prefix('/');
+        self.remotes.iter().find_map(|remote| Some((remote.as_str(), branch_of(remote)?)))
+    }
+
+    /// The remote and the branch that a ref leads to.
+    fn target_of(&self, reference: &str) -> Option<(&str, &str)> {
+        let target = self.by_name.get(reference)?.leads_to.as_deref()?;
+        self.split(target).filter(|_| target.starts_with(REMOTES))
+    }
+
+    /// The remote's own default branch.
+    fn head_of(&self, remote: &str) -> Option<&str> {
+        Some(self.target_of(&format!("{REMOTES}{remote}/HEAD"))?.1)
+    }
+
+    /// The remote that has the team's copy of this branch: a fork's upstream, else the one that
+    /// the branch pulls from, else the first.
+    fn remote_of_team(&self, branch: &str) -> Option<&str> {
+        let upstream = self.remotes.iter().map(String::as_str).find(|name| *name == UPSTREAM);
+        let pulled = self.target_of(&format!("{HEADS}{branch}")).filter(|(_, it)| *it == branch);
+        upstream.or(pulled.map(|(remote, _)| remote)).or(self.remotes.first().map(String::as_str))
+    }
+
+    /// A branch's own name, and the refs of its copies: the local one first, and the team's last.
+    fn copies_of<'n>(&self, named: &'n str, is_setting: bool) -> (&'n str, Vec<String>) {
+        let is_on_a_remote = self.by_name.contains_key(&format!("{REMOTES}{}", short_name(named)));
+        let (remote, name) = match self.split(named).filter(|_| is_setting && is_on_a_remote) {
+            Some((remote, name)) => (Some(remote), name),
+            None => (self.remote_of_team(short_name(named)), short_name(named)),
+        };
+        let mut copies = vec![format!("{HEADS}{name}")];
+        if let Some(remote) = remote {
+            // An upstream may have renamed its default branch since the fork was made.
+            let theirs = self.head_of(remote).filter(|_| !is_setting).unwrap_or(name);
+            copies.extend([
+                format!("{REMOTES}{ORIGIN}/{name}"),
+                format!("{REMOTES}{remote}/{theirs}"),
+            ]);
+            copies.dedup();
+        }
+        (name, copies)
+    }
+}
+
 impl Git {
     pub fn default_branch(&self) -> GitResult<BranchSearch> {
-        let (refs, setting) =
-            (self.refs()?, self.program("config").args(["--get", SETTING]).look_up()?);
-        let origins = refs.get(ORIGIN_HEAD).and_then(|head| head.leads_to.clone());
-        let mut search =
-            BranchSearch { watched: vec![ORIGIN_HEAD.into()], ..BranchSearch::default() };
-        for named in setting.iter().chain(&origins).map(String::as_str).chain(["main", "master"]) {
-            let (name, copies) = copies_of(named, &refs);
-            let [local, remote] =
-                copies.each_ref().map(|copy| refs.get(copy).map(|it| it.commit.clone()));
-            search.watched.extend(copies);
-            if local.is_some() || remote.is_some() {
-                search.found = Some(self.with_tips(name, local, remote)?);
-                break;
+        let config = self.program("config").args(["--get-regexp"]);
+        let config = config.args([r"^(engmem\.defaultbranch|remote\..*\.url)$"]).look_up()?;
+        let config = config.unwrap_or_default();
+        let entries = config.lines().filter_map(|line| line.split_once(' '));
+        let setting = entries.clone().rfind(|(key, _)| key.eq_ignore_ascii_case(SETTING));
+        let setting = setting.map(|(_, name)| name);
+        let remote = |(key, _): (&str, &str)| {
+            Some(key.strip_prefix("remote.")?.strip_suffix(".url")?.to_owned())
+        };
+        let refs = self.refs(entries.filter_map(remote).collect())?;
+
+        let watched = refs.remotes.iter().map(|remote| format!("{REMOTES}{remote}/HEAD")).collect();
+        let mut search = BranchSearch { watched, ..BranchSearch::default() };
+        let heads = refs.remotes.iter().filter_map(|remote| refs.head_of(remote));
+        for named in setting.into_iter().chain(heads).chain(["main", "master"]) {
+            let (name, copies) = refs.copies_of(named, Some(named) == setting);
+            search.watched.extend_from_slice(&copies);
+            if copies.iter().any(|copy| refs.by_name.contains_key(copy)) {
+                search.found = Some(self.with_tips(name, &copies, &refs)?);
+                return Ok(search);
             }
-            search.unknown_setting = setting.clone();
+            search.unknown_setting = setting.map(String::from);
+        }
+        search.is_unborn =
+            refs.by_name.is_empty() && refs.remotes.is_empty() && self.head()?.is_none();
+        if search.is_unborn {
+            search.watched.push(self.position()?);
         }
         Ok(search)
     }
 
-    fn refs(&self) -> GitResult<HashMap<String, Ref>> {
+    fn refs(&self, mut remotes: Vec<String>) -> GitResult<Refs> {
         let format = "--format=%(refname) %(objectname) %(symref)%(upstream)";
-        let listed =
-            self.program("for-each-ref").args([format, "refs/heads", "refs/remotes"]).text()?;
+        let listed = self.program("for-each-ref").args([format, HEADS, REMOTES]).text()?;
         let entry = |line: &str| {
             let mut words = line.split_whitespace().map(String::from);
             Some((words.next()?, Ref { commit: words.next()?, leads_to: words.next() }))
         };
-        Ok(listed.lines().filter_map(entry).collect())
+        let by_name: HashMap<String, Ref> = listed.lines().filter_map(entry).collect();
+        // A CI job may fetch into these without setting up a remote.
+        if by_name.keys().any(|name| name.starts_with(&format!("{REMOTES}{ORIGIN}/"))) {
+            remotes.push(ORIGIN.into());
+        }
+        remotes.sort_by_key(|name| (name != ORIGIN, name != UPSTREAM, name.clone()));
+        remotes.dedup();
+        Ok(Refs { by_name, remotes })
     }
 
-    fn with_tips(
-        &self,
-        name: &str,
-        local: Option<String>,
-        remote: Option<String>,
-    ) -> GitResult<DefaultBranch> {
-        let mut tips = Vec::from_iter(local.iter().chain(&remote).cloned());
-        tips.dedup();
-        let fork_point = match &tips[..] {
-            [one, other] => self.fork_point(one, other)?,
-            _ => None,
+    fn with_tips(&self, name: &str, copies: &[String], refs: &Refs) -> GitResult<DefaultBranch> {
+        let copy = |name: &String| {
+            Some(BranchCopy { name: name.clone(), commit: refs.by_name.get(name)?.commit.clone() })
         };
-        tips.retain(|tip| Some(tip) != fork_point.as_ref());
-        let fork_point = fork_point.filter(|_| tips.len() > 1);
-        Ok(DefaultBranch { name: name.to_owned(), local, tips, fork_point })
+        let mut tips = Vec::new();
+        for BranchCopy { commit, .. } in copies.iter().filter_map(copy) {
+            if !tips.contains(&commit) {
+                tips.push(commit);
+            }
+        }
+        if tips.len() > 1 {
+            let latest = self.program("merge-base").args(["--independent"]).args(&tips).text()?;
+            tips.retain(|tip| latest.contains(tip));
+        }
+        let local = copies.first().and_then(copy).map(|local| local.commit);
+        Ok(DefaultBranch { name: name.to_owned(), local, tips, team: copies.last().and_then(copy) })
+    }
+
+    /// The commits that a ref has pointed at lately, as far as its reflog says.
+    pub fn former_tips(&self, reference: &str) -> GitResult<Vec<String>> {
+        let reflog = self.program("rev-list").args(["--walk-reflogs", "--ignore-missing", "-200"]);
+        Ok(reflog.args([reference, "--"]).text()?.lines().map(String::from).collect())
     }
 
     /// Changes whenever one of these refs, or git's settings, may have.
@@ -106,7 +212,11 @@ impl Git {
             .into_iter()
             .chain(users.into_iter().flatten());
         let commits = refs.iter().map(|name| content(&self.common_dir.join(name)));
-        digest(&[&Vec::from_iter(files.map(|file| outline(&file)).chain(commits)).join("\0")])
+        let names =
+            env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GIT_CONFIG"));
+        let settings = names.map(|setting| format!("{setting:?}"));
+        let parts = files.map(|file| outline(&file)).chain(commits).chain(settings);
+        digest(&[&parts.collect::<Vec<_>>().join("\0")])
     }
 
     /// Changes with every commit that is made in any worktree.
@@ -145,23 +255,6 @@ impl Git {
             branch => Ok(branch.unwrap_or(&head).to_owned()),
         }
     }
-}
-
-/// A branch's own name, and the refs of its local and its remote copy. `named` may name either.
-fn copies_of<'n>(named: &'n str, refs: &HashMap<String, Ref>) -> (&'n str, [String; 2]) {
-    let named = named.trim_start_matches("refs/heads/").trim_start_matches("refs/remotes/");
-    let as_remote = format!("refs/remotes/{named}");
-    if let Some((_, name)) = named.split_once('/').filter(|_| refs.contains_key(&as_remote)) {
-        return (name, [format!("refs/heads/{name}"), as_remote]);
-    }
-    let (local, on_origin) =
-        (format!("refs/heads/{named}"), format!("refs/remotes/origin/{named}"));
-    let upstream = refs.get(&local).and_then(|branch| branch.leads_to.clone());
-    let is_copy = |upstream: &String| {
-        upstream.ends_with(&format!("/{named}")) && !refs.contains_key(&on_origin)
-    };
-    let remote = upstream.filter(is_copy).unwrap_or(on_origin);
-    (named, [local, remote])
 }
 
 fn content(file: &Path) -> String {

@@ -1,5 +1,6 @@
 //! The ways in which git gives no answer. Each has the facts; a front end adds the next step.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::{fmt, io};
 
@@ -15,6 +16,8 @@ pub type GitResult<T> = Result<T, GitError>;
 pub enum GitError {
     /// The checkout is a plain folder.
     NotARepository,
+    /// The checkout has a `.git` that leads to this folder, which cannot be read.
+    Unreachable(PathBuf, Arc<io::Error>),
     /// This revision was needed, and names no commit here.
     NoSuchCommit(String),
     /// The clone was made without some of its history's files, and engmem never fetches.
@@ -45,6 +48,9 @@ impl fmt::Display for GitError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NotARepository => write!(f, "this checkout is not a git repository"),
+            Self::Unreachable(folder, cause) => {
+                write!(f, "git's folder {} cannot be read: {cause}", folder.display())
+            }
             Self::NoSuchCommit(name) => write!(f, "\"{name}\" is not a commit in this checkout"),
             Self::Incomplete => write!(f, "this is a partial clone, which lacks old files"),
             Self::Lacks(object) => write!(f, "git does not have {object}"),

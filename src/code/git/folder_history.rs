@@ -1,10 +1,12 @@
 //! What branches hold in one folder, and what their commits did to it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use super::default_branch::DefaultBranch;
 use super::error::GitResult;
+use super::program::Program;
 use super::{Git, as_id};
 
 /// Paths, each with git's id for its content.
@@ -19,11 +21,13 @@ pub struct FolderCommit {
     pub removed: Vec<String>,
 }
 
-/// The files of the folder that a commit off the default branch touched.
+/// The files of the folder that one commit touched. A merge touched those that no parent had so.
+#[derive(Default)]
 pub struct SideCommit {
-    /// A branch that has it, if one was asked for.
+    /// The ref by which it was reached.
     pub branch: String,
-    pub paths: Vec<String>,
+    pub written: Vec<String>,
+    pub removed: Vec<String>,
 }
 
 impl Git {
@@ -37,41 +41,44 @@ impl Git {
         Ok(self.of_history(listing.fields())?.iter().filter_map(blob).collect())
     }
 
-    /// What the folder would hold if the branch's two copies were merged.
+    /// What the folder would hold if the branch's copies were merged.
     pub fn blobs_on(&self, branch: &DefaultBranch, folder: &str) -> GitResult<Blobs> {
-        let list = |commit: Option<&String>| {
-            commit.map_or_else(|| Ok(Blobs::new()), |commit| self.blobs_under(commit, folder))
-        };
-        let (mut merged, base) = (list(branch.tips.first())?, list(branch.fork_point.as_ref())?);
-        let other = list(branch.tips.get(1))?;
-        merged.retain(|path, _| other.contains_key(path) || !base.contains_key(path));
-        merged.extend(other.into_iter().filter(|(path, blob)| base.get(path) != Some(blob)));
+        let Some((first, others)) = branch.tips.split_first() else { return Ok(Blobs::new()) };
+        let mut merged = self.blobs_under(first, folder)?;
+        for tip in others {
+            let base = self.fork_point(first, tip)?.map(|fork| self.blobs_under(&fork, folder));
+            let base = base.transpose()?.unwrap_or_default();
+            let other = self.blobs_under(tip, folder)?;
+            merged.retain(|path, _| other.contains_key(path) || !base.contains_key(path));
+            merged.extend(other.into_iter().filter(|(path, blob)| base.get(path) != Some(blob)));
+        }
         Ok(merged)
     }
 
-    /// The branch's own commits that touched the folder, oldest first, without those that `known` have.
+    /// The own commits of the branch `name` that touched the folder, oldest first, without those that `known` have.
     ///
     /// A merge counts as one commit, so what a pull request added and took back was never there.
     pub fn folder_commits(
         &self,
-        branch: &DefaultBranch,
+        name: &str,
+        tips: &[String],
         known: &[String],
         folder: &str,
     ) -> GitResult<Vec<FolderCommit>> {
-        let commits = self.first_parent_commits(&branch.tips, known, folder)?;
+        let commits = self.first_parent_commits(tips, known, folder)?;
         let before_the_folder = commits.first().and_then(|first| first.first_parent.clone());
         let known = if known.is_empty() { before_the_folder.as_slice() } else { known };
         // `git pull` makes the branch's earlier state the second parent of a merge, and says so.
         let pulls = ["branch '", "remote-tracking branch 'origin/"]
-            .map(|words| format!("--grep=Merge {words}{}'", branch.name));
+            .map(|words| format!("--grep=Merge {words}{name}'"));
         let merges = self.program("log").args(["--merges", "--format=%P", "--fixed-strings"]);
-        let merges = merges.args(pulls).args(between(&branch.tips, known)?).text()?;
+        let merges = merges.args(pulls).args(between(tips, known)?).text()?;
         let earlier = merges.lines().filter_map(|parents| parents.split(' ').nth(1));
-        let tips = Vec::from_iter(earlier.map(String::from).chain(branch.tips.clone()));
-        match tips.len() > branch.tips.len() {
-            true => self.first_parent_commits(&tips, known, folder),
-            false => Ok(commits),
+        let all_tips: Vec<String> = earlier.map(String::from).chain(tips.to_vec()).collect();
+        if all_tips.len() == tips.len() {
+            return Ok(commits);
         }
+        self.first_parent_commits(&all_tips, known, folder)
     }
 
     fn first_parent_commits(
@@ -107,38 +114,56 @@ impl Git {
         Ok(commits)
     }
 
-    /// The commits of other branches that touched the folder. With `ever`, those of deleted and
-    /// rewritten branches too.
+    /// The commits that touched the folder, newest first, on any line of history. `sources` says
+    /// where to start, as `--branches` or a commit's id does, and `known` where to stop.
     pub fn side_commits(
         &self,
-        branch: &DefaultBranch,
+        sources: &[impl AsRef<OsStr>],
+        known: &[String],
         folder: &str,
-        ever: bool,
     ) -> GitResult<Vec<SideCommit>> {
-        let log =
-            self.program("log").args(["--branches", if ever { "--reflog" } else { "--remotes" }]);
         // A stash is made of commits, and commits nothing.
-        let log = log.args([
-            "--invert-grep",
-            "--basic-regexp",
-            "--grep=^index on ",
-            "--grep=^untracked files on ",
-        ]);
-        let log = log.args(["--grep=^WIP on ", "--full-history", "--root", "-c", "--no-renames"]);
-        let log = log.args(["-z", "--name-only", "--format=/%S"]);
+        let stashes = ["--grep=^index on ", "--grep=^untracked files on ", "--grep=^WIP on "];
+        let log = self.program("log").args(["--invert-grep", "--basic-regexp"]).args(stashes);
+        self.read_side_commits(log.args(["--ignore-missing"]).args(sources), known, folder)
+    }
+
+    /// The files of the folder that `git revert` has ever removed in this clone.
+    pub fn reverted_under(&self, folder: &str) -> GitResult<BTreeSet<String>> {
+        let log = self.program("log").args(["--all", "--reflog", "--fixed-strings"]);
+        let log = log.args(["--grep=This reverts commit ", "--grep=Revert \""]);
+        let reverts = self.read_side_commits(log, &[], folder)?;
+        Ok(reverts.into_iter().flat_map(|commit| commit.removed).collect())
+    }
+
+    fn read_side_commits(
+        &self,
+        log: Program,
+        known: &[String],
+        folder: &str,
+    ) -> GitResult<Vec<SideCommit>> {
+        let log = log.args(["--full-history", "--topo-order", "--root", "-c", "--no-renames"]);
+        let log = log.args(["-z", "--name-status", "--format=/%S"]).args(between(&[], known)?);
+        let fields = self.of_history(log.args([folder]).fields())?;
+        let mut fields = fields.iter().map(|field| field.trim_start()).filter(|it| !it.is_empty());
         let mut commits = Vec::<SideCommit>::new();
-        for field in
-            self.of_history(log.args(between(&[], &branch.tips)?).args([folder]).fields())?
-        {
-            match (field.trim_start().strip_prefix('/'), commits.last_mut()) {
-                (Some(branch), _) => {
-                    commits.push(SideCommit { branch: branch.into(), paths: Vec::new() })
-                }
-                (None, Some(commit)) => commit.paths.push(field.trim_start().to_owned()),
-                (None, None) => {}
+        while let Some(field) = fields.next() {
+            if let Some(branch) = field.strip_prefix('/') {
+                commits.push(SideCommit { branch: branch.into(), ..SideCommit::default() });
+            } else if let Some((commit, path)) = commits.last_mut().zip(fields.next()) {
+                let is_removal = field.bytes().all(|status| status == b'D');
+                if is_removal { &mut commit.removed } else { &mut commit.written }
+                    .push(path.into());
             }
         }
         Ok(commits)
+    }
+
+    /// The files below `folder` that `later` has and `earlier` lacks.
+    pub fn added_under(&self, earlier: &str, later: &str, folder: &str) -> GitResult<Vec<String>> {
+        let diff = self.program("diff-tree").args(["-r", "-z", "--name-only", "--no-renames"]);
+        let diff = diff.args(["--diff-filter=A", as_id(earlier)?, as_id(later)?, "--", folder]);
+        self.of_history(diff.fields())
     }
 
     /// The files below `folder` that may differ between a commit and the working tree.

@@ -7,16 +7,18 @@ pub mod churn;
 pub mod default_branch;
 pub mod error;
 pub mod folder_history;
+pub mod gaps;
 pub mod messages;
 pub mod note_history;
 pub mod objects;
+pub mod path_rules;
 mod program;
 pub mod renames;
 pub mod snapshots;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::io::BufRead;
+use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::{env, fs};
@@ -50,22 +52,29 @@ pub struct Ancestor {
 
 impl Git {
     /// The repository that holds `start`. This runs no program, since every command needs it.
-    pub fn discover(start: &Path) -> Option<Self> {
-        start.ancestors().find_map(|root| {
+    pub fn discover(start: &Path) -> GitResult<Option<Self>> {
+        for root in start.ancestors() {
             let dot_git = root.join(".git");
-            let git_dir = match fs::read_to_string(&dot_git) {
-                Ok(pointer) => root.join(pointer.strip_prefix("gitdir:")?.trim()),
-                Err(_) => dot_git,
-            };
+            let pointer = fs::read_to_string(&dot_git).unwrap_or_default();
+            let named = pointer.strip_prefix("gitdir:").map(|folder| root.join(folder.trim()));
+            let git_dir = named.clone().unwrap_or(dot_git);
             let shared = fs::read_to_string(git_dir.join("commondir")).unwrap_or_default();
-            let common_dir = git_dir.join(shared.trim()).canonicalize().ok()?;
-            git_dir.join("HEAD").is_file().then(|| Self {
-                root: root.to_owned(),
-                git_dir,
-                common_dir,
-                failure: Arc::default(),
-            })
-        })
+            let head = git_dir.join("HEAD").metadata();
+            match head.and_then(|_| git_dir.join(shared.trim()).canonicalize()) {
+                Ok(common_dir) => {
+                    let root = root.to_owned();
+                    return Ok(Some(Self { root, git_dir, common_dir, failure: Arc::default() }));
+                }
+                // To go on as if this were a plain folder would pass every check.
+                Err(cause)
+                    if named.is_some() || cause.kind() == io::ErrorKind::PermissionDenied =>
+                {
+                    return Err(GitError::Unreachable(git_dir, Arc::new(cause)));
+                }
+                Err(_) => {}
+            }
+        }
+        Ok(None)
     }
 
     /// One of these changes with every commit, checkout, merge and reset.
@@ -138,11 +147,24 @@ impl Git {
 
     /// Where the histories of two commits part. None if they have nothing in common here.
     pub fn fork_point(&self, one: &str, other: &str) -> GitResult<Option<String>> {
-        self.program("merge-base").args([as_id(one)?, as_id(other)?]).look_up()
+        self.fork_point_among(one, &[other.to_owned()])
+    }
+
+    /// Where the history of `one` parts from that of all the `others` together.
+    pub fn fork_point_among(&self, one: &str, others: &[String]) -> GitResult<Option<String>> {
+        let others = others.iter().map(|other| as_id(other)).collect::<GitResult<Vec<_>>>()?;
+        self.program("merge-base").args([as_id(one)?]).args(others).look_up()
     }
 
     pub fn commits_between(&self, base: &str, tip: &str) -> GitResult<Vec<String>> {
         let listed = self.program("rev-list").args([&range(base, tip)?, "--"]).text()?;
+        Ok(listed.lines().map(str::to_owned).collect())
+    }
+
+    /// Up to `limit` commits of any branch that changed a file, newest first.
+    pub fn commits_to(&self, path: &str, limit: usize) -> GitResult<Vec<String>> {
+        let list = self.program("rev-list").args(["--branches", "--remotes", "--full-history"]);
+        let listed = self.of_history(list.args([&format!("-{limit}"), "--", path]).text())?;
         Ok(listed.lines().map(str::to_owned).collect())
     }
 
@@ -253,24 +275,9 @@ impl Git {
         )
     }
 
-    /// The file of git's staging area, if that can name paths which git has not put on disk.
-    pub fn index_with_gaps(&self) -> Option<PathBuf> {
-        let signs = [self.git_dir.join("info/sparse-checkout"), self.root.join(".gitmodules")];
-        signs.iter().any(|file| file.exists()).then(|| self.git_dir.join("index"))
-    }
-
-    /// The files outside a sparse checkout, and the submodules.
-    pub fn skipped_and_submodules(&self) -> GitResult<[Vec<String>; 2]> {
-        let (mut skipped, mut submodules) = (Vec::new(), Vec::new());
-        for entry in self.program("ls-files").args(["-z", "-t", "--stage"]).fields()? {
-            let Some((details, path)) = entry.split_once('\t') else { continue };
-            match details.split(' ').collect::<Vec<_>>()[..] {
-                ["S", ..] => skipped.push(path.to_owned()),
-                [_, "160000", ..] => submodules.push(path.to_owned()),
-                _ => {}
-            }
-        }
-        Ok([skipped, submodules])
+    /// The file of git's staging area.
+    pub fn index_file(&self) -> PathBuf {
+        self.git_dir.join("index")
     }
 
     pub fn tracks(&self, path: &str) -> GitResult<bool> {

@@ -38,10 +38,7 @@ impl Objects {
 
     /// Of a file, up to `limit` bytes are read. The top folder's path is empty.
     pub fn read(&mut self, commit: &str, path: &str, limit: u64) -> GitResult<Object> {
-        // Git would read a second request after a line end, and give up at a path that climbs out.
-        if path.contains(['\n', '\r', '\0'])
-            || path.split('/').any(|part| matches!(part, "." | ".."))
-        {
+        if !is_plain(path) {
             return Ok(Object::Absent);
         }
         match self.request(&format!("{}:{path}", as_id(commit)?), limit)? {
@@ -53,6 +50,15 @@ impl Objects {
             }),
             None => Ok(Object::Absent),
         }
+    }
+
+    /// Up to `limit` bytes of a file as it is staged. None if it is not.
+    pub fn staged(&mut self, path: &str, limit: u64) -> GitResult<Option<Vec<u8>>> {
+        if !is_plain(path) {
+            return Ok(None);
+        }
+        let object = self.request(&format!(":0:{path}"), limit)?;
+        Ok(object.filter(|(kind, _)| kind == "blob").map(|(_, bytes)| bytes))
     }
 
     /// Git says "missing" both of what the commit never had and of what the clone lacks. The
@@ -109,6 +115,11 @@ impl Drop for Objects {
         // Every reply has been read, so how it ends says nothing more.
         let _ = self.process.take().map(Running::finish);
     }
+}
+
+/// Git would read a second request after a line end, and give up at a path that climbs out.
+fn is_plain(path: &str) -> bool {
+    !path.contains(['\n', '\r', '\0']) && !path.split('/').any(|part| matches!(part, "." | ".."))
 }
 
 /// Each entry of a tree is a mode, a space, a name, a NUL and an id.

@@ -9,9 +9,6 @@ use std::thread::{self, JoinHandle};
 use super::error::{GitError, GitResult};
 use crate::parallel;
 
-/// No file name is a pattern, and the index is never written.
-const OPTIONS: [&str; 2] = ["--literal-pathspecs", "--no-optional-locks"];
-
 /// Settings that run a program or change the output. `log --follow` reads the two of `diff`
 /// whatever its flags say; the limit is git's default.
 const SETTINGS: [&str; 7] = [
@@ -25,13 +22,14 @@ const SETTINGS: [&str; 7] = [
 ];
 
 /// Inside a git hook the first four point at the hook's repository, which need not be this one.
-const UNSET: [&str; 8] = [
+const UNSET: [&str; 9] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",
     "GIT_COMMON_DIR",
     "GIT_DIFF_OPTS",
     "GIT_GLOB_PATHSPECS",
+    "GIT_LITERAL_PATHSPECS",
     "GIT_NOGLOB_PATHSPECS",
     "GIT_ICASE_PATHSPECS",
 ];
@@ -58,7 +56,10 @@ pub struct Program {
 impl Program {
     pub fn new(folder: &Path, name: &'static str) -> Self {
         let mut command = Command::new("git");
-        command.args(OPTIONS).args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).arg(name);
+        // No file name is a pattern. `check-ignore` takes none for one, and refuses to be told so.
+        command.args((name != "check-ignore").then_some("--literal-pathspecs"));
+        command.arg("--no-optional-locks");
+        command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).arg(name);
         if name == "log" {
             command.args(PLAIN_LOG);
         }
@@ -71,6 +72,12 @@ impl Program {
         // A partial clone would otherwise contact its remote for an old file.
         command.env("GIT_NO_LAZY_FETCH", "1").current_dir(folder).stdin(Stdio::null());
         Self { name, command }
+    }
+
+    /// Has it answer each request at once, whatever the user's `GIT_FLUSH` says.
+    pub fn flushing(mut self) -> Self {
+        self.command.env("GIT_FLUSH", "1");
+        self
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {

@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::evidence::is_sideline;
 use super::marks::{Lens, Marks};
 use crate::cache::{Key, Map};
+use crate::code::language::is_sideline;
 use crate::code::question::{Clue, Mark};
 use crate::parallel::OnceMap;
 

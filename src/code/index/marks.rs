@@ -1,8 +1,8 @@
 //! What is kept of a file's content to find it by.
 
-use super::evidence::is_handwritten;
 use crate::cache::{Cache, Key};
 use crate::code::checkout::survey::MAX_SEARCHED_BYTES;
+use crate::code::language::is_handwritten;
 use crate::code::language::keys::each_key;
 use crate::code::language::{Purpose, Syntax, hash, squeezed_hash, words_of};
 use crate::code::question::Mark;

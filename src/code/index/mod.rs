@@ -4,11 +4,9 @@
 //! for any branch or worktree. A shelf is the files that one kind of search looks through.
 
 mod catalogue;
-mod evidence;
 mod marks;
 mod shelf;
 
 pub use catalogue::{Catalogues, Files};
-pub use evidence::{is_evidence, is_handwritten, is_sideline};
 pub use marks::{IN_SHORT_FILE, Lens, line_mark, word_marks};
 pub use shelf::{Changes, Index, Shelf};

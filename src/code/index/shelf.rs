@@ -7,12 +7,12 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use serde::{Deserialize, Serialize};
 
 use super::catalogue::{Catalogues, Files, SharedCatalogue};
-use super::evidence::{is_evidence, is_sideline};
 use super::marks::{Lens, Marks};
 use crate::cache::{Cache, Key, Map};
 use crate::code::checkout::survey::Content;
 use crate::code::checkout::tree::Tree;
 use crate::code::language::Syntax;
+use crate::code::language::{is_evidence, is_sideline};
 use crate::code::question::Mark;
 use crate::domain::citation::is_within;
 use crate::parallel::{self, OnceMap};

@@ -7,6 +7,7 @@ use tree_sitter::Language;
 
 use foldhash::fast::FixedState;
 
+use super::nesting;
 use super::syntax::{Feature, Grammar, Layout, Purpose, Quote, Syntax};
 
 const fn on_one_line(mark: &'static str) -> Quote {
@@ -55,11 +56,16 @@ const HASHES: Syntax = Syntax {
     ..UNKNOWN
 };
 
-const fn grammar(
+const fn grammar(language: fn() -> Language, kinds: [&'static str; 3]) -> Option<Grammar> {
+    guarded_grammar(language, |_| true, kinds)
+}
+
+const fn guarded_grammar(
     language: fn() -> Language,
+    fits: fn(&str) -> bool,
     [functions, types, values]: [&'static str; 3],
 ) -> Option<Grammar> {
-    Some(Grammar { language, functions, types, values })
+    Some(Grammar { language, fits, functions, types, values })
 }
 
 const C_KINDS: [&str; 3] = [
@@ -142,9 +148,9 @@ static SYNTAXES: &[Syntax] = {
         Syntax { family: "ml", names: "fs fsx", layout: Offside, block_comments: &[("(*", "*)")], features: &[CharLiterals, NestedComments], ..BRACES },
         Syntax { family: "lisp", names: "clj cljs cljc el lisp scm rkt", layout: Layout::Prose, line_comments: &[";"], block_comments: &[("#|", "|#")], quotes: &[across_lines("\"")], features: &[LooseAround("()[]{}")], ..HASHES },
         Syntax { family: "erlang", names: "erl hrl", layout: Free, line_comments: &["%"], ..HASHES },
-        Syntax { names: "py pyi", grammar: grammar(|| tree_sitter_python::LANGUAGE.into(), ["function_definition", "class_definition", "assignment"]), ..PYTHON },
+        Syntax { names: "py pyi", grammar: guarded_grammar(|| tree_sitter_python::LANGUAGE.into(), nesting::fits_python, ["function_definition", "class_definition", "assignment"]), ..PYTHON },
         Syntax { names: "pyx bzl star gd nim", ..PYTHON },
-        Syntax { family: "ruby", names: "rb rake gemspec gemfile rakefile cr", block_comments: &[("=begin", "\n=end")], features: &[Heredocs, RegexLiterals, WordLists], grammar: grammar(|| tree_sitter_ruby::LANGUAGE.into(), [
+        Syntax { family: "ruby", names: "rb rake gemspec gemfile rakefile cr", block_comments: &[("=begin", "\n=end")], features: &[Heredocs, RegexLiterals, WordLists], grammar: guarded_grammar(|| tree_sitter_ruby::LANGUAGE.into(), nesting::fits_ruby, [
             "method singleton_method do_block block", "class module", "assignment",
         ]), ..HASHES },
         Syntax { family: "perl", names: "pl pm", layout: Free, block_comments: &[("=pod", "\n=cut")], features: &[Heredocs, RegexLiterals], ..HASHES },
@@ -160,7 +166,7 @@ static SYNTAXES: &[Syntax] = {
         Syntax { family: "make", names: "mk makefile gnumakefile justfile", layout: Exact, ..HASHES },
         Syntax { family: "cmake", names: "cmake cmakelists.txt", layout: Commands, block_comments: &[("#[[", "]]")], features: &[LooseAround("()")], ..HASHES },
         Syntax { family: "requirements", names: "requirements.txt constraints.txt", layout: Commands, ..HASHES },
-        Syntax { family: "yaml", names: "yml yaml", purpose: Purpose::Settings, layout: Outline, block_comments: &[("{{/*", "*/}}")], features: &[LooseAround("[],")], grammar: grammar(|| tree_sitter_yaml::LANGUAGE.into(), ["", "block_mapping_pair flow_pair", ""]), ..HASHES },
+        Syntax { family: "yaml", names: "yml yaml", purpose: Purpose::Settings, layout: Outline, block_comments: &[("{{/*", "*/}}")], features: &[LooseAround("[],")], grammar: guarded_grammar(|| tree_sitter_yaml::LANGUAGE.into(), nesting::fits_yaml, ["", "block_mapping_pair flow_pair", ""]), ..HASHES },
         Syntax { family: "markup", names: "html htm xml svg xaml", layout: Free, block_comments: &[HTML, JINJA], quotes: &[DOUBLE], features: &[], ..UNKNOWN },
         Syntax { names: "md markdown mdx", features: &[Headings, LooseAround("|")], ..PROSE },
         Syntax { names: "rst txt adoc", ..PROSE },

@@ -29,6 +29,7 @@ pub struct SourceFile {
     symbols: OnceLock<Vec<Symbol>>,
     masked: OnceLock<Option<Box<SourceFile>>>,
     masked_as_released: OnceLock<Option<Box<SourceFile>>>,
+    masked_twice: OnceLock<Option<Box<SourceFile>>>,
 }
 
 impl SourceFile {
@@ -51,6 +52,7 @@ impl SourceFile {
             symbols: OnceLock::new(),
             masked: OnceLock::new(),
             masked_as_released: OnceLock::new(),
+            masked_twice: OnceLock::new(),
         }
     }
 
@@ -98,6 +100,13 @@ impl SourceFile {
     pub fn masked_as_released(&self) -> &Self {
         let mask = || self.if_altered(released::mask_file(&self.path, &self.text));
         self.masked_as_released.get_or_init(mask).as_deref().unwrap_or(self)
+    }
+
+    /// The same, and then by today's rules, as an old pin is when it is shared.
+    pub fn masked_twice(&self) -> &Self {
+        let once = self.masked_as_released();
+        let mask = || self.if_altered(secrets::mask_code(&once.text));
+        self.masked_twice.get_or_init(mask).as_deref().unwrap_or(once)
     }
 
     fn if_altered(&self, text: Cow<str>) -> Option<Box<Self>> {

@@ -2,16 +2,19 @@
 
 mod catalogue;
 mod essence;
+mod evidence;
 mod file;
 mod highlight;
 pub mod keys;
 mod lexer;
 mod lines;
+mod nesting;
 mod symbols;
 mod syntax;
 
 pub use catalogue::has_definitions;
 pub use essence::{Essence, Piece};
+pub use evidence::{is_evidence, is_handwritten, is_sideline};
 pub use file::SourceFile;
 pub use highlight::{Shade, highlight};
 pub use lexer::{Class, Lexed, Token};

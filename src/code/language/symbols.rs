@@ -63,6 +63,7 @@ impl Symbol {
 pub fn symbols(syntax: &Syntax, text: &str) -> Vec<Symbol> {
     let mut symbols = match &syntax.grammar {
         _ if text.len() > MAX_PARSED_BYTES => Vec::new(),
+        Some(grammar) if !(grammar.fits)(text) => Vec::new(),
         Some(grammar) => grammar.symbols(text).unwrap_or_default(),
         None if syntax.has(Feature::Headings) => sections(text),
         None => Vec::new(),

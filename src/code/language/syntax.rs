@@ -121,6 +121,8 @@ impl Syntax {
 #[derive(Debug)]
 pub struct Grammar {
     pub language: fn() -> Language,
+    /// Whether the grammar can be trusted with a text.
+    pub fits: fn(&str) -> bool,
     /// Those that have code inside, whose variables are local.
     pub functions: &'static str,
     /// Those that are definitions wherever they stand.

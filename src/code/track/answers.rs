@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::Tracker;
 use crate::cache::Key;
-use crate::code::index::{Changes, Files, IN_SHORT_FILE, Lens, Shelf, is_sideline};
-use crate::code::language::SourceFile;
+use crate::code::index::{Changes, Files, IN_SHORT_FILE, Lens, Shelf};
 use crate::code::language::keys::has_name;
+use crate::code::language::{SourceFile, is_sideline};
 use crate::code::question::{Answer, Clue, Mark, Question};
 use crate::code::trace::{self, Fact};
 use crate::domain::sketch::path_digest;
@@ -64,6 +64,13 @@ impl Tracker<'_> {
         is_partial || witness.is_some()
     }
 
+    /// Where a name or a line that has left the file `source` may be now, in words, if that is a
+    /// part of the checkout that is not searched.
+    pub fn hiding_place(&self, code: &str, source: &str) -> Option<String> {
+        let question = Question::OutOfSight { code: code.into(), source: source.into() };
+        self.tree.revision().is_none().then(|| self.ask(question).paths().next())?
+    }
+
     /// Whether the question still has this answer. `basis` is brought up to date if that is worth it.
     pub(super) fn still_gives(
         &self,
@@ -89,6 +96,7 @@ impl Tracker<'_> {
     fn basis(&self, question: &Question) -> Option<Key> {
         match question {
             Question::StagedName(_) => None,
+            Question::OutOfSight { .. } => Some(self.tree.out_of_sight.id()),
             _ => Some(self.shelf_for(question).map_or_else(|| self.tree.listing_id(), |it| it.id)),
         }
     }
@@ -121,6 +129,9 @@ impl Tracker<'_> {
             }
             (Question::FoldersHolding(digests), _) => folders_holding(tree.listing(), digests),
             (Question::StagedName(path), _) => unnumbered(tree.history.staged_name(path)),
+            (Question::OutOfSight { code, source }, _) => {
+                unnumbered(tree.out_of_sight.place_of(code, source))
+            }
             (_, None) => Vec::new(),
             (Question::HoldingLines { digests, .. }, Some(files)) => holding_lines(files, digests),
             (Question::Resembling { words, lines, limit, .. }, Some(files)) => {

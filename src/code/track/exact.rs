@@ -31,12 +31,16 @@ fn fragment_in(pin: &Pin, surroundings: &Surroundings) -> SourceFile {
 /// today's rules, by those of version 1, or by one and then the other.
 pub fn views<'f>(pin: &Pin, file: &'f SourceFile) -> impl Iterator<Item = &'f SourceFile> {
     let forms: &[fn(&SourceFile) -> &SourceFile] = match has_masks(pin) {
-        true => &[SourceFile::masked, SourceFile::masked_as_released, |file| {
-            file.masked_as_released().masked()
-        }],
+        true => &[SourceFile::masked, SourceFile::masked_as_released, SourceFile::masked_twice],
         false => &[|file| file],
     };
     forms.iter().map(move |form| form(file))
+}
+
+/// Whether `file` has the pin's lines in a row, to the letter.
+pub fn has_text(file: &SourceFile, pin: &Pin) -> bool {
+    let pinned = Pinned::new(pin);
+    views(pin, file).any(|view| !pinned.spellings(view).is_empty())
 }
 
 fn has_masks(pin: &Pin) -> bool {

@@ -25,7 +25,7 @@ use super::question::Question;
 use crate::domain::citation::{Pin, Verdict, landmark};
 use crate::domain::sketch::{line_digest, spelled};
 use crate::domain::vocabulary::CitationState;
-pub use exact::{fragment, views};
+pub use exact::{fragment, has_text, views};
 pub use past::Past;
 
 /// One look at a checkout. It keeps what it reads, so make a new one for each request.
@@ -121,6 +121,11 @@ impl<'a> Tracker<'a> {
             }
             (_, Some(lines)) => self.follow(pin, lines, entry.file()),
         };
+        if verdict.state == CitationState::Missing
+            && let Some(why) = self.why_out_of_sight(pin)
+        {
+            verdict = Verdict::in_place(pin, CitationState::Unchecked, why);
+        }
         let file = self.tree.file(&verdict.path);
         if let (Some(pinned), Some(file), Some(lines)) = (&pin.encoding, &file, verdict.lines)
             && verdict.state.is_valid()
@@ -131,6 +136,19 @@ impl<'a> Tracker<'a> {
         }
         verdict.file_digest = file.map(|file| file.digest().to_owned());
         verdict
+    }
+
+    /// Why code that was not found may still be in the checkout.
+    fn why_out_of_sight(&self, pin: &Pin) -> Option<String> {
+        let later_names = pin.commit.iter().flat_map(|commit| self.names_since(commit, &pin.path));
+        for name in later_names {
+            if let Entry::Barred(why) | Entry::Opaque(why) = self.tree.look(&name) {
+                return Some(format!("its file is now {name}, and {why}"));
+            }
+        }
+        let line = pin.text.iter().map(|line| line.trim()).max_by_key(|line| line.len());
+        let place = self.hiding_place(line.unwrap_or(&pin.path), &pin.path)?;
+        Some(format!("it may have moved, and be {place}"))
     }
 }
 

@@ -7,6 +7,8 @@ use super::finding::{Finding, behind, is_among, is_in_word, leading, runs, trail
 use super::names::speaks_of_credentials;
 use super::randomness::{is_jumble, longest_run, parts, wordiness};
 
+pub const LOOKS_LIKE: &str = "a random key";
+
 /// Most ids are shorter than this, and most keys are not.
 const LENGTH: usize = 30;
 
@@ -38,7 +40,7 @@ pub fn find(text: &str) -> impl Iterator<Item = Finding> {
         let is_long = value.len() >= LENGTH || speaks_of_credentials(before);
         let padding = leading(&text[bytes.end..], |c| c == '=').len().min(2);
         (is_long && !is_public(before, value) && !is_public("", &text[run]))
-            .then(|| Finding::sure(bytes.start..bytes.end + padding, "a random key"))
+            .then(|| Finding::sure(bytes.start..bytes.end + padding, LOOKS_LIKE))
     })
 }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::finding::leading;
 use crate::domain::id::digest;
 
 const MASK_OPENING: &str = "[secret:";
@@ -10,6 +11,11 @@ const MASK_OPENING: &str = "[secret:";
 /// Whether `text` has been through masking and lost something to it.
 pub fn is_masked(text: &str) -> bool {
     text.contains(MASK_OPENING)
+}
+
+/// `text` up to its first stand-in.
+pub fn before_masks(text: &str) -> &str {
+    text.split(MASK_OPENING).next().unwrap_or(text)
 }
 
 /// Whether `at` is where the digest of a stand-in begins.
@@ -48,4 +54,29 @@ pub fn masked(text: &str, secrets: impl Iterator<Item = Range<usize>>) -> Cow<'_
     }
     masked.push_str(&text[copied..]);
     Cow::Owned(masked)
+}
+
+/// `text` with a stand-in for all that follows the first `=` of each line.
+pub fn mask_values(text: &str) -> String {
+    let mask_value = |line: &str| match line.split_once('=') {
+        Some((key, value)) if !value.trim().is_empty() => format!("{key}={}", stand_in(value)),
+        _ => line.to_owned(),
+    };
+    text.split('\n').map(mask_value).collect::<Vec<_>>().join("\n")
+}
+
+/// `text` with its stand-ins numbered, for a report. A digest would let a reader test a guess.
+pub fn without_digests(text: &str) -> String {
+    let mut pieces = text.split(MASK_OPENING);
+    let mut numbered = pieces.next().unwrap_or_default().to_owned();
+    let mut seen = Vec::new();
+    for piece in pieces {
+        let digest = leading(piece, |c| c.is_ascii_hexdigit());
+        if !seen.contains(&digest) {
+            seen.push(digest);
+        }
+        let number = seen.iter().take_while(|other| **other != digest).count() + 1;
+        numbered += &format!("{MASK_OPENING}{number}{}", &piece[digest.len()..]);
+    }
+    numbered
 }

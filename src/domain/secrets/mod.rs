@@ -14,13 +14,14 @@ mod randomness;
 pub mod released;
 #[cfg(test)]
 mod tests;
+mod traces;
 mod value;
 
 use std::borrow::Cow;
 
 use finding::Finding;
-pub use masking::is_masked;
-use masking::{is_digest_at, is_environment_file, masked, stand_in};
+pub use masking::{before_masks, is_masked, without_digests};
+use masking::{is_digest_at, is_environment_file, mask_values, masked, stand_in};
 
 /// Where several begin at one place, the rule that knows most about it comes first.
 fn findings(text: &str) -> impl Iterator<Item = Finding> {
@@ -28,8 +29,12 @@ fn findings(text: &str) -> impl Iterator<Item = Finding> {
     all.chain(bare::find(text)).filter(|finding| !is_digest_at(text, finding.bytes.start))
 }
 
+/// The secrets in what a person has written.
 fn secrets(text: &str) -> impl Iterator<Item = Finding> {
-    findings(text).filter(|finding| finding.is_sure)
+    let is_harmless = move |finding: &Finding| {
+        finding.looks_like == bare::LOOKS_LIKE && traces::is_symbol_or_path(text, &finding.bytes)
+    };
+    findings(text).filter(move |finding| finding.is_sure && !is_harmless(finding))
 }
 
 /// What the first secret in `text` looks like, and its line.
@@ -44,13 +49,17 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     masked(text, secrets(text).map(|secret| secret.bytes))
 }
 
+/// Masks code. It spares no name that only looks random, since stored pins are compared with it.
+pub fn mask_code(text: &str) -> Cow<'_, str> {
+    masked(text, findings(text).filter(|finding| finding.is_sure).map(|secret| secret.bytes))
+}
+
 /// Masks the text of the file at `path`. In an environment file every value counts as a secret.
 pub fn mask_file<'a>(path: &str, text: &'a str) -> Cow<'a, str> {
     if is_environment_file(path) {
-        // Its values get the release's stand-ins, so that the release can follow a pin of them.
-        Cow::Owned(mask(&released::mask_file(path, text)).into_owned())
+        Cow::Owned(mask_values(&mask_code(text)))
     } else {
-        mask(text)
+        mask_code(text)
     }
 }
 

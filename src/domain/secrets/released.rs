@@ -1,16 +1,15 @@
-//! The rules of release 0.1.0, frozen.
+//! What it takes to read what releases 0.1.0 and 0.2.0 stored. Nothing new is written by it.
 //!
-//! That release sets aside a log file in which they object to a string, and its pins were masked
-//! by them. So they must never change, however wrong they are.
+//! The rules are those of 0.1.0, which masked its pins by them and accepted its logs by them. So
+//! they must never change, however wrong they are.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::masking::{is_environment_file, masked, stand_in};
+use super::masking::{is_environment_file, mask_values, masked};
 
 /// A word joiner and an invisible separator, which show as nothing and which no text has in a row.
 const FUSE: &str = "\u{2060}\u{2063}";
@@ -117,51 +116,27 @@ fn is_name(value: &str) -> bool {
     wordy && (value.contains(['.', '_', '/']) || (humped && capitals * 4 <= value.len()))
 }
 
-/// Each secret, after where the text that gave it away begins.
-fn secrets(text: &str) -> impl Iterator<Item = (usize, Range<usize>)> {
+fn secrets(text: &str) -> impl Iterator<Item = Range<usize>> {
     RULES.iter().zip(PATTERNS.iter()).flat_map(move |(rule, pattern)| {
         pattern.captures_iter(text.as_bytes()).filter_map(move |captures| {
-            let (start, value) = (captures.get(0)?.start(), captures.get(1)?.range());
-            text.get(value.clone()).is_some_and(rule.confirm).then_some((start, value))
+            let value = captures.get(1)?.range();
+            text.get(value.clone()).is_some_and(rule.confirm).then_some(value)
         })
     })
 }
 
-/// Whether the release takes something in `text` for a secret.
+/// Whether 0.1.0 takes something in `text` for a secret.
 pub fn objects_to(text: &str) -> bool {
     secrets(text).next().is_some()
 }
 
-/// The same text to a reader, with an invisible break in each word that the release objects to.
-pub fn defuse(text: &str) -> Cow<'_, str> {
-    let mut text = Cow::Borrowed(text);
-    // One match can hide another. Each round parts ASCII characters, so the rounds must end.
-    while objects_to(&text) {
-        // One pattern begins with the character before its secret, whatever that is.
-        let place = |(start, value): (usize, Range<usize>)| {
-            1 + if value.start <= start + 1 { value.start } else { start }
-        };
-        let places = BTreeSet::from_iter(secrets(&text).map(place).chain([0, text.len()]));
-        let parts = places.iter().zip(places.iter().skip(1)).map(|(&from, &to)| &text[from..to]);
-        text = Cow::Owned(Vec::from_iter(parts).join(FUSE));
-    }
-    text
-}
-
-/// Takes out what [`defuse`] put in.
+/// `text` without the invisible characters that 0.2.0 put into the words that 0.1.0 objects to.
 pub fn undefuse(text: &str) -> Cow<'_, str> {
     if text.contains(FUSE) { Cow::Owned(text.replace(FUSE, "")) } else { Cow::Borrowed(text) }
 }
 
-/// The text of the file at `path`, as the release masked it.
+/// The text of the file at `path`, as 0.1.0 masked it. 0.2.0 masked an environment file so too.
 pub fn mask_file<'a>(path: &str, text: &'a str) -> Cow<'a, str> {
-    let masked = masked(text, secrets(text).map(|(_, value)| value));
-    if !is_environment_file(path) {
-        return masked;
-    }
-    let mask_value = |line: &str| match line.split_once('=') {
-        Some((key, value)) if !value.trim().is_empty() => format!("{key}={}", stand_in(value)),
-        _ => line.to_owned(),
-    };
-    Cow::Owned(masked.split('\n').map(mask_value).collect::<Vec<_>>().join("\n"))
+    let masked = masked(text, secrets(text));
+    if is_environment_file(path) { Cow::Owned(mask_values(&masked)) } else { masked }
 }

@@ -198,14 +198,6 @@ proptest! {
     })]
 
     #[test]
-    fn the_release_never_objects_to_what_was_defused(text in jumbled_text()) {
-        let defused = released::defuse(&text);
-        prop_assert!(!released::objects_to(&defused));
-        prop_assert_eq!(defused == text, !released::objects_to(&text));
-        prop_assert_eq!(released::undefuse(&defused), text.as_str());
-    }
-
-    #[test]
     fn masking_keeps_the_lines_of_any_text(text in jumbled_text()) {
         prop_assert_eq!(mask_unchosen(&text).matches('\n').count(), text.matches('\n').count());
         prop_assert_eq!(mask(&text) == text, first(&text).is_none());

@@ -81,6 +81,7 @@ impl Engmem {
 
     /// Runs one read-only statement, with sqlite-vec loaded.
     pub fn sql(&mut self, query: &str) -> Result<Table> {
-        self.store.existing()?.query(query)
+        // Without a default branch nothing lands, and the views would have none of the log.
+        self.store.existing()?.query(query, self.log.is_adrift)
     }
 }

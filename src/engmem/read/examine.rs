@@ -2,6 +2,7 @@
 
 use crate::domain::citation::{Pin, Verdict};
 use crate::domain::corroboration::Checked;
+use crate::domain::fork::Fork;
 use crate::domain::outlook::{Assessment, Grounds, Sign};
 use crate::domain::record::Record;
 use crate::domain::vocabulary::CitationState;
@@ -67,7 +68,31 @@ impl Examined {
             };
             examined.assessment = assessor.assess(&case);
         }
+        if let Some(fork) = assessor.fork_before(&examined.record.id) {
+            examined.excuse_what_is_newer(fork, assessor);
+        }
         if tree.is_late() { Self::unchecked(examined.record, earlier) } else { examined }
+    }
+
+    /// Holds nothing against the memory for code that this branch never had.
+    fn excuse_what_is_newer(&mut self, fork: &Fork, assessor: &Assessor) {
+        let mut is_excused = false;
+        for (cited, verdicts) in self.record.citations.iter().zip(&mut self.verdicts) {
+            if verdicts.iter().all(|verdict| verdict.state.is_broken())
+                && !cited.pins.iter().any(|pin| assessor.had_pin(fork, pin))
+            {
+                let unchecked =
+                    |pin| Verdict::in_place(pin, CitationState::Unchecked, fork.reason());
+                *verdicts = cited.pins.iter().map(unchecked).collect();
+                is_excused = true;
+            }
+        }
+        let had_none = || !self.record.grounds.iter().any(|set| assessor.had_grounds(fork, set));
+        if is_excused && !self.record.content.exempt
+            || !self.assessment.signs.is_empty() && had_none()
+        {
+            self.assessment = Assessment::unknown(fork.reason());
+        }
     }
 
     /// Its code is taken to be where it was last seen, and nothing is said of it.

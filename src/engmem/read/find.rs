@@ -36,7 +36,7 @@ impl Engmem {
         }
         self.clear_small_backlog()?;
         let (mut warnings, mut elsewhere) =
-            (self.log_warnings.clone(), self.elsewhere(search, now));
+            (self.log.warnings.clone(), self.elsewhere(search, now));
         // The inspector borrows the rest of `self` while the model is in use.
         let mut embeddings = std::mem::take(&mut self.embeddings);
         let results = self.inspect(now, |inspector| {

@@ -74,7 +74,8 @@ impl Inspector<'_> {
         ids: &[MemoryId],
         work: impl Fn(&Record, &Earlier) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let subjects = ids.iter().map(|id| Ok((name, id, self.reader.event_ids(id)?)));
+        let fork = |id| self.assessor.fork_before(id).map(|fork| &fork.commit);
+        let subjects = ids.iter().map(|id| Ok((name, id, self.reader.event_ids(id)?, fork(id))));
         let (subjects, tracker) = (subjects.collect::<Result<Vec<_>>>()?, self.tracker);
         let mut gists = parallel::map(&subjects, |subject| tracker.recalled(subject));
         let unknown = Vec::from_iter((0..ids.len()).filter(|at| gists[*at].is_none()));

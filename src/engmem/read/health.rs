@@ -8,12 +8,14 @@ use super::examine::{Earlier, Examined};
 use super::inspect::Inspector;
 use super::log_changes::{self, MemoryChange};
 use super::memory::{Citation, Memory};
-use crate::code::Tracker;
+use crate::code::{Filters, Tracker};
 use crate::domain::citation::Pin;
 use crate::domain::corroboration::{Band, band};
 use crate::domain::error::{Error, Result};
 use crate::domain::id::MemoryId;
-use crate::domain::outlook::Sign;
+use crate::domain::outlook::{FILTERED, Sign};
+use crate::domain::reference::Reference;
+use crate::domain::secrets;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{HealthStatus, Outlook};
 use crate::engmem::Engmem;
@@ -105,6 +107,26 @@ impl Verification {
     /// The outlook that its `signs` give.
     pub fn gravest_sign(&self) -> Option<Outlook> {
         self.signs.iter().map(|sign| sign.outlook).min()
+    }
+
+    /// The same without the digests of secrets, and without the text of files that git filters.
+    pub(crate) fn for_a_report(mut self, filters: &Filters) -> Self {
+        let is_filtered = |path: &str| filters.apply_to(path);
+        self.signs = self.signs.into_iter().map(|sign| sign.for_a_report(is_filtered)).collect();
+        for citation in self.stale_citations.iter_mut().chain(&mut self.unchecked_citations) {
+            let pinned = Reference::parse_quietly(&citation.pinned_place);
+            if is_filtered(&citation.path) || pinned.is_some_and(|it| is_filtered(&it.path)) {
+                (citation.snippet, citation.diff, citation.symbol) = (None, None, None);
+                if citation.state.is_broken() {
+                    citation.mismatch_reason = Some(format!("it is in a file {FILTERED}"));
+                }
+            }
+            let texts = [&mut citation.snippet, &mut citation.mismatch_reason, &mut citation.diff];
+            for text in texts.into_iter().flatten() {
+                *text = secrets::without_digests(text);
+            }
+        }
+        self
     }
 
     pub(crate) fn unreadable(id: &MemoryId, why: String) -> Self {
@@ -206,11 +228,25 @@ impl HealthSummary {
 impl Engmem {
     /// Checks one memory's citations.
     pub fn verify(&mut self, id: &str, now: Timestamp) -> Result<Verification> {
-        Ok(Verification::from(&self.show(id, now)?))
+        let verification = Verification::from(&self.show(id, now)?);
+        Ok(verification.for_a_report(&Filters::new(&self.checkout)))
     }
 
     /// Checks every active or draft memory.
     pub fn health(&mut self, check: &HealthCheck, now: Timestamp) -> Result<Health> {
+        self.with_whole_log(now, |engmem, unread| {
+            let mut health = engmem.check_every_memory(check, now)?;
+            let entries = unread.iter().map(|file| {
+                Verification::unreadable(&MemoryId::of_note(&file.path), file.to_string())
+            });
+            health.entries.splice(0..0, entries);
+            health.summary.total += unread.len();
+            health.summary.errors += unread.len();
+            Ok(health)
+        })
+    }
+
+    fn check_every_memory(&mut self, check: &HealthCheck, now: Timestamp) -> Result<Health> {
         self.inspect(now, |inspector| {
             let base = check
                 .since
@@ -247,7 +283,7 @@ impl Engmem {
                 } += 1;
                 entries.extend(
                     (!is_old_news || gravest.is_some() || entry.status == HealthStatus::Error)
-                        .then_some(entry),
+                        .then(|| entry.for_a_report(&inspector.tracker.tree.filters)),
                 );
                 Ok(())
             })?;

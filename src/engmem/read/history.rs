@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::domain::content::Fields;
 use crate::domain::error::Result;
-use crate::domain::event::{Actor, Change, Step};
+use crate::domain::event::{Actor, Change, Event, Step};
 use crate::domain::id::{EventId, MemoryId};
 use crate::domain::time::Timestamp;
 use crate::engmem::Engmem;
@@ -52,13 +52,25 @@ impl Engmem {
         self.store.existing()?.read(|reader| {
             let memory_id = reader.resolve(id)?;
             let (history, arrivals) = (reader.history(&memory_id)?, reader.arrivals(&memory_id)?);
-            let events = history.events().enumerate().map(|(position, event)| {
+            let has_copy = |original: &&Event| {
+                let gist = |it: &Event| {
+                    (it.at, it.kind.clone(), it.change().and_then(|it| it.new_revision()))
+                };
+                original.kind == "grounded" || history.events().any(|it| gist(it) == gist(original))
+            };
+            let originals: Vec<&Event> = history.originals().filter(|it| !has_copy(it)).collect();
+            let in_order = originals.iter().copied().chain(history.events());
+            let events = in_order.enumerate().map(|(position, event)| {
+                let was_restated = position < originals.len();
                 let (statement, mut details) = event.change().map_or_else(
                     || (None, vec!["only a newer engmem understands this".into()]),
                     in_words,
                 );
+                details.extend(was_restated.then(|| {
+                    "it stays on this machine, and the team gets the memory as it was later".into()
+                }));
                 details.extend(
-                    (position >= history.applied().len())
+                    (position >= originals.len() + history.applied().len())
                         .then(|| "it waits for an earlier event that has not arrived".into()),
                 );
                 let is_proposed = !event.reception.counts_everywhere();
@@ -77,7 +89,7 @@ impl Engmem {
                     at: event.at,
                     arrived_at: arrivals.get(&event.id).copied().unwrap_or(event.at),
                     actor: event.actor.clone(),
-                    shared: event.shared,
+                    shared: event.shared && !was_restated,
                     statement,
                     details,
                     payload: event.payload.clone(),

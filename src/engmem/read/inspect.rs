@@ -129,7 +129,8 @@ impl Engmem {
         let mut tracker = Tracker::new(&self.checkout);
         tracker.tree.finish_by(self.deadline);
         tracker.index.catalogues = self.catalogues.clone();
-        let assessor = Assessor::new(tracker);
+        let mut assessor = Assessor::new(tracker);
+        assessor.fork = self.log.fork.as_ref();
         let answer = self.store.existing()?.read(|reader| {
             let inspector =
                 Inspector::new(reader, &assessor, &self.config, &self.observations, now);

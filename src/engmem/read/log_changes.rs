@@ -89,7 +89,7 @@ fn in_checkout(checkout: &Checkout, path: &str) -> Result<Option<Event>> {
     if !file.is_file() || file.canonicalize().is_ok_and(|real| real != file) {
         return Ok(None);
     }
-    let file = NoteFile { source: path.to_owned(), file: Ok(file), is_ignored: false };
+    let file = NoteFile { source: path.to_owned(), file: Ok(file), is_concealed: false };
     Ok(Some(log::parse(&file.read(log::MAX_FILE_BYTES)?)?.event))
 }
 

@@ -13,7 +13,7 @@ use crate::domain::error::Result;
 use crate::domain::id::{MemoryId, digest};
 use crate::domain::need::{Concerns, RECENT_DAYS, has_expired};
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::{Need, Outlook, Status};
+use crate::domain::vocabulary::{Need, Status};
 use crate::engmem::Engmem;
 use crate::engmem::read::{Inspector, Memory};
 use crate::store::Suspect;
@@ -71,7 +71,7 @@ pub struct Due<'a> {
     /// The memory.
     #[serde(flatten)]
     pub memory: &'a Memory,
-    /// The most pressing reason, other than being outdated or having a proposal if it has another.
+    /// The most pressing reason.
     pub reason: Need,
 }
 
@@ -98,13 +98,7 @@ impl Queue {
     pub fn memories(&self) -> Vec<Due<'_>> {
         let mut listed = HashSet::new();
         let all = self.items.iter().flat_map(|item| {
-            item.memories.iter().map(|memory| {
-                // Scripts written for 0.1.0 know only its reasons, so those are preferred here.
-                let concerns = concerns_of(memory, false);
-                let other = Concerns { outlook: Outlook::Unknown, has_proposal: false, ..concerns };
-                let is_new = matches!(item.reason, Need::Outdated | Need::Proposal);
-                Due { memory, reason: other.need().filter(|_| is_new).unwrap_or(item.reason) }
-            })
+            item.memories.iter().map(|memory| Due { memory, reason: item.reason })
         });
         all.filter(|due| listed.insert(&due.memory.id)).collect()
     }

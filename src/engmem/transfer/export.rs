@@ -7,11 +7,14 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::code::{read_exactly, remove_file, replace_file};
+use crate::code::{Tree, read_exactly, remove_file, replace_file};
 use crate::domain::error::{Error, Result};
+use crate::domain::event::{Actor, Event};
 use crate::domain::history::History;
 use crate::domain::record::Record;
+use crate::domain::stage::Stage;
 use crate::engmem::Engmem;
+use crate::engmem::write::{Author, CodeGate};
 use crate::formats::markdown::{exported, is_markdown};
 use crate::formats::{Note, export};
 use crate::store::Reader;
@@ -35,9 +38,7 @@ impl Engmem {
         shared_only: bool,
         mut take: impl FnMut(Value) -> Result<()>,
     ) -> Result<Exported> {
-        self.store.existing()?.read(|reader| {
-            each_history(reader, shared_only, |history| take(export::row(history)).map(|()| true))
-        })
+        self.each_history(shared_only, |history| take(export::row(history)).map(|()| true))
     }
 
     /// Writes a Markdown file for each memory into `folder`, which [`import`](Self::import) takes
@@ -45,46 +46,66 @@ impl Engmem {
     #[doc(hidden)]
     pub fn export_markdown(&mut self, folder: &Path, shared_only: bool) -> Result<Exported> {
         let folder = self.checkout.working_dir().join(folder);
+        let mut replaceable = self.store.existing()?.read(|it| earlier_export(it, &folder))?;
+        fs::create_dir_all(&folder).map_err(|cause| Error::io("create", &folder, &cause))?;
+        let exported = self.each_history(shared_only, |history| {
+            let Some(record) = Record::of(history) else { return Ok(false) };
+            let (file, text) =
+                (folder.join(exported::file_name(&record)), exported::write(history, &record));
+            let is_ours = replaceable.remove(&file);
+            if !is_ours && file.symlink_metadata().is_ok() {
+                return Err(Error::invalid(format!("{} is in the way", file.display()))
+                    .with_hint("export into an empty folder"));
+            }
+            if !is_ours || read_exactly(&file)?.as_ref() != Some(&text) {
+                replace_file(&file, text)?;
+            }
+            Ok(true)
+        })?;
+        replaceable.iter().try_for_each(|file| remove_file(file, &folder)).map(|()| exported)
+    }
+
+    /// `take` says whether it took the history. With `shared_only`, each is as `sync` would share it.
+    fn each_history(
+        &mut self,
+        shared_only: bool,
+        mut take: impl FnMut(&History) -> Result<bool>,
+    ) -> Result<Exported> {
+        let actor = self.actor();
+        let tree = Tree::new(&self.checkout, None);
+        let gate = CodeGate::for_leaving_events(&tree);
         self.store.existing()?.read(|reader| {
-            let mut replaceable = earlier_export(reader, &folder)?;
-            fs::create_dir_all(&folder).map_err(|cause| Error::io("create", &folder, &cause))?;
-            let exported = each_history(reader, shared_only, |history| {
-                let Some(record) = Record::of(history) else { return Ok(false) };
-                let (file, text) =
-                    (folder.join(exported::file_name(&record)), exported::write(history, &record));
-                let is_ours = replaceable.remove(&file);
-                if !is_ours && file.symlink_metadata().is_ok() {
-                    return Err(Error::invalid(format!("{} is in the way", file.display()))
-                        .with_hint("export into an empty folder"));
+            let mut exported = Exported::default();
+            for id in reader.memories_with_events()? {
+                let mut history = reader.history(&id)?;
+                if shared_only {
+                    history = for_the_team(history, reader, &gate, &actor)?;
                 }
-                if !is_ours || read_exactly(&file)?.as_ref() != Some(&text) {
-                    replace_file(&file, text)?;
+                if history.events().next().is_some() && take(&history)? {
+                    exported.rows += 1;
+                    exported.unshared +=
+                        usize::from(!history.is_shared() && !history.is_forgotten());
                 }
-                Ok(true)
-            })?;
-            replaceable.iter().try_for_each(|file| remove_file(file, &folder)).map(|()| exported)
+            }
+            Ok(exported)
         })
     }
 }
 
-/// `take` says whether it took the history.
-fn each_history(
+fn for_the_team(
+    mut history: History,
     reader: &Reader,
-    shared_only: bool,
-    mut take: impl FnMut(&History) -> Result<bool>,
-) -> Result<Exported> {
-    let mut exported = Exported::default();
-    for id in reader.memories_with_events()? {
-        let mut history = reader.history(&id)?;
-        if shared_only {
-            history = history.only(|event| event.shared);
-        }
-        if history.events().next().is_some() && take(&history)? {
-            exported.rows += 1;
-            exported.unshared += usize::from(!history.is_shared() && !history.is_forgotten());
-        }
+    gate: &CodeGate,
+    actor: &Actor,
+) -> Result<History> {
+    let unsent = history.events().filter(|it| it.shared && it.reception.stage == Stage::Local);
+    let unsent: Vec<&Event> = unsent.collect();
+    if let Some(last) = unsent.last() {
+        let author = Author { actor: actor.clone(), now: last.at };
+        let ids = unsent.iter().map(|event| event.id.clone()).collect();
+        history = history.with(gate.restatement(reader, history.memory(), &ids, &author)?);
     }
-    Ok(exported)
+    Ok(history.only(|event| event.shared))
 }
 
 /// The exported files in a folder. It is an error if one holds something that the store does not.
@@ -98,8 +119,10 @@ fn earlier_export(reader: &Reader, folder: &Path) -> Result<HashSet<PathBuf>> {
             continue;
         };
         let here = reader.history(history.memory())?;
-        let is_known =
-            history.events().all(|event| here.events().any(|known| known.id == event.id));
+        // A shared export has the copies that `sync` would make, which keep their times and kinds.
+        let is_known = history.events().all(|event| {
+            here.all_events().any(|known| (known.at, &known.kind) == (event.at, &event.kind))
+        });
         let is_taken = |note: Note| {
             let record = Record::of(&here);
             record.is_none_or(|record| record.content.source_digest == Some(note.digest()))

@@ -14,4 +14,5 @@ pub use import::{
 };
 pub use in_place::Collection;
 pub use suggest::MAX_SUGGESTIONS;
+pub(super) use sync::LogState;
 pub use sync::{DamagedFile, Gap, LogCheckup, Outgoing, Synced};

@@ -1,6 +1,7 @@
 //! Publishing to the catalog what a fresh clone of the default branch would know, and nothing else.
 
 use crate::catalog::{CitedCode, Edition, Entry, Prepared, Publication};
+use crate::code::Filters;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::passage::Passage;
 use crate::domain::progress::Task;
@@ -9,7 +10,7 @@ use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Status;
 use crate::embed::{Manifest, Workload};
 use crate::engmem::Engmem;
-use crate::engmem::read::{Citation, Memory};
+use crate::engmem::read::{Citation, Memory, Verification};
 use crate::engmem::user::catalog_address;
 use crate::store::Selection;
 
@@ -124,7 +125,8 @@ impl Engmem {
         fresh.inspect(now, |inspector| {
             let active = Selection { statuses: vec![Status::Active], ..Selection::live(now) };
             inspector.each(&inspector.reader.select_all(&active)?, |_, memory| {
-                entries.extend(Some(memory?).filter(|it| !it.private).map(entry_of));
+                let shared = Some(memory?).filter(|it| !it.private);
+                entries.extend(shared.map(|it| entry_of(it, &inspector.tracker.tree.filters)));
                 Ok(())
             })
         })?;
@@ -166,15 +168,20 @@ fn catalog_name(given: Option<&str>, remote: Option<&Remote>) -> Result<String> 
     }
 }
 
-fn entry_of(memory: Memory) -> Entry {
+fn entry_of(memory: Memory, filters: &Filters) -> Entry {
+    let report = Verification::from(&memory).for_a_report(filters);
+    let reason_for = |citation: &Citation| {
+        let mut invalid = report.stale_citations.iter().chain(&report.unchecked_citations);
+        invalid.find(|it| it.id == citation.id)?.mismatch_reason.clone()
+    };
     let cited = |citation: Citation| CitedCode {
+        reason: reason_for(&citation),
         id: citation.id,
         path: citation.path,
         line: citation.line,
         end_line: citation.end_line,
         symbol: citation.symbol,
         state: citation.state,
-        reason: citation.mismatch_reason,
         pinned_place: citation.pinned_place,
     };
     Entry {
@@ -190,7 +197,7 @@ fn entry_of(memory: Memory) -> Entry {
         outlook: memory.outlook,
         confidence: memory.confidence,
         citations: memory.citations.into_iter().map(cited).collect(),
-        signs: memory.signs,
+        signs: report.signs,
         evidence: memory.provenance.evidence,
         source: memory.provenance.source,
         scope: memory.provenance.scope,

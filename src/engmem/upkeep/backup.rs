@@ -9,8 +9,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use chrono::NaiveDateTime;
 use serde::Serialize;
 
+use super::kinship::Kinship;
 use crate::domain::error::{Error, ErrorKind, Result};
-use crate::domain::id::MemoryId;
+use crate::domain::id::{EventId, MemoryId};
 use crate::domain::time::Timestamp;
 use crate::engmem::Engmem;
 use crate::lock::hold_lock;
@@ -133,6 +134,10 @@ impl Engmem {
         let folder = self.store.backups()?;
         let _lock = hold_lock(&sibling(self.path(), ".backup"))?;
         let file = new_name(&folder, sort, now);
+        if let Some(head) = self.checkout.head() {
+            // The backup matters more than this note in it.
+            let _ = self.store.existing()?.write_if_free(|writer| writer.note_backup_commit(&head));
+        }
         self.store.existing()?.copy_to(&file)?;
         let new = Backup::at(&file);
         let older = Vec::from_iter(
@@ -157,18 +162,15 @@ impl Engmem {
         Ok(new)
     }
 
-    /// This store's backups, the newest first.
+    /// This store's backups, the newest first. Those that another repository left behind in the
+    /// same place are not among them.
     pub fn backups(&self) -> Result<Vec<Backup>> {
-        let folder = self.store.backups()?;
-        let entries = match fs::read_dir(&folder) {
-            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => return Ok(Vec::new()),
-            entries => entries.map_err(|cause| Error::io("read", &folder, &cause))?,
-        };
-        let files = entries
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(|file| file.extension().is_some_and(|it| it == "db"));
-        let mut backups = Vec::from_iter(files.map(|file| Backup::at(&file)));
+        let mut files = backups_in(&self.store.backups()?)?;
+        if !files.is_empty() {
+            let mut kinship = Kinship::of(self);
+            files.retain(|file| kinship.may_include(file));
+        }
+        let mut backups = Vec::from_iter(files.iter().map(|file| Backup::at(file)));
         backups.sort_by(|a, b| {
             (b.written_at, b.modified_at, &b.path).cmp(&(a.written_at, a.modified_at, &a.path))
         });
@@ -194,13 +196,24 @@ impl Engmem {
         Ok(most)
     }
 
-    /// The copies that engmem has made which hold the text of any of these memories, or may.
+    /// The copies that engmem has made which hold the text of any of these memories, or may. The
+    /// clone may have moved, or had forerunners, so those that are filed under other stores count too.
     pub(crate) fn copies_holding(&mut self, ids: &[MemoryId]) -> Result<Vec<String>> {
-        let may_hold = |file: &String| {
-            let copy = Copy::open(file.as_ref());
-            ids.iter()
-                .any(|id| copy.as_ref().map_or(true, |copy| copy.holds_text_of(id).unwrap_or(true)))
-        };
+        let events = self.store.existing()?.read(|reader| {
+            let events = ids.iter().map(|id| reader.stored_events(id));
+            Ok(events.collect::<Result<Vec<_>>>()?.into_iter().flatten().map(|event| event.id))
+        })?;
+        let events: Vec<EventId> = events.collect();
+        let own = self.store.backups()?;
+        let mut backups = Vec::new();
+        for folder in self.store.all_backup_folders()? {
+            for file in backups_in(&folder)? {
+                let holds_text = Copy::open(&file).and_then(|copy| copy.holds_text_of(&events));
+                if holds_text.unwrap_or(folder == own) {
+                    backups.push(file.display().to_string());
+                }
+            }
+        }
         let beside = self
             .path()
             .parent()
@@ -216,9 +229,21 @@ impl Engmem {
             .patches()?
             .into_iter()
             .filter(|planned| planned.patch.edits.iter().any(|edit| names_one(&edit.target)));
-        let backups = self.backups()?.into_iter().map(|backup| backup.path).filter(may_hold);
-        Ok(backups.chain(damaged).chain(patches.filter_map(|planned| planned.file)).collect())
+        backups.extend(damaged.into_iter().chain(patches.filter_map(|planned| planned.file)));
+        Ok(backups)
     }
+}
+
+/// Sorted.
+fn backups_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = match fs::read_dir(folder) {
+        Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries.map_err(|cause| Error::io("read", folder, &cause))?,
+    };
+    let mut files: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+    files.retain(|file| file.extension().is_some_and(|it| it == "db"));
+    files.sort();
+    Ok(files)
 }
 
 fn abandoned_in(folder: &Path) -> Vec<PathBuf> {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::code::{BranchSearch, DEFAULT_BRANCH_SETTING, GitError};
+use crate::code::{BranchSearch, DEFAULT_BRANCH_SETTING, GitError, short_name};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Soundness;
@@ -83,6 +83,22 @@ fn check_log(log: &LogCheckup) -> Result<Outcome> {
     }
 }
 
+fn check_leaks(log: &LogCheckup) -> Result<Outcome> {
+    const CURE: &str = "`engmem forget` each memory that says too much, and store it again; git's history keeps what was committed, so replace any secret";
+    let ids: Vec<String> = log.leaks.reworded.iter().map(|id| format!("{id:.12}")).collect();
+    let reworded = (!ids.is_empty()).then(|| {
+        format!(
+            "these were committed together with an earlier wording, which `engmem history` shows: {}",
+            ids.join(" ")
+        )
+    });
+    if log.leaks.found.is_empty() {
+        let none = "the log has no code or note that git keeps from the team";
+        return fine(reworded.map_or_else(|| none.into(), |more| format!("{none}\n{more}")));
+    }
+    warning(log.leaks.found.iter().cloned().chain(reworded).collect::<Vec<_>>().join("\n"), CURE)
+}
+
 impl Engmem {
     /// What the user should know whatever they are doing: settings that were passed over, a store on
     /// a network file system, a clock that has been set back, a store that is gone, and a failure
@@ -93,8 +109,8 @@ impl Engmem {
         cautions.extend(self.on_network().map(|detail| format!("{detail}; {LOCAL_DISK}")));
         // A store that cannot be opened is reported by whatever needs it.
         cautions.extend(self.clock_set_back(now).ok().flatten());
-        cautions
-            .extend(self.store.opened().and_then(|store| store.why_not_upgraded()).map(in_words));
+        let store = self.store.opened();
+        cautions.extend(store.and_then(|store| store.why_not_upgraded()).map(in_words));
         if !self.store.exists() && self.backups().is_ok_and(|backups| !backups.is_empty()) {
             cautions.push(
                 "the store is gone, but it has backups; `engmem restore` puts back the latest"
@@ -163,6 +179,7 @@ impl Engmem {
                 Ok(log) => checks.extend([
                     finding("branch", self.check_default_branch(&log)),
                     finding("log", check_log(&log)),
+                    finding("leaks", check_leaks(&log)),
                 ]),
                 Err(error) => checks.push(finding("log", Err(error))),
             }
@@ -324,11 +341,11 @@ impl Engmem {
     }
 
     fn check_default_branch(&self, log: &LogCheckup) -> Result<Outcome> {
-        const WITHOUT: &str = "whatever this checkout's log holds counts as landed";
+        const WITHOUT: &str = "what a checkout's log holds counts in that checkout alone";
         let cure = format!("name it with `git config {DEFAULT_BRANCH_SETTING} NAME`, or fetch it");
         match &log.branches {
             None if self.checkout.git().is_err() => {
-                fine(format!("there is none outside git, so {WITHOUT}"))
+                fine("there is none outside git, so all that the log holds counts")
             }
             None => {
                 fine("git does not say, so what is new in the log counts only in this checkout")
@@ -343,9 +360,21 @@ impl Engmem {
                     cure,
                 )
             }
-            Some(BranchSearch { found: Some(branch), .. }) => {
-                fine(format!("events land on {}", branch.name))
-            }
+            Some(BranchSearch { found: Some(branch), .. }) => match &branch.team {
+                Some(team) => fine(format!(
+                    "events land on {}, and a teammate's `forget` erases once {} holds it",
+                    branch.name,
+                    short_name(&team.name)
+                )),
+                None if log.files == 0 => fine(format!("events land on {}", branch.name)),
+                None => warning(
+                    format!(
+                        "events land on {}, but the team's copy of it is not here, so a teammate's `forget` hides and does not erase",
+                        branch.name
+                    ),
+                    "fetch it; if it was renamed, run `git remote set-head origin --auto`",
+                ),
+            },
             Some(_) if log.files == 0 => fine(format!("there is none yet, so {WITHOUT}")),
             Some(_) => warning(format!("there is none, so {WITHOUT}"), cure),
         }

@@ -2,6 +2,7 @@
 
 mod backup;
 mod doctor;
+mod kinship;
 mod models;
 mod nightly;
 mod rebuild;

@@ -8,16 +8,16 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::code::{Entry, Tree};
+use super::code_gate::{CodeGate, Parts};
+use crate::code::Tree;
 use crate::domain::citation::Pin;
 use crate::domain::content::{Content, Fields};
 use crate::domain::error::{Error, Result};
 use crate::domain::event::{Actor, Change, Edit, Event, Snapshot};
 use crate::domain::history::History;
 use crate::domain::id::MemoryId;
-use crate::domain::outlook::{GroundLine, Grounds};
+use crate::domain::outlook::Grounds;
 use crate::domain::record::Record;
-use crate::domain::secrets;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Status;
 use crate::store::Reader;
@@ -33,9 +33,10 @@ impl Author {
         self.actor.client.is_none()
     }
 
-    /// A pin that this author has asked for by name.
+    /// A pin that this author has asked for by name. A person who approves an agent's note may not
+    /// notice that it cites a file which git does not track.
     pub fn choose(&self, pin: Pin, tree: &Tree) -> Pin {
-        Pin { chosen: self.is_person() && !tree.tracks(&pin.path), ..pin }
+        Pin { chosen: self.is_person() || tree.tracks(&pin.path), ..pin }
     }
 }
 
@@ -72,29 +73,6 @@ impl Gate<'_> {
         Ok(events)
     }
 
-    /// Whether the team may see this code: git tracks its file, or did when it was taken, or a
-    /// person chose it. Nothing passes from a file that git has come to ignore.
-    fn admits(&self, path: &str, commit: Option<&str>, is_chosen: bool) -> bool {
-        let was_tracked =
-            |commit| !matches!(self.tree.look_at(commit, path), Entry::Absent | Entry::Barred(_));
-        self.tree.tracks(path)
-            || !self.tree.checkout.ignores(path) && (is_chosen || commit.is_some_and(was_tracked))
-    }
-
-    pub fn admits_pin(&self, pin: &Pin) -> bool {
-        // A pin that was never read from a file holds only the note's own words.
-        let is_hearsay = pin.file_digest.is_none() && !pin.is_folder;
-        // A pin's id depends on its snippet, so one that version 1 left unmasked cannot be mended.
-        let is_clean =
-            pin.snippet.as_deref().is_none_or(|snippet| secrets::first(snippet).is_none());
-        is_clean && (is_hearsay || self.admits(&pin.path, pin.commit.as_deref(), pin.chosen))
-    }
-
-    pub fn admits_ground(&self, ground: &GroundLine, pins: &[&Pin]) -> bool {
-        let is_chosen = pins.iter().any(|pin| pin.chosen && pin.path == ground.path);
-        self.admits(&ground.path, ground.commit.as_deref(), is_chosen)
-    }
-
     fn knows(&self, other: &MemoryId) -> Result<bool> {
         Ok(self.also_shared.contains(other) || self.reader.is_shared(other)?)
     }
@@ -112,6 +90,14 @@ impl Passage<'_> {
     fn append(&mut self, change: Change, shared: bool) {
         let Author { actor, now } = self.gate.author;
         self.history.append(change, shared, actor, *now);
+    }
+
+    /// Appends a change that is meant for the team, and keeps back the code that is not.
+    fn share(&mut self, change: Change) {
+        let gate = CodeGate::for_new_events(self.gate.tree);
+        let Parts { shared, local } = gate.part(change, self.history.applied());
+        shared.into_iter().for_each(|change| self.append(change, true));
+        local.into_iter().for_each(|change| self.append(change, false));
     }
 
     fn take(&mut self, change: Change) -> Result<()> {
@@ -140,17 +126,10 @@ impl Passage<'_> {
             }
             Change::Edited(mut edit) => {
                 let source = take_own_path(&mut edit.set);
-                self.append(Change::Edited(edit), true);
+                self.share(Change::Edited(edit));
                 self.keep_source(source);
             }
-            Change::Cited { revision, pin } if self.gate.admits_pin(&pin) => {
-                self.append(Change::Cited { revision, pin }, true);
-            }
-            Change::Cited { .. } => self.append(change, false),
-            Change::Grounded { revision, lines, renews } => {
-                self.share_grounds(revision, lines, renews)
-            }
-            _ => self.append(change, true),
+            _ => self.share(change),
         }
         self.is_open &= !closes;
         Ok(())
@@ -178,17 +157,13 @@ impl Passage<'_> {
             content.check()?;
         }
         let (revision, source) = (content.revision(), take_own_path(&mut whole.fields));
-        let withheld = Vec::from_iter(whole.pins.extract_if(.., |pin| !self.gate.admits_pin(pin)));
         let mut unknown = Vec::new();
         for link in std::mem::take(&mut whole.links) {
             if self.gate.knows(&link.target)? { &mut whole.links } else { &mut unknown }.push(link);
         }
-        self.append(kind(whole), true);
+        self.share(kind(whole));
         self.is_open = true;
         self.keep_source(source);
-        for pin in withheld {
-            self.append(Change::Cited { revision: revision.clone(), pin: Box::new(pin) }, false);
-        }
         let is_new = |link: &_| earlier.as_ref().is_none_or(|record| !record.links.contains(link));
         unknown
             .into_iter()
@@ -198,27 +173,9 @@ impl Passage<'_> {
         let is_news =
             |lines: &Grounds| self.teams_record().is_none_or(|it| it.grounds.last() != Some(lines));
         if let Some(lines) = grounds.filter(is_news) {
-            self.share_grounds(revision, lines, false);
+            self.share(Change::Grounded { revision, lines, renews: false });
         }
         Ok(())
-    }
-
-    fn share_grounds(&mut self, revision: String, lines: Grounds, renews: bool) {
-        let is_plain = lines.iter().all(|ground| self.gate.admits_ground(ground, &[]));
-        let record = Record::of(self.history).filter(|_| !is_plain);
-        let pins = Vec::from_iter(record.iter().flat_map(Record::pins));
-        let mut admitted = lines.clone();
-        admitted.retain(|ground| is_plain || self.gate.admits_ground(ground, &pins));
-        let is_whole = admitted.len() == lines.len();
-        if is_whole || !admitted.is_empty() {
-            self.append(
-                Change::Grounded { revision: revision.clone(), lines: admitted, renews },
-                true,
-            );
-        }
-        if !is_whole {
-            self.append(Change::Grounded { revision, lines, renews }, false);
-        }
     }
 
     fn keep_source(&mut self, source: Option<Value>) {

@@ -5,11 +5,9 @@ use super::transaction::Transaction;
 use crate::domain::content::{Content, tidy_note};
 use crate::domain::error::{Error, Result};
 use crate::domain::event::{Change, Event, Step};
-use crate::domain::history::History;
 use crate::domain::id::MemoryId;
 use crate::domain::lifecycle::Action;
 use crate::domain::record::Record;
-use crate::domain::stage::Stage;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Evidence, LinkType, Status};
 use crate::engmem::Engmem;
@@ -34,18 +32,6 @@ impl Engmem {
         self.inspect(now, |inspector| {
             seen.iter().map(|memory| inspector.memory(&memory.id)).collect()
         })
-    }
-
-    /// Makes private memories the team's, as they are now. Their earlier wordings stay here, and a
-    /// draft waits for its approval. It also brings back a memory that was withdrawn.
-    #[doc(hidden)]
-    pub fn share(&mut self, ids: &[impl AsRef<str>], now: Timestamp) -> Result<Vec<Memory>> {
-        let ids = self.operation(now).commit(|tx| {
-            ids.iter().try_for_each(|name| tx.revive(name.as_ref()))?;
-            let ids = tx.resolve_all(ids)?;
-            ids.iter().try_for_each(|id| tx.share(id)).map(|()| ids)
-        })?;
-        self.inspect(now, |inspector| inspector.memories(&ids))
     }
 
     /// Turns drafts down. They are kept, and never shared. For an active memory, it turns down
@@ -122,31 +108,6 @@ impl Transaction<'_> {
             Ok(vec![change(Step { note, ..record.step_towards(&content) })])
         };
         self.revise(id, step).map(drop)
-    }
-
-    /// Shares a withdrawn memory anew, as it last was. Any other name is passed over.
-    fn revive(&self, name: &str) -> Result<()> {
-        let Some(id) = self.unseen(name)?.filter(|_| self.resolve(name).is_err()) else {
-            return Ok(());
-        };
-        let mut events = self.stored_events(&id)?;
-        events.retain(|it| {
-            it.reception.stage == Stage::Withdrawn || it.reception.counts_everywhere()
-        });
-        let Some(record) = Record::of(&History::new(id.clone(), events)) else { return Ok(()) };
-        let change = Change::Shared(whole_state(&record, &record.content));
-        self.apply(&self.gate().sign(&mut self.history(&id)?, vec![change])?, self.author.now)
-    }
-
-    pub fn share(&self, id: &MemoryId) -> Result<()> {
-        let share = |record: &Record| {
-            let content = Content { private: false, ..record.content.clone() };
-            Ok(match !record.is_open && content.is_for_sharing() {
-                true => vec![Change::Shared(whole_state(record, &content))],
-                false => Vec::from_iter(record.edit_towards(&content, &record.tags).into_change()),
-            })
-        };
-        self.revise(id, share).map(drop)
     }
 
     fn why_rejected(&self, record: &Record) -> Result<Option<String>> {

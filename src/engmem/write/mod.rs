@@ -1,6 +1,7 @@
 //! Changing memories. Each operation is one transaction.
 
 mod cite;
+mod code_gate;
 mod conflicts;
 mod edit;
 mod forget;
@@ -9,6 +10,8 @@ mod ground;
 mod lifecycle;
 mod link;
 mod proposal;
+mod restate;
+mod share;
 mod store;
 mod supersede;
 mod transaction;
@@ -17,10 +20,12 @@ mod validate;
 mod withheld;
 
 pub use cite::{CitationChange, NewCitation, citing};
+pub(super) use code_gate::CodeGate;
 pub use edit::{Edited, MemoryEdit, pins_to_keep};
 pub use forget::Forgotten;
 pub use gate::{Author, Gate};
 pub(super) use ground::grounding;
+pub use share::Shared;
 pub use store::{Details, NewMemory, Stored, UnresolvedMention};
 pub use transaction::{Operation, Transaction};
 pub use undo::TakenBack;

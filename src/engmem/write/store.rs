@@ -92,8 +92,9 @@ impl NewMemory {
         author: &Author,
     ) -> Result<(Vec<Pin>, Vec<String>, Vec<UnresolvedMention>)> {
         let mut pins = tracker.pin_all(&Reference::parse_all(&self.citations)?)?;
-        if !self.inherits_citations {
-            pins = pins.into_iter().map(|pin| author.choose(pin, &tracker.tree)).collect();
+        for pin in &mut pins {
+            *pin = author.choose(std::mem::take(pin), &tracker.tree);
+            pin.chosen &= !self.inherits_citations || tracker.tree.tracks(&pin.path);
         }
         let (mut places, mut unresolved) = (Vec::new(), Vec::new());
         for mentioned in

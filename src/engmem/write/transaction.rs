@@ -112,9 +112,11 @@ fn rejection(record: &Record, why: String) -> Change {
 
 impl Engmem {
     pub(crate) fn operation(&mut self, now: Timestamp) -> Operation<'_> {
+        let mut assessor = Assessor::new(Tracker::new(&self.checkout));
+        assessor.fork = self.log.fork.as_ref();
         Operation {
             author: self.author(now),
-            assessor: Assessor::new(Tracker::new(&self.checkout)),
+            assessor,
             store: &mut self.store,
             embeddings: &mut self.embeddings,
             config: &self.config,

@@ -13,6 +13,7 @@ use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::{Change, Event};
 use crate::domain::id::MemoryId;
 use crate::domain::receipt::Receipt;
+use crate::domain::restatement::Restatement;
 use crate::domain::stage::Stage;
 use crate::domain::time::Timestamp;
 use crate::engmem::Engmem;
@@ -158,13 +159,15 @@ fn check_undoable(reader: &Reader, events: &[Event]) -> Result<()> {
     let has_left = |it: &Event| own.contains(&it.id) && it.reception.stage != Stage::Local;
     for id in memories_of(events) {
         let all = reader.stored_events(&id)?;
+        let restated = all.iter().filter_map(Restatement::of).flat_map(|it| it.originals);
+        let was_restated = restated.into_iter().any(|id| own.contains(&id));
         let (why, hint) = match () {
             () if all.iter().any(Event::is_tombstone) => ("has been forgotten", "that is final"),
             () if all.iter().any(builds_on_it) => (
                 "has changed again",
                 "undo the later decision first, or reverse this one with another change",
             ),
-            () if all.iter().any(has_left) => (
+            () if was_restated || all.iter().any(has_left) => (
                 "has been written to the team's log",
                 "reverse it with another change: edit it, archive it or bring it back",
             ),

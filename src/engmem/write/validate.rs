@@ -24,6 +24,8 @@ pub struct Vouching {
     pub repin: bool,
     /// Refuse unless the statement is still the revision that they read.
     pub expected_revision: Option<String>,
+    /// Whether engmem picked the memories, so that nobody has looked at their code.
+    pub(crate) is_wholesale: bool,
 }
 
 impl Engmem {
@@ -50,7 +52,7 @@ impl Engmem {
         now: Timestamp,
     ) -> Result<Vec<Memory>> {
         self.validate_chosen(
-            &Vouching { note, repin: true, ..Vouching::default() },
+            &Vouching { note, repin: true, is_wholesale: true, ..Vouching::default() },
             now,
             |inspector| {
                 let mut found = Vec::new();
@@ -153,11 +155,12 @@ impl Inspector<'_> {
         if !vouching.repin {
             refuse_if_stale(memory)?;
         }
-        let pins = if vouching.repin || memory.has_signs_in_code() {
+        let mut pins = if vouching.repin || memory.has_signs_in_code() {
             self.repins(memory)?
         } else {
             Vec::new()
         };
+        pins.iter_mut().for_each(|pin| pin.chosen &= !vouching.is_wholesale);
         Ok(PreparedValidation {
             id: memory.id.clone(),
             revision: vouching.expected_revision.as_ref().unwrap_or(&memory.revision).clone(),
@@ -189,7 +192,9 @@ impl Inspector<'_> {
                         None,
                     )?;
                     let by_name = pin.is_definition && old_pins.clone().any(|old| old.by_name);
-                    let chosen = old_pins.clone().any(|old| old.chosen && old.path == pin.path);
+                    // To accept code is to choose it, but not a file that only this machine has.
+                    let chosen = self.tracker.tree.tracks(&pin.path)
+                        || old_pins.clone().any(|old| old.chosen && old.path == pin.path);
                     let mention = old_pins.find_map(|old| old.mention.clone());
                     pins.push(Pin {
                         citation: citation.id.clone(),

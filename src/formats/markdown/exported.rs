@@ -43,7 +43,7 @@ pub fn write(history: &History, record: &Record) -> String {
         .flatten()
         .filter(|(_, value)| !value.is_null() && **value != json!([]));
     let front: String = fields.map(|(name, value)| format!("{name}: {value}\n")).collect();
-    let events = json!(history.events().collect::<Vec<_>>())
+    let events = json!(history.all_events().collect::<Vec<_>>())
         .to_string()
         .replace('<', "\\u003c")
         .replace('>', "\\u003e");

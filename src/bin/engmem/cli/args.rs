@@ -122,7 +122,7 @@ impl From<DetailArgs> for Details {
 #[command(next_help_heading = "Filters")]
 pub struct FilterArgs {
     /// Only memories with this tag; with several, all of them
-    #[arg(short, long = "tag", alias = "tags", value_name = "TAG")]
+    #[arg(short, long = "tag", value_name = "TAG")]
     tags: Vec<String>,
 
     /// Only memories of this kind; with several, any of them
@@ -211,7 +211,7 @@ pub struct StepArgs {
     pub ids: Vec<String>,
 
     /// Why
-    #[arg(long, alias = "reason", value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT")]
     pub note: Option<String>,
 }
 

@@ -32,7 +32,6 @@ pub fn store(Request { engmem, args, client, now }: &mut Request) -> Result<Valu
 fn note(statement: &str, args: &mut Arguments) -> Result<NewMemory> {
     args.alias(statement, "statement");
     let mut new = NewMemory::new(args.required(statement)?);
-    args.alias("citations", "cite");
     new.tags = args.list("tags")?;
     new.citations = args.list("citations")?;
     new.details.kind = args.word("kind")?;

@@ -140,7 +140,8 @@ impl Engmem {
                 let (top, mut records) = self.audit_folder(folder, as_of, now)?;
                 for record in &mut records {
                     let file = record.origin.split('#').next().unwrap_or_default();
-                    record.shared &= !Path::new(file).is_absolute() && !self.checkout.ignores(file);
+                    record.shared &=
+                        !Path::new(file).is_absolute() && !self.checkout.conceals(file);
                 }
                 (Some(top), records)
             }

@@ -117,8 +117,10 @@ impl Engmem {
                 gathered.items.iter().try_for_each(|item| {
                     let as_own =
                         |event: &Event| Event { reception: Reception::default(), ..event.clone() };
-                    writer
-                        .apply(&Vec::from_iter(reader.history(&item.id)?.events().map(as_own)), now)
+                    writer.apply(
+                        &Vec::from_iter(reader.history(&item.id)?.all_events().map(as_own)),
+                        now,
+                    )
                 })
             })
         })?;

@@ -152,11 +152,10 @@ impl<'a> Planner<'a> {
             }
             Incoming::Note(note) => self.events_for(reader, item, note, history, cites)?,
             Incoming::Exported(theirs) => {
-                let known: HashSet<_> = history.events().map(|event| &event.id).collect();
+                let known: HashSet<_> = history.all_events().map(|event| &event.id).collect();
                 let news: Vec<Event> =
-                    theirs.events().filter(|event| !known.contains(&event.id)).cloned().collect();
-                *history =
-                    History::new(item.id.clone(), history.events().chain(&news).cloned().collect());
+                    theirs.all_events().filter(|it| !known.contains(&it.id)).cloned().collect();
+                *history = history.with(news.iter().cloned());
                 news
             }
         };

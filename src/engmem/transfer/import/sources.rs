@@ -216,8 +216,8 @@ impl Gathered {
             }
         }
         let NoteFiles { top, files, is_in_checkout, .. } = found;
-        if files.iter().any(|file| file.is_ignored) && !options.private {
-            self.report.warnings.push(format!("git ignores notes in {top}, so their memories are private; `engmem share` changes that"));
+        if files.iter().any(|file| file.is_concealed) && !options.private {
+            self.report.warnings.push(format!("git ignores or filters notes in {top}, so their memories are private; `engmem share` changes that"));
         }
         // A repository may itself lie in that folder, or have it for its own.
         let users_own = claude_folder().filter(|own| {
@@ -231,7 +231,7 @@ impl Gathered {
                 let (source, format) = (file.source, parsed.format);
                 let origin =
                     Origin { source, format, is_in_checkout, is_file: true, is_named: true };
-                self.add(origin, parsed, (options.private, file.is_ignored || is_personal));
+                self.add(origin, parsed, (options.private, file.is_concealed || is_personal));
             }
         }
         self.tops_in_checkout.extend(is_in_checkout.then(|| top.clone()));

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::intake::events_from_the_future;
+use super::leaks::{self, Leaks};
 use super::pass::{Depth, Intake};
 use super::report::Gap;
 use crate::code::BranchSearch;
@@ -21,6 +22,7 @@ pub struct LogCheckup {
     pub faults: Vec<String>,
     /// The files that hold what looks like a secret, in words.
     pub secrets: Vec<String>,
+    pub leaks: Leaks,
     /// Files without a checksum, dates in the future and copies of forgotten text, in words.
     pub doubts: Vec<String>,
 }
@@ -46,6 +48,7 @@ impl Engmem {
             files: intake.files.len(),
             faults: damaged.chain(gaps.iter().map(Gap::to_string)).collect(),
             secrets,
+            leaks: self.store.existing()?.read(|it| leaks::find(&self.checkout, &intake, it))?,
             doubts: [intake.unsigned_in_words(), future, self.copies_of_forgotten(&forgotten)]
                 .concat(),
         })

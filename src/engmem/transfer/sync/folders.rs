@@ -108,9 +108,7 @@ impl Pass<'_> {
         }
         for event in pending.iter().flat_map(|news| &news.events) {
             self.intake.received += 1;
-            if event.reception.stage == Stage::Landed {
-                self.intake.note_landing(event);
-            }
+            self.intake.note_landing(event);
         }
         Ok(true)
     }
@@ -126,10 +124,10 @@ impl Pass<'_> {
             self.intake.set_aside(&folder, &error);
             Vec::new()
         });
-        let has_no_default = self.checkout.git().is_err()
-            || self.intake.branches.as_ref().is_some_and(|state| state.search.found.is_none());
+        let has_no_branches = self.checkout.git().is_err()
+            || self.intake.branches.as_ref().is_some_and(|state| state.search.is_unborn);
         let news = News { folder, held: Some(BTreeSet::new()), ..News::default() };
-        let mut reading = Reading { has_no_default, news };
+        let mut reading = Reading { has_no_branches, news };
         let Self { store, intake, depth, .. } = self;
         store.read(|reader| {
             let mut unknown = Vec::new();
@@ -180,8 +178,8 @@ impl Pass<'_> {
 
 /// The files of one folder, set against the store.
 struct Reading {
-    /// Without a default branch, what the checkout holds has landed.
-    has_no_default: bool,
+    /// Outside git, and before its first commit, what the checkout holds has landed.
+    has_no_branches: bool,
     news: News,
 }
 
@@ -204,7 +202,7 @@ impl Reading {
             _ => {
                 let stage = match reader.was_withdrawn(&event.id)? {
                     true => Stage::Withdrawn,
-                    false if self.has_no_default => Stage::Landed,
+                    false if self.has_no_branches => Stage::Landed,
                     false => Stage::Proposed,
                 };
                 self.note_known(event.id.clone(), stage);
@@ -217,10 +215,10 @@ impl Reading {
     fn note_known(&mut self, id: EventId, stage: Stage) {
         match stage {
             Stage::Landed | Stage::Withdrawn => {}
-            _ if self.has_no_default => self.news.stages.push((id, Stage::Landed)),
+            _ if self.has_no_branches => self.news.stages.push((id, Stage::Landed)),
             Stage::Local => self.news.stages.push((id, Stage::Written)),
             Stage::Proposed => drop(self.news.held.get_or_insert_default().insert(id)),
-            Stage::Written | Stage::Committed => {}
+            Stage::Written | Stage::Committed | Stage::Unconfirmed => {}
         }
     }
 }
@@ -254,7 +252,7 @@ fn files_in(
         let source = format!("{folder}/{}", entry.file_name().to_str()?);
         let metadata = entry.metadata().ok().filter(Metadata::is_file);
         let file = metadata.as_ref().map(|_| entry.path()).ok_or_else(not_plain);
-        log::is_file(&source).then_some((NoteFile { source, file, is_ignored: false }, metadata))
+        log::is_file(&source).then_some((NoteFile { source, file, is_concealed: false }, metadata))
     };
     let mut files: Vec<_> = entries.flatten().filter_map(file).collect();
     files.sort_by(|a, b| a.0.source.cmp(&b.0.source));

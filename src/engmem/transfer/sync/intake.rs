@@ -1,8 +1,10 @@
 //! Bringing the store up to date with the branches and the log, before every command.
 
+use super::fork;
 use super::pass::{DamagedFile, Depth, Intake, Pass};
-use crate::code::DefaultBranch;
+use crate::code::{DefaultBranch, Tree};
 use crate::domain::error::{Error, Result};
+use crate::domain::fork::Fork;
 use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
 use crate::engmem::Engmem;
@@ -14,6 +16,22 @@ const MAX_NAMED: usize = 5;
 /// No clock or time zone is wrong by more than this without somebody noticing.
 const CLOCK_SLACK_DAYS: i64 = 1;
 
+/// How the last look at the log and at the branches came out.
+#[derive(Default)]
+pub struct LogState {
+    /// Why the store may lack some of what the log has.
+    pub warnings: Vec<String>,
+    /// Why the log was not read at all.
+    failure: Option<Error>,
+    /// Whether a writer kept some of it out.
+    is_behind: bool,
+    /// The files whose events are not in the store.
+    unread: Vec<DamagedFile>,
+    pub fork: Option<Fork>,
+    /// Whether there is no default branch to land on, so that the log counts only in its checkout.
+    pub is_adrift: bool,
+}
+
 impl Engmem {
     /// Takes in what is new on the default branch and in `.engmem/log/`, creating the store if there
     /// is a log. It never waits for a writer. The warnings name what could not be taken in.
@@ -21,26 +39,71 @@ impl Engmem {
         if self.store.is_a_backup() {
             return &[];
         }
-        let warnings = self.read_log(Depth::Quick, now).and_then(|intake| {
-            let damaged = intake.damaged.iter().map(ToString::to_string).collect();
-            let mut warnings = first_few(damaged, "were set aside");
-            warnings.extend(first_few(intake.unsigned_in_words(), "have no checksum"));
-            if intake.met_the_future {
-                warnings.extend(self.store.existing()?.read(events_from_the_future)?);
-            }
-            warnings.extend(self.copies_of_forgotten(&intake.erased));
-            warnings.extend(intake.is_behind.then(|| {
-                format!(
-                    "the store is behind {}, since another process is writing to it",
-                    log::FOLDER
-                )
-            }));
-            Ok(warnings)
+        self.log = self.look_at_log(now).unwrap_or_else(|error| LogState {
+            warnings: vec![format!("{} was not read: {error}", log::FOLDER)],
+            failure: Some(error),
+            ..LogState::default()
         });
-        self.log_warnings =
-            warnings.unwrap_or_else(|error| vec![format!("{} was not read: {error}", log::FOLDER)]);
         let _ = self.close_what_others_settled(now);
-        &self.log_warnings
+        &self.log.warnings
+    }
+
+    /// For a check that passes or fails, and so must know every memory. If a writer is in the way,
+    /// `work` gets a copy of the store. It is also given the files that could not be read.
+    pub(crate) fn with_whole_log<T>(
+        &mut self,
+        now: Timestamp,
+        work: impl FnOnce(&mut Self, &[DamagedFile]) -> Result<T>,
+    ) -> Result<T> {
+        let is_behind = self.log.is_behind;
+        if is_behind {
+            self.store.existing()?.go_on_in_memory()?;
+            self.take_in(now);
+        }
+        let outcome = match self.log.failure.clone() {
+            Some(failure) => Err(failure.about(&format!("{} was not read", log::FOLDER))),
+            None => work(self, &self.log.unread.clone()),
+        };
+        if is_behind {
+            self.store.close();
+            self.log.is_behind = true;
+        }
+        outcome
+    }
+
+    fn look_at_log(&mut self, now: Timestamp) -> Result<LogState> {
+        let mut intake = self.read_log(Depth::Quick, now)?;
+        if intake.is_behind && self.store.existing()?.why_read_only().is_some() {
+            self.store.existing()?.go_on_in_memory()?;
+            intake = self.read_log(Depth::Quick, now)?;
+        }
+        let mut state = LogState { is_behind: intake.is_behind, ..LogState::default() };
+        let damaged = intake.damaged.iter().map(ToString::to_string).collect();
+        state.warnings = first_few(damaged, "were set aside");
+        state.warnings.extend(first_few(intake.unsigned_in_words(), "have no checksum"));
+        if self.store.opened().is_some() {
+            self.store.existing()?.read(|reader| {
+                if intake.met_the_future {
+                    state.warnings.extend(events_from_the_future(reader)?);
+                }
+                for file in &intake.damaged {
+                    let stage = log::event_at(&file.path).map(|id| reader.stage_of(&id));
+                    state
+                        .unread
+                        .extend(stage.transpose()?.flatten().is_none().then(|| file.clone()));
+                }
+                match intake.default_branch() {
+                    Some(branch) => state.fork = fork::find(&self.checkout, branch, reader)?,
+                    None => state.is_adrift = intake.branches.is_some(),
+                }
+                Ok(())
+            })?;
+        }
+        state.warnings.extend(self.copies_of_forgotten(&intake.erased));
+        state.warnings.extend(intake.is_behind.then(|| {
+            format!("the store is behind {}, since another process is writing to it", log::FOLDER)
+        }));
+        Ok(state)
     }
 
     /// For an empty store: takes in the log, and then goes by what counts everywhere. A file that
@@ -58,17 +121,20 @@ impl Engmem {
         // Until its holdings are known to be right, this checkout may be on any branch.
         self.store.view_from(None);
         let top = self.log_folder()?;
-        let store = match (&top, self.store.exists()) {
-            (None, false) => None,
+        let skipped = self.files_outside_sparse_checkout();
+        let store = match (top.is_some() || !skipped.is_empty(), self.store.exists()) {
+            (false, false) => None,
             // A store that cannot be opened is reported by whatever needs it.
-            (None, true) => self.store.existing().ok().map(drop),
-            (Some(_), _) => Some(self.store.created().map(drop)?),
+            (false, true) => self.store.existing().ok().map(drop),
+            (true, _) if depth == Depth::Thorough => Some(self.store.created().map(drop)?),
+            (true, _) => Some(self.store.created_or_in_memory().map(drop)?),
         };
         let (repository, mut intake) = (self.repository(), Intake::default());
         if store.is_some() {
             let (checkout, store) = (&self.checkout, self.store.existing()?);
             let mut pass = Pass { checkout, store, repository, depth, now, intake };
             let is_in_step = pass.run(top.as_deref())?;
+            pass.note_skipped(&skipped)?;
             intake = pass.intake;
             if !is_in_step {
                 return Ok(intake);
@@ -76,6 +142,11 @@ impl Engmem {
         }
         self.store.view_from(Some(self.checkout.name()));
         Ok(intake)
+    }
+
+    fn files_outside_sparse_checkout(&self) -> Vec<String> {
+        let tree = Tree::new(&self.checkout, None);
+        tree.out_of_sight.skipped().filter(|path| log::is_file(path)).map(String::from).collect()
     }
 
     fn repository(&self) -> String {
@@ -113,8 +184,6 @@ impl Pass<'_> {
         self.notice_commits()?;
         let is_in_step = self.read_folders(top)?;
         self.intake.is_behind |= !is_in_step;
-        // A store that can only be read says so itself.
-        self.intake.is_behind &= self.store.why_not_upgraded().is_none();
         self.mark_the_future()?;
         let damaged = &mut self.intake.damaged;
         for (path, reason, hint) in
@@ -133,6 +202,21 @@ impl Pass<'_> {
             self.store.truncate_wal(self.depth == Depth::Thorough)?;
         }
         Ok(is_in_step)
+    }
+
+    /// What has landed is read from git. The other files that a sparse checkout leaves out cannot be had.
+    fn note_skipped(&mut self, paths: &[String]) -> Result<()> {
+        let outside = Error::invalid("it is outside this sparse checkout")
+            .with_hint("run `git sparse-checkout add .engmem`");
+        let intake = &mut self.intake;
+        self.store.read(|reader| {
+            for (path, id) in paths.iter().filter_map(|path| Some((path, log::event_at(path)?))) {
+                if !intake.is_behind && reader.stage_of(&id)?.is_none() {
+                    intake.set_aside(path, &outside);
+                }
+            }
+            Ok(())
+        })
     }
 
     /// Marks the events that are dated in the future, and unmarks those whose time has come.

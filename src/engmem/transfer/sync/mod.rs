@@ -2,9 +2,14 @@
 
 mod checkup;
 mod folders;
+mod fork;
 mod intake;
 mod landing;
+mod leaks;
+mod log_folder;
+mod moves;
 mod outbox;
+mod own_commits;
 mod pass;
 mod report;
 mod stamp;
@@ -12,14 +17,12 @@ mod stamp;
 mod tests;
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
 
-use crate::code::{remove_file, replace_file};
+use crate::code::remove_file;
 use crate::domain::citation::is_within;
-use crate::domain::error::{Error, Result};
+use crate::domain::error::Result;
 use crate::domain::event::Event;
-use crate::domain::id::MemoryId;
-use crate::domain::stage::Stage;
+use crate::domain::id::{EventId, MemoryId};
 use crate::domain::time::Timestamp;
 use crate::embed::Workload;
 use crate::engmem::Engmem;
@@ -27,6 +30,7 @@ use crate::engmem::embeddings::{fill_backlog, without_vectors};
 use crate::formats::log;
 use crate::store::Reader;
 pub use checkup::LogCheckup;
+pub use intake::LogState;
 use outbox::Outbox;
 pub use pass::DamagedFile;
 use pass::{Depth, Intake};
@@ -39,24 +43,26 @@ impl Engmem {
     /// that belong in it. With `check`, no file is changed, and the result says what would be.
     pub fn sync(&mut self, check: bool, now: Timestamp) -> Result<Synced> {
         let intake = self.read_log(Depth::Thorough, now)?;
-        let untracked = self.share_withheld_code(now)?;
-        let (outbox, mut synced) = self.store.existing()?.read(|reader| {
-            let outbox = Outbox::of(reader, &self.checkout, &intake)?;
+        // The grounds of code that was committed with its memory can follow at any time, and fail no check.
+        let mut withheld = self.share_withheld_code(!check, now)?;
+        let mut outbox = self.outbox(&intake)?;
+        let unsent = self.store.existing()?.read(|reader| outbox.unsent(reader))?;
+        if !check && self.restate(&unsent, now)? {
+            // Restating may have withheld more, which is to be named too.
+            withheld = self.share_withheld_code(false, now)?;
+            outbox = self.outbox(&intake)?;
+        }
+        let mut synced = self.store.existing()?.read(|reader| {
             let mut synced = plan(reader, &intake, &outbox)?;
-            for (memory, path) in untracked {
-                let reason = Some(format!("git does not track {path}"));
-                synced.kept_back.push(Outgoing::new(
-                    reader,
-                    &memory,
-                    vec!["cited".into()],
-                    reason,
-                )?);
+            for (memory, why) in withheld {
+                let kinds = vec!["cited".into()];
+                synced.kept_back.push(Outgoing::new(reader, &memory, kinds, Some(why))?);
             }
-            Ok((outbox, synced))
+            Ok(synced)
         })?;
         if !check {
             // A tombstone is written before the files that it ends are removed.
-            self.write_to_log(&outbox.to_write)?;
+            synced.warnings.extend(self.write_to_log(&outbox.to_write)?);
             let root = self.checkout.root();
             synced.removed.iter().try_for_each(|path| remove_file(&root.join(path), root))?;
             synced.warnings.extend(self.embed_what_came_in()?);
@@ -75,6 +81,10 @@ impl Engmem {
         Ok(synced)
     }
 
+    fn outbox(&mut self, intake: &Intake) -> Result<Outbox> {
+        self.store.existing()?.read(|reader| Outbox::of(reader, &self.checkout, intake))
+    }
+
     /// Returns why it could not be done, if so.
     fn embed_what_came_in(&mut self) -> Result<Option<String>> {
         let store = self.store.existing()?;
@@ -85,45 +95,6 @@ impl Engmem {
             Ok(model) => fill_backlog(model, store, &self.reporter).map(|_| None),
             Err(reason) => Ok(Some(without_vectors(&reason))),
         }
-    }
-
-    /// None if there is no log.
-    fn log_folder(&self) -> Result<Option<PathBuf>> {
-        let folder = self.checkout.root().join(log::FOLDER);
-        if folder.ancestors().take(2).any(|step| step.is_symlink())
-            && folder.symlink_metadata().is_ok()
-        {
-            return Err(Error::invalid(format!("{} is behind a symlink", log::FOLDER))
-                .with_hint("make it a plain folder"));
-        }
-        Ok(Some(folder).filter(|folder| folder.is_dir()))
-    }
-
-    pub(crate) fn has_log(&self) -> bool {
-        self.checkout.root().join(log::FOLDER).is_dir()
-    }
-
-    fn log_file(&self, event: &Event) -> Result<PathBuf> {
-        let path = log::path_of(event);
-        Some(self.checkout.writable(&path)?)
-            .filter(|real| *real == self.checkout.root().join(&path))
-            .ok_or_else(|| {
-                Error::invalid(format!("{path} is behind a symlink"))
-                    .with_hint("make it a plain folder")
-            })
-    }
-
-    /// The store hears of it first, so that no file can be committed unnoticed.
-    fn write_to_log(&mut self, events: &[Event]) -> Result<()> {
-        let new = Vec::from_iter(events.iter().filter(|it| it.reception.stage == Stage::Local));
-        if !new.is_empty() {
-            self.store.existing()?.write(|writer| {
-                // An event that was undone during this sync counts again, since its file is being written.
-                let set = |event: &&Event| writer.set_stage(&event.id, Stage::Written).transpose();
-                writer.derive_each(new.iter().filter_map(set).collect::<Result<_>>()?)
-            })?;
-        }
-        events.iter().try_for_each(|event| replace_file(&self.log_file(event)?, log::write(event)))
     }
 
     /// Puts the tombstones of these memories in place of their files, and says where text remains.
@@ -174,18 +145,19 @@ fn plan(reader: &Reader, intake: &Intake, outbox: &Outbox) -> Result<Synced> {
     })
 }
 
-/// The files that hold text of forgotten memories. While another branch carries the tombstone, it
-/// removes the tracked ones too.
+/// The files that hold text of forgotten memories. A file that git tracks goes only together with
+/// the tombstone, so that no commit removes it without saying why.
 fn forgotten_files(reader: &Reader, intake: &Intake, outbox: &Outbox) -> Result<Vec<String>> {
-    let carried = HashSet::<_>::from_iter(outbox.kept_back.iter().map(|(event, _)| &event.id));
-    let mut is_only_carried = HashMap::<MemoryId, bool>::new();
+    let written: HashSet<&EventId> = outbox.to_write.iter().map(|event| &event.id).collect();
+    let mut has_tombstone_here = HashMap::<MemoryId, bool>::new();
     for (memory, tombstone) in reader.shared_tombstones()? {
-        *is_only_carried.entry(memory).or_insert(true) &= carried.contains(&tombstone);
+        let is_here = intake.files.contains_key(&tombstone) || written.contains(&tombstone);
+        *has_tombstone_here.entry(memory).or_default() |= is_here;
     }
     let mut paths = Vec::from_iter(intake.files.iter().filter_map(|(event, file)| {
         let file = file.as_ref().filter(|file| !file.is_tombstone)?;
-        let waits = *is_only_carried.get(&file.memory)? && outbox.tracked.contains(event);
-        (!waits).then(|| file.path.clone())
+        let goes = *has_tombstone_here.get(&file.memory)? || !outbox.tracked.contains(event);
+        goes.then(|| file.path.clone())
     }));
     paths.sort();
     Ok(paths)

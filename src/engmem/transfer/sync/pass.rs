@@ -82,7 +82,7 @@ impl Intake {
     }
 
     pub fn note_landing(&mut self, event: &Event) {
-        self.erased.extend(event.is_tombstone().then(|| event.memory.clone()));
+        self.erased.extend(event.erases().then(|| event.memory.clone()));
     }
 }
 

@@ -1,7 +1,7 @@
 use std::cmp::Reverse;
 
 use engmem::internal::{Cause, Need, QueueRequest};
-use engmem::{Memory, Outlook, Result};
+use engmem::{Memory, Result};
 use serde_json::json;
 
 use crate::cli::output::{BOLD, DIM, DOUBTFUL, Output};
@@ -29,11 +29,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     context.out.result(&whole, |out, _| {
         let mut groups: Vec<(Option<&Cause>, Vec<Row>)> = Vec::new();
         for each in &due {
-            let reason = match each.memory.outlook {
-                _ if each.memory.has_proposal() => Need::Proposal,
-                Outlook::Outdated => Need::Outdated,
-                _ => each.reason,
-            };
+            let reason = each.reason;
             let cause = queue.cause_of(&each.memory.id);
             let is_own =
                 |other: Option<&Cause>| other.zip(cause).is_some_and(|(a, b)| a.key == b.key);

@@ -13,16 +13,6 @@ pub struct Args {
     #[arg(allow_hyphen_values = true)]
     text: Option<String>,
 
-    /// The same, as a flag.
-    #[arg(
-        long = "text",
-        alias = "statement",
-        id = "text_flag",
-        hide = true,
-        conflicts_with = "text"
-    )]
-    text_flag: Option<String>,
-
     /// Cite more code; may be repeated
     #[arg(short, long, value_name = "REF")]
     cite: Vec<String>,
@@ -36,11 +26,11 @@ pub struct Args {
     tags: Option<Vec<String>>,
 
     /// Add tags
-    #[arg(long, alias = "add-tag", value_name = "TAGS")]
+    #[arg(long, value_name = "TAGS")]
     add_tags: Vec<String>,
 
     /// Remove tags
-    #[arg(long, alias = "remove-tag", value_name = "TAGS")]
+    #[arg(long, value_name = "TAGS")]
     remove_tags: Vec<String>,
 
     #[command(flatten)]
@@ -49,7 +39,7 @@ pub struct Args {
 
 pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result<Outcome> {
     let mut edit = MemoryEdit::default();
-    edit.statement = args.text.or(args.text_flag).map(input::statement).transpose()?;
+    edit.statement = args.text.map(input::statement).transpose()?;
     edit.add_citations = args.cite;
     edit.tags = args.tags;
     edit.add_tags = args.add_tags;

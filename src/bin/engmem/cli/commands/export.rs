@@ -17,7 +17,7 @@ pub struct Args {
     folder: Option<PathBuf>,
 
     /// The same as FOLDER
-    #[arg(short, long, value_name = "FOLDER", aliases = ["dir", "output"])]
+    #[arg(short, long, value_name = "FOLDER")]
     out: Option<PathBuf>,
 
     /// Leave out drafts and private memories

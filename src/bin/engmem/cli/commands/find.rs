@@ -37,7 +37,7 @@ pub struct Args {
     catalog: bool,
 
     /// With either, only this repository; with several, any of them
-    #[arg(long = "repository", alias = "repo", value_name = "NAME")]
+    #[arg(long = "repository", value_name = "NAME")]
     repositories: Vec<String>,
 
     #[command(flatten)]

@@ -25,7 +25,7 @@ pub struct Args {
     audience: SharedOnlyArgs,
 
     /// bfs goes to the nearest first, and dfs follows each branch to its end
-    #[arg(long, alias = "mode", default_value = "bfs", value_parser = parsed::<Strategy>)]
+    #[arg(long, default_value = "bfs", value_parser = parsed::<Strategy>)]
     strategy: Strategy,
 
     /// Go at most this many links from the start

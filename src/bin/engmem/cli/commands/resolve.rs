@@ -16,7 +16,7 @@ pub struct Args {
     keep: String,
 
     /// Why
-    #[arg(long, alias = "note", value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT")]
     reason: String,
 }
 

@@ -3,7 +3,7 @@ use engmem::{Result, Status};
 use crate::cli::{Context, Outcome, render};
 use crate::text::preview;
 
-/// Make private or withdrawn memories the team's, at the next sync
+/// Give the team what is private, or what it has removed, at the next sync
 #[derive(clap::Args)]
 pub struct Args {
     /// The memories
@@ -12,7 +12,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result<Outcome> {
-    render::one_or_all(out, &engmem.share(&args.ids, *now)?, |out, memory| {
+    let shared = engmem.share(&args.ids, *now)?;
+    for id in &shared.forgotten {
+        out.remark(format!("The next sync asks the team again to forget {id:.12}."));
+    }
+    render::one_or_all(out, &shared.memories, |out, memory| {
         let state = if matches!(memory.status, Status::Draft | Status::Rejected) {
             "shared once approved"
         } else {

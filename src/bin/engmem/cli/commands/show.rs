@@ -19,7 +19,7 @@ pub struct Args {
     catalog: bool,
 
     /// Its repository there, if several have that id
-    #[arg(long, alias = "repo", value_name = "NAME", requires = "catalog")]
+    #[arg(long, value_name = "NAME", requires = "catalog")]
     repository: Option<String>,
 }
 

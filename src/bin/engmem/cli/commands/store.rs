@@ -21,7 +21,7 @@ pub struct Args {
     no_auto_cite: bool,
 
     /// Tags, separated by commas
-    #[arg(short, long, alias = "tag", value_name = "TAGS")]
+    #[arg(short, long, value_name = "TAGS")]
     tags: Vec<String>,
 
     /// Store it as a draft, for a person to approve

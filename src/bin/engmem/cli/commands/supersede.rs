@@ -22,7 +22,7 @@ pub struct Args {
     undo: bool,
 
     /// Why
-    #[arg(long, alias = "reason", value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT")]
     note: Option<String>,
 }
 

@@ -3,8 +3,9 @@
 use engmem::internal::{Checked, CheckedClaim};
 use engmem::{Outlook, Sign};
 
+use super::escape::{code, escaped};
 use super::github::{data, property};
-use super::markdown::{MAX_BYTES, code, escaped, with_code};
+use super::markdown::{MAX_BYTES, with_code};
 use crate::cli::output::{BAD, BOLD, DOUBTFUL, Output};
 use crate::labels;
 use crate::text::{counted, preview, printable};

@@ -2,6 +2,7 @@
 
 use engmem::{Citation, Health, MemoryChange, Verification};
 
+use super::escape::{code, escaped, escaped_with_code, longest_backtick_run};
 use super::{
     EXPIRED, effects, label, needs_attention, public_citations, public_preview, public_sign,
     totals, wordings,
@@ -101,9 +102,7 @@ fn section(entry: &Verification) -> String {
 
 /// A message whose own backticks mark code.
 pub fn with_code(message: &str) -> String {
-    let part =
-        |(index, part): (usize, &str)| if index % 2 == 1 { code(part) } else { escaped(part) };
-    preview(message, 300).split('`').enumerate().map(part).collect()
+    escaped_with_code(&preview(message, 300))
 }
 
 fn item(citation: &Citation) -> String {
@@ -124,33 +123,4 @@ fn item(citation: &Citation) -> String {
         item += &format!("\n  {fence}diff\n  {body}\n  {fence}\n\n");
     }
     item
-}
-
-pub fn code(text: &str) -> String {
-    match longest_backtick_run(text) {
-        0 => format!("`{text}`"),
-        run => format!("{0} {text} {0}", "`".repeat(run + 1)),
-    }
-}
-
-fn longest_backtick_run(text: &str) -> usize {
-    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
-}
-
-/// Text that makes no markup, no link and no mention of a person.
-pub fn escaped(text: &str) -> String {
-    let mut escaped = String::new();
-    for c in text.replace("://", ":\u{200b}//").chars() {
-        match c {
-            '<' => escaped += "&lt;",
-            '>' => escaped += "&gt;",
-            '&' => escaped += "&amp;",
-            '@' => escaped += "@\u{200b}",
-            '\\' | '`' | '*' | '_' | '[' | ']' | '#' | '|' | '~' | '!' | '$' => {
-                escaped.extend(['\\', c])
-            }
-            c => escaped.push(c),
-        }
-    }
-    escaped
 }

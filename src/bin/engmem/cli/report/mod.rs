@@ -1,6 +1,7 @@
 //! Reports: for a terminal, a pull request comment, or line annotations.
 
 pub mod claims;
+mod escape;
 pub mod github;
 pub mod markdown;
 pub mod sarif;

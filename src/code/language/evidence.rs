@@ -1,7 +1,7 @@
 //! Which files can bear a statement out.
 
-use crate::code::language::keys::parts;
-use crate::code::language::{Purpose, Syntax};
+use super::keys::parts;
+use super::syntax::{Purpose, Syntax};
 
 /// What is larger than this, or has longer lines, was not written by hand.
 const MAX_FILE_BYTES: usize = 1 << 20;

@@ -1,0 +1,27 @@
+//! Where the checked-out branch left the default one, and what the team has learned since.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::id::MemoryId;
+
+#[derive(Serialize, Deserialize)]
+pub struct Fork {
+    /// The last commit that the two have in common.
+    pub commit: String,
+    /// The default branch's name.
+    pub branch: String,
+    /// The memories that have since been given words or code there.
+    pub newer: HashSet<MemoryId>,
+}
+
+impl Fork {
+    /// Why such a memory cannot be checked here.
+    pub fn reason(&self) -> String {
+        format!(
+            "it is newer than this checkout, which has yet to merge its code from {}",
+            self.branch
+        )
+    }
+}
