@@ -122,6 +122,17 @@ pub fn choose(
     Ok(chosen)
 }
 
+/// A clone that lacks a filter's key, as a CI job may, is not meant to read what that seals.
+pub fn pass_over_sealed(checkout: &Checkout, paths: &mut Vec<String>, warnings: &mut Vec<String>) {
+    let tree = Tree::new(checkout, None);
+    let is_sealed = |path: &mut String| {
+        matches!(tree.look(path), Entry::Opaque(_)) && tree.filters.apply_to(path)
+    };
+    let in_words =
+        |path| format!("{path} was not checked: this clone has not undone git's filter on it");
+    warnings.extend(paths.extract_if(.., is_sealed).map(in_words));
+}
+
 pub fn instructs(path: &str) -> bool {
     let name = name_of(path);
     let stem = name.split(['.', '_', '-']).next().unwrap_or(name);

@@ -37,7 +37,10 @@ pub fn check(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> {
     let base = since.map(|since| base_of(checkout, since)).transpose()?;
     let (listing, head) = parallel::join(|| checkout.list_files(), || checkout.head());
     let mut warnings = Vec::new();
-    let paths = documents::choose(checkout, &listing, &request.files, &mut warnings)?;
+    let mut paths = documents::choose(checkout, &listing, &request.files, &mut warnings)?;
+    if request.files.is_empty() {
+        documents::pass_over_sealed(checkout, &mut paths, &mut warnings);
+    }
 
     // The log takes longest, so it runs beside all that needs no history.
     let look_at_today = || {

@@ -85,10 +85,13 @@ impl Checked {
                 })
             };
             let signs = losses.iter().enumerate().filter(is_first_of_its_words).map(|(_, loss)| {
-                let text = secrets::mask_random(&secrets::mask(&loss.sign.text));
                 // A sign repeats what its claim states.
-                Sign { text, ..loss.sign.clone() }
-                    .for_a_report(|file| filters.apply_to(file) || filters.apply_to(path))
+                let text = if filters.apply_to(path) {
+                    loss.sign.kind_in_words()
+                } else {
+                    secrets::mask_random(&secrets::mask(&loss.sign.text))
+                };
+                Sign { text, ..loss.sign.clone() }.for_a_report(|file| filters.apply_to(file))
             });
             let text = if filters.apply_to(path) {
                 format!("(a claim in a document {FILTERED})")

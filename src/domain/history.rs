@@ -93,9 +93,18 @@ impl History {
         self.applied.iter().chain(&self.held)
     }
 
-    /// The events that were restated before they left this machine, oldest first.
-    pub fn originals(&self) -> impl Iterator<Item = &Event> {
-        self.replaced.iter().filter(|event| Restatement::of(event).is_none())
+    /// The applied events as they were made, with the originals in place of any restated copies.
+    pub fn as_it_happened(&self) -> Vec<&Event> {
+        let mut events = Vec::from_iter(&self.applied);
+        for marker in self.replaced.iter().rev() {
+            let Some(Restatement { originals, copies }) = Restatement::of(marker) else { continue };
+            let is_later = |event: &&Event| copies.contains(&event.id) || event.at > marker.at;
+            let place = events.iter().position(is_later).unwrap_or(events.len());
+            events.retain(|event| !copies.contains(&event.id));
+            let original = |id: &EventId| self.replaced.iter().find(|event| event.id == *id);
+            events.splice(place..place, originals.iter().filter_map(original));
+        }
+        events
     }
 
     /// All that it takes to make this history again.

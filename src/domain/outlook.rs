@@ -149,10 +149,14 @@ impl Sign {
     /// filters, it quotes nothing.
     pub(crate) fn for_a_report(self, is_filtered: impl Fn(&str) -> bool) -> Self {
         let text = match self.path.as_deref().filter(|path| is_filtered(path)) {
-            Some(path) => format!("{} in {path}, {FILTERED}", self.kind.as_str().replace('_', " ")),
+            Some(path) => format!("{} in {path}, {FILTERED}", self.kind_in_words()),
             None => secrets::without_digests(&self.text),
         };
         Self { text, ..self }
+    }
+
+    pub(crate) fn kind_in_words(&self) -> String {
+        self.kind.as_str().replace('_', " ")
     }
 
     /// `path` or `path:N`.

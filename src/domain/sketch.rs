@@ -71,7 +71,8 @@ fn masked(path: &str, line: &str) -> String {
     } else {
         secrets::mask_file(path, line)
     };
-    secrets::mask_random(&line)
+    // A few bits in each of several digests would add up to a test of a guess at a password.
+    secrets::mask_random(&secrets::without_digests(&line))
 }
 
 fn draw(mut rest: &str, sketch: &mut String) {

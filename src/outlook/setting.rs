@@ -42,9 +42,10 @@ pub fn code_on(file: &SourceFile, line: usize) -> &str {
     })
 }
 
-/// The same for two layouts of a line. It is taken after masking.
+/// The same for two layouts of a line, and for two values of a secret in it.
 pub fn mark_of(file: &SourceFile, line: usize) -> String {
-    let code = secrets::mask_random(&secrets::mask_file(&file.path, code_on(file, line)));
+    let masked = secrets::mask_file(&file.path, code_on(file, line));
+    let code = secrets::mask_random(&secrets::without_digests(&masked));
     let plain = code.replace(|c: char| c.is_whitespace() || "\"'`,;{}".contains(c), "");
     digest(&[&plain])[..MARK_DIGITS].to_owned()
 }

@@ -150,3 +150,37 @@ fn a_failure_does_not_look_like_a_clean_report() {
     run.exits(2);
     assert!(summary.contains("engmem health failed") && summary.contains("seed.sh"), "{summary}");
 }
+
+#[test]
+fn a_pull_request_is_not_blamed_for_what_its_base_has_gained() {
+    let pull = PullRequest::new();
+    let repo = &pull.repo;
+    let lagging_base = repo.git(&["rev-parse", "main"]);
+    repo.git(&["switch", "-qc", "innocent", "main"]);
+    repo.write("other.txt", "harmless\n");
+    repo.commit();
+    let head = repo.git(&["rev-parse", "HEAD"]);
+    repo.git(&["branch", "-qf", "main", "change"]);
+    repo.git(&["switch", "-q", "--detach", "main"]);
+    repo.git(&["merge", "-q", "--no-ff", "--no-edit", "innocent"]);
+    let event = [("SINCE", &*lagging_base), ("BASE_SHA", &lagging_base), ("HEAD_SHA", &head)];
+    pull.report(&event).0.exits(0);
+    pull.report(&[event[0], ("BASE_SHA", "another")]).0.exits(1);
+}
+
+#[test]
+fn the_default_branch_is_the_one_that_github_names() {
+    let pull = PullRequest::new();
+    let repo = &pull.repo;
+    repo.git(&["switch", "-q", "main"]);
+    repo.git(&["branch", "-qm", "develop"]);
+    repo.store("The seed script needs no network.", &["--cite", "tools/seed.sh"]);
+    repo.ok(&["sync"]);
+    repo.commit();
+    repo.git(&["switch", "-q", "change"]);
+    fs::remove_dir_all(repo.db().parent().unwrap()).unwrap();
+    for (name, is_known) in [("", false), ("develop", true)] {
+        let (_, summary) = pull.report(&[("SINCE", "HEAD~"), ("DEFAULT_BRANCH", name)]);
+        assert_eq!(summary.contains("needs no network"), is_known, "{summary}");
+    }
+}

@@ -109,3 +109,13 @@ fn another_tools_word_for_a_command_leads_to_ours() {
     assert!(repo.run(&["search", "pools"]).exits(2).stderr.contains("`engmem find`"));
     assert!(!repo.run(&["schedule", "add"]).exits(2).stderr.contains("`engmem store`"));
 }
+
+#[test]
+fn a_setting_of_the_wrong_type_is_refused_by_its_line() {
+    let repo = Sandbox::new();
+    repo.store("Amounts are whole cents.", &[]);
+    for setting in ["[decay]\nhalf_life_days = \"30\"\n", "[search]\nhide_drafts = \"\"\n"] {
+        repo.write(".engmem/config.toml", setting);
+        repo.run(&["find", "cents"]).exits(2).says("line 2");
+    }
+}

@@ -75,6 +75,10 @@ fn a_pull_request_counts_where_it_is_checked_out_until_it_is_merged() {
     repo.git(&["merge", "-q", "pr"]);
     assert!([&beside, &repo].iter().all(|checkout| seen(checkout) == AFTER));
     assert_eq!(repo.json(&["show", &reworded])["proposed"], false);
+    assert!(repo.files_hold("Doomed"));
+    repo.git(&["-C", "../my repo", "pull", "-q", "../maintainer", "main"]);
+    repo.git(&["fetch", "-q"]);
+    assert_eq!(seen(&repo), AFTER);
     assert!(!repo.files_hold("Doomed"));
     repo.assert_sound();
 }
@@ -111,7 +115,7 @@ fn a_reviewer_is_told_what_a_pull_request_does_even_in_a_clone_without_a_default
     let bare = repo.cloned("ci", &[]);
     bare.git(&["switch", "-q", "--detach"]);
     bare.git(&["remote", "remove", "origin"]);
-    assert!(bare.ok(&["doctor"]).contains("holds counts as landed"));
+    assert!(bare.ok(&["doctor"]).contains("counts in that checkout alone"));
     for checkout in [&repo, &bare] {
         let changes = checkout.json(&["health", "--since", &base])["changes"].take();
         assert_eq!(column(&changes, "effect"), ["forgets", "retires", "rewords", "adds"]);
@@ -456,7 +460,7 @@ fn restore_names_the_edits_and_rejections_that_it_undoes() {
     repo.ok(&["reject", &rejected]);
     let undone =
         |id: &str, kind| format!("{} is as it was in the backup, which undoes: {kind}", &id[..12]);
-    repo.run(&["restore", "--yes"])
+    repo.run(&["restore"])
         .exits(0)
         .says(&undone(&edited, "edited"))
         .says(&undone(&rejected, "rejected"));

@@ -143,7 +143,8 @@ fn after_an_unrelated_edit_history_is_not_read_again() {
     repo.commit();
     assert!(git_commands(&repo).contains(&"cat-file".into()));
     repo.write("untracked.py", "def scratch():\n    return 1\n");
-    assert_eq!(git_commands(&repo), ["rev-parse"]);
+    let reads_no_history = ["rev-parse", "config", "check-ignore", "check-attr"];
+    assert!(git_commands(&repo).iter().all(|command| reads_no_history.contains(&&**command)));
 
     repo.commit();
     assert!(!git_commands(&repo).contains(&"cat-file".into()));
@@ -212,7 +213,7 @@ fn what_was_found_without_any_commit_is_not_kept_for_a_branch_that_has_them() {
 }
 
 #[test]
-fn a_name_is_gone_once_the_last_file_that_has_it_is_ignored() {
+fn a_name_is_gone_once_the_last_file_that_has_it_is_ignored_and_untracked() {
     let repo = zoo();
     repo.write("tools/use.py", "print(TAPIR_LIMIT)\n");
     repo.write("zoo/pen0/tapir.py", "import feeding_schedule\n");
@@ -222,6 +223,8 @@ fn a_name_is_gone_once_the_last_file_that_has_it_is_ignored() {
     };
     assert!(!is_gone());
     repo.write(".gitignore", "tools/\n");
+    assert!(!is_gone());
+    repo.git(&["rm", "-qr", "--cached", "tools"]);
     assert!(is_gone());
 }
 

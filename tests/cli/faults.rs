@@ -87,9 +87,7 @@ fn a_read_only_folder_is_a_clear_error() {
     let user =
         repo.with("WRAPPER", if is_root { "setpriv --bounding-set -dac_override" } else { "" });
     repo.shell("chmod -R a-w .git").exits(0);
-    for command in
-        ["engmem store More.", "engmem find retry", "engmem store More. --db .git/new/memory.db"]
-    {
+    for command in ["engmem store More.", "engmem store More. --db .git/new/memory.db"] {
         assert_eq!(user.shell(command).exits(3).says("may write to").stdout, "", "{command}");
     }
     repo.shell("chmod -R u+w .git").exits(0);

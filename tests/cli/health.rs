@@ -3,6 +3,7 @@
 use insta::assert_snapshot;
 use serde_json::json;
 
+use crate::markdown::live_markup;
 use crate::sandbox::{Sandbox, column, masked_ids};
 use crate::tracking::{AUTH, with_cited_buffer};
 
@@ -131,10 +132,7 @@ fn a_report_fits_a_comment_and_stored_text_stays_text() {
             && page.contains("more; `engmem health` lists them all")
             && page.contains("````diff")
     );
-    assert!(
-        !["<b>", "@team", "[link]", "https://"].iter().any(|markup| page.contains(markup)),
-        "{page}"
-    );
+    assert_eq!(live_markup(&page), [""; 0]);
     let annotations = repo.run(&["health", "--format", "github"]).stdout;
     assert_eq!(
         annotations.lines().filter(|line| line.starts_with("::warning file=a%2Cb.txt,")).count(),

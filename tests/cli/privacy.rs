@@ -386,12 +386,12 @@ fn a_person_at_a_terminal_can_overrule_the_guard_for_a_private_memory_alone() {
 }
 
 #[test]
-fn words_that_version_1_takes_for_a_secret_reach_it_all_the_same() {
+fn words_reach_the_log_as_they_were_typed() {
     let (repo, words) = (Sandbox::new(), "Access token: short-lived-ones, 15 minutes.");
     let id = repo.store(words, &[]);
     repo.ok(&["validate", &id, "--note", words]);
     publish(&repo);
-    assert!(log_text(&repo).contains('\u{2060}'));
+    assert_eq!(log_text(&repo).matches(words).count(), 2);
     let memory = repo.cloned("clone", &[]).json(&["show", &id]);
     assert_eq!([&memory["statement"], &memory["validations"][0]["note"]], [words; 2]);
     assert!(memory["validated_at"].is_string());

@@ -96,15 +96,15 @@ fn second_thoughts_replace_the_first_and_can_be_withdrawn() {
 
 #[test]
 fn a_proposal_closes_when_a_person_has_settled_the_matter() {
-    for settle in [&["edit", "--statement", "POOL_LIMIT is small."][..], &["archive"]] {
+    for (settle, words) in [("edit", &["POOL_LIMIT is small."][..]), ("archive", &[])] {
         let (repo, id) = with_a_limit();
         lower_the_limit(&repo, "17");
         let other = repo.store("The pool has a limit.", &["--cite", "src/pool.py"]);
         let mut agent = Mcp::start(&repo);
         let draft = propose(&mut agent, correction(&id, "POOL_LIMIT is 17."));
         agent.call(MANAGE, json!({ "action": "propose_retirement", "record_id": other }));
-        repo.ok(&[settle, &[&id]].concat());
-        repo.ok(&[settle, &[&other]].concat());
+        repo.ok(&[&[settle, &id], words].concat());
+        repo.ok(&[&[settle, &other], words].concat());
         assert_eq!(status(&repo, &draft), "rejected", "{settle:?}");
         assert_eq!(repo.json(&["show", &other])["agent_proposal"], Value::Null, "{settle:?}");
     }

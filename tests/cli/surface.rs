@@ -17,23 +17,18 @@ fn fixture(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(path)
 }
 
-/// Every line of the snapshot must still be true. UPDATE_DOCS adds new ones, and never takes one away.
-fn hold_still(name: &str, present: BTreeSet<String>) {
+/// Shows in a diff whatever changes for users' programs. UPDATE_DOCS writes the snapshot anew.
+fn assert_snapshot(name: &str, present: BTreeSet<String>) {
     let file = fixture(&format!("surface/{name}.txt"));
-    let promised = BTreeSet::from_iter(
-        fs::read_to_string(&file).unwrap_or_default().lines().map(String::from),
-    );
-    assert_eq!(&promised - &present, BTreeSet::new(), "these were promised, and are gone");
     if env::var_os("UPDATE_DOCS").is_some() {
-        fs::create_dir_all(file.parent().unwrap()).unwrap();
-        fs::write(file, present.iter().flat_map(|line| [line, "\n"]).collect::<String>()).unwrap();
-    } else {
-        assert_eq!(
-            &present - &promised,
-            BTreeSet::new(),
-            "to promise these, run UPDATE_DOCS=1 cargo test surface"
-        );
+        fs::write(&file, present.iter().flat_map(|line| [line, "\n"]).collect::<String>()).unwrap();
     }
+    let kept = BTreeSet::from_iter(fs::read_to_string(file).unwrap().lines().map(String::from));
+    let changed = Vec::from_iter(kept.symmetric_difference(&present));
+    assert!(
+        changed.is_empty(),
+        "{changed:?}: if that is meant, run UPDATE_DOCS=1 cargo test surface"
+    );
 }
 
 /// The path and type of each value. What is inside a memory is listed once, under `memory`.
@@ -95,7 +90,7 @@ fn commands_and_flags() {
             .filter(|name| name != "help");
         queue.extend(below.map(|name| [words.clone(), vec![name]].concat()));
     }
-    hold_still("flags", found);
+    assert_snapshot("flags", found);
 }
 
 #[test]
@@ -134,7 +129,7 @@ fn json_keys() {
     keys("suggest", &crate::suggest::with_history().json(&["suggest"]), &mut found);
     // It depends on what is installed here.
     found.retain(|key| !key.contains("onnx_runtime") && !key.contains("next_steps[]"));
-    hold_still("json", found);
+    assert_snapshot("json", found);
 }
 
 #[test]
@@ -156,13 +151,13 @@ fn mcp_schemas() {
             );
         }
     }
-    hold_still("mcp", found);
+    assert_snapshot("mcp", found);
 }
 
 #[test]
 fn sql_views() {
     let columns = "SELECT v.name || '.' || c.name FROM sqlite_schema AS v, pragma_table_info(v.name) AS c WHERE v.type = 'view'";
-    hold_still("sql", Sandbox::new().rows(columns).into_iter().collect());
+    assert_snapshot("sql", Sandbox::new().rows(columns).into_iter().collect());
 }
 
 #[test]

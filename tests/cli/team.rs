@@ -1,21 +1,27 @@
-//! Three clones that use engmem and git at random, and must agree with a fresh one.
+//! Three clones that use engmem and git at random. They must agree with a fresh one, leak nothing,
+//! and erase nothing without the team's proof.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::filters::set_up_seal;
 use crate::sandbox::{Sandbox, column};
 use crate::sync::log_text;
 
 const SEEDS: u64 = 3;
-const STEPS: usize = 60;
+const STEPS: usize = 70;
 
 /// Stands in all text that must stay in its clone.
 const MARK: &str = "zebra";
 
 struct Member {
     repo: Sandbox,
+    /// The remote that is the team's repository. The `origin` of one member is a fork.
+    team: &'static str,
     branch: Option<String>,
     created: BTreeSet<String>,
     forgotten: BTreeSet<String>,
+    /// How the ids of those memories begin whose tombstones the team accepted and then purged.
+    purged_tombstones: BTreeSet<String>,
     /// The words of its edits that no commit has had, each with its memory.
     uncommitted: BTreeMap<String, String>,
 }
@@ -33,47 +39,81 @@ fn view(repo: &Sandbox) -> BTreeMap<String, (String, BTreeSet<String>)> {
     memories.filter(|(_, (statement, _))| !statement.contains(MARK)).collect()
 }
 
+fn trunk_of(origin: &Sandbox) -> String {
+    origin.git(&["symbolic-ref", "--short", "HEAD"])
+}
+
 impl Member {
+    fn join(origin: &Sandbox, name: &str, has_a_fork: bool) -> Self {
+        let repo = origin.cloned(name, &[]);
+        if has_a_fork {
+            origin.git(&["clone", "-q", "--bare", ".", "../fork"]);
+            repo.git(&["remote", "rename", "origin", "upstream"]);
+            repo.git(&["remote", "add", "-f", "origin", "../fork"]);
+            repo.git(&["remote", "set-head", "origin", "--auto"]);
+        }
+        Self {
+            repo,
+            team: if has_a_fork { "upstream" } else { "origin" },
+            branch: None,
+            created: BTreeSet::new(),
+            forgotten: BTreeSet::new(),
+            purged_tombstones: BTreeSet::new(),
+            uncommitted: BTreeMap::new(),
+        }
+    }
+
     fn commit(&mut self) {
         self.repo.ok(&["sync"]);
         let log = log_text(&self.repo);
-        assert!(!log.contains(MARK));
         self.uncommitted.retain(|words, _| !log.contains(words));
         self.repo.commit();
+        // The index has each file as git would give it to a teammate.
+        self.repo.shell(&format!("git grep --cached -i {MARK}")).exits(1);
     }
 
-    /// Leaves any branch, and brings main level with the origin's.
-    fn return_to_main(&mut self, rebases: bool) -> Option<String> {
+    /// Leaves any branch, and brings the default one level with the team's.
+    fn return_to(&mut self, trunk: &str, rebases: bool) -> Option<String> {
         self.commit();
         let branch = self.branch.take();
-        self.repo.git(&["switch", "-q", "main"]);
-        self.repo.git(&[
-            "pull",
-            "-q",
-            "--no-edit",
-            if rebases { "--rebase" } else { "--no-rebase" },
-        ]);
+        self.repo.git(&["switch", "-q", trunk]);
+        let how = if rebases { "--rebase" } else { "--no-rebase" };
+        self.repo.git(&["pull", "-q", "--no-edit", how]);
         self.repo.git(&["push", "-q"]);
         branch
     }
 
     fn change_memory(&mut self, words: String, random: &mut fastrand::Rng) {
         let repo = &self.repo;
-        match (random.u8(..10), random.choice(view(repo).into_keys())) {
+        match (random.u8(..13), random.choice(view(repo).into_keys())) {
             (0, _) => {
                 let flag = if random.bool() { "--private" } else { "--draft" };
                 let id = repo.store(&format!("{MARK} {words}"), &[flag]);
                 repo.ok(&["edit", &id, &format!("{MARK} again {words}")]);
             }
             (1, _) => {
-                let id = repo.store(&format!("{MARK} {words}"), &["--draft"]);
+                let flags: &[&str] = if random.bool() { &["--draft"] } else { &[] };
+                let id = repo.store(&format!("{MARK} {words}"), flags);
                 repo.ok(&["edit", &id, &words]);
-                repo.ok(&["approve", "--yes", &id]);
+                if !flags.is_empty() {
+                    repo.ok(&["approve", "--yes", &id]);
+                }
                 self.created.insert(id);
             }
-            (2..=4, _) | (_, None) => drop(self.created.insert(repo.store(&words, &[]))),
-            (5..=8, Some(id)) => {
+            (2, _) => {
+                let cited = if random.bool() { "sealed.py:1" } else { "open.py:2" };
+                let id = repo.store(&format!("`SEALED_HOST` {words}"), &["--cite", cited]);
+                self.created.insert(id);
+            }
+            (3, _) => {
+                repo.write("open.py", repo.read("open.py").replace("localhost", MARK));
+                self.created.insert(repo.store(&format!("`OPEN_HOST` {words}"), &[]));
+                repo.git(&["checkout", "-q", "open.py"]);
+            }
+            (4..=5, _) | (_, None) => drop(self.created.insert(repo.store(&words, &[]))),
+            (6..=9, Some(id)) => {
                 repo.ok(&["edit", &id, &words]);
+                self.uncommitted.retain(|_, edited| *edited != id);
                 self.uncommitted.insert(words, id);
             }
             (_, Some(id)) => {
@@ -83,35 +123,28 @@ impl Member {
         }
     }
 
-    fn use_git(&mut self, name: String, random: &mut fastrand::Rng) {
+    fn use_git(&mut self, trunk: &str, name: String, random: &mut fastrand::Rng) {
         let repo = self.repo.clone();
         if self.branch.is_none() && random.u8(..3) > 0 {
             repo.git(&["switch", "-qc", &name]);
             return self.branch = Some(name);
         }
-        match (self.return_to_main(random.bool()), random.u8(..5)) {
+        match (self.return_to(trunk, random.bool()), random.u8(..6)) {
             (Some(branch), 0) => drop(repo.git(&["merge", "-q", "--no-ff", "--no-edit", &branch])),
             (Some(branch), 1) => {
                 repo.git(&["merge", "-q", "--squash", &branch]);
                 repo.commit();
             }
             (Some(branch), 2) => {
-                repo.git(&["rebase", "-q", "main", &branch]);
-                repo.git(&["switch", "-q", "main"]);
+                repo.git(&["rebase", "-q", trunk, &branch]);
+                repo.git(&["switch", "-q", trunk]);
                 repo.git(&["merge", "-q", "--ff-only", &branch]);
             }
             (Some(branch), 3) => drop(repo.git(&["branch", "-qD", &branch])),
-            (Some(branch), _) => drop(repo.git(&["push", "-q", "origin", &branch])),
+            (Some(branch), _) => drop(repo.git(&["push", "-q", self.team, &branch])),
             (None, _) => {
-                let commits = repo.git(&[
-                    "rev-list",
-                    "--min-parents=1",
-                    "--no-merges",
-                    "-3",
-                    "HEAD",
-                    "--",
-                    ".engmem",
-                ]);
+                let recent = ["rev-list", "--min-parents=1", "--no-merges", "-3", "HEAD", "--"];
+                let commits = repo.git(&[&recent[..], &[".engmem"]].concat());
                 if let Some(commit) = random.choice(Vec::from_iter(commits.lines())) {
                     repo.git(&["revert", "--no-commit", commit]);
                     repo.commit();
@@ -121,61 +154,185 @@ impl Member {
         repo.git(&["push", "-q"]);
     }
 
-    /// Checks out somebody's pushed branch, reads, and comes back.
-    fn look_at_a_branch(&mut self, random: &mut fastrand::Rng) {
-        self.return_to_main(false);
-        let branches =
-            self.repo.git(&["for-each-ref", "--format=%(refname)", "refs/remotes/origin/work*"]);
-        if let Some(branch) = random.choice(Vec::from_iter(branches.lines())) {
-            self.repo.git(&["switch", "-q", "--detach", branch]);
-            view(&self.repo);
-            self.repo.git(&["switch", "-q", "main"]);
+    /// A pull request that forgets a memory, and that nobody will merge.
+    fn propose_to_forget(&mut self, trunk: &str, name: &str, random: &mut fastrand::Rng) {
+        self.return_to(trunk, false);
+        let Some(id) = random.choice(view(&self.repo).into_keys()) else { return };
+        self.repo.git(&["switch", "-qc", name]);
+        self.repo.ok(&["forget", "--yes", &id]);
+        self.forgotten.insert(id);
+        self.commit();
+        self.repo.git(&["push", "-q", self.team, name]);
+        self.repo.git(&["switch", "-q", trunk]);
+    }
+
+    /// Checks out somebody's pushed branch, or merges it for a trial, and comes back.
+    fn try_a_branch(&mut self, trunk: &str, random: &mut fastrand::Rng) {
+        self.return_to(trunk, false);
+        let (repo, pushed) = (&self.repo, format!("refs/remotes/{}/work*", self.team));
+        let branches = repo.git(&["for-each-ref", "--format=%(refname)", &pushed]);
+        let Some(branch) = random.choice(Vec::from_iter(branches.lines())) else { return };
+        let before = repo.git(&["rev-parse", "HEAD"]);
+        let is_merged = random.u8(..3) > 0;
+        if is_merged {
+            repo.git(&["merge", "-q", "--no-edit", branch]);
+        } else {
+            repo.git(&["switch", "-q", "--detach", branch]);
         }
+        let destination = format!("HEAD:refs/heads/{trunk}");
+        let with_fork = || drop(repo.git(&["push", "-qf", "origin", &destination]));
+        (self.team != "origin").then(with_fork);
+        view(repo);
+        repo.git(&["switch", "-q", trunk]);
+        repo.git(&["reset", "-q", "--hard", &before]);
+        (self.team != "origin").then(with_fork);
     }
 
     #[track_caller]
-    fn assert_sees_what_a_fresh_clone_does(&mut self, fresh: &str) {
-        self.return_to_main(false);
-        let (mut own, mut theirs) = (view(&self.repo), view(&self.repo.cloned(fresh, &[])));
+    fn assert_sees_what_a_fresh_clone_does(&mut self, origin: &Sandbox, fresh: &str) {
+        self.return_to(&trunk_of(origin), false);
+        let (mut own, mut theirs) = (view(&self.repo), view(&origin.cloned(fresh, &[])));
         own.retain(|id, _| theirs.contains_key(id) || !self.created.contains(id));
+        theirs.retain(|id, _| own.contains_key(id) || !self.purged_tombstones.contains(&id[..16]));
         for id in self.forgotten.iter().chain(self.uncommitted.values()) {
             [&mut own, &mut theirs].into_iter().for_each(|view| drop(view.remove(id)));
         }
         assert_eq!(own, theirs, "{fresh}");
     }
+
+    /// The memories whose words are in the store, whether or not they count.
+    fn unerased(&self) -> BTreeSet<String> {
+        let store =
+            rusqlite::Connection::open(self.repo.dir.join(".git/engmem/memory.db")).unwrap();
+        let query =
+            "SELECT memory_id FROM events WHERE json_extract(payload, '$.statement') NOT NULL";
+        let mut statement = store.prepare(query).unwrap();
+        statement.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+    }
 }
 
-#[test]
-fn whoever_is_on_the_default_branch_sees_what_a_fresh_clone_sees() {
-    let seeds = std::env::var("ENGMEM_TEAM_SEEDS").map_or(SEEDS, |count| count.parse().unwrap());
-    for seed in 0..seeds {
-        let (mut random, origin) = (fastrand::Rng::with_seed(seed), Sandbox::new());
+struct Team {
+    origin: Sandbox,
+    members: [Member; 3],
+    /// The names of all files that the team's default branch has ever held.
+    accepted: String,
+}
+
+impl Team {
+    fn new() -> Self {
+        let origin = Sandbox::new();
+        set_up_seal(&origin);
+        origin.write(".gitattributes", "sealed.py filter=seal\n");
+        origin.write("sealed.py", format!("SEALED_HOST = '{MARK}.example'\n"));
+        origin.write("open.py", "OPEN_HOST = 'localhost'\nconnect(SEALED_HOST, OPEN_HOST)\n");
         // A file of this memory stays whatever is reverted, so the whole log is never removed.
         origin.store("The first memory.", &[]);
         origin.ok(&["sync"]);
         origin.commit();
         origin.git(&["config", "core.bare", "true"]);
-        let mut team = ["one", "two", "three"].map(|name| Member {
-            repo: origin.cloned(name, &[]),
-            branch: None,
-            created: BTreeSet::new(),
-            forgotten: BTreeSet::new(),
-            uncommitted: BTreeMap::new(),
-        });
+        let members =
+            ["one", "two", "three"].map(|name| Member::join(&origin, name, name == "two"));
+        members.iter().for_each(|member| drop(view(&member.repo)));
+        Self { origin, members, accepted: String::new() }
+    }
+
+    fn note_what_is_accepted(&mut self) {
+        let added = ["log", "--first-parent", "--no-renames", "--format=", "--name-only"];
+        self.accepted += &self.origin.git(&added);
+    }
+
+    fn gather(&mut self) {
+        let trunk = trunk_of(&self.origin);
+        for member in &mut self.members {
+            member.return_to(&trunk, false);
+        }
+        self.note_what_is_accepted();
+    }
+
+    /// Takes the last commit off the team's default branch. Each clone follows by a reset.
+    fn force_push(&mut self) {
+        self.gather();
+        let trunk = trunk_of(&self.origin);
+        let touching = ["rev-list", "--first-parent", "--min-parents=1", "-1", "HEAD", "--"];
+        let last = self.origin.git(&[&touching[..], &[".engmem"]].concat());
+        if last.is_empty() {
+            return;
+        }
+        let files = self.origin.git(&["diff", "--name-only", &format!("{last}~"), &last]);
+        self.origin.git(&["update-ref", "HEAD", &format!("{last}~")]);
+        for member in &mut self.members {
+            member.repo.git(&["fetch", "-q", member.team]);
+            member.repo.git(&["reset", "-q", "--hard", &format!("{}/{trunk}", member.team)]);
+            if member.team != "origin" {
+                member.repo.git(&["push", "-qf", "origin", &trunk]);
+            }
+            // A clone that has seen the proof has erased the memory, and no rewrite brings it back.
+            let tombstones = files.lines().filter(|file| file.contains("-forgotten-"));
+            let memory = |file: &str| format!("mem_{}", &file.rsplit('/').next().unwrap()[..12]);
+            member.purged_tombstones.extend(tombstones.map(memory));
+        }
+    }
+
+    /// Each clone's `origin/HEAD` is left to dangle for a while.
+    fn rename_default_branch(&mut self, name: &str, random: &mut fastrand::Rng) {
+        self.gather();
+        let old = trunk_of(&self.origin);
+        self.origin.git(&["branch", "-m", &old, name]);
+        for member in &mut self.members {
+            let repo = member.repo.clone();
+            repo.git(&["branch", "-m", &old, name]);
+            repo.git(&["fetch", "-q", "--prune", member.team]);
+            repo.git(&["branch", "-qu", &format!("{}/{name}", member.team)]);
+            if member.team != "origin" {
+                repo.git(&["push", "-qf", "origin", name]);
+                repo.git(&["push", "-qf", "origin", &format!("{name}:main")]);
+            }
+            member.try_a_branch(name, random);
+            repo.git(&["remote", "set-head", member.team, "--auto"]);
+        }
+    }
+
+    fn step(&mut self, seed: u64, step: usize, random: &mut fastrand::Rng) {
+        let (trunk, name) = (trunk_of(&self.origin), format!("work{step}"));
+        let member = &mut self.members[random.usize(..3)];
+        member.repo = member.repo.at(&format!("2026-01-01T01:{:02}:{:02}Z", step / 60, step % 60));
+        match random.u8(..40) {
+            0..=16 => member.change_memory(format!("words of step {step}."), random),
+            17..=19 => member.commit(),
+            20..=29 => member.use_git(&trunk, name, random),
+            30 | 31 => member.propose_to_forget(&trunk, &name, random),
+            32..=35 => member.try_a_branch(&trunk, random),
+            36 => self.force_push(),
+            37 => self.rename_default_branch(&format!("trunk{step}"), random),
+            _ => member.assert_sees_what_a_fresh_clone_does(
+                &self.origin,
+                &format!("seed{seed}step{step}"),
+            ),
+        }
+    }
+}
+
+#[test]
+fn clones_agree_leak_nothing_and_erase_only_on_the_teams_proof() {
+    let seeds = std::env::var("ENGMEM_TEAM_SEEDS").map_or(SEEDS, |count| count.parse().unwrap());
+    for seed in 0..seeds {
+        let (mut random, mut team) = (fastrand::Rng::with_seed(seed), Team::new());
         for step in 0..STEPS {
-            let member = &mut team[random.usize(..3)];
-            member.repo =
-                member.repo.at(&format!("2026-01-01T01:{:02}:{:02}Z", step / 60, step % 60));
-            match random.u8(..20) {
-                0..=9 => member.change_memory(format!("words of step {step}."), &mut random),
-                10 | 11 => member.commit(),
-                12..=17 => member.use_git(format!("work{step}"), &mut random),
-                18 => member.look_at_a_branch(&mut random),
-                _ => member.assert_sees_what_a_fresh_clone_does(&format!("seed{seed}step{step}")),
+            let before = team.members.each_ref().map(Member::unerased);
+            team.step(seed, step, &mut random);
+            team.note_what_is_accepted();
+            for (member, before) in team.members.iter().zip(before) {
+                for id in &(&before - &member.unerased()) - &member.forgotten {
+                    let tombstone = format!("{}-forgotten-", &id["mem_".len()..][..12]);
+                    assert!(team.accepted.contains(&tombstone), "seed {seed}, step {step}: {id}");
+                }
             }
         }
-        for (number, member) in team.iter_mut().enumerate() {
-            member.assert_sees_what_a_fresh_clone_does(&format!("seed{seed}end{number}"));
+        for (number, member) in team.members.iter_mut().enumerate() {
+            member.assert_sees_what_a_fresh_clone_does(
+                &team.origin,
+                &format!("seed{seed}end{number}"),
+            );
             member.repo.assert_sound();
         }
     }

@@ -190,7 +190,7 @@ fn what_is_due_comes_most_important_first() {
     let repo = with_everything_due();
     assert_eq!(
         column(&repo.json(&["due"])["results"], "reason"),
-        ["stale", "conflict", "conflict", "expired", "draft", "decayed"]
+        ["outdated", "conflict", "conflict", "expired", "draft", "decayed"]
     );
     assert_eq!(repo.ok(&["review"]), repo.ok(&["due"]));
 }

@@ -203,3 +203,17 @@ proptest! {
         prop_assert_eq!(mask(&text) == text, first(&text).is_none());
     }
 }
+
+#[test]
+fn a_stack_trace_holds_no_secret_but_a_key_beside_it_is_one() {
+    let traces = [
+        "The crash is in _ZN9pool_task13begin_failureEPKcS1_j+0x72 when the queue is empty.",
+        "undefined symbol _ZN4main5BYTES20h0c254b3a0ff92eb8Naa4v0",
+        "at __ZNK3WTF9HashTableIjNS_12KeyValuePairIjiEEE6lookupERKj + 52",
+        "cannot read /var/folders/Qx/QxiahTTdEPyqR47Uh9LBhk+++TI/T/ccfo2Tje.s",
+    ];
+    for trace in traces {
+        assert_eq!(first(trace), None, "{trace}");
+        assert!(first(&format!("{trace} {}", drawn(LETTERS, 40, 1))).is_some(), "{trace}");
+    }
+}

@@ -52,16 +52,14 @@ impl Engmem {
         self.store.existing()?.read(|reader| {
             let memory_id = reader.resolve(id)?;
             let (history, arrivals) = (reader.history(&memory_id)?, reader.arrivals(&memory_id)?);
-            let has_copy = |original: &&Event| {
-                let gist = |it: &Event| {
-                    (it.at, it.kind.clone(), it.change().and_then(|it| it.new_revision()))
-                };
-                original.kind == "grounded" || history.events().any(|it| gist(it) == gist(original))
+            let gist = |it: &Event| {
+                (it.at, it.kind.clone(), it.shared, it.change().and_then(|it| it.new_revision()))
             };
-            let originals: Vec<&Event> = history.originals().filter(|it| !has_copy(it)).collect();
-            let in_order = originals.iter().copied().chain(history.events());
+            let standing = Vec::from_iter(history.events().map(gist));
+            let happened = history.as_it_happened();
+            let in_order = happened.iter().copied().chain(history.held());
             let events = in_order.enumerate().map(|(position, event)| {
-                let was_restated = position < originals.len();
+                let was_restated = event.shared && !standing.contains(&gist(event));
                 let (statement, mut details) = event.change().map_or_else(
                     || (None, vec!["only a newer engmem understands this".into()]),
                     in_words,
@@ -70,7 +68,7 @@ impl Engmem {
                     "it stays on this machine, and the team gets the memory as it was later".into()
                 }));
                 details.extend(
-                    (position >= originals.len() + history.applied().len())
+                    (position >= happened.len())
                         .then(|| "it waits for an earlier event that has not arrived".into()),
                 );
                 let is_proposed = !event.reception.counts_everywhere();

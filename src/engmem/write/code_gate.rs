@@ -206,6 +206,11 @@ impl<'a> CodeGate<'a> {
         ground: &GroundLine,
         known: &KnownCode,
     ) -> Option<GroundLine> {
+        // A citation's id is a digest of its code, so only those that the team has may be named.
+        let is_teams = |id: &String| known.team_pins.values().any(|pin| pin.citation == *id);
+        if !ground.citation.iter().all(is_teams) {
+            return None;
+        }
         let (path, commit) = (ground.path.as_str(), ground.commit.as_deref());
         let is_admitted = self.admits_path(path, commit, false);
         if is_admitted && self.tree.discloses(path, commit, ground.file_digest.as_deref())

@@ -77,8 +77,13 @@ impl CodeGate<'_> {
         for event in history.applied() {
             let change = event.change().filter(|_| unsent.contains(&event.id));
             let parts = change.and_then(|change| {
-                let trimmed = outcome.trim(change.clone());
-                let parts = trimmed.map(|it| self.part(it, &replay.events)).unwrap_or_default();
+                let parts = match outcome.trim(change.clone()) {
+                    Some(trimmed) => self.part(trimmed, &replay.events),
+                    None if matches!(change, Change::Validated { .. }) => {
+                        Parts { shared: None, local: vec![change.clone()] }
+                    }
+                    None => Parts::default(),
+                };
                 (parts.shared != Some(change) || !parts.local.is_empty()).then_some(parts)
             });
             let has_left = event.shared && event.reception.stage != Stage::Local;

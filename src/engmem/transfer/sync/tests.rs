@@ -14,6 +14,8 @@ struct Clone {
     engmem: Engmem,
     /// The files that its history has had. Git does not bring back one that was deleted.
     had: BTreeSet<PathBuf>,
+    /// By memory, the wording that it has set since it last pushed, and then the notes on that.
+    unsent: BTreeMap<String, Vec<String>>,
 }
 
 fn files(root: &Path) -> BTreeMap<PathBuf, String> {
@@ -33,13 +35,15 @@ impl Clone {
         let folder = tempfile::tempdir().unwrap();
         let mut options = Options::new(folder.path());
         (options.repo_root, options.model) = (Some(folder.path().into()), ModelChoice::Off);
-        Self { engmem: Engmem::open(options).unwrap(), folder, had: BTreeSet::new() }
+        let engmem = Engmem::open(options).unwrap();
+        Self { engmem, folder, had: BTreeSet::new(), unsent: BTreeMap::new() }
     }
 
     fn push(&mut self, now: Timestamp) -> BTreeMap<PathBuf, String> {
         assert!(self.engmem.sync(false, now).unwrap().damaged.is_empty());
         let files = files(self.folder.path());
         self.had.extend(files.keys().cloned());
+        self.unsent.clear();
         files
     }
 
@@ -75,6 +79,7 @@ fn clones_end_in_one_state_with_nothing_lost_and_nothing_brought_back() {
             (fastrand::Rng::with_seed(seed), [(); 3].map(|()| Clone::new()));
         let (mut stored, mut forgotten, mut accepted) =
             (BTreeSet::new(), BTreeSet::new(), Vec::new());
+        let mut replaced = BTreeSet::new();
         for step in 0..60 {
             // Clocks disagree, and run backwards too.
             let now =
@@ -86,7 +91,7 @@ fn clones_end_in_one_state_with_nothing_lost_and_nothing_brought_back() {
             );
             let (one, another, words) =
                 (random.choice(&known), random.choice(&known), format!("words {step}."));
-            let engmem = &mut clones[own].engmem;
+            let Clone { engmem, unsent, .. } = &mut clones[own];
             match (random.u8(..11), one.zip(another)) {
                 (0, _) => {
                     let new = NewMemory {
@@ -95,9 +100,12 @@ fn clones_end_in_one_state_with_nothing_lost_and_nothing_brought_back() {
                     };
                     engmem.store(&NewMemory { private: !new.draft, ..new }, now).unwrap();
                 }
-                (1 | 2, _) | (_, None) => drop(stored.insert(
-                    engmem.store(&NewMemory::new(words), now).unwrap().memory.id.to_string(),
-                )),
+                (1 | 2, _) | (_, None) => {
+                    let id = engmem.store(&NewMemory::new(&words), now).unwrap().memory.id;
+                    stored.insert(id.to_string());
+                    unsent.insert(id.to_string(), vec![words.clone()]);
+                    accepted.push((id.to_string(), words));
+                }
                 (3 | 4, Some((id, _))) => {
                     engmem
                         .edit(
@@ -106,13 +114,18 @@ fn clones_end_in_one_state_with_nothing_lost_and_nothing_brought_back() {
                             now,
                         )
                         .unwrap();
+                    replaced
+                        .extend(unsent.insert(id.clone(), vec![words.clone()]).unwrap_or_default());
                     accepted.push((id.clone(), words));
                 }
                 (5, Some((id, _))) => {
                     let vouching = Vouching { note: Some(words.clone()), ..Vouching::default() };
-                    accepted.extend(
-                        engmem.validate(&[id], &vouching, now).map(|_| (id.clone(), words)),
-                    );
+                    if engmem.validate(&[id], &vouching, now).is_ok() {
+                        let statement = engmem.show(id, now).unwrap().statement;
+                        let notes = unsent.get_mut(id).filter(|it| it[0] == statement);
+                        notes.into_iter().for_each(|notes| notes.push(words.clone()));
+                        accepted.push((id.clone(), words));
+                    }
                 }
                 (6, Some((old, new))) => accepted.extend(
                     engmem
@@ -138,7 +151,8 @@ fn clones_end_in_one_state_with_nothing_lost_and_nothing_brought_back() {
             let text: String = log.values().cloned().collect();
             assert!(!text.contains("local"), "seed {seed}");
             for (id, words) in &accepted {
-                assert_eq!(text.contains(words), !forgotten.contains(id), "seed {seed}: {words}");
+                let is_gone = forgotten.contains(id) || replaced.contains(words);
+                assert_eq!(text.contains(words), !is_gone, "seed {seed}: {words}");
             }
             let ids = clone.column("SELECT id FROM all_memories WHERE statement NOT LIKE 'local%' ORDER BY id");
             assert_eq!(ids, Vec::from_iter(&stored - &forgotten), "seed {seed}");

@@ -11,10 +11,6 @@ use crate::text::printable;
 pub struct Args {
     /// The backup; by default the latest that is sound
     file: Option<PathBuf>,
-
-    /// Nothing is destroyed, so nothing is asked; taken for the sake of scripts that say it anyway.
-    #[arg(short, long, hide = true)]
-    yes: bool,
 }
 
 pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result<Outcome> {
