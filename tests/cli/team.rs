@@ -20,8 +20,6 @@ struct Member {
     branch: Option<String>,
     created: BTreeSet<String>,
     forgotten: BTreeSet<String>,
-    /// How the ids of those memories begin whose tombstones the team accepted and then purged.
-    purged_tombstones: BTreeSet<String>,
     /// The words of its edits that no commit has had, each with its memory.
     uncommitted: BTreeMap<String, String>,
 }
@@ -39,8 +37,26 @@ fn view(repo: &Sandbox) -> BTreeMap<String, (String, BTreeSet<String>)> {
     memories.filter(|(_, (statement, _))| !statement.contains(MARK)).collect()
 }
 
-fn trunk_of(origin: &Sandbox) -> String {
-    origin.git(&["symbolic-ref", "--short", "HEAD"])
+/// The team's repository.
+struct Origin {
+    repo: Sandbox,
+    /// The names of all files that its default branch has ever held.
+    accepted: String,
+}
+
+impl Origin {
+    fn trunk(&self) -> String {
+        self.repo.git(&["symbolic-ref", "--short", "HEAD"])
+    }
+
+    fn note_what_is_accepted(&mut self) {
+        let names = ["log", "--first-parent", "--no-renames", "--format=", "--name-only"];
+        self.accepted += &self.repo.git(&names);
+    }
+
+    fn has_accepted_forget_of(&self, id: &str) -> bool {
+        self.accepted.contains(&format!("{}-forgotten-", &id["mem_".len()..][..12]))
+    }
 }
 
 impl Member {
@@ -58,7 +74,6 @@ impl Member {
             branch: None,
             created: BTreeSet::new(),
             forgotten: BTreeSet::new(),
-            purged_tombstones: BTreeSet::new(),
             uncommitted: BTreeMap::new(),
         }
     }
@@ -189,11 +204,12 @@ impl Member {
     }
 
     #[track_caller]
-    fn assert_sees_what_a_fresh_clone_does(&mut self, origin: &Sandbox, fresh: &str) {
-        self.return_to(&trunk_of(origin), false);
-        let (mut own, mut theirs) = (view(&self.repo), view(&origin.cloned(fresh, &[])));
+    fn assert_sees_what_a_fresh_clone_does(&mut self, origin: &Origin, fresh: &str) {
+        self.return_to(&origin.trunk(), false);
+        let (mut own, mut theirs) = (view(&self.repo), view(&origin.repo.cloned(fresh, &[])));
         own.retain(|id, _| theirs.contains_key(id) || !self.created.contains(id));
-        theirs.retain(|id, _| own.contains_key(id) || !self.purged_tombstones.contains(&id[..16]));
+        // What was erased on proof stays erased, even if the team's history no longer shows that proof.
+        theirs.retain(|id, _| own.contains_key(id) || !origin.has_accepted_forget_of(id));
         for id in self.forgotten.iter().chain(self.uncommitted.values()) {
             [&mut own, &mut theirs].into_iter().for_each(|view| drop(view.remove(id)));
         }
@@ -212,10 +228,8 @@ impl Member {
 }
 
 struct Team {
-    origin: Sandbox,
+    origin: Origin,
     members: [Member; 3],
-    /// The names of all files that the team's default branch has ever held.
-    accepted: String,
 }
 
 impl Team {
@@ -233,51 +247,41 @@ impl Team {
         let members =
             ["one", "two", "three"].map(|name| Member::join(&origin, name, name == "two"));
         members.iter().for_each(|member| drop(view(&member.repo)));
-        Self { origin, members, accepted: String::new() }
-    }
-
-    fn note_what_is_accepted(&mut self) {
-        let added = ["log", "--first-parent", "--no-renames", "--format=", "--name-only"];
-        self.accepted += &self.origin.git(&added);
+        Self { origin: Origin { repo: origin, accepted: String::new() }, members }
     }
 
     fn gather(&mut self) {
-        let trunk = trunk_of(&self.origin);
+        let trunk = self.origin.trunk();
         for member in &mut self.members {
             member.return_to(&trunk, false);
         }
-        self.note_what_is_accepted();
+        self.origin.note_what_is_accepted();
     }
 
     /// Takes the last commit off the team's default branch. Each clone follows by a reset.
     fn force_push(&mut self) {
         self.gather();
-        let trunk = trunk_of(&self.origin);
+        let trunk = self.origin.trunk();
         let touching = ["rev-list", "--first-parent", "--min-parents=1", "-1", "HEAD", "--"];
-        let last = self.origin.git(&[&touching[..], &[".engmem"]].concat());
+        let last = self.origin.repo.git(&[&touching[..], &[".engmem"]].concat());
         if last.is_empty() {
             return;
         }
-        let files = self.origin.git(&["diff", "--name-only", &format!("{last}~"), &last]);
-        self.origin.git(&["update-ref", "HEAD", &format!("{last}~")]);
+        self.origin.repo.git(&["update-ref", "HEAD", &format!("{last}~")]);
         for member in &mut self.members {
             member.repo.git(&["fetch", "-q", member.team]);
             member.repo.git(&["reset", "-q", "--hard", &format!("{}/{trunk}", member.team)]);
             if member.team != "origin" {
                 member.repo.git(&["push", "-qf", "origin", &trunk]);
             }
-            // A clone that has seen the proof has erased the memory, and no rewrite brings it back.
-            let tombstones = files.lines().filter(|file| file.contains("-forgotten-"));
-            let memory = |file: &str| format!("mem_{}", &file.rsplit('/').next().unwrap()[..12]);
-            member.purged_tombstones.extend(tombstones.map(memory));
         }
     }
 
     /// Each clone's `origin/HEAD` is left to dangle for a while.
     fn rename_default_branch(&mut self, name: &str, random: &mut fastrand::Rng) {
         self.gather();
-        let old = trunk_of(&self.origin);
-        self.origin.git(&["branch", "-m", &old, name]);
+        let old = self.origin.trunk();
+        self.origin.repo.git(&["branch", "-m", &old, name]);
         for member in &mut self.members {
             let repo = member.repo.clone();
             repo.git(&["branch", "-m", &old, name]);
@@ -293,7 +297,7 @@ impl Team {
     }
 
     fn step(&mut self, seed: u64, step: usize, random: &mut fastrand::Rng) {
-        let (trunk, name) = (trunk_of(&self.origin), format!("work{step}"));
+        let (trunk, name) = (self.origin.trunk(), format!("work{step}"));
         let member = &mut self.members[random.usize(..3)];
         member.repo = member.repo.at(&format!("2026-01-01T01:{:02}:{:02}Z", step / 60, step % 60));
         match random.u8(..40) {
@@ -320,11 +324,10 @@ fn clones_agree_leak_nothing_and_erase_only_on_the_teams_proof() {
         for step in 0..STEPS {
             let before = team.members.each_ref().map(Member::unerased);
             team.step(seed, step, &mut random);
-            team.note_what_is_accepted();
+            team.origin.note_what_is_accepted();
             for (member, before) in team.members.iter().zip(before) {
                 for id in &(&before - &member.unerased()) - &member.forgotten {
-                    let tombstone = format!("{}-forgotten-", &id["mem_".len()..][..12]);
-                    assert!(team.accepted.contains(&tombstone), "seed {seed}, step {step}: {id}");
+                    assert!(team.origin.has_accepted_forget_of(&id), "seed {seed}, step {step}");
                 }
             }
         }
