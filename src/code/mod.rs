@@ -14,6 +14,7 @@ pub use checkout::filters::Filters;
 pub use checkout::notes::{NoteFile, NoteFiles};
 pub use checkout::stamp::changed_since;
 pub use checkout::tree::{Still, Tree};
+pub use checkout::uncommittable::Uncommittable;
 pub use checkout::{Checkout, Entry};
 pub use git::churn::Churn;
 pub use git::default_branch::{

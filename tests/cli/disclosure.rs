@@ -278,3 +278,23 @@ fn forget_names_the_backups_of_a_clone_that_has_moved() {
     let run = home.cd("moved").run(&["forget", "--yes", &id]).exits(0);
     assert!((run.stdout + &run.stderr).contains(backup.rsplit('/').next().unwrap()));
 }
+
+#[test]
+fn an_export_or_an_audit_in_the_checkout_offers_git_only_what_is_for_the_team() {
+    let repo = with_settings();
+    repo.store("Amounts are whole cents.", &[]);
+    repo.store("Zebra pays late.", &["--private"]);
+    repo.store("A draft about Zebra.", &["--draft"]);
+    let id = repo.store("The outage at Zebra came from retries.", &[]);
+    repo.ok(&["edit", &id, "An outage came from retries."]);
+    assert_eq!(repo.json(&["export", "--format", "markdown", "notes"])["ignored"], 3);
+    repo.run(&["audit", "--out", "audit"]).exits(1);
+    repo.commit();
+    repo.shell("git log -p | grep -i zebra").exits(1);
+    repo.shell("git grep 'whole cents'").exits(0);
+
+    repo.shell("sed -i 's/^An outage came/One outage came/' notes/an-outage*").exits(0);
+    assert_eq!(repo.json(&["import", "notes"])["updated"], 1);
+    repo.git(&["add", "-f", "audit"]);
+    repo.run(&["audit", "--out", "audit"]).exits(2).says("--shared-only");
+}

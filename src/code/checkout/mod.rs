@@ -15,6 +15,7 @@ mod out_of_sight;
 pub mod stamp;
 pub mod survey;
 pub mod tree;
+pub mod uncommittable;
 mod unsaved;
 
 use std::fs::File;

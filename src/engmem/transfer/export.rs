@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::code::{Tree, read_exactly, remove_file, replace_file};
+use crate::code::{Tree, Uncommittable, read_exactly, remove_file, replace_file};
 use crate::domain::error::{Error, Result};
 use crate::domain::event::{Actor, Event};
 use crate::domain::history::History;
@@ -27,6 +27,8 @@ pub struct Exported {
     pub rows: usize,
     /// Those that are private or drafts.
     pub unshared: usize,
+    /// The files that git has just been told to ignore, since they hold what is not for the team.
+    pub ignored: usize,
 }
 
 impl Engmem {
@@ -47,6 +49,9 @@ impl Engmem {
     pub fn export_markdown(&mut self, folder: &Path, shared_only: bool) -> Result<Exported> {
         let folder = self.checkout.working_dir().join(folder);
         let mut replaceable = self.store.existing()?.read(|it| earlier_export(it, &folder))?;
+        let not_for_the_team =
+            if shared_only { Vec::new() } else { self.files_not_for_the_team()? };
+        let ignored = self.checkout.keep_from_commits(&folder, &not_for_the_team)?;
         fs::create_dir_all(&folder).map_err(|cause| Error::io("create", &folder, &cause))?;
         let exported = self.each_history(shared_only, |history| {
             let Some(record) = Record::of(history) else { return Ok(false) };
@@ -62,7 +67,27 @@ impl Engmem {
             }
             Ok(true)
         })?;
-        replaceable.iter().try_for_each(|file| remove_file(file, &folder)).map(|()| exported)
+        replaceable.iter().try_for_each(|file| remove_file(file, &folder))?;
+        Ok(Exported { ignored, ..exported })
+    }
+
+    /// The files of a whole export that say more than those of a shared one.
+    fn files_not_for_the_team(&mut self) -> Result<Vec<Uncommittable>> {
+        let mut teams = HashSet::new();
+        self.each_history(true, |history| {
+            teams.extend(history.all_events().map(|event| event.id.clone()));
+            Ok(true)
+        })?;
+        let mut files = Vec::new();
+        self.each_history(false, |history| {
+            let says_more = history.all_events().any(|event| !teams.contains(&event.id));
+            files.extend(Record::of(history).filter(|_| says_more).map(|record| Uncommittable {
+                name: exported::file_name(&record),
+                rule: format!("*{}", exported::name_ending(&record)),
+            }));
+            Ok(true)
+        })?;
+        Ok(files)
     }
 
     /// `take` says whether it took the history. With `shared_only`, each is as `sync` would share it.

@@ -18,7 +18,11 @@ pub fn file_name(record: &Record) -> String {
         .take(8)
         .collect();
     let slug: String = words.join("-").chars().take(50).collect();
-    format!("{}-{}.md", if slug.is_empty() { "memory" } else { &slug }, &record.id.as_str()[4..16])
+    format!("{}{}", if slug.is_empty() { "memory" } else { &slug }, name_ending(record))
+}
+
+pub fn name_ending(record: &Record) -> String {
+    format!("-{}.md", &record.id.as_str()[4..16])
 }
 
 pub fn write(history: &History, record: &Record) -> String {

@@ -8,7 +8,7 @@ use std::path::Path;
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use crate::code::{remove_file, replace_file};
+use crate::code::{Checkout, Uncommittable, remove_file, replace_file};
 use crate::domain::error::Result;
 use crate::domain::id::{MemoryId, digest};
 use crate::domain::secrets;
@@ -159,9 +159,7 @@ impl Engmem {
             manifests: Vec::new(),
             warnings: self.unfinished_patches(),
         };
-        out.iter().try_for_each(|out| {
-            audit.write_manifests(&self.checkout.working_dir().join(out), as_of)
-        })?;
+        out.iter().try_for_each(|out| audit.write_manifests(&self.checkout, out, as_of))?;
         Ok(audit)
     }
 
@@ -269,7 +267,8 @@ fn entry_of(memory: &Memory) -> Entry {
 }
 
 impl Audit {
-    fn write_manifests(&mut self, folder: &Path, as_of: NaiveDate) -> Result<()> {
+    fn write_manifests(&mut self, checkout: &Checkout, out: &Path, as_of: NaiveDate) -> Result<()> {
+        let folder = &checkout.working_dir().join(out);
         let without_dates =
             |entry: &Entry| Entry { observed_at: None, verified_at: None, ..entry.clone() };
         let passing = |record: &Audited| {
@@ -281,11 +280,16 @@ impl Audit {
         if let left @ 1.. = self.records.len() - entries.len() {
             self.warnings.push(format!("records left out of the manifests, which need a source and a date up to {as_of} for them: {left}"));
         }
+        let name = |number: usize| format!("manifest-{number:03}.json");
+        let file = |number: usize| folder.join(name(number));
+        let texts = Vec::from_iter(manifest::write(entries.iter()));
         if let unshared @ 1.. = self.records.iter().filter(|record| !record.shared).count() {
+            let files =
+                (1..=texts.len()).map(|it| Uncommittable { name: name(it), rule: name(it) });
+            checkout.keep_from_commits(folder, &Vec::from_iter(files))?;
             self.warnings.push(format!("records in the manifests that are not for the team, such as private memories and drafts: {unshared}; --shared-only leaves them out"));
         }
-        let file = |number: usize| folder.join(format!("manifest-{number:03}.json"));
-        for (number, text) in (1..).zip(manifest::write(entries.iter())) {
+        for (number, text) in (1..).zip(texts) {
             replace_file(&file(number), text)?;
             self.manifests.push(file(number).display().to_string());
         }

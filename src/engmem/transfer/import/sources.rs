@@ -14,7 +14,7 @@ use crate::domain::id::MemoryId;
 use crate::domain::vocabulary::Format;
 use crate::formats::markdown::Place;
 use crate::formats::markup::is_document;
-use crate::formats::{Identity, Incoming, Note, Parsed, json, markdown};
+use crate::formats::{Identity, Incoming, Note, Parsed, Row, json, markdown};
 use crate::parallel;
 
 const MAX_JSON_BYTES: u64 = 1 << 30;
@@ -216,9 +216,7 @@ impl Gathered {
             }
         }
         let NoteFiles { top, files, is_in_checkout, .. } = found;
-        if files.iter().any(|file| file.is_concealed) && !options.private {
-            self.report.warnings.push(format!("git ignores or filters notes in {top}, so their memories are private; `engmem share` changes that"));
-        }
+        let mut has_concealed = false;
         // A repository may itself lie in that folder, or have it for its own.
         let users_own = claude_folder().filter(|own| {
             !checkout.root().starts_with(own) && *own != checkout.root().join(".claude")
@@ -228,11 +226,18 @@ impl Gathered {
                 let is_personal = users_own
                     .as_ref()
                     .is_some_and(|own| checkout.root().join(&file.source).starts_with(own));
+                // An export says itself whom each memory is for, and has git ignore some of its files.
+                let is_export = |row: &Row| matches!(row.incoming, Ok(Incoming::Exported(_)));
+                let is_concealed = file.is_concealed && !parsed.rows.iter().any(is_export);
+                has_concealed |= is_concealed;
                 let (source, format) = (file.source, parsed.format);
                 let origin =
                     Origin { source, format, is_in_checkout, is_file: true, is_named: true };
-                self.add(origin, parsed, (options.private, file.is_concealed || is_personal));
+                self.add(origin, parsed, (options.private, is_concealed || is_personal));
             }
+        }
+        if has_concealed && !options.private {
+            self.report.warnings.push(format!("git ignores or filters notes in {top}, so their memories are private; `engmem share` changes that"));
         }
         self.tops_in_checkout.extend(is_in_checkout.then(|| top.clone()));
         self.tops.push(top);

@@ -71,6 +71,12 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
         let count = counted(exported.unshared, "private or draft memory");
         out.remark(format!("The export includes {count}; --shared-only leaves such memories out."));
     }
+    if exported.ignored > 0 {
+        let count = counted(exported.ignored, "file");
+        out.remark(format!(
+            "The folder's .gitignore now covers {count} with what is not for the team."
+        ));
+    }
     if exported.rows == 0 {
         render::explain_emptiness(context, "There is nothing to export.");
     }
