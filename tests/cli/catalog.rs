@@ -390,3 +390,19 @@ fn a_catalog_that_fails_says_why_without_its_password_and_the_local_hits_remain(
     repo.write("../.config/engmem/config.toml", format!("catalog = \"{admin}\"\n"));
     fails("", "config.toml: line 1");
 }
+
+#[test]
+fn the_documented_steps_publish_from_a_job_whose_default_branch_has_another_name() {
+    let Some((server, _)) = prepared() else { return };
+    let (repo, _) = shop(&server);
+    // As actions/checkout leaves it: with the branch and its remote copy, and no origin/HEAD.
+    repo.git(&["branch", "-m", "develop"]);
+    repo.git(&["update-ref", "refs/remotes/origin/develop", "HEAD"]);
+    repo.run(&["catalog", "publish"]).exits(2).says("engmem.defaultBranch");
+    let steps = blocks("docs/catalog.md", "yaml").remove(0);
+    let commands = steps.lines().filter_map(|line| line.strip_prefix("- run: "));
+    for command in commands {
+        repo.with("DEFAULT_BRANCH", "develop").shell(command).exits(0);
+    }
+    assert_eq!(publish(&repo)[0], 0);
+}

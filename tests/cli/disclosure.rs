@@ -84,6 +84,7 @@ fn code_and_the_note_that_cites_it_go_in_one_commit() {
     assert_eq!(repo.json(&["sync"])["kept_back"], json!([]));
     repo.commit();
     assert_eq!(repo.json(&["sync"])["written"], json!([]));
+    assert_eq!(repo.sql("SELECT count(*) FROM memory_events WHERE kind = 'created'"), 2);
 
     let mate = repo.cloned("mate", &[]);
     for id in [&edited, &new] {
@@ -183,6 +184,9 @@ fn what_was_taken_back_before_the_first_sync_stays_here() {
     assert_shares_all_but_the_mark(&later, "An outage came");
     let remark = "  · it stays on this machine, and the team gets the memory as it was later\n";
     assert_eq!(shown, later.ok(&["show", &id]));
+    let with_the_name =
+        "SELECT kind, shared FROM memory_events WHERE payload LIKE '%Zebra%' ORDER BY 1";
+    assert_eq!(later.rows(with_the_name), ["created|0", "validated|0"]);
     assert_eq!(story, later.ok(&["history", &id]).replace(remark, ""));
     assert!(later.ok(&["find", "outage", "--known-at", "2026-01-01T12:00:00Z"]).contains("Zebra"));
     later.commit();

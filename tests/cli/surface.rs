@@ -319,3 +319,55 @@ fn grounds_that_version_1_kept_unread_count_after_the_upgrade() {
     assert_eq!(outlook(&repo, "margin"), "outdated: REFRESH_MARGIN is now 30, not 300");
     assert_eq!(repo.sql("SELECT count(*) FROM unapplied_events"), 0);
 }
+
+#[test]
+fn a_store_of_format_version_3_keeps_what_was_restated() {
+    let (own, teams) = (with_store_of("v3"), with_checkout_of("v3"));
+    for repo in [&own, &teams] {
+        assert_eq!(repo.json(&["sync"])["written"], json!([]));
+        let id = &repo.find("invoices", &[])[0];
+        assert_eq!(repo.ok(&["history", id]).contains("large customer"), repo.dir == own.dir);
+        // This pin has no digest of its file.
+        let margin = &repo.find("REFRESH_MARGIN", &[])[0];
+        assert_eq!(column(&repo.json(&["show", margin])["citations"], "state"), ["intact"]);
+        repo.assert_sound();
+    }
+}
+
+#[test]
+fn the_invisible_characters_that_release_0_2_0_put_into_words_are_taken_out() {
+    let repo = with_checkout_of("v2-leaky");
+    assert!(crate::sync::log_text(&repo).contains('\u{2060}'));
+    assert_eq!(repo.json(&["sync"])["damaged"], json!([]));
+    let words = repo.sql("SELECT statement FROM all_memories WHERE statement LIKE 'Access%'");
+    assert_eq!(words, "Access token: short-lived-ones, 15 minutes.");
+}
+
+#[test]
+fn doctor_names_what_release_0_2_0_leaked_and_quotes_none_of_it() {
+    let repo = with_checkout_of("v2-leaky");
+    crate::filters::set_up_seal(&repo);
+    for (path, text) in [
+        (".gitattributes", "sealed.py filter=seal\n"),
+        (".gitignore", "CLAUDE.md\n"),
+        ("CLAUDE.md", "- I deploy on Fridays.\n"),
+        ("sealed.py", "DISCOUNT = 4517\n"),
+        ("conf.py", "UPLOAD_HOST = \"localhost\"\n"),
+        ("settings.py", "DB_PASSWORD = \"changeme\"\n"),
+        ("open.py", "LIMIT = 8\n"),
+    ] {
+        repo.write(path, text);
+    }
+    repo.commit();
+    let report = repo.ok(&["doctor"]);
+    let named = [
+        "a line of conf.py that no commit holds",
+        "the digest of a secret in settings.py",
+        "CLAUDE.md, which git ignores",
+        "sealed.py, which git filters",
+        "an earlier wording, which `engmem history` shows: mem_7b10bef5",
+    ];
+    assert!(named.iter().all(|words| report.contains(words)), "{report}");
+    let unsaid = ["open.py", "DISCOUNT", "merger", "Fridays", "Zebra"];
+    assert!(!unsaid.iter().any(|words| report.contains(words)), "{report}");
+}
