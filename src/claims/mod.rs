@@ -20,6 +20,8 @@ mod subjects;
 mod values;
 mod versions;
 
+use std::sync::PoisonError;
+
 use crate::code::{Checkout, Git, NoteHistories};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::parallel;
@@ -55,7 +57,7 @@ pub fn check(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> {
         Some(base) => Some(Dating::At(base.clone())),
         None => checkout.ask_git(|git| NoteHistories::of_files(git, &paths)).map(Dating::Written),
     };
-    let ((present, documents, mut doubts, checkable), dating) =
+    let ((present, mut documents, mut doubts, checkable), dating) =
         parallel::join(look_at_today, read_log);
 
     doubts.retain(|_| !is_first_commit);
@@ -63,6 +65,9 @@ pub fn check(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> {
     let mut losses = judge::all(&present, &past, &doubts, request.doubtful);
     blame::name_culprits(&present, &past, &mut losses);
     warnings.extend(past.warning());
+    let denied = present.denied.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    let why = "permission to read it was denied, so no claim could be held against it";
+    documents.unread.extend(denied.into_iter().map(|path| (path, why.into())));
     let checked = Checked::of(documents, checkable, losses, &present.tree.filters);
     // Without git nearly every claim would pass.
     if let Some(failure) = checkout.git().ok().and_then(Git::failure) {

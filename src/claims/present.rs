@@ -1,6 +1,9 @@
 //! The working tree, and which of the things that claims name it plainly has.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::mention::Mention;
 use super::names::Search;
@@ -27,6 +30,8 @@ pub struct Present<'a> {
     /// Each with the path of its manifest.
     pub versions: Vec<(&'a str, Version)>,
     manifests: parallel::OnceMap<&'static str, Arc<[Arc<SourceFile>]>>,
+    /// The files that a search was not allowed to read.
+    pub denied: Mutex<BTreeSet<String>>,
 }
 
 impl<'a> Present<'a> {
@@ -49,6 +54,7 @@ impl<'a> Present<'a> {
             evidence,
             versions,
             manifests: Default::default(),
+            denied: Mutex::default(),
         }
     }
 
@@ -157,6 +163,12 @@ impl<'a> Present<'a> {
     ) -> Vec<T> {
         let read = |path: &&str| {
             let bytes = self.tree.checkout.bytes_of_listed(path, MAX_FILE_BYTES);
+            let is_denied = |cause: io::Error| cause.kind() == io::ErrorKind::PermissionDenied;
+            if bytes.is_none()
+                && File::open(self.tree.checkout.root().join(path)).is_err_and(is_denied)
+            {
+                self.denied.lock().unwrap_or_else(PoisonError::into_inner).insert((*path).into());
+            }
             bytes.map(|bytes| work(path, &bytes)).unwrap_or_default()
         };
         parallel::map(files, read).into_iter().flatten().collect()

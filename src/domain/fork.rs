@@ -1,4 +1,4 @@
-//! Where the checked-out branch left the default one, and what the team has learned since.
+//! Where the checked-out branch parted from another, and what has been learned there since.
 
 use std::collections::HashSet;
 
@@ -10,7 +10,7 @@ use super::id::MemoryId;
 pub struct Fork {
     /// The last commit that the two have in common.
     pub commit: String,
-    /// The default branch's name.
+    /// The other branch's name.
     pub branch: String,
     /// The memories that have since been given words or code there.
     pub newer: HashSet<MemoryId>,

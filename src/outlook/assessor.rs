@@ -18,14 +18,14 @@ type OldFiles = HashMap<(String, String), Option<Arc<SourceFile>>>;
 pub struct Assessor<'a> {
     pub tracker: Tracker<'a>,
     /// None if the checkout has all that the default branch has.
-    pub fork: Option<&'a Fork>,
+    pub forks: &'a [Fork],
     old_files: Mutex<OldFiles>,
     lineage: OnceLock<Lineage>,
 }
 
 impl<'a> Assessor<'a> {
     pub fn new(tracker: Tracker<'a>) -> Self {
-        Self { tracker, fork: None, old_files: Mutex::default(), lineage: OnceLock::new() }
+        Self { tracker, forks: &[], old_files: Mutex::default(), lineage: OnceLock::new() }
     }
 
     /// Outside git nothing shows what is shared, so no file is searched for grounds.

@@ -9,9 +9,9 @@ use crate::domain::id::MemoryId;
 use crate::domain::outlook::GroundLine;
 
 impl<'a> Assessor<'a> {
-    /// The fork, if this memory is newer than it.
+    /// The first fork that this memory is newer than.
     pub fn fork_before(&self, memory: &MemoryId) -> Option<&'a Fork> {
-        self.fork.filter(|fork| fork.newer.contains(memory))
+        self.forks.iter().find(|fork| fork.newer.contains(memory))
     }
 
     pub fn had_pin(&self, fork: &Fork, pin: &Pin) -> bool {

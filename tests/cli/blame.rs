@@ -122,3 +122,42 @@ fn a_pointer_of_lfs_is_not_changed_code() {
     repo.write("model.json", pointer);
     assert!(outlook(&repo, &id).starts_with("unknown: model.json: it is a Git LFS pointer"));
 }
+
+#[test]
+fn ones_own_note_about_code_on_another_branch_is_not_outdated_on_main() {
+    let repo = with_pool();
+    repo.git(&["switch", "-qc", "feature"]);
+    repo.write("cache.py", "def warm_cache():\n    return 9\n");
+    let new = repo.store("`warm_cache` returns 9.", &["--cite", "cache.py:1-2"]);
+    let old = repo.store(IDLE, &["--cite", "pool.py:3"]);
+    publish(&repo);
+    repo.git(&["switch", "-q", "main"]);
+    assert!(outlook(&repo, &new).ends_with("has yet to merge its code from feature"));
+    repo.ok(&["health", "--fail-on", "doubtful"]);
+    keep_sockets_longer(&repo);
+    assert_eq!(repo.json(&["show", &old])["outlook"], "outdated");
+    repo.git(&["branch", "-qD", "feature"]);
+    assert_eq!(repo.json(&["show", &new])["outlook"], "outdated");
+}
+
+#[test]
+fn a_submodule_that_a_pull_has_left_behind_makes_nothing_outdated() {
+    let repo = with_pool();
+    repo.git(&["config", "--global", "protocol.file.allow", "always"]);
+    let start = "git init -q ../lib; echo 'LIMIT = 7' > ../lib/l.py; git -C ../lib add .
+                 git -C ../lib commit -qm Start; git submodule -q add ../lib lib";
+    repo.shell(start).exits(0);
+    repo.commit();
+    let mate = repo.cloned("mate", &["--recurse-submodules"]);
+    let grow = "echo 'def drain_queue(): pass' >> ../lib/l.py; git -C ../lib commit -qam More
+                git -C lib pull -q; git add lib";
+    repo.shell(grow).exits(0);
+    let id = repo.store("Call `drain_queue` first.", &["--cite", "lib/l.py:2"]);
+    publish(&repo);
+    mate.git(&["pull", "-q", "--no-recurse-submodules"]);
+    assert!(outlook(&mate, &id).ends_with("run `git submodule update`"));
+    mate.git(&["submodule", "-q", "update"]);
+    assert_eq!(column(&mate.json(&["show", &id])["citations"], "state"), ["intact"]);
+    mate.write("lib/l.py", "LIMIT = 7\n");
+    assert_eq!(column(&mate.json(&["show", &id])["citations"], "state"), ["missing"]);
+}

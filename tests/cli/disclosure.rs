@@ -302,3 +302,33 @@ fn an_export_or_an_audit_in_the_checkout_offers_git_only_what_is_for_the_team() 
     repo.git(&["add", "-f", "audit"]);
     repo.run(&["audit", "--out", "audit"]).exits(2).says("--shared-only");
 }
+
+#[test]
+fn uncommitted_lines_that_were_pinned_anew_before_the_sync_stay_here() {
+    for (command, path) in [("edit", "new.py"), ("validate", "new.py"), ("validate", "app.py")] {
+        let repo = with_settings();
+        repo.write(path, "def fetch_deal():\n    return \"/zebra\"\n");
+        let id = repo.store("`fetch_deal` is slow.", &["--cite", &format!("{path}:1-2")]);
+        repo.write(path, repo.read(path).replace(MARK, "api"));
+        repo.ok(&[command, &id, "--repin"]);
+        assert_shares_all_but_the_mark(&repo, "/api");
+        repo.commit();
+        assert_eq!(repo.json(&["sync"])["kept_back"], json!([]));
+        for clone in [&repo, &repo.cloned("mate", &[])] {
+            assert_eq!(citation_states(clone, &id), ["intact"]);
+        }
+    }
+}
+
+#[test]
+fn sync_names_a_citation_whose_lines_changed_before_git_held_them() {
+    let repo = with_settings();
+    repo.write("new.py", "def fetch_deal():\n    return \"/zebra\"\n");
+    let id = repo.store("The `fetch_deal` function is slow.", &[]);
+    repo.write("new.py", repo.read("new.py").replace(MARK, "api"));
+    repo.git(&["add", "new.py"]);
+    assert!(repo.ok(&["sync"]).contains("re-pin"));
+    repo.ok(&["validate", &id, "--repin"]);
+    assert_shares_all_but_the_mark(&repo, "/api");
+    assert_eq!(repo.json(&["sync"])["kept_back"], json!([]));
+}

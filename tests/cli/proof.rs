@@ -156,3 +156,21 @@ fn a_lesson_whose_commit_was_reset_away_before_any_push_is_written_again() {
     assert_ne!(repo.json(&["sync"])["written"], json!([]));
     assert!(log_text(&repo).contains("A lesson."));
 }
+
+#[test]
+fn a_trial_merge_that_is_pushed_to_ones_own_remote_erases_nothing() {
+    let (origin, _) = with_pull_request();
+    origin.git(&["clone", "-q", "--bare", ".", "../fork"]);
+    let repo = origin.cloned("mine", &[]);
+    assert_eq!(seen(&repo), BOTH);
+    repo.git(&["remote", "add", "fork", "../fork"]);
+    repo.git(&["merge", "-q", "origin/pr"]);
+    repo.git(&["push", "-qu", "fork", "main"]);
+    assert_eq!(seen(&repo), ["Kept."]);
+    assert!(repo.files_hold("Doomed"));
+
+    origin.git(&["merge", "-q", "pr"]);
+    repo.git(&["fetch", "-q", "origin"]);
+    assert_eq!(seen(&repo), ["Kept."]);
+    assert!(!repo.files_hold("Doomed"));
+}

@@ -14,9 +14,10 @@ impl Sandboxed {
     fn new(repo: &Sandbox) -> Self {
         let is_root = repo.dir.metadata().unwrap().uid() == 0;
         repo.shell("chmod -R a-w .git").exits(0);
-        Self(
-            repo.with("WRAPPER", if is_root { "setpriv --bounding-set -dac_override" } else { "" }),
-        )
+        Self(repo.with(
+            "WRAPPER",
+            if is_root { "setpriv --bounding-set -dac_override,-dac_read_search" } else { "" },
+        ))
     }
 }
 
@@ -81,6 +82,25 @@ fn check_fails_when_git_refuses_the_folder() {
     repo.ok(&["check"]);
     let refused = repo.with("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1").run(&["check"]);
     assert_eq!(refused.exits(3).says("safe.directory").stdout, "");
+}
+
+#[test]
+fn sync_shares_nothing_when_git_refuses_the_folder() {
+    let repo = with_pool();
+    repo.store(IDLE, &["--cite", "pool.py:3"]);
+    repo.with("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1").run(&["sync"]).exits(3);
+    assert!(!repo.dir.join(".engmem").exists());
+}
+
+#[test]
+fn check_fails_when_it_may_not_read_the_code() {
+    let repo = with_pool();
+    repo.write("README.md", "`IDLE_SECONDS` is 45.\n");
+    repo.commit();
+    keep_sockets_longer(&repo);
+    let Sandboxed(user) = &Sandboxed::new(&repo);
+    user.shell("engmem check").exits(1);
+    user.shell("chmod 000 pool.py; engmem check").exits(2).says("pool.py");
 }
 
 #[test]

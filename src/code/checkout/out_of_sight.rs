@@ -11,6 +11,7 @@ use crate::code::git::gaps::Gaps;
 use crate::code::language::is_evidence;
 use crate::code::language::keys::has_name;
 use crate::domain::citation::is_within;
+use crate::parallel::OnceMap;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
@@ -23,6 +24,8 @@ pub struct OutOfSight<'a> {
     checkout: &'a Checkout,
     gaps: OnceLock<Gaps>,
     areas: OnceLock<Vec<Area>>,
+    /// By submodule.
+    is_behind: OnceMap<String, bool>,
 }
 
 /// The files outside the sparse checkout, or one submodule.
@@ -51,7 +54,12 @@ impl Area {
 
 impl<'a> OutOfSight<'a> {
     pub fn new(checkout: &'a Checkout) -> Self {
-        Self { checkout, gaps: OnceLock::new(), areas: OnceLock::new() }
+        Self {
+            checkout,
+            gaps: OnceLock::new(),
+            areas: OnceLock::new(),
+            is_behind: OnceMap::default(),
+        }
     }
 
     /// The files that a sparse checkout leaves out.
@@ -75,6 +83,16 @@ impl<'a> OutOfSight<'a> {
         let mut submodules = self.gaps().submodules.iter();
         let is_absent = submodules.any(|(other, _)| overlaps(other) && !self.is_checked_out(other));
         is_absent.then(|| "its submodule is not checked out".into())
+    }
+
+    /// Why a file may be older than this repository's commit would have it.
+    pub fn why_behind(&self, path: &str) -> Option<String> {
+        let mut submodules = self.gaps().submodules.iter();
+        let (name, commit) = submodules.find(|(name, _)| is_within(path, name))?;
+        let ask =
+            || self.checkout.ask_git(|git| git.is_submodule_behind(name, commit)) == Some(true);
+        (self.is_checked_out(name) && self.is_behind.get_or_init(name, ask))
+            .then(|| format!("the submodule {name} is behind; run `git submodule update`"))
     }
 
     /// Where a name or a line that has left the file `source` may be now, in words.

@@ -142,7 +142,17 @@ impl Git {
             let (name, copies) = refs.copies_of(named, Some(named) == setting);
             search.watched.extend_from_slice(&copies);
             if copies.iter().any(|copy| refs.by_name.contains_key(copy)) {
-                search.found = Some(self.with_tips(name, &copies, &refs)?);
+                let mut branch = self.with_tips(name, &copies, &refs)?;
+                let is_named =
+                    |team: &BranchCopy| setting.map(short_name) == Some(short_name(&team.name));
+                if let Some(team) = branch.team.take() {
+                    branch.team = if is_named(&team) {
+                        Some(team)
+                    } else {
+                        self.surely_teams(team, name, &refs)?
+                    };
+                }
+                search.found = Some(branch);
                 return Ok(search);
             }
             search.unknown_setting = setting.map(String::from);
@@ -188,6 +198,24 @@ impl Git {
         }
         let local = copies.first().and_then(copy).map(|local| local.commit);
         Ok(DefaultBranch { name: name.to_owned(), local, tips, team: copies.last().and_then(copy) })
+    }
+
+    /// If the branch pulls from a remote of some other name, either that or `origin` may be one
+    /// person's fork. Only what both hold is then surely the team's.
+    fn surely_teams(
+        &self,
+        copy: BranchCopy,
+        branch: &str,
+        refs: &Refs,
+    ) -> GitResult<Option<BranchCopy>> {
+        let name = format!("{REMOTES}{ORIGIN}/{branch}");
+        let is_other = refs.split(&copy.name).is_some_and(|(it, _)| it != ORIGIN && it != UPSTREAM);
+        let Some(origins) = refs.by_name.get(&name).filter(|_| is_other && copy.is_remote()) else {
+            return Ok(Some(copy));
+        };
+        Ok(self
+            .fork_point(&origins.commit, &copy.commit)?
+            .map(|commit| BranchCopy { name, commit }))
     }
 
     /// The commits that a ref has pointed at lately, as far as its reflog says.

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Git;
 use super::error::GitResult;
+use super::program::Program;
+use super::{Git, as_id};
 
 #[derive(Default, Hash, Serialize, Deserialize)]
 pub struct Gaps {
@@ -35,6 +36,16 @@ impl Git {
     /// The files of a submodule that is checked out, from the top of this repository.
     pub fn files_of_submodule(&self, submodule: &str) -> GitResult<Vec<String>> {
         self.program("ls-files").args(["-z", "--recurse-submodules", "--", submodule]).fields()
+    }
+
+    /// Whether a submodule's checkout has yet to reach this commit, as after a plain `git pull`.
+    pub fn is_submodule_behind(&self, submodule: &str, commit: &str) -> GitResult<bool> {
+        let ask = |name| Program::new(&self.root.join(submodule), name);
+        let named = format!("{}^{{commit}}", as_id(commit)?);
+        if ask("rev-parse").args(["--quiet", "--verify", &named]).look_up()?.is_none() {
+            return Ok(true);
+        }
+        Ok(ask("merge-base").args(["--is-ancestor", commit, "HEAD"]).look_up()?.is_none())
     }
 
     /// The files that were changed by the commit that added a submodule.

@@ -68,29 +68,38 @@ impl Examined {
             };
             examined.assessment = assessor.assess(&case);
         }
+        let is_behind = |pins: &[Pin]| tree.out_of_sight.why_behind(&pins.last()?.path);
+        if let Some(why) = examined.excuse_citations(is_behind) {
+            examined.assessment = Assessment::unknown(why);
+        }
         if let Some(fork) = assessor.fork_before(&examined.record.id) {
             examined.excuse_what_is_newer(fork, assessor);
         }
         if tree.is_late() { Self::unchecked(examined.record, earlier) } else { examined }
     }
 
-    /// Holds nothing against the memory for code that this branch never had.
-    fn excuse_what_is_newer(&mut self, fork: &Fork, assessor: &Assessor) {
-        let mut is_excused = false;
+    /// Leaves unchecked each broken citation for which there is an excuse. Returns the last excuse.
+    fn excuse_citations(&mut self, excuse: impl Fn(&[Pin]) -> Option<String>) -> Option<String> {
+        let mut last = None;
         for (cited, verdicts) in self.record.citations.iter().zip(&mut self.verdicts) {
             if verdicts.iter().all(|verdict| verdict.state.is_broken())
-                && !cited.pins.iter().any(|pin| assessor.had_pin(fork, pin))
+                && let Some(why) = excuse(&cited.pins)
             {
-                let unchecked =
-                    |pin| Verdict::in_place(pin, CitationState::Unchecked, fork.reason());
+                let unchecked = |pin| Verdict::in_place(pin, CitationState::Unchecked, why.clone());
                 *verdicts = cited.pins.iter().map(unchecked).collect();
-                is_excused = true;
+                last = Some(why);
             }
         }
+        last.filter(|_| !self.record.content.exempt)
+    }
+
+    /// Holds nothing against the memory for code that this branch never had.
+    fn excuse_what_is_newer(&mut self, fork: &Fork, assessor: &Assessor) {
+        let excuse = self.excuse_citations(|pins| {
+            (!pins.iter().any(|pin| assessor.had_pin(fork, pin))).then(|| fork.reason())
+        });
         let had_none = || !self.record.grounds.iter().any(|set| assessor.had_grounds(fork, set));
-        if is_excused && !self.record.content.exempt
-            || !self.assessment.signs.is_empty() && had_none()
-        {
+        if excuse.is_some() || !self.assessment.signs.is_empty() && had_none() {
             self.assessment = Assessment::unknown(fork.reason());
         }
     }

@@ -130,7 +130,7 @@ impl Engmem {
         tracker.tree.finish_by(self.deadline);
         tracker.index.catalogues = self.catalogues.clone();
         let mut assessor = Assessor::new(tracker);
-        assessor.fork = self.log.fork.as_ref();
+        assessor.forks = &self.log.forks;
         let answer = self.store.existing()?.read(|reader| {
             let inspector =
                 Inspector::new(reader, &assessor, &self.config, &self.observations, now);

@@ -19,6 +19,8 @@ pub enum Withholding {
     Filtered,
     /// Neither a commit nor the index holds the lines.
     Unstaged,
+    /// They changed while they waited for that.
+    Outrun,
     /// Version 1 left a secret in its snippet. A pin's id depends on that, so it cannot be mended.
     Secret,
 }
@@ -27,7 +29,12 @@ impl Withholding {
     pub fn in_words(self, path: &str) -> String {
         match self {
             Self::Untracked => format!("git does not track {path}"),
-            Self::Filtered => format!("git filters {path}, so none of its text is shared"),
+            Self::Filtered => {
+                format!("git filters {path}, so only a citation of the whole file is shared")
+            }
+            Self::Outrun => {
+                format!("those lines of {path} changed before git held them; re-pin the memory")
+            }
             Self::Unstaged => {
                 format!("git lacks those lines of {path}; `git add` it, and sync again")
             }

@@ -115,6 +115,8 @@ struct Outcome {
     revision: Option<String>,
     /// By id, the pins that stand, each with the id under which it would leave.
     pins: HashMap<String, String>,
+    /// The ids of the pins that a later one has replaced, and whose code git does not hold.
+    passing_pins: HashSet<String>,
     tags: BTreeSet<String>,
     sent_tags: BTreeSet<String>,
 }
@@ -141,11 +143,16 @@ impl Outcome {
         revisions.retain(|it| Some(it) != revision.as_ref() && !sent_revisions.contains(it));
         let sent = Record::of(&meant.only(|event| !unsent.contains(&event.id)));
         let leaving_id = |pin: &Pin| gate.pin_for_the_team(pin).as_ref().unwrap_or(pin).id();
+        let replaced = record.citations.iter().flat_map(|cited| cited.pins.iter().rev().skip(1));
+        let rests_on_the_choice = |pin: &&Pin| {
+            pin.chosen && gate.pin_for_the_team(&Pin { chosen: false, ..(*pin).clone() }).is_err()
+        };
         Some(Self {
             words,
             passing_revisions: revisions.into_iter().collect(),
             revision,
             pins: record.pins().map(|pin| (pin.id(), leaving_id(pin))).collect(),
+            passing_pins: replaced.filter(rests_on_the_choice).map(Pin::id).collect(),
             tags: record.tags,
             sent_tags: sent.map(|sent| sent.tags).unwrap_or_default(),
         })
@@ -155,8 +162,14 @@ impl Outcome {
     fn trim(&self, mut change: Change) -> Option<Change> {
         let is_about_passing_words =
             change.revision().is_some_and(|revision| self.passing_revisions.contains(revision));
+        // To re-pin is to take back the choice of the earlier lines.
+        let take_back_choice = |pin: &mut Pin| pin.chosen &= !self.passing_pins.contains(&pin.id());
+        if let Change::Cited { pin, .. } = &mut change {
+            take_back_choice(pin);
+        }
         match &mut change {
             Change::Created(whole) | Change::Approved(whole) | Change::Shared(whole) => {
+                whole.pins.iter_mut().for_each(take_back_choice);
                 for (name, last) in &self.words {
                     if let Some(value) = whole.fields.get_mut(name) {
                         *value = last.clone();

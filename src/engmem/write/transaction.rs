@@ -113,7 +113,7 @@ fn rejection(record: &Record, why: String) -> Change {
 impl Engmem {
     pub(crate) fn operation(&mut self, now: Timestamp) -> Operation<'_> {
         let mut assessor = Assessor::new(Tracker::new(&self.checkout));
-        assessor.fork = self.log.fork.as_ref();
+        assessor.forks = &self.log.forks;
         Operation {
             author: self.author(now),
             assessor,

@@ -64,12 +64,15 @@ impl Transaction<'_> {
             |id: &str| withheld.iter().flat_map(Change::pins).any(|pin| pin.id() == id);
         let is_due = |pin: &&Pin| {
             let id = pin.id();
-            was_withheld(&id)
-                && team.pins().all(|known| known.id() != id)
-                && tracker.check(pin).state.is_valid()
+            was_withheld(&id) && team.pins().all(|known| known.id() != id)
         };
         let mut changes = Vec::new();
         for pin in own.pins().filter(is_due) {
+            if !tracker.check(pin).state.is_valid() {
+                let is_last = own.citations.iter().any(|cited| cited.pins.last() == Some(pin));
+                waiting.extend(is_last.then(|| (pin.path.clone(), Withholding::Outrun)));
+                continue;
+            }
             match CodeGate::for_leaving_events(&tracker.tree).pin_for_the_team(pin) {
                 Ok(_) => {
                     let pin = Box::new(pin.clone());

@@ -1,33 +1,69 @@
-//! Finding what has landed since the checked-out branch left the default one.
+//! Finding the memories that have come to other branches since the checked-out one parted from those.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use crate::cache::Key;
-use crate::code::{Checkout, DefaultBranch, Git, GitError};
+use crate::code::{Checkout, DefaultBranch, Git, GitError, short_name};
 use crate::domain::error::Result;
 use crate::domain::event::{Change, Event};
 use crate::domain::fork::Fork;
 use crate::formats::log;
 use crate::store::Reader;
 
-/// None if no memory is newer than the checkout. Git is asked only once a branch has moved.
-pub fn find(checkout: &Checkout, branch: &DefaultBranch, reader: &Reader) -> Result<Option<Fork>> {
-    let Ok(git) = checkout.git() else { return Ok(None) };
-    if !reader.has_landed_files()? {
-        return Ok(None);
+/// Those that have a memory which is newer than the checkout: the default branch, and each on which
+/// this clone has committed one. Git is asked only once a branch has moved.
+pub fn find(checkout: &Checkout, branch: &DefaultBranch, reader: &Reader) -> Result<Vec<Fork>> {
+    let Ok(git) = checkout.git() else { return Ok(Vec::new()) };
+    let has_unlanded = reader.has_unlanded()?;
+    if !has_unlanded && !reader.has_landed_files()? {
+        return Ok(Vec::new());
     }
-    let key = Key::quick(("fork", checkout.root()));
+    let key = Key::quick(("forks", checkout.root()));
     let stamp = Key::quick((git.stamp_of_commits(), &branch.tips, reader.last_arrival_number()?));
-    let fork = checkout.cache().while_stamped(key, Some(stamp), || {
-        let (commit, paths) = git.tolerate(landed_since_fork(git, branch))?;
-        let mut newer = HashSet::new();
-        for id in paths.iter().filter_map(|path| log::event_at(path)) {
-            let event = reader.event(&id).ok()?.filter(gives_words_or_code);
-            newer.extend(event.map(|event| event.memory));
+    let forks = checkout.cache().while_stamped(key, Some(stamp), || {
+        let fork = |branch: &str, (commit, paths): (String, Vec<String>)| {
+            let mut newer = HashSet::new();
+            for id in paths.iter().filter_map(|path| log::event_at(path)) {
+                let event = reader.event(&id).ok()?.filter(gives_words_or_code);
+                newer.extend(event.map(|event| event.memory));
+            }
+            Some(Fork { commit, branch: short_name(branch).to_owned(), newer })
+        };
+        let mut forks = vec![fork(&branch.name, git.tolerate(landed_since_fork(git, branch))?)?];
+        let unlanded = reader.unlanded().ok()?;
+        if !unlanded.is_empty() {
+            let is_own =
+                |path: &str| log::event_at(path).is_some_and(|id| unlanded.contains_key(&id));
+            for (name, paths) in git.tolerate(carried_aside(git, branch, is_own))? {
+                let commit = git.tolerate(fork_point_of(git, &name))?;
+                forks.extend(commit.and_then(|commit| fork(&name, (commit, paths))));
+            }
         }
-        Some(Fork { commit, branch: branch.name.clone(), newer })
+        forks.retain(|fork| !fork.newer.is_empty());
+        Some(forks)
     });
-    Ok(fork.filter(|fork| !fork.newer.is_empty()))
+    Ok(forks.unwrap_or_default())
+}
+
+/// By branch, the wanted files of the log that neither the checkout nor the default branch has had.
+fn carried_aside(
+    git: &Git,
+    default: &DefaultBranch,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<BTreeMap<String, Vec<String>>, GitError> {
+    let known = Vec::from_iter(default.tips.iter().cloned().chain(git.head()?));
+    let mut carried = BTreeMap::<String, Vec<String>>::new();
+    for commit in git.side_commits(&["--branches"], &known, log::FOLDER)? {
+        for path in commit.written.into_iter().filter(|path| is_wanted(path)) {
+            carried.entry(commit.branch.clone()).or_default().push(path);
+        }
+    }
+    Ok(carried)
+}
+
+fn fork_point_of(git: &Git, branch: &str) -> Result<Option<String>, GitError> {
+    let Some(head) = git.head()? else { return Ok(None) };
+    git.fork_point(&head, &git.commit_named(branch)?)
 }
 
 /// The commit of the fork, and the log's files that it lacks.

@@ -27,7 +27,7 @@ pub struct LogState {
     is_behind: bool,
     /// The files whose events are not in the store.
     unread: Vec<DamagedFile>,
-    pub fork: Option<Fork>,
+    pub forks: Vec<Fork>,
     /// Whether there is no default branch to land on, so that the log counts only in its checkout.
     pub is_adrift: bool,
 }
@@ -93,7 +93,7 @@ impl Engmem {
                         .extend(stage.transpose()?.flatten().is_none().then(|| file.clone()));
                 }
                 match intake.default_branch() {
-                    Some(branch) => state.fork = fork::find(&self.checkout, branch, reader)?,
+                    Some(branch) => state.forks = fork::find(&self.checkout, branch, reader)?,
                     None => state.is_adrift = intake.branches.is_some(),
                 }
                 Ok(())

@@ -18,7 +18,7 @@ mod tests;
 
 use std::collections::{HashMap, HashSet};
 
-use crate::code::remove_file;
+use crate::code::{Git, remove_file};
 use crate::domain::citation::is_within;
 use crate::domain::error::Result;
 use crate::domain::event::Event;
@@ -42,6 +42,8 @@ impl Engmem {
     /// Takes in every event that the log has, and writes out those of this clone's shared events
     /// that belong in it. With `check`, no file is changed, and the result says what would be.
     pub fn sync(&mut self, check: bool, now: Timestamp) -> Result<Synced> {
+        // Only git can say what may leave.
+        self.checkout.git().ok().map(Git::head).transpose()?;
         let intake = self.read_log(Depth::Thorough, now)?;
         // The grounds of code that was committed with its memory can follow at any time, and fail no check.
         let mut withheld = self.share_withheld_code(!check, now)?;
