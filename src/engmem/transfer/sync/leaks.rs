@@ -1,4 +1,4 @@
-//! What the log holds that git would not have told the team. Releases before 0.3.0 wrote such things.
+//! What the log holds that git would not have told the team. Releases up to 0.2.0 wrote such things.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
