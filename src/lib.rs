@@ -46,7 +46,7 @@ pub use domain::decay::{DecayFactors, DecayInputs};
 pub use domain::error::{Error, ErrorKind, Result};
 pub use domain::event::{Actor, Link};
 pub use domain::id::{EventId, MemoryId};
-pub use domain::outlook::{Ground, Sign};
+pub use domain::outlook::{Claim, Ground, Sign};
 pub use domain::progress::{Progress, Task};
 pub use domain::proposal::Replacement;
 pub use domain::record::{RivalEdit, Validation};

@@ -1,8 +1,11 @@
 //! Grounds, which record what bore a statement out, and signs, which say that it may no longer be so.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::citation::is_default;
+use super::id::digest;
 use super::secrets;
 use super::vocabulary::{Outlook, SignKind};
 
@@ -133,11 +136,60 @@ pub struct Sign {
     pub commit: Option<String>,
     /// That commit's first line.
     pub subject: Option<String>,
+    /// The name of the rule that found it.
+    #[serde(default)]
+    pub rule: String,
+    /// The setting, tool or definition that has changed, where `old` is not its name.
+    pub name: Option<String>,
+    /// The path, name, value or code as it was.
+    pub old: Option<String>,
+    /// What stands in its place now.
+    pub new: Option<String>,
+    /// The file or folder whose deletion explains it.
+    pub deleted: Option<String>,
+    /// The sentence that it speaks against. None if it is about the statement as a whole.
+    pub claim: Option<Claim>,
+}
+
+/// A sentence of a statement or a document, and its place there.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Claim {
+    /// Its words, on one line.
+    pub text: String,
+    /// Its first line, from 1.
+    pub line: u32,
+    /// Its bytes in the text, as UTF-8.
+    pub bytes: Range<usize>,
+    /// The bytes of the path, name or value in it that has gone out of date.
+    pub mention: Option<Range<usize>>,
 }
 
 impl Sign {
     pub(crate) fn new(kind: SignKind, outlook: Outlook, text: String) -> Self {
-        Self { kind, outlook, text, path: None, line: None, commit: None, subject: None }
+        Self {
+            kind,
+            outlook,
+            path: None,
+            line: None,
+            commit: None,
+            subject: None,
+            rule: kind.as_str().replace('_', "-"),
+            name: None,
+            old: Some(text.clone()),
+            new: None,
+            deleted: None,
+            claim: None,
+            text,
+        }
+    }
+
+    /// A digest of what has changed. It is the same however the sign is worded, whichever sentence
+    /// it speaks against, and wherever in its file the code has shifted to.
+    pub(crate) fn change(&self) -> String {
+        let facts = [&self.path, &self.name, &self.old, &self.new];
+        let [path, name, old, new] = facts.map(|fact| fact.as_deref().unwrap_or_default());
+        digest(&[self.kind.as_str(), path, name, old, new])
     }
 
     /// Whether the code gives it, and not time or another memory.
