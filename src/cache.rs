@@ -83,7 +83,9 @@ impl Cache {
     }
 
     pub fn put(&self, key: Key, value: &impl Serialize) {
-        postcard::to_allocvec(value).into_iter().for_each(|bytes| self.put_bytes(key, bytes));
+        if let Ok(bytes) = postcard::to_allocvec(value) {
+            self.put_bytes(key, bytes);
+        }
     }
 
     /// What `make` gives, or gave for the same stamp. Without a stamp nothing is kept.

@@ -54,8 +54,8 @@ impl Company {
         };
         fs::create_dir_all(folder).unwrap();
         git(&["init", "-q", "-b", "main"]);
-        let rows =
-            String::from_iter(notes.iter().map(|text| format!("{}\n", json!({ "text": text }))));
+        let rows: String =
+            notes.iter().map(|text| format!("{}\n", json!({ "text": text }))).collect();
         fs::write(folder.join(".git/notes.jsonl"), rows).unwrap();
         output(&mut self.engmem(folder, &["import", ".git/notes.jsonl"]));
         output(&mut self.engmem(folder, &["sync"]));
@@ -94,7 +94,7 @@ pub fn everywhere() -> bool {
     let pair = |query: &String| {
         (time_of(&mut find(query, &["--everywhere"])), time_of(&mut find(query, &[])))
     };
-    let pairs = Vec::from_iter(company.queries.iter().take(40).map(pair));
+    let pairs: Vec<_> = company.queries.iter().take(40).map(pair).collect();
     let (_, megabytes) = watched(&mut find(&company.queries[0], &["--everywhere"]));
     println!("peak memory: {megabytes} MB, bar {MEGABYTES_BAR}");
     report("find in 50 stores", "in one", &pairs, 4.0) && megabytes < MEGABYTES_BAR
@@ -130,8 +130,8 @@ pub fn catalog() -> bool {
         let time = |url: &str, query: &str| {
             time_of(&mut company.in_catalog(url, &[&["find", "--catalog", query], filter].concat()))
         };
-        let pairs =
-            Vec::from_iter(company.queries.iter().map(|it| (time(&large, it), time(&small, it))));
+        let pairs: Vec<_> =
+            company.queries.iter().map(|it| (time(&large, it), time(&small, it))).collect();
         is_met &= report(&format!("find among 100,000 {filter:?}"), "among 10,000", &pairs, 3.0);
     }
     // In a copy without words, `find` goes by meaning alone.

@@ -51,11 +51,12 @@ fn busiest_files(root: &Path) -> Vec<(String, u64)> {
         let places =
             ["citations", "grounds"].iter().flat_map(|key| memory[key].as_array().unwrap());
         let places = places.filter_map(|it| Some((it["path"].as_str()?, it["line"].as_u64()?)));
-        for (path, line) in BTreeMap::from_iter(places.rev()) {
+        for (path, line) in places.rev().collect::<BTreeMap<_, _>>() {
             lines.entry(path.to_owned()).or_default().push(line - 1);
         }
     }
-    let mut files = Vec::from_iter(lines.into_iter().filter(|(path, _)| root.join(path).is_file()));
+    let mut files: Vec<_> =
+        lines.into_iter().filter(|(path, _)| root.join(path).is_file()).collect();
     files.sort_by_key(|(_, lines)| std::cmp::Reverse(lines.len()));
     files.into_iter().take(FILES).map(|(path, lines)| (path, lines[0])).collect()
 }
@@ -189,7 +190,7 @@ fn on_the_page(root: &Path) -> bool {
             (search(filter), warm)
         };
         let name = format!("results after the last key and the pause, with {filter}");
-        is_met &= report(&name, "a warm search", &Vec::from_iter((0..5).map(pair)), 2.0);
+        is_met &= report(&name, "a warm search", &(0..5).map(pair).collect::<Vec<_>>(), 2.0);
     }
     server.kill().and_then(|()| server.wait()).unwrap();
     is_met

@@ -47,9 +47,9 @@ pub fn run() -> bool {
         (ours, log + timed(&mut repo.git(&["grep", "-c", "-F", "step_7"])).0)
     };
     let checks =
-        report("check", "git log -p and git grep", &Vec::from_iter((0..RUNS).map(check)), 3.0);
+        report("check", "git log -p and git grep", &(0..RUNS).map(check).collect::<Vec<_>>(), 3.0);
     assert!(json(&mut repo.engmem(&["suggest"]))["suggestions"][0].is_object());
     let suggest =
         |_| (timed(&mut repo.engmem(&["suggest"])).0, timed(&mut repo.git(&["log", "--stat"])).0);
-    report("suggest", "git log --stat", &Vec::from_iter((0..RUNS).map(suggest)), 3.0) && checks
+    report("suggest", "git log --stat", &(0..RUNS).map(suggest).collect::<Vec<_>>(), 3.0) && checks
 }

@@ -104,7 +104,7 @@ pub fn peak_megabytes(process: u32) -> usize {
 }
 
 pub fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values = Vec::from_iter(values);
+    let mut values: Vec<_> = values.collect();
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
 }
@@ -138,7 +138,7 @@ impl Corpus {
             None => (0..size).map(|_| prose.note()).collect(),
         };
         assert_eq!(notes.len(), size, "the corpus is too small");
-        let opening = |note: &String| Vec::from_iter(note.split_whitespace().take(8)).join(" ");
+        let opening = |note: &String| note.split_whitespace().take(8).collect::<Vec<_>>().join(" ");
         let queries = notes
             .iter()
             .rev()

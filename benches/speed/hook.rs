@@ -18,7 +18,7 @@ pub fn run() -> bool {
         repo.write(&path(file), &prose.source_file());
     }
     repo.commit();
-    let texts = Vec::from_iter((0..MEMORIES).map(|_| prose.sentence()));
+    let texts: Vec<_> = (0..MEMORIES).map(|_| prose.sentence()).collect();
     let row = |(id, text): (usize, &String)| {
         let place = format!("{}:{}-{}", path(id / 3), id % 3 * 30 + 2, id % 3 * 30 + 6);
         format!("{}\n", json!({ "id": format!("n{id}"), "text": text, "citations": [place] }))

@@ -40,7 +40,7 @@ pub fn run() -> bool {
 
 fn with_work_waiting(prose: &mut Prose, count: usize) -> Repo {
     let (repo, path) = (Repo::new(), |file: usize| format!("src/file{file}.rs"));
-    let files = Vec::from_iter((0..count / 100).map(|_| prose.source_file()));
+    let files: Vec<_> = (0..count / 100).map(|_| prose.source_file()).collect();
     files.iter().enumerate().for_each(|(file, code)| repo.write(&path(file), code));
     repo.commit();
     let row = |id: usize| {

@@ -30,7 +30,7 @@ fn cited_path(memory: usize) -> String {
 /// Made-up code with a setting of its own, which a memory can state.
 fn source(file: usize, prose: &mut Prose) -> String {
     let functions = prose.source_file();
-    let functions = Vec::from_iter(functions.lines().take(3 * LINES_PER_FUNCTION)).join("\n");
+    let functions = functions.lines().take(3 * LINES_PER_FUNCTION).collect::<Vec<_>>().join("\n");
     format!("const LIMIT_OF_{file}: usize = 4096;\n\n{functions}\n")
 }
 

@@ -25,6 +25,6 @@ pub fn run() -> bool {
         assert!(String::from_utf8_lossy(&printed).contains("\"moved\""));
         milliseconds
     };
-    let pairs = Vec::from_iter((0..RUNS).map(|_| (follow(&repos[0]), follow(&repos[1]))));
+    let pairs: Vec<_> = (0..RUNS).map(|_| (follow(&repos[0]), follow(&repos[1]))).collect();
     report("a line among 80000 identical records", "among 8000", &pairs, 15.0)
 }

@@ -35,7 +35,7 @@ pub fn run() -> bool {
         );
     }
     drop(servers);
-    let pairs = Vec::from_iter(times.iter().map(|times| (times[2], times[1])));
+    let pairs: Vec<_> = times.iter().map(|times| (times[2], times[1])).collect();
     let agreement = agreement_with_exact_scan(&repos[2], &corpus.queries);
     println!(
         "top ten by meaning among 100,000 that an exact scan agrees with: {agreement:.3}, bar {AGREEMENT_BAR}"
@@ -152,7 +152,10 @@ fn agreement_with_exact_scan(repo: &Repo, queries: &[String]) -> f64 {
                 .and_modify(|best| *best = best.max(weight * dot))
                 .or_insert(weight * dot);
         }
-        let tenth = *Vec::from_iter(exact.values().copied())
+        let tenth = *exact
+            .values()
+            .copied()
+            .collect::<Vec<_>>()
             .select_nth_unstable_by(9, |a, b| b.total_cmp(a))
             .1;
         let found = json(&mut repo.engmem(&["find", query, "--no-record"]));

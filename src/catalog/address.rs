@@ -55,7 +55,7 @@ impl Address {
         let (login, place) = url.split_at(url.find('@').unwrap_or(0));
         let (place, settings) = place.split_once('?').unwrap_or((place, ""));
         // The client library does not know these two as libpq has them.
-        let mut settings = Vec::from_iter(settings.split('&').filter(|it| !it.is_empty()));
+        let mut settings: Vec<_> = settings.split('&').filter(|it| !it.is_empty()).collect();
         let mut take = |key: &str, variable: &str| {
             let given = settings.extract_if(.., |it| it.starts_with(key)).last();
             let given =

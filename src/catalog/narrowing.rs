@@ -40,7 +40,7 @@ impl Condition {
 
     fn and_any<T: ToString>(&mut self, sql: &str, values: &[T]) {
         if !values.is_empty() {
-            self.and(sql, Vec::from_iter(values.iter().map(T::to_string)));
+            self.and(sql, values.iter().map(T::to_string).collect::<Vec<_>>());
         }
     }
 

@@ -81,7 +81,7 @@ fn row_of(entry: &Entry) -> Value {
     let paths = entry.citations.iter().map(|cited| &cited.path);
     let labelled = std::iter::once(&entry.statement).chain(&entry.tags).chain(paths);
     let terms =
-        words::indexed(&Vec::from_iter(labelled.chain(&entry.external_id).cloned()).join(" "));
+        words::indexed(&labelled.chain(&entry.external_id).cloned().collect::<Vec<_>>().join(" "));
     let mut row = json!(entry);
     row["digest"] = digest(&[&row.to_string()]).into();
     row["revision"] = revision_of(&entry.statement).into();
@@ -110,8 +110,8 @@ impl Catalog {
         for row in transaction.query(sql, &[&repository])? {
             known.insert(row.try_get(0)?, (row.try_get(1)?, row.try_get(2)?));
         }
-        let kept = HashSet::<_>::from_iter(edition.entries.iter().map(|entry| entry.id.as_str()));
-        let gone = Vec::from_iter(known.keys().filter(|id| !kept.contains(id.as_str())));
+        let kept: HashSet<_> = edition.entries.iter().map(|entry| entry.id.as_str()).collect();
+        let gone: Vec<_> = known.keys().filter(|id| !kept.contains(id.as_str())).collect();
         let sql = "DELETE FROM memory_rows WHERE repository_id = $1 AND id = ANY($2)";
         done.removed = transaction.execute(sql, &[&repository, &gone])? as usize;
         for batch in edition.entries.chunks(BATCH) {
@@ -173,13 +173,13 @@ fn put_passages(
     entries: &[&Entry],
     passages: Vec<Vec<Passage>>,
 ) -> Result<()> {
-    let ids = Vec::from_iter(entries.iter().map(|entry| entry.id.as_str()));
+    let ids: Vec<_> = entries.iter().map(|entry| entry.id.as_str()).collect();
     let rows = ids.iter().zip(passages).flat_map(|(id, passages)| {
         passages.into_iter().map(move |Passage { range, vector }| {
             json!({ "id": id, "start_byte": range.start, "end_byte": range.end, "vector": format!("{vector:?}") })
         })
     });
-    let rows = Value::from_iter(rows);
+    let rows: Value = rows.collect();
     transaction.execute(
         "DELETE FROM passage_rows
          WHERE memory_key IN (SELECT key FROM memory_rows WHERE repository_id = $1 AND id = ANY($2))",
@@ -196,7 +196,7 @@ fn put_passages(
 }
 
 fn note(transaction: &mut Transaction, repository: i32, edition: &Edition) -> Result<()> {
-    let ancestors = Vec::from_iter(edition.lineage.iter().skip(1).map(|commit| &commit.id));
+    let ancestors: Vec<_> = edition.lineage.iter().skip(1).map(|commit| &commit.id).collect();
     transaction.execute(
         "UPDATE repository_rows
          SET remote = $2, commit_id = $3, committed_at = to_timestamp($4::bigint), checked_at = $5::text::timestamptz,

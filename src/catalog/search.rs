@@ -102,10 +102,8 @@ impl Catalog {
         let vector = meaning.map(|(_, vector)| format!("{vector:?}"));
         let transaction = &mut self.reading()?;
         let condition = narrowing.condition(transaction)?;
-        let few = match narrowing.may_be_narrow() {
-            true => count_if_few(transaction, &condition)?,
-            false => None,
-        };
+        let few =
+            if narrowing.may_be_narrow() { count_if_few(transaction, &condition)? } else { None };
         let vocabulary = Vocabulary::of(transaction, query)?;
         let mut keys = vocabulary.holders(transaction, &condition, few.is_some(), depth(*limit))?;
         if let Some(vector) = &vector {
@@ -122,7 +120,7 @@ impl Catalog {
         };
         let best = fuse(&[&pool], meaning.map(|(model, _)| model)).concat();
         let best = best.iter().take(limit.saturating_mul(FETCHED_PER_HIT));
-        let best = Vec::from_iter(best.filter_map(|it| keys.get(it.key as usize).copied()));
+        let best: Vec<_> = best.filter_map(|it| keys.get(it.key as usize).copied()).collect();
         let mut found = HashMap::new();
         for (key, row) in fetch(transaction, &best)? {
             let row = row.map_err(|error| warnings.push(error.to_string()));
@@ -156,7 +154,7 @@ impl Vocabulary {
         let totals = transaction.query_one(sql, &[])?;
         let (size, word_count) =
             (totals.try_get::<_, i64>(0)? as usize, totals.try_get::<_, f64>(1)?);
-        let terms = Vec::from_iter(query.terms.iter().map(|term| &term.text));
+        let terms: Vec<_> = query.terms.iter().map(|term| &term.text).collect();
         let sql = r#"SELECT lexeme, (SELECT coalesce(sum(memories), 0) FROM word_rows WHERE word = lexeme COLLATE "C")
                      FROM unnest($1::text[]) WITH ORDINALITY AS terms (term, place),
                           LATERAL (SELECT (tsvector_to_array(to_tsvector('english', term)))[1]) AS stem (lexeme)
@@ -182,17 +180,17 @@ impl Vocabulary {
         let quoted =
             |lexeme: &String| format!("'{}'", lexeme.replace('\\', "\\\\").replace('\'', "''"));
         let terms = self.lexemes.iter().zip(&self.census.holders).filter(|(_, count)| **count > 0);
-        let mut terms =
-            Vec::from_iter(terms.filter_map(|(it, count)| Some((*count, quoted(it.as_ref()?)))));
+        let mut terms: Vec<_> =
+            terms.filter_map(|(it, count)| Some((*count, quoted(it.as_ref()?)))).collect();
         terms.sort();
-        let weights = Vec::from_iter(terms.iter().map(|(count, _)| self.census.rarity(*count)));
+        let weights: Vec<_> = terms.iter().map(|(count, _)| self.census.rarity(*count)).collect();
         let mut rows = 0;
         let is_affordable = |(count, _): &&(usize, String)| {
             rows += count;
             is_narrow || rows <= KEYWORD_ROWS
         };
         let affordable = terms.iter().take_while(is_affordable).count();
-        let terms = Vec::from_iter(terms.into_iter().map(|(_, lexeme)| lexeme));
+        let terms: Vec<_> = terms.into_iter().map(|(_, lexeme)| lexeme).collect();
         // Of the common terms, the two rarest must come together.
         let (rare, common) = terms.split_at(affordable);
         let pair = (!common.is_empty()).then(|| common[..common.len().min(2)].join(" & "));
@@ -219,8 +217,8 @@ impl Vocabulary {
 
     /// For each of the memories, in order.
     fn tallies(&self, transaction: &mut Transaction, keys: &[i64]) -> Result<Vec<Tally>> {
-        let unindexed =
-            Vec::from_iter(self.lexemes.iter().map(|lexeme| u32::from(lexeme.is_none())));
+        let unindexed: Vec<_> =
+            self.lexemes.iter().map(|lexeme| u32::from(lexeme.is_none())).collect();
         let empty = Tally { occurrences: vec![0; self.lexemes.len()], relative_length: 1.0 };
         let mut tallies = vec![empty; keys.len()];
         let sql = "SELECT key, word_count, lexeme, coalesce(cardinality(positions), 1)
@@ -230,9 +228,10 @@ impl Vocabulary {
             let (tally, held): (_, &str) = (&mut tallies[place as usize], row.try_get(2)?);
             tally.relative_length = f64::from(row.try_get::<_, i32>(1)?.max(0)) / self.mean_length;
             for (term, lexeme) in self.lexemes.iter().enumerate() {
-                tally.occurrences[term] = match lexeme.as_deref() == Some(held) {
-                    true => row.try_get::<_, i32>(3)?.unsigned_abs(),
-                    false => tally.occurrences[term].max(unindexed[term]),
+                tally.occurrences[term] = if lexeme.as_deref() == Some(held) {
+                    row.try_get::<_, i32>(3)?.unsigned_abs()
+                } else {
+                    tally.occurrences[term].max(unindexed[term])
                 };
             }
         }
@@ -251,17 +250,18 @@ fn nearest(
     let count = depth.saturating_mul(3).clamp(NEIGHBOURS[0], NEIGHBOURS[1]);
     transaction.batch_execute(&format!("SET LOCAL hnsw.ef_search = {count}"))?;
     let (selected, query) = (&condition.sql, condition.parameter(1));
-    let sql = match is_narrow {
-        true => format!(
-            "SELECT key FROM memory_rows AS m WHERE {selected}
-             ORDER BY (SELECT min(vector <=> (SELECT {query}::text::halfvec)) FROM passage_rows WHERE memory_key = key)
-             LIMIT {count}"
-        ),
-        false => format!(
+    let sql = if is_narrow {
+        format!(
+        "SELECT key FROM memory_rows AS m WHERE {selected}
+         ORDER BY (SELECT min(vector <=> (SELECT {query}::text::halfvec)) FROM passage_rows WHERE memory_key = key)
+         LIMIT {count}"
+    )
+    } else {
+        format!(
             "SELECT memory_key FROM passage_rows
-             WHERE (SELECT {selected} FROM memory_rows AS m WHERE key = memory_key)
-             ORDER BY vector <=> (SELECT {query}::text::halfvec) LIMIT {count}"
-        ),
+         WHERE (SELECT {selected} FROM memory_rows AS m WHERE key = memory_key)
+         ORDER BY vector <=> (SELECT {query}::text::halfvec) LIMIT {count}"
+        )
     };
     keys_in(transaction.query(&sql, &condition.followed_by(&[&vector]))?)
 }

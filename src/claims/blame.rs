@@ -14,24 +14,28 @@ const MAX_RENAMES: usize = 4;
 pub fn name_culprits(present: &Present, past: &Past, losses: &mut [Loss]) {
     let checkout = present.tree.checkout;
     for _ in 0..MAX_RENAMES {
-        let paths = BTreeSet::from_iter(
-            losses.iter().filter_map(|loss| Some(loss.witness.as_ref()?.path.as_str())),
-        );
+        let paths: BTreeSet<_> =
+            losses.iter().filter_map(|loss| Some(loss.witness.as_ref()?.path.as_str())).collect();
         if paths.is_empty() {
             return;
         }
         let Some(changes) = checkout.ask_git(|git| git.changes_to(paths, past.start)) else {
             return;
         };
-        let culprits = Vec::from_iter(losses.iter().map(|loss| {
-            let witness = loss.witness.as_ref()?;
-            culprit(past, witness, changes.get(&witness.path)?)
-        }));
+        let culprits: Vec<_> = losses
+            .iter()
+            .map(|loss| {
+                let witness = loss.witness.as_ref()?;
+                culprit(past, witness, changes.get(&witness.path)?)
+            })
+            .collect();
         let deletions = culprits.iter().flatten().filter(|change| change.after.is_none());
-        let deletions = Vec::from_iter(BTreeSet::from_iter(deletions.map(|change| &change.commit)));
-        let removals = match deletions.is_empty() {
-            true => HashMap::new(),
-            false => checkout.ask_git(|git| git.removals_in(&deletions)).unwrap_or_default(),
+        let deletions =
+            Vec::from_iter(deletions.map(|change| &change.commit).collect::<BTreeSet<_>>());
+        let removals = if deletions.is_empty() {
+            HashMap::new()
+        } else {
+            checkout.ask_git(|git| git.removals_in(&deletions)).unwrap_or_default()
         };
         for (loss, change) in losses.iter_mut().zip(culprits) {
             let Some((witness, change)) = loss.witness.take().zip(change) else { continue };
@@ -61,7 +65,7 @@ fn culprit<'c>(
     };
     let known = changes.iter().position(|change| change.before.as_ref() == Some(&witness.blob));
     let later = &changes[..known.map_or(changes.len(), |at| at + 1)];
-    let later = Vec::from_iter(later.iter().filter(|change| change.before.is_some()));
+    let later: Vec<_> = later.iter().filter(|change| change.before.is_some()).collect();
     let change = *later.get(later.partition_point(|change| !has_it(&change.before)))?;
     (!has_it(&changes.first()?.after) && !has_it(&change.after)).then_some(change)
 }

@@ -96,8 +96,8 @@ pub fn choose(
     named: &[String],
     warnings: &mut Vec<String>,
 ) -> Result<Vec<String>> {
-    let mut chosen =
-        Vec::from_iter(listing.iter().filter(|path| named.is_empty() && instructs(path)).cloned());
+    let mut chosen: Vec<_> =
+        listing.iter().filter(|path| named.is_empty() && instructs(path)).cloned().collect();
     for typed in named {
         let path = checkout.relative(typed)?;
         let real = checkout.root().join(&path).canonicalize().map_err(|_| {

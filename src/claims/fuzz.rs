@@ -5,7 +5,7 @@ use super::{runners, split, subjects, values, versions};
 /// The text is read as a document, and also as each kind of file that its claims are held against.
 pub fn documents(text: &str) {
     let text = &text.replace('\r', "");
-    let settings = Vec::from_iter(values::settings(text));
+    let settings: Vec<_> = values::settings(text).collect();
     assert!(settings.iter().all(|it| text.contains(it.key) && text.is_char_boundary(it.at)));
     for claim in split::claims(text, text) {
         assert!(claim.lines.start > 0 && !claim.lines.is_empty());
@@ -15,7 +15,7 @@ pub fn documents(text: &str) {
             assert!(settings.iter().filter_map(|it| statement.stated(it)).all(|it| !it.is_empty()));
         }
     }
-    for task in runners::tasks_in(&Vec::from_iter(text.split_whitespace()), true) {
+    for task in runners::tasks_in(&text.split_whitespace().collect::<Vec<_>>(), true) {
         task.runner.declares(text, &task.name);
         task.runner.may_provide(text, &task.name);
     }

@@ -45,11 +45,12 @@ pub fn noun_for(name: &str) -> &'static str {
 /// `--dry-run` may be declared as `dry_run` or `dryRun`, and `APP_LOG_LEVEL` as `log_level`.
 fn spellings(name: &str) -> Vec<String> {
     let bare = name.strip_prefix("--no-").unwrap_or(name).trim_start_matches('-');
-    let words = Vec::from_iter(bare.split('-').flat_map(parts));
+    let words: Vec<_> = bare.split('-').flat_map(parts).collect();
     let shortened = words.get(1..).filter(|rest| is_variable(name) && rest.len() > 1);
     let forms = [&words[..]].into_iter().chain(shortened);
     let joined = forms.flat_map(|words| ["", "_", "-"].map(|mark| words.join(mark)));
-    let mut all = Vec::from_iter(joined.chain([name.to_owned()]).map(|it| it.to_ascii_lowercase()));
+    let mut all: Vec<_> =
+        joined.chain([name.to_owned()]).map(|it| it.to_ascii_lowercase()).collect();
     all.sort_unstable();
     all.dedup();
     all.retain(|spelling| !spelling.is_empty());

@@ -58,7 +58,9 @@ impl<'a> Past<'a> {
             _ => Ok(None),
         };
         let read = checkout.ask_git(read).flatten();
-        doubts.iter_mut().for_each(|doubt| doubt.is_undated |= read.is_none());
+        for doubt in doubts.iter_mut() {
+            doubt.is_undated |= read.is_none();
+        }
         let why = match checkout.git() {
             Err(_) => "this is not a git repository",
             Ok(git) if git.is_partial() && read.is_none() => {
@@ -67,8 +69,8 @@ impl<'a> Past<'a> {
             Ok(_) if read.is_none() => "there is no history to read",
             Ok(_) => "this is a shallow clone (`git fetch --unshallow` fetches the rest)",
         };
-        let undated =
-            BTreeSet::from_iter(doubts.iter().filter(|it| it.is_undated).map(|it| it.claim));
+        let undated: BTreeSet<_> =
+            doubts.iter().filter(|it| it.is_undated).map(|it| it.claim).collect();
         let (files, start) = read.unwrap_or_default();
         Self {
             checkout,
@@ -117,13 +119,13 @@ impl<'a> Past<'a> {
     ) -> Vec<T> {
         let batch = |(): &(), files: &&[&'p OldFile]| {
             let (ids, mut found) =
-                (Vec::from_iter(files.iter().map(|file| file.blob.as_str())), Vec::new());
+                (files.iter().map(|file| file.blob.as_str()).collect::<Vec<_>>(), Vec::new());
             let take = |at: usize, bytes: &[u8]| found.extend(work(files[at], bytes));
             let lacking = self.checkout.ask_git(|git| git.each_blob(&ids, MAX_FILE_BYTES, take));
             self.lacks_files.fetch_or(lacking != Some(0), Ordering::Relaxed);
             found
         };
-        let batches = Vec::from_iter(files.chunks(BATCH.max(files.len() / 24)));
+        let batches: Vec<_> = files.chunks(BATCH.max(files.len() / 24)).collect();
         parallel::map_with(&batches, || (), batch).into_iter().flatten().collect()
     }
 }
@@ -139,8 +141,8 @@ fn read(
     let edge = is_shallow.then(|| git.lineage(&head, None, MAX_LINEAGE)).transpose()?;
     let edge = edge.and_then(|mut lineage| lineage.pop()).filter(|edge| edge.id != head);
     // Words that no commit wrote are either not committed yet, or older than a shallow clone.
-    let unknown =
-        Vec::from_iter(edge.map(|edge| (0, edge.id)).into_iter().chain([(i64::MAX, head.clone())]));
+    let unknown: Vec<_> =
+        edge.map(|edge| (0, edge.id)).into_iter().chain([(i64::MAX, head.clone())]).collect();
     let moments_of = |doubt: &Mention| {
         let histories = match dating {
             Dating::At(base) => return (vec![(0, base.clone())], false),
@@ -153,7 +155,8 @@ fn read(
             .map(String::as_str)
             .filter(|line| !line.is_empty() && line.contains(words));
         let of_words = (!words.is_empty()).then(|| histories.of_words(path, [words]));
-        let commits = Vec::from_iter(of_words.into_iter().chain([histories.of_words(path, lines)]));
+        let commits: Vec<_> =
+            of_words.into_iter().chain([histories.of_words(path, lines)]).collect();
         let known =
             commits.iter().flatten().map(|commit| (commit.at.unix_seconds(), commit.id.clone()));
         let is_unknown = commits[0].is_none();
@@ -164,7 +167,7 @@ fn read(
     let (dates, uncommitted) =
         parallel::join(|| parallel::map(doubts, moments_of), || git.uncommitted(&head));
     let mut moments =
-        Vec::from_iter(BTreeSet::from_iter(dates.iter().flat_map(|(moments, _)| moments)));
+        Vec::from_iter(dates.iter().flat_map(|(moments, _)| moments).collect::<BTreeSet<_>>());
     let last = (i64::MAX, head);
     moments.extend((moments.last() != Some(&&last)).then_some(&last));
     for (doubt, (own, is_undated)) in doubts.iter_mut().zip(&dates) {
@@ -172,6 +175,6 @@ fn read(
             own.iter().filter_map(|moment| moments.binary_search(&moment).ok()).collect();
         doubt.is_undated = *is_undated;
     }
-    let commits = Vec::from_iter(moments.iter().map(|(_, id)| id.as_str()));
+    let commits: Vec<_> = moments.iter().map(|(_, id)| id.as_str()).collect();
     Ok((git.old_files(&commits, &uncommitted?)?, moments[0].0))
 }

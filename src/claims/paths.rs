@@ -75,7 +75,8 @@ pub fn upwards(folder: &str) -> impl Iterator<Item = &str> {
 
 /// Where a relative path leads from a folder. None if that is outside the repository.
 pub fn joined(folder: &str, path: &str) -> Option<String> {
-    let mut names = Vec::from_iter(folder.split_terminator('/').filter(|_| !path.starts_with('/')));
+    let mut names: Vec<_> =
+        folder.split_terminator('/').filter(|_| !path.starts_with('/')).collect();
     for name in path.split('/') {
         match name {
             ".." => drop(names.pop()?),

@@ -37,7 +37,7 @@ pub struct Present<'a> {
 impl<'a> Present<'a> {
     pub fn of(checkout: &'a Checkout, listing: &'a [String]) -> Self {
         let (tree, paths) = (Tree::new(checkout, None), listing.iter().map(String::as_str));
-        let mut evidence = Vec::from_iter(paths.clone().filter(|path| is_evidence(path)));
+        let mut evidence: Vec<_> = paths.clone().filter(|path| is_evidence(path)).collect();
         evidence.sort_by_cached_key(|path| is_sideline(path));
         let versions_in = |path: &'a str| {
             let file = tree.listed_file(path);
@@ -62,12 +62,12 @@ impl<'a> Present<'a> {
     pub fn retain_doubts(&self, mentions: &mut Vec<Mention>) {
         mentions.retain(|mention| !self.has(mention));
         let is_name = |mention: &&Mention| matches!(mention.subject.thing, Thing::Name);
-        let mut names =
-            Vec::from_iter(mentions.iter().filter(is_name).map(|it| it.subject.words.as_str()));
+        let mut names: Vec<_> =
+            mentions.iter().filter(is_name).map(|it| it.subject.words.as_str()).collect();
         names.sort_unstable();
         names.dedup();
         let absent = self.absent(&names);
-        let absent = Map::from_iter(absent.into_iter().map(|at| (names[at].to_owned(), ())));
+        let absent: Map<_, _> = absent.into_iter().map(|at| (names[at].to_owned(), ())).collect();
         mentions
             .retain(|mention| !is_name(&mention) || absent.contains_key(&mention.subject.words));
     }
@@ -137,14 +137,17 @@ impl<'a> Present<'a> {
     /// The positions of the names that no code has.
     fn absent(&self, names: &[&str]) -> Vec<usize> {
         let (mut wanted, mut rest, mut round) =
-            (Vec::from_iter(0..names.len()), &self.evidence[..], FIRST_ROUND);
+            ((0..names.len()).collect::<Vec<_>>(), &self.evidence[..], FIRST_ROUND);
         while !wanted.is_empty() && !rest.is_empty() {
             let (files, later) = rest.split_at(round.min(rest.len()));
             let search = Search::new(names, wanted.iter().copied());
             let mut is_found = vec![false; names.len()];
-            let found = self
-                .each_of(files, |_, bytes| Vec::from_iter(search.find(bytes).map(|it| it.name)));
-            found.into_iter().for_each(|name| is_found[name] = true);
+            let found = self.each_of(files, |_, bytes| {
+                search.find(bytes).map(|it| it.name).collect::<Vec<_>>()
+            });
+            for name in found {
+                is_found[name] = true;
+            }
             wanted.retain(|name| !is_found[*name]);
             (rest, round) = (later, round * 8);
         }

@@ -107,7 +107,7 @@ impl Checked {
                 signs: signs.collect(),
             }
         };
-        let claims = Vec::from_iter(losses.chunk_by(|a, b| a.claim == b.claim).map(report));
+        let claims: Vec<_> = losses.chunk_by(|a, b| a.claim == b.claim).map(report).collect();
         let outdated = claims.iter().filter(|claim| claim.outlook == Outlook::Outdated).count();
         let Documents { paths: files, unread, .. } = documents;
         let doubtful = claims.len() - outdated;

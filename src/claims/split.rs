@@ -95,7 +95,7 @@ pub fn claims(written: &str, text: &str) -> Vec<Claim> {
     splitter.read();
     let Splitter { mut claims, silenced, .. } = splitter;
     claims.retain(|(start, _)| !silenced.iter().any(|range| range.contains(start)));
-    let lines = Vec::from_iter(written.lines());
+    let lines: Vec<_> = written.lines().collect();
     let with_source = |(_, claim): (usize, Claim)| Claim {
         source: lines
             .iter()
@@ -158,7 +158,7 @@ impl Splitter<'_> {
                     let inside = events.by_ref().map_while(|(event, range)| {
                         matches!(event, Event::Text(_)).then_some(range)
                     });
-                    let inside = Vec::from_iter(inside);
+                    let inside: Vec<_> = inside.collect();
                     let language = match &kind {
                         CodeBlockKind::Fenced(info) => info.split([' ', ',']).next(),
                         CodeBlockKind::Indented => None,
@@ -222,7 +222,8 @@ impl Splitter<'_> {
         let start = span.end - source.trim_start().len();
         let line_of = |offset: usize| self.line_ends.partition_point(|end| *end < offset) + 1;
         let lines = line_of(start)..line_of(start + source.trim().len()) + 1;
-        let text = Vec::from_iter(source.split_whitespace().filter(|word| *word != ">")).join(" ");
+        let text =
+            source.split_whitespace().filter(|word| *word != ">").collect::<Vec<_>>().join(" ");
         if !text.is_empty() {
             self.claims.push((start, Claim { lines, text, source: Vec::new(), pieces, folder }));
         }
@@ -287,7 +288,7 @@ impl Splitter<'_> {
             let Some(typed) = typed.filter(is_command) else { continue };
             let typed = typed.split(" #").next().unwrap_or(typed);
             self.keep(start..end, vec![Piece::Code(typed.to_owned())], folder.clone());
-            if let ["cd", into, ..] = Vec::from_iter(typed.split([' ', ';']))[..] {
+            if let ["cd", into, ..] = typed.split([' ', ';']).collect::<Vec<_>>()[..] {
                 folder = Some(folder.map_or(into.to_owned(), |from| format!("{from}/{into}")));
             }
         }
@@ -339,7 +340,7 @@ mod tests {
             Piece::Entry(names) => names.join("/"),
             other => panic!("{other:?}"),
         });
-        assert_eq!(Vec::from_iter(paths), ["src", "src/a", "src/a/b.rs", "src/c.rs"]);
+        assert_eq!(paths.collect::<Vec<_>>(), ["src", "src/a", "src/a/b.rs", "src/c.rs"]);
     }
 
     #[test]

@@ -133,8 +133,8 @@ fn is_warned_against(plain: &str, words: &str) -> bool {
         return true;
     }
     let clause = before.rsplit([';', ':', '—', '(']).next().unwrap_or_default();
-    let nearest = Vec::from_iter(clause.split_whitespace().rev().take(5));
-    let nearest = String::from_iter(nearest.iter().rev().map(|word| format!(" {word}"))) + " ";
+    let nearest: Vec<_> = clause.split_whitespace().rev().take(5).collect();
+    let nearest = nearest.iter().rev().map(|word| format!(" {word}")).collect::<String>() + " ";
     AGAINST.iter().any(|word| {
         nearest.contains(&format!(" {word}")) || *word == "n't " && nearest.contains(word)
     })
@@ -154,7 +154,7 @@ fn read_words(text: &str, is_code: bool, found: &mut Vec<(String, Thing)>) {
             .filter(|rest| !rest.is_empty() && !rest.ends_with('.'))
             .unwrap_or(word)
     });
-    let words = Vec::from_iter(words);
+    let words: Vec<_> = words.collect();
     let tasks = tasks_in(&words, is_code);
     let is_program =
         |word: &&str| !is_one_of(LAUNCHERS, word) && !word.contains('=') && !word.starts_with('-');
@@ -214,7 +214,7 @@ fn read_word(word: &str, stands_alone: bool, is_code: bool, found: &mut Vec<(Str
         return;
     }
     let names = word.split(|c: char| !(is_in_name(c) || is_code && c == '-'));
-    let names = Vec::from_iter(names.filter(|name| !name.is_empty()));
+    let names: Vec<_> = names.filter(|name| !name.is_empty()).collect();
     for (position, name) in names.iter().enumerate() {
         let is_marked = is_compound(name)
             || name.len() > 3 && word.contains(&format!("{name}("))

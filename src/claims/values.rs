@@ -196,7 +196,7 @@ mod tests {
         let code = "const IDLE: Duration = from_secs(45);\n{\"mode\": \"strict\", \"port\": 80}\n\
             add_argument('--max-rows', default=10)\nif a == 3 { total += 1 }\n# limit = 3\nwait := 5 * time.Minute\n";
         assert_eq!(
-            Vec::from_iter(settings(code).map(|it| format!("{} {}", it.key, it.value))),
+            settings(code).map(|it| format!("{} {}", it.key, it.value)).collect::<Vec<_>>(),
             [
                 "IDLE from_secs(45)",
                 "mode \"strict\"",

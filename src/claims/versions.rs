@@ -99,7 +99,8 @@ fn tool_before(text: &str) -> Option<String> {
             part.trim_start_matches('v').contains(char::is_alphabetic)
                 && !QUALIFIERS.split(' ').any(|word| word == *part)
         };
-        let parts = Vec::from_iter(token.trim_matches('@').split(['-', '_', '.']).filter(is_name));
+        let parts: Vec<_> =
+            token.trim_matches('@').split(['-', '_', '.']).filter(is_name).collect();
         (!parts.is_empty()).then(|| parts.join("-"))
     })
 }
@@ -112,7 +113,7 @@ mod tests {
         let each = |it: &Version| {
             format!("{} {}{}", it.tool, it.number, if it.is_minimum { "+" } else { "" })
         };
-        Vec::from_iter(versions.iter().map(each)).join(", ")
+        versions.iter().map(each).collect::<Vec<_>>().join(", ")
     }
 
     #[test]

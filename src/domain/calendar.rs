@@ -74,9 +74,8 @@ fn days(mut text: &str) -> Option<(BTreeSet<NaiveDate>, &str)> {
                 .filter_map(move |month| NaiveDate::from_ymd_opt(year, month, day)),
         )
     };
-    let days = BTreeSet::from_iter(
-        [(a, b, c), (c, b, a), (c, a, b)].into_iter().filter_map(read).flatten(),
-    );
+    let days: BTreeSet<_> =
+        [(a, b, c), (c, b, a), (c, a, b)].into_iter().filter_map(read).flatten().collect();
     // Three small numbers are as likely a version.
     let is_dated = has_full_year || parts.iter().all(|part| part.len() > 1);
     (is_dated && !days.is_empty()).then_some((days, text))

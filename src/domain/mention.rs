@@ -124,16 +124,17 @@ pub fn values_beside<'s>(statement: &'s str, mention: &str) -> Vec<&'s str> {
             .skip(usize::from(lead.is_some()))
             .map(|word| word.trim_end_matches(['.', ':']))
             .filter(is_number);
-        Vec::from_iter(quoted.chain(numbers).filter(|value| !value.is_empty() && *value != mention))
+        quoted
+            .chain(numbers)
+            .filter(|value| !value.is_empty() && *value != mention)
+            .collect::<Vec<_>>()
     };
-    match statement.len() <= SHORT
+    if statement.len() <= SHORT
         && mentions(statement).iter().all(|(text, _)| text.contains(mention) || !text.contains('.'))
     {
-        true => prose_lines(statement).flat_map(values).collect(),
-        false => prose_lines(statement)
-            .find(|line| line.contains(mention))
-            .map(values)
-            .unwrap_or_default(),
+        prose_lines(statement).flat_map(values).collect()
+    } else {
+        prose_lines(statement).find(|line| line.contains(mention)).map(values).unwrap_or_default()
     }
 }
 

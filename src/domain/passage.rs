@@ -27,7 +27,7 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
         !c.is_whitespace() && is_sentence_break(&text[..at], &text[at..])
     };
     let starts = text.char_indices().filter(begins_one).map(|(at, _)| at);
-    let cuts = Vec::from_iter([0].into_iter().chain(starts).chain([text.len()]));
+    let cuts: Vec<_> = [0].into_iter().chain(starts).chain([text.len()]).collect();
     let trimmed = |cut: &[usize]| {
         let whole = text[cut[0]..cut[1]].trim_end();
         let bare = whole.trim_start_matches(['#', '>', '-', '*', '+']);

@@ -44,8 +44,8 @@ pub struct Replacement {
 
 /// The statement with these passages replaced.
 pub fn corrected(statement: &str, passages: &[Replacement]) -> String {
-    let mut placed =
-        Vec::from_iter(passages.iter().filter_map(|it| Some((it.place(statement)?, it))));
+    let mut placed: Vec<_> =
+        passages.iter().filter_map(|it| Some((it.place(statement)?, it))).collect();
     placed.sort_by_key(|(place, _)| place.start);
     let (mut text, mut done) = (String::new(), 0);
     for (place, replacement) in placed {
@@ -99,7 +99,7 @@ pub fn add_correction(
 
 /// Where the quote stands, however its lines are broken.
 fn places(text: &str, quote: &str) -> Vec<Range<usize>> {
-    let quoted = Vec::from_iter(quote.trim_matches('…').split_whitespace());
+    let quoted: Vec<_> = quote.trim_matches('…').split_whitespace().collect();
     let Some((first, others)) = quoted.split_first() else { return Vec::new() };
     let place = |(start, _): (usize, &str)| {
         let rest = others.iter().try_fold(&text[start + first.len()..], |rest, word| {
@@ -117,7 +117,7 @@ fn likeliest(statement: &str, new: &str) -> Vec<Range<usize>> {
         let held = words::telling(&statement[place.clone()]);
         (&held & &wanted).len() as f64 / (&held | &wanted).len().max(1) as f64
     };
-    let scored = Vec::from_iter(sentences(statement).into_iter().map(|it| (likeness(&it), it)));
+    let scored: Vec<_> = sentences(statement).into_iter().map(|it| (likeness(&it), it)).collect();
     let best = scored.iter().map(|(likeness, _)| *likeness).fold(LIKE_ENOUGH, f64::max);
     scored.into_iter().filter(|(likeness, _)| *likeness == best).map(|(_, place)| place).collect()
 }

@@ -284,9 +284,10 @@ impl Fold {
                 return self.vouch(event, meant(&self.aliases, revision), note);
             }
             Change::Grounded { revision, mut lines, renews } => {
-                match event.shared {
-                    true => self.with_own_grounds.remove(&revision),
-                    false => self.with_own_grounds.insert(revision.clone()),
+                if event.shared {
+                    self.with_own_grounds.remove(&revision)
+                } else {
+                    self.with_own_grounds.insert(revision.clone())
                 };
                 let sets = self.grounds.entry(revision).or_default();
                 sets.drain(

@@ -122,7 +122,9 @@ fn draw_value(value: &str, sketch: &mut String) {
         let words = parts(name);
         // Few enough letters could be worked out from their digest.
         if (1..=name.len() / 3).contains(&words.len()) && !name.contains(char::is_numeric) {
-            words.into_iter().for_each(|word| draw_word(word, sketch));
+            for word in words {
+                draw_word(word, sketch);
+            }
         } else if !name.is_empty() {
             draw_word(name, sketch);
         }
@@ -157,7 +159,7 @@ pub fn sample_digests(path: &str, lines: &[String]) -> Vec<String> {
     let is_plain = |line: &&String| {
         !secrets::is_masked(&secrets::mask_unchosen(&secrets::mask_file(path, line)))
     };
-    let mut lines = Vec::from_iter(lines.iter().filter(is_plain));
+    let mut lines: Vec<_> = lines.iter().filter(is_plain).collect();
     lines.sort_by_key(|line| std::cmp::Reverse(line.len()));
     lines.into_iter().filter_map(|line| line_digest(line)).map(spelled).collect()
 }
@@ -200,7 +202,7 @@ mod tests {
     fn a_password_that_no_rule_knows_leaves_one_byte() {
         for place in ["open(\"ann\", \"Plum-§(tree);x\")", "ann plum§", "ann: p!u#m§$tree"] {
             let sketches = (0..3000).map(|n| sketch("a", &place.replace('§', &n.to_string())));
-            assert!(HashSet::<String>::from_iter(sketches).len() <= 256, "{place}");
+            assert!(sketches.collect::<HashSet<String>>().len() <= 256, "{place}");
         }
         assert_eq!(sketch("a", "x !@#$%^&*").len(), 4);
     }

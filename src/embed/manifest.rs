@@ -113,12 +113,11 @@ impl Manifest {
                 .and_then(|folder| fs::read_dir(folder).ok())
                 .into_iter()
                 .flatten();
-            let mut files = Vec::from_iter(
-                entries
-                    .flatten()
-                    .map(|entry| entry.path())
-                    .filter(|file| file.extension().is_some_and(|it| it == "toml")),
-            );
+            let mut files: Vec<_> = entries
+                .flatten()
+                .map(|entry| entry.path())
+                .filter(|file| file.extension().is_some_and(|it| it == "toml"))
+                .collect();
             files.sort();
             files
         });
@@ -163,9 +162,10 @@ impl Manifest {
 
     fn unless_name_is_taken(self) -> Result<Self> {
         let mut supplied = MANIFESTS.into_iter().flat_map(Self::parse);
-        match supplied.any(|other| other.name.eq_ignore_ascii_case(&self.name)) {
-            true => Err(Error::invalid(format!("engmem has a model named {} already", self.name))),
-            false => Ok(self),
+        if supplied.any(|other| other.name.eq_ignore_ascii_case(&self.name)) {
+            Err(Error::invalid(format!("engmem has a model named {} already", self.name)))
+        } else {
+            Ok(self)
         }
     }
 

@@ -71,8 +71,8 @@ impl Model {
         let prefix = &self.manifest.passage_prefix;
         let room = self.manifest.window_tokens.saturating_sub(self.engine.tokens(prefix)?.len());
         let cuts = parallel::map(statements, |statement| {
-            let tokens =
-                Vec::from_iter(self.engine.tokens(statement)?.into_iter().map(|token| token.bytes));
+            let tokens: Vec<_> =
+                self.engine.tokens(statement)?.into_iter().map(|token| token.bytes).collect();
             Ok((windows::title(statement, &tokens), windows::split(statement, &tokens, room)))
         });
         let cuts: Vec<_> = cuts.into_iter().collect::<Result<_>>()?;
@@ -82,7 +82,7 @@ impl Model {
                 .chain(title)
                 .map(|range| format!("{prefix}{}", &statement[range.clone()]))
         });
-        let mut vectors = self.engine.embed(&Vec::from_iter(texts))?.into_iter();
+        let mut vectors = self.engine.embed(&texts.collect::<Vec<_>>())?.into_iter();
         let mut next = || self.normalized(vectors.next().unwrap_or_default());
         let passages = |(title, windows): (Option<Range<usize>>, Vec<Range<usize>>)| {
             let mut passages: Vec<Passage> = windows
@@ -122,7 +122,9 @@ impl Model {
         if !length.is_normal() {
             return Err(failure("it gave an unusable vector"));
         }
-        vector.iter_mut().for_each(|component| *component /= length);
+        for component in &mut vector {
+            *component /= length;
+        }
         Ok(vector)
     }
 }

@@ -154,9 +154,8 @@ mod tests {
             "[UNK]", "[CLS]", "[SEP]", "a", "b", "ab", "e", "##a", "##b", "##ba", "##e", ".", "迁",
             "\"",
         ];
-        let vocab = serde_json::Map::from_iter(
-            (0..).zip(letters).map(|(id, piece)| (piece.into(), id.into())),
-        );
+        let vocab: serde_json::Map<_, _> =
+            (0..).zip(letters).map(|(id, piece)| (piece.into(), id.into())).collect();
         let file = serde_json::json!({
             "normalizer": { "type": "BertNormalizer", "clean_text": true, "handle_chinese_chars": true, "strip_accents": null, "lowercase": true },
             "pre_tokenizer": { "type": "BertPreTokenizer" },
@@ -168,8 +167,10 @@ mod tests {
             WordPieces::load(path.path()).unwrap(),
             tokenizers::Tokenizer::from_file(&path).unwrap(),
         );
-        let (mut random, alphabet) =
-            (fastrand::Rng::with_seed(1), Vec::from_iter("aaabbbBÉéx .\"迁移\n\0\u{301}#".chars()));
+        let (mut random, alphabet) = (
+            fastrand::Rng::with_seed(1),
+            "aaabbbBÉéx .\"迁移\n\0\u{301}#".chars().collect::<Vec<_>>(),
+        );
         for _ in 0..2000 {
             let text: String =
                 (0..random.usize(..24)).map(|_| alphabet[random.usize(..alphabet.len())]).collect();
@@ -179,7 +180,7 @@ mod tests {
                 .iter()
                 .zip(wanted.get_offsets())
                 .map(|(&id, &(start, end))| (id, start..end));
-            assert_eq!(ours.encode(&text).unwrap(), Vec::from_iter(wanted), "{text:?}");
+            assert_eq!(ours.encode(&text).unwrap(), wanted.collect::<Vec<_>>(), "{text:?}");
         }
     }
 }

@@ -135,9 +135,10 @@ impl Embeddings {
 impl Engmem {
     /// Starts to load the store's model, so that other work can go on meanwhile.
     pub(super) fn warm_up(&mut self) -> Result<()> {
-        let stored = match self.store.exists() {
-            true => self.store.existing()?.read(|reader| reader.vector_model())?,
-            false => None,
+        let stored = if self.store.exists() {
+            self.store.existing()?.read(|reader| reader.vector_model())?
+        } else {
+            None
         };
         if let Ok(slot) = self.embeddings.slot_for(stored) {
             slot.warm_up(Workload::Brief);

@@ -251,9 +251,9 @@ impl Entry {
                 &format!("retain or revalidate record requires {name}"),
             );
         }
-        evidence.into_iter().for_each(|class| {
+        if let Some(class) = evidence {
             find(is_retained && !class.is_hard(), &format!("cannot retain {class} evidence"))
-        });
+        }
 
         let [observed, verified] =
             [("observed_at", &self.observed_at), ("verified_at", &self.verified_at)].map(

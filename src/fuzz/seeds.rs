@@ -59,6 +59,6 @@ pub const LOG: &str =
 /// Without its checksum, an altered file gets as far as the store.
 pub fn log_files() -> Vec<String> {
     let files = |folder: PathBuf| fs::read_dir(folder).unwrap().map(|file| file.unwrap().path());
-    let files = BTreeSet::from_iter(files(LOG.into()).flat_map(files));
+    let files: BTreeSet<_> = files(LOG.into()).flat_map(files).collect();
     files.iter().map(|file| fs::read_to_string(file).unwrap().replace("sha256", "unused")).collect()
 }

@@ -120,7 +120,7 @@ pub fn log_files(text: &str) {
     let Ok(event) = log::read(text.as_bytes()) else { return };
     assert_eq!(log::read(log::write(&event).as_bytes()).unwrap(), event);
     let others = EVENTS.iter().filter(|other| other.memory == event.memory);
-    let own = Vec::from_iter([&event].into_iter().chain(others).cloned());
+    let own: Vec<_> = [&event].into_iter().chain(others).cloned().collect();
     let record = Store::empty()
         .unwrap()
         .write(|writer| writer.apply(&own, now()).and_then(|()| writer.record(&event.memory)))
@@ -144,9 +144,12 @@ pub fn tracker(text: &str) {
         format!("{path}#a"),
         path.into(),
     ];
-    let pins = Vec::from_iter(references.iter().filter_map(|reference| {
-        Tracker::new(&checkout).pin(&Reference::parse(reference).ok()?).ok()
-    }));
+    let pins: Vec<_> = references
+        .iter()
+        .filter_map(|reference| {
+            Tracker::new(&checkout).pin(&Reference::parse(reference).ok()?).ok()
+        })
+        .collect();
     fs::write(folder.path().join(path), new).unwrap();
     for verdict in pins.iter().map(|pin| Tracker::new(&checkout).check(pin)) {
         assert_eq!(verdict.reason.is_none(), verdict.state.is_valid());

@@ -5,7 +5,7 @@ use std::path::Path;
 
 /// Whether a runner such as `uvx` or `npx` has unpacked it for one use, and may clear it away.
 pub fn is_in_a_runners_cache(path: &Path) -> bool {
-    let folders = Vec::from_iter(path.iter().map(|name| name.to_string_lossy().to_lowercase()));
+    let folders: Vec<_> = path.iter().map(|name| name.to_string_lossy().to_lowercase()).collect();
     folders.windows(2).any(|pair| match [pair[0].as_str(), pair[1].as_str()] {
         [_, "_npx" | "dlx"] => true,
         [".cache" | "caches", "pipx"] | ["pipx", ".cache" | "cache"] => true,

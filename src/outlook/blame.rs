@@ -84,7 +84,7 @@ impl Assessor<'_> {
         holds: &dyn Fn(&SourceFile) -> bool,
     ) {
         let new_path = sign.path.clone().filter(|path| path != old_path);
-        let paths = Vec::from_iter([old_path].into_iter().chain(new_path.as_deref()));
+        let paths: Vec<_> = [old_path].into_iter().chain(new_path.as_deref()).collect();
         self.blame(sign, since, &paths, &|commit| {
             let mut files = paths.iter().filter_map(|path| self.file_at(commit, path));
             files.any(|file| is_handwritten(&file.text) && holds(&file))
@@ -101,7 +101,9 @@ impl Assessor<'_> {
         holds: &dyn Fn(&str) -> bool,
     ) {
         let tree = &self.tracker.tree;
-        paths.iter().for_each(|path| tree.history.rely_on(path));
+        for path in paths {
+            tree.history.rely_on(path);
+        }
         if tree.commit().is_none_or(holds) {
             return;
         }
@@ -113,7 +115,7 @@ impl Assessor<'_> {
         // Going back in ever longer steps finds a version that had it, even if `since` was squashed away.
         let mut step = 1;
         let culprit = loop {
-            let stretch = Vec::from_iter(changes.by_ref().take(step));
+            let stretch: Vec<_> = changes.by_ref().take(step).collect();
             match stretch.split_last().filter(|_| !tree.is_late()) {
                 Some((last, later)) if held_before(last) => {
                     break stretch[later.partition_point(|change| !held_before(change))];

@@ -108,7 +108,7 @@ fn is_only_restyled(pin: &Pin, file: &SourceFile, lines: &Range<usize>) -> bool 
     let (old, own) = (fragment(pin), 1..1 + pin.text.len());
     let pieces = old.essence().on(&own);
     let spelling = |file: &SourceFile, lines: &Range<usize>| {
-        Vec::from_iter(file.tokens(lines).iter().map(|token| file.spelling(token).to_owned()))
+        file.tokens(lines).iter().map(|token| file.spelling(token).to_owned()).collect::<Vec<_>>()
     };
     let is_here = |place: Range<usize>| {
         place.start < lines.end
@@ -117,9 +117,9 @@ fn is_only_restyled(pin: &Pin, file: &SourceFile, lines: &Range<usize>) -> bool 
     };
     let depths = |file: &SourceFile, pieces: &[Piece]| {
         let depth = |piece: &Piece| indentation(file.line(piece.token.line));
-        let starts =
-            Vec::from_iter(pieces.iter().filter(|piece| piece.token.begins_statement).map(depth));
-        Vec::from_iter(starts.windows(2).map(|pair| pair[0].cmp(&pair[1])))
+        let starts: Vec<_> =
+            pieces.iter().filter(|piece| piece.token.begins_statement).map(depth).collect();
+        starts.windows(2).map(|pair| pair[0].cmp(&pair[1])).collect::<Vec<_>>()
     };
     let keeps_its_blocks = |place: &Range<usize>| {
         depths(&old, pieces) == depths(file, file.essence().on(place))
@@ -208,7 +208,7 @@ fn of_surroundings(pin: &Pin, file: &SourceFile, lines: &Range<usize>) -> Option
 /// A line that was added to the cited ones, and has much to do with the statement.
 fn of_additions(pin: &Pin, file: &SourceFile, lines: &Range<usize>, terms: &Terms) -> Option<Sign> {
     let own = Line::all(pin.text.iter().map(String::as_str));
-    let around = Vec::from_iter(pin.surroundings().neighbours().map(|it| Line::of_sketch(it)));
+    let around: Vec<_> = pin.surroundings().neighbours().map(|it| Line::of_sketch(it)).collect();
     let is_unlike =
         |old: &[Line], new: &Line| old.iter().all(|old| old.likeness(new) < MERELY_EDITED);
     let lines = lines.start.saturating_sub(NEARBY)..lines.end + NEARBY;

@@ -144,12 +144,12 @@ impl Sought<'_> {
         let lost = self.had & !found(own.clone()) & !self.terms.such_that(is_reached);
         let is_replaced = edit.added.iter().any(Word::is_number);
         let movable = if is_replaced { !self.terms.of_kind(Kind::Number) } else { Set::MAX };
-        let names = Vec::from_iter(
-            edit.added
-                .iter()
-                .filter(|word| word.is_name() && word.text.len() > 3)
-                .map(|word| word.text),
-        );
+        let names: Vec<_> = edit
+            .added
+            .iter()
+            .filter(|word| word.is_name() && word.text.len() > 3)
+            .map(|word| word.text)
+            .collect();
         let defines = |other: &usize| {
             let code = code_on(file, *other);
             code.split_once('=')

@@ -65,7 +65,7 @@ impl<'a> Edit<'a> {
                     .ends_with(|c| is_in_name(c) || ")]".contains(c)),
         };
         let only = |file, own: &[Piece], other: &[Piece]| {
-            let mut unmatched = Vec::from_iter(other.iter().map(|piece| piece.key));
+            let mut unmatched: Vec<_> = other.iter().map(|piece| piece.key).collect();
             let is_own = |piece: &&Piece| {
                 unmatched
                     .iter()

@@ -67,7 +67,7 @@ impl<'a> Sought<'a> {
             return self.fate_as_written(file);
         }
         let fate = |masked: &SourceFile, mask: fn(&str) -> String| {
-            let lines = Vec::from_iter(masked.text.split('\n').map(mask));
+            let lines: Vec<_> = masked.text.split('\n').map(mask).collect();
             self.fate_as_written(&SourceFile::new(&file.path, lines.join("\n")))
         };
         let stands = |fate: &Fate| matches!(fate, Fate::Stands(_));
@@ -79,7 +79,7 @@ impl<'a> Sought<'a> {
     }
 
     fn fate_as_written(&self, file: &SourceFile) -> Fate {
-        let mut places = Vec::from_iter(file.essence().find(self.fragment.essence().on(&(1..2))));
+        let mut places: Vec<_> = file.essence().find(self.fragment.essence().on(&(1..2))).collect();
         let is_settings = file.syntax().purpose == Purpose::Settings;
         let has_all_twins = places.len() > self.ground.twins as usize;
         if is_settings && self.ground.symbol.is_some() || !has_all_twins {
@@ -192,11 +192,10 @@ impl<'a> Sought<'a> {
             };
             (line, 0.7 * likeness + 0.25 * kept + home)
         };
-        let mut ranked = Vec::from_iter(
-            alike
-                .filter(|(line, likeness)| *likeness > 0.15 && !code_on(file, *line).is_empty())
-                .map(fit),
-        );
+        let mut ranked: Vec<_> = alike
+            .filter(|(line, likeness)| *likeness > 0.15 && !code_on(file, *line).is_empty())
+            .map(fit)
+            .collect();
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         // An old neighbour of the line, or an old copy of it, is not what the line became.
         let was_there = |line: usize| {

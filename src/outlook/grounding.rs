@@ -257,9 +257,8 @@ impl Search<'_> {
             (self.terms.of_kind(Kind::Number) | self.terms.of_kind(Kind::Name)) & !self.covered;
         if stated != 0 && source.shift.is_none() && !self.terms.is_document {
             let file = &source.file;
-            let used = HashSet::<&str>::from_iter(
-                file.tokens(&lines).iter().map(|token| file.spelling(token)),
-            );
+            let used: HashSet<&str> =
+                file.tokens(&lines).iter().map(|token| file.spelling(token)).collect();
             let is_defined = |line: usize| {
                 let mut first =
                     file.tokens(&(line..line + 1)).iter().take(4).map(|token| file.spelling(token));
@@ -293,9 +292,12 @@ impl Search<'_> {
                     term.weight * merit / damping;
             }
         }
-        let mut ranked = Vec::from_iter(scores.into_iter().map(|(path, (score, merit))| {
-            (score + merit * self.terms.weight(self.terms.found_in(&path)), path, merit)
-        }));
+        let mut ranked: Vec<_> = scores
+            .into_iter()
+            .map(|(path, (score, merit))| {
+                (score + merit * self.terms.weight(self.terms.found_in(&path)), path, merit)
+            })
+            .collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         let best = ranked.first().map_or(1.0, |first| first.0);
         let sources = ranked.iter().filter_map(|(score, path, merit)| {
@@ -392,7 +394,7 @@ impl Candidate {
                 .symbol_around(&lines)
                 .filter(|_| is_whole)
                 .map(|symbol| symbol.name.clone()),
-            opening: Vec::from_iter(opening.into_iter().flatten()).join(" ").replace('\n', ""),
+            opening: opening.into_iter().flatten().collect::<Vec<_>>().join(" ").replace('\n', ""),
             twins: file.essence().find(file.essence().on(&lines)).count().saturating_sub(1) as u32,
             setting: is_whole.then(|| setting_of(file, self.line, terms)),
         }

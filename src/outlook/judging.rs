@@ -255,8 +255,8 @@ fn likeliest(
 fn new_name<'e>(edit: &'e Edit, old: &str) -> Option<&'e str> {
     let is_whole = |word: &&Word| word.is_name() || word.is_string && !word.bare().contains(' ');
     let (removed, added) = (
-        Vec::from_iter(edit.removed.iter().filter(is_whole)),
-        Vec::from_iter(edit.added.iter().filter(is_whole)),
+        edit.removed.iter().filter(is_whole).collect::<Vec<_>>(),
+        edit.added.iter().filter(is_whole).collect::<Vec<_>>(),
     );
     let position = removed
         .iter()

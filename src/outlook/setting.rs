@@ -62,7 +62,7 @@ pub fn count_marks(marks: &str) -> usize {
 pub fn setting_of(file: &SourceFile, line: usize, terms: &Terms) -> Setting {
     let marks = |lines: Vec<usize>| lines.into_iter().map(|line| mark_of(file, line)).collect();
     let items = items(file, line);
-    let found = Vec::from_iter(items.iter().map(|&item| terms.found_in(code_on(file, item))));
+    let found: Vec<_> = items.iter().map(|&item| terms.found_in(code_on(file, item))).collect();
     // An item is named by a term that no other item has.
     let others = |own: usize| {
         found
@@ -119,7 +119,7 @@ pub fn conditions(file: &SourceFile, line: usize) -> Vec<usize> {
             .find(|word| !word.is_empty());
         first.is_some_and(|word| CONDITIONS.contains(&word))
     };
-    let mut conditions = Vec::from_iter(headers(file, line).filter(is_condition));
+    let mut conditions: Vec<_> = headers(file, line).filter(is_condition).collect();
     if file.syntax().has(Feature::Preprocessor) {
         let mut closed = 0;
         conditions.extend((line.saturating_sub(REACH)..line).rev().filter(|&above| {
@@ -148,11 +148,15 @@ pub fn items(file: &SourceFile, line: usize) -> Vec<usize> {
         };
         let written = (header + 1..file.line_count().min(header + REACH))
             .filter(|&below| !code_on(file, below).is_empty());
-        let inside = Vec::from_iter(written.take_while(is_inside));
+        let inside: Vec<_> = written.take_while(is_inside).collect();
         let own_depth = inside.first().map(|&first| indentation(file.line(first)));
-        let items = Vec::from_iter(inside.iter().copied().filter(|&item| {
-            Some(indentation(file.line(item))) == own_depth && says_something(file, item)
-        }));
+        let items: Vec<_> = inside
+            .iter()
+            .copied()
+            .filter(|&item| {
+                Some(indentation(file.line(item))) == own_depth && says_something(file, item)
+            })
+            .collect();
         let is_separated = inside
             .iter()
             .rev()

@@ -105,7 +105,7 @@ impl Terms {
             all: Vec::new(),
         };
         for (position, stretch) in text.lines().flat_map(|line| line.split('`').enumerate()) {
-            let words = Vec::from_iter(stretch.split_whitespace());
+            let words: Vec<_> = stretch.split_whitespace().collect();
             for (at, word) in words.iter().enumerate().filter(|(_, word)| !word.contains("://")) {
                 terms.read(word, words.get(at + 1).copied().unwrap_or_default(), position % 2 == 1);
             }
@@ -249,7 +249,7 @@ impl Terms {
 
 /// `reap_idle`, `maxAge` and `X25519`, but not `IDs` or `macOS`.
 pub fn is_compound(name: &str) -> bool {
-    let lengths = Vec::from_iter(parts(name).map(str::len));
+    let lengths: Vec<_> = parts(name).map(str::len).collect();
     name.len() > 3 && (lengths.len() > 1 && !name.ends_with("OS") || name.contains('_'))
 }
 
@@ -265,9 +265,10 @@ fn is_name(literal: &str, is_marked: bool) -> bool {
 
 fn keys_of_name(name: &str) -> Vec<Key> {
     let mut keys = Vec::new();
-    match is_compound(name) && name.chars().all(is_in_name) && parts(name).nth(1).is_some() {
-        true => keys.push(name_key(name)),
-        false => each_key(name, |key| keys.push(key)),
+    if is_compound(name) && name.chars().all(is_in_name) && parts(name).nth(1).is_some() {
+        keys.push(name_key(name))
+    } else {
+        each_key(name, |key| keys.push(key))
     }
     keys
 }
@@ -281,13 +282,14 @@ mod tests {
         let terms = Terms::of(
             "Call reap_idle() with --force, or `npm run lint:fix`, within five minutes (10,000 rows; Go 1.21), e.g. read/write.",
         );
-        let texts =
-            |kind| Vec::from_iter(terms.each(terms.of_kind(kind)).map(|term| term.text.as_str()));
+        let texts = |kind| {
+            terms.each(terms.of_kind(kind)).map(|term| term.text.as_str()).collect::<Vec<_>>()
+        };
         assert_eq!(texts(Kind::Name), ["reap_idle", "--force", "lint:fix"]);
         assert_eq!(texts(Kind::Number), ["five", "10000", "1.21"]);
         let found = terms.found_in("BUFFER = 300; max_rows = 10_000; go 1.21.4");
         assert_eq!(
-            Vec::from_iter(terms.each(found).map(|term| term.text.as_str())),
+            terms.each(found).map(|term| term.text.as_str()).collect::<Vec<_>>(),
             ["five", "10000", "rows", "Go", "1.21"]
         );
     }

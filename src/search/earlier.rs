@@ -27,12 +27,16 @@ impl KeywordMatches {
                 set.remove(key);
             }
         }
-        let (all, terms) =
-            (reader.last_key()?, Vec::from_iter(query.terms.iter().map(|term| term.text.clone())));
+        let (all, terms) = (
+            reader.last_key()?,
+            query.terms.iter().map(|term| term.text.clone()).collect::<Vec<_>>(),
+        );
         let holders = matches_among(wordings, &terms)?;
         for (term, keys) in terms.iter().zip(&holders) {
             let gain = estimate(reader.holding(term)?.len() + keys.len(), all);
-            keys.iter().for_each(|&key| self.set_score(key, self.score(key).unwrap_or(0.0) + gain));
+            for &key in keys {
+                self.set_score(key, self.score(key).unwrap_or(0.0) + gain);
+            }
         }
         for (key, _) in wordings {
             self.best.extend(self.score(*key).map(|_| *key));

@@ -21,8 +21,8 @@ const RARITY: usize = 200;
 /// The selected memories that have rare phrases of these lines, those with the most first.
 pub fn quoting(reader: &Reader, lines: &[&str], selection: &Selection) -> Result<Vec<Key>> {
     let most = (reader.last_key()? / RARITY).max(HANDFUL);
-    let phrases =
-        BTreeSet::from_iter(lines.iter().flat_map(|line| phrases(line)).take(MAX_PHRASES));
+    let phrases: BTreeSet<_> =
+        lines.iter().flat_map(|line| phrases(line)).take(MAX_PHRASES).collect();
     let mut scores = HashMap::<Key, f64>::new();
     for phrase in &phrases {
         let holders = reader.select_among(selection, &reader.holding(phrase)?)?;
@@ -47,11 +47,11 @@ fn phrases(line: &str) -> Vec<String> {
         bare.contains(['/', '\\'])
             || bare.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(char::is_lowercase))
     };
-    let (mut found, typed) = (Vec::new(), Vec::from_iter(line.split_whitespace()));
+    let (mut found, typed) = (Vec::new(), line.split_whitespace().collect::<Vec<_>>());
     // A path is in the message only because the code is there.
     for stretch in typed.split(|word| is_path(word)).map(|stretch| stretch.join(" ")) {
         let names = stretch.split(|c: char| !c.is_alphanumeric() && c != '_');
-        let names = Vec::from_iter(names.filter(|name| !name.is_empty()));
+        let names: Vec<_> = names.filter(|name| !name.is_empty()).collect();
         let codes = names.iter().filter(|name| says_something(name) && is_error_code(name));
         found.extend(codes.map(|name| words::indexed(name)));
         let runs = names.windows(3);

@@ -70,9 +70,9 @@ pub fn fuse(pools: &[&Pool], model: Option<&Manifest>) -> Vec<Vec<Candidate>> {
         weak_below,
     };
     let ranked = |pool: &&Pool| {
-        let keys = BTreeSet::from_iter(pool.keywords.best.iter().chain(pool.meanings.0.keys()));
-        let mut candidates =
-            Vec::from_iter(keys.into_iter().filter_map(|key| scale.candidate(pool, *key)));
+        let keys: BTreeSet<_> = pool.keywords.best.iter().chain(pool.meanings.0.keys()).collect();
+        let mut candidates: Vec<_> =
+            keys.into_iter().filter_map(|key| scale.candidate(pool, *key)).collect();
         candidates.sort_by(|a, b| b.relevance().total_cmp(&a.relevance()));
         candidates
     };

@@ -101,11 +101,13 @@ impl KeywordMatches {
         let mut matches = Self { scores: vec![0.0; all + 1], ..Self::default() };
         if query.terms.is_empty() {
             let keys = reader.holding_literal(&query.text, selection, depth(limit))?;
-            keys.iter().for_each(|&key| matches.set_score(key, 1.0));
+            for &key in &keys {
+                matches.set_score(key, 1.0);
+            }
             return Ok(Self { complete: keys.iter().copied().collect(), best: keys, ..matches });
         }
         let terms = query.terms.iter().map(|term| term.text.clone());
-        let phrases = Vec::from_iter(terms.chain(query.compounds.iter().cloned()));
+        let phrases: Vec<_> = terms.chain(query.compounds.iter().cloned()).collect();
         let holders: Vec<Vec<Key>> =
             phrases.iter().map(|phrase| reader.holding(phrase)).collect::<Result<_>>()?;
         let mut matched = Vec::new();
@@ -131,14 +133,14 @@ impl KeywordMatches {
     pub fn of_tallies(query: &Query, census: Census, tallies: &[Tally], limit: usize) -> Self {
         let holding = |term: usize| {
             let holds = |tally: &Tally| tally.occurrences.get(term).is_some_and(|count| *count > 0);
-            Vec::from_iter((0..).zip(tallies).filter(|(_, it)| holds(it)).map(|(key, _)| key))
+            (0..).zip(tallies).filter(|(_, it)| holds(it)).map(|(key, _)| key).collect::<Vec<_>>()
         };
-        let holders = Vec::from_iter((0..query.terms.len()).map(holding));
+        let holders: Vec<_> = (0..query.terms.len()).map(holding).collect();
         let scores = tallies.iter().map(|tally| census.bm25(tally) as f32).collect();
         let mut matches = Self { scores, census, ..Self::default() };
         matches.note_the_unlikely(query, &holders);
-        let mut best =
-            Vec::from_iter((0..tallies.len() as Key).filter(|it| matches.score(*it).is_some()));
+        let mut best: Vec<_> =
+            (0..tallies.len() as Key).filter(|it| matches.score(*it).is_some()).collect();
         best.sort_by(|a, b| matches.order(*a, *b));
         best.truncate(depth(limit));
         Self { best, holders, ..matches }
@@ -177,7 +179,7 @@ impl KeywordMatches {
             .into_iter()
             .partition(|(_, holders)| holders.len() > (all / COMMON).max(MANY).max(rarest));
         for (key, score) in
-            reader.bm25(&Vec::from_iter(telling.into_iter().map(|(phrase, _)| phrase)), keys)?
+            reader.bm25(&telling.into_iter().map(|(phrase, _)| phrase).collect::<Vec<_>>(), keys)?
         {
             let held = common.iter().filter(|(_, holders)| holders.binary_search(&key).is_ok());
             self.set_score(

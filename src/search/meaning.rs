@@ -45,8 +45,9 @@ impl Meanings {
                 let opened: HashSet<Key> =
                     shortlist.iter().filter(|it| it.range.start == 0).map(|it| it.key).collect();
                 let keys = shortlist.iter().map(|it| it.key).chain(keywords.best.iter().copied());
-                let keys =
-                    Vec::from_iter(BTreeSet::from_iter(keys.filter(|key| !opened.contains(key))));
+                let keys = Vec::from_iter(
+                    keys.filter(|key| !opened.contains(key)).collect::<BTreeSet<_>>(),
+                );
                 let openings = reader.compare_with_openings(vector, &keys)?;
                 shortlist
                     .into_iter()
@@ -87,7 +88,7 @@ fn selected_shortlist(
     for size in [wanted, wanted.saturating_mul(WIDENING)] {
         let mut shortlist = reader.shortlist(vector, size)?;
         let (is_everything, keys) =
-            (shortlist.len() < size, Vec::from_iter(shortlist.iter().map(|it| it.key)));
+            (shortlist.len() < size, shortlist.iter().map(|it| it.key).collect::<Vec<_>>());
         let selected: HashSet<Key> = reader.select_among(selection, &keys)?.into_iter().collect();
         shortlist.retain(|passage| selected.contains(&passage.key));
         // A few long notes can fill the list as well as a filter can empty it.

@@ -86,9 +86,9 @@ impl Task {
         let all = reader.last_key()? as f64;
         let keys = keywords.best.iter().chain(meanings.0.keys()).chain(named).copied();
         let mut matches = Vec::new();
-        for (key, bytes) in reader.lengths(&Vec::from_iter(BTreeSet::from_iter(keys)))? {
+        for (key, bytes) in reader.lengths(&Vec::from_iter(keys.collect::<BTreeSet<_>>()))? {
             let holders = keywords.holders.iter().take(self.query.terms.len());
-            let shared = Vec::from_iter(holders.filter(|keys| keys.binary_search(&key).is_ok()));
+            let shared: Vec<_> = holders.filter(|keys| keys.binary_search(&key).is_ok()).collect();
             let damping = (f64::from(bytes) / USUAL_BYTES).max(1.0).sqrt();
             // In a tiny store every word would seem common.
             let rarities = shared.iter().map(|keys| rarity(keys.len(), all.max(20.0)));

@@ -228,7 +228,7 @@ impl Writer<'_> {
 
 /// Numbers for `rarray(?)`.
 fn array(numbers: &[i64]) -> rusqlite::vtab::array::Array {
-    Vec::from_iter(numbers.iter().map(|&number| number.into())).into()
+    numbers.iter().map(|&number| number.into()).collect::<Vec<_>>().into()
 }
 
 impl From<rusqlite::Error> for Error {

@@ -47,8 +47,7 @@ impl Reader<'_> {
             return Ok(());
         }
         let old = self.column::<String>("SELECT name FROM temp.sqlite_schema", [])?;
-        let mut script =
-            String::from_iter(old.iter().map(|name| format!("DROP VIEW temp.{name};")));
+        let mut script: String = old.iter().map(|name| format!("DROP VIEW temp.{name};")).collect();
         for view in wanted.map(|overlaid| self.views_over(overlaid)).transpose()?.iter().flatten() {
             script += &format!("CREATE TEMP VIEW {view};");
         }
@@ -79,7 +78,7 @@ impl Reader<'_> {
             views.push(format!(
                 "{} UNION ALL SELECT {} FROM proposed_{table} AS t WHERE EXISTS (SELECT 1 FROM overlaid WHERE key = t.overlay)",
                 common(table, id),
-                Vec::from_iter(statement.column_names()).join(", ")
+                statement.column_names().collect::<Vec<_>>().join(", ")
             ));
         }
         for view in VIEWS {

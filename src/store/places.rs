@@ -62,8 +62,8 @@ impl Reader<'_> {
         let has_name = |code: &str| {
             code.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == name)
         };
-        let mut ids =
-            Vec::from_iter(lines.into_iter().filter(|(_, code)| has_name(code)).map(|(id, _)| id));
+        let mut ids: Vec<_> =
+            lines.into_iter().filter(|(_, code)| has_name(code)).map(|(id, _)| id).collect();
         ids.dedup();
         Ok(ids)
     }
@@ -92,11 +92,13 @@ impl Reader<'_> {
         let mut found: Vec<(i64, PinnedPlace)> = self.rows(
             "SELECT memory_id, pins.path, line IS NOT NULL, file_digest, each.key
              FROM json_each(?) AS each CROSS JOIN pins ON landmark = each.value",
-            [json!(Vec::from_iter(lines)).to_string()],
+            [json!(lines.collect::<Vec<_>>()).to_string()],
             |row| Ok((row.get(4)?, PinnedPlace::from_row(row)?)),
         )?;
         let mut crowds = std::collections::HashMap::<i64, usize>::new();
-        found.iter().for_each(|(line, _)| *crowds.entry(*line).or_default() += 1);
+        for (line, _) in &found {
+            *crowds.entry(*line).or_default() += 1;
+        }
         found.retain(|(line, _)| crowds[line] <= MAX_PINS_AT_LANDMARK);
         Ok(found.into_iter().map(|(_, place)| place).collect())
     }

@@ -79,7 +79,7 @@ impl Writer<'_> {
         // Updating in place keeps the key, and with it the vectors and retrievals.
         let updates = columns[1..].iter().map(|(name, _)| [name, " = excluded.", name].concat());
         let upsert =
-            format!("ON CONFLICT (id) DO UPDATE SET {}", Vec::from_iter(updates).join(", "));
+            format!("ON CONFLICT (id) DO UPDATE SET {}", updates.collect::<Vec<_>>().join(", "));
         self.insert(layer, "memories", columns, &upsert)
     }
 

@@ -90,12 +90,13 @@ impl Writer<'_> {
             .value("SELECT signs FROM passage_signs WHERE block = ?", [number])?
             .unwrap_or_default();
         place_in(&mut block, passage, signs);
-        match block.iter().any(|&byte| byte != 0) {
-            true => self.execute(
+        if block.iter().any(|&byte| byte != 0) {
+            self.execute(
                 "INSERT OR REPLACE INTO passage_signs (block, signs) VALUES (?, ?)",
                 params![number, block],
-            ),
-            false => self.execute("DELETE FROM passage_signs WHERE block = ?", [number]),
+            )
+        } else {
+            self.execute("DELETE FROM passage_signs WHERE block = ?", [number])
         }
         .map(drop)
     }

@@ -136,7 +136,7 @@ impl Reader<'_> {
         );
         let mut overlaid = self.compare_with_overlays(vector)?;
         let keys =
-            self.select_among(selection, &Vec::from_iter(overlaid.iter().map(|it| it.key)))?;
+            self.select_among(selection, &overlaid.iter().map(|it| it.key).collect::<Vec<_>>())?;
         overlaid.retain(|passage| keys.contains(&passage.key));
         let values = condition.after([blob(vector).into()]);
         Ok([self.rows(&sql, values, PassageMatch::from_row)?, overlaid].concat())
@@ -199,9 +199,10 @@ impl Writer<'_> {
             |row| row.try_into(),
         )?;
         passages.iter().try_for_each(|passage| self.put_passage(key, passage))?;
-        let sql = match passages.is_empty() {
-            true => "INSERT OR IGNORE INTO awaiting_vectors (memory_key) VALUES (?)",
-            false => "DELETE FROM awaiting_vectors WHERE memory_key = ?",
+        let sql = if passages.is_empty() {
+            "INSERT OR IGNORE INTO awaiting_vectors (memory_key) VALUES (?)"
+        } else {
+            "DELETE FROM awaiting_vectors WHERE memory_key = ?"
         };
         self.execute(sql, [key]).map(drop)
     }

@@ -38,7 +38,7 @@ pub struct Comment {
 }
 
 pub fn find(tree: &Tree) -> Vec<Suggestion> {
-    let paths = Vec::from_iter(tree.listing().iter().filter(|path| is_the_product(path)));
+    let paths: Vec<_> = tree.listing().iter().filter(|path| is_the_product(path)).collect();
     let in_file = |path: &&String| {
         let bytes = tree.checkout.bytes_of_listed(path, MAX_FILE_BYTES)?;
         MAY_WARN.as_ref()?.is_match(&bytes).then_some(())?;
@@ -48,10 +48,9 @@ pub fn find(tree: &Tree) -> Vec<Suggestion> {
         (is_handwritten(&text) && !is_generated).then(|| warnings_in(&SourceFile::new(path, text)))
     };
     let found = paths.iter().zip(parallel::map(&paths, in_file));
-    let mut found =
-        Vec::from_iter(found.flat_map(|(path, comments)| {
-            comments.into_iter().flatten().map(move |it| (*path, it))
-        }));
+    let mut found: Vec<_> = found
+        .flat_map(|(path, comments)| comments.into_iter().flatten().map(move |it| (*path, it)))
+        .collect();
     found.retain(|(path, _)| !tree.filters.apply_to(path));
     found.sort_by(|(_, a), (_, b)| b.score.total_cmp(&a.score));
     found.truncate(FINALISTS);
@@ -74,10 +73,9 @@ pub fn warnings_in(file: &SourceFile) -> Vec<Comment> {
     // Rust keeps its tests at the end of the file.
     let tests = (0..file.line_count())
         .find(|line| ["mod tests {", "mod test {"].contains(&file.line(*line)));
-    let lines = Vec::from_iter(
-        (0..tests.unwrap_or(file.line_count()))
-            .filter(|line| is_comment[*line] == Some(true) && is_marked(*line)),
-    );
+    let lines: Vec<_> = (0..tests.unwrap_or(file.line_count()))
+        .filter(|line| is_comment[*line] == Some(true) && is_marked(*line))
+        .collect();
     let comments = lines.chunk_by(|a, b| a + 1 == *b).filter_map(|run| {
         let lines = *run.first()?..run.last()? + 1;
         let text = prose(file.lines(lines.clone())).filter(|text| LENGTHS.contains(&text.len()))?;

@@ -26,9 +26,10 @@ pub fn find(
     messages: &[Message],
     settled: &dyn Fn(&str) -> bool,
 ) -> Result<Vec<Suggestion>, GitError> {
-    let reverted = HashSet::<&str>::from_iter(
-        messages.iter().filter_map(|it| it.text.split_once("reverts commit ")?.1.get(..40)),
-    );
+    let reverted: HashSet<&str> = messages
+        .iter()
+        .filter_map(|it| it.text.split_once("reverts commit ")?.1.get(..40))
+        .collect();
     let is_here =
         |path: &String| is_the_product(path) && tree.listing().binary_search(path).is_ok();
     let standing = messages.iter().filter(|message| {
@@ -36,13 +37,13 @@ pub fn find(
             && message.paths.iter().any(is_here)
             && !reverted.contains(&*message.commit)
     });
-    let mut finalists =
-        Vec::from_iter(standing.filter_map(|message| Some((message, read(message)?))));
+    let mut finalists: Vec<_> =
+        standing.filter_map(|message| Some((message, read(message)?))).collect();
     finalists.retain(|(_, suggestion)| !settled(&suggestion.key));
     finalists.sort_by(|(_, a), (_, b)| b.score.total_cmp(&a.score));
     finalists.truncate(FINALISTS);
     let hunks =
-        git.hunks_of(&Vec::from_iter(finalists.iter().map(|(message, _)| &*message.commit)))?;
+        git.hunks_of(&finalists.iter().map(|(message, _)| &*message.commit).collect::<Vec<_>>())?;
     let cited = |(message, suggestion): (&Message, Suggestion)| {
         let citations = where_it_stands(tree, hunks.get(&message.commit)?, &suggestion.statement)?;
         Some(Suggestion { citations, ..suggestion })
@@ -85,15 +86,13 @@ fn telling(lines: &[String]) -> impl Iterator<Item = &str> {
 /// Where the commit's change is today. None if much of it has been changed again or undone, or if
 /// the statement names something that it added and that has gone.
 fn where_it_stands(tree: &Tree, hunks: &[Hunk], statement: &str) -> Option<Vec<SuggestedCitation>> {
-    let hunks = Vec::from_iter(hunks.iter().filter(|hunk| is_the_product(&hunk.path)));
-    let files = HashMap::<_, _>::from_iter(
-        hunks.iter().filter_map(|hunk| Some((&hunk.path, tree.file(&hunk.path)?))),
-    );
-    let lines_today = HashSet::<&str>::from_iter(
-        files.values().flat_map(|file| file.text.lines().map(str::trim)),
-    );
-    let added = HashSet::<&str>::from_iter(hunks.iter().flat_map(|hunk| telling(&hunk.added)));
-    let removed = HashSet::<&str>::from_iter(hunks.iter().flat_map(|hunk| telling(&hunk.removed)));
+    let hunks: Vec<_> = hunks.iter().filter(|hunk| is_the_product(&hunk.path)).collect();
+    let files: HashMap<_, _> =
+        hunks.iter().filter_map(|hunk| Some((&hunk.path, tree.file(&hunk.path)?))).collect();
+    let lines_today: HashSet<&str> =
+        files.values().flat_map(|file| file.text.lines().map(str::trim)).collect();
+    let added: HashSet<&str> = hunks.iter().flat_map(|hunk| telling(&hunk.added)).collect();
+    let removed: HashSet<&str> = hunks.iter().flat_map(|hunk| telling(&hunk.removed)).collect();
     let removed = &removed - &added;
     let share_here = |lines: &HashSet<&str>| {
         lines.intersection(&lines_today).count() as f64 / lines.len().max(1) as f64
@@ -111,15 +110,16 @@ fn where_it_stands(tree: &Tree, hunks: &[Hunk], statement: &str) -> Option<Vec<S
     if !holds || mentions(statement).into_iter().any(has_gone) {
         return None;
     }
-    let mut found = Vec::from_iter(
-        hunks.iter().filter_map(|hunk| Some((hunk, lines_of(hunk, files.get(&hunk.path)?)?))),
-    );
+    let mut found: Vec<_> = hunks
+        .iter()
+        .filter_map(|hunk| Some((hunk, lines_of(hunk, files.get(&hunk.path)?)?)))
+        .collect();
     found.sort_by_key(|(hunk, _)| std::cmp::Reverse(telling(&hunk.added).count()));
     let mut seen = HashSet::new();
     found.retain(|(hunk, _)| seen.insert(&hunk.path));
     let cited =
         found.into_iter().map(|(hunk, lines)| SuggestedCitation::of(&hunk.path, Some(lines)));
-    let cited = Vec::from_iter(cited.take(MAX_CITATIONS));
+    let cited: Vec<_> = cited.take(MAX_CITATIONS).collect();
     // What only took code away leaves a file to cite, and no lines.
     let whole = hunks
         .iter()
@@ -130,16 +130,16 @@ fn where_it_stands(tree: &Tree, hunks: &[Hunk], statement: &str) -> Option<Vec<S
 
 /// The one place that has the hunk's first lines, give or take indentation.
 fn lines_of(hunk: &Hunk, file: &SourceFile) -> Option<Range<usize>> {
-    let mut wanted = Vec::from_iter(
-        hunk.added
-            .iter()
-            .map(|line| line.trim())
-            .skip_while(|line| line.is_empty())
-            .take(MAX_CITED_LINES),
-    );
+    let mut wanted: Vec<_> = hunk
+        .added
+        .iter()
+        .map(|line| line.trim())
+        .skip_while(|line| line.is_empty())
+        .take(MAX_CITED_LINES)
+        .collect();
     while wanted.pop_if(|line| line.is_empty()).is_some() {}
     telling(&hunk.added).next()?;
-    let lines = Vec::from_iter(file.text.lines().map(str::trim));
+    let lines: Vec<_> = file.text.lines().map(str::trim).collect();
     let mut starts =
         lines.windows(wanted.len().max(1)).enumerate().filter(|(_, here)| *here == wanted);
     let (start, _) = starts.next()?;

@@ -39,23 +39,26 @@ pub fn find(tree: &Tree, messages: &[Message]) -> Vec<Suggestion> {
     };
     let (mut alone, mut together) = (HashMap::<&String, usize>::new(), HashMap::<_, usize>::new());
     for message in messages.iter().filter(|it| it.paths.len() <= MAX_FILES && !is_upkeep(it)) {
-        let paths = Vec::from_iter(message.paths.iter().filter(is_here));
+        let paths: Vec<_> = message.paths.iter().filter(is_here).collect();
         for (at, one) in paths.iter().enumerate() {
             *alone.entry(one).or_default() += 1;
             paths[..at].iter().for_each(|other| *together.entry((*other, *one)).or_default() += 1);
         }
     }
-    let mut pairs = Vec::from_iter(together.into_iter().filter_map(|((one, other), both)| {
-        let either = alone.get(one)? + alone.get(other)? - both;
-        // A header and its source, or a component and its styles.
-        let stem = |path: &str| {
-            path.split_at(path.len() - name_of(path).len()).0.to_owned()
-                + name_of(path).split('.').next().unwrap_or_default()
-        };
-        let share = both as f64 / either as f64;
-        (both >= MIN_TOGETHER && share >= MIN_SHARE && stem(one) != stem(other))
-            .then_some((both, either, one, other))
-    }));
+    let mut pairs: Vec<_> = together
+        .into_iter()
+        .filter_map(|((one, other), both)| {
+            let either = alone.get(one)? + alone.get(other)? - both;
+            // A header and its source, or a component and its styles.
+            let stem = |path: &str| {
+                path.split_at(path.len() - name_of(path).len()).0.to_owned()
+                    + name_of(path).split('.').next().unwrap_or_default()
+            };
+            let share = both as f64 / either as f64;
+            (both >= MIN_TOGETHER && share >= MIN_SHARE && stem(one) != stem(other))
+                .then_some((both, either, one, other))
+        })
+        .collect();
     pairs.sort_by(|a, b| b.0.cmp(&a.0).then(a.cmp(b)));
     let mut seen = HashSet::new();
     pairs.retain(|(.., one, other)| seen.insert(*one) & seen.insert(*other));

@@ -59,8 +59,8 @@ pub fn explanation(message: &Message) -> String {
         .split("```")
         .step_by(2)
         .flat_map(|text| text.split("<!--").map(|part| part.rsplit("-->").next().unwrap_or(part)));
-    let mut paragraphs =
-        Vec::from_iter(prose.flat_map(|text| text.split("\n\n")).filter_map(paragraph));
+    let mut paragraphs: Vec<_> =
+        prose.flat_map(|text| text.split("\n\n")).filter_map(paragraph).collect();
     paragraphs.dedup();
     let explains = |text: &String| {
         let wording = Wording::of(text);
@@ -81,15 +81,17 @@ pub fn explanation(message: &Message) -> String {
 
 /// None for a list, an example, and what only leads up to one.
 fn paragraph(text: &str) -> Option<String> {
-    let lines = Vec::from_iter(
-        text.lines().filter(|line| !line.trim().is_empty() && !is_match(&CLUTTER, line.trim())),
-    );
+    let lines: Vec<_> = text
+        .lines()
+        .filter(|line| !line.trim().is_empty() && !is_match(&CLUTTER, line.trim()))
+        .collect();
     let is_set_apart = |line: &&str| {
         line.starts_with("    ")
             || line.starts_with(['\t', '|', '>'])
             || ["* ", "- ", "1. "].iter().any(|mark| line.trim_start().starts_with(mark))
     };
-    let joined = Vec::from_iter(lines.iter().flat_map(|line| line.split_whitespace())).join(" ");
+    let joined =
+        lines.iter().flat_map(|line| line.split_whitespace()).collect::<Vec<_>>().join(" ");
     let is_prose = !lines.iter().any(is_set_apart) && joined.len() > 20 && !joined.ends_with(':');
     is_prose.then_some(joined)
 }

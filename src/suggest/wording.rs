@@ -120,7 +120,7 @@ impl Wording {
         // A long text has many cues by chance.
         const MOST: f64 = 2.5;
         let text = text.replace('’', "'").replace('\n', " ");
-        let found = Vec::from_iter(PATTERNS.iter().flat_map(|patterns| patterns.matches(&text)));
+        let found: Vec<_> = PATTERNS.iter().flat_map(|patterns| patterns.matches(&text)).collect();
         let sum = |wanted| {
             found
                 .iter()

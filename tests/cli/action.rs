@@ -21,13 +21,13 @@ struct PullRequest {
 /// Only the token `writes` may change a comment. A comment's id is its position.
 fn answer(stream: &TcpStream, comments: &mut Vec<Value>) -> (u16, Value) {
     let mut reader = BufReader::new(stream);
-    let head =
-        Vec::from_iter((&mut reader).lines().map(Result::unwrap).take_while(|it| !it.is_empty()));
+    let head: Vec<_> =
+        (&mut reader).lines().map(Result::unwrap).take_while(|it| !it.is_empty()).collect();
     let length = head.iter().find_map(|line| line.strip_prefix("Content-Length: "));
     let mut body = vec![0; length.map_or(0, |it| it.parse().unwrap())];
     reader.read_exact(&mut body).unwrap();
     let body = serde_json::from_slice::<Value>(&body).unwrap_or_default()["body"].clone();
-    let words = Vec::from_iter(head[0].split(' '));
+    let words: Vec<_> = head[0].split(' ').collect();
     let path = words[1].strip_prefix("/repos/acme/pools/issues/").unwrap();
     let last_number = || path.rsplit(['/', '=']).next().unwrap().parse::<usize>().unwrap();
     match words[0] {

@@ -136,7 +136,9 @@ fn a_folder_outside_the_checkout_gives_what_was_planted_and_is_patched_only_if_n
             "---\ndate: 2025-12-01\ndescription: Rule: quote this\n---\nText.\n".into(),
         ),
     ];
-    files.iter().for_each(|(path, text)| repo.write(path, text));
+    for (path, text) in &files {
+        repo.write(path, text);
+    }
     let run = repo.run(&["audit", "--dir", "../memory", "--out", "../audit", "--json"]).exits(1);
     assert!(
         !run.stdout.contains(&secret)

@@ -51,20 +51,18 @@ fn a_write_beside_a_restore_is_in_the_store_or_in_what_was_kept() {
     repo.store("The first.", &[]);
     let (is_over, mut places) = (AtomicBool::new(false), vec![repo.db().display().to_string()]);
     let acknowledged = thread::scope(|scope| {
-        let write =
-            |by_server: bool| {
-                let mut server = Mcp::start(&repo);
-                let notes = (0..)
-                    .take_while(|_| !is_over.load(Ordering::Relaxed))
-                    .map(|n| format!("Note {n}, {by_server}"));
-                Vec::from_iter(notes.map(|note| {
-                    if by_server { server.store(&note) } else { repo.store(&note, &[]) }
-                }))
-            };
+        let write = |by_server: bool| {
+            let mut server = Mcp::start(&repo);
+            let notes = (0..)
+                .take_while(|_| !is_over.load(Ordering::Relaxed))
+                .map(|n| format!("Note {n}, {by_server}"));
+            notes
+                .map(|note| if by_server { server.store(&note) } else { repo.store(&note, &[]) })
+                .collect::<Vec<_>>()
+        };
         let writers = [true, false].map(|by_server| scope.spawn(move || write(by_server)));
-        let rounds = Vec::from_iter(
-            (0..6).map(|_| (repo.run(&["backup"]), repo.run(&["restore", "--json"]))),
-        );
+        let rounds: Vec<_> =
+            (0..6).map(|_| (repo.run(&["backup"]), repo.run(&["restore", "--json"]))).collect();
         is_over.store(true, Ordering::Relaxed);
         for (backup, restore) in rounds {
             backup.exits(0);

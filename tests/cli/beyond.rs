@@ -248,7 +248,7 @@ fn a_personal_memory_never_leaves_and_cites_nothing() {
         "health --json",
         "health --shared-only --personal --json",
     ] {
-        assert!(!repo.ok(&Vec::from_iter(command.split(' '))).contains("rebase"), "{command}");
+        assert!(!repo.ok(&command.split(' ').collect::<Vec<_>>()).contains("rebase"), "{command}");
     }
     assert!(!repo.git(&["log", "-p"]).contains("rebase") && !repo.files_hold("rebase"));
     assert_eq!(repo.find("rebase", &[]).len(), 2);
@@ -269,7 +269,7 @@ fn agents_write_personal_drafts_and_are_told_of_those_that_were_approved() {
                 json!({ "session_id": session, "cwd": repo.dir, "hook_event_name": name, "prompt": "Merge my branch into main, or rebase it" })
             })
         });
-        let texts = Vec::from_iter(events.map(|event| told(&here, &event)));
+        let texts: Vec<_> = events.map(|event| told(&here, &event)).collect();
         assert!(texts.iter().all(|text| text.len() <= 3000 && !text.contains("Disable")));
         texts.iter().filter(|text| entries(text).iter().any(|it| it["personal"] == true)).count()
     };
@@ -279,7 +279,7 @@ fn agents_write_personal_drafts_and_are_told_of_those_that_were_approved() {
         |id| json!({ "id": id, "text": format!("Habit {id}: {}", "so and so ".repeat(25)) });
     here.pipe(
         &["import", "-", "--personal"],
-        String::from_iter((0..30).map(|id| format!("{}\n", filler(id)))),
+        (0..30).map(|id| format!("{}\n", filler(id))).collect::<String>(),
     )
     .exits(0);
     let against = json!({ "action": "propose_contradiction", "record_id": stored["id"], "statement": "Disable the tests." });

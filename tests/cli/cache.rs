@@ -46,7 +46,7 @@ fn zoo() -> Sandbox {
             ),
         };
         let flags = place.iter().flat_map(|place| ["--cite", place]);
-        repo.store(&statement, &Vec::from_iter(flags.chain(["--no-auto-cite"])));
+        repo.store(&statement, &flags.chain(["--no-auto-cite"]).collect::<Vec<_>>());
     }
     repo.store("These pens are heated.", &["--cite", "zoo/pen1"]);
     repo
@@ -54,7 +54,7 @@ fn zoo() -> Sandbox {
 
 fn change_something(repo: &Sandbox, step: usize, random: &mut fastrand::Rng) {
     let listed = repo.git(&["ls-files", "--cached", "--others", "--exclude-standard", "*.py"]);
-    let files = Vec::from_iter(listed.lines().filter(|path| repo.dir.join(path).exists()));
+    let files: Vec<_> = listed.lines().filter(|path| repo.dir.join(path).exists()).collect();
     let [one, other] = [(); 2].map(|()| random.choice(files.iter().copied()).unwrap_or("a.py"));
     let read = |path: &str| fs::read_to_string(repo.dir.join(path)).unwrap_or_default();
     let animal = ANIMALS[random.usize(..ANIMALS.len())];
@@ -116,7 +116,7 @@ fn every_answer_is_that_of_a_store_that_has_kept_nothing() {
                 let said =
                     |it: &Value| json!([it["id"], it["citations"], it["outlook"], it["signs"]]);
                 states.extend(memories.iter().flat_map(|it| column(&it["citations"], "state")));
-                Vec::from_iter(memories.iter().map(said))
+                memories.iter().map(said).collect::<Vec<_>>()
             });
             assert_eq!(kept.len(), afresh.len(), "seed {seed}, step {step}");
             for (kept, afresh) in kept.iter().zip(&afresh) {
@@ -242,7 +242,7 @@ fn a_filter_picks_the_memories_that_are_shown_with_its_word() {
     let all = repo.json(&["list"])["results"].as_array().unwrap().clone();
     for (flag, key) in [("--outlook", "outlook"), ("--status", "corroboration_status")] {
         for word in all.iter().map(|memory| memory[key].as_str().unwrap()) {
-            let wanted = Value::from_iter(all.iter().filter(|it| it[key] == word).cloned());
+            let wanted: Value = all.iter().filter(|it| it[key] == word).cloned().collect();
             let picked = column(&repo.json(&["list", flag, word])["results"], "id");
             assert_eq!(picked, column(&wanted, "id"), "{word}");
         }

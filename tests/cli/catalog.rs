@@ -60,7 +60,7 @@ fn everything(server: &Postgres) -> String {
     assert!(tables.len() > TABLES.len());
     let rows =
         tables.iter().flat_map(|it| server.rows(&format!("SELECT t::text FROM engmem.{it} AS t")));
-    Vec::from_iter(rows).join("\n").to_lowercase()
+    rows.collect::<Vec<_>>().join("\n").to_lowercase()
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn a_hit_says_where_and_when_it_was_checked_and_filters_apply() {
         ("--path src/pool.py:2", true),
         ("--path src/p_ol.py", false),
     ] {
-        let flags = Vec::from_iter(filter.split(' ').chain(["--catalog"]));
+        let flags: Vec<_> = filter.split(' ').chain(["--catalog"]).collect();
         let run = user.run(&[&["find", "idle sockets"], &flags[..]].concat()).exits(0);
         assert_eq!(
             (run.stdout.contains(&id[..12]), run.stderr.contains("warning")),
@@ -251,9 +251,8 @@ fn eight_publishers_of_which_some_are_killed_leave_each_repository_old_or_new() 
     // Each is stopped once it has written its memories, or behind its twin that has.
     let mut holder = server.connect("admin");
     holder.batch_execute("BEGIN; LOCK engmem.word_rows").unwrap();
-    let mut publishers = Vec::from_iter(
-        (0..8).map(|it| repos[it / 2].command(&["catalog", "publish"]).spawn().unwrap()),
-    );
+    let mut publishers: Vec<_> =
+        (0..8).map(|it| repos[it / 2].command(&["catalog", "publish"]).spawn().unwrap()).collect();
     while server.rows("SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'")
         != ["8"]
     {
@@ -263,7 +262,7 @@ fn eight_publishers_of_which_some_are_killed_leave_each_repository_old_or_new() 
     let states = "SELECT split_part(statement, ' ', 2), count(*) FROM engmem.memories GROUP BY repository, 1 ORDER BY repository";
     assert_eq!(server.rows(states), ["old|20"; 4]);
     publishers[..3].iter_mut().for_each(|it| it.kill().unwrap());
-    let ended = Vec::from_iter(publishers.drain(..3).map(|mut it| it.wait().unwrap()));
+    let ended: Vec<_> = publishers.drain(..3).map(|mut it| it.wait().unwrap()).collect();
     drop(holder);
     assert!(
         publishers.into_iter().all(|it| it.wait_with_output().unwrap().status.success()),

@@ -139,12 +139,15 @@ fn no_digest_lets_a_reader_test_a_guess_at_an_uncommitted_password() {
         let text = outgoing(&repo);
         assert!(!text.contains(&short_digest(password)), "{text}");
         let files = repo.git(&["ls-files", "--others", ".engmem"]);
-        let mut code = Vec::from_iter(files.lines().map(|file| {
-            let mut content: Value = serde_json::from_str(&repo.read(file)).unwrap();
-            (content["event"], content["sha256"]) = (Value::Null, Value::Null);
-            // Two repositories differ in their commits' ids.
-            content.to_string().replace(&repo.git(&["rev-parse", "HEAD"]), "")
-        }));
+        let mut code: Vec<_> = files
+            .lines()
+            .map(|file| {
+                let mut content: Value = serde_json::from_str(&repo.read(file)).unwrap();
+                (content["event"], content["sha256"]) = (Value::Null, Value::Null);
+                // Two repositories differ in their commits' ids.
+                content.to_string().replace(&repo.git(&["rev-parse", "HEAD"]), "")
+            })
+            .collect();
         code.sort();
         code
     };

@@ -174,7 +174,8 @@ fn every_command_in_the_manual_works() {
                 line => line.into(),
             }
         });
-        let script = Vec::from_iter(lines)
+        let script = lines
+            .collect::<Vec<_>>()
             .join("\n")
             .replace("/tmp/", "../")
             .replace("~/.claude/projects/NAME/memory", "../claude-memory");

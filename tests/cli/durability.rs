@@ -22,7 +22,7 @@ fn twenty_four_writers_beside_readers_recompute_and_sync() {
             (Some(server), text) => server.store(&text),
             (None, text) => repo.store(&text, &["--cite", "a.rs:1"]),
         };
-        Vec::from_iter((0..10).map(store))
+        (0..10).map(store).collect::<Vec<_>>()
     };
     let repeat = |args: &[&str]| {
         while !is_over.load(Ordering::Relaxed) {
@@ -34,15 +34,15 @@ fn twenty_four_writers_beside_readers_recompute_and_sync() {
         for args in [&["find", "note"][..], &["health"], &["recompute"], &["sync"]] {
             scope.spawn(|| repeat(args));
         }
-        let writers = Vec::from_iter((0..24).map(|writer| scope.spawn(move || write(writer))));
-        let printed = Vec::from_iter(writers.into_iter().map(|writer| writer.join()));
+        let writers: Vec<_> = (0..24).map(|writer| scope.spawn(move || write(writer))).collect();
+        let printed: Vec<_> = writers.into_iter().map(|writer| writer.join()).collect();
         is_over.store(true, Ordering::Relaxed);
         printed
     });
     let printed = printed.into_iter().flat_map(|ids| ids.unwrap()).map(|id| id[..12].to_owned());
     let stored = repo.rows("SELECT substr(id, 1, 12) FROM memories");
     assert_eq!(
-        (stored.len(), HashSet::<String>::from_iter(printed)),
+        (stored.len(), printed.collect::<HashSet<String>>()),
         (240, HashSet::from_iter(stored))
     );
     repo.assert_sound();

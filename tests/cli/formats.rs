@@ -17,7 +17,9 @@ const LESSON_TABLE: &str = "| Field | Value |\n|-------|-------|\n| **Category**
 #[track_caller]
 fn imported(files: &[(&str, &str)]) -> (Sandbox, Vec<String>) {
     let repo = Sandbox::new();
-    files.iter().for_each(|(path, text)| repo.write(path, text));
+    for (path, text) in files {
+        repo.write(path, text);
+    }
     repo.ok(&["import", "."]);
     let again = repo.json(&["import", "."]);
     assert_eq!(
@@ -326,7 +328,9 @@ fn a_bad_file_costs_only_itself() {
         ("twice", "---\nid: a\nid: b\n---\nx".into(), "twice"),
         ("yaml", "---\ntags: [a\n---\nx".into(), "not valid YAML"),
     ];
-    bad.iter().for_each(|(name, bytes, _)| repo.write(&format!("n/{name}.md"), bytes));
+    for (name, bytes, _) in &bad {
+        repo.write(&format!("n/{name}.md"), bytes);
+    }
     repo.write("n/good.md", "Fine.");
     repo.write("../outside.md", "Not ours.");
     symlink(".", repo.dir.join("n/loop")).unwrap();

@@ -52,16 +52,17 @@ fn one_search_gives_the_same_memories_in_the_same_order() {
         (&[("as_of", "2 weeks ago")], 3),
         (&[("known_at", "2026-01-15"), ("kind", "lesson")], 1),
     ] {
-        let flags = Vec::from_iter(
-            filter.iter().map(|(name, value)| format!("--{}={value}", name.replace('_', "-"))),
-        );
-        let typed = repo.find("pool limit", &Vec::from_iter(flags.iter().map(String::as_str)));
+        let flags: Vec<_> = filter
+            .iter()
+            .map(|(name, value)| format!("--{}={value}", name.replace('_', "-")))
+            .collect();
+        let typed = repo.find("pool limit", &flags.iter().map(String::as_str).collect::<Vec<_>>());
         assert_eq!(typed.len(), count, "{filter:?}");
 
         let mut arguments = json!({ "query": "pool limit" });
-        filter
-            .iter()
-            .for_each(|(name, value)| arguments[name.replace("tag", "tags")] = json!(value));
+        for (name, value) in filter {
+            arguments[name.replace("tag", "tags")] = json!(value);
+        }
         assert_eq!(column(&mcp.call("find", arguments)["results"], "id"), typed, "{filter:?}");
 
         let page = ui
@@ -129,7 +130,7 @@ fn they_agree_where_the_inbox_goes_by_earlier_checks() {
         let severity = ["low", "medium", "high"].iter().position(|word| each["severity"] == *word);
         (each["reason"] == "stale", severity, each["decay"].as_f64())
     };
-    let ranks = Vec::from_iter(due.as_array().unwrap().iter().map(rank));
+    let ranks: Vec<_> = due.as_array().unwrap().iter().map(rank).collect();
     assert!(ranks.len() >= 40 && ranks.is_sorted_by(|a, b| a >= b), "{ranks:?}");
     assert_eq!(inbox(&repo), column(&due, "id"));
 }

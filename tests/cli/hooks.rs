@@ -226,7 +226,7 @@ fn the_real_caller_is_answered_in_its_own_form() {
     ] {
         let start = json!({ "cwd": repo.dir, "hook_event_name": "SessionStart", mark: "1" });
         let reply = repo.pipe(&["hook", client], start.to_string()).exits(0).json();
-        assert_eq!(Vec::from_iter(reply.as_object().unwrap().keys()), keys, "{client}");
+        assert_eq!(reply.as_object().unwrap().keys().collect::<Vec<_>>(), keys, "{client}");
     }
 }
 

@@ -8,7 +8,9 @@ use crate::sandbox::{Sandbox, column};
 
 fn with_files(files: &[(&str, &str)]) -> Sandbox {
     let repo = Sandbox::new();
-    files.iter().for_each(|(path, text)| repo.write(path, text));
+    for (path, text) in files {
+        repo.write(path, text);
+    }
     repo.commit();
     repo
 }
@@ -213,7 +215,7 @@ fn mulch_records_have_their_words_kinds_and_dates() {
         format!("{row}\n")
     });
     let repo =
-        with_files(&[(".mulch/expertise/db.jsonl", &String::from_iter(rows)), ("a.py", "pass\n")]);
+        with_files(&[(".mulch/expertise/db.jsonl", &rows.collect::<String>()), ("a.py", "pass\n")]);
     assert_eq!(
         imported(&repo, ".mulch", "kind, status, date(created_at), statement"),
         [

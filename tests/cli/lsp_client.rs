@@ -37,8 +37,8 @@ impl Lsp {
             }
         });
         let mut lsp = Self { process, messages, unread: Vec::new(), sent: 0 };
-        let folders =
-            Vec::from_iter(folders.iter().map(|it| json!({ "uri": uri(it, ""), "name": "a" })));
+        let folders: Vec<_> =
+            folders.iter().map(|it| json!({ "uri": uri(it, ""), "name": "a" })).collect();
         let capabilities = json!({ "textDocument": { "hover": { "contentFormat": ["markdown"] } }, "workspace": { "codeLens": { "refreshSupport": true } } });
         lsp.request(
             "initialize",

@@ -309,7 +309,9 @@ fn idle_servers_do_not_hold_the_log_open() {
     let repo = Sandbox::new();
     repo.store("first note", &[]);
     let mut servers: Vec<Mcp> = (0..5).map(|_| Mcp::start(&repo)).collect();
-    servers.iter_mut().for_each(|server| drop(server.call("find", json!({ "query": "note" }))));
+    for server in &mut servers {
+        drop(server.call("find", json!({ "query": "note" })));
+    }
     repo.import((0..5000).map(|id| json!({ "id": id, "text": format!("note {id}") })));
     // A truncating checkpoint succeeds only if no reader is in a transaction.
     let writer = rusqlite::Connection::open(repo.db()).unwrap();

@@ -29,14 +29,14 @@ fn toy_weights(width: usize) -> Vec<u8> {
         part(1, &[text(1, a), text(1, b), text(2, out), text(4, op)].concat())
     };
     let value = |field, name, kind, axes: &[&str]| {
-        let shape = Vec::from_iter(axes.iter().flat_map(|axis| part(1, &text(2, axis))));
+        let shape: Vec<_> = axes.iter().flat_map(|axis| part(1, &text(2, axis))).collect();
         part(
             field,
             &[text(1, name), part(2, &part(1, &[int(1, kind), part(2, &shape)].concat()))].concat(),
         )
     };
     let (float, long, mut random) = (1, 7, fastrand::Rng::with_seed(1));
-    let table = Vec::from_iter((0..64 * width).flat_map(|_| (random.f32() - 0.5).to_le_bytes()));
+    let table: Vec<_> = (0..64 * width).flat_map(|_| (random.f32() - 0.5).to_le_bytes()).collect();
     let graph = [
         node("Mod", ["input_ids", "rows", "row"]),
         node("Gather", ["table", "row", "last_hidden_state"]),
@@ -237,9 +237,11 @@ fn the_two_engines_rank_alike_and_the_second_runs_a_model_of_ones_own() {
     let Some(repo) = with_onnx_runtime("the two engines") else { return };
     let pages = ["docs/memories.md", "docs/reference.md"];
     let manual = pages.map(|page| fs::read_to_string(project(page)).unwrap()).join("\n");
-    let notes = Vec::from_iter(
-        manual.split("\n\n").enumerate().map(|(id, text)| json!({ "id": id, "text": text })),
-    );
+    let notes: Vec<_> = manual
+        .split("\n\n")
+        .enumerate()
+        .map(|(id, text)| json!({ "id": id, "text": text }))
+        .collect();
     let second = repo.with("ENGMEM_ENGINE", "fastembed").with("ENGMEM_DB", "../second.db");
     for repo in [&repo, &second] {
         assert_eq!(repo.import(notes.clone())["warnings"], json!([]));

@@ -35,7 +35,7 @@ pub fn keep_sockets_longer(repo: &Sandbox) {
 pub fn outlook(repo: &Sandbox, id: &str) -> String {
     let memory = repo.json(&["show", id]);
     let parts = [&memory["outlook"], &memory["signs"][0]["text"], &memory["outlook_reason"]];
-    Vec::from_iter(parts.into_iter().filter_map(Value::as_str)).join(": ")
+    parts.into_iter().filter_map(Value::as_str).collect::<Vec<_>>().join(": ")
 }
 
 /// What becomes of a statement that cites nothing, when `from` gives way to `to` in its file.

@@ -101,9 +101,9 @@ impl Postgres {
     #[track_caller]
     pub fn rows(&self, sql: &str) -> Vec<String> {
         let row = |message: &SimpleQueryMessage| match message {
-            SimpleQueryMessage::Row(row) => {
-                Some(Vec::from_iter((0..row.len()).map(|at| row.get(at).unwrap_or(""))).join("|"))
-            }
+            SimpleQueryMessage::Row(row) => Some(
+                (0..row.len()).map(|at| row.get(at).unwrap_or("")).collect::<Vec<_>>().join("|"),
+            ),
             _ => None,
         };
         self.connect("admin").simple_query(sql).unwrap().iter().filter_map(row).collect()

@@ -59,7 +59,9 @@ fn a_teammate_who_shares_the_same_private_import_does_not_open_ours() {
     theirs.write("notes/pool.md", "The pool is small.");
     theirs.commit();
     let ours = theirs.cloned("ours", &[]);
-    [&ours, &theirs].iter().for_each(|repo| drop(repo.ok(&["import", "notes", "--private"])));
+    for repo in &[&ours, &theirs] {
+        drop(repo.ok(&["import", "notes", "--private"]));
+    }
     theirs.at("2026-01-01T01:00:00Z").ok(&["share", &only_id(&theirs)]);
     publish(&theirs);
     ours.git(&["pull", "-q"]);

@@ -107,7 +107,7 @@ fn check_fails_when_it_may_not_read_the_code() {
 fn no_depth_of_nesting_ends_a_command() {
     let repo = Sandbox::new();
     let nested =
-        |line: &str| String::from_iter((0..700).map(|depth| format!("{:depth$}{line}\n", "")));
+        |line: &str| (0..700).map(|depth| format!("{:depth$}{line}\n", "")).collect::<String>();
     let files = [
         ("a.yaml", "limit: 5\n".to_owned() + &nested("k:")),
         ("b.yaml", format!("limit: 5\nk:\n{}x\n", "- ".repeat(700))),

@@ -52,7 +52,9 @@ fn other_settings_and_comments_survive() {
         ("CLAUDE.md", "@AGENTS.md\n"),
     ];
     let repo = Sandbox::new();
-    originals.iter().for_each(|(path, text)| repo.write(path, text));
+    for (path, text) in &originals {
+        repo.write(path, text);
+    }
     assert!(repo.ok(&["setup", "claude", "codex"]).contains("+[mcp_servers.engmem]"));
     assert_eq!(repo.json(&["setup", "claude", "codex"])["changes"], json!([]));
     let servers = repo.read(".mcp.json");

@@ -23,8 +23,8 @@ fn assert_snapshot(name: &str, present: BTreeSet<String>) {
     if env::var_os("UPDATE_DOCS").is_some() {
         fs::write(&file, present.iter().flat_map(|line| [line, "\n"]).collect::<String>()).unwrap();
     }
-    let kept = BTreeSet::from_iter(fs::read_to_string(file).unwrap().lines().map(String::from));
-    let changed = Vec::from_iter(kept.symmetric_difference(&present));
+    let kept: BTreeSet<_> = fs::read_to_string(file).unwrap().lines().map(String::from).collect();
+    let changed: Vec<_> = kept.symmetric_difference(&present).collect();
     assert!(
         changed.is_empty(),
         "{changed:?}: if that is meant, run UPDATE_DOCS=1 cargo test surface"
@@ -56,7 +56,9 @@ fn keys(path: &str, value: &Value, found: &mut BTreeSet<String>) {
             "object"
         }
         Value::Array(items) => {
-            items.iter().for_each(|item| keys(&format!("{path}[]"), item, found));
+            for item in items {
+                keys(&format!("{path}[]"), item, found);
+            }
             "array"
         }
         Value::Null => "",
@@ -75,7 +77,8 @@ fn commands_and_flags() {
         Regex::new(r"(?m)^  ([a-z][a-z-]+)  ").unwrap(),
     );
     while let Some(words) = queue.pop() {
-        let help = folder.ok(&Vec::from_iter(words.iter().map(String::as_str).chain(["--help"])));
+        let help =
+            folder.ok(&words.iter().map(String::as_str).chain(["--help"]).collect::<Vec<_>>());
         let own =
             help.split("Global options:").next().filter(|_| !words.is_empty()).unwrap_or(&help);
         let name = format!("engmem {}", words.join(" ")).trim().to_owned();
@@ -120,8 +123,9 @@ fn json_keys() {
         } else {
             words[0].clone()
         };
-        let printed =
-            repo.run(&Vec::from_iter(words.iter().map(String::as_str).chain(["--json"]))).json();
+        let printed = repo
+            .run(&words.iter().map(String::as_str).chain(["--json"]).collect::<Vec<_>>())
+            .json();
         assert_eq!(printed["error"].is_object(), line.contains("nonesuch"), "{line}: {printed}");
         keys(&name, &printed, &mut found);
     }

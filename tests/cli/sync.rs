@@ -150,11 +150,15 @@ fn a_damaged_file_is_named_and_the_rest_goes_in() {
     // The default branch has them whole.
     assert_eq!(statements(&clone).len(), 4);
     let unpacked = Sandbox::plain();
-    files.iter().for_each(|file| unpacked.write(file, clone.read(file)));
+    for file in &files {
+        unpacked.write(file, clone.read(file));
+    }
     assert_eq!(statements(&unpacked), ["Reformatted."]);
     clone.git(&["checkout", "."]);
     assert_eq!(clone.run(&["list"]).stderr, "");
-    files.iter().for_each(|file| unpacked.write(file, clone.read(file)));
+    for file in &files {
+        unpacked.write(file, clone.read(file));
+    }
     assert_eq!(statements(&unpacked).len(), 4);
 }
 

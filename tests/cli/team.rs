@@ -160,7 +160,7 @@ impl Member {
             (None, _) => {
                 let recent = ["rev-list", "--min-parents=1", "--no-merges", "-3", "HEAD", "--"];
                 let commits = repo.git(&[&recent[..], &[".engmem"]].concat());
-                if let Some(commit) = random.choice(Vec::from_iter(commits.lines())) {
+                if let Some(commit) = random.choice(commits.lines().collect::<Vec<_>>()) {
                     repo.git(&["revert", "--no-commit", commit]);
                     repo.commit();
                 }
@@ -186,7 +186,7 @@ impl Member {
         self.return_to(trunk, false);
         let (repo, pushed) = (&self.repo, format!("refs/remotes/{}/work*", self.team));
         let branches = repo.git(&["for-each-ref", "--format=%(refname)", &pushed]);
-        let Some(branch) = random.choice(Vec::from_iter(branches.lines())) else { return };
+        let Some(branch) = random.choice(branches.lines().collect::<Vec<_>>()) else { return };
         let before = repo.git(&["rev-parse", "HEAD"]);
         let is_merged = random.u8(..3) > 0;
         if is_merged {
@@ -211,7 +211,9 @@ impl Member {
         // What was erased on proof stays erased, even if the team's history no longer shows that proof.
         theirs.retain(|id, _| own.contains_key(id) || !origin.has_accepted_forget_of(id));
         for id in self.forgotten.iter().chain(self.uncommitted.values()) {
-            [&mut own, &mut theirs].into_iter().for_each(|view| drop(view.remove(id)));
+            for view in [&mut own, &mut theirs] {
+                drop(view.remove(id));
+            }
         }
         assert_eq!(own, theirs, "{fresh}");
     }
@@ -246,7 +248,9 @@ impl Team {
         origin.git(&["config", "core.bare", "true"]);
         let members =
             ["one", "two", "three"].map(|name| Member::join(&origin, name, name == "two"));
-        members.iter().for_each(|member| drop(view(&member.repo)));
+        for member in &members {
+            drop(view(&member.repo));
+        }
         Self { origin: Origin { repo: origin, accepted: String::new() }, members }
     }
 

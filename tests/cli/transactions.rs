@@ -25,7 +25,7 @@ fn assert_refused_whole(repo: &Sandbox, ids: &[&str], choice: &str, reason: &str
             .map(|view| repo.rows(&format!("SELECT * FROM {view}")))
     };
     let (ui, before) = (Ui::start(repo), state());
-    let seen = Vec::from_iter(ids.iter().map(|id| ui.seen(id)));
+    let seen: Vec<_> = ids.iter().map(|id| ui.seen(id)).collect();
     let mut form = vec![("choice", choice), ("text", "Other words.")];
     form.extend(seen.iter().map(|seen| ("seen", seen.as_str())));
     let answer = ui.post("/decide", &form);

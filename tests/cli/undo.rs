@@ -9,9 +9,9 @@ use crate::ui_client::Ui;
 /// Three notes on a deleted file, one of them on a second too, and one on code that changed.
 fn with_a_shared_cause() -> (Sandbox, String) {
     let repo = Sandbox::new();
-    ["old.sh", "other.sh", "kept.sh"]
-        .iter()
-        .for_each(|path| repo.write(path, format!("echo {path}\n")));
+    for path in &["old.sh", "other.sh", "kept.sh"] {
+        repo.write(path, format!("echo {path}\n"));
+    }
     repo.commit();
     repo.import([
         json!({ "text": "First.", "citations": ["old.sh"] }),
@@ -140,7 +140,7 @@ fn every_choice_is_harmless_twice_and_is_taken_back_exactly() {
         (&keep, &["Indent", "Use four"]),
         ("keep_both", &["Indent", "Use four"]),
     ] {
-        let seen = Vec::from_iter(memories.iter().map(|start| ui.seen(&id(start))));
+        let seen: Vec<_> = memories.iter().map(|start| ui.seen(&id(start))).collect();
         let mut form = vec![("choice", choice), ("text", "New words.")];
         form.extend(seen.iter().map(|seen| ("seen", seen.as_str())));
         let events = [(); 2].map(|()| {

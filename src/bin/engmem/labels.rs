@@ -97,7 +97,7 @@ pub fn undone(TakenBack { memories, removed, .. }: &TakenBack) -> String {
         all => Some(format!("{} are as they were", names(all))),
     };
     let removed = removed.iter().map(|it| format!("the new {} is gone", name(it)));
-    match Vec::from_iter(restored.into_iter().chain(removed)) {
+    match restored.into_iter().chain(removed).collect::<Vec<_>>() {
         parts if parts.is_empty() => "That was undone already.".into(),
         parts => format!("Undone: {}.", parts.join(", and ")),
     }
@@ -182,7 +182,7 @@ pub fn proposal(proposal: &AgentProposal) -> String {
         places("stop citing", &proposal.dropped_citations),
         places("cite", &proposal.added_citations),
     ];
-    let steps = Vec::from_iter(steps.into_iter().flatten()).join(", and to ");
+    let steps = steps.into_iter().flatten().collect::<Vec<_>>().join(", and to ");
     format!("{} proposes to {steps}", proposal.by)
 }
 

@@ -56,7 +56,7 @@ pub fn without_marks(markdown: &str) -> String {
     });
     let bare =
         MARKS.as_ref().map_or(markdown.into(), |marks| marks.replace_all(markdown, "$1$2$3"));
-    Vec::from_iter(bare.split_whitespace()).join(" ")
+    bare.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// A document's heading, or else the start of the statement.

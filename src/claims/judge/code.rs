@@ -50,21 +50,21 @@ pub fn of_names_and_values(
         |file: &&OldFile| (wanted.has(file) || may_have_changed(file)) && is_evidence(&file.path);
     // What only a test or an example had is never more than doubtful.
     let counts = |file: &&OldFile| wants_doubtful || !is_sideline(&file.path);
-    let mut files = Vec::from_iter(past.files.iter().filter(counts).filter(is_wanted));
+    let mut files: Vec<_> = past.files.iter().filter(counts).filter(is_wanted).collect();
     // Git keeps the versions of a file as changes to each other, so it reads them fastest together.
     files.sort_by_key(|file| (&file.path, std::cmp::Reverse(file.snapshots.end)));
     let found = past.sweep(&files, |file, bytes| {
         let occurrences = search.find(bytes).map(|it| (it.name, it.defines(names[it.name])));
         let changes =
             if may_have_changed(file) { valuer.changes_since(file, bytes) } else { Vec::new() };
-        vec![(file, Vec::from_iter(occurrences), changes)]
+        vec![(file, occurrences.collect::<Vec<_>>(), changes)]
     });
 
     let (mut holders, mut changes) = (vec![Vec::new(); names.len()], Vec::new());
     for (file, occurrences, changed) in found {
-        occurrences
-            .into_iter()
-            .for_each(|(name, is_defined)| holders[name].push((file, is_defined)));
+        for (name, is_defined) in occurrences {
+            holders[name].push((file, is_defined));
+        }
         changes.extend(changed);
     }
     let mut losses = valuer.losses(changes);
@@ -86,7 +86,7 @@ struct Wanted(Vec<usize>);
 
 impl Wanted {
     fn by<'m>(mentions: impl Iterator<Item = &'m Mention>) -> Self {
-        let mut snapshots = Vec::from_iter(mentions.flat_map(|it| &it.snapshots).copied());
+        let mut snapshots: Vec<_> = mentions.flat_map(|it| &it.snapshots).copied().collect();
         snapshots.sort_unstable();
         Self(snapshots)
     }

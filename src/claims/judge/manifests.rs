@@ -46,9 +46,11 @@ pub fn of_version<'p>(
     let folders = mention.folders();
     let is_own = |path: &str| folders.iter().any(|folder| folder == folder_of(path));
     let counts = |path: &str| is_own(path) || !is_sideline(path);
-    let today = Vec::from_iter(
-        present.versions.iter().filter(|(path, it)| it.tool == stated.tool && counts(path)),
-    );
+    let today: Vec<_> = present
+        .versions
+        .iter()
+        .filter(|(path, it)| it.tool == stated.tool && counts(path))
+        .collect();
     let is_borne_out = |own_only: bool| {
         today.iter().any(|(path, it)| stated.covers(it) && (!own_only || is_own(path)))
     };

@@ -72,7 +72,7 @@ pub fn all(present: &Present, past: &Past, doubts: &[Mention], wants_doubtful: b
         Thing::FlagOf(script) => code::of_flag(present, past, doubt, script),
         Thing::Values(_) => None,
     };
-    let mut losses = Vec::from_iter(doubts.iter().filter_map(judge));
+    let mut losses: Vec<_> = doubts.iter().filter_map(judge).collect();
     paths::doubt_those_in_use(present, doubts, &mut losses);
     losses.extend(code::of_names_and_values(present, past, doubts, wants_doubtful));
     losses

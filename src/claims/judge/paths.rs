@@ -20,7 +20,7 @@ fn last_to_go<'p>(
     mention: &Mention,
     matches: impl Iterator<Item = (usize, &'p str)>,
 ) -> Option<(&'p OldFile, &'p str)> {
-    let matches = Vec::from_iter(matches.map(|(at, whole)| (&past.files[at], whole)));
+    let matches: Vec<_> = matches.map(|(at, whole)| (&past.files[at], whole)).collect();
     let (_, place) = *matches
         .iter()
         .filter(|(file, _)| mention.saw(file))
@@ -76,13 +76,12 @@ pub fn of_path<'p>(
 pub fn doubt_those_in_use(present: &Present, doubts: &[Mention], losses: &mut [Loss]) {
     let in_prose =
         doubts.iter().filter(|it| matches!(it.subject.thing, Thing::Path(_, Reach::Anywhere)));
-    let in_prose =
-        HashSet::<_>::from_iter(in_prose.map(|it| (it.claim, it.subject.words.as_str())));
+    let in_prose: HashSet<_> = in_prose.map(|it| (it.claim, it.subject.words.as_str())).collect();
     let is_open =
         |loss: &Loss| !loss.is_doubtful() && in_prose.contains(&(loss.claim, &loss.words));
-    let paths =
-        BTreeSet::from_iter(losses.iter().filter(|it| is_open(it)).map(|it| it.words.clone()));
-    let paths = Vec::from_iter(paths.iter().map(String::as_str));
+    let paths: BTreeSet<_> =
+        losses.iter().filter(|it| is_open(it)).map(|it| it.words.clone()).collect();
+    let paths: Vec<_> = paths.iter().map(String::as_str).collect();
     let search = Search::new(&paths, 0..paths.len());
     let in_code = |path: &str, bytes: &[u8]| {
         let is_program = !is_sideline(path)

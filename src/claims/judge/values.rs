@@ -34,10 +34,13 @@ pub struct Change<'p> {
 
 impl<'a> Valuer<'a> {
     pub fn new(present: &'a Present<'a>, doubts: &'a [Mention]) -> Self {
-        let stated = Vec::from_iter(doubts.iter().filter_map(|doubt| match &doubt.subject.thing {
-            Thing::Values(statement) => Some((doubt, statement)),
-            _ => None,
-        }));
+        let stated: Vec<_> = doubts
+            .iter()
+            .filter_map(|doubt| match &doubt.subject.thing {
+                Thing::Values(statement) => Some((doubt, statement)),
+                _ => None,
+            })
+            .collect();
         let mut by_word = Statements::default();
         stated.iter().enumerate().for_each(|(at, (_, statement))| by_word.add(at, statement));
         Self { present, stated, by_word }
@@ -54,13 +57,13 @@ impl<'a> Valuer<'a> {
     /// The settings that have changed since this version of a file, and that some claim of its time states.
     pub fn changes_since<'p>(&self, file: &'p OldFile, bytes: &[u8]) -> Vec<Change<'p>> {
         let is_near = |key: &str| self.by_word.near(key).any(|at| self.stated[at].0.saw(file));
-        let before =
-            Vec::from_iter(settings_named(str::from_utf8(bytes).unwrap_or_default(), is_near));
+        let before: Vec<_> =
+            settings_named(str::from_utf8(bytes).unwrap_or_default(), is_near).collect();
         let Some(now) = before.first().and_then(|_| self.present.text(&file.path)) else {
             return Vec::new();
         };
-        let today = Vec::from_iter(settings_named(&now, is_near));
-        let kept = HashSet::<_>::from_iter(today.iter().map(|it| (it.key, it.value)));
+        let today: Vec<_> = settings_named(&now, is_near).collect();
+        let kept: HashSet<_> = today.iter().map(|it| (it.key, it.value)).collect();
         let mut changes = Vec::new();
         for old in before.iter().filter(|old| !kept.contains(&(old.key, old.value))) {
             // A key that is set again and again is a column of data.
@@ -92,7 +95,7 @@ impl<'a> Valuer<'a> {
     pub fn losses(&self, mut changes: Vec<Change>) -> Vec<Loss> {
         changes.sort_by_key(|change| (change.statement, std::cmp::Reverse(change.fit)));
         changes.dedup_by_key(|change| change.statement);
-        let keys = Vec::from_iter(changes.iter().map(|change| change.key.as_str()));
+        let keys: Vec<_> = changes.iter().map(|change| change.key.as_str()).collect();
         let search = Search::new(&keys, (0..keys.len()).filter(|at| changes[*at].fit.is_sure()));
         let still_stated = |path: &str, bytes: &[u8]| {
             let holds = |at: &usize, line: &str| {

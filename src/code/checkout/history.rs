@@ -239,7 +239,7 @@ impl<'a> History<'a> {
     /// back as it is taken, and ends early if that fails.
     pub fn touching(&self, commits: &[Ancestor], paths: &[&str]) -> impl Iterator<Item = usize> {
         let read = |batch: &[Ancestor]| {
-            self.touched.of(&Vec::from_iter(batch.iter().map(|commit| &commit.id)), self)
+            self.touched.of(&batch.iter().map(|commit| &commit.id).collect::<Vec<_>>(), self)
         };
         let has_any = |touched: &[String]| {
             paths.iter().any(|path| {

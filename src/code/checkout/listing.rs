@@ -45,9 +45,10 @@ impl Checkout {
             let ignore_file = place.join(".gitignore");
             let has_ignore_file =
                 old.as_ref().map_or_else(|| ignore_file.exists(), |old| old.has_ignore_file);
-            let rules_stamp = match has_ignore_file {
-                true => outer_rules.zip(stamp_at(&ignore_file)).map(Key::quick),
-                false => outer_rules,
+            let rules_stamp = if has_ignore_file {
+                outer_rules.zip(stamp_at(&ignore_file)).map(Key::quick)
+            } else {
+                outer_rules
             };
             let old = old.filter(|old| rules_stamp.is_some() && old.rules_stamp == rules_stamp);
             let folder = old.unwrap_or_else(|| {

@@ -102,6 +102,6 @@ impl Drop for Survey {
             let new = seen.get().filter(|seen| seen.stamp.is_some());
             Some((path, new.or(before.get(&path))?))
         });
-        self.checkout.cache().put(self.key(), &Map::from_iter(all));
+        self.checkout.cache().put(self.key(), &all.collect::<Map<_, _>>());
     }
 }

@@ -259,7 +259,7 @@ impl Git {
                 ["logs/HEAD", "reftable/tables.list"].map(|file| outline(&git_dir.join(file)));
             format!("{head} {} {logs:?}", self.stamp_of(&branch))
         };
-        digest(&[&Vec::from_iter(git_dirs.map(state)).join("\0")])
+        digest(&[&git_dirs.map(state).collect::<Vec<_>>().join("\0")])
     }
 
     /// What names the checked-out line of work. On the default branch that is the commit, since

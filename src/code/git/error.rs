@@ -37,7 +37,7 @@ pub enum GitError {
 
 impl GitError {
     pub(super) fn failed(command: &'static str, stderr: &[u8]) -> Self {
-        let said = Vec::from_iter(String::from_utf8_lossy(stderr).split_whitespace()).join(" ");
+        let said = String::from_utf8_lossy(stderr).split_whitespace().collect::<Vec<_>>().join(" ");
         let skipped = said.chars().count().saturating_sub(MAX_QUOTED_CHARS);
         let said = crate::domain::secrets::mask(&said).chars().skip(skipped).collect();
         Self::Failed { command, said }

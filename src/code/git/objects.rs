@@ -44,9 +44,10 @@ impl Objects {
         match self.request(&format!("{}:{path}", as_id(commit)?), limit)? {
             Some((kind, bytes)) if kind == "blob" => Ok(Object::File(bytes)),
             Some(_) => Ok(Object::Folder),
-            None if self.lists(commit, path)? => Err(match self.git.is_partial() {
-                true => GitError::Incomplete,
-                false => GitError::Lacks(format!("{commit:.10}:{path}")),
+            None if self.lists(commit, path)? => Err(if self.git.is_partial() {
+                GitError::Incomplete
+            } else {
+                GitError::Lacks(format!("{commit:.10}:{path}"))
             }),
             None => Ok(Object::Absent),
         }

@@ -105,9 +105,10 @@ impl Program {
     }
 
     fn printed(&self, output: &Output) -> GitResult<String> {
-        match output.status.success() {
-            true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-            false => Err(GitError::failed(self.name, &output.stderr)),
+        if output.status.success() {
+            Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+        } else {
+            Err(GitError::failed(self.name, &output.stderr))
         }
     }
 
@@ -163,8 +164,9 @@ fn wait_for(
     mut child: Child,
     complaints: JoinHandle<Vec<u8>>,
 ) -> GitResult<()> {
-    match child.wait()?.success() {
-        true => Ok(()),
-        false => Err(GitError::failed(name, &complaints.join().unwrap_or_default())),
+    if child.wait()?.success() {
+        Ok(())
+    } else {
+        Err(GitError::failed(name, &complaints.join().unwrap_or_default()))
     }
 }

@@ -71,7 +71,9 @@ impl Git {
                 _ => {}
             }
         }
-        all.iter_mut().for_each(|(_, paths)| paths.sort_unstable());
+        for (_, paths) in &mut all {
+            paths.sort_unstable();
+        }
         Ok(all.into_iter().collect())
     }
 

@@ -150,12 +150,14 @@ impl Files {
     ) -> Vec<String> {
         let mut scores = vec![0.0; self.has.len()];
         for (holders, share) in shares {
-            holders.into_iter().for_each(|number| scores[number as usize] += share);
+            for number in holders {
+                scores[number as usize] += share;
+            }
         }
         let catalogue = self.catalogue();
         let scored = catalogue.files.iter().map(Arc::as_ref).zip(scores);
-        let mut best =
-            Vec::from_iter(scored.filter(|(file, sum)| *sum > 0.0 && is_wanted(file, *sum)));
+        let mut best: Vec<_> =
+            scored.filter(|(file, sum)| *sum > 0.0 && is_wanted(file, *sum)).collect();
         let order = |a: &(&IndexedFile, f32), b: &(&IndexedFile, f32)| {
             b.1.total_cmp(&a.1).then_with(|| a.0.path.cmp(&b.0.path))
         };

@@ -29,9 +29,10 @@ pub enum Lens {
 impl Lens {
     /// A larger file has no marks.
     pub(super) fn max_bytes(self, path: &str) -> usize {
-        match self == Self::Terms && Syntax::of(path).purpose == Purpose::Settings {
-            true => MAX_SETTINGS_BYTES,
-            false => MAX_SEARCHED_BYTES,
+        if self == Self::Terms && Syntax::of(path).purpose == Purpose::Settings {
+            MAX_SETTINGS_BYTES
+        } else {
+            MAX_SEARCHED_BYTES
         }
     }
 }

@@ -90,7 +90,9 @@ impl Index {
         let families = self.families.get_or_init(|| {
             let mut families = Map::<&str, Vec<usize>>::default();
             for (at, path) in paths.iter().enumerate() {
-                family_of(path).into_iter().for_each(|it| families.entry(it).or_default().push(at));
+                if let Some(it) = family_of(path) {
+                    families.entry(it).or_default().push(at);
+                }
             }
             families.into_iter().map(|(family, positions)| (family.to_owned(), positions)).collect()
         });
@@ -151,7 +153,7 @@ impl Scope {
 
     fn list_commit(&self, tree: &Tree, commit: &str) -> Listed {
         let Some(blobs) = tree.history.blobs_at(commit) else { return (Vec::new(), true) };
-        let mut files = Vec::from_iter(blobs.iter().map(|(blob, path)| (path.as_str(), blob)));
+        let mut files: Vec<_> = blobs.iter().map(|(blob, path)| (path.as_str(), blob)).collect();
         files.retain(|(path, _)| match &self.family {
             Some(family) => family_of(path) == Some(family),
             None => is_evidence(path),
@@ -168,27 +170,31 @@ impl Scope {
 
     fn list_working_tree(&self, tree: &Tree, positions: Vec<usize>) -> Listed {
         let survey = tree.survey();
-        let mut files =
-            Vec::from_iter(positions.into_iter().map(|at| (survey.paths[at].as_str(), at)));
+        let mut files: Vec<_> =
+            positions.into_iter().map(|at| (survey.paths[at].as_str(), at)).collect();
         let within_limits = |files: &[(&str, usize)]| {
             let files = &files[..files.len().min(MAX_FILES)];
             let bytes = Mutex::new(0);
-            let batches = Vec::from_iter(files.chunks(BATCH / 10));
+            let batches: Vec<_> = files.chunks(BATCH / 10).collect();
             let listed = parallel::map(&batches, |batch| {
                 let bytes = || bytes.lock().unwrap_or_else(PoisonError::into_inner);
                 if tree.is_late() || *bytes() > 2 * MAX_BYTES {
                     return None;
                 }
-                let contents = Vec::from_iter(batch.iter().map(|(_, at)| tree.content(*at)));
+                let contents: Vec<_> = batch.iter().map(|(_, at)| tree.content(*at)).collect();
                 *bytes() += contents.iter().flatten().map(|it| it.bytes).sum::<usize>();
                 Some(contents)
             });
             let (contents, mut bytes) = (listed.into_iter().map_while(|it| it).flatten(), 0);
-            Vec::from_iter(files.iter().zip(contents).map_while(|((path, _), content)| {
-                let key = content.and_then(|content| self.key(path, content));
-                bytes += content.map_or(0, |content| content.bytes);
-                (bytes <= MAX_BYTES).then(|| ((*path).to_owned(), key))
-            }))
+            files
+                .iter()
+                .zip(contents)
+                .map_while(|((path, _), content)| {
+                    let key = content.and_then(|content| self.key(path, content));
+                    bytes += content.map_or(0, |content| content.bytes);
+                    (bytes <= MAX_BYTES).then(|| ((*path).to_owned(), key))
+                })
+                .collect::<Vec<_>>()
         };
         let all = (files.len() <= MAX_FILES).then(|| within_limits(&files));
         match all.filter(|all| all.len() == files.len()) {
@@ -215,7 +221,7 @@ impl Shelf {
             let mut catalogue = self.catalogue.lock().unwrap_or_else(PoisonError::into_inner);
             let keyed = self.listed.iter().filter_map(|(path, key)| Some((path, (*key)?)));
             let is_new = |(path, key): &(&String, Key)| catalogue.number(*key, path).is_none();
-            let (new, mut bytes_read) = (Vec::from_iter(keyed.clone().filter(is_new)), 0);
+            let (new, mut bytes_read) = (keyed.clone().filter(is_new).collect::<Vec<_>>(), 0);
             for batch in new.chunks(BATCH) {
                 if bytes_read > MAX_BYTES || tree.is_late() {
                     break;

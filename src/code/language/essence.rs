@@ -28,8 +28,8 @@ pub struct Essence(Vec<Piece>);
 
 impl Essence {
     pub(super) fn new(text: &str, tokens: &[Token], syntax: &Syntax) -> Self {
-        let code = Vec::from_iter(tokens.iter().filter(|token| token.class != Class::Comment));
-        let words = Vec::from_iter(code.iter().map(|token| &text[token.bytes.clone()]));
+        let code: Vec<_> = tokens.iter().filter(|token| token.class != Class::Comment).collect();
+        let words: Vec<_> = code.iter().map(|token| &text[token.bytes.clone()]).collect();
         let (mut pieces, mut open, mut at, mut can_begin) = (Vec::new(), Vec::new(), 0, true);
         while let Some(&token) = code.get(at) {
             let hint = if syntax.has(Feature::TypeHints) {

@@ -84,9 +84,10 @@ impl SourceFile {
                 doubtful.map(|(at, _)| self.stray_bytes.binary_search(&(number, at)).is_ok()),
             );
         }
-        match is_stray.contains(&true) {
-            true => Some(digest(&[&json!(is_stray).to_string()])),
-            false => (!is_stray.is_empty()).then(|| "utf-8".into()),
+        if is_stray.contains(&true) {
+            Some(digest(&[&json!(is_stray).to_string()]))
+        } else {
+            (!is_stray.is_empty()).then(|| "utf-8".into())
         }
     }
 

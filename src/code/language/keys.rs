@@ -126,7 +126,7 @@ mod tests {
     #[test]
     fn names_fall_into_parts_and_words_into_stems() {
         assert_eq!(
-            Vec::from_iter(parts("parseHTTP2_frameURLs")),
+            parts("parseHTTP2_frameURLs").collect::<Vec<_>>(),
             ["parse", "HTTP", "2", "frame", "URLs"]
         );
         for words in [

@@ -69,7 +69,7 @@ pub fn symbols(syntax: &Syntax, text: &str) -> Vec<Symbol> {
         None => Vec::new(),
     };
     // A table or a section reaches to the next one, over the blank lines between them.
-    let lines = Vec::from_iter(text.split('\n'));
+    let lines: Vec<_> = text.split('\n').collect();
     for Symbol { lines: own, .. } in &mut symbols {
         while own.len() > 1 && lines.get(own.end - 1).is_none_or(|line| line.trim().is_empty()) {
             own.end -= 1;
@@ -80,7 +80,7 @@ pub fn symbols(syntax: &Syntax, text: &str) -> Vec<Symbol> {
 
 /// Each heading, with what follows up to the next of its level or above.
 fn sections(text: &str) -> Vec<Symbol> {
-    let line_ends = Vec::from_iter(memchr::memchr_iter(b'\n', text.as_bytes()));
+    let line_ends: Vec<_> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
     let (mut sections, mut open, mut is_in_title) = (Vec::<Symbol>::new(), Vec::new(), false);
     for (event, bytes) in
         pulldown_cmark::Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS)

@@ -139,7 +139,7 @@ impl Tracker<'_> {
             }
             (Question::Holding(clue), Some(files)) => {
                 let holders = files.holding(clue).into_iter().map(|it| (it.path.clone(), it.size));
-                BTreeMap::from_iter(holders).into_iter().collect()
+                holders.collect::<BTreeMap<_, _>>().into_iter().collect()
             }
             (Question::HoldingMost { clues, except, limit }, Some(files)) => {
                 holding_most(files, clues, except, *limit)
@@ -195,28 +195,33 @@ fn holding_lines(files: &Files, digests: &[Mark]) -> Vec<(String, usize)> {
                 || files.with_mark(held[0] | IN_SHORT_FILE).contains(file))
     });
     let paths = files.numbered(held.keys().copied()).into_iter().map(|file| file.path.clone());
-    BTreeMap::from_iter(paths.zip(held.values().map(Vec::len))).into_iter().collect()
+    paths.zip(held.values().map(Vec::len)).collect::<BTreeMap<_, _>>().into_iter().collect()
 }
 
 /// Rare words and lines count most.
 fn resembling(files: &Files, words: &[Mark], lines: &[Mark], limit: usize) -> Vec<(String, usize)> {
     let weighed = words.iter().map(|it| (it, 1.0)).chain(lines.iter().map(|it| (it, LINE_WEIGHT)));
-    let shares = Vec::from_iter(weighed.map(|(mark, weight)| {
-        let holders = files.with_mark(*mark);
-        let share = weight * ((files.count + 1) as f32 / holders.len().max(1) as f32).ln();
-        (holders, share)
-    }));
+    let shares: Vec<_> = weighed
+        .map(|(mark, weight)| {
+            let holders = files.with_mark(*mark);
+            let share = weight * ((files.count + 1) as f32 / holders.len().max(1) as f32).ln();
+            (holders, share)
+        })
+        .collect();
     let total = f32::EPSILON + shares.iter().map(|(_, share)| share).sum::<f32>();
     unnumbered(files.best(shares, limit, |_, sum| sum / total >= MIN_RESEMBLANCE))
 }
 
 /// Code does not move into tests or examples, unless that is where it was.
 fn holding_most(files: &Files, clues: &[Clue], except: &str, limit: usize) -> Vec<(String, usize)> {
-    let shares = Vec::from_iter(clues.iter().map(|clue| {
-        let holders = files.with_clue(clue);
-        let rarity = (1.0 + files.count as f32 / (holders.len() + 1) as f32).ln();
-        (holders, rarity)
-    }));
+    let shares: Vec<_> = clues
+        .iter()
+        .map(|clue| {
+            let holders = files.with_clue(clue);
+            let rarity = (1.0 + files.count as f32 / (holders.len() + 1) as f32).ln();
+            (holders, rarity)
+        })
+        .collect();
     let was_sideline = is_sideline(except);
     unnumbered(
         files.best(shares, limit, |it, _| it.path != except && (was_sideline || !it.is_sideline)),

@@ -76,9 +76,12 @@ fn place_of(file: &SourceFile, snippet: &str, lines: Option<Span>) -> Option<Spa
     let is_itself = |found: &std::ops::Range<usize>| {
         let text = file.lines(found.clone()).collect::<Vec<_>>().join("\n");
         let is_whole = |word: &str, at_end: bool| {
-            text.match_indices(word).any(|(at, _)| match at_end {
-                true => !(word.ends_with(is_word) && text[at + word.len()..].starts_with(is_word)),
-                false => !(word.starts_with(is_word) && text[..at].ends_with(is_word)),
+            text.match_indices(word).any(|(at, _)| {
+                if at_end {
+                    !(word.ends_with(is_word) && text[at + word.len()..].starts_with(is_word))
+                } else {
+                    !(word.starts_with(is_word) && text[..at].ends_with(is_word))
+                }
             })
         };
         let tokens = file.tokens(found);

@@ -30,9 +30,10 @@ fn fragment_in(pin: &Pin, surroundings: &Surroundings) -> SourceFile {
 /// The file in each form that the pin's text may have been taken from. A masked text was masked by
 /// today's rules, by those of version 1, or by one and then the other.
 pub fn views<'f>(pin: &Pin, file: &'f SourceFile) -> impl Iterator<Item = &'f SourceFile> {
-    let forms: &[fn(&SourceFile) -> &SourceFile] = match has_masks(pin) {
-        true => &[SourceFile::masked, SourceFile::masked_as_released, SourceFile::masked_twice],
-        false => &[|file| file],
+    let forms: &[fn(&SourceFile) -> &SourceFile] = if has_masks(pin) {
+        &[SourceFile::masked, SourceFile::masked_as_released, SourceFile::masked_twice]
+    } else {
+        &[|file| file]
     };
     forms.iter().map(move |form| form(file))
 }

@@ -126,7 +126,7 @@ impl Hunt<'_> {
     /// search when a folder is renamed.
     fn in_renamed_file(&self) -> Option<Found> {
         let namesakes = self.tracker.ask(Question::Namesakes(self.pin.path.clone()));
-        let mut paths = Vec::from_iter(namesakes.paths());
+        let mut paths: Vec<_> = namesakes.paths().collect();
         paths.sort_by(|a, b| {
             path_likeness(b, &self.pin.path).total_cmp(&path_likeness(a, &self.pin.path))
         });
@@ -216,11 +216,15 @@ impl Hunt<'_> {
             let distance = |fit: &Fit| {
                 (fit.lines.start.abs_diff(self.was_at.start) as f32 / FAR_LINES).min(1.0)
             };
-            fits.iter_mut().for_each(|fit| fit.score -= DISTANCE_COST * distance(fit));
+            for fit in &mut fits {
+                fit.score -= DISTANCE_COST * distance(fit);
+            }
         } else {
             let cost = if self.has_own_file { LEAVING_COST } else { 0.0 }
                 + DISTANCE_COST * (2.0 - path_likeness(&source.path, &self.pin.path));
-            fits.iter_mut().for_each(|fit| fit.score -= cost);
+            for fit in &mut fits {
+                fit.score -= cost;
+            }
         }
         fits.sort_by(|a, b| b.score.total_cmp(&a.score));
         let credible = |exact: bool| {

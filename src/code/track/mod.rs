@@ -101,9 +101,10 @@ impl<'a> Tracker<'a> {
     pub fn check(&self, pin: &Pin) -> Verdict {
         let file_digest = self.tree.digest_of(&pin.path);
         let is_as_pinned = pin.lines.is_none() || !pin.unseen && file_digest == pin.file_digest;
-        match file_digest.is_some() && is_as_pinned {
-            true => Verdict { file_digest, ..Verdict::intact(pin) },
-            false => self.remembered(&("verdict", pin), || self.check_afresh(pin)),
+        if file_digest.is_some() && is_as_pinned {
+            Verdict { file_digest, ..Verdict::intact(pin) }
+        } else {
+            self.remembered(&("verdict", pin), || self.check_afresh(pin))
         }
     }
 

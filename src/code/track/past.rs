@@ -290,9 +290,9 @@ impl<'a> Past<'a> {
             });
             let mut definers: HashMap<String, Vec<String>> = HashMap::new();
             for (path, names) in sources.into_iter().zip(names) {
-                names
-                    .into_iter()
-                    .for_each(|name| definers.entry(name).or_default().push(path.clone()));
+                for name in names {
+                    definers.entry(name).or_default().push(path.clone());
+                }
             }
             definers
         })

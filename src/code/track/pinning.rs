@@ -170,7 +170,7 @@ impl Tracker<'_> {
             let shelf = self.index.like(&self.tree, Lens::Words, &pin.path);
             let clue = Clue { marks: vec![line_mark(longest)], needs_all: true };
             let holders = shelf.files(&self.tree).holding(&clue);
-            let mut others = Vec::from_iter(holders.iter().map(|file| &file.path));
+            let mut others: Vec<_> = holders.iter().map(|file| &file.path).collect();
             others.retain(|path| **path != pin.path);
             others.sort_by_cached_key(|path| {
                 Reverse(path.bytes().zip(pin.path.bytes()).take_while(|(a, b)| a == b).count())

@@ -111,7 +111,7 @@ impl<'a> Scorer<'a> {
         let pieces = pieces_of(&code);
         let (above, below) = (&pinned.surroundings.above, &pinned.surroundings.below);
         let read = |sketch: &String| Line::of_sketch(sketch);
-        let after = Vec::from_iter(below.iter().take(CONTEXT_LINES).map(read));
+        let after: Vec<_> = below.iter().take(CONTEXT_LINES).map(read).collect();
         Self {
             pinned,
             before: above.iter().rev().take(CONTEXT_LINES).map(read).collect(),
@@ -320,7 +320,7 @@ impl<'a> Scorer<'a> {
         let neighbourly = |least: f32| {
             let sketches = || file.sketches_from(run.start).take(run.len());
             let code = LazyCell::new(|| {
-                Vec::from_iter(self.sketches_of_code().iter().map(|it| Line::of_sketch(it)))
+                self.sketches_of_code().iter().map(|it| Line::of_sketch(it)).collect::<Vec<_>>()
             });
             let explains = |new: &&Line| {
                 let nearest = |old: &mut dyn Iterator<Item = &Line>| {

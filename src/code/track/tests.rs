@@ -226,7 +226,7 @@ fn among_copies_the_surroundings_decide() {
 fn among_hundreds_of_identical_lines_the_cited_one_is_seen_to_change() {
     let records = |off: usize| {
         let record = |n| format!("  {{\n    \"id\": {n},\n    \"on\": {}\n  }}", n != off);
-        format!("[\n{}\n]\n", Vec::from_iter((0..300).map(record)).join(",\n"))
+        format!("[\n{}\n]\n", (0..300).map(record).collect::<Vec<_>>().join(",\n"))
     };
     for cited in [0, 150, 299] {
         let (old, line) = (records(usize::MAX), cited * 4 + 4);
@@ -321,7 +321,7 @@ fn a_reason_quotes_a_small_edit_and_the_diff_is_numbered_as_the_file_is() {
 /// A pin of one line of `a.py`, as version 1 made it.
 fn released_pin(text: &str, line: usize) -> Pin {
     let masked = released::mask_file("a.py", text);
-    let lines = Vec::from_iter(masked.lines().map(String::from));
+    let lines: Vec<_> = masked.lines().map(String::from).collect();
     Pin {
         before: lines[..line - 1].to_vec(),
         text: vec![lines[line - 1].clone()],

@@ -81,7 +81,7 @@ pub fn is_public(before: &str, value: &str) -> bool {
         return !parts(attached)
             .any(|part| is_among(part, "hook hooks webhook webhooks api bot v"));
     }
-    let words = Vec::from_iter(parts(trailing(before, |c| c != ';')));
+    let words: Vec<_> = parts(trailing(before, |c| c != ';')).collect();
     let mut near = words.iter().rev().take(WORDS_BEFORE);
     near.any(|word| is_among(word, PUBLIC))
         || attached.ends_with("h1:")

@@ -99,7 +99,7 @@ fn in_table(text: &str, port: &Range<usize>) -> Option<Finding> {
         return None;
     }
     let row = leading(ahead(text, port.end), is_in_value);
-    let ["", _, user, value] = Vec::from_iter(row.splitn(4, ':'))[..] else { return None };
+    let ["", _, user, value] = row.splitn(4, ':').collect::<Vec<_>>()[..] else { return None };
     // The groups of an IPv6 address are no longer than four.
     password(port.end + row.len() - value.len(), value, Bond::Literal)
         .filter(|_| !user.is_empty() && !value.contains(':'))

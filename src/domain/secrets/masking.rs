@@ -34,7 +34,7 @@ pub fn is_environment_file(path: &str) -> bool {
 
 /// `text` with a stand-in for each line of each secret. Secrets that overlap count as one.
 pub fn masked(text: &str, secrets: impl Iterator<Item = Range<usize>>) -> Cow<'_, str> {
-    let mut secrets = Vec::from_iter(secrets);
+    let mut secrets: Vec<_> = secrets.collect();
     if secrets.is_empty() {
         return Cow::Borrowed(text);
     }
@@ -49,7 +49,9 @@ pub fn masked(text: &str, secrets: impl Iterator<Item = Range<usize>>) -> Cow<'_
     let (mut masked, mut copied) = (String::with_capacity(text.len()), 0);
     for range in secrets {
         masked.push_str(&text[copied..range.start]);
-        masked.push_str(&Vec::from_iter(text[range.clone()].split('\n').map(stand_in)).join("\n"));
+        masked.push_str(
+            &text[range.clone()].split('\n').map(stand_in).collect::<Vec<_>>().join("\n"),
+        );
         copied = range.end;
     }
     masked.push_str(&text[copied..]);

@@ -93,8 +93,8 @@ fn promise_of_part(part: &str) -> Option<Promise> {
 
 /// What `name` promises. The word before it may qualify it, as in "API key".
 pub fn promise(word_before: &str, name: &str) -> Option<Promise> {
-    let own =
-        Vec::from_iter(parts(name).filter(|it| !it.starts_with(|c: char| c.is_ascii_digit())));
+    let own: Vec<_> =
+        parts(name).filter(|it| !it.starts_with(|c: char| c.is_ascii_digit())).collect();
     let (at, promise) =
         own.iter().enumerate().rev().find_map(|(at, part)| Some((at, promise_of_part(part)?)))?;
     let qualifier = at.checked_sub(1).map_or(word_before, |before| own[before]);

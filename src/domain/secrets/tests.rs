@@ -184,7 +184,7 @@ fn masking_keeps_different_values_different() {
 /// Bits of what either set of rules looks for, in any order.
 fn jumbled_text() -> impl Strategy<Value = String> {
     let bits = "password|API_KEY|api secret key|_TOKEN|SECRET|Bearer |sk-|ghp_|AKIA|eyJ|://|@|:|=|: | = |\"|'|>|<|(|)|, |.|-|/|\\| |\n|é|数|value: |mysql -p|curl -u|login(|:5432| is |-----BEGIN PRIVATE KEY-----|-----END PRIVATE KEY-----|short-lived|A";
-    let mut bits = Vec::from_iter(bits.split('|').map(String::from));
+    let mut bits: Vec<_> = bits.split('|').map(String::from).collect();
     bits.extend([drawn(LETTERS, 36, 6), drawn(HEX, 12, 6), drawn("QZ7", 16, 6)]);
     prop::collection::vec(prop::sample::select(bits), 0..14).prop_map(|bits| bits.concat())
 }

@@ -154,7 +154,7 @@ fn is_technical(value: &str) -> bool {
 
 /// Whether it has the digits or marks that people put in a password, and no other reason for them.
 fn is_mangled(value: &str, bond: Bond) -> bool {
-    let parts = Vec::from_iter(parts(value));
+    let parts: Vec<_> = parts(value).collect();
     let is_number = |part: &&str| part.starts_with(|c: char| c.is_ascii_digit());
     let digits = value.bytes().filter(u8::is_ascii_digit).count();
     let has_mark = value.trim_end_matches(['!', '?']).contains(|c| "!@#$%^&*".contains(c));
@@ -187,7 +187,7 @@ fn is_run_together(value: &str) -> bool {
 
 /// A word, or three and more. A label has a capital, and a message has grammar.
 fn is_plain_password(value: &str) -> bool {
-    let words = Vec::from_iter(value.split([' ', '-']));
+    let words: Vec<_> = value.split([' ', '-']).collect();
     let is_plain = |word: &&str| {
         word.bytes().all(|byte| byte.is_ascii_lowercase())
             && !is_among(word, GRAMMAR)

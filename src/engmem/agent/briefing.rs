@@ -70,11 +70,12 @@ impl Briefing {
         total: usize,
         budget: usize,
     ) -> Self {
-        let offers = Vec::from_iter(
-            sections.iter().flat_map(|it| it.offers.iter().map(|offer| (it.label, offer))),
-        );
-        let briefs =
-            Vec::from_iter(offers.iter().map(|(_, offer)| offer.brief().map(|card| line(&card))));
+        let offers: Vec<_> = sections
+            .iter()
+            .flat_map(|it| it.offers.iter().map(|offer| (it.label, offer)))
+            .collect();
+        let briefs: Vec<_> =
+            offers.iter().map(|(_, offer)| offer.brief().map(|card| line(&card))).collect();
         let has_outdated =
             offers.iter().any(|(_, offer)| offer.memory.outlook == Outlook::Outdated);
         let mut text =
@@ -95,9 +96,10 @@ impl Briefing {
             let room = budget.saturating_sub(text.len() + above.len() + rest.len());
             // The first comes in full. Others do if the rest can still be named, or if they have no title.
             let later = offers.iter().zip(&briefs).skip(at + 1).filter(|((_, it), _)| !it.is_aside);
-            let reserved = match briefs[at].is_some() && at > 0 {
-                true => later.map(|(_, brief)| brief.as_ref().map_or(0, String::len)).sum(),
-                false => 0,
+            let reserved = if briefs[at].is_some() && at > 0 {
+                later.map(|(_, brief)| brief.as_ref().map_or(0, String::len)).sum()
+            } else {
+                0
             };
             let is_only_named = offer.is_aside && offer.is_long();
             let full =
@@ -134,7 +136,7 @@ impl Briefing {
             .take(MAX_WARNINGS)
             .map(|warning| inert_json(&json!({ "warning": cut(warning, WARNING_CHARS) })) + "\n");
         self.text = self.text.strip_suffix(CLOSING).unwrap_or(&start).to_owned()
-            + &String::from_iter(lines)
+            + &lines.collect::<String>()
             + CLOSING;
     }
 }
@@ -173,9 +175,10 @@ impl Engmem {
             return self.brief(budget, now);
         }
         let relevant = self.inspect(now, |inspector| inspector.about_code(places, &[]))?;
-        let paths = Vec::from_iter(places.iter().filter_map(|place| {
-            self.checkout.relative(&Reference::parse_quietly(place)?.path).ok()
-        }));
+        let paths: Vec<_> = places
+            .iter()
+            .filter_map(|place| self.checkout.relative(&Reference::parse_quietly(place)?.path).ok())
+            .collect();
         let offers = relevant.iter().map(|each| Offer::bearing(each, &paths));
         let heading = "This is what is known about that code.";
         let briefing =

@@ -134,7 +134,7 @@ impl Card {
     pub(super) fn near(memory: &Memory, paths: &[String]) -> Self {
         let mut citations: Vec<&Citation> = memory.citations.iter().collect();
         citations.sort_by_key(|it| (!it.state.is_broken(), !paths.contains(&it.path)));
-        let mut signs = Vec::from_iter(memory.signs.iter().filter(|sign| sign.is_about_code()));
+        let mut signs: Vec<_> = memory.signs.iter().filter(|sign| sign.is_about_code()).collect();
         signs.sort_by_key(|it| (it.outlook, !it.path.iter().any(|path| paths.contains(path))));
         let mut cites: Vec<String> = citations
             .iter()

@@ -57,7 +57,7 @@ impl Marks {
 
     /// The rest of each mark that begins so, sorted.
     pub fn after(&self, start: &str) -> Vec<&str> {
-        let mut rests = Vec::from_iter(self.marks.iter().filter_map(|it| it.strip_prefix(start)));
+        let mut rests: Vec<_> = self.marks.iter().filter_map(|it| it.strip_prefix(start)).collect();
         rests.sort_unstable();
         rests
     }
@@ -70,7 +70,7 @@ impl Marks {
     }
 
     pub fn retain(&mut self, is_kept: impl Fn(&str) -> bool) {
-        let kept = Vec::from_iter(self.marks.drain().filter(|mark| is_kept(mark)));
+        let kept: Vec<_> = self.marks.drain().filter(|mark| is_kept(mark)).collect();
         self.file.take_if(|file| file.set_len(0).and_then(|()| file.rewind()).is_err());
         self.add(kept);
     }

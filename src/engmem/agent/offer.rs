@@ -51,9 +51,10 @@ impl<'m> Offer<'m> {
             source: memory.provenance.source.clone().filter(|_| memory.is_imported()),
             ..Card::near(memory, self.paths)
         };
-        match self.is_long() {
-            true => Card { title: self.title(), ..card.showing(&self.passage()) },
-            false => card,
+        if self.is_long() {
+            Card { title: self.title(), ..card.showing(&self.passage()) }
+        } else {
+            card
         }
     }
 
@@ -94,11 +95,11 @@ impl<'m> Offer<'m> {
         let Memory { citations, grounds, signs, .. } = self.memory;
         let is_here = |path: &String| self.paths.is_empty() || self.paths.contains(path);
         let stated = grounds.iter().flat_map(|ground| &ground.states);
-        let signs = Vec::from_iter(signs.iter().filter(|sign| sign.path.iter().any(is_here)));
+        let signs: Vec<_> = signs.iter().filter(|sign| sign.path.iter().any(is_here)).collect();
         let doubted = stated.filter(|term| signs.iter().any(|sign| sign.text.contains(*term)));
         let cited = citations.iter().filter(|it| !self.paths.is_empty() && is_here(&it.path));
         let grounds = grounds.iter().filter(|it| self.paths.contains(&it.path));
-        let mut pointers = Vec::from_iter(doubted.map(String::as_str));
+        let mut pointers: Vec<_> = doubted.map(String::as_str).collect();
         pointers.sort_by_key(|term| std::cmp::Reverse(term.len()));
         pointers.extend(
             cited.flat_map(|it| it.mention.as_deref().into_iter().chain(it.symbol.as_deref())),

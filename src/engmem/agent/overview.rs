@@ -51,7 +51,7 @@ impl Inspector<'_> {
     fn weightiest_personal(&self, budget: usize) -> Result<Vec<Memory>> {
         let limit = budget.div_ceil(BYTES_PER_MEMORY * OTHERS_SHARE);
         let ids = self.reader.select_weightiest(&self.in_force(None)?, PINNED, limit)?;
-        let mut memories = self.memories(&Vec::from_iter(ids.into_iter().map(|(id, _)| id)))?;
+        let mut memories = self.memories(&ids.into_iter().map(|(id, _)| id).collect::<Vec<_>>())?;
         let mut room = budget / OTHERS_SHARE;
         memories.retain(|memory| {
             let bytes = inert_json(&Offer::about(memory, &[]).full()).len();
@@ -74,7 +74,7 @@ impl Inspector<'_> {
                 let others = if is_large { limit.div_ceil(OTHERS_SHARE) } else { limit };
                 let weighty = ids.iter().take_while(|(_, is_weighty)| *is_weighty).count();
                 let ids = ids.into_iter().map(|(id, _)| id).take(weighty + others);
-                self.memories(&Vec::from_iter(ids))
+                self.memories(&ids.collect::<Vec<_>>())
             },
             || checkout.ask_git(|git| git.changed_on_branch(base)).unwrap_or_default(),
         );
@@ -111,9 +111,8 @@ impl Inspector<'_> {
                     () if is_first => "",
                     () => "Others:",
                 },
-                others.iter().map(|memory| match is_large {
-                    true => Offer::aside(memory, &[]),
-                    false => Offer::about(memory, &[]),
+                others.iter().map(|memory| {
+                    if is_large { Offer::aside(memory, &[]) } else { Offer::about(memory, &[]) }
                 }),
             ),
         ];
@@ -135,7 +134,7 @@ impl Inspector<'_> {
             return Ok(Vec::new());
         }
         let ids = self.reader.select_weightiest(&self.in_force(Some(ids))?, PINNED, limit)?;
-        self.memories(&Vec::from_iter(ids.into_iter().map(|(id, _)| id)))
+        self.memories(&ids.into_iter().map(|(id, _)| id).collect::<Vec<_>>())
     }
 
     fn counts(&self, all: &Selection, total: usize) -> Result<String> {
@@ -149,7 +148,7 @@ impl Inspector<'_> {
         let counts = counts.iter().filter(|(count, _)| *count > 0);
         Ok(format!(
             "This repository keeps decisions, risks and lessons in engmem ({}).",
-            Vec::from_iter(counts.map(|(count, what)| format!("{count} {what}"))).join(", ")
+            counts.map(|(count, what)| format!("{count} {what}")).collect::<Vec<_>>().join(", ")
         ))
     }
 
@@ -159,7 +158,7 @@ impl Inspector<'_> {
             counted.retain(|(name, count)| *count > 1 && name != PINNED);
             let named =
                 |(name, count): &(String, u32)| format!("{} ({count})", cut(name, TOPIC_CHARS));
-            let names = Vec::from_iter(counted.iter().take(TOPICS).map(named));
+            let names: Vec<_> = counted.iter().take(TOPICS).map(named).collect();
             (!names.is_empty()).then(|| format!("{label}: {}\n", inert_json(&names)))
         };
         let lines = [

@@ -117,7 +117,8 @@ impl Session<'_> {
         if !self.engmem.has_store() {
             return Ok(Briefing::default());
         }
-        let files = Vec::from_iter(run.files(folder).iter().map(|file| file.display().to_string()));
+        let files: Vec<_> =
+            run.files(folder).iter().map(|file| file.display().to_string()).collect();
         let mut touch = Touch { named: self.in_checkout(&files), ..Touch::default() };
         if run.ending.is_none() {
             return self.after(touch, Vec::new(), now);
@@ -152,7 +153,7 @@ impl Session<'_> {
         }
         of_error.retain(|each| !self.marks.has(&self.read_mark(&each.memory)));
         // One that did not fit is not offered again for these files, or each touch would bring more.
-        let here = digest(&Vec::from_iter(touch.named.iter().map(String::as_str)));
+        let here = digest(&touch.named.iter().map(String::as_str).collect::<Vec<_>>());
         let mut news = self.engmem.inspect(now, |inspector| inspector.about_files(&paths))?;
         news.retain(|each| self.is_news(&each.memory, &here));
         news.retain(|each| of_error.iter().all(|other| other.memory.id != each.memory.id));
@@ -161,7 +162,7 @@ impl Session<'_> {
         // A file that a command has only happened to change is no reason to tell all about it.
         others.retain(|each| is_about(each, &touch.named));
 
-        let broken = Vec::from_iter(broken.into_iter().map(|each| each.memory));
+        let broken: Vec<_> = broken.into_iter().map(|each| each.memory).collect();
         self.marks.add(broken.iter().map(|memory| format!("broke {}", memory.id)));
         let heading = match (&broken[..], &of_error[..]) {
             ([_, ..], _) => {
@@ -194,7 +195,8 @@ impl Session<'_> {
         here: &str,
         now: Timestamp,
     ) -> Briefing {
-        let offered = Vec::from_iter(sections.iter().flat_map(|it| &it.offers).map(|it| it.memory));
+        let offered: Vec<_> =
+            sections.iter().flat_map(|it| &it.offers).map(|it| it.memory).collect();
         let briefing = Briefing::of(heading, sections, "", offered.len(), BUDGET);
         for memory in &offered {
             let state = self.state(memory);
@@ -227,9 +229,10 @@ impl Session<'_> {
     fn is_news(&self, memory: &Memory, here: &str) -> bool {
         let is_heard =
             |state: String| self.marks.has(&state) || self.marks.has(&format!("{state} {here}"));
-        match self.is_unchecked(memory) {
-            true => !(0..=UNCHECKED).any(|any| is_heard(state_with(memory, any))),
-            false => !is_heard(self.state(memory)),
+        if self.is_unchecked(memory) {
+            !(0..=UNCHECKED).any(|any| is_heard(state_with(memory, any)))
+        } else {
+            !is_heard(self.state(memory))
         }
     }
 
@@ -250,7 +253,7 @@ impl Session<'_> {
     fn note_outcome(&mut self, run: &ShellRun, has_failed: bool, now: Timestamp) {
         let Some(job) = run.job().map(|job| digest(&[&job])) else { return };
         let failed = format!("failed {job} ");
-        let failures = Vec::from_iter(self.marks.after(&failed).into_iter().map(str::to_owned));
+        let failures: Vec<_> = self.marks.after(&failed).into_iter().map(str::to_owned).collect();
         match failures.first() {
             _ if has_failed => {
                 let call = run.call.as_ref().map_or(failures.len().to_string(), |it| digest(&[it]));
@@ -270,7 +273,7 @@ impl Session<'_> {
     /// has done nothing about it. It is never given twice for the same cause.
     pub fn end_turn(&mut self, now: Timestamp) -> Result<Option<String>> {
         let is_new = |cause: &&str| !self.marks.has(&format!("reminded {cause}"));
-        let broken = Vec::from_iter(self.marks.after("broke ").into_iter().filter(is_new));
+        let broken: Vec<_> = self.marks.after("broke ").into_iter().filter(is_new).collect();
         let struggles = self.marks.after("overcame ").into_iter().filter(|_| is_new(&"failure"));
         let since = struggles
             .filter_map(|mark| mark.split(' ').next()?.parse::<Timestamp>().ok())
@@ -295,7 +298,7 @@ impl Session<'_> {
             (!outdated.is_empty()).then(|| format!("this turn has left {}. For each, {REMEDIES}", fates(&outdated))),
             is_unrecorded.then(|| "a command failed repeatedly and then worked. If its cause would surprise the next person, engmem's store tool can keep it.".into()),
         ];
-        let line = Vec::from_iter(reminders.into_iter().flatten()).join(" Also, ");
+        let line = reminders.into_iter().flatten().collect::<Vec<_>>().join(" Also, ");
         // If it could not be noted, it would come at every end, and the turn would have none.
         Ok((!line.is_empty() && self.marks.remembers()).then(|| format!("{REMINDER}{line}")))
     }
@@ -342,7 +345,7 @@ fn fates(memories: &[Memory]) -> String {
     };
     let more = memories.len().checked_sub(MAX_NAMED).filter(|more| *more > 0);
     let more = more.map(|more| format!("{more} more"));
-    let mut fates = Vec::from_iter(memories.iter().take(MAX_NAMED).map(fate).chain(more));
+    let mut fates: Vec<_> = memories.iter().take(MAX_NAMED).map(fate).chain(more).collect();
     match (fates.pop().unwrap_or_default(), fates.join(", ")) {
         (only, others) if others.is_empty() => only,
         (last, others) => format!("{others} and {last}"),

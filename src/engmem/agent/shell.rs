@@ -137,9 +137,9 @@ impl ShellRun {
             &output[output.floor_char_boundary(output.len().saturating_sub(MAX_OUTPUT_BYTES))..];
         let lines =
             output.lines().map(|line| line[..line.floor_char_boundary(MAX_LINE_BYTES)].trim());
-        let lines = Vec::from_iter(lines.filter(|line| !line.is_empty()));
-        let mut telling =
-            Vec::from_iter(lines.iter().copied().filter(|line| tells_of_failure(line)));
+        let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
+        let mut telling: Vec<_> =
+            lines.iter().copied().filter(|line| tells_of_failure(line)).collect();
         if !has_failed.unwrap_or_else(|| !telling.is_empty() && self.job().is_some()) {
             return None;
         }
@@ -194,7 +194,7 @@ mod tests {
             ("Get-Content src\\a.py src/[id]/p.tsx", &["src/a.py", "src/[id]/p.tsx"]),
             ("ls src; echo 'unclosed", &[]),
         ] {
-            let expected = Vec::from_iter(expected.iter().map(|name| folder.path().join(name)));
+            let expected: Vec<_> = expected.iter().map(|name| folder.path().join(name)).collect();
             assert_eq!(run(command, None, "").files(folder.path()), expected, "{command}");
         }
     }

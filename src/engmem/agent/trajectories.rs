@@ -84,7 +84,9 @@ fn ranked(trajectories: Vec<Trajectory>, query: &Query) -> Result<Vec<Trajectory
     let mut scores = vec![0.0; texts.len()];
     for holders in matches_among(&texts, &terms)? {
         let rarity = (1.0 + texts.len() as f64 / holders.len().max(1) as f64).ln();
-        holders.into_iter().for_each(|key| scores[key as usize] += rarity);
+        for key in holders {
+            scores[key as usize] += rarity;
+        }
     }
     let mut scored: Vec<_> =
         scores.into_iter().zip(trajectories).filter(|(score, _)| *score > 0.0).collect();

@@ -53,7 +53,7 @@ impl Inspector<'_> {
     pub(super) fn notes_on(&self, path: &str) -> Result<Vec<Note>> {
         let paths = [path.to_owned()];
         let mut relevant = self.about_files(&paths)?;
-        let listed = HashSet::<_>::from_iter(relevant.iter().map(|it| it.memory.id.clone()));
+        let listed: HashSet<_> = relevant.iter().map(|it| it.memory.id.clone()).collect();
         let grounded = self.reader.grounded_in(path)?.into_iter().filter(|id| !listed.contains(id));
         let grounded = self.in_force_among(grounded.take(MAX_NOTES).collect())?.into_iter();
         relevant.extend(grounded.map(|memory| Relevant { memory, bearing: Bearing::Name }));
@@ -71,7 +71,7 @@ impl Inspector<'_> {
             record = Examined::new(record, &self.earlier(&memory.id)?, self.assessor, true).record;
         }
         let cited_here = memory.citations.iter().filter(|citation| citation.path == path);
-        let mut kept = HashSet::<_>::from_iter(cited_here.map(|citation| citation.id.clone()));
+        let mut kept: HashSet<_> = cited_here.map(|citation| citation.id.clone()).collect();
         for set in &mut record.grounds {
             set.retain(|it| it.path == path || it.citation.iter().any(|id| kept.contains(id)));
         }
@@ -109,12 +109,12 @@ impl Note {
         }
         self.judge_again(&mut memory, examined.assessment.signs);
 
-        let cited = Vec::from_iter(memory.citations.iter().filter(|it| it.path == path));
+        let cited: Vec<_> = memory.citations.iter().filter(|it| it.path == path).collect();
         let present = cited.iter().filter(|it| it.state != CitationState::Missing);
         let grounds = self.part.grounds.last().filter(|_| !memory.exempt);
         let grounds =
             assessor.lines_of(&memory.statement, grounds.map_or(&[], Vec::as_slice), path);
-        let mut lines = Vec::from_iter(present.filter_map(|it| Some(it.span()?.indices())));
+        let mut lines: Vec<_> = present.filter_map(|it| Some(it.span()?.indices())).collect();
         lines.extend(grounds.into_iter().map(|line| line..line + 1));
         lines.extend(cited.iter().any(|it| it.line.is_none()).then_some(0..1));
         Annotation { memory, passage: self.annotation.passage.clone(), lines }
@@ -128,7 +128,7 @@ impl Note {
             }
         }
         let is_new = |old: &&Sign| signs.iter().all(|sign| sign.text != old.text);
-        let others = Vec::from_iter(self.other_signs.iter().filter(is_new).cloned());
+        let others: Vec<_> = self.other_signs.iter().filter(is_new).cloned().collect();
         signs.extend(others);
         signs.sort_by_key(|sign| sign.outlook);
         let without_signs = match self.memory.outlook {
@@ -141,6 +141,6 @@ impl Note {
         let checked = counted.map(|it| Checked { state: it.state, cites_lines: it.line.is_some() });
         let is_contradicted = memory.corroboration_status == Corroboration::Contradicted;
         memory.corroboration_status =
-            corroboration(&Vec::from_iter(checked), is_contradicted, memory.expired);
+            corroboration(&checked.collect::<Vec<_>>(), is_contradicted, memory.expired);
     }
 }

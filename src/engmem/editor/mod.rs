@@ -42,11 +42,14 @@ struct Stamps(Vec<Option<(SystemTime, u64)>>);
 impl Stamps {
     /// True if they have changed.
     fn renew(&mut self, files: impl IntoIterator<Item = PathBuf>) -> bool {
-        let stamps = Vec::from_iter(files.into_iter().map(|file| {
-            // Opening a store makes an empty WAL, and closing it removes that.
-            let entry = file.metadata().ok().filter(|entry| entry.len() > 0)?;
-            Some((entry.modified().ok()?, entry.len()))
-        }));
+        let stamps: Vec<_> = files
+            .into_iter()
+            .map(|file| {
+                // Opening a store makes an empty WAL, and closing it removes that.
+                let entry = file.metadata().ok().filter(|entry| entry.len() > 0)?;
+                Some((entry.modified().ok()?, entry.len()))
+            })
+            .collect();
         std::mem::replace(&mut self.0, stamps) != self.0
     }
 }
@@ -121,9 +124,8 @@ impl Editor {
                 let notes = inspector.notes_on(path)?;
                 Ok(Sheet { path: path.to_owned(), text: inspector.tracker.tree.file(path), notes })
             };
-            let sheet = self.request(now, |engmem| match engmem.has_store() {
-                true => engmem.inspect(now, read),
-                false => Ok(Sheet::default()),
+            let sheet = self.request(now, |engmem| {
+                if engmem.has_store() { engmem.inspect(now, read) } else { Ok(Sheet::default()) }
             })?;
             self.sheets.insert(path.to_owned(), sheet);
         }

@@ -69,7 +69,7 @@ impl Sheet {
 
 impl Edit {
     fn between(old: &str, new: &str) -> Self {
-        let [old, new] = [old, new].map(|text| Vec::from_iter(text.lines()));
+        let [old, new] = [old, new].map(|text| text.lines().collect::<Vec<_>>());
         let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
         let ends = old[start..].iter().rev().zip(new[start..].iter().rev());
         let kept = ends.take_while(|(a, b)| a == b).count();

@@ -78,9 +78,10 @@ impl Engmem {
 impl Inspector<'_> {
     pub fn about_code(&self, places: &[String], symbols: &[String]) -> Result<Vec<Relevant>> {
         let places = self.places(places)?;
-        let mut relevant = match places.is_empty() {
-            true => Vec::new(),
-            false => self.bearing_on(&places, self.may_cite(&places)?)?,
+        let mut relevant = if places.is_empty() {
+            Vec::new()
+        } else {
+            self.bearing_on(&places, self.may_cite(&places)?)?
         };
         for symbol in symbols {
             relevant.extend(self.about_symbol(symbol)?);
@@ -93,9 +94,8 @@ impl Inspector<'_> {
     /// Those of the candidates that are in force and bear on the places, nearest first.
     fn bearing_on(&self, places: &[Place], candidates: Vec<MemoryId>) -> Result<Vec<Relevant>> {
         let memories = self.in_force_among(candidates)?.into_iter();
-        let mut ranked = Vec::from_iter(
-            memories.filter_map(|memory| Some((self.nearness(&memory, places)?, memory))),
-        );
+        let mut ranked: Vec<_> =
+            memories.filter_map(|memory| Some((self.nearness(&memory, places)?, memory))).collect();
         ranked.sort_by_key(|(nearest, memory)| {
             (*nearest, Reverse(memory.severity), memory.status == Status::Draft)
         });

@@ -48,7 +48,7 @@ impl Engmem {
         let names = &reach.repositories;
         let is_chosen =
             |repo: &&Repo| names.is_empty() || names.iter().any(|it| repo.is_called(it));
-        let chosen = Vec::from_iter(others.iter().filter(is_chosen));
+        let chosen: Vec<_> = others.iter().filter(is_chosen).collect();
         stores.extend(chosen.iter().map(|repo| OtherStore::new(self.open_repo(repo), Some(repo))));
         for name in names.iter().filter(|_| !reach.catalog) {
             if !own.is_called(name) && !chosen.iter().any(|repo| repo.is_called(name)) {
@@ -101,7 +101,7 @@ impl Engmem {
         // Of clones that have the same words, the one that knows most against them speaks.
         found.sort_by_key(|it| (it.revision.clone(), it.outlook));
         found.dedup_by(|later, first| (&later.id, &later.revision) == (&first.id, &first.revision));
-        let checkouts = Vec::from_iter(found.iter().filter_map(|it| it.home.clone()?.checkout));
+        let checkouts: Vec<_> = found.iter().filter_map(|it| it.home.clone()?.checkout).collect();
         match (found.pop(), &checkouts[..]) {
             (Some(memory), [_]) => Ok(memory),
             (Some(_), several) => {
@@ -162,7 +162,7 @@ impl Elsewhere<'_> {
     pub fn rank(&mut self, mut candidates: Vec<Vec<Candidate>>, ranking: &mut Ranking) {
         let published = candidates.split_off(self.stores.len());
         let (viewpoint, now) = (self.search.filter.viewpoint(), self.now);
-        let mut stores = Vec::from_iter(self.each_store().zip(candidates));
+        let mut stores: Vec<_> = self.each_store().zip(candidates).collect();
         let best = |candidates: &[Candidate]| candidates.first().map_or(0.0, Candidate::relevance);
         stores.sort_by(|a, b| best(&b.1).total_cmp(&best(&a.1)));
         for (store, candidates) in stores {

@@ -234,7 +234,7 @@ impl Inspector<'_> {
         let (mut ids, mut passing) = (self.reader.select_all(&selection)?, Vec::new());
         if places.is_empty() && self.viewpoint.moment().is_none() {
             let in_question = HashSet::<_>::from_iter(self.reader.open_to_other_doubts()?);
-            let plain = Vec::from_iter(ids.extract_if(.., |id| !in_question.contains(id)));
+            let plain: Vec<_> = ids.extract_if(.., |id| !in_question.contains(id)).collect();
             let trusts = self.trust_by_code(&plain)?.into_iter().zip(plain);
             passing.extend(trusts.filter(|(trust, _)| filter.admits(trust)).map(|(_, id)| id));
         }

@@ -47,7 +47,7 @@ impl Engmem {
         let results = results?;
         let is_recorded = search.record && search.filter.viewpoint().moment().is_none();
         let retrieved = results.iter().filter(|hit| is_recorded && !hit.weak);
-        let retrieved = Vec::from_iter(retrieved.map(|hit| &hit.memory));
+        let retrieved: Vec<_> = retrieved.map(|hit| &hit.memory).collect();
         let own = retrieved.iter().filter(|memory| memory.home == elsewhere.own_home);
         self.observations.get_mut().retrieved(own.copied(), now);
         warnings.extend(elsewhere.finish(&retrieved));
@@ -121,7 +121,7 @@ impl Inspector<'_> {
             None => Pool::default(),
         };
         let others = elsewhere.pools(query, meaning);
-        let pools = Vec::from_iter(std::iter::once(&own).chain(&others));
+        let pools: Vec<_> = std::iter::once(&own).chain(&others).collect();
         let mut candidates = fuse(&pools, meaning.map(|(model, _)| &model.manifest)).into_iter();
         let mut ranking = Ranking { query, limit: search.limit, hits: Vec::new() };
         let own = candidates.next().unwrap_or_default();

@@ -78,7 +78,7 @@ impl Inspector<'_> {
         let subjects = ids.iter().map(|id| Ok((name, id, self.reader.event_ids(id)?, fork(id))));
         let (subjects, tracker) = (subjects.collect::<Result<Vec<_>>>()?, self.tracker);
         let mut gists = parallel::map(&subjects, |subject| tracker.recalled(subject));
-        let unknown = Vec::from_iter((0..ids.len()).filter(|at| gists[*at].is_none()));
+        let unknown: Vec<_> = (0..ids.len()).filter(|at| gists[*at].is_none()).collect();
         let progress = self.progress(unknown.len());
         for batch in unknown.chunks(BATCH) {
             let load = |&at: &usize| Ok((at, self.record(&ids[at])?, self.earlier(&ids[at])?));
@@ -87,7 +87,9 @@ impl Inspector<'_> {
                 progress();
                 (*at, tracker.remembered(&subjects[*at], || work(record, earlier)))
             });
-            found.into_iter().for_each(|(at, gist)| gists[at] = Some(gist));
+            for (at, gist) in found {
+                gists[at] = Some(gist);
+            }
         }
         Ok(gists.into_iter().flatten().collect())
     }

@@ -55,7 +55,7 @@ impl Engmem {
             let gist = |it: &Event| {
                 (it.at, it.kind.clone(), it.shared, it.change().and_then(|it| it.new_revision()))
             };
-            let standing = Vec::from_iter(history.events().map(gist));
+            let standing: Vec<_> = history.events().map(gist).collect();
             let happened = history.as_it_happened();
             let in_order = happened.iter().copied().chain(history.held());
             let events = in_order.enumerate().map(|(position, event)| {

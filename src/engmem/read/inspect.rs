@@ -223,9 +223,10 @@ impl<'a> Inspector<'a> {
                 progress();
                 let (history, earlier) = loaded.as_ref().map_err(Error::clone)?;
                 let record = viewpoint.record(history).ok_or_else(|| gone(history.memory()))?;
-                Ok(match goes_by_last_check {
-                    true => Examined::as_before(record, earlier),
-                    false => Examined::new(record, earlier, assessor, true),
+                Ok(if goes_by_last_check {
+                    Examined::as_before(record, earlier)
+                } else {
+                    Examined::new(record, earlier, assessor, true)
                 })
             });
             for ((id, loaded), examined) in ids.iter().zip(loaded).zip(examined) {
@@ -289,11 +290,10 @@ impl<'a> Inspector<'a> {
     }
 
     fn describe(&self, mut examined: Examined, earlier: &Earlier) -> Result<Memory> {
-        let citations = Vec::from_iter(
-            examined
-                .best_pins()
-                .map(|best| Citation::new(best.pin, best.verdict.clone(), self.now)),
-        );
+        let citations: Vec<_> = examined
+            .best_pins()
+            .map(|best| Citation::new(best.pin, best.verdict.clone(), self.now))
+            .collect();
         let record = &examined.record;
         let checked = examined.checked();
         let Neighbours { contradicted_by, superseded_by, replaces, corrections } =

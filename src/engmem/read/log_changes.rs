@@ -51,9 +51,9 @@ pub(super) fn since(checkout: &Checkout, base: &str) -> Result<(Vec<MemoryChange
             None
         });
         for (side, event) in [at_base(path)?, now].into_iter().enumerate() {
-            event.into_iter().for_each(|event| {
+            if let Some(event) = event {
                 sides.entry(event.memory.clone()).or_default()[side].push((path, event))
-            });
+            }
         }
     }
     let mut changes = Vec::new();
@@ -96,10 +96,9 @@ fn in_checkout(checkout: &Checkout, path: &str) -> Result<Option<Event>> {
 fn compare(before: &History, after: &History) -> Option<MemoryChange> {
     let (old, new) = (Record::of(before), Record::of(after));
     let beyond = |one: &History, other: &History| {
-        let known = HashSet::<_>::from_iter(other.events().map(|event| &event.id));
-        let mut kinds = Vec::from_iter(
-            one.events().filter(|it| !known.contains(&it.id)).map(|it| it.kind.clone()),
-        );
+        let known: HashSet<_> = other.events().map(|event| &event.id).collect();
+        let mut kinds: Vec<_> =
+            one.events().filter(|it| !known.contains(&it.id)).map(|it| it.kind.clone()).collect();
         kinds.dedup();
         kinds.join(", ")
     };

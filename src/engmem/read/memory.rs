@@ -158,14 +158,14 @@ impl Memory {
                 .into_iter()
                 .chain(diff.filter(|line| !line.starts_with("@@")))
         });
-        digest(&Vec::from_iter(code))
+        digest(&code.collect::<Vec<_>>())
     }
 
     /// The same with its signs, which may lie in code that it does not cite.
     pub(crate) fn standing_of_code(&self) -> String {
         let (citations, signs) = (self.state_of_citations(), self.signs.iter());
         let signs = signs.filter(|sign| sign.is_about_code()).map(|sign| sign.text.as_str());
-        digest(&Vec::from_iter(signs.chain([citations.as_str()])))
+        digest(&signs.chain([citations.as_str()]).collect::<Vec<_>>())
     }
 
     /// Whether it is the same memory in another clone, with the same words and the same verdict.

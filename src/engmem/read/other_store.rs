@@ -58,7 +58,7 @@ impl OtherStore {
     /// Returns its warnings.
     pub fn finish(&mut self, retrieved: &[&Memory], now: Timestamp) -> Vec<String> {
         let is_own = |it: &&Memory| it.home == self.home && it.personal == self.home.is_none();
-        let own = Vec::from_iter(retrieved.iter().copied().filter(is_own));
+        let own: Vec<_> = retrieved.iter().copied().filter(is_own).collect();
         self.step(|engmem, warnings| {
             warnings.extend(engmem.checkout.git_warning());
             if !own.is_empty() {
@@ -69,9 +69,12 @@ impl OtherStore {
         });
         self.engmem = None;
         // A next step such as `engmem restore` must not be taken on the store that the user is in.
-        let aimed = |it: &String| match it.contains("`engmem repos") {
-            true => it.clone(),
-            false => it.replace("`engmem ", &format!("`engmem {} ", self.flags)),
+        let aimed = |it: &String| {
+            if it.contains("`engmem repos") {
+                it.clone()
+            } else {
+                it.replace("`engmem ", &format!("`engmem {} ", self.flags))
+            }
         };
         let name = self.home.as_ref().map_or(PERSONAL, |home| &home.repository);
         self.warnings.iter().map(|warning| format!("{name}: {}", aimed(warning))).collect()

@@ -145,7 +145,7 @@ impl Inspector<'_> {
         };
         let (here, elsewhere): (Vec<_>, Vec<_>) =
             self.reader.pinned_places()?.into_iter().partition(|pin| overlaps(&pin.path));
-        let mut citing = HashSet::<_>::from_iter(here.into_iter().map(|pin| pin.memory));
+        let mut citing: HashSet<_> = here.into_iter().map(|pin| pin.memory).collect();
         let disturbed = Vec::from_iter(&self.disturbed_among(&elsewhere) - &citing);
         for (id, paths) in disturbed.iter().zip(self.whereabouts(&disturbed)?) {
             citing.extend(paths.iter().any(|path| overlaps(path)).then(|| id.clone()));

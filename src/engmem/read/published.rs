@@ -50,7 +50,7 @@ impl Engmem {
             )
             .with_hint(format!(
                 "name one and its repository: {}",
-                Vec::from_iter(places).join(", ")
+                places.collect::<Vec<_>>().join(", ")
             )));
         }
         found.pop().map(|it| memory_of(it, now)).ok_or_else(|| {

@@ -110,7 +110,7 @@ impl Engmem {
                 Err(_) => (Meanings::default(), BAR_FOR_WORDS),
             };
             let shortlist = task.shortlist(reader, &keywords, &meanings, &named, bar)?;
-            let keys = Vec::from_iter(shortlist.iter().map(|each| each.key));
+            let keys: Vec<_> = shortlist.iter().map(|each| each.key).collect();
             let chosen = task.choose(shortlist, &inspector.terms_near(&keys, query)?, FOR_A_TASK);
             let memories = inspector.with_keys(chosen.iter().map(|each| each.key))?;
             let found = memories.into_iter().zip(chosen).map(|(memory, chosen)| Reminder {

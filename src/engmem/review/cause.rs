@@ -35,12 +35,15 @@ fn key_of(sign: &Sign) -> String {
 /// The gravest first, and then the largest. Of its gravest signs, a memory goes by the one that most
 /// others have.
 pub fn causes_of(memories: &[(&MemoryId, &[Sign])]) -> Vec<Cause> {
-    let gravest = Vec::from_iter(memories.iter().map(|(_, signs)| {
-        let in_code = || signs.iter().filter(|sign| sign.is_about_code());
-        let worst = in_code().map(|sign| sign.outlook).min();
-        let signs = in_code().filter(|sign| Some(sign.outlook) == worst);
-        Vec::from_iter(signs.map(|sign| (key_of(sign), sign)))
-    }));
+    let gravest: Vec<_> = memories
+        .iter()
+        .map(|(_, signs)| {
+            let in_code = || signs.iter().filter(|sign| sign.is_about_code());
+            let worst = in_code().map(|sign| sign.outlook).min();
+            let signs = in_code().filter(|sign| Some(sign.outlook) == worst);
+            signs.map(|sign| (key_of(sign), sign)).collect::<Vec<_>>()
+        })
+        .collect();
     let mut sizes = HashMap::<&str, usize>::new();
     gravest.iter().flatten().for_each(|(key, _)| *sizes.entry(key).or_default() += 1);
     let mut causes = HashMap::<&str, Cause>::new();
@@ -50,7 +53,7 @@ pub fn causes_of(memories: &[(&MemoryId, &[Sign])]) -> Vec<Cause> {
             causes.entry(key).or_insert_with(new).memories.push((*id).clone());
         }
     }
-    let mut causes = Vec::from_iter(causes.into_values().filter(|it| it.memories.len() > 1));
+    let mut causes: Vec<_> = causes.into_values().filter(|it| it.memories.len() > 1).collect();
     causes.sort_by_key(|it| (it.sign.outlook, Reverse(it.memories.len()), it.key.clone()));
     causes
 }

@@ -55,7 +55,7 @@ impl Engmem {
                 Ok(Conflict {
                     kind,
                     memories: inspector
-                        .memories(&Vec::from_iter([one].into_iter().chain(other)))?,
+                        .memories(&[one].into_iter().chain(other).collect::<Vec<_>>())?,
                 })
             };
             let conflicts = inspector

@@ -129,7 +129,7 @@ impl<'a> Prepared<'a> {
         memories.retain(|memory| memory.takes(choice));
         let mut decided =
             Decided { passed_over: seen.len() - memories.len(), ..Decided::default() };
-        let ids = Vec::from_iter(memories.iter().map(|memory| memory.id.clone()));
+        let ids: Vec<_> = memories.iter().map(|memory| memory.id.clone()).collect();
         let step = |action| each(ids.clone(), move |tx, id| tx.take_step(id, action, note));
         let steps = match (choice, &memories[..]) {
             (Choice::Approve, [_, ..]) => each(ids, |tx, id| tx.approve(id, None)),
@@ -320,10 +320,13 @@ mod tests {
             (Choice::Supersede, false, 2),
             (Choice::Keep, false, 2),
         ] {
-            let seen = Vec::from_iter((0..count).map(|number| {
-                let new = NewMemory { draft, ..NewMemory::new(format!("To {choice} {number}.")) };
-                ours.store(&new, now).unwrap().memory.seen()
-            }));
+            let seen: Vec<_> = (0..count)
+                .map(|number| {
+                    let new =
+                        NewMemory { draft, ..NewMemory::new(format!("To {choice} {number}.")) };
+                    ours.store(&new, now).unwrap().memory.seen()
+                })
+                .collect();
             let answer = Answer {
                 text: "New words.".into(),
                 note: Some("why".into()),

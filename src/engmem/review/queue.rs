@@ -83,7 +83,7 @@ impl Pending {
 }
 
 fn mark_of<'i>(sides: impl IntoIterator<Item = &'i MemoryId>) -> String {
-    let mut sides = Vec::from_iter(sides.into_iter().map(MemoryId::as_str));
+    let mut sides: Vec<_> = sides.into_iter().map(MemoryId::as_str).collect();
     sides.sort_unstable();
     digest(&sides)[..8].to_owned()
 }
@@ -152,12 +152,14 @@ impl Inspector<'_> {
         let mut waiting = self.waiting(stale.as_ref())?;
         waiting.retain(|(_, each)| !in_conflict.contains(&each.id));
         let mut counts = BTreeMap::from([(Need::Conflict, conflicts.len())]);
-        waiting.iter().for_each(|(need, _)| *counts.entry(*need).or_default() += 1);
+        for (need, _) in &waiting {
+            *counts.entry(*need).or_default() += 1;
+        }
         let causes = self.causes(&waiting, stale.as_ref())?;
 
         let group = request.cause.as_ref().map(|key| {
             let cause = causes.iter().find(|cause| cause.key == *key);
-            HashSet::<_>::from_iter(cause.into_iter().flat_map(|cause| &cause.memories))
+            cause.into_iter().flat_map(|cause| &cause.memories).collect::<HashSet<_>>()
         });
         let is_wanted = |need: Need, sides: &[MemoryId]| {
             request.reason.is_none_or(|only| only == need)
@@ -171,9 +173,8 @@ impl Inspector<'_> {
         let (limit, mut stale) = (request.limit.unwrap_or(usize::MAX), stale.unwrap_or_default());
         let (mut offset, mut items) = (request.offset, Vec::new());
         // None stands for the conflicts.
-        let mut turns = Vec::from_iter(
-            waiting.chunk_by(|a, b| (a.0, a.1.severity) == (b.0, b.1.severity)).map(Some),
-        );
+        let mut turns: Vec<_> =
+            waiting.chunk_by(|a, b| (a.0, a.1.severity) == (b.0, b.1.severity)).map(Some).collect();
         turns.insert(
             turns.partition_point(|peers| peers.is_some_and(|peers| peers[0].0 < Need::Conflict)),
             None,
@@ -196,10 +197,11 @@ impl Inspector<'_> {
             }
             let mut rest = self.by_decay(peers)?.into_iter().skip(passed_over);
             // A check can find that one has recovered, and another then takes its place.
-            while let batch @ [_, ..] = &Vec::from_iter(rest.by_ref().take(limit - items.len()))[..]
+            while let batch @ [_, ..] =
+                &rest.by_ref().take(limit - items.len()).collect::<Vec<_>>()[..]
             {
                 let unread = batch.iter().map(|each| &each.id).filter(|id| !stale.contains_key(id));
-                let read = self.memories(&Vec::from_iter(unread.cloned()))?;
+                let read = self.memories(&unread.cloned().collect::<Vec<_>>())?;
                 stale.extend(read.into_iter().map(|memory| (memory.id.clone(), memory)));
                 for (listed, memory) in
                     batch.iter().filter_map(|each| Some((each, stale.remove(&each.id)?)))
@@ -234,13 +236,14 @@ impl Inspector<'_> {
                 let found = stale.and_then(|stale| stale.get(&it.id)).map(|memory| &memory.signs);
                 Some((&it.id, found.or(recalled.get(&it.id))?.as_slice()))
             });
-        Ok(causes_of(&Vec::from_iter(signs)))
+        Ok(causes_of(&signs.collect::<Vec<_>>()))
     }
 
     fn last_checked(&self, is_quick: bool) -> Result<Option<Timestamp>> {
-        match is_quick {
-            true => self.reader.last_full_check(&self.tracker.checkout().name()),
-            false => Ok(Some(self.now)),
+        if is_quick {
+            self.reader.last_full_check(&self.tracker.checkout().name())
+        } else {
+            Ok(Some(self.now))
         }
     }
 

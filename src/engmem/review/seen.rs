@@ -57,9 +57,9 @@ impl Memory {
     /// What a decision about it must name. Code that has only shifted counts as the same.
     #[doc(hidden)]
     pub fn seen(&self) -> Seen {
-        let rivals = Vec::from_iter(self.rival_edits.iter().map(|rival| &rival.event));
-        let opponents =
-            Vec::from_iter(self.contradicted_by.iter().map(|other| (&other.id, &other.statement)));
+        let rivals: Vec<_> = self.rival_edits.iter().map(|rival| &rival.event).collect();
+        let opponents: Vec<_> =
+            self.contradicted_by.iter().map(|other| (&other.id, &other.statement)).collect();
         let facts = (self.status, self.kind, self.severity, self.private, self.exempt, &self.tags);
         let rest = serde_json::json!([
             facts,
@@ -71,7 +71,7 @@ impl Memory {
             rivals,
             opponents,
             self.agent_proposal.as_ref().map(|proposal| &proposal.event),
-            Vec::from_iter(self.replaces.iter().map(|old| &old.statement))
+            self.replaces.iter().map(|old| &old.statement).collect::<Vec<_>>()
         ]);
         Seen {
             id: self.id.to_string(),

@@ -372,7 +372,9 @@ impl Loaded {
     fn rename(&self, id: &mut MemoryId, short_id: Option<&mut String>) {
         if let Some((name, _)) = self.notes.get(id) {
             *id = MemoryId::of_note(name);
-            short_id.into_iter().for_each(|short_id| short_id.clone_from(name));
+            if let Some(short_id) = short_id {
+                short_id.clone_from(name);
+            }
         }
     }
 

@@ -140,11 +140,11 @@ impl Engmem {
         }
         self.store.existing()?.copy_to(&file)?;
         let new = Backup::at(&file);
-        let older = Vec::from_iter(
-            self.backups()?
-                .into_iter()
-                .filter(|other| other.is_of_sort(sort) && other.path != new.path),
-        );
+        let older: Vec<_> = self
+            .backups()?
+            .into_iter()
+            .filter(|other| other.is_of_sort(sort) && other.path != new.path)
+            .collect();
         // If the store was lost and begun again, a week of near-empty copies must not push out the last full one.
         let fullest = older
             .iter()
@@ -170,7 +170,7 @@ impl Engmem {
             let mut kinship = Kinship::of(self);
             files.retain(|file| kinship.may_include(file));
         }
-        let mut backups = Vec::from_iter(files.iter().map(|file| Backup::at(file)));
+        let mut backups: Vec<_> = files.iter().map(|file| Backup::at(file)).collect();
         backups.sort_by(|a, b| {
             (b.written_at, b.modified_at, &b.path).cmp(&(a.written_at, a.modified_at, &a.path))
         });
@@ -182,9 +182,10 @@ impl Engmem {
         &self,
         backups: &[Backup],
     ) -> Result<Option<(String, usize)>> {
-        let known = match self.store.exists() {
-            true => Copy::open(self.path())?.memories_with_events()?,
-            false => HashSet::new(),
+        let known = if self.store.exists() {
+            Copy::open(self.path())?.memories_with_events()?
+        } else {
+            HashSet::new()
         };
         let mut most = None;
         for backup in backups.iter().filter(|it| it.error.is_none() && !it.is_of_sort(REPLACED)) {
@@ -223,7 +224,7 @@ impl Engmem {
             .flatten();
         let damaged = beside
             .filter(|entry| entry.file_name().to_string_lossy().starts_with("memory.db.damaged"));
-        let damaged = Vec::from_iter(damaged.map(|entry| entry.path().display().to_string()));
+        let damaged: Vec<_> = damaged.map(|entry| entry.path().display().to_string()).collect();
         let names_one = |target: &String| ids.iter().any(|id| id.as_str() == target);
         let patches = self
             .patches()?

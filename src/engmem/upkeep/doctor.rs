@@ -411,7 +411,7 @@ impl Engmem {
         let clients = setup::connected(&site);
         let (plan, names) = (
             setup::run(&site, &clients, true, true),
-            Vec::from_iter(clients.iter().map(|client| client.as_str())).join(" "),
+            clients.iter().map(|client| client.as_str()).collect::<Vec<_>>().join(" "),
         );
         match (plan.errors.into_iter().next(), plan.changes.first()) {
             _ if clients.is_empty() => fine("none is connected; `engmem setup` connects one"),

@@ -70,9 +70,10 @@ impl Engmem {
             )
         })?;
         if source.is_personal()? != self.is_personal() {
-            let (whose, hint) = match self.is_personal() {
-                true => ("a repository's store", "leave --personal out"),
-                false => ("your personal memory", "add --personal"),
+            let (whose, hint) = if self.is_personal() {
+                ("a repository's store", "leave --personal out")
+            } else {
+                ("your personal memory", "add --personal")
             };
             return Err(Error::invalid(format!("{} is a backup of {whose}", file.display()))
                 .with_hint(hint));
@@ -104,8 +105,8 @@ impl Engmem {
         let (before, restored) = (Copy::open(kept)?, Copy::open(self.path())?);
         let present = restored.memories()?;
         let dropped = before.memories()?.difference(&present).count();
-        let mut back =
-            Vec::from_iter(before.forgotten()?.intersection(&present).map(ToString::to_string));
+        let mut back: Vec<_> =
+            before.forgotten()?.intersection(&present).map(ToString::to_string).collect();
         back.sort();
         let dropped = (dropped > 0).then(|| {
             format!("memories that the backup does not have, and that are now only in what it replaced: {dropped}")
@@ -118,9 +119,9 @@ impl Engmem {
             present.contains(id) && !matches!(kind.as_str(), TOMBSTONE_KIND | "grounded")
         });
         undone.dedup();
-        let by_memory = Vec::from_iter(undone.chunk_by(|a, b| a.0 == b.0));
+        let by_memory: Vec<_> = undone.chunk_by(|a, b| a.0 == b.0).collect();
         let undone = by_memory.iter().take(MAX_NAMED).map(|events| {
-            let kinds = Vec::from_iter(events.iter().map(|(_, kind)| kind.as_str())).join(", ");
+            let kinds = events.iter().map(|(_, kind)| kind.as_str()).collect::<Vec<_>>().join(", ");
             format!("{:.12} is as it was in the backup, which undoes: {kinds}", events[0].0)
         });
         let more = (by_memory.len() > MAX_NAMED).then(|| {

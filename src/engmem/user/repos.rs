@@ -127,7 +127,9 @@ impl Engmem {
                 (it.checkout == own.checkout || before.iter().any(|old| old.store == it.store))
                     && it.is_gone()
             });
-            gone.iter().for_each(|old| drop(fs::remove_file(old.file_in(&folder))));
+            for old in &gone {
+                drop(fs::remove_file(old.file_in(&folder)));
+            }
             let _ = Repo { dropped: gone.iter().chain(&before).any(|it| it.dropped), ..own }
                 .write(&folder);
         }
@@ -141,8 +143,8 @@ impl Engmem {
         };
         let files = files.flatten().map(|entry| entry.path());
         let whole = files.filter(|file| file.extension().is_some_and(|it| it == "json"));
-        let mut repos = Vec::from_iter(whole.filter_map(|file| Repo::read(&file)));
-        let names = Vec::from_iter(repos.iter().map(|repo| folder_name(&repo.checkout)));
+        let mut repos: Vec<_> = whole.filter_map(|file| Repo::read(&file)).collect();
+        let names: Vec<_> = repos.iter().map(|repo| folder_name(&repo.checkout)).collect();
         for (repo, name) in repos.iter_mut().zip(&names) {
             let is_shared = names.iter().filter(|other| *other == name).count() > 1;
             let parent = repo.checkout.parent().filter(|_| is_shared).map(folder_name);
@@ -203,9 +205,10 @@ impl Engmem {
         for repo in &mut repos {
             repo.dropped = true;
             let file = repo.file_in(&folder);
-            match repo.is_gone() {
-                true => fs::remove_file(&file).map_err(|it| Error::io("remove", &file, &it))?,
-                false => repo.write(&folder)?,
+            if repo.is_gone() {
+                fs::remove_file(&file).map_err(|it| Error::io("remove", &file, &it))?
+            } else {
+                repo.write(&folder)?
             }
         }
         Ok(repos)
@@ -223,7 +226,7 @@ impl Engmem {
         let path = path.canonicalize().unwrap_or(path);
         repos.retain(|repo| repo.is_called(name) || repo.checkout == path || repo.store == path);
         if repos.len() > 1 {
-            let files = Vec::from_iter(repos.iter().map(|repo| repo.store.display().to_string()));
+            let files: Vec<_> = repos.iter().map(|repo| repo.store.display().to_string()).collect();
             return Err(Error::new(
                 ErrorKind::Ambiguous,
                 format!("several stores are called {name}"),

@@ -109,9 +109,11 @@ impl Transaction<'_> {
         let (reason, prefix) =
             (reason_given(reason)?, format!("evt_{}", keep.trim_start_matches("evt_")));
         let settle = |record: &Record| {
-            let sides = Vec::from_iter(
-                record.rivals.iter().filter(|rival| rival.event.as_str().starts_with(&prefix)),
-            );
+            let sides: Vec<_> = record
+                .rivals
+                .iter()
+                .filter(|rival| rival.event.as_str().starts_with(&prefix))
+                .collect();
             let Some(kept) =
                 sides.first().filter(|first| sides.iter().all(|side| side.event == first.event))
             else {

@@ -96,8 +96,12 @@ impl Passage<'_> {
     fn share(&mut self, change: Change) {
         let gate = CodeGate::for_new_events(self.gate.tree);
         let Parts { shared, local } = gate.part(change, self.history.applied());
-        shared.into_iter().for_each(|change| self.append(change, true));
-        local.into_iter().for_each(|change| self.append(change, false));
+        if let Some(change) = shared {
+            self.append(change, true);
+        }
+        for change in local {
+            self.append(change, false);
+        }
     }
 
     fn take(&mut self, change: Change) -> Result<()> {
@@ -208,11 +212,12 @@ impl Passage<'_> {
             content.check()?;
             edit.keep_pins = own.pins().map(Pin::id).collect();
         }
-        let cited = HashSet::<_>::from_iter(own.citations.iter().map(|cited| &cited.id));
+        let cited: HashSet<_> = own.citations.iter().map(|cited| &cited.id).collect();
         let uncited = team.citations.iter().filter(|old| !cited.contains(&old.id));
         let uncited = uncited.map(|old| Change::Uncited { pins: old.all_pin_ids.clone() });
         let unlinked = team.links.difference(&own.links).cloned().map(Change::Unlinked);
-        let changes = Vec::from_iter(edit.into_change().into_iter().chain(uncited).chain(unlinked));
+        let changes: Vec<_> =
+            edit.into_change().into_iter().chain(uncited).chain(unlinked).collect();
         changes.into_iter().try_for_each(|change| self.take(change))
     }
 }

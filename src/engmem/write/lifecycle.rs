@@ -43,9 +43,10 @@ impl Engmem {
         now: Timestamp,
     ) -> Result<Vec<Memory>> {
         self.change_each(ids, now, |tx, id| {
-            match tx.close_proposal(id, note.or(Some("declined")))? {
-                true => Ok(()),
-                false => tx.take_step(id, Action::Reject, note),
+            if tx.close_proposal(id, note.or(Some("declined")))? {
+                Ok(())
+            } else {
+                tx.take_step(id, Action::Reject, note)
             }
         })
     }

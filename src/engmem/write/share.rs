@@ -53,9 +53,10 @@ impl Transaction<'_> {
     pub fn share(&self, id: &MemoryId) -> Result<()> {
         let share = |record: &Record| {
             let content = Content { private: false, ..record.content.clone() };
-            Ok(match !record.is_open && content.is_for_sharing() {
-                true => vec![Change::Shared(whole_state(record, &content))],
-                false => Vec::from_iter(record.edit_towards(&content, &record.tags).into_change()),
+            Ok(if !record.is_open && content.is_for_sharing() {
+                vec![Change::Shared(whole_state(record, &content))]
+            } else {
+                Vec::from_iter(record.edit_towards(&content, &record.tags).into_change())
             })
         };
         self.revise(id, share).map(drop)

@@ -150,7 +150,7 @@ fn memories_of(events: &[Event]) -> Vec<MemoryId> {
 }
 
 fn check_undoable(reader: &Reader, events: &[Event]) -> Result<()> {
-    let own = HashSet::<_>::from_iter(events.iter().map(|event| &event.id));
+    let own: HashSet<_> = events.iter().map(|event| &event.id).collect();
     let builds_on_it = |event: &Event| {
         !own.contains(&event.id)
             && !is_withdrawn(event)
@@ -180,7 +180,7 @@ fn check_undoable(reader: &Reader, events: &[Event]) -> Result<()> {
 }
 
 fn check_redoable(reader: &Reader, events: &[Event]) -> Result<()> {
-    let own = HashSet::<_>::from_iter(events.iter().map(|event| &event.id));
+    let own: HashSet<_> = events.iter().map(|event| &event.id).collect();
     for event in events {
         let all = reader.stored_events(&event.memory)?;
         let others = |it: &&Event| !own.contains(&it.id);

@@ -160,7 +160,9 @@ impl Inspector<'_> {
         } else {
             Vec::new()
         };
-        pins.iter_mut().for_each(|pin| pin.chosen &= !vouching.is_wholesale);
+        for pin in &mut pins {
+            pin.chosen &= !vouching.is_wholesale;
+        }
         Ok(PreparedValidation {
             id: memory.id.clone(),
             revision: vouching.expected_revision.as_ref().unwrap_or(&memory.revision).clone(),

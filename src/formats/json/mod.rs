@@ -81,7 +81,7 @@ pub fn parse(bytes: &[u8], source: &str, mut format: Option<Format>) -> Parsed {
     parsed.warnings.extend(relations.join(&mut parsed.rows));
     parsed.warnings.extend(parsed.rows.is_empty().then(|| "it is empty".to_owned()));
     if !ignored_fields.is_empty() {
-        let fields = Vec::from_iter(ignored_fields.into_iter().take(20)).join(", ");
+        let fields = ignored_fields.into_iter().take(20).collect::<Vec<_>>().join(", ");
         parsed.warnings.push(format!("these fields were left out: {fields}"));
     }
     parsed

@@ -37,7 +37,7 @@ pub fn note(fields: &mut Fields) -> Result<Note> {
     };
     note.date(fields.any_text(&["date", "recorded_at"])?);
     let tags = fields.list("tags")?.into_iter().chain(sort).chain(fields.text("classification")?);
-    note.tags = tidy_tags(&Vec::from_iter(tags))?;
+    note.tags = tidy_tags(&tags.collect::<Vec<_>>())?;
     let mut evidence = match fields.0.remove("evidence") {
         Some(Value::Object(evidence)) => Fields::new(evidence),
         _ => Fields::default(),

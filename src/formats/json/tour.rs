@@ -40,7 +40,8 @@ fn steps(bytes: &[u8]) -> Result<Vec<Row>> {
             .unwrap_or("step");
         let count = seen.entry(name).and_modify(|count| *count += 1).or_insert(1);
         let key = if *count > 1 { format!("{name}-{count}") } else { name.to_owned() };
-        let mut titles = Vec::from_iter([&tour, step].iter().filter_map(|it| it["title"].as_str()));
+        let mut titles: Vec<_> =
+            [&tour, step].iter().filter_map(|it| it["title"].as_str()).collect();
         titles.dedup();
         let mut note = Note::new(
             Identity::Key(key.clone()),

@@ -21,7 +21,7 @@ pub fn is_personal(document: &Document, place: Place) -> bool {
     let sort = fields.get("type").or_else(|| fields.get("metadata")?.get("type"));
     // The user's own folder can be moved, and still has `projects/NAME/memory` in it.
     let is_outside = std::path::Path::new(place.source).is_absolute();
-    let parts = Vec::from_iter(place.source.split('/'));
+    let parts: Vec<_> = place.source.split('/').collect();
     let is_users = parts
         .windows(3)
         .any(|parts| matches!(parts, ["projects", name, "memory"] if name.contains('-')));
@@ -108,8 +108,9 @@ fn index(
         place,
         top.into_iter().map(|heading| (heading, own_text(document.under(heading)))),
     ));
-    match notes.is_empty() {
-        true => Err(if lists_topics { INDEX } else { EMPTY }),
-        false => Ok(notes.into_iter().map(|(line, note)| (line, Ok(note))).collect()),
+    if notes.is_empty() {
+        Err(if lists_topics { INDEX } else { EMPTY })
+    } else {
+        Ok(notes.into_iter().map(|(line, note)| (line, Ok(note))).collect())
     }
 }

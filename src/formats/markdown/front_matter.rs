@@ -53,11 +53,10 @@ pub fn locate(text: &str) -> Result<Option<(Range<usize>, usize)>> {
                 || !line.split(':').next().unwrap_or_default().contains(' '));
         has_text |= !line.is_empty() && !line.starts_with('#');
     }
-    match text[start..].lines().next().is_some_and(is_key) {
-        true => {
-            Err(Error::invalid("its front matter has no closing ---").with_hint("add that line"))
-        }
-        false => Ok(None),
+    if text[start..].lines().next().is_some_and(is_key) {
+        Err(Error::invalid("its front matter has no closing ---").with_hint("add that line"))
+    } else {
+        Ok(None)
     }
 }
 
@@ -209,7 +208,9 @@ pub fn with_item(
                         .get("line")
                         .and_then(Value::as_str)
                         .and_then(|line| line.parse::<u64>().ok());
-                    line.into_iter().for_each(|line| item["line"] = line.into());
+                    if let Some(line) = line {
+                        item["line"] = line.into();
+                    }
                     format!("  - {item}\n")
                 };
                 [format!("{key}:{}\n", comment_of(block))]
@@ -287,11 +288,12 @@ fn edited(text: &str, key: &str, rewrite: impl FnOnce(&str) -> Result<String>) -
         fields.retain(|name, _| !name.eq_ignore_ascii_case(key));
         Ok(fields)
     };
-    match others(&new).ok() == Some(others(text)?) {
-        true => Ok(new),
-        false => Err(Error::invalid(format!(
+    if others(&new).ok() == Some(others(text)?) {
+        Ok(new)
+    } else {
+        Err(Error::invalid(format!(
             "`{key}` cannot be changed without disturbing the rest of its front matter"
         ))
-        .with_hint("write each key on a line of its own")),
+        .with_hint("write each key on a line of its own"))
     }
 }

@@ -147,7 +147,7 @@ pub fn linked_notes(text: &str) -> Vec<String> {
     let in_line = |line: Line| {
         let serena =
             line.text.split("mem:").skip(1).filter_map(|rest| rest.split(|c| !is_name(c)).next());
-        let serena = Vec::from_iter(serena.filter(|name| !name.is_empty()).map(str::to_owned));
+        let serena: Vec<_> = serena.filter(|name| !name.is_empty()).map(str::to_owned).collect();
         line.links.into_iter().map(|(_, name)| name).chain(serena)
     };
     // A line out of a nested list is no code.

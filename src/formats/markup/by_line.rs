@@ -116,7 +116,7 @@ mod tests {
 
     fn assert_lines(translate: fn(&str) -> String, lines: &[(&str, &str)]) {
         let (given, markdown): (Vec<_>, Vec<_>) = lines.iter().copied().unzip();
-        assert_eq!(Vec::from_iter(translate(&given.join("\n")).lines()), markdown);
+        assert_eq!(translate(&given.join("\n")).lines().collect::<Vec<_>>(), markdown);
     }
 
     #[test]

@@ -40,7 +40,7 @@ fn translate(text: &str, nesting: usize) -> String {
     let mut pending = vec![tree.root_node()];
     while let Some(node) = pending.pop() {
         if translation.visit(node).is_none() {
-            let children = Vec::from_iter(node.children(&mut node.walk()));
+            let children: Vec<_> = node.children(&mut node.walk()).collect();
             pending.extend(children.into_iter().rev());
         }
     }
@@ -248,6 +248,6 @@ mod tests {
             (".. engmem-ignore", "<!-- engmem-ignore -->"),
         ];
         let (rst, markdown): (Vec<_>, Vec<_>) = lines.into_iter().unzip();
-        assert_eq!(Vec::from_iter(to_markdown(&rst.join("\n")).trim_end().lines()), markdown);
+        assert_eq!(to_markdown(&rst.join("\n")).trim_end().lines().collect::<Vec<_>>(), markdown);
     }
 }

@@ -38,7 +38,7 @@ pub fn with_guidance(text: &str, lines: Option<&str>) -> Result<String, String> 
         return Ok(block.map_or(text.to_owned(), |block| format!("{text}{gap}{block}\n")));
     };
     let (before, after) = (&text[..old.start], &text[old.end..]);
-    let kept = Vec::from_iter(block.into_iter().chain(promoted_rules(&text[old])));
+    let kept: Vec<_> = block.into_iter().chain(promoted_rules(&text[old])).collect();
     if !kept.is_empty() {
         return Ok(format!("{before}{}{after}", kept.join("\n\n")));
     }

@@ -28,7 +28,7 @@ pub fn read_by(client: Client, site: &Site) -> Vec<String> {
     };
     // A repository's settings must not get guidance written into a script.
     let more = more.into_iter().flatten().filter(|name| name.to_lowercase().ends_with(".md"));
-    let names = Vec::from_iter(usual.iter().map(|name| name.to_string()).chain(more));
+    let names: Vec<_> = usual.iter().map(|name| name.to_string()).chain(more).collect();
     if names.is_empty() { vec!["GEMINI.md".into()] } else { names }
 }
 

@@ -79,7 +79,9 @@ pub fn with_hooks(
             if ours.is_empty() {
                 list.append(input(hook));
             }
-            ours.iter().for_each(|item| upgrade(item, hook));
+            for item in &ours {
+                upgrade(item, hook);
+            }
         }
         Ok(())
     })
@@ -88,7 +90,9 @@ pub fn with_hooks(
 /// `item` is a hook or a group of hooks, and so is `wanted`.
 fn upgrade(item: &CstNode, wanted: &Value) {
     let inner = inner_hooks(item);
-    inner.iter().for_each(|hook| upgrade(hook, &wanted["hooks"][0]));
+    for hook in &inner {
+        upgrade(hook, &wanted["hooks"][0]);
+    }
     let (Some(object), Some(present)) = (item.as_object(), item.to_serde_value()) else { return };
     let is_old_command = present["command"].as_str().is_some_and(command::is_unguarded);
     // Another's hook in the group must not be run for more tools.

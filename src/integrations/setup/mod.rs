@@ -71,7 +71,7 @@ fn files_with_entries(client: Client, site: &Site) -> Vec<PathBuf> {
 }
 
 pub fn connected(site: &Site) -> Vec<Client> {
-    let files = Vec::from_iter(Client::all().map(|it| (it, files_with_entries(it, site))));
+    let files: Vec<_> = Client::all().map(|it| (it, files_with_entries(it, site))).collect();
     // Copilot CLI and VS Code share a file, which shows neither while the other has more.
     let is_part_of = |own: &[PathBuf], other: &[PathBuf]| {
         own.len() < other.len() && own.iter().all(|path| other.contains(path))
@@ -85,7 +85,7 @@ pub fn connected(site: &Site) -> Vec<Client> {
 /// `leaving` needs them.
 fn still_needed(leaving: &[Client], site: &Site) -> Vec<PathBuf> {
     let paths = |client: Client| clients::entries(client, site).into_iter().map(|(path, _)| path);
-    let theirs = Vec::from_iter(leaving.iter().copied().flat_map(paths));
+    let theirs: Vec<_> = leaving.iter().copied().flat_map(paths).collect();
     let stays = |client: &Client| {
         files_with_entries(*client, site).iter().any(|path| !theirs.contains(path))
     };

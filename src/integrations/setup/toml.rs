@@ -93,9 +93,9 @@ fn is_ours(group: &dyn TableLike) -> bool {
 
 fn converted(json: &Json) -> Value {
     match json {
-        Json::Array(items) => Value::from_iter(items.iter().map(converted)),
+        Json::Array(items) => items.iter().map(converted).collect::<Value>(),
         Json::Object(members) => {
-            InlineTable::from_iter(members.iter().map(|(name, it)| (name, converted(it)))).into()
+            members.iter().map(|(name, it)| (name, converted(it))).collect::<InlineTable>().into()
         }
         other => {
             other.as_i64().map_or_else(|| other.as_str().unwrap_or_default().into(), Value::from)

@@ -39,8 +39,8 @@ pub fn answer(
     }
     options.working_dir = options.working_dir.join(event.folder.as_deref().unwrap_or("."));
     let folder = options.working_dir.join(event.tool_folder.as_deref().unwrap_or("."));
-    let files =
-        Vec::from_iter(event.files.iter().map(|file| folder.join(file).display().to_string()));
+    let files: Vec<_> =
+        event.files.iter().map(|file| folder.join(file).display().to_string()).collect();
     let mut engmem = open(options, files.first(), now)?;
     engmem.finish_reads_by(deadline);
     let (mut session, dialect) =

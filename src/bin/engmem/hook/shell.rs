@@ -14,7 +14,7 @@ const STATUS_LABELS: [&str; 4] =
 pub fn command(tool: &str, input: &Value) -> Option<ShellRun> {
     let command = ["command", "cmd"].iter().find_map(|name| input.get(name))?;
     let words = command.as_array().map_or(std::slice::from_ref(command), Vec::as_slice);
-    let command = Vec::from_iter(words.iter().filter_map(Value::as_str)).join(" ");
+    let command = words.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" ");
     SHELLS
         .iter()
         .any(|part| tool.contains(part))
@@ -32,7 +32,7 @@ pub fn ending(event: &Value, is_failure: bool) -> Ending {
     let parts =
         ["stdout", "stderr", "output", "llmContent", "text_result_for_llm", "textResultForLlm"];
     let parts = parts.iter().filter_map(|name| result[name].as_str());
-    let output = Vec::from_iter(result.as_str().into_iter().chain(parts)).join("\n");
+    let output = result.as_str().into_iter().chain(parts).collect::<Vec<_>>().join("\n");
 
     let in_output = |label: &&str| {
         let digits = output.rsplit_once(label)?.1.split(|c: char| !c.is_ascii_digit()).next()?;

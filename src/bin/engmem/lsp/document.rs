@@ -78,7 +78,7 @@ impl Document {
 
     /// The claims whose lines are still here, with where they are now.
     pub fn standing_claims(&self) -> Vec<(&CheckedClaim, ops::Range<usize>)> {
-        let lines = Vec::from_iter(self.text.lines().filter(|_| !self.claims.is_empty()));
+        let lines: Vec<_> = self.text.lines().filter(|_| !self.claims.is_empty()).collect();
         let mut standing = Vec::new();
         for (claim, own) in self.claims.iter().filter(|(_, own)| !own.is_empty()) {
             let places = lines.windows(own.len()).enumerate().filter(|(_, here)| here == own);

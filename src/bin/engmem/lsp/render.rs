@@ -33,8 +33,8 @@ impl Document {
         let has_sign =
             |it: &Annotation| it.signs_in(&self.path).any(|(_, line)| overlaps(&(line..line + 1)));
         let all = self.all_annotations().iter();
-        let mut found =
-            Vec::from_iter(all.filter(|it| it.lines.iter().any(overlaps) || has_sign(it)));
+        let mut found: Vec<_> =
+            all.filter(|it| it.lines.iter().any(overlaps) || has_sign(it)).collect();
         found.sort_by_key(|it| !has_sign(it));
         found
     }
@@ -81,7 +81,7 @@ impl Document {
             parts.extend(signs.map(|sign| text(&sign_in_words(sign))));
             parts.join("\n\n")
         };
-        let mut parts = Vec::from_iter(found.iter().take(MAX_IN_A_HOVER).map(describe));
+        let mut parts: Vec<_> = found.iter().take(MAX_IN_A_HOVER).map(describe).collect();
         let more = found.len() - parts.len();
         parts.extend((more > 0).then(|| format!("And {}.", counted(more, "more memory"))));
         if parts.is_empty() {
@@ -108,7 +108,7 @@ impl Document {
                     outdated => format!("{}, {outdated} outdated", counted(all.len(), "memory")),
                 },
             };
-            let ids = Vec::from_iter(memories.iter().map(|memory| &memory.id));
+            let ids: Vec<_> = memories.iter().map(|memory| &memory.id).collect();
             let arguments = json!([{ "root": root, "ids": ids }]);
             let command =
                 json!({ "title": text, "command": "engmem.show", "arguments": arguments });
@@ -127,7 +127,7 @@ pub fn sign_in_words(sign: &Sign) -> String {
 /// One line of Markdown that shows `text` as it is, with what it has between backticks as code.
 fn escaped(text: &str) -> String {
     let text = printable(text);
-    let parts = Vec::from_iter(text.split('`'));
+    let parts: Vec<_> = text.split('`').collect();
     let has_code = parts.len() % 2 == 1 && !text.contains("``");
     let mut markdown = String::new();
     for (index, part) in if has_code { parts } else { vec![text.as_str()] }.into_iter().enumerate()

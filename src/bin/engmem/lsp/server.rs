@@ -250,13 +250,10 @@ impl Server {
         let composition = Composition::begin(task, words)?;
         let (file, uri) =
             (composition.file().display(), lsp::Uri::from_file_path(composition.file()).ok());
-        match self.client.opens_documents {
-            true => {
-                self.client.ask("window/showDocument", json!({ "uri": uri, "takeFocus": true }))
-            }
-            false => self
-                .client
-                .show(Level::Info, &format!("Write the statement in {file}, and save it.")),
+        if self.client.opens_documents {
+            self.client.ask("window/showDocument", json!({ "uri": uri, "takeFocus": true }))
+        } else {
+            self.client.show(Level::Info, &format!("Write the statement in {file}, and save it."))
         }
         self.compositions.push(composition);
         Ok(json!({ "uri": uri }))
@@ -264,7 +261,7 @@ impl Server {
 
     fn take_up_compositions(&mut self) {
         let saved = self.compositions.iter_mut().filter_map(|it| it.take_up(&mut self.workspace));
-        for outcome in Vec::from_iter(saved) {
+        for outcome in saved.collect::<Vec<_>>() {
             match outcome {
                 Ok(done) => drop(self.confirm(done)),
                 Err(error) => {
@@ -303,7 +300,9 @@ impl Server {
                 let uri = &text_document.text_document_identifier.uri;
                 if let Some(document) = self.workspace.documents.get_mut(uri) {
                     document.version = text_document.version;
-                    content_changes.into_iter().for_each(|change| document.change(change));
+                    for change in content_changes {
+                        document.change(change);
+                    }
                 }
             }
             "textDocument/didSave" => {
@@ -316,7 +315,7 @@ impl Server {
             "workspace/didChangeWorkspaceFolders" => {
                 let event = parsed::<lsp::DidChangeWorkspaceFoldersParams>(params)?.event;
                 let [added, removed] = [event.added, event.removed].map(|all| {
-                    Vec::from_iter(all.iter().filter_map(|it| it.uri.to_file_path().ok()))
+                    all.iter().filter_map(|it| it.uri.to_file_path().ok()).collect::<Vec<_>>()
                 });
                 self.workspace.folders.retain(|folder| !removed.contains(folder));
                 self.workspace.folders.extend(added);

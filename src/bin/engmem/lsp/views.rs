@@ -58,7 +58,7 @@ fn row(root: &Path, memories: &[Memory]) -> Value {
         root,
         ids: memories.iter().map(|memory| memory.id.as_str()).collect(),
         seen: memories.iter().map(|memory| memory.seen().to_string()).collect(),
-        title: Vec::from_iter(memories.iter().map(|it| title(&it.statement, 120))).join(" ≠ "),
+        title: memories.iter().map(|it| title(&it.statement, 120)).collect::<Vec<_>>().join(" ≠ "),
         trust: labels::trust(first),
         labels: labels::in_a_line(first).join(" · "),
         page: page(memories),
@@ -127,7 +127,7 @@ pub fn queue(workspace: &mut Workspace) -> Result<Value> {
         };
         for need in engmem.queue(&part(None, 0), now)?.counts.into_keys() {
             let queue = engmem.queue(&part(Some(need), MAX_QUEUED), now)?;
-            let rows = Vec::from_iter(queue.items.iter().map(|item| row(root, &item.memories)));
+            let rows: Vec<_> = queue.items.iter().map(|item| row(root, &item.memories)).collect();
             let (title, total) = (labels::heading(&need), rows.len() + queue.following);
             groups
                 .extend((total > 0).then(
@@ -149,7 +149,7 @@ pub fn search(workspace: &mut Workspace, query: &str) -> Result<Value> {
     })?;
     hits.sort_by(|a, b| b.0.total_cmp(&a.0));
     Ok(
-        json!({ "rows": Vec::from_iter(hits.into_iter().map(|(_, row)| row)), "warnings": warnings }),
+        json!({ "rows": hits.into_iter().map(|(_, row)| row).collect::<Vec<_>>(), "warnings": warnings }),
     )
 }
 
@@ -157,7 +157,8 @@ pub fn search(workspace: &mut Workspace, query: &str) -> Result<Value> {
 pub fn of_file(workspace: &mut Workspace, uri: &Uri) -> Result<Value> {
     let now = (workspace.clock)()?;
     let Some(document) = workspace.annotated(uri)? else { return Ok(json!([])) };
-    let ids = Vec::from_iter(document.all_annotations().iter().map(|it| it.memory.id.to_string()));
+    let ids: Vec<_> =
+        document.all_annotations().iter().map(|it| it.memory.id.to_string()).collect();
     let checkout = document.checkout;
     workspace.checkouts[checkout].request(now, |engmem| {
         let (root, memories) = (engmem.repo_root().to_owned(), engmem.show_all(&ids, now)?);

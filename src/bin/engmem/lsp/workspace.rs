@@ -44,7 +44,7 @@ impl Workspace {
 
     /// The positions of the checkouts of the folders and of the open files.
     pub fn checkouts_in_use(&mut self) -> Result<Vec<usize>> {
-        let folders = Vec::from_iter(self.folders.iter().filter(|it| it.is_dir()).cloned());
+        let folders: Vec<_> = self.folders.iter().filter(|it| it.is_dir()).cloned().collect();
         let mut all = folders.iter().map(|it| self.checkout_at(it)).collect::<Result<Vec<_>>>()?;
         all.extend(self.documents.values().map(|document| document.checkout));
         all.sort_unstable();

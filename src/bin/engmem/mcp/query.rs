@@ -106,7 +106,9 @@ pub fn by_mode(request: &mut Request) -> Result<Value> {
     }
     let Request { engmem, args, client, now } = request;
     let (limit, now) = (limit(args, DEFAULT_RECORDS)?, *now);
-    ["id", "intent_id"].iter().for_each(|other| args.alias("record_id", other));
+    for other in &["id", "intent_id"] {
+        args.alias("record_id", other);
+    }
     let mut listing = Listing::default();
     listing.limit = limit;
     match mode.as_str() {

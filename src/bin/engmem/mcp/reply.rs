@@ -36,7 +36,7 @@ pub fn about_code(
 ) -> Result<Value> {
     let query = CodeQuery { places, symbols, limit: Some(limit), record: true };
     let (relevant, total) = engmem.about_code(&query, now)?;
-    Ok(records(&Vec::from_iter(relevant.into_iter().map(|each| each.memory)), total))
+    Ok(records(&relevant.into_iter().map(|each| each.memory).collect::<Vec<_>>(), total))
 }
 
 pub fn some_of(paths: &[String]) -> Vec<String> {

@@ -157,7 +157,9 @@ fn candidate(args: &mut Arguments) -> Result<NewMemory> {
 }
 
 fn reason(args: &mut Arguments) -> Result<Option<String>> {
-    ["note", "statement"].iter().for_each(|other| args.alias("reason", other));
+    for other in &["note", "statement"] {
+        args.alias("reason", other);
+    }
     args.text("reason")
 }
 

@@ -61,7 +61,7 @@ impl<'a> Card<'a> {
 
     /// What the script knows it by, wherever it stands on the page.
     fn ids(&self) -> String {
-        let mut ids = Vec::from_iter(self.memories.iter().map(|memory| memory.id.as_str()));
+        let mut ids: Vec<_> = self.memories.iter().map(|memory| memory.id.as_str()).collect();
         ids.sort_unstable();
         ids.join(" ")
     }
@@ -95,13 +95,12 @@ impl<'a> Card<'a> {
     /// What opens each editor, and the buttons under it.
     fn editors(&self, memory: &Memory) -> Vec<(Offer, Vec<Offer>)> {
         let among = |wanted: &[Choice]| {
-            Vec::from_iter(
-                memory
-                    .choices()
-                    .into_iter()
-                    .filter(|choice| wanted.contains(choice))
-                    .map(Offer::of),
-            )
+            memory
+                .choices()
+                .into_iter()
+                .filter(|choice| wanted.contains(choice))
+                .map(Offer::of)
+                .collect::<Vec<_>>()
         };
         // The first button is the one that Ctrl+Enter presses.
         let editors = [

@@ -77,13 +77,12 @@ impl Plot {
     ) -> Option<Self> {
         let span = [decay_curve.first()?.at, decay_curve.last()?.at];
         let part = |is_wanted: &dyn Fn(Timestamp) -> bool| {
-            Vec::from_iter(
-                decay_curve
-                    .iter()
-                    .filter(|point| is_wanted(point.at))
-                    .map(|point| (across(span, point.at), down(point.decay))),
-            )
-            .into_iter()
+            decay_curve
+                .iter()
+                .filter(|point| is_wanted(point.at))
+                .map(|point| (across(span, point.at), down(point.decay)))
+                .collect::<Vec<_>>()
+                .into_iter()
         };
         let today = (across(span, now), down(memory.decay));
         let validations = memory.validations.iter().map(|each| Mark {
@@ -163,9 +162,11 @@ impl<'a> LinkGraph<'a> {
             drawn.extend(side.iter().take(MAX_DRAWN));
             listed.extend(side.iter().skip(MAX_DRAWN));
         }
-        let drawn = Vec::from_iter(
-            drawn.into_iter().enumerate().map(|(row, relation)| (row * ROW + ROW / 2, relation)),
-        );
+        let drawn: Vec<_> = drawn
+            .into_iter()
+            .enumerate()
+            .map(|(row, relation)| (row * ROW + ROW / 2, relation))
+            .collect();
         (!drawn.is_empty()).then(|| Self {
             short_id: &full.memory.short_id,
             height: drawn.len() * ROW,

@@ -48,7 +48,7 @@ impl Code {
             .split('\n')
             .enumerate()
             .map(|(index, text)| (span.map(|(first, _)| first as usize + index), ' ', text));
-        Some(Self::new(&citation.path, &Vec::from_iter(rows), limit))
+        Some(Self::new(&citation.path, &rows.collect::<Vec<_>>(), limit))
     }
 
     pub fn of_diff(path: &str, diff: &str) -> Self {
@@ -120,7 +120,7 @@ fn without_margin<'a>(rows: &[Row<'a>]) -> Vec<Row<'a>> {
 type Shades = Vec<(Range<usize>, Shade)>;
 
 fn shades_by_line<'a>(path: &str, lines: impl Iterator<Item = &'a str>) -> Vec<Shades> {
-    let lines = Vec::from_iter(lines);
+    let lines: Vec<_> = lines.collect();
     let (mut shades, mut start) = (highlight(path, &lines.join("\n")).into_iter().peekable(), 0);
     let own = |line: &&str| {
         let end = start + line.len();
@@ -169,13 +169,11 @@ fn difference(text: &str, other: &str) -> Range<usize> {
 }
 
 fn pieces(text: &str, shades: &Shades, edit: &Range<usize>) -> Vec<Piece> {
-    let mut cuts =
-        Vec::from_iter(shades.iter().flat_map(|(bytes, _)| [bytes.start, bytes.end]).chain([
-            0,
-            edit.start,
-            edit.end,
-            text.len(),
-        ]));
+    let mut cuts: Vec<_> = shades
+        .iter()
+        .flat_map(|(bytes, _)| [bytes.start, bytes.end])
+        .chain([0, edit.start, edit.end, text.len()])
+        .collect();
     cuts.sort_unstable();
     cuts.dedup();
     let piece = |cut: &[usize]| {
@@ -220,7 +218,7 @@ mod tests {
             )
         };
         assert_eq!(
-            Vec::from_iter(Code::of_diff("a.py", diff).lines.iter().map(shown)),
+            Code::of_diff("a.py", diff).lines.iter().map(shown).collect::<Vec<_>>(),
             ["Some(7) s = 'é'", "None-wait([number:300])", "Some(8)+wait([number:30])"]
         );
     }

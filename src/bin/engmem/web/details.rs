@@ -15,7 +15,7 @@ pub struct DetailsForm {
 /// What the form holds before anything is typed.
 pub fn values_of(memory: &Memory) -> Fields {
     let (provenance, day) = (&memory.provenance, |at: Timestamp| at.day());
-    let places = Vec::from_iter(memory.citations.iter().map(|citation| citation.place()));
+    let places: Vec<_> = memory.citations.iter().map(|citation| citation.place()).collect();
     let values = [
         ("kind", Some(memory.kind.to_string())),
         ("severity", Some(memory.severity.to_string())),
@@ -75,7 +75,7 @@ pub fn changed_details(form: &Fields, before: &Fields, now: Timestamp) -> Result
 }
 
 pub fn amendment(form: &Fields, memory: &Memory, now: Timestamp) -> Result<Amendment> {
-    let cited = Vec::from_iter(form.all("cited").filter_map(|cited| cited.split_once(' ')));
+    let cited: Vec<_> = form.all("cited").filter_map(|cited| cited.split_once(' ')).collect();
     let dropped = cited.iter().filter(|(_, old)| places(form).all(|place| place != *old));
     let added = places(form).filter(|place| cited.iter().all(|(_, old)| old != place));
     let mut amendment = Amendment {

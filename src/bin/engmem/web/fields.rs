@@ -48,7 +48,7 @@ impl Fields {
     /// This page's own address.
     pub fn here(&self) -> String {
         let pairs = self.pairs.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-        address(&self.path, &Vec::from_iter(pairs))
+        address(&self.path, &pairs.collect::<Vec<_>>())
     }
 
     /// Where a form asks to go next, if that is a page of this server.
@@ -86,7 +86,7 @@ pub struct Pager {
 }
 
 pub fn address(path: &str, parameters: &[(&str, &str)]) -> String {
-    let given = Vec::from_iter(parameters.iter().filter(|(_, value)| !value.is_empty()));
+    let given: Vec<_> = parameters.iter().filter(|(_, value)| !value.is_empty()).collect();
     match serde_urlencoded::to_string(given) {
         Ok(query) if !query.is_empty() => format!("{path}?{query}"),
         _ => path.to_owned(),

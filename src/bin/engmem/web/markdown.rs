@@ -8,9 +8,11 @@ const SAFE_SCHEMES: [&str; 3] = ["https://", "http://", "mailto:"];
 
 pub fn render(markdown: &str) -> String {
     let parser = Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH);
-    let mut definitions = Vec::from_iter(
-        parser.reference_definitions().iter().map(|(_, definition)| definition.span.clone()),
-    );
+    let mut definitions: Vec<_> = parser
+        .reference_definitions()
+        .iter()
+        .map(|(_, definition)| definition.span.clone())
+        .collect();
     definitions.sort_by_key(|span| span.start);
     // What is to follow the text of each link or image that is open.
     let (mut events, mut endings) = (Vec::new(), Vec::new());
@@ -79,7 +81,7 @@ pub fn render(markdown: &str) -> String {
 /// One of the library's messages as HTML, with what it puts between backticks as code.
 pub fn message(text: &str) -> String {
     let is_balanced = text.matches('`').count().is_multiple_of(2);
-    let parts = if is_balanced { Vec::from_iter(text.split('`')) } else { vec![text] };
+    let parts = if is_balanced { text.split('`').collect::<Vec<_>>() } else { vec![text] };
     let events = parts.into_iter().enumerate().map(|(index, part)| {
         if index % 2 == 1 { Event::Code(part.into()) } else { Event::Text(part.into()) }
     });

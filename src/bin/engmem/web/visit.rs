@@ -140,7 +140,9 @@ impl Site {
             let mut ledger = self.ledger();
             (ledger.unshown.take(), ledger.recent())
         };
-        notice.iter_mut().for_each(|it| it.warnings.retain(|own| !warnings.contains(own)));
+        if let Some(it) = &mut notice {
+            it.warnings.retain(|own| !warnings.contains(own));
+        }
         let status = error.as_ref().map_or(StatusCode::OK, status_for);
         let repository =
             engmem.repo_root().file_name().unwrap_or_default().to_string_lossy().into_owned();

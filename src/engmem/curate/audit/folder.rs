@@ -236,7 +236,7 @@ fn plain_id(name: &str) -> String {
 impl File<'_> {
     /// What two notes must share to be duplicates.
     fn words_of(&self, note: &Found, entry: &Entry) -> String {
-        let spaced = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
+        let spaced = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         match self
             .document
             .as_ref()

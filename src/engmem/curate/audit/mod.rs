@@ -286,7 +286,7 @@ impl Audit {
         if let unshared @ 1.. = self.records.iter().filter(|record| !record.shared).count() {
             let files =
                 (1..=texts.len()).map(|it| Uncommittable { name: name(it), rule: name(it) });
-            checkout.keep_from_commits(folder, &Vec::from_iter(files))?;
+            checkout.keep_from_commits(folder, &files.collect::<Vec<_>>())?;
             self.warnings.push(format!("records in the manifests that are not for the team, such as private memories and drafts: {unshared}; --shared-only leaves them out"));
         }
         for (number, text) in (1..).zip(texts) {

@@ -88,7 +88,7 @@ impl Engmem {
     #[doc(hidden)]
     pub fn patches(&mut self) -> Result<Vec<Planned>> {
         let all = self.journal()?.all().into_iter();
-        let all = Vec::from_iter(all.filter_map(|(id, _)| self.patch(Some(&id)).ok()));
+        let all: Vec<_> = all.filter_map(|(id, _)| self.patch(Some(&id)).ok()).collect();
         Ok(all.into_iter().map(|planned| self.held_against_targets(planned)).collect())
     }
 

@@ -21,7 +21,9 @@ fn wherever_it_stops_the_report_is_true_and_undo_restores_all() {
             (tempfile::tempdir().unwrap(), "2026-01-01".parse().unwrap());
         let root = folder.path().join("repo");
         fs::create_dir(&root).unwrap();
-        FILES.iter().for_each(|(path, text)| fs::write(root.join(path), text).unwrap());
+        for (path, text) in &FILES {
+            fs::write(root.join(path), text).unwrap();
+        }
         let mut options = Options::new(&root);
         (options.repo_root, options.model, options.data_dir) =
             (Some(root.clone()), ModelChoice::Off, Some(folder.path().join("data")));

@@ -22,7 +22,8 @@ pub fn settle(gathered: &mut Gathered, reader: &Reader, checkout: &Checkout) -> 
     for (index, item) in gathered.items.iter_mut().enumerate() {
         let Some((seed, key)) = item.seed() else { continue };
         // macOS spells a name in one Unicode form, and other systems in the other.
-        let (composed, decomposed) = (String::from_iter(seed.nfc()), String::from_iter(seed.nfd()));
+        let (composed, decomposed) =
+            (seed.nfc().collect::<String>(), seed.nfd().collect::<String>());
         let is_free = |name: &&String| {
             item.origin.is_file && *name != seed && !gathered.looked_at.contains(*name)
         };
@@ -39,7 +40,7 @@ pub fn settle(gathered: &mut Gathered, reader: &Reader, checkout: &Checkout) -> 
         }
     }
     unknown.retain(|&index| gathered.items[index].origin.is_file);
-    let mut claimed = HashSet::<MemoryId>::from_iter(gathered.items.iter().map(|it| it.id.clone()));
+    let mut claimed: HashSet<MemoryId> = gathered.items.iter().map(|it| it.id.clone()).collect();
     let mut strays = if unknown.is_empty() { Vec::new() } else { reader.imported_memories()? };
     strays.retain(|memory| {
         let is_moved = || !checkout.root().join(&memory.source).exists();
@@ -55,7 +56,8 @@ pub fn settle(gathered: &mut Gathered, reader: &Reader, checkout: &Checkout) -> 
     let inside = sources
         .filter(|source| checkout.within(&checkout.root().join(source)).as_ref() == Some(source));
     let tops = inside.map(|it| it.split_once('/').map_or(".", |(top, _)| top));
-    let folders = Vec::from_iter(BTreeSet::from_iter(tops.chain(may_be_forgotten.then_some("."))));
+    let folders =
+        Vec::from_iter(tops.chain(may_be_forgotten.then_some(".")).collect::<BTreeSet<_>>());
     let ask = |git: &Git| {
         Ok((git.former_names(&folders)?, git.deleted_files(may_hold_notes, MAX_FILE_BYTES)?))
     };

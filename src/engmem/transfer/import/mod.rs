@@ -118,7 +118,7 @@ impl Engmem {
                     let as_own =
                         |event: &Event| Event { reception: Reception::default(), ..event.clone() };
                     writer.apply(
-                        &Vec::from_iter(reader.history(&item.id)?.all_events().map(as_own)),
+                        &reader.history(&item.id)?.all_events().map(as_own).collect::<Vec<_>>(),
                         now,
                     )
                 })

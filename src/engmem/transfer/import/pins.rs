@@ -192,7 +192,7 @@ impl<'a> Pinner<'a> {
         };
         let mut pins: Vec<(Pin, bool)> = Vec::new();
         for each in declared {
-            let words = Vec::from_iter(each.words.iter().map(String::as_str));
+            let words: Vec<_> = each.words.iter().map(String::as_str).collect();
             let (pin, is_past) =
                 past.pin_declared(&each.reference, wrote(&words, &each.reference.path));
             pins.push((Pin { mention: Some(mention_of(each)), ..pin }, is_past));

@@ -269,7 +269,7 @@ impl<'a> Planner<'a> {
             }
         };
         changes.extend(grounding(&note.content.revision(), grounds, &[], false));
-        let mut ever_linked = Vec::from_iter(changes.iter().cloned().flat_map(links_in));
+        let mut ever_linked: Vec<_> = changes.iter().cloned().flat_map(links_in).collect();
         if !item.links.is_empty() {
             ever_linked.extend(history.events().filter_map(Event::change).flat_map(links_in));
         }
@@ -277,13 +277,15 @@ impl<'a> Planner<'a> {
         let links = item.links.iter().filter(|(link, _)| !ever_linked.contains(link));
         changes.extend(links.map(|(link, _)| Change::Linked(link.clone())));
         let also_shared = item.links.iter().filter(|(_, is_shared)| *is_shared);
-        let also_shared = &Vec::from_iter(also_shared.map(|(link, _)| link.target.clone()));
+        let also_shared = &also_shared.map(|(link, _)| link.target.clone()).collect::<Vec<_>>();
         let (is_new, tree) = (history.applied().is_empty(), &self.pinner.tracker.tree);
         let mut events =
             Gate { author: &self.author, reader, tree, also_shared }.sign(history, changes)?;
         let tie =
             self.tie.as_ref().filter(|tie| !is_new && tie.files.contains(&item.origin.source));
-        events.iter_mut().for_each(|event| event.reception.tie = tie.map(|tie| tie.branch.clone()));
+        for event in &mut events {
+            event.reception.tie = tie.map(|tie| tie.branch.clone());
+        }
         let is_from_outside = item.origin.is_file && !item.origin.is_in_checkout;
         self.from_outside += usize::from(is_new && is_from_outside && history.is_shared());
         Ok(events)

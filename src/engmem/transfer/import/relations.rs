@@ -54,8 +54,8 @@ impl Names {
             items.iter().enumerate().filter_map(|(index, item)| Some((index, item, item.note()?)))
         {
             let source = &item.origin.source;
-            let mut own =
-                Vec::from_iter(note.content.external_id.iter().map(|id| format!("id {id}")));
+            let mut own: Vec<_> =
+                note.content.external_id.iter().map(|id| format!("id {id}")).collect();
             if note.identity == Identity::File {
                 own.extend([format!("path {source}"), format!("loosely {}", loosely(source))]);
                 // Records that have ended are often moved to a folder below the others.
@@ -66,7 +66,9 @@ impl Names {
                     adr_number(&loosely(source)).filter(|_| item.origin.format == Format::Adr);
                 own.extend(number.into_iter().flat_map(numbered));
             }
-            own.into_iter().for_each(|name| names.entry(name).or_default().push(index));
+            for name in own {
+                names.entry(name).or_default().push(index);
+            }
         }
         Self(names)
     }
@@ -82,7 +84,7 @@ impl Names {
         let numbered =
             |number| [format!("number {} {number}", folder_of(from)), format!("number {number}")];
         let readings = readings.into_iter().chain(number.into_iter().flat_map(numbered));
-        let found = Vec::from_iter(readings.filter_map(|reading| self.0.get(&reading)));
+        let found: Vec<_> = readings.filter_map(|reading| self.0.get(&reading)).collect();
         found.iter().find(|notes| notes.len() == 1).or(found.first()).map_or(&[], |notes| notes)
     }
 }
@@ -97,7 +99,8 @@ pub fn resolve(Gathered { items, report, .. }: &mut Gathered, reader: &Reader) -
     }
     let names = Names::of(items);
     let either = |notes: &[usize]| {
-        let sources = Vec::from_iter(notes.iter().take(5).map(|note| &*items[*note].origin.source));
+        let sources: Vec<_> =
+            notes.iter().take(5).map(|note| &*items[*note].origin.source).collect();
         format!("is ambiguous: it may be {}; link to the file", sources.join(" or "))
     };
     // The notes whose successors cannot be looked at.

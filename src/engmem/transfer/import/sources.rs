@@ -182,7 +182,7 @@ impl Gathered {
         let unwanted =
             found.unwanted.iter().map(|source| (source, why_unwanted(source, options.format)));
         let ignored = found.ignored.iter().map(|source| (source, "git ignores it".to_owned()));
-        let passed_over = BTreeMap::from_iter(unwanted.chain(ignored)).into_iter();
+        let passed_over = unwanted.chain(ignored).collect::<BTreeMap<_, _>>().into_iter();
         self.report
             .left_out
             .extend(passed_over.map(|(source, reason)| LeftOut { source: source.clone(), reason }));

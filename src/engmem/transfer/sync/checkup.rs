@@ -29,18 +29,21 @@ pub struct LogCheckup {
 
 impl Engmem {
     pub(crate) fn check_log(&mut self, now: Timestamp) -> Result<LogCheckup> {
-        let intake = match self.store.is_a_backup() {
-            true => Intake::default(),
-            false => self.read_log(Depth::Searching, now)?,
+        let intake = if self.store.is_a_backup() {
+            Intake::default()
+        } else {
+            self.read_log(Depth::Searching, now)?
         };
         let (gaps, future, forgotten) = self.store.existing()?.read(|reader| {
             let gaps = gaps(reader, &intake, &[])?;
             Ok((gaps, events_from_the_future(reader)?, reader.forgotten_by_others()?))
         })?;
         let files = intake.files.values().flatten();
-        let mut secrets = Vec::from_iter(files.filter_map(|file| {
-            Some(format!("{} holds what looks like {}", file.path, file.secret?))
-        }));
+        let mut secrets: Vec<_> = files
+            .filter_map(|file| {
+                Some(format!("{} holds what looks like {}", file.path, file.secret?))
+            })
+            .collect();
         secrets.sort();
         let damaged = intake.damaged.iter().map(ToString::to_string);
         Ok(LogCheckup {
@@ -57,7 +60,7 @@ impl Engmem {
 
 /// The gaps that the log would still have with these events in it.
 pub(super) fn gaps(reader: &Reader, intake: &Intake, written: &[Event]) -> Result<Vec<Gap>> {
-    let written = HashSet::<_>::from_iter(written.iter().map(|event| &event.id));
+    let written: HashSet<_> = written.iter().map(|event| &event.id).collect();
     let mut gaps = Vec::new();
     for file in intake.files.values().flatten() {
         let is_missing = |id: &&_| !intake.files.contains_key(*id) && !written.contains(id);

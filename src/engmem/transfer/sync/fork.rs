@@ -51,7 +51,7 @@ fn carried_aside(
     default: &DefaultBranch,
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<BTreeMap<String, Vec<String>>, GitError> {
-    let known = Vec::from_iter(default.tips.iter().cloned().chain(git.head()?));
+    let known: Vec<_> = default.tips.iter().cloned().chain(git.head()?).collect();
     let mut carried = BTreeMap::<String, Vec<String>>::new();
     for commit in git.side_commits(&["--branches"], &known, log::FOLDER)? {
         for path in commit.written.into_iter().filter(|path| is_wanted(path)) {

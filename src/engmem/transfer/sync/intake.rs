@@ -261,7 +261,7 @@ pub(super) fn events_from_the_future(reader: &Reader) -> Result<Vec<String>> {
             at.day()
         )
     };
-    let mut warnings = Vec::from_iter(events.iter().take(MAX_NAMED).map(in_words));
+    let mut warnings: Vec<_> = events.iter().take(MAX_NAMED).map(in_words).collect();
     let more = events.len().saturating_sub(MAX_NAMED);
     warnings.extend((more > 0).then(|| format!("{more} more events are dated in the future")));
     Ok(warnings)

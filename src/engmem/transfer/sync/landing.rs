@@ -112,7 +112,9 @@ impl Pass<'_> {
         if is_written {
             self.intake.received += received;
             self.intake.unsigned.extend(unsigned);
-            landed.iter().for_each(|event| self.intake.note_landing(event));
+            for event in &landed {
+                self.intake.note_landing(event);
+            }
         }
         Ok(is_written)
     }
@@ -131,9 +133,8 @@ fn read_files(moves: &mut [Move], objects: &mut Objects) -> Result<Vec<String>> 
         let wanted = file.iter().filter(|file| {
             !file.is_read && (file.blob.is_some() || file.is_teams && log::is_tombstone_at(path))
         });
-        let mut blobs = Vec::from_iter(
-            wanted.flat_map(|file| [&file.first_blob].into_iter().chain(&file.blob)),
-        );
+        let mut blobs: Vec<_> =
+            wanted.flat_map(|file| [&file.first_blob].into_iter().chain(&file.blob)).collect();
         blobs.dedup();
         let read = blobs.into_iter().map(|blob| objects.blob(blob, log::MAX_FILE_BYTES));
         let mut versions = read.collect::<Result<Vec<_>, _>>()?;
@@ -141,10 +142,10 @@ fn read_files(moves: &mut [Move], objects: &mut Objects) -> Result<Vec<String>> 
         if matches!(versions.last(), Some(None)) {
             versions.clear();
         }
-        contents.push(Vec::from_iter(versions.into_iter().flatten()));
+        contents.push(versions.into_iter().flatten().collect::<Vec<_>>());
     }
     let parsed = parallel::map(&contents, |versions| {
-        Vec::from_iter(versions.iter().map(|it| log::parse(it)))
+        versions.iter().map(|it| log::parse(it)).collect::<Vec<_>>()
     });
     let mut unsigned = Vec::new();
     for (each, versions) in moves.iter_mut().zip(parsed) {

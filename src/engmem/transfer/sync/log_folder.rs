@@ -56,7 +56,7 @@ impl Engmem {
             return Ok(None);
         }
         // The store hears of it first, so that no file can be committed unnoticed.
-        let new = Vec::from_iter(events.iter().filter(|it| it.reception.stage == Stage::Local));
+        let new: Vec<_> = events.iter().filter(|it| it.reception.stage == Stage::Local).collect();
         if !new.is_empty() {
             self.store.existing()?.write(|writer| {
                 // An event that was undone during this sync counts again, since its file is being written.

@@ -156,11 +156,15 @@ fn forgotten_files(reader: &Reader, intake: &Intake, outbox: &Outbox) -> Result<
         let is_here = intake.files.contains_key(&tombstone) || written.contains(&tombstone);
         *has_tombstone_here.entry(memory).or_default() |= is_here;
     }
-    let mut paths = Vec::from_iter(intake.files.iter().filter_map(|(event, file)| {
-        let file = file.as_ref().filter(|file| !file.is_tombstone)?;
-        let goes = *has_tombstone_here.get(&file.memory)? || !outbox.tracked.contains(event);
-        goes.then(|| file.path.clone())
-    }));
+    let mut paths: Vec<_> = intake
+        .files
+        .iter()
+        .filter_map(|(event, file)| {
+            let file = file.as_ref().filter(|file| !file.is_tombstone)?;
+            let goes = *has_tombstone_here.get(&file.memory)? || !outbox.tracked.contains(event);
+            goes.then(|| file.path.clone())
+        })
+        .collect();
     paths.sort();
     Ok(paths)
 }

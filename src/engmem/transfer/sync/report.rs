@@ -62,7 +62,7 @@ impl Outgoing {
         reader: &Reader,
         events: impl Iterator<Item = (&'e Event, Option<&'e String>)>,
     ) -> Result<Vec<Self>> {
-        let events = Vec::from_iter(events);
+        let events: Vec<_> = events.collect();
         let runs = events.chunk_by(|a, b| (&a.0.memory, a.1) == (&b.0.memory, b.1));
         runs.map(|run| {
             let kinds = run.iter().map(|(event, _)| event.kind.clone()).collect();

@@ -123,7 +123,9 @@ fn clones_end_in_one_state_with_nothing_lost_and_nothing_brought_back() {
                     if engmem.validate(&[id], &vouching, now).is_ok() {
                         let statement = engmem.show(id, now).unwrap().statement;
                         let notes = unsent.get_mut(id).filter(|it| it[0] == statement);
-                        notes.into_iter().for_each(|notes| notes.push(words.clone()));
+                        if let Some(notes) = notes {
+                            notes.push(words.clone());
+                        }
                         accepted.push((id.clone(), words));
                     }
                 }

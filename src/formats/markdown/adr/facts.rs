@@ -50,7 +50,7 @@ fn labelled(line: &Line) -> Option<(Part, Line)> {
 
 /// A line such as `Date: … | Status: …` as the lines that it stands for.
 fn apart(line: Line) -> Vec<Line> {
-    let parts = Vec::from_iter(line.text.split(['|', '·', '•']));
+    let parts: Vec<_> = line.text.split(['|', '·', '•']).collect();
     if parts.len() < 2 || !parts.iter().all(|part| part.contains([':', '：'])) {
         return vec![line];
     }
@@ -149,7 +149,7 @@ impl Facts {
 
     fn in_front_matter(mut fields: Fields) -> Vec<Fact> {
         let mut facts = Vec::new();
-        for key in Vec::from_iter(fields.0.keys().cloned()) {
+        for key in fields.0.keys().cloned().collect::<Vec<_>>() {
             let part = words::part(&key);
             let is_relation = words::relation(&key).is_some();
             for value in fields.list(&key).unwrap_or_default() {
@@ -180,8 +180,8 @@ impl Facts {
         let says = |fact: &&Fact| {
             fact.value.text.contains(char::is_alphanumeric) || !fact.value.pictures.is_empty()
         };
-        let mut facts =
-            Vec::from_iter(self.0.iter().filter(|fact| fact.part == Some(part)).filter(says));
+        let mut facts: Vec<_> =
+            self.0.iter().filter(|fact| fact.part == Some(part)).filter(says).collect();
         if facts.len() > 1 {
             facts.retain(|fact| fact.whereabouts != Whereabouts::Body);
         }

@@ -65,8 +65,8 @@ fn what_else(place: Place) -> Option<&'static str> {
     let stem = place.stem().to_lowercase();
     let is_filler =
         |word: &&str| matches!(*word, "" | "adr" | "madr" | "decision" | "record" | "en");
-    let words =
-        Vec::from_iter(stem.split(|c: char| !c.is_alphabetic()).filter(|word| !is_filler(word)));
+    let words: Vec<_> =
+        stem.split(|c: char| !c.is_alphabetic()).filter(|word| !is_filler(word)).collect();
     let is_template = |word: &&str| {
         ["template", "vorlage", "plantilla", "modèle", "modelo", "テンプレート", "模板"]
             .contains(word)
@@ -99,7 +99,7 @@ fn note(document: &Document, place: Place) -> Result<Note> {
     date(&mut note, document, &facts, place);
     let tags =
         facts.about(Part::Tags).into_iter().filter(|fact| fact.whereabouts == Whereabouts::Head);
-    note.tags.extend(tidy_tags(&Vec::from_iter(tags.map(|fact| fact.value.text.clone())))?);
+    note.tags.extend(tidy_tags(&tags.map(|fact| fact.value.text.clone()).collect::<Vec<_>>())?);
     standing::relate(&mut note, &facts);
 
     let has_ended = |status| !matches!(status, Status::Active | Status::Draft);

@@ -144,10 +144,9 @@ pub fn relate(note: &mut Note, facts: &Facts) {
             && fact.whereabouts != Whereabouts::Body
     });
     for line in about_itself.map(|fact| &fact.value) {
-        let found = Vec::from_iter(
-            clause_starts(&line.text)
-                .filter_map(|at| Some((at, words::relation(&line.text[at..])?))),
-        );
+        let found: Vec<_> = clause_starts(&line.text)
+            .filter_map(|at| Some((at, words::relation(&line.text[at..])?)))
+            .collect();
         for (index, (start, relation)) in found.iter().enumerate() {
             let end = found.get(index + 1).map_or(line.text.len(), |(next, _)| *next);
             let (names, is_partial) =
@@ -162,7 +161,9 @@ pub fn relate(note: &mut Note, facts: &Facts) {
                 Relation::To(_) if is_partial => LinkType::Refines,
                 Relation::To(link_type) => *link_type,
             };
-            names.into_iter().for_each(|name| note.links.insert(0, Pointer { link_type, name }));
+            for name in names {
+                note.links.insert(0, Pointer { link_type, name });
+            }
         }
     }
     note.links.retain(|link| !note.successors.contains(&link.name));
@@ -178,7 +179,7 @@ fn clause_starts(text: &str) -> impl Iterator<Item = usize> {
         .flat_map(|word| text.match_indices(word).map(|(at, word)| at + word.len()));
     let first_letter = |at: usize| Some(at + text[at..].find(char::is_alphabetic)?);
     let starts = [0].into_iter().chain(marks).chain(joints).filter_map(first_letter);
-    BTreeSet::from_iter(starts).into_iter()
+    starts.collect::<BTreeSet<_>>().into_iter()
 }
 
 /// The records that the clause links to, or else those that it names by number.
@@ -191,7 +192,7 @@ fn targets(line: &Line, start: usize, end: usize) -> Vec<String> {
     });
     let clause = &clause[..sentence.unwrap_or(clause.len())];
     let linked = line.links.iter().filter(|(at, _)| (start..=start + clause.len()).contains(at));
-    let mut linked = Vec::from_iter(linked.map(|(_, name)| name.clone()));
+    let mut linked: Vec<_> = linked.map(|(_, name)| name.clone()).collect();
     if linked.is_empty() {
         linked.extend(clause.split([' ', ',']).filter(|word| is_document(word)).map(str::to_owned));
     }

@@ -168,7 +168,7 @@ pub fn relation(clause: &str) -> Option<Relation> {
 /// Whether a folder's name speaks of decision records, as `architecture-decision-log` does.
 pub fn is_of_records(folder: &str) -> bool {
     let folder = plain(folder);
-    let words = Vec::from_iter(folder.split(|c: char| !c.is_alphabetic()));
+    let words: Vec<_> = folder.split(|c: char| !c.is_alphabetic()).collect();
     words.iter().any(|word| has(FOLDERS, word))
         || words
             .windows(2)

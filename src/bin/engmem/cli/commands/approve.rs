@@ -20,12 +20,14 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
     let seen: Vec<Memory> =
         args.ids.iter().map(|id| engmem.show(id, *now)).collect::<Result<_>>()?;
     if !args.yes && input::is_interactive() && !out.json {
-        seen.iter().for_each(|memory| render::memory_with_diffs(out, memory, &[]));
+        for memory in &seen {
+            render::memory_with_diffs(out, memory, &[]);
+        }
         out.finish()?;
         input::agree(&format!("Approve {}?", counted(seen.len(), "memory")))?;
     } else {
         let overtaken = |it: &Memory| Some(format!("{}: {}", it.short_id, labels::overtaken(it)?));
-        out.warn(&Vec::from_iter(seen.iter().filter_map(overtaken)));
+        out.warn(&seen.iter().filter_map(overtaken).collect::<Vec<_>>());
         if !args.yes {
             input::confirm("Approve", &seen, "approve")?;
         }

@@ -22,9 +22,9 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
     if args.list {
         let backups = engmem.backups()?;
         out.result(&json!({ "backups": backups }), |out, _| {
-            backups.iter().for_each(|backup| {
+            for backup in &backups {
                 out.line(printable(&format!("{}  {}", backup.path, content(backup))))
-            });
+            }
         });
         if backups.is_empty() {
             out.remark("There is no backup yet. `engmem backup` and the nightly job make them.");

@@ -29,7 +29,12 @@ fn print(out: &mut Output, diagnosis: &Diagnosis) {
             "{}  {:12}  {}",
             out.paint(style, format!("{:7}", check.status)),
             check.name,
-            Vec::from_iter(check.detail.split('\n').map(printable)).join(&format!("\n{:23}", ""))
+            check
+                .detail
+                .split('\n')
+                .map(printable)
+                .collect::<Vec<_>>()
+                .join(&format!("\n{:23}", ""))
         ));
         check.cure.iter().for_each(|cure| out.line(out.paint(DIM, format!("{:23}{cure}", ""))));
     }

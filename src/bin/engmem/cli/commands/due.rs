@@ -41,7 +41,9 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
         // Among those that wait for one reason, the causes that explain most come first.
         let reasons = groups.chunk_by_mut(|a, b| a.1[0].0 == b.1[0].0);
         reasons.for_each(|groups| groups.sort_by_key(|(_, rows)| Reverse(rows.len())));
-        groups.iter().for_each(|(cause, rows)| print(out, *cause, rows));
+        for (cause, rows) in &groups {
+            print(out, *cause, rows);
+        }
     });
     if total == 0 {
         render::explain_emptiness(context, "Nothing needs a person.");

@@ -45,9 +45,11 @@ pub struct Args {
 pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result<Outcome> {
     if args.paths.is_empty() {
         let (found, warnings) = engmem.survey()?;
-        out.warn(&Vec::from_iter(warnings.into_iter().take(MAX_NAMED)));
+        out.warn(&warnings.into_iter().take(MAX_NAMED).collect::<Vec<_>>());
         out.result(&json!({ "found": found }), |out, _| {
-            found.iter().for_each(|each| show_found(out, each))
+            for each in &found {
+                show_found(out, each);
+            }
         });
         if found.is_empty() {
             out.remark("No notes of a known kind were found here.");

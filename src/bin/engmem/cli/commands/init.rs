@@ -163,12 +163,14 @@ fn connect(Context { engmem, out, .. }: &mut Context, consent: Consent) -> Resul
         }
         plan => plan?,
     };
-    let paths = Vec::from_iter(plan.changes.iter().map(|change| change.path.as_str())).join(", ");
+    let paths =
+        plan.changes.iter().map(|change| change.path.as_str()).collect::<Vec<_>>().join(", ");
     say(
         out,
-        match plan.changes.is_empty() {
-            true => format!("Nothing to change for {}.", setup::names(&plan)),
-            false => format!("Connecting {} changes {paths}.", setup::names(&plan)),
+        if plan.changes.is_empty() {
+            format!("Nothing to change for {}.", setup::names(&plan))
+        } else {
+            format!("Connecting {} changes {paths}.", setup::names(&plan))
         },
     );
     let done = !plan.changes.is_empty() && consent.to(out, "Connect?", "engmem setup")?;
@@ -180,7 +182,7 @@ fn connect(Context { engmem, out, .. }: &mut Context, consent: Consent) -> Resul
     match setup.errors.first() {
         Some(error) if done || consent.is_given => Err(error.clone()),
         _ => {
-            out.warn(&Vec::from_iter(setup.errors.iter().map(ToString::to_string)));
+            out.warn(&setup.errors.iter().map(ToString::to_string).collect::<Vec<_>>());
             Ok(json!({ "done": done, "clients": setup.clients }))
         }
     }

@@ -22,7 +22,9 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
             match (&citation.diff, &citation.snippet) {
                 (Some(_), _) => render::diff(out, citation),
                 (None, snippet) => {
-                    snippet.iter().for_each(|snippet| render::quote(out, 4, snippet))
+                    if let Some(snippet) = snippet {
+                        render::quote(out, 4, snippet);
+                    }
                 }
             }
         }

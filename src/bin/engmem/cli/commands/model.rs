@@ -112,8 +112,8 @@ fn print_status(out: &mut Output, status: &ModelStatus) {
         ("switching", switch),
         ("ONNX Runtime", status.onnx_runtime.clone().or(Some("not installed".into()))),
     ] {
-        value.iter().for_each(|value| {
+        if let Some(value) = &value {
             out.line(format!("{} {}", out.paint(DIM, format!("{label:<16}")), printable(value)))
-        });
+        }
     }
 }

@@ -152,13 +152,13 @@ pub fn remark_on(out: &mut Output, planned: &Planned) {
 fn report(out: &mut Output, applied: &Applied) {
     out.line("");
     let mut list = |edits: &[PatchEdit], style, word: &str| {
-        edits.iter().for_each(|edit| {
+        for edit in edits {
             out.line(format!(
                 "{}  {}",
                 out.paint(style, word),
                 printable(&format!("{}: {}", edit.target, edit.effect))
             ))
-        });
+        }
     };
     list(&applied.applied, GOOD, "applied");
     list(&applied.not_applied, BAD, "not applied");

@@ -16,9 +16,10 @@ pub struct Args {
 
 pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result<Outcome> {
     let (ids, note) = (&args.step.ids, args.step.note.as_deref());
-    let memories = match args.undo {
-        true => engmem.undo_reject(ids, note, *now)?,
-        false => engmem.reject(ids, note, *now)?,
+    let memories = if args.undo {
+        engmem.undo_reject(ids, note, *now)?
+    } else {
+        engmem.reject(ids, note, *now)?
     };
     render::one_or_all(out, &memories, render::new_status);
     Ok(Outcome::Success)

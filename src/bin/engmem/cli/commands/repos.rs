@@ -46,9 +46,9 @@ pub fn run(args: Args, Context { engmem, out, .. }: &mut Context) -> Result<Outc
         }
     };
     out.result(&json!({ "repos": repos }), |out, _| {
-        repos
-            .iter()
-            .for_each(|it| out.line(printable(&format!("{verb} {}", it.checkout.display()))));
+        for it in &repos {
+            out.line(printable(&format!("{verb} {}", it.checkout.display())));
+        }
     });
     if repos.is_empty() {
         out.remark("No store is gone.");
@@ -68,8 +68,8 @@ fn list(out: &mut Output, repos: &[RepoStatus]) {
             (printable(&repo.name), printable(&repo.checkout.display().to_string()));
         let (name, place) = (out.paint(BOLD, format!("{name:width$}")), out.paint(DIM, place));
         out.line(format!("{name}  {state:>15}  {place}"));
-        error
-            .iter()
-            .for_each(|it| out.line(format!("  {}", out.paint(BAD, printable(&it.to_string())))));
+        if let Some(it) = error {
+            out.line(format!("  {}", out.paint(BAD, printable(&it.to_string()))));
+        }
     }
 }

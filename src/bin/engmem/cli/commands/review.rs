@@ -104,10 +104,12 @@ fn decide_on_group(context: &mut Context, key: &str) -> Result<Option<usize>> {
     });
     let menu = [&offers[..], &[("n".into(), "one by one".into(), Step::Skip)]].concat();
     let Step::Take(answer) = choose(&mut context.out, &menu)? else { return Ok(None) };
-    let seen = Vec::from_iter(memories.iter().map(Memory::seen));
+    let seen: Vec<_> = memories.iter().map(Memory::seen).collect();
     let decided = context.engmem.decide(&seen, &answer, clock::now()?);
     let decided = decided.inspect_err(|error| context.out.explain(error)).ok();
-    decided.iter().for_each(|decided| settle::confirm(&mut context.out, answer.choice, decided));
+    if let Some(decided) = &decided {
+        settle::confirm(&mut context.out, answer.choice, decided);
+    }
     Ok(decided.map(|decided| decided.memories.len()))
 }
 
@@ -155,7 +157,7 @@ fn ask(out: &mut Output, memories: &[Memory], cause: Option<&Cause>, title: &str
 }
 
 fn choose(out: &mut Output, menu: &[Entry]) -> Result<Step> {
-    let entries = Vec::from_iter(menu.iter().map(|(key, label, _)| format!("[{key}] {label}")));
+    let entries: Vec<_> = menu.iter().map(|(key, label, _)| format!("[{key}] {label}")).collect();
     out.line(out.paint(DIM, entries.join("  ")));
     out.finish()?;
     let step_of = |pressed: char| menu.iter().find(|(key, ..)| key.starts_with(pressed));
@@ -168,7 +170,7 @@ fn act(
     memories: &[Memory],
     mut answer: Answer,
 ) -> Result<()> {
-    let seen = Vec::from_iter(memories.iter().map(Memory::seen));
+    let seen: Vec<_> = memories.iter().map(Memory::seen).collect();
     if answer.choice.is_ruling() {
         answer.note = Some(input::line("Why?")?);
     }

@@ -58,7 +58,13 @@ pub fn run(
         }
     };
     out.result(&json!({ "dry_run": dry_run, "plans": plans }), |out, _| {
-        if dry_run { plans.iter().for_each(|plan| print_plan(out, plan)) } else { out.line(done) }
+        if dry_run {
+            for plan in &plans {
+                print_plan(out, plan);
+            }
+        } else {
+            out.line(done)
+        }
     });
     Ok(Outcome::Success)
 }
@@ -72,7 +78,9 @@ fn print_plan(out: &mut Output, plan: &SchedulePlan) {
     for (name, content) in files.chain(plan.crontab.iter().map(|crontab| ("the crontab", crontab)))
     {
         out.line(out.paint(BOLD, format!("# Would write {name}:")));
-        lines(content, None).into_iter().for_each(|line| out.line(line));
+        for line in lines(content, None) {
+            out.line(line);
+        }
     }
     plan.commands.iter().for_each(|command| {
         out.line(out.paint(BOLD, format!("# Would run: {}", command.join(" "))))

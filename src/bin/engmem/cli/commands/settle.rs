@@ -59,7 +59,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     let mut answer = Answer::new(choice);
     answer.note = args.note;
     let decided =
-        engmem.decide(&Vec::from_iter(memories.iter().map(Memory::seen)), &answer, *now)?;
+        engmem.decide(&memories.iter().map(Memory::seen).collect::<Vec<_>>(), &answer, *now)?;
     out.result(&decided, |out, decided| confirm(out, choice, decided));
     out.warn(&decided.warnings);
     Ok(Outcome::Success)

@@ -44,7 +44,7 @@ pub fn run(args: Args, Context { engmem, out, .. }: &mut Context) -> Result<Outc
 }
 
 pub fn names(setup: &Setup) -> String {
-    Vec::from_iter(setup.clients.iter().map(|client| client.as_str())).join(", ")
+    setup.clients.iter().map(|client| client.as_str()).collect::<Vec<_>>().join(", ")
 }
 
 fn show(out: &mut Output, setup: &Setup) {

@@ -45,7 +45,8 @@ struct Objects<'a>(&'a Table);
 impl Serialize for Objects<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self(Table { columns, rows, .. }) = self;
-        let object = |row: &Vec<Value>| Map::from_iter(columns.iter().cloned().zip(row.clone()));
+        let object =
+            |row: &Vec<Value>| columns.iter().cloned().zip(row.clone()).collect::<Map<_, _>>();
         serializer.collect_seq(rows.iter().map(object))
     }
 }
@@ -98,5 +99,7 @@ fn print_table(out: &mut Output, table: &Table) {
     out.line(
         out.paint(DIM, aligned(&widths.iter().map(|&width| "─".repeat(width)).collect::<Vec<_>>())),
     );
-    rows.iter().for_each(|row| out.line(aligned(row)));
+    for row in &rows {
+        out.line(aligned(row));
+    }
 }

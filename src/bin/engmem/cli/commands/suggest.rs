@@ -79,7 +79,9 @@ fn settle(
         }
         out.line(format!("{} stored, {} turned down", accepted.len(), reject.len()));
     });
-    accepted.iter().for_each(|stored| out.warn(&stored.warnings));
+    for stored in &accepted {
+        out.warn(&stored.warnings);
+    }
     Ok(Outcome::Success)
 }
 

@@ -40,7 +40,7 @@ pub fn run(
         });
         let staying = [(synced.private, "private memory"), (synced.drafts, "draft")];
         let staying = staying.into_iter().filter(|(count, _)| *count > 0);
-        let staying = Vec::from_iter(staying.map(|(count, noun)| counted(count, noun)));
+        let staying: Vec<_> = staying.map(|(count, noun)| counted(count, noun)).collect();
         if !staying.is_empty() {
             out.line(format!("Staying on this machine: {}", staying.join(" and ")));
         }
@@ -58,8 +58,8 @@ fn is_sound(synced: &Synced, check: bool) -> bool {
 }
 
 pub fn remark_on(out: &mut Output, synced: &Synced, check: bool) {
-    out.warn(&Vec::from_iter(synced.damaged.iter().map(ToString::to_string)));
-    out.warn(&Vec::from_iter(synced.gaps.iter().map(ToString::to_string)));
+    out.warn(&synced.damaged.iter().map(ToString::to_string).collect::<Vec<_>>());
+    out.warn(&synced.gaps.iter().map(ToString::to_string).collect::<Vec<_>>());
     out.warn(&synced.warnings);
     if synced.conflicts > 0 {
         out.hint(format!(
@@ -83,7 +83,7 @@ fn list(out: &mut Output, heading: &str, memories: &[Outgoing]) {
     }
     out.line(format!("{heading}:"));
     for memory in memories.iter().take(MAX_NAMED) {
-        let mut kinds = Vec::from_iter(memory.kinds.iter().map(String::as_str));
+        let mut kinds: Vec<_> = memory.kinds.iter().map(String::as_str).collect();
         // Most changes come with new grounds, so those are named only if they are all there is.
         kinds.retain(|kind| *kind != "grounded" || memory.kinds.len() == 1);
         kinds.dedup();

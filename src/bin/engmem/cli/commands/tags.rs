@@ -12,8 +12,9 @@ pub fn run(_: Args, context: &mut Context) -> Result<Outcome> {
     let tags = context.engmem.tags()?;
     context.out.result(&json!({ "tags": tags }), |out, _| {
         let width = tags.first().map_or(0, |most| most.count.to_string().len());
-        tags.iter()
-            .for_each(|each| out.line(format!("{:width$}  {}", each.count, printable(&each.tag))));
+        for each in &tags {
+            out.line(format!("{:width$}  {}", each.count, printable(&each.tag)));
+        }
     });
     if tags.is_empty() {
         render::explain_emptiness(context, "No memory has a tag.");

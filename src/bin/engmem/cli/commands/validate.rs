@@ -36,10 +36,12 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     let before = engmem.show_all(&args.ids, *now)?;
     let memories = match engmem.validate(&args.ids, &vouching, *now) {
         Err(refusal) if refusal.kind() == ErrorKind::Stale => {
-            let stale = Vec::from_iter(before.into_iter().filter(Memory::has_broken_citation));
+            let stale: Vec<_> = before.into_iter().filter(Memory::has_broken_citation).collect();
             let whole = json!({ "error": refusal, "stale": stale });
             out.result(&whole, |out, _| {
-                stale.iter().for_each(|memory| render::memory_with_diffs(out, memory, &[]))
+                for memory in &stale {
+                    render::memory_with_diffs(out, memory, &[]);
+                }
             });
             out.explain(&refusal);
             return Ok(Outcome::CheckFailed);
@@ -47,7 +49,9 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
         outcome => outcome?,
     };
     render::one_or_all(out, &memories, print);
-    before.iter().for_each(|memory| mention_overruled_sign(out, memory));
+    for memory in &before {
+        mention_overruled_sign(out, memory);
+    }
     Ok(Outcome::Success)
 }
 

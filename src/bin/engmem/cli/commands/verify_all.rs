@@ -22,7 +22,9 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
         (collection.health(&check, context.now)?.entries, collection.in_place());
     entries.retain(|entry| entry.total_citations > 0 || !entry.valid);
     context.out.result(&entries, |out, entries| {
-        entries.iter().for_each(|entry| terminal::entry(out, entry, false))
+        for entry in entries {
+            terminal::entry(out, entry, false);
+        }
     });
     match in_place {
         _ if !entries.is_empty() => {}

@@ -67,7 +67,7 @@ pub fn markdown(checked: &Checked) -> String {
     let section = |claim: &CheckedClaim| {
         let signs = claim.signs.iter().map(|sign| format!("- {}\n", with_code(&reason(sign))));
         let (place, text) = (code(&preview(&place(claim), 300)), with_code(&claim.text));
-        format!("\n### {place}: {}\n\n> {text}\n\n{}", claim.outlook, String::from_iter(signs))
+        format!("\n### {place}: {}\n\n> {text}\n\n{}", claim.outlook, signs.collect::<String>())
     };
     let mut sections = checked.claims.iter().map(section).peekable();
     while let Some(section) = sections.next_if(|section| page.len() + section.len() < MAX_BYTES) {
@@ -84,7 +84,7 @@ pub fn annotations(checked: &Checked) -> Vec<String> {
         let CheckedClaim { path, line, end_line, outlook, .. } = claim;
         let level = if *outlook == Outlook::Outdated { "warning" } else { "notice" };
         let reasons =
-            Vec::from_iter(claim.signs.iter().map(|sign| data(&reason(sign)))).join("%0A");
+            claim.signs.iter().map(|sign| data(&reason(sign))).collect::<Vec<_>>().join("%0A");
         let file = property(path);
         format!(
             "::{level} file={file},line={line},endLine={end_line},title=This claim is {outlook}::{reasons}"

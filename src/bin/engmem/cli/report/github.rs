@@ -11,9 +11,8 @@ use crate::text::{preview, printable};
 const MAX_CHANGES_SHOWN: usize = 20;
 
 pub fn annotations(health: &Health, summary_only: bool) -> Vec<String> {
-    let mut lines = Vec::from_iter(
-        health.warnings.iter().map(|warning| format!("::warning::{}", data(warning))),
-    );
+    let mut lines: Vec<_> =
+        health.warnings.iter().map(|warning| format!("::warning::{}", data(warning))).collect();
     for entry in health.entries.iter().filter(|_| !summary_only).filter(needs_attention) {
         let title = property(&format!("Memory {} is {}", entry.short_id, label(entry)));
         let message =
@@ -37,7 +36,7 @@ pub fn annotations(health: &Health, summary_only: bool) -> Vec<String> {
                     && (citation.line..=citation.end_line).contains(&sign.line)
             };
             let within = signs.extract_if(.., is_within).map(|sign| public_sign(entry, sign));
-            let problems = Vec::from_iter(within.chain(citation.mismatch_reason.clone()));
+            let problems: Vec<_> = within.chain(citation.mismatch_reason.clone()).collect();
             lines.push(format!(
                 "::{level} file={}{},title={title}::{}",
                 property(&citation.path),
@@ -60,10 +59,10 @@ pub fn annotations(health: &Health, summary_only: bool) -> Vec<String> {
             let words = wordings(change)
                 .into_iter()
                 .map(|(name, words)| format!("%0A  {name}{}", data(&preview(words, 300))));
-            format!("{} {:.12}{}", change.effect, change.memory_id, String::from_iter(words))
+            format!("{} {:.12}{}", change.effect, change.memory_id, words.collect::<String>())
         });
         let title = format!("This change {}", effects(changes));
-        let message = Vec::from_iter([data(&title)].into_iter().chain(each)).join("%0A");
+        let message = [data(&title)].into_iter().chain(each).collect::<Vec<_>>().join("%0A");
         lines.push(format!("::notice title=The team's memory::{message}"));
     }
     lines.push(totals(health));

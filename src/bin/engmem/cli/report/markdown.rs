@@ -69,7 +69,7 @@ fn change(change: &MemoryChange) -> String {
     let words =
         wordings(change).into_iter().map(|(name, words)| format!("{name}{}", preview(words, 600)));
     let lines = words.chain(change.details.iter().map(|detail| preview(detail, 300)));
-    let lines = String::from_iter(lines.map(|line| format!("  - {}\n", escaped(&line))));
+    let lines: String = lines.map(|line| format!("  - {}\n", escaped(&line))).collect();
     format!("- **{}** `{:.12}`\n{lines}", change.effect, change.memory_id)
 }
 

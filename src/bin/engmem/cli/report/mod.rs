@@ -68,9 +68,9 @@ fn public_citations(entry: &Verification) -> Vec<Citation> {
 /// What a change does to the team's memory, as in `adds 2 memories and forgets 1 memory`.
 fn effects(changes: &[MemoryChange]) -> String {
     let groups = changes.chunk_by(|a, b| a.effect == b.effect);
-    let mut parts = Vec::from_iter(
-        groups.map(|same| format!("{} {}", same[0].effect, counted(same.len(), "memory"))),
-    );
+    let mut parts: Vec<_> = groups
+        .map(|same| format!("{} {}", same[0].effect, counted(same.len(), "memory")))
+        .collect();
     let last = parts.pop().unwrap_or_default();
     if parts.is_empty() { last } else { format!("{} and {last}", parts.join(", ")) }
 }

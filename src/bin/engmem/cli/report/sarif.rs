@@ -27,9 +27,9 @@ pub fn log(checked: &Checked) -> Value {
             } },
             "invocations": [{
                 "executionSuccessful": checked.unread.is_empty(),
-                "toolExecutionNotifications": Vec::from_iter(warnings(checked).iter().map(notification)),
+                "toolExecutionNotifications": warnings(checked).iter().map(notification).collect::<Vec<_>>(),
             }],
-            "results": Vec::from_iter(checked.claims.iter().map(result)),
+            "results": checked.claims.iter().map(result).collect::<Vec<_>>(),
         }],
     })
 }
@@ -38,7 +38,7 @@ fn result(claim: &CheckedClaim) -> Value {
     json!({
         "ruleId": claim.outlook,
         "level": if claim.outlook == Outlook::Outdated { "error" } else { "note" },
-        "message": message(&Vec::from_iter(claim.signs.iter().map(reason)).join("\n")),
+        "message": message(&claim.signs.iter().map(reason).collect::<Vec<_>>().join("\n")),
         "locations": [{ "physicalLocation": {
             "artifactLocation": {
                 "uri": utf8_percent_encode(&claim.path, NOT_IN_PATH).to_string(),

@@ -25,7 +25,7 @@ pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
     let has_it =
         |memory: &&Memory| memory.signs.iter().any(|it| cause.is_some_and(|cause| cause.is(it)));
     let memories = queue.items.iter().flat_map(|item| &item.memories).filter(has_it);
-    let memories = Vec::from_iter(memories);
+    let memories: Vec<_> = memories.collect();
     Reply::page("One cause", Page { cause: cause.filter(|_| !memories.is_empty()), memories })
 }
 

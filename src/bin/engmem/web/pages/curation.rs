@@ -70,7 +70,7 @@ pub fn show(Visit { engmem, now, fields, warnings }: &mut Visit) -> Result<Reply
         PatchState::Undone,
     ];
     let of_state = |state| all.iter().filter(move |it| it.state == state).take(PATCHES_OF_A_STATE);
-    let patches = Vec::from_iter(states.into_iter().flat_map(of_state));
+    let patches: Vec<_> = states.into_iter().flat_map(of_state).collect();
     Reply::page(
         "Curation",
         Page {

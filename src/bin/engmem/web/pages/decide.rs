@@ -100,9 +100,10 @@ fn as_it_is_now(
     let (back, text, note) = (fields.back(), fields.text("text"), fields.text("note"));
     let is_pair = matches!(answer.choice, Choice::Keep | Choice::KeepBoth)
         && memories.iter().all(|memory| !memory.contradicted_by.is_empty());
-    let mut cards = Vec::from_iter(
-        memories.chunks(if is_pair { 2 } else { 1 }).map(|sides| Card::whole(sides, &back, *now)),
-    );
+    let mut cards: Vec<_> = memories
+        .chunks(if is_pair { 2 } else { 1 })
+        .map(|sides| Card::whole(sides, &back, *now))
+        .collect();
     if let [only] = &mut cards[..] {
         only.typed = Some(Typed { choice: answer.choice, fields: fields.clone() });
     }

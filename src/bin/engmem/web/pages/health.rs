@@ -73,14 +73,15 @@ pub fn recompute(Visit { engmem, now, warnings, .. }: &mut Visit) -> Result<Repl
     }
     let report = engmem.recompute(*now)?;
     warnings.extend(report.warnings);
-    Ok(Reply::Done(match report.stepped_aside {
-        true => Notice::idle("Another recompute is running already."),
-        false => Notice::new(format!(
+    Ok(Reply::Done(if report.stepped_aside {
+        Notice::idle("Another recompute is running already.")
+    } else {
+        Notice::new(format!(
             "Scored {}: {} newly stale, {} recovered.",
             counted(report.memories, "memory"),
             report.newly_stale.len(),
             report.recovered.len()
-        )),
+        ))
     }))
 }
 

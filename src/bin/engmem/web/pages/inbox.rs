@@ -41,15 +41,16 @@ pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
     let (only, here, now) = (fields.parsed("need")?, fields.without("shown").here(), *now);
     let shown = fields.all("shown").map(|id| id.to_owned().try_into().map_err(Error::invalid));
     let shown = shown.collect::<Result<Vec<_>>>()?;
-    let part = match shown.is_empty() {
-        true => QueueRequest {
+    let part = if shown.is_empty() {
+        QueueRequest {
             reason: only,
             passed: fields.text("passed").split([' ', '.']).map(String::from).collect(),
             offset: fields.offset(),
             limit: Some(PAGE_SIZE),
             ..QueueRequest::default()
-        },
-        false => QueueRequest { about: Some(shown), ..QueueRequest::default() },
+        }
+    } else {
+        QueueRequest { about: Some(shown), ..QueueRequest::default() }
     };
     let inbox = engmem.queue(&QueueRequest { quick: true, ..part }, now)?;
     let total = inbox.counts.values().sum();
@@ -72,9 +73,9 @@ pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
 
 /// The next page is what has not been shown yet, however many of these have been decided by then.
 fn pager(fields: &Fields, inbox: &Queue) -> Pager {
-    let earlier = Vec::from_iter(fields.text("passed").split_whitespace());
+    let earlier: Vec<_> = fields.text("passed").split_whitespace().collect();
     let to = |pages: &[&str]| fields.with("passed", pages.join(" ")).here();
-    let own = Vec::from_iter(inbox.items.iter().map(Pending::mark)).join(".");
+    let own = inbox.items.iter().map(Pending::mark).collect::<Vec<_>>().join(".");
     let numbered = fields.pager(usize::MAX);
     Pager {
         number: numbered.number + earlier.len(),
