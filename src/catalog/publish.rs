@@ -55,7 +55,7 @@ pub struct Publication {
 
 impl Edition {
     fn committed_at(&self) -> i64 {
-        self.lineage.first().map_or(0, |commit| commit.unix_seconds)
+        self.lineage.first().map_or(0, |commit| commit.commit_time)
     }
 
     /// History decides where either side knows the other. Otherwise, as after a force push, the dates do.

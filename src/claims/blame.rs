@@ -31,7 +31,7 @@ pub fn name_culprits(present: &Present, past: &Past, losses: &mut [Loss]) {
             .collect();
         let deletions = culprits.iter().flatten().filter(|change| change.after.is_none());
         let deletions =
-            Vec::from_iter(deletions.map(|change| &change.commit).collect::<BTreeSet<_>>());
+            Vec::from_iter(deletions.map(|change| change.commit.as_str()).collect::<BTreeSet<_>>());
         let removals = if deletions.is_empty() {
             HashMap::new()
         } else {

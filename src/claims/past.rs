@@ -157,8 +157,7 @@ fn read(
         let of_words = (!words.is_empty()).then(|| histories.of_words(path, [words]));
         let commits: Vec<_> =
             of_words.into_iter().chain([histories.of_words(path, lines)]).collect();
-        let known =
-            commits.iter().flatten().map(|commit| (commit.at.unix_seconds(), commit.id.clone()));
+        let known = commits.iter().flatten().map(|commit| (commit.author_time, commit.id.clone()));
         let is_unknown = commits[0].is_none();
         let all: Vec<Moment> =
             known.chain(unknown.iter().filter(|_| is_unknown).cloned()).collect();

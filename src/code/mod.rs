@@ -21,9 +21,8 @@ pub use git::default_branch::{
     BranchSearch, DefaultBranch, SETTING as DEFAULT_BRANCH_SETTING, short_name,
 };
 pub use git::error::GitError;
-pub use git::folder_history::{FolderCommit, SideCommit};
-pub use git::messages::{Hunk, Message};
-pub use git::note_history::{Commit, NoteHistories};
+pub use git::log::{Commit, Hunk};
+pub use git::note_history::NoteHistories;
 pub use git::objects::Objects;
 pub use git::path_rules::PathRules;
 pub use git::snapshots::{FileChange, OldFile};

@@ -1,25 +1,16 @@
-//! Finding commits: the one that ended something, and the one that was current at a time.
+//! The commit behind each kind of sign.
 
 use super::assessment::Cause;
-use super::assessor::{Assessor, MAX_COMMITS};
+use super::assessor::Assessor;
 use super::fate::{Fate, Sought};
 use super::terms::Terms;
 use crate::code::is_handwritten;
 use crate::code::{Entry, SourceFile, fragment};
 use crate::domain::citation::Pin;
 use crate::domain::outlook::Sign;
-use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::SignKind;
 
 impl Assessor<'_> {
-    /// The last commit before that time. A shallow clone has none.
-    pub fn commit_before(&self, time: Timestamp) -> Option<&str> {
-        self.lineage()
-            .iter()
-            .find(|commit| commit.unix_seconds < time.unix_seconds())
-            .map(|commit| commit.id.as_str())
-    }
-
     /// The sign, with the commit that did it.
     pub(super) fn with_commit(&self, sign: &Sign, cause: &Cause, terms: &Terms) -> Sign {
         let mut sign = sign.clone();
@@ -100,45 +91,9 @@ impl Assessor<'_> {
         paths: &[&str],
         holds: &dyn Fn(&str) -> bool,
     ) {
-        let tree = &self.tracker.tree;
-        for path in paths {
-            tree.history.rely_on(path);
+        if let Some(commit) = self.tracker.tree.history.first_bad(since, paths, holds) {
+            sign.subject = Some(commit.subject().to_owned());
+            sign.commit = Some(commit.id);
         }
-        if tree.commit().is_none_or(holds) {
-            return;
-        }
-        let lineage = self.lineage();
-        let oldest = lineage.iter().position(|commit| Some(commit.id.as_str()) == since);
-        let Some(oldest) = oldest.or(lineage.len().checked_sub(1)) else { return };
-        let mut changes = tree.history.touching(&lineage[..oldest], paths);
-        let held_before = |change: &usize| holds(&lineage[change + 1].id);
-        // Going back in ever longer steps finds a version that had it, even if `since` was squashed away.
-        let mut step = 1;
-        let culprit = loop {
-            let stretch: Vec<_> = changes.by_ref().take(step).collect();
-            match stretch.split_last().filter(|_| !tree.is_late()) {
-                Some((last, later)) if held_before(last) => {
-                    break stretch[later.partition_point(|change| !held_before(change))];
-                }
-                Some(_) => step *= 2,
-                None => return,
-            }
-        };
-        let (merge, base) = (&lineage[culprit], &lineage[culprit + 1].id);
-        let read_branch = |tip: &String| {
-            self.tracker.checkout().ask_git(|git| git.lineage(tip, Some(base), MAX_COMMITS))
-        };
-        let branch = merge
-            .merged
-            .as_ref()
-            .filter(|tip| !holds(tip))
-            .and_then(read_branch)
-            .unwrap_or_default();
-        let on_branch = branch
-            .partition_point(|commit| !holds(&commit.id))
-            .checked_sub(1)
-            .map(|last| &branch[last]);
-        let commit = on_branch.unwrap_or(merge);
-        (sign.commit, sign.subject) = (Some(commit.id.clone()), Some(commit.subject.clone()));
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::candidate::{Basis, SuggestedCitation, Suggestion, is_the_product, key_of};
 use super::message::{explanation, is_by_a_bot, is_routine, subject};
 use super::wording::Wording;
-use crate::code::{Git, GitError, Hunk, Message, SourceFile, Tree};
+use crate::code::{Commit, Git, GitError, Hunk, SourceFile, Tree};
 use crate::domain::mention::{Mention, mentions};
 use crate::domain::vocabulary::Kind;
 
@@ -23,52 +23,52 @@ const MAX_CITED_LINES: usize = 30;
 pub fn find(
     git: &Git,
     tree: &Tree,
-    messages: &[Message],
+    commits: &[Commit],
     settled: &dyn Fn(&str) -> bool,
 ) -> Result<Vec<Suggestion>, GitError> {
-    let reverted: HashSet<&str> = messages
+    let reverted: HashSet<&str> = commits
         .iter()
-        .filter_map(|it| it.text.split_once("reverts commit ")?.1.get(..40))
+        .filter_map(|it| it.message.split_once("reverts commit ")?.1.get(..40))
         .collect();
     let is_here =
         |path: &String| is_the_product(path) && tree.listing().binary_search(path).is_ok();
-    let standing = messages.iter().filter(|message| {
-        message.paths.len() <= MAX_FILES
-            && message.paths.iter().any(is_here)
-            && !reverted.contains(&*message.commit)
+    let standing = commits.iter().filter(|commit| {
+        commit.changes.len() <= MAX_FILES
+            && commit.paths().any(is_here)
+            && !reverted.contains(&*commit.id)
     });
     let mut finalists: Vec<_> =
-        standing.filter_map(|message| Some((message, read(message)?))).collect();
+        standing.filter_map(|commit| Some((commit, read(commit)?))).collect();
     finalists.retain(|(_, suggestion)| !settled(&suggestion.key));
     finalists.sort_by(|(_, a), (_, b)| b.score.total_cmp(&a.score));
     finalists.truncate(FINALISTS);
     let hunks =
-        git.hunks_of(&finalists.iter().map(|(message, _)| &*message.commit).collect::<Vec<_>>())?;
-    let cited = |(message, suggestion): (&Message, Suggestion)| {
-        let citations = where_it_stands(tree, hunks.get(&message.commit)?, &suggestion.statement)?;
+        git.hunks_of(&finalists.iter().map(|(commit, _)| &*commit.id).collect::<Vec<_>>())?;
+    let cited = |(commit, suggestion): (&Commit, Suggestion)| {
+        let citations = where_it_stands(tree, hunks.get(&commit.id)?, &suggestion.statement)?;
         Some(Suggestion { citations, ..suggestion })
     };
     Ok(finalists.into_iter().filter_map(cited).collect())
 }
 
-fn read(message: &Message) -> Option<Suggestion> {
-    let subject = subject(message);
+fn read(commit: &Commit) -> Option<Suggestion> {
+    let subject = subject(commit);
     let is_revert = subject.get(..6).is_some_and(|word| word.eq_ignore_ascii_case("revert"));
-    if is_by_a_bot(message) || is_routine(subject) {
+    if is_by_a_bot(commit) || is_routine(subject) {
         return None;
     }
-    let why = Some(explanation(message)).filter(|why| why.len() >= 40)?;
+    let why = Some(explanation(commit)).filter(|why| why.len() >= 40)?;
     let statement = format!("{subject}\n\n{why}");
     let wording = Wording::of(&statement);
     let score = wording.worth() + if is_revert { 2.0 } else { 0.0 };
     (score >= WORTH_A_LOOK && (is_revert || wording.reason > 0.0 && wording.harm > 0.0)).then(
         || Suggestion {
-            key: key_of(&["commit", &message.commit]),
+            key: key_of(&["commit", &commit.id]),
             statement,
             kind: Kind::Lesson,
             basis: if is_revert { Basis::Revert } else { Basis::Fix },
-            source: format!("commit {:.10} by {:.80}", message.commit, message.author),
-            observed_at: message.at,
+            source: format!("commit {:.10} by {:.80}", commit.id, commit.author),
+            observed_at: commit.authored_at(),
             citations: Vec::new(),
             score,
         },

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::candidate::{Basis, SuggestedCitation, Suggestion, is_the_product, key_of};
 use super::message::{is_by_a_bot, subject};
-use crate::code::{Message, Tree};
+use crate::code::{Commit, Tree};
 use crate::domain::vocabulary::Kind;
 
 /// In a larger commit, files meet by chance.
@@ -24,22 +24,22 @@ const MANIFESTS: [&str; 7] = [
     "requirements.txt",
 ];
 
-pub fn find(tree: &Tree, messages: &[Message]) -> Vec<Suggestion> {
+pub fn find(tree: &Tree, commits: &[Commit]) -> Vec<Suggestion> {
     let is_here = |path: &&String| {
         is_the_product(path)
             && tree.listing().binary_search(path).is_ok()
             && !MANIFESTS.contains(&name_of(path))
     };
-    let is_upkeep = |message: &Message| {
-        let subject = subject(message).to_lowercase();
-        is_by_a_bot(message)
+    let is_upkeep = |commit: &Commit| {
+        let subject = subject(commit).to_lowercase();
+        is_by_a_bot(commit)
             || ["bump", "release", "version", "upgrade", "deps"]
                 .iter()
                 .any(|word| subject.contains(word))
     };
     let (mut alone, mut together) = (HashMap::<&String, usize>::new(), HashMap::<_, usize>::new());
-    for message in messages.iter().filter(|it| it.paths.len() <= MAX_FILES && !is_upkeep(it)) {
-        let paths: Vec<_> = message.paths.iter().filter(is_here).collect();
+    for commit in commits.iter().filter(|it| it.changes.len() <= MAX_FILES && !is_upkeep(it)) {
+        let paths: Vec<_> = commit.paths().filter(is_here).collect();
         for (at, one) in paths.iter().enumerate() {
             *alone.entry(one).or_default() += 1;
             paths[..at].iter().for_each(|other| *together.entry((*other, *one)).or_default() += 1);

@@ -1,12 +1,11 @@
 //! The fuzzers' way in to this module's parsers.
 
 use super::{comments, message};
-use crate::code::{Message, SourceFile};
+use crate::code::{Commit, SourceFile};
 
 /// The text is read as a commit's message, and as a file with comments.
 pub fn suggestions(text: &str) {
-    let (commit, author, at, paths) = Default::default();
-    let commit = Message { commit, author, at, paths, text: text.to_owned() };
+    let commit = Commit { message: text.to_owned(), ..Commit::default() };
     assert!(text.contains(message::subject(&commit)));
     message::explanation(&commit);
     for path in ["a.rs", "a.py"] {

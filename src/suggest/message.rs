@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::wording::Wording;
-use crate::code::Message;
+use crate::code::Commit;
 
 /// What fits on a card, and is read before a key is pressed.
 const MAX_BODY_BYTES: usize = 900;
@@ -31,8 +31,8 @@ static CLUTTER: LazyLock<Option<Regex>> = LazyLock::new(|| {
     )
 });
 
-pub fn is_by_a_bot(message: &Message) -> bool {
-    let author = message.author.to_lowercase();
+pub fn is_by_a_bot(commit: &Commit) -> bool {
+    let author = commit.author.to_lowercase();
     author.split(|c: char| !c.is_alphanumeric()).any(|word| {
         matches!(word, "bot" | "dependabot" | "renovate" | "actions" | "greenkeeper" | "weblate")
     })
@@ -46,15 +46,15 @@ pub fn is_routine(subject: &str) -> bool {
 }
 
 /// Without the number of its pull request.
-pub fn subject(message: &Message) -> &str {
-    let line = message.text.lines().next().unwrap_or_default().trim();
+pub fn subject(commit: &Commit) -> &str {
+    let line = commit.message.lines().next().unwrap_or_default().trim();
     let is_number = |(_, rest): &(&str, &str)| rest.trim_end_matches(')').parse::<u32>().is_ok();
     line.rsplit_once(" (#").filter(is_number).map_or(line, |(words, _)| words)
 }
 
 /// The paragraphs that explain, each on one line, in their author's order.
-pub fn explanation(message: &Message) -> String {
-    let body = message.text.split_once('\n').map_or("", |(_, body)| body);
+pub fn explanation(commit: &Commit) -> String {
+    let body = commit.message.split_once('\n').map_or("", |(_, body)| body);
     let prose = body
         .split("```")
         .step_by(2)

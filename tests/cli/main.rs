@@ -30,6 +30,7 @@ mod formats;
 mod front_ends;
 mod git;
 mod health;
+mod history;
 mod hooks;
 mod in_place;
 mod kept_notes;

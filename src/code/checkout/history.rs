@@ -1,35 +1,39 @@
 //! What a tree's history says: old files, renames, and which paths some commits have touched.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::versions::Versions;
 use super::{Checkout, Entry, MAX_FILE_BYTES, entry_of};
 use crate::cache::{Key, Map};
+use crate::code::git::Git;
 use crate::code::git::error::{GitError, GitResult};
+use crate::code::git::log::Commit;
 use crate::code::git::objects::{Object, Objects};
-use crate::code::git::renames::Removals;
-use crate::code::git::{Ancestor, Git};
+use crate::code::git::renames::{COMMITS_AT_A_TIME, Removals};
 use crate::code::language::SourceFile;
 use crate::code::trace::{self, Fact};
 use crate::domain::citation::is_within;
 use crate::parallel::OnceMap;
 
-/// So many commits are read by one run of git.
-const COMMITS_AT_A_TIME: usize = 250;
-
 /// What one look at a tree has learned of its history.
 pub struct History<'a> {
-    checkout: &'a Checkout,
+    pub(super) checkout: &'a Checkout,
     /// None for the working tree.
     pub(super) revision: Option<String>,
     pub(super) deadline: Option<Instant>,
     pub(super) tip: Arc<OnceLock<Option<String>>>,
     /// Those that no thread is using.
     objects: Mutex<Vec<Objects>>,
+    versions: Mutex<Versions>,
+    /// By commit and path, the blobs that have been looked at.
+    blob_ids: Mutex<Map<(String, String), String>>,
+    /// The tip and its first parents, newest first.
+    pub(super) lineage: OnceLock<Vec<Commit>>,
     gap: OnceLock<GitError>,
     identity: OnceLock<Key>,
     has_commit: OnceMap<String, bool>,
@@ -40,7 +44,7 @@ pub struct History<'a> {
     touched_since: OnceMap<String, Option<Arc<[String]>>>,
 }
 
-type ReadCommits<T> = fn(&Git, &[&String]) -> GitResult<HashMap<String, T>>;
+type ReadCommits<T> = fn(&Git, &[&str]) -> GitResult<HashMap<String, T>>;
 
 /// Something that is slow to find out about a commit, and never changes.
 struct ByCommit<T> {
@@ -57,15 +61,15 @@ impl<T: Default + Serialize + DeserializeOwned> ByCommit<T> {
     }
 
     /// None if git fails or time runs out.
-    fn of(&self, commits: &[&String], history: &History) -> Option<Vec<Arc<T>>> {
+    fn of(&self, commits: &[&str], history: &History) -> Option<Vec<Arc<T>>> {
         let (git, cache) = (history.checkout.git().ok()?, history.checkout.cache());
-        let key = |commit: &String| Key::quick((self.name, history.identity(), commit));
-        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = |commit: &str| Key::quick((self.name, history.identity(), commit));
+        let mut known = locked(&self.known);
         let mut unread = Vec::new();
         for &commit in commits {
             if !known.contains_key(commit) {
                 match cache.get(key(commit)) {
-                    Some(kept) => drop(known.insert(commit.clone(), Arc::new(kept))),
+                    Some(kept) => drop(known.insert(commit.to_owned(), Arc::new(kept))),
                     None => unread.push(commit),
                 }
             }
@@ -75,7 +79,7 @@ impl<T: Default + Serialize + DeserializeOwned> ByCommit<T> {
             for &commit in batch {
                 let found = read.remove(commit).unwrap_or_default();
                 cache.put(key(commit), &found);
-                known.insert(commit.clone(), Arc::new(found));
+                known.insert(commit.to_owned(), Arc::new(found));
             }
         }
         commits.iter().map(|commit| known.get(*commit).cloned()).collect()
@@ -90,6 +94,9 @@ impl<'a> History<'a> {
             deadline: None,
             tip: Arc::default(),
             objects: Mutex::default(),
+            versions: Mutex::default(),
+            blob_ids: Mutex::default(),
+            lineage: OnceLock::new(),
             gap: OnceLock::new(),
             identity: OnceLock::new(),
             has_commit: OnceMap::default(),
@@ -116,14 +123,48 @@ impl<'a> History<'a> {
         })
     }
 
-    pub(super) fn look_at(&self, commit: &str, path: &str) -> Entry {
-        let inside = if path == "." { "" } else { path };
-        match self.in_commit(commit, |objects| objects.read(commit, inside, MAX_FILE_BYTES + 1)) {
-            Ok(Object::File(bytes)) => entry_of(path, &bytes),
-            Ok(Object::Folder) => Entry::Folder,
-            Ok(Object::Absent) => Entry::Absent,
+    /// Returns what stood at `path` in a commit. All commits that have one version of a file share it.
+    pub fn look_at(&self, commit: &str, path: &str) -> Entry {
+        let place = (commit.to_owned(), path.to_owned());
+        let known = locked(&self.blob_ids).get(&place).cloned();
+        if let Some(blob) = known {
+            return self.blob(path, &blob);
+        }
+        let (entry, blob) = self.read_at(commit, path);
+        let Some(blob) = blob else { return entry };
+        locked(&self.blob_ids).insert(place, blob.clone());
+        locked(&self.versions).get_or_insert((path.to_owned(), blob), entry)
+    }
+
+    /// Returns a version of the file at `path`, shared as by [`Self::look_at`]. Barred if the clone lacks it.
+    pub fn blob(&self, path: &str, blob: &str) -> Entry {
+        let version = (path.to_owned(), blob.to_owned());
+        if let Some(kept) = locked(&self.versions).get(&version) {
+            return kept;
+        }
+        match self.read_blob(path, blob) {
+            Ok(entry) => locked(&self.versions).get_or_insert(version, entry),
             Err(error) => Entry::Barred(error.to_string()),
         }
+    }
+
+    /// Returns what stood at `path` in a commit, and for a file the id of its blob. Nothing is kept.
+    pub(super) fn read_at(&self, commit: &str, path: &str) -> (Entry, Option<String>) {
+        let inside = if path == "." { "" } else { path };
+        match self.in_commit(commit, |objects| objects.read(commit, inside, MAX_FILE_BYTES + 1)) {
+            Ok(Object::File { blob, bytes }) => (entry_of(path, &bytes), Some(blob)),
+            Ok(Object::Folder) => (Entry::Folder, None),
+            Ok(Object::Absent) => (Entry::Absent, None),
+            Err(error) => (Entry::Barred(error.to_string()), None),
+        }
+    }
+
+    fn read_blob(&self, path: &str, blob: &str) -> GitResult<Entry> {
+        let git = self.checkout.git()?;
+        let read = self.with_objects(|objects| objects.blob(blob, MAX_FILE_BYTES + 1));
+        let bytes = read.and_then(|bytes| bytes.ok_or_else(|| git.lacks(format!("{blob:.10}"))));
+        let bytes = bytes.inspect_err(|error| self.note_gap(git, error, None))?;
+        Ok(entry_of(path, &bytes))
     }
 
     /// The text file that is staged at `path`.
@@ -132,12 +173,14 @@ impl<'a> History<'a> {
         entry_of(path, &self.checkout.ask_git(read)??).file().cloned()
     }
 
-    /// Empty for a file that is no text, and None for one that cannot be read.
+    /// Returns a file's text without keeping it: empty for what is no text, None if it cannot be read.
     pub fn text_at(&self, commit: &str, path: &str) -> Option<String> {
-        match self.look_at(commit, path) {
-            Entry::Opaque(_) => Some(String::new()),
-            entry => entry.into_file().map(|file| file.text),
-        }
+        into_text(self.read_at(commit, path).0)
+    }
+
+    /// Returns a blob's text without keeping it: empty for what is no text, None if the clone lacks it.
+    pub fn blob_text(&self, blob: &str) -> Option<String> {
+        into_text(self.read_blob("", blob).ok()?)
     }
 
     pub fn files_at(&self, commit: &str) -> Option<Vec<String>> {
@@ -160,11 +203,10 @@ impl<'a> History<'a> {
 
     fn with_objects<T>(&self, read: impl FnOnce(&mut Objects) -> GitResult<T>) -> GitResult<T> {
         let git = self.checkout.git()?;
-        let idle = || self.objects.lock().unwrap_or_else(PoisonError::into_inner);
-        let spare = idle().pop();
+        let spare = locked(&self.objects).pop();
         let mut objects = spare.unwrap_or_else(|| Objects::new(git));
         let answer = read(&mut objects);
-        idle().push(objects);
+        locked(&self.objects).push(objects);
         answer
     }
 
@@ -179,14 +221,16 @@ impl<'a> History<'a> {
             Ok(_) => {}
             // A shallow clone, or a squash, leaves many pins without their commit.
             Err(GitError::NoSuchCommit(_)) => trace::note(|| Fact::NoCommit(commit.to_owned())),
-            Err(error) => {
-                git.tolerate::<()>(Err(error.clone()));
-                if self.revision.as_deref().is_none_or(|own| own == commit) {
-                    self.gap.get_or_init(|| error.clone());
-                }
-            }
+            Err(error) => self.note_gap(git, error, Some(commit)),
         }
         answer
+    }
+
+    fn note_gap(&self, git: &Git, error: &GitError, commit: Option<&str>) {
+        git.tolerate::<()>(Err(error.clone()));
+        if self.revision.is_none() || self.revision.as_deref() == commit {
+            self.gap.get_or_init(|| error.clone());
+        }
     }
 
     /// Why something could not be read: of this tree's commit, or for the working tree, of any.
@@ -230,16 +274,22 @@ impl<'a> History<'a> {
     fn removals_since(&self, commit: &str) -> Option<Vec<Arc<Removals>>> {
         let tip = self.tip()?;
         let commits = self.checkout.ask_git(|git| git.plain_commits_between(commit, tip))?;
-        let mut all = self.removals.of(&Vec::from_iter(&commits), self)?;
+        let commits: Vec<&str> = commits.iter().map(String::as_str).collect();
+        let mut all = self.removals.of(&commits, self)?;
         all.retain(|removals| !removals.is_empty());
         Some(all)
     }
 
     /// The positions of the commits that touch any of these files or folders. It reads only as far
     /// back as it is taken, and ends early if that fails.
-    pub fn touching(&self, commits: &[Ancestor], paths: &[&str]) -> impl Iterator<Item = usize> {
-        let read = |batch: &[Ancestor]| {
-            self.touched.of(&batch.iter().map(|commit| &commit.id).collect::<Vec<_>>(), self)
+    pub(super) fn touching(
+        &self,
+        commits: &[Commit],
+        paths: &[&str],
+    ) -> impl Iterator<Item = usize> {
+        let read = |batch: &[Commit]| {
+            self.touched
+                .of(&batch.iter().map(|commit| commit.id.as_str()).collect::<Vec<_>>(), self)
         };
         let has_any = |touched: &[String]| {
             paths.iter().any(|path| {
@@ -254,5 +304,16 @@ impl<'a> History<'a> {
             .enumerate()
             .filter(move |(_, touched)| has_any(touched))
             .map(|(position, _)| position)
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn into_text(entry: Entry) -> Option<String> {
+    match entry {
+        Entry::Opaque(_) => Some(String::new()),
+        entry => entry.into_file().map(|file| file.text),
     }
 }

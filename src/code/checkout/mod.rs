@@ -4,6 +4,7 @@
 //! outside the root, under `.git`, or where git's ignore rules apply, through a symlink or not.
 
 pub mod baseline;
+mod bisect;
 mod disclosure;
 pub mod editing;
 pub mod filters;
@@ -17,6 +18,7 @@ pub mod survey;
 pub mod tree;
 pub mod uncommittable;
 mod unsaved;
+mod versions;
 
 use std::fs::File;
 use std::io::ErrorKind::{NotADirectory, NotFound};

@@ -169,7 +169,7 @@ impl<'a> Tree<'a> {
     pub fn listed_file(&self, path: &str) -> Option<SourceFile> {
         trace::note(|| Fact::Uncheckable);
         let entry = match self.revision() {
-            Some(commit) => self.look_at(commit, path),
+            Some(commit) => self.history.read_at(commit, path).0,
             None => {
                 let unsaved = self.checkout.unsaved(path).cloned();
                 unsaved.or_else(|| self.checkout.read_vetted(path).ok())?

@@ -18,18 +18,11 @@ pub struct Churn {
 impl Churn {
     pub fn read(git: &Git, since: Timestamp) -> GitResult<Self> {
         let mut churn = Self::default();
-        for field in git.log_since(since.unix_seconds())? {
-            // A commit's header is marked with a slash, since no path begins with one.
-            match field.strip_prefix('/').and_then(|header| header.split_once(' ')) {
-                Some((id, seconds)) => {
-                    churn.positions.insert(id.to_owned(), churn.unix_seconds.len());
-                    churn.unix_seconds.push(seconds.trim().parse().unwrap_or_default());
-                }
-                None => churn
-                    .by_path
-                    .entry(field.trim_start_matches('\n').to_owned())
-                    .or_default()
-                    .extend(churn.unix_seconds.len().checked_sub(1)),
+        for (position, commit) in git.commits_since(since.unix_seconds())?.into_iter().enumerate() {
+            churn.positions.insert(commit.id, position);
+            churn.unix_seconds.push(commit.commit_time);
+            for change in commit.changes {
+                churn.by_path.entry(change.path).or_default().push(position);
             }
         }
         Ok(churn)

@@ -22,7 +22,7 @@ pub enum GitError {
     NoSuchCommit(String),
     /// The clone was made without some of its history's files, and engmem never fetches.
     Incomplete,
-    /// A full clone does not hold this `commit:path`: it is in a submodule, or has been lost.
+    /// A full clone does not hold this blob or `commit:path`: it is in a submodule, or has been lost.
     Lacks(String),
     /// The program could not be started, or talked to.
     Io(Arc<io::Error>),

@@ -6,29 +6,11 @@ use std::path::PathBuf;
 
 use super::default_branch::DefaultBranch;
 use super::error::GitResult;
-use super::program::Program;
+use super::log::{Commit, Log};
 use super::{Git, as_id};
 
 /// Paths, each with git's id for its content.
 pub type Blobs = BTreeMap<String, String>;
-
-/// What one commit did to the folder.
-#[derive(Default)]
-pub struct FolderCommit {
-    pub id: String,
-    first_parent: Option<String>,
-    pub written: Blobs,
-    pub removed: Vec<String>,
-}
-
-/// The files of the folder that one commit touched. A merge touched those that no parent had so.
-#[derive(Default)]
-pub struct SideCommit {
-    /// The ref by which it was reached.
-    pub branch: String,
-    pub written: Vec<String>,
-    pub removed: Vec<String>,
-}
 
 impl Git {
     /// The regular files below `folder` in a commit.
@@ -64,17 +46,17 @@ impl Git {
         tips: &[String],
         known: &[String],
         folder: &str,
-    ) -> GitResult<Vec<FolderCommit>> {
+    ) -> GitResult<Vec<Commit>> {
         let commits = self.first_parent_commits(tips, known, folder)?;
-        let before_the_folder = commits.first().and_then(|first| first.first_parent.clone());
+        let before_the_folder = commits.first().and_then(|first| first.parents.first().cloned());
         let known = if known.is_empty() { before_the_folder.as_slice() } else { known };
         // `git pull` makes the branch's earlier state the second parent of a merge, and says so.
         let pulls = ["branch '", "remote-tracking branch 'origin/"]
             .map(|words| format!("--grep=Merge {words}{name}'"));
-        let merges = self.program("log").args(["--merges", "--format=%P", "--fixed-strings"]);
-        let merges = merges.args(pulls).args(between(tips, known)?).text()?;
-        let earlier = merges.lines().filter_map(|parents| parents.split(' ').nth(1));
-        let all_tips: Vec<String> = earlier.map(String::from).chain(tips.to_vec()).collect();
+        let merges = self.log(["--merges", "--fixed-strings"]).args(pulls);
+        let merges = merges.args(between(tips, known)?).read()?;
+        let earlier = merges.iter().filter_map(|merge| merge.parents.get(1));
+        let all_tips: Vec<String> = earlier.chain(tips).cloned().collect();
         if all_tips.len() == tips.len() {
             return Ok(commits);
         }
@@ -86,77 +68,33 @@ impl Git {
         tips: &[String],
         known: &[String],
         folder: &str,
-    ) -> GitResult<Vec<FolderCommit>> {
-        let log = self.program("log").args([
-            "--first-parent",
-            "-m",
-            "--root",
-            "--topo-order",
-            "--reverse",
-        ]);
-        let log = log.args(["-z", "--raw", "--no-abbrev", "--no-renames", "--format=/%H %P"]);
-        let fields = self.of_history(log.args(between(tips, known)?).args([folder]).fields())?;
-        let (mut commits, mut fields) = (Vec::<FolderCommit>::new(), fields.into_iter());
-        while let Some(field) = fields.next() {
-            if let Some(header) = field.strip_prefix('/') {
-                let mut ids = header.split_whitespace().map(String::from);
-                let (id, first_parent) = (ids.next().unwrap_or_default(), ids.next());
-                commits.push(FolderCommit { id, first_parent, ..FolderCommit::default() });
-            } else if let Some((commit, path)) = commits.last_mut().zip(fields.next()) {
-                match field.split(' ').collect::<Vec<_>>()[..] {
-                    [_, mode, _, blob, _] if mode.starts_with("100") => {
-                        commit.written.insert(path, blob.to_owned());
-                    }
-                    _ => commit.removed.push(path),
-                }
-            }
-        }
-        Ok(commits)
+    ) -> GitResult<Vec<Commit>> {
+        let log = self.log(["--first-parent", "-m", "--root", "--topo-order", "--reverse"]);
+        let log = log.args(["--raw", "--no-abbrev", "--no-renames"]);
+        log.args(between(tips, known)?).paths([folder]).read()
     }
 
     /// The commits that touched the folder, newest first, on any line of history. `sources` says
-    /// where to start, as `--branches` or a commit's id does, and `known` where to stop.
+    /// where to start, as `--branches` or a commit's id does, and `known` where to stop. A merge
+    /// touched the files that no parent had so.
     pub fn side_commits(
         &self,
         sources: &[impl AsRef<OsStr>],
         known: &[String],
         folder: &str,
-    ) -> GitResult<Vec<SideCommit>> {
+    ) -> GitResult<Vec<Commit>> {
         // A stash is made of commits, and commits nothing.
         let stashes = ["--grep=^index on ", "--grep=^untracked files on ", "--grep=^WIP on "];
-        let log = self.program("log").args(["--invert-grep", "--basic-regexp"]).args(stashes);
-        self.read_side_commits(log.args(["--ignore-missing"]).args(sources), known, folder)
+        let log = self.log(["--invert-grep", "--basic-regexp"]).args(stashes);
+        read_side_commits(log.args(["--ignore-missing"]).args(sources), known, folder)
     }
 
     /// The files of the folder that `git revert` has ever removed in this clone.
     pub fn reverted_under(&self, folder: &str) -> GitResult<BTreeSet<String>> {
-        let log = self.program("log").args(["--all", "--reflog", "--fixed-strings"]);
+        let log = self.log(["--all", "--reflog", "--fixed-strings"]);
         let log = log.args(["--grep=This reverts commit ", "--grep=Revert \""]);
-        let reverts = self.read_side_commits(log, &[], folder)?;
-        Ok(reverts.into_iter().flat_map(|commit| commit.removed).collect())
-    }
-
-    fn read_side_commits(
-        &self,
-        log: Program,
-        known: &[String],
-        folder: &str,
-    ) -> GitResult<Vec<SideCommit>> {
-        let log = log.args(["--full-history", "--topo-order", "--root", "-c", "--no-renames"]);
-        let log = log.args(["-z", "--name-status", "--format=/%S"]).args(between(&[], known)?);
-        let fields = self.of_history(log.args([folder]).fields())?;
-        let mut fields = fields.iter().map(|field| field.trim_start()).filter(|it| !it.is_empty());
-        let mut commits = Vec::<SideCommit>::new();
-        while let Some(field) = fields.next() {
-            if let Some(branch) = field.strip_prefix('/') {
-                commits.push(SideCommit { branch: branch.into(), ..SideCommit::default() });
-            } else if let Some((commit, path)) = commits.last_mut().zip(fields.next()) {
-                let is_removal = field.bytes().all(|status| status == b'D');
-                if is_removal { &mut commit.removed } else { &mut commit.written }
-                    .push(path.into());
-            }
-        }
-        Ok(commits)
+        let reverts = read_side_commits(log, &[], folder)?;
+        Ok(reverts.iter().flat_map(Commit::deleted).cloned().collect())
     }
 
     /// The files below `folder` that `later` has and `earlier` lacks.
@@ -190,6 +128,11 @@ impl Git {
     }
 }
 
+fn read_side_commits(log: Log, known: &[String], folder: &str) -> GitResult<Vec<Commit>> {
+    let log = log.args(["--full-history", "--topo-order", "--root", "-c", "--no-renames"]);
+    log.args(["--name-status"]).args(between(&[], known)?).paths([folder]).read()
+}
+
 /// Arguments for the commits that `tips` have and `known` do not. One of those may be gone.
 fn between(tips: &[String], known: &[String]) -> GitResult<Vec<String>> {
     let mut args = vec!["--ignore-missing".to_owned()];
@@ -198,6 +141,5 @@ fn between(tips: &[String], known: &[String]) -> GitResult<Vec<String>> {
             args.push(format!("{mark}{}", as_id(commit)?));
         }
     }
-    args.push("--".into());
     Ok(args)
 }

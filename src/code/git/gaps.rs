@@ -51,11 +51,10 @@ impl Git {
     /// The files that were changed by the commit that added a submodule.
     pub fn changed_with_submodule(&self, submodule: &str) -> GitResult<Vec<String>> {
         let Some(head) = self.head()? else { return Ok(Vec::new()) };
-        let log = self.program("log").args(["--format=%H", "--diff-filter=A", "--no-patch"]);
-        let added = log.args(["--no-renames", "--ignore-submodules=none", &head, "--", submodule]);
-        let commits = self.of_history(added.text())?;
-        let Some(commit) = commits.lines().next() else { return Ok(Vec::new()) };
+        let log = self.log(["--diff-filter=A", "--no-patch", "--no-renames"]);
+        let commits = log.args(["--ignore-submodules=none", &head]).paths([submodule]).read()?;
+        let Some(commit) = commits.first() else { return Ok(Vec::new()) };
         let diff = self.program("diff-tree").args(["-r", "-z", "--name-only", "--no-renames"]);
-        self.of_history(diff.args(["--no-commit-id", commit, "--"]).fields())
+        self.of_history(diff.args(["--no-commit-id", &commit.id, "--"]).fields())
     }
 }

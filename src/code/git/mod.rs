@@ -3,29 +3,33 @@
 //! Git is optional, and most work goes on without it. Work that does so passes the failure to
 //! [`Git::tolerate`], so that the user hears of it.
 
+mod blame;
 pub mod churn;
 pub mod default_branch;
 pub mod error;
 pub mod folder_history;
 pub mod gaps;
-pub mod messages;
+pub mod log;
+mod messages;
 pub mod note_history;
 pub mod objects;
 pub mod path_rules;
 mod program;
 pub mod renames;
 pub mod snapshots;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use std::{env, fs};
+use std::{env, fs, io};
 
 use crate::domain::event::Actor;
 use crate::domain::id::is_lower_hex;
 use error::{GitError, GitResult};
+use log::Commit;
 use program::Program;
 
 #[derive(Clone, Debug)]
@@ -40,15 +44,7 @@ pub struct Git {
 }
 
 /// Commits that are each the first parent of the one before, newest first.
-pub type Lineage = Vec<Ancestor>;
-
-pub struct Ancestor {
-    pub id: String,
-    pub unix_seconds: i64,
-    /// The tip of the branch that it merged, if it is a merge.
-    pub merged: Option<String>,
-    pub subject: String,
-}
+pub type Lineage = Vec<Commit>;
 
 impl Git {
     /// The repository that holds `start`. This runs no program, since every command needs it.
@@ -171,24 +167,7 @@ impl Git {
     /// Up to `limit` commits from `tip`, without those that `base` has.
     pub fn lineage(&self, tip: &str, base: Option<&str>, limit: usize) -> GitResult<Lineage> {
         let commits = base.map_or_else(|| as_id(tip).map(String::from), |base| range(base, tip))?;
-        let log = self.program("log").args(["-z", "--first-parent", "--format=%H %ct %P%n%s"]);
-        let ancestor = |entry: &String| {
-            let (header, subject) = entry.split_once('\n')?;
-            let mut words = header.split(' ');
-            let (id, unix_seconds) = (words.next()?.to_owned(), words.next()?.parse().ok()?);
-            Some(Ancestor {
-                id,
-                unix_seconds,
-                merged: words.nth(1).map(String::from),
-                subject: subject.to_owned(),
-            })
-        };
-        Ok(log
-            .args([&format!("-{limit}"), &commits, "--"])
-            .fields()?
-            .iter()
-            .filter_map(ancestor)
-            .collect())
+        self.log(["--first-parent", &format!("-{limit}"), &commits]).read()
     }
 
     /// Each regular file of a commit, as its content's id and its path.
@@ -201,24 +180,22 @@ impl Git {
         self.program("ls-files").args(["-z"]).fields()
     }
 
-    /// For each commit, newest first, "/ID SECONDS" and then the files that it changed. A first
-    /// commit, or the edge of a shallow clone, changed none.
-    pub fn log_since(&self, unix_seconds: i64) -> GitResult<Vec<String>> {
-        self.names_since(unix_seconds, ["--topo-order", "--format=/%H %ct"])
+    /// The commits since then with their changes, newest first. A first commit, or the edge of a
+    /// shallow clone, has none.
+    pub fn commits_since(&self, unix_seconds: i64) -> GitResult<Vec<Commit>> {
+        self.changes_since(unix_seconds, "--topo-order")
     }
 
     /// Every path that a commit has removed or renamed since then.
     pub fn removed_since(&self, unix_seconds: i64) -> GitResult<Vec<String>> {
-        self.names_since(unix_seconds, ["--diff-filter=D", "--format="])
+        let commits = self.changes_since(unix_seconds, "--diff-filter=D")?;
+        Ok(commits.iter().flat_map(Commit::paths).cloned().collect())
     }
 
-    fn names_since(&self, unix_seconds: i64, flags: [&str; 2]) -> GitResult<Vec<String>> {
+    fn changes_since(&self, unix_seconds: i64, option: &str) -> GitResult<Vec<Commit>> {
         let Some(head) = self.head()? else { return Ok(Vec::new()) };
         let since = format!("--max-age={}", unix_seconds.max(0));
-        let log = self.program("log").args(flags);
-        self.of_history(
-            log.args(["-z", "--no-renames", "--name-only", &since, &head, "--"]).fields(),
-        )
+        self.log([option, "--no-renames", "--name-status", &since, &head]).read()
     }
 
     pub fn files_at(&self, commit: &str) -> GitResult<Vec<String>> {
@@ -243,23 +220,6 @@ impl Git {
         // It fails where the two have no commit in common, as in a shallow clone.
         let committed = base.and_then(|base| committed(base).ok()).unwrap_or_default();
         Ok([self.dirty_paths()?, committed].concat())
-    }
-
-    /// The log of these files and folders as patches without context, newest first. Each commit
-    /// begins with a line of U+0001, its id, its author's time and that author's name.
-    pub fn patches(&self, paths: &[String], mut take_line: impl FnMut(&str)) -> GitResult<()> {
-        let Some(head) = self.head()? else { return Ok(()) };
-        // Git can follow only a single file beyond its present name.
-        let follow =
-            matches!(paths, [only] if self.root.join(only).is_file()).then_some("--follow");
-        let log = self.program("log").args(["--topo-order", "--root", "--format=%x01%H %at %aN"]);
-        // Without --text, a note that .gitattributes calls binary would have no history.
-        let log = log.args(["-p", "-U0", "--text", "-M", "-l0"]).args(follow);
-        let mut log = log.args([&head, "--"]).args(paths).start()?;
-        let read = (&mut log.output)
-            .split(b'\n')
-            .try_for_each(|line| line.map(|line| take_line(&String::from_utf8_lossy(&line))));
-        self.of_history(log.finish().and(read.map_err(GitError::from)))
     }
 
     /// The commits at which a shallow clone's history is cut off.

@@ -8,7 +8,7 @@ use super::{Git, as_id};
 
 /// What a commit has at a path.
 pub enum Object {
-    File(Vec<u8>),
+    File { blob: String, bytes: Vec<u8> },
     Folder,
     Absent,
 }
@@ -32,7 +32,7 @@ impl Objects {
     pub fn blob(&mut self, id: &str, limit: u64) -> GitResult<Option<Vec<u8>>> {
         match self.request(as_id(id)?, limit) {
             Err(GitError::Incomplete) => Ok(None),
-            answer => Ok(answer?.map(|(_, bytes)| bytes)),
+            answer => Ok(answer?.map(|reply| reply.bytes)),
         }
     }
 
@@ -42,13 +42,13 @@ impl Objects {
             return Ok(Object::Absent);
         }
         match self.request(&format!("{}:{path}", as_id(commit)?), limit)? {
-            Some((kind, bytes)) if kind == "blob" => Ok(Object::File(bytes)),
+            Some(Reply { id, kind, bytes }) if kind == "blob" => {
+                Ok(Object::File { blob: id, bytes })
+            }
             Some(_) => Ok(Object::Folder),
-            None if self.lists(commit, path)? => Err(if self.git.is_partial() {
-                GitError::Incomplete
-            } else {
-                GitError::Lacks(format!("{commit:.10}:{path}"))
-            }),
+            None if self.lists(commit, path)? => {
+                Err(self.git.lacks(format!("{commit:.10}:{path}")))
+            }
             None => Ok(Object::Absent),
         }
     }
@@ -59,7 +59,7 @@ impl Objects {
             return Ok(None);
         }
         let object = self.request(&format!(":0:{path}"), limit)?;
-        Ok(object.filter(|(kind, _)| kind == "blob").map(|(_, bytes)| bytes))
+        Ok(object.filter(|reply| reply.kind == "blob").map(|reply| reply.bytes))
     }
 
     /// Git says "missing" both of what the commit never had and of what the clone lacks. The
@@ -69,8 +69,8 @@ impl Objects {
         for folder in ends.map(|end| &path[..end]) {
             let name =
                 path[folder.len()..].trim_start_matches('/').split('/').next().unwrap_or_default();
-            if let Some((kind, entries)) = self.request(&format!("{commit}:{folder}"), u64::MAX)? {
-                return Ok(kind == "tree" && has_entry(&entries, name, commit.len() / 2));
+            if let Some(tree) = self.request(&format!("{commit}:{folder}"), u64::MAX)? {
+                return Ok(tree.kind == "tree" && has_entry(&tree.bytes, name, commit.len() / 2));
             }
         }
         self.has_commit(commit)?
@@ -78,30 +78,14 @@ impl Objects {
             .ok_or_else(|| GitError::NoSuchCommit(commit.to_owned()))
     }
 
-    /// The object's type and its first bytes. None if git does not have it.
-    fn request(&mut self, name: &str, limit: u64) -> GitResult<Option<(String, Vec<u8>)>> {
+    /// Returns the object with its first bytes. None if git does not have it.
+    fn request(&mut self, name: &str, limit: u64) -> GitResult<Option<Reply>> {
         let mut process = match self.process.take() {
             Some(process) => process,
             None => self.git.program("cat-file").args(["--batch"]).start()?,
         };
-        let mut exchange = || {
-            process.input.write_all(format!("{name}\n").as_bytes())?;
-            let mut header = String::new();
-            if process.output.read_line(&mut header)? == 0 {
-                return Err(io::Error::from(io::ErrorKind::UnexpectedEof));
-            }
-            let mut words = header.trim_end().rsplit(' ');
-            let size = words.next().and_then(|size| size.parse::<u64>().ok());
-            let Some((size, kind)) = size.zip(words.next()) else { return Ok(None) };
-            let (mut object, mut bytes) = (process.output.by_ref().take(size + 1), Vec::new());
-            object.by_ref().take(size.min(limit)).read_to_end(&mut bytes)?;
-            io::copy(&mut object, &mut io::sink())?;
-            match object.limit() {
-                0 => Ok(Some((kind.to_owned(), bytes))),
-                _ => Err(io::ErrorKind::UnexpectedEof.into()),
-            }
-        };
-        match exchange() {
+        let asked = process.input.write_all(format!("{name}\n").as_bytes());
+        match asked.and_then(|()| read_reply(&mut process.output, limit)) {
             Ok(reply) => {
                 self.process = Some(process);
                 Ok(reply)
@@ -116,6 +100,65 @@ impl Drop for Objects {
         // Every reply has been read, so how it ends says nothing more.
         let _ = self.process.take().map(Running::finish);
     }
+}
+
+impl Git {
+    /// Returns the error for an object that should be here and is not.
+    pub fn lacks(&self, object: String) -> GitError {
+        if self.is_partial() { GitError::Incomplete } else { GitError::Lacks(object) }
+    }
+
+    /// Gives `take` the position and content of each blob of at most `limit` bytes. Returns how many
+    /// of them the clone lacks.
+    pub fn each_blob(
+        &self,
+        ids: &[&str],
+        limit: u64,
+        mut take: impl FnMut(usize, &[u8]),
+    ) -> GitResult<usize> {
+        let request = ids.iter().map(|id| Ok(format!("{}\n", as_id(id)?)));
+        let request = request.collect::<GitResult<String>>()?;
+        let mut lacking = 0;
+        let batch = self.program("cat-file").args(["--batch", "--buffer"]).start()?;
+        self.of_history(batch.feed(&request, |output| {
+            for position in 0..ids.len() {
+                match read_reply(output, limit.saturating_add(1))? {
+                    Some(reply) if reply.bytes.len() as u64 > limit => {}
+                    Some(reply) => take(position, &reply.bytes),
+                    None => lacking += 1,
+                }
+            }
+            Ok(())
+        }))?;
+        Ok(lacking)
+    }
+}
+
+/// An object as `cat-file --batch` prints it.
+struct Reply {
+    id: String,
+    kind: String,
+    bytes: Vec<u8>,
+}
+
+/// Reads one whole reply, and keeps up to `limit` bytes of the object. None if it is missing.
+fn read_reply(output: &mut impl BufRead, limit: u64) -> io::Result<Option<Reply>> {
+    let mut header = String::new();
+    if output.read_line(&mut header)? == 0 {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    let words: Vec<&str> = header.trim_end().split(' ').collect();
+    let [id, kind, size] = words[..] else { return Ok(None) };
+    let Ok(size) = size.parse::<u64>() else { return Ok(None) };
+    // A line end follows the content.
+    let mut object = output.take(size + 1);
+    let mut bytes = Vec::with_capacity(size.min(limit) as usize);
+    object.by_ref().take(size.min(limit)).read_to_end(&mut bytes)?;
+    io::copy(&mut object, &mut io::sink())?;
+    if object.limit() > 0 {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    Ok(Some(Reply { id: id.to_owned(), kind: kind.to_owned(), bytes }))
 }
 
 /// Git would read a second request after a line end, and give up at a path that climbs out.

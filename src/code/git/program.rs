@@ -9,8 +9,7 @@ use std::thread::{self, JoinHandle};
 use super::error::{GitError, GitResult};
 use crate::parallel;
 
-/// Settings that run a program or change the output. `log --follow` reads the two of `diff`
-/// whatever its flags say; the limit is git's default.
+/// Settings that run a program or change the output. The limit on renames is git's default.
 const SETTINGS: [&str; 7] = [
     "diff.orderFile=/dev/null",
     "diff.renameLimit=1000",

@@ -1,12 +1,19 @@
 //! What git's history says became of files.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use super::error::GitResult;
+use super::error::{GitError, GitResult};
+use super::log::{Change, Commit, Log, Status, parse_changes};
 use super::{Git, as_id, range};
 
 /// A file is followed through this many names.
-const MAX_STEPS: usize = 20;
+pub const MAX_STEPS: usize = 20;
+
+/// So many commits are read by one run of git.
+pub const COMMITS_AT_A_TIME: usize = 250;
+
+/// Finds the renames of files that stayed the same, for which git reads no content.
+const EXACT_RENAMES: &str = "-M100%";
 
 /// How far back a file is followed.
 const MAX_COMMITS: usize = 20_000;
@@ -26,10 +33,12 @@ impl Git {
     /// The names that files in these folders have had before, the latest first.
     pub fn former_names(&self, folders: &[&str]) -> GitResult<HashMap<String, Vec<String>>> {
         let Some(head) = self.head()? else { return Ok(HashMap::new()) };
-        let log = self.program("log").args(["-z", "-M", "--diff-filter=R", "--name-status"]);
-        let fields =
-            self.of_history(log.args(["--format=", &head, "--"]).args(folders).fields())?;
-        let mut fates = by_commit(fields).remove("").unwrap_or_default();
+        let log = self.log(["--no-renames", "--diff-filter=D", "--name-status", &head]);
+        let deleting = log.paths(folders).read()?;
+        let deleting: Vec<&str> = deleting.iter().map(|commit| commit.id.as_str()).collect();
+        let log = || self.log(["--diff-filter=R", "--name-status"]).paths(folders);
+        let renaming = self.search_renames(&deleting, &["-M"], &log)?;
+        let mut fates = removals(renaming.into_iter().flat_map(|commit| commit.changes));
         fates.extend(self.staged_removals()?);
         let mut former = HashMap::<String, Vec<(usize, String)>>::new();
         for old in fates.keys() {
@@ -52,66 +61,79 @@ impl Git {
         Ok(listed.lines().map(str::to_owned).collect())
     }
 
-    /// By commit. One that removed nothing may be left out.
-    pub fn removals_in(&self, commits: &[&String]) -> GitResult<HashMap<String, Removals>> {
-        let log = self.program("log").args(["--no-walk=unsorted", "-z", "-M", "--name-status"]);
-        let log = log.args(["--diff-filter=RD", "--format=/%H"]).args(commits).args(["--"]);
-        self.of_history(log.fields()).map(by_commit)
-    }
-
-    /// By commit, the sorted paths in which it differs from its first parent.
-    pub fn touched_in(&self, commits: &[&String]) -> GitResult<HashMap<String, Vec<String>>> {
-        let log = self.program("log").args(["--no-walk=unsorted", "-z", "-m", "--first-parent"]);
-        let log = log.args(["--no-renames", "--name-only", "--format=/%H"]).args(commits);
-        let mut all = Vec::<(String, Vec<String>)>::new();
-        for field in self.of_history(log.args(["--"]).fields())? {
-            match (field.trim_start_matches('\n'), all.last_mut()) {
-                (id, _) if id.starts_with('/') => all.push((id[1..].to_owned(), Vec::new())),
-                (path, Some((_, paths))) => paths.push(path.to_owned()),
-                _ => {}
+    /// Reads these commits with a log that looks for renames by the options in `search`.
+    ///
+    /// Git dies when it compares a file that the clone lacks. Such a commit gives only its exact renames.
+    pub(super) fn search_renames<'a>(
+        &self,
+        commits: &[&str],
+        search: &[&str],
+        log: &dyn Fn() -> Log<'a>,
+    ) -> GitResult<Vec<Commit>> {
+        let mut found = Vec::new();
+        let mut batches: Vec<&[&str]> = commits.chunks(COMMITS_AT_A_TIME).rev().collect();
+        while let Some(batch) = batches.pop() {
+            match log().args(search).only(batch).read() {
+                Err(GitError::Failed { .. }) if batch.len() > 1 => {
+                    let (first, second) = batch.split_at(batch.len() / 2);
+                    batches.extend([second, first]);
+                }
+                Err(GitError::Failed { .. }) => {
+                    found.extend(log().args([EXACT_RENAMES]).only(batch).read()?);
+                }
+                read => found.extend(read?),
             }
         }
-        for (_, paths) in &mut all {
-            paths.sort_unstable();
-        }
-        Ok(all.into_iter().collect())
+        Ok(found)
+    }
+
+    /// Returns the removals of each commit, by its id. One that removed nothing may be left out.
+    pub fn removals_in(&self, commits: &[&str]) -> GitResult<HashMap<String, Removals>> {
+        let log = || self.log(["--name-status", "--diff-filter=RD"]);
+        let commits = self.search_renames(commits, &["-M"], &log)?;
+        Ok(commits.into_iter().map(|commit| (commit.id, removals(commit.changes))).collect())
+    }
+
+    /// Returns the sorted paths in which each commit differs from its first parent, by its id.
+    pub fn touched_in(&self, commits: &[&str]) -> GitResult<HashMap<String, Vec<String>>> {
+        let log = self.log(["-m", "--first-parent", "--no-renames", "--name-status"]);
+        let commits = log.only(commits).read()?;
+        Ok(commits.iter().map(|commit| (commit.id.clone(), sorted_paths([commit]))).collect())
     }
 
     pub fn staged_removals(&self) -> GitResult<Removals> {
-        let diff = self.program("diff-index").args(["--cached", "-z", "-M", "--name-status"]);
-        Ok(by_commit(diff.args(["HEAD", "--"]).fields()?).remove("").unwrap_or_default())
+        let diff = |search| {
+            let diff = self.program("diff-index").args(["--cached", "-z", "--name-status"]);
+            diff.args([search, "HEAD", "--"]).text()
+        };
+        let printed = diff("-M").or_else(|_| diff(EXACT_RENAMES))?;
+        Ok(removals(parse_changes(printed.as_bytes())?))
     }
 
     /// The files that were touched by the commits that only one of these two has. None if those are many.
     pub fn touched_apart(&self, one: &str, other: &str) -> GitResult<Option<Vec<String>>> {
-        let commits = format!("{}...{}", as_id(one)?, as_id(other)?);
-        let log = self.program("log").args(["-z", "-m", "--root", "--no-renames", "--name-only"]);
-        let limit = format!("-{MAX_COMMITS_APART}");
-        let fields = log.args(["--format=/%H", &limit, &commits, "--"]).fields()?;
-        let names = fields.iter().map(|field| field.trim_start_matches('\n').to_owned());
-        let (commits, mut paths): (Vec<_>, Vec<_>) = names.partition(|name| name.starts_with('/'));
-        paths.sort_unstable();
-        paths.dedup();
-        Ok((commits.len() < MAX_COMMITS_APART).then_some(paths))
+        let apart = format!("{}...{}", as_id(one)?, as_id(other)?);
+        let log = self.log(["-m", "--root", "--no-renames", "--name-status"]);
+        let commits = log.args([format!("-{MAX_COMMITS_APART}"), apart]).read()?;
+        Ok((commits.len() < MAX_COMMITS_APART).then(|| sorted_paths(&commits)))
     }
 }
 
-/// Reads "/ID" for each commit, and for each file a status and its name, or for a rename its two
-/// names. What comes before any commit is under "". Of two entries for one name, the first counts.
-fn by_commit(fields: Vec<String>) -> HashMap<String, Removals> {
-    let (mut fields, mut commit) = (fields.into_iter(), String::new());
-    let mut all = HashMap::<String, Removals>::new();
-    while let Some(field) = fields.next() {
-        let status = field.trim_start_matches('\n');
-        if let Some(id) = status.strip_prefix('/') {
-            commit = id.to_owned();
-            continue;
-        }
-        let name = fields.next().unwrap_or_default();
-        let new_name = status.starts_with('R').then(|| fields.next()).flatten();
-        if status.starts_with(['R', 'D']) {
-            all.entry(commit.clone()).or_default().entry(name).or_insert(new_name);
-        }
+fn sorted_paths<'a>(commits: impl IntoIterator<Item = &'a Commit>) -> Vec<String> {
+    let paths: BTreeSet<&String> = commits.into_iter().flat_map(Commit::paths).collect();
+    paths.into_iter().cloned().collect()
+}
+
+/// Returns what became of the names that these changes took away. Of two changes to one name, the first counts.
+fn removals(changes: impl IntoIterator<Item = Change>) -> Removals {
+    let mut removals = Removals::new();
+    for Change { status, path, .. } in changes {
+        let (old_name, new_name) = match status {
+            Status::RenamedFrom(old_name) => (old_name, Some(path)),
+            Status::Deleted => (path, None),
+            _ => continue,
+        };
+        removals.entry(old_name).or_insert(new_name);
     }
-    all
+    removals
 }

@@ -3,7 +3,7 @@
 //! Each commit is compared only with the next, so a hundred commits cost about as much as one.
 
 use std::collections::HashMap;
-use std::io::{self, BufRead, Read};
+use std::io::Read;
 use std::ops::Range;
 
 use super::error::GitResult;
@@ -126,39 +126,5 @@ impl Git {
             }
         }
         Ok(changes)
-    }
-
-    /// Gives `take` the position and content of each blob of at most `limit` bytes. Returns how many
-    /// of them the clone lacks.
-    pub fn each_blob(
-        &self,
-        ids: &[&str],
-        limit: u64,
-        mut take: impl FnMut(usize, &[u8]),
-    ) -> GitResult<usize> {
-        let request = ids.iter().map(|id| Ok(format!("{}\n", as_id(id)?)));
-        let request = request.collect::<GitResult<String>>()?;
-        let (mut header, mut bytes, mut lacking) = (String::new(), Vec::new(), 0);
-        let batch = self.program("cat-file").args(["--batch", "--buffer"]).start()?;
-        self.of_history(batch.feed(&request, |output| {
-            for position in 0..ids.len() {
-                header.clear();
-                output.read_line(&mut header)?;
-                match header.trim_end().rsplit(' ').next().and_then(|size| size.parse::<u64>().ok())
-                {
-                    None => lacking += 1,
-                    Some(size) if size > limit => {
-                        io::copy(&mut output.by_ref().take(size + 1), &mut io::sink())?;
-                    }
-                    Some(size) => {
-                        bytes.resize(size as usize + 1, 0);
-                        output.read_exact(&mut bytes)?;
-                        take(position, &bytes[..size as usize]);
-                    }
-                }
-            }
-            Ok(())
-        }))?;
-        Ok(lacking)
     }
 }

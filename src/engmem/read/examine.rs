@@ -168,6 +168,9 @@ fn infer_grounds(record: &Record, assessor: &Assessor) -> Grounds {
     let time = by_people.map(|each| each.at).max().unwrap_or(record.revised_at);
     let written = |_: Option<&str>| {
         assessor
+            .tracker
+            .tree
+            .history
             .commit_before(time)
             .map_or(Written::Unknown, |commit| Written::At(commit.to_owned()))
     };

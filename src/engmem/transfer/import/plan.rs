@@ -294,7 +294,7 @@ impl<'a> Planner<'a> {
     fn creation(&self, item: &Item, note: &Note, cites: Cites) -> Change {
         let mut content = sourced(item, note);
         let commit = self.pinner.first_commit(item, note);
-        content.created_at = content.created_at.or(commit.map(|commit| commit.at));
+        content.created_at = content.created_at.or(commit.and_then(|commit| commit.authored_at()));
         let author = commit.map(|commit| commit.author.clone());
         content.author = author.filter(|name| !name.is_empty() && check_field("", name).is_ok());
         content.observed_at = content.observed_at.or(content.created_at);

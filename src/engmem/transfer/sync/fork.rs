@@ -54,8 +54,8 @@ fn carried_aside(
     let known: Vec<_> = default.tips.iter().cloned().chain(git.head()?).collect();
     let mut carried = BTreeMap::<String, Vec<String>>::new();
     for commit in git.side_commits(&["--branches"], &known, log::FOLDER)? {
-        for path in commit.written.into_iter().filter(|path| is_wanted(path)) {
-            carried.entry(commit.branch.clone()).or_default().push(path);
+        for path in commit.written().filter(|path| is_wanted(path)) {
+            carried.entry(commit.source.clone()).or_default().push(path.clone());
         }
     }
     Ok(carried)

@@ -59,7 +59,7 @@ fn reworded(checkout: &Checkout, wordings: &HashMap<&str, (MemoryId, String)>) -
     let mut reworded = BTreeSet::new();
     for commit in commits.unwrap_or_default() {
         let mut first_revisions = BTreeMap::new();
-        for (memory, revision) in commit.written.iter().filter_map(|it| wordings.get(it.as_str())) {
+        for (memory, revision) in commit.written().filter_map(|it| wordings.get(it.as_str())) {
             if *first_revisions.entry(memory).or_insert(revision) != revision {
                 reworded.insert(memory.clone());
             }

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::slice;
 
-use crate::code::{DefaultBranch, FolderCommit, Git, GitError};
+use crate::code::{Commit, DefaultBranch, Git, GitError};
 use crate::domain::event::Event;
 use crate::domain::id::EventId;
 use crate::formats::log;
@@ -83,8 +83,8 @@ impl News {
         }
         // What a merged branch added and removed again was never on the default branch, and is withdrawn too.
         for commit in git.side_commits(&branch.tips, old_tips, log::FOLDER)? {
-            for path in commit.removed {
-                news.removals.entry(path).or_insert(true);
+            for path in commit.deleted() {
+                news.removals.entry(path.clone()).or_insert(true);
             }
         }
         let Some(team) = &branch.team else { return Ok(news) };
@@ -99,21 +99,27 @@ impl News {
             news.teams.extend(git.blobs_under(&team.commit, log::FOLDER)?.into_keys());
             git.folder_commits(&branch.name, tip, old_tip, log::FOLDER)?
         };
-        news.teams.extend(teams_commits.into_iter().flat_map(|commit| commit.written.into_keys()));
+        let changes = teams_commits.into_iter().flat_map(|commit| commit.changes);
+        news.teams.extend(changes.filter(|it| it.blob.is_some()).map(|it| it.path));
         Ok(news)
     }
 
-    fn take(&mut self, commit: &FolderCommit, git: &Git) -> Result<(), GitError> {
+    fn take(&mut self, commit: &Commit, git: &Git) -> Result<(), GitError> {
         let leaves_a_log = || {
             let files = git.blobs_under(&commit.id, log::FOLDER)?;
             Ok::<_, GitError>(files.keys().any(|path| log::is_file(path)))
         };
-        let withdraws =
-            !commit.removed.is_empty() && (!commit.written.is_empty() || leaves_a_log()?);
-        self.removals.extend(commit.removed.iter().map(|path| (path.clone(), withdraws)));
-        for (path, blob) in &commit.written {
-            self.removals.remove(path);
-            self.first_blobs.entry(path.clone()).or_insert_with(|| blob.clone());
+        // What has become a symlink counts as removed.
+        let removes = commit.changes.iter().any(|change| change.blob.is_none());
+        let writes = commit.changes.iter().any(|change| change.blob.is_some());
+        let withdraws = removes && (writes || leaves_a_log()?);
+        for change in &commit.changes {
+            if let Some(blob) = &change.blob {
+                self.removals.remove(&change.path);
+                self.first_blobs.entry(change.path.clone()).or_insert_with(|| blob.clone());
+            } else {
+                self.removals.insert(change.path.clone(), withdraws);
+            }
         }
         Ok(())
     }

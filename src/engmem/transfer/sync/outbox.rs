@@ -47,7 +47,7 @@ impl Elsewhere {
             None => git.head()?.into_iter().collect(),
         };
         for commit in git.side_commits(&["--branches", "--remotes"], &landed, log::FOLDER)? {
-            let carried = commit.written.into_iter().map(|path| (path, commit.branch.clone()));
+            let carried = commit.written().map(|path| (path.clone(), commit.source.clone()));
             elsewhere.branches.extend(carried);
         }
         Ok(elsewhere)

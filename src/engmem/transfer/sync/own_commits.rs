@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::pass::{BranchState, Depth, Pass};
-use crate::code::{DefaultBranch, Git, GitError, SideCommit};
+use crate::code::{Commit, DefaultBranch, Git, GitError};
 use crate::domain::error::Result;
 use crate::domain::id::EventId;
 use crate::domain::stage::Stage;
@@ -13,9 +13,9 @@ use crate::store::Reader;
 /// The commits that touched the log and that the default branch lacks, newest first.
 struct Commits {
     /// Those of other branches, whether or not they still exist.
-    aside: Vec<SideCommit>,
+    aside: Vec<Commit>,
     /// Those that the team's copy of the default branch once had.
-    purged: Vec<SideCommit>,
+    purged: Vec<Commit>,
 }
 
 /// A new stage for the event that has its file at this path.
@@ -86,18 +86,15 @@ impl Commits {
 
     fn restagings(&self, reader: &Reader) -> Result<HashMap<EventId, Restaging>> {
         let unlanded = reader.unlanded()?;
-        let own = |paths: &[String]| -> Vec<(String, EventId, Stage)> {
-            let with_stage = |path: &String| {
-                let id = log::event_at(path)?;
-                Some((path.clone(), id.clone(), *unlanded.get(&id)?))
-            };
-            paths.iter().filter_map(with_stage).collect()
+        let own = |path: &String| {
+            let id = log::event_at(path)?;
+            Some((path.clone(), id.clone(), *unlanded.get(&id)?))
         };
         let mut changes = HashMap::new();
         let mut first_stages = HashMap::new();
         for commit in self.aside.iter().rev() {
             let mut written = Vec::new();
-            for (path, id, from) in own(&commit.written) {
+            for (path, id, from) in commit.written().filter_map(own) {
                 written.extend(reader.event(&id)?.map(|event| (path, event, from)));
             }
             // A memory that begins or ends in this clone counts everywhere, with what was committed beside that.
@@ -110,13 +107,13 @@ impl Commits {
                 changes.insert(event.id, Restaging { path, from, to });
             }
             // What a commit took out again counts only where its file still is.
-            for (path, id, from) in own(&commit.removed) {
+            for (path, id, from) in commit.deleted().filter_map(own) {
                 let to =
                     if log::is_tombstone_at(&path) { Stage::Committed } else { Stage::Proposed };
                 changes.insert(id, Restaging { path, from, to });
             }
         }
-        for (path, id, from) in self.purged.iter().flat_map(|commit| own(&commit.written)) {
+        for (path, id, from) in self.purged.iter().flat_map(Commit::written).filter_map(own) {
             // A tombstone has erased its memory here, and goes on counting.
             let to = if log::is_tombstone_at(&path) { Stage::Committed } else { Stage::Withdrawn };
             changes.insert(id, Restaging { path, from, to });
