@@ -8,8 +8,8 @@ fn numbered(name: &str) -> String {
     (0..40).map(|line| format!("{name} number {line}\n")).collect()
 }
 
-fn outdated_files(repo: &Sandbox) -> Vec<String> {
-    column(&repo.run(&["check", "--json"]).exits(1).json()["claims"], "file")
+fn outdated_paths(repo: &Sandbox) -> Vec<String> {
+    column(&repo.run(&["check", "--json"]).exits(1).json()["claims"], "path")
 }
 
 #[test]
@@ -24,7 +24,7 @@ fn a_renamed_document_keeps_its_outdated_claims() {
     for (old, new) in [("notes.txt", "CLAUDE.md"), ("CLAUDE.md", "AGENTS.md")] {
         repo.git(&["mv", old, new]);
         repo.commit();
-        assert_eq!(outdated_files(&repo), [new]);
+        assert_eq!(outdated_paths(&repo), [new]);
     }
 }
 
