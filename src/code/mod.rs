@@ -29,7 +29,7 @@ pub use git::snapshots::{FileChange, OldFile};
 pub use git::{Git, Lineage};
 pub use index::{Catalogues, Shelf};
 pub use language::{
-    Class, Feature, Line, Piece, Purpose, Shade, SourceFile, highlight, indentation, is_evidence,
+    Class, Line, Piece, Purpose, Shade, SourceFile, highlight, indentation, is_evidence,
     is_handwritten, is_sideline, keys,
 };
 pub use question::{Clue, Mark, Question};

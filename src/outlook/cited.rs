@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::assessor::Assessor;
 use super::comparison::NEARBY;
-use super::setting::{code_on, conditions, headers, neighbours};
+use super::setting::{code_on, headers, neighbours};
 use super::terms::Terms;
 use super::wording::{quoted, sign_at};
 use crate::code::is_handwritten;
@@ -161,7 +161,8 @@ fn of_surroundings(pin: &Pin, file: &SourceFile, lines: &Range<usize>) -> Option
         old_above().any(|old| name(old) == name(&sketch_of(*line)))
     };
     let wrappers = headers(file, first).take(1).filter(|header| !was_there(header));
-    if let Some(header) = conditions(file, first)
+    if let Some(header) = file
+        .conditions(first)
         .into_iter()
         .chain(wrappers)
         .filter(|line| above.contains(line))

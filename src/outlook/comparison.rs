@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::edit::{Edit, Word, with_its_rest};
 use super::fate::{Fate, Sought};
-use super::setting::{code_on, conditions, count_marks, deprecation, has_mark, items, mark_of};
+use super::setting::{code_on, count_marks, deprecation, has_mark, mark_of};
 use super::terms::{Kind, Set, Term};
 use super::wording::{quoted, sign_at};
 use crate::code::keys::{has_name, last_part, numbers};
@@ -62,7 +62,7 @@ impl Sought<'_> {
             ));
         }
         let (items, listed) = (
-            if setting.items.is_empty() { Vec::new() } else { items(file, line) },
+            if setting.items.is_empty() { Vec::new() } else { file.list_items(line) },
             count_marks(&setting.items),
         );
         let outlook = if self.terms.is_exclusive { Outdated } else { Doubtful };
@@ -97,7 +97,7 @@ impl Sought<'_> {
                 && self.company(file, line) >= SAME_PLACE
         })?;
         let shown = |line: usize| quoted(code_on(file.masked(), line));
-        let conditions = conditions(file, line);
+        let conditions = file.conditions(line);
         let is_new = |header: &&usize| !has_mark(&setting.conditions, &mark_of(file, **header));
         let new = conditions
             .iter()

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::terms::Terms;
-use crate::code::{Class, Feature, Purpose, SourceFile, indentation};
+use crate::code::{Class, SourceFile, indentation};
 use crate::domain::id::digest;
 use crate::domain::outlook::{MARK_DIGITS, Setting, UNKNOWN_DIGIT};
 use crate::domain::secrets;
@@ -13,13 +13,8 @@ const NEIGHBOURS: usize = 4;
 /// How far above a line its headers are looked for.
 const REACH: usize = 400;
 
-const MAX_ITEMS: usize = 40;
-
 /// A statement that names this share of a list's items gives that list.
 const LISTED_SHARE: f32 = 0.7;
-
-const CONDITIONS: [&str; 9] =
-    ["if", "elif", "elsif", "elseif", "else", "unless", "guard", "case", "when"];
 
 const DEPRECATIONS: [&str; 9] = [
     "@deprecated",
@@ -61,7 +56,7 @@ pub fn count_marks(marks: &str) -> usize {
 
 pub fn setting_of(file: &SourceFile, line: usize, terms: &Terms) -> Setting {
     let marks = |lines: Vec<usize>| lines.into_iter().map(|line| mark_of(file, line)).collect();
-    let items = items(file, line);
+    let items = file.list_items(line);
     let found: Vec<_> = items.iter().map(|&item| terms.found_in(code_on(file, item))).collect();
     // An item is named by a term that no other item has.
     let others = |own: usize| {
@@ -76,7 +71,7 @@ pub fn setting_of(file: &SourceFile, line: usize, terms: &Terms) -> Setting {
         named as f32 >= LISTED_SHARE * items.len() as f32 && (named > 1 || terms.is_exclusive);
     Setting {
         neighbours: marks(neighbours(file, &(line..line + 1), NEIGHBOURS)),
-        conditions: marks(conditions(file, line)),
+        conditions: marks(file.conditions(line)),
         items: if is_listed { marks(items) } else { String::new() },
         is_deprecated: deprecation(file, line).is_some(),
     }
@@ -106,68 +101,6 @@ pub fn headers(file: &SourceFile, line: usize) -> impl Iterator<Item = usize> {
         depth = if opens { own } else { depth };
         opens
     })
-}
-
-/// The lines that decide whether this one runs.
-pub fn conditions(file: &SourceFile, line: usize) -> Vec<usize> {
-    if file.syntax().purpose != Purpose::Code {
-        return Vec::new();
-    }
-    let is_condition = |header: &usize| {
-        let first = code_on(file, *header)
-            .split(|c: char| !c.is_alphanumeric() && c != '_')
-            .find(|word| !word.is_empty());
-        first.is_some_and(|word| CONDITIONS.contains(&word))
-    };
-    let mut conditions: Vec<_> = headers(file, line).filter(is_condition).collect();
-    if file.syntax().has(Feature::Preprocessor) {
-        let mut closed = 0;
-        conditions.extend((line.saturating_sub(REACH)..line).rev().filter(|&above| {
-            let directive =
-                file.line(above).trim_start().strip_prefix('#').unwrap_or_default().trim_start();
-            closed +=
-                i32::from(directive.starts_with("endif")) - i32::from(directive.starts_with("if"));
-            let is_open = closed < 0;
-            closed = closed.max(0);
-            is_open
-        }));
-    }
-    conditions
-}
-
-/// The items of the list that this line opens, or else of the one that it is in.
-pub fn items(file: &SourceFile, line: usize) -> Vec<usize> {
-    let under = |header: usize| {
-        let depth = indentation(file.line(header));
-        let is_inside = |below: &usize| {
-            let own = indentation(file.line(*below));
-            own > depth
-                || own == depth
-                    && code_on(file, *below).starts_with("- ")
-                    && !code_on(file, header).starts_with("- ")
-        };
-        let written = (header + 1..file.line_count().min(header + REACH))
-            .filter(|&below| !code_on(file, below).is_empty());
-        let inside: Vec<_> = written.take_while(is_inside).collect();
-        let own_depth = inside.first().map(|&first| indentation(file.line(first)));
-        let items: Vec<_> = inside
-            .iter()
-            .copied()
-            .filter(|&item| {
-                Some(indentation(file.line(item))) == own_depth && says_something(file, item)
-            })
-            .collect();
-        let is_separated = inside
-            .iter()
-            .rev()
-            .skip(1)
-            .all(|&item| code_on(file, item).ends_with([',', '{', '[', '(']));
-        let opens_list = code_on(file, header).ends_with(['[', '(', '{'])
-            && (inside.len() > 1 || inside.iter().all(|&item| code_on(file, item).ends_with(',')));
-        let is_list = file.syntax().purpose == Purpose::Settings || opens_list && is_separated;
-        Some(items).filter(|items| is_list && (1..=MAX_ITEMS).contains(&items.len()))
-    };
-    under(line).or_else(|| under(headers(file, line).next()?)).unwrap_or_default()
 }
 
 pub fn speaks_of_deprecation(text: &str) -> bool {

@@ -6,7 +6,9 @@ use std::sync::OnceLock;
 
 use serde_json::json;
 
-use super::symbols::symbols;
+use super::facts::{Binding, Facts};
+use super::structure::Structure;
+use super::symbols::{Parsed, parse};
 use super::{Class, Essence, Feature, Lexed, Line, Purpose, Symbol, Syntax, Token, indentation};
 use crate::domain::encoding::SourceText;
 use crate::domain::id::digest;
@@ -26,7 +28,8 @@ pub struct SourceFile {
     written_lines: OnceLock<Vec<Line>>,
     sketches: OnceLock<Vec<OnceLock<Line>>>,
     essence: OnceLock<Essence>,
-    symbols: OnceLock<Vec<Symbol>>,
+    parsed: OnceLock<Parsed>,
+    structure: OnceLock<Structure>,
     masked: OnceLock<Option<Box<SourceFile>>>,
     masked_as_released: OnceLock<Option<Box<SourceFile>>>,
     masked_twice: OnceLock<Option<Box<SourceFile>>>,
@@ -49,7 +52,8 @@ impl SourceFile {
             written_lines: OnceLock::new(),
             sketches: OnceLock::new(),
             essence: OnceLock::new(),
-            symbols: OnceLock::new(),
+            parsed: OnceLock::new(),
+            structure: OnceLock::new(),
             masked: OnceLock::new(),
             masked_as_released: OnceLock::new(),
             masked_twice: OnceLock::new(),
@@ -181,8 +185,40 @@ impl SourceFile {
         &self.text[token.bytes.clone()]
     }
 
+    fn parsed(&self) -> &Parsed {
+        self.parsed.get_or_init(|| parse(self.syntax(), &self.text))
+    }
+
     pub fn symbols(&self) -> &[Symbol] {
-        self.symbols.get_or_init(|| symbols(self.syntax(), &self.text))
+        &self.parsed().symbols
+    }
+
+    fn structure(&self) -> &Structure {
+        self.structure.get_or_init(|| {
+            let facts = match self.syntax().purpose {
+                Purpose::Prose => Facts::default(),
+                purpose => self.parsed().facts.clone().unwrap_or_else(|| {
+                    Facts::from_tokens(&self.lexed().tokens, &self.text, purpose)
+                }),
+            };
+            Structure::new(&self.text, self.syntax(), self.lexed(), facts)
+        })
+    }
+
+    /// Returns the bindings whose keys are on this line, from left to right.
+    pub fn bindings_on(&self, line: usize) -> &[Binding] {
+        self.structure().bindings_on(line)
+    }
+
+    /// Returns the first lines of the conditions that decide whether this line runs, innermost first.
+    pub fn conditions(&self, line: usize) -> Vec<usize> {
+        self.structure().conditions(line)
+    }
+
+    /// Returns the first line of each item of the list, map, enum or table that this line opens, or
+    /// else is directly in. Empty for a list on one line, and for a very long one.
+    pub fn list_items(&self, line: usize) -> Vec<usize> {
+        self.structure().list_items(line)
     }
 
     /// The definitions that `name` could mean. A class is not made ambiguous by its constructor.

@@ -3,12 +3,14 @@
 mod catalogue;
 mod essence;
 mod evidence;
+mod facts;
 mod file;
 mod highlight;
 pub mod keys;
 mod lexer;
 mod lines;
 mod nesting;
+mod structure;
 mod symbols;
 mod syntax;
 

@@ -3,8 +3,9 @@
 use std::ops::{ControlFlow, Range};
 
 use pulldown_cmark::{Event, Options, Tag, TagEnd};
-use tree_sitter::{Node, ParseOptions, ParseState, Parser};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
+use super::facts::Facts;
 use super::syntax::{Feature, Grammar, Syntax};
 
 /// Larger files are generated, and are tracked by their lines.
@@ -59,15 +60,29 @@ impl Symbol {
     }
 }
 
-/// Each before those inside it. Empty for a language without a grammar.
-pub fn symbols(syntax: &Syntax, text: &str) -> Vec<Symbol> {
-    let mut symbols = match &syntax.grammar {
-        _ if text.len() > MAX_PARSED_BYTES => Vec::new(),
-        Some(grammar) if !(grammar.fits)(text) => Vec::new(),
-        Some(grammar) => grammar.symbols(text).unwrap_or_default(),
-        None if syntax.has(Feature::Headings) => sections(text),
-        None => Vec::new(),
-    };
+/// What one parse of a file gives. The tree itself is too large to keep.
+#[derive(Debug)]
+pub struct Parsed {
+    /// Each before those inside it. Empty for a language without a grammar.
+    pub symbols: Vec<Symbol>,
+    /// None without a grammar, and for a fragment that the grammar cannot make sense of.
+    pub facts: Option<Facts>,
+}
+
+pub fn parse(syntax: &Syntax, text: &str) -> Parsed {
+    let mut facts = None;
+    let mut symbols = Vec::new();
+    match &syntax.grammar {
+        _ if text.len() > MAX_PARSED_BYTES => {}
+        Some(grammar) => {
+            if let Some(tree) = grammar.parse(text) {
+                symbols = grammar.symbols(&tree, text);
+                facts = Facts::from_tree(tree.root_node(), text, syntax.purpose);
+            }
+        }
+        None if syntax.has(Feature::Headings) => symbols = sections(text),
+        None => {}
+    }
     // A table or a section reaches to the next one, over the blank lines between them.
     let lines: Vec<_> = text.split('\n').collect();
     for Symbol { lines: own, .. } in &mut symbols {
@@ -75,7 +90,7 @@ pub fn symbols(syntax: &Syntax, text: &str) -> Vec<Symbol> {
             own.end -= 1;
         }
     }
-    symbols
+    Parsed { symbols, facts }
 }
 
 /// Each heading, with what follows up to the next of its level or above.
@@ -135,7 +150,10 @@ struct Above<'tree> {
 }
 
 impl Grammar {
-    fn symbols(&self, text: &str) -> Option<Vec<Symbol>> {
+    fn parse(&self, text: &str) -> Option<Tree> {
+        if !(self.fits)(text) {
+            return None;
+        }
         let (mut parser, language) = (Parser::new(), (self.language)());
         parser.set_language(&language).ok()?;
         let mut reports = 0..MAX_PROGRESS_REPORTS;
@@ -143,12 +161,14 @@ impl Grammar {
             reports.next().map_or(ControlFlow::Break(()), |_| ControlFlow::Continue(()))
         };
         let mut read = |at: usize, _| text.as_bytes().get(at..).unwrap_or_default();
-        let tree = parser.parse_with_options(
+        parser.parse_with_options(
             &mut read,
             None,
             Some(ParseOptions::new().progress_callback(&mut go_on)),
-        )?;
+        )
+    }
 
+    fn symbols(&self, tree: &Tree, text: &str) -> Vec<Symbol> {
         let lists = [
             (self.functions, Role::Function),
             (self.types, Role::Type),
@@ -163,9 +183,8 @@ impl Grammar {
         // A loop and not recursion, since nesting is as deep as the file likes.
         loop {
             let node = cursor.node();
-            if let Some(&(_, role)) =
-                kinds.iter().find(|(kind, _)| node.is_named() && *kind == node.kind())
-            {
+            let own_kind = if node.is_named() { node.kind() } else { "" };
+            if let Some(&(_, role)) = kinds.iter().find(|(kind, _)| *kind == own_kind) {
                 scopes.retain(|scope| scope.end_byte > node.start_byte());
                 if scopes.len() < MAX_NESTING {
                     let lines = lines_of(node, &above);
@@ -179,7 +198,7 @@ impl Grammar {
             let mut passed = node;
             while !cursor.goto_next_sibling() {
                 let Some(parent) = above.pop().and_then(|level| level.parent) else {
-                    return Some(symbols);
+                    return symbols;
                 };
                 cursor.goto_parent();
                 passed = parent;
@@ -373,7 +392,8 @@ mod tests {
             let describe = |symbol: &Symbol| {
                 format!("{}:{}", symbol.name, crate::domain::citation::Span::of(&symbol.lines))
             };
-            let found: Vec<String> = symbols(Syntax::of(path), text)
+            let found: Vec<String> = parse(Syntax::of(path), text)
+                .symbols
                 .iter()
                 .filter(|symbol| symbol.is_definition)
                 .map(describe)
