@@ -31,3 +31,42 @@ WHERE NOT is_original OR wording NOT IN (
     SELECT wording FROM worded
     WHERE memory_id = event.memory_id AND NOT is_original AND wording IS NOT NULL
 );
+
+-- Whether a change in the code puts the memory in question: it has a sign in the code, or its cited
+-- code has changed and its outlook is unknown.
+ALTER TABLE outlooks ADD COLUMN affected INTEGER NOT NULL DEFAULT 0;
+UPDATE outlooks SET affected = 1
+WHERE EXISTS (SELECT 1 FROM json_each(signs) WHERE json_extract(value, '$.path') IS NOT NULL)
+   OR outlook = 'unknown' AND (memory_key, checkout) IN (SELECT memory_key, checkout FROM stale_marks);
+DROP INDEX outlooks_with_signs;
+CREATE INDEX outlooks_affected ON outlooks (checkout, outlook) WHERE affected;
+DROP TABLE stale_marks;
+-- A check by version 1 recorded no outlooks.
+DELETE FROM full_checks WHERE checkout NOT IN (SELECT checkout FROM outlooks);
+
+-- An outlook belongs to one checkout. This view takes the one that last checked every memory.
+DROP VIEW current_memories;
+CREATE VIEW current_memories AS
+SELECT a.*,
+       coalesce((SELECT outlook FROM outlooks JOIN memories AS m ON m.key = memory_key
+                 LEFT JOIN full_checks USING (checkout) WHERE m.id = a.id
+                 ORDER BY checked_at DESC, changed_at DESC, checkout LIMIT 1), 'unknown') AS outlook,
+       (SELECT checkout FROM outlooks JOIN memories AS m ON m.key = memory_key
+        LEFT JOIN full_checks USING (checkout) WHERE m.id = a.id
+        ORDER BY checked_at DESC, changed_at DESC, checkout LIMIT 1) AS outlook_checkout
+FROM all_memories AS a WHERE status IN ('active', 'draft');
+
+-- Each memory's outlook: now, and as the last finished run reported it.
+ALTER TABLE scores ADD COLUMN outlook TEXT NOT NULL DEFAULT 'unknown';
+ALTER TABLE scores ADD COLUMN reported_outlook TEXT NOT NULL DEFAULT 'unknown';
+
+-- NULL for a run by an earlier version.
+ALTER TABLE runs ADD COLUMN outdated INTEGER;
+ALTER TABLE runs ADD COLUMN doubtful INTEGER;
+ALTER TABLE runs ADD COLUMN unaffected INTEGER;
+
+DROP VIEW recompute_runs;
+CREATE VIEW recompute_runs AS
+SELECT id, checkout, commit_id, ran_at, finished, memories, supported, stale, contradicted,
+       mean_decay, newly_stale, newly_expired, recovered, outdated, doubtful, unaffected
+FROM runs;

@@ -52,7 +52,7 @@ pub use domain::proposal::Replacement;
 pub use domain::record::{RivalEdit, Validation};
 pub use domain::time::Timestamp;
 pub use domain::vocabulary::{
-    CitationState, Corroboration, Difference, Effect, Evidence, Format, HealthStatus, Kind,
+    CitationState, Corroboration, Difference, Effect, Evidence, Format, Gate, HealthStatus, Kind,
     LinkType, Outlook, Remedy, Severity, SignKind, Soundness, Status,
 };
 pub use engmem::read::{

@@ -1,4 +1,4 @@
-//! How far a memory can be trusted, from what became of the code that it cites.
+//! What the states of a memory's citations add up to.
 
 use serde::Serialize;
 
@@ -56,7 +56,7 @@ pub fn band(confidence: f64, citations: usize, is_only_unchecked: bool) -> Band 
         0.9.. => ("high", "trust it, and use it in decisions"),
         0.7.. => ("medium", "review its stale citations"),
         0.5.. => ("low", "update it, or mark it obsolete"),
-        _ => ("very_low", "it is likely outdated"),
+        _ => ("very_low", "most of its cited code has changed, so check it"),
     };
     Band { name, advice }
 }

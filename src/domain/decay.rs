@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::error::{Error, Result};
 use super::time::Timestamp;
+use super::vocabulary::Outlook;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default)]
@@ -23,8 +24,9 @@ pub struct DecayPolicy {
     pub max_commit_cost: f64,
     /// The share of its freshness that a memory loses to a contradiction.
     pub contradiction_penalty: f64,
-    /// The share that it loses if all its citations are broken.
-    pub broken_citation_penalty: f64,
+    /// The share that it loses if it is outdated. A doubtful one loses half as much.
+    #[serde(alias = "broken_citation_penalty")]
+    pub outdated_penalty: f64,
 }
 
 impl Default for DecayPolicy {
@@ -38,7 +40,7 @@ impl Default for DecayPolicy {
             commit_cost: 0.1,
             max_commit_cost: 3.0,
             contradiction_penalty: 0.5,
-            broken_citation_penalty: 0.4,
+            outdated_penalty: 0.4,
         }
     }
 }
@@ -59,7 +61,9 @@ pub struct DecayInputs {
     pub churn_read_at: Option<Timestamp>,
     /// Whether it has an open contradiction.
     pub contradicted: bool,
-    /// The share of its citations that are changed or missing.
+    /// Its outlook, if that is outdated or doubtful.
+    pub adverse_outlook: Option<Outlook>,
+    /// The share of its citations that are changed or missing. It does not bear on the decay.
     pub broken_share: f64,
 }
 
@@ -84,7 +88,7 @@ pub struct DecayFactors {
     pub from_age: f64,
     /// The share of the remaining freshness that a contradiction takes.
     pub contradiction_penalty: f64,
-    /// The share that broken citations take.
+    /// The share that an outdated or doubtful outlook takes.
     pub citation_penalty: f64,
 }
 
@@ -111,6 +115,12 @@ impl DecayPolicy {
         let churn_factor = 1.0 / capped(inputs.commits, self.commit_cost, self.max_commit_cost);
         let half_life_days =
             self.half_life_days * validation_factor * retrieval_factor * churn_factor;
+        let outlook_weight = match inputs.adverse_outlook {
+            Some(Outlook::Outdated) => 1.0,
+            // A contradiction makes a memory doubtful, and has a penalty of its own.
+            Some(Outlook::Doubtful) if !inputs.contradicted => 0.5,
+            _ => 0.0,
+        };
         DecayFactors {
             base_half_life_days: self.half_life_days,
             validation_factor,
@@ -119,7 +129,7 @@ impl DecayPolicy {
             half_life_days,
             from_age: 1.0 - 0.5_f64.powf(inputs.days_since_vouched / half_life_days),
             contradiction_penalty: self.contradiction_penalty * f64::from(inputs.contradicted),
-            citation_penalty: self.broken_citation_penalty * inputs.broken_share,
+            citation_penalty: self.outdated_penalty * outlook_weight,
             inputs,
         }
     }
@@ -134,7 +144,7 @@ impl DecayPolicy {
             ("commit_cost", self.commit_cost, 0.0, 100.0),
             ("max_commit_cost", self.max_commit_cost, 0.0, 100.0),
             ("contradiction_penalty", self.contradiction_penalty, 0.0, 1.0),
-            ("broken_citation_penalty", self.broken_citation_penalty, 0.0, 1.0),
+            ("outdated_penalty", self.outdated_penalty, 0.0, 1.0),
         ];
         match ranges.iter().find(|(_, value, least, most)| !(least..=most).contains(&value)) {
             Some((name, _, least, most)) => {
@@ -158,22 +168,19 @@ mod tests {
 
     fn inputs() -> impl Strategy<Value = DecayInputs> {
         let count = || prop_oneof![0..40_u32, any::<u32>()];
-        (0.0..40_000.0, count(), count(), count(), any::<bool>(), 0.0..=1.0).prop_map(
-            |(
-                days_since_vouched,
-                validation_days,
-                retrieval_days,
-                commits,
-                contradicted,
-                broken_share,
-            )| DecayInputs {
-                days_since_vouched,
-                validation_days,
-                retrieval_days,
-                commits,
-                churn_read_at: None,
-                contradicted,
-                broken_share,
+        let outlook =
+            prop::option::of(prop::sample::select(&[Outlook::Outdated, Outlook::Doubtful]));
+        (0.0..40_000.0, count(), count(), count(), any::<bool>(), outlook).prop_map(
+            |(days, validation_days, retrieval_days, commits, contradicted, adverse_outlook)| {
+                DecayInputs {
+                    days_since_vouched: days,
+                    validation_days,
+                    retrieval_days,
+                    commits,
+                    contradicted,
+                    adverse_outlook,
+                    ..DecayInputs::default()
+                }
             },
         )
     }

@@ -32,6 +32,7 @@ pub mod sketch;
 pub mod stage;
 pub mod time;
 pub mod trajectory;
+pub mod trust;
 pub mod viewpoint;
 pub mod vocabulary;
 pub mod words;

@@ -10,29 +10,28 @@ pub const RECENT_DAYS: i64 = 30;
 /// What can be said against a memory that is in no conflict.
 pub struct Concerns {
     pub has_proposal: bool,
-    pub outlook: Outlook,
+    /// Its outlook, if a change in the code has put it in question.
+    pub affected: Option<Outlook>,
     pub has_lost_successor: bool,
-    pub has_broken_citation: bool,
     pub is_expired: bool,
     pub is_draft: bool,
-    /// By an audit.
-    pub is_doubted: bool,
+    pub needs_revalidation: bool,
     /// Its decay, if it was retrieved lately.
     pub decay_in_use: Option<f64>,
 }
 
 impl Concerns {
-    /// The most pressing.
+    /// The most pressing reason.
     pub fn need(&self) -> Option<Need> {
         let reasons = [
             (Need::Proposal, self.has_proposal),
             (Need::SuccessorGone, self.has_lost_successor),
-            (Need::Outdated, self.outlook == Outlook::Outdated),
-            (Need::Stale, self.has_broken_citation),
+            (Need::Outdated, self.affected == Some(Outlook::Outdated)),
+            (Need::Doubtful, self.affected == Some(Outlook::Doubtful)),
+            (Need::Stale, self.affected.is_some()),
             (Need::Expired, self.is_expired),
             (Need::Draft, self.is_draft),
-            (Need::Revalidate, self.is_doubted),
-            (Need::Doubtful, self.outlook == Outlook::Doubtful),
+            (Need::Revalidate, self.needs_revalidation),
             (Need::Decayed, self.decay_in_use.is_some_and(|decay| decay >= DECAYED)),
         ];
         reasons.into_iter().find(|(_, applies)| *applies).map(|(reason, _)| reason)

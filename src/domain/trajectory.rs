@@ -56,6 +56,8 @@ pub struct Effects {
     pub external_changes: Vec<String>,
     /// The memories whose cited code it changed or removed.
     pub made_stale: Vec<MemoryId>,
+    /// The memories that it put in question, whether or not they cite any code.
+    pub affected: Vec<MemoryId>,
 }
 
 impl Effects {
@@ -64,12 +66,14 @@ impl Effects {
     }
 
     pub(crate) fn outcome(&self, was_blocked: bool) -> ChangeOutcome {
-        match () {
-            () if self.changed_files.is_empty() && was_blocked => ChangeOutcome::Blocked,
-            () if self.changed_files.is_empty() => ChangeOutcome::Unchanged,
-            () if !self.out_of_scope.is_empty() => ChangeOutcome::Violated,
-            () if !self.external_changes.is_empty() => ChangeOutcome::AcceptedWithExternalChanges,
-            () => ChangeOutcome::Accepted,
+        if self.changed_files.is_empty() {
+            if was_blocked { ChangeOutcome::Blocked } else { ChangeOutcome::Unchanged }
+        } else if !self.out_of_scope.is_empty() {
+            ChangeOutcome::Violated
+        } else if !self.external_changes.is_empty() {
+            ChangeOutcome::AcceptedWithExternalChanges
+        } else {
+            ChangeOutcome::Accepted
         }
     }
 }

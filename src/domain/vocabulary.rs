@@ -208,7 +208,7 @@ impl CitationState {
 }
 
 vocabulary! {
-    /// How far a memory can be trusted in the reader's checkout. Computed, never set.
+    /// What became of a memory's evidence in the reader's checkout. Computed, never set.
     Corroboration, "a corroboration status", fallback Unverified {
         /// It has an unresolved contradiction: read both sides.
         Contradicted = "contradicted",
@@ -270,7 +270,9 @@ vocabulary! {
         Conflict = "conflict",
         /// It was superseded, and what took its place is gone.
         SuccessorGone = "successor_gone",
-        /// Its cited code has changed or gone.
+        /// Its grounds changed in a way that may matter.
+        Doubtful = "doubtful",
+        /// Its cited code has changed or gone, and its outlook is unknown.
         Stale = "stale",
         /// It is a volatile claim that has gone too long without a validation.
         Expired = "expired",
@@ -278,8 +280,6 @@ vocabulary! {
         Draft = "draft",
         /// An audit asked for it to be checked.
         Revalidate = "revalidate",
-        /// Its grounds changed in a way that may matter.
-        Doubtful = "doubtful",
         /// It has decayed, and is still being retrieved.
         Decayed = "decayed",
     }
@@ -428,7 +428,11 @@ vocabulary! {
         Unindexed = "unindexed",
         /// It is a volatile claim that has gone too long without a validation.
         Expired = "expired",
-        /// Its cited code has changed or gone.
+        /// Something that it states is no longer so.
+        Outdated = "outdated",
+        /// Its grounds changed in a way that may matter.
+        Doubtful = "doubtful",
+        /// Its cited code has changed or gone, and its outlook is unknown.
         Stale = "stale",
         /// Nobody has vouched for it for a long time.
         Decayed = "decayed",
@@ -517,6 +521,18 @@ vocabulary! {
         Unknown = "unknown",
         /// It has grounds, and no change that bears on them was found.
         Unaffected = "unaffected",
+    }
+}
+
+vocabulary! {
+    /// What fails a health check, in place of the default rule.
+    Gate, "something to fail on", fallback Outdated {
+        /// Only an outdated memory.
+        Outdated = "outdated",
+        /// An outdated or a doubtful one.
+        Doubtful = "doubtful",
+        /// An outdated or a stale one, even if it is unaffected.
+        Stale = "stale",
     }
 }
 

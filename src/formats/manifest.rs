@@ -274,22 +274,35 @@ impl Entry {
             observed.zip(verified).is_some_and(|(observed, verified)| verified < observed),
             "verified_at cannot precede observed_at",
         );
-        let is_unverified = is_retained && size(&self.verified_at) == 0;
-        find(
-            is_unverified && evidence == Some(Evidence::SourceBacked),
-            "retained source-backed record requires verified_at",
-        );
 
-        let (is_volatile, max_age) = (self.volatile == Some(true), self.max_age_days.unwrap_or(0));
+        let is_volatile = self.volatile == Some(true);
+        let max_age = self.max_age_days.unwrap_or(0);
         find(is_volatile && max_age <= 0, "volatile record requires positive max_age_days");
         find(is_volatile && max_age > MAX_AGE_DAYS, "max_age_days cannot exceed 36500");
-        find(is_volatile && is_unverified, "retained volatile record requires verified_at");
-        let age = verified.map_or(0, |verified| (as_of - verified).num_days());
-        find(
-            is_volatile && is_retained && max_age > 0 && age > max_age,
-            &format!("volatile fact expired {age} days after verification (max {max_age})"),
-        );
         find(!is_volatile && max_age != 0, "max_age_days requires volatile true");
+        findings.extend(self.overdue(as_of).into_iter().filter(|_| is_retained));
+        findings
+    }
+
+    /// The rules that retaining it would break for want of a recent verification.
+    pub fn overdue(&self, as_of: NaiveDate) -> Vec<String> {
+        let is_unverified = self.verified_at.as_ref().is_none_or(String::is_empty);
+        let is_source_backed = exactly(&self.evidence) == Some(Evidence::SourceBacked);
+        let is_volatile = self.volatile == Some(true);
+        let max_age = self.max_age_days.unwrap_or(0);
+        let age = self.verified_at.as_deref().and_then(day).map_or(0, |it| (as_of - it).num_days());
+        let mut findings = Vec::new();
+        if is_unverified && is_source_backed {
+            findings.push("retained source-backed record requires verified_at".into());
+        }
+        if is_unverified && is_volatile {
+            findings.push("retained volatile record requires verified_at".into());
+        }
+        if is_volatile && max_age > 0 && age > max_age {
+            findings.push(format!(
+                "volatile fact expired {age} days after verification (max {max_age})"
+            ));
+        }
         findings
     }
 

@@ -3,12 +3,13 @@
 use serde::Serialize;
 
 use super::Candidate;
-use crate::domain::vocabulary::{Corroboration, Status};
+use crate::domain::vocabulary::{Outlook, Status};
 
 /// What complete decay costs. It is bounded so that an old exact match beats a fresh vague one.
 const DECAY_COST: f64 = 0.10;
 const DRAFT_FACTOR: f64 = 0.95;
-const STALE_FACTOR: f64 = 0.92;
+const DOUBTFUL_FACTOR: f64 = 0.96;
+const OUTDATED_FACTOR: f64 = 0.92;
 
 /// The parts of a score: `(meaning + keywords) × freshness × standing`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -24,28 +25,25 @@ pub struct Explanation {
     pub keywords: f64,
     /// 1 for a fresh memory, and a little less as it decays.
     pub freshness: f64,
-    /// 1, or a little less for a draft, and for a stale or contradicted memory.
+    /// 1, or a little less for a draft, and for an outdated or doubtful memory.
     pub standing: f64,
 }
 
 impl Explanation {
-    pub(crate) fn new(
-        candidate: &Candidate,
-        decay: f64,
-        status: Status,
-        corroboration: Corroboration,
-    ) -> Self {
-        let is_doubted =
-            matches!(corroboration, Corroboration::Stale | Corroboration::Contradicted);
-        let factor = |applies: bool, factor: f64| if applies { factor } else { 1.0 };
+    pub(crate) fn new(candidate: &Candidate, decay: f64, status: Status, outlook: Outlook) -> Self {
+        let for_status = if status == Status::Draft { DRAFT_FACTOR } else { 1.0 };
+        let for_outlook = match outlook {
+            Outlook::Outdated => OUTDATED_FACTOR,
+            Outlook::Doubtful => DOUBTFUL_FACTOR,
+            Outlook::Unknown | Outlook::Unaffected => 1.0,
+        };
         Self {
             cosine: candidate.cosine,
             bm25: candidate.bm25,
             meaning: candidate.meaning,
             keywords: candidate.keywords,
             freshness: 1.0 - DECAY_COST * decay,
-            standing: factor(status == Status::Draft, DRAFT_FACTOR)
-                * factor(is_doubted, STALE_FACTOR),
+            standing: for_status * for_outlook,
         }
     }
 

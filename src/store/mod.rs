@@ -53,6 +53,7 @@ pub use integrity::TEXT_INDEX;
 pub use landed_files::LandedFile;
 pub use lookup::ImportedMemory;
 use open::FileId;
+pub use outlooks::Assessed;
 pub use places::PinnedPlace;
 pub use query::Table;
 pub use review::Suspect;

@@ -12,6 +12,14 @@ use crate::domain::id::MemoryId;
 use crate::domain::outlook::{Assessment, Grounds, Sign};
 use crate::domain::time::Timestamp;
 
+/// What a check made of a memory, to be recorded.
+pub struct Assessed {
+    pub memory: MemoryId,
+    pub assessment: Assessment,
+    pub is_affected: bool,
+    pub at: Timestamp,
+}
+
 impl Reader<'_> {
     /// None if they have not been worked out since the memory last changed.
     pub fn inferred_grounds(&self, id: &MemoryId) -> Result<Option<Grounds>> {
@@ -29,10 +37,16 @@ impl Reader<'_> {
         }))
     }
 
-    /// Of each memory that had any.
+    /// Whether the code put the memory in question when this checkout last looked.
+    pub fn was_affected(&self, id: &MemoryId, checkout: &str) -> Result<bool> {
+        let sql = "SELECT affected FROM main.memories JOIN outlooks ON memory_key = key WHERE id = ? AND checkout = ?";
+        Ok(self.value(sql, params![id, checkout])?.unwrap_or(false))
+    }
+
+    /// The signs of each memory that was affected when this checkout last looked.
     pub fn last_signs(&self, checkout: &str) -> Result<HashMap<MemoryId, Vec<Sign>>> {
         let sql = "SELECT id, signs FROM outlooks CROSS JOIN main.memories ON key = memory_key
-                   WHERE checkout = ? AND signs != '[]'";
+                   WHERE checkout = ? AND affected";
         let signs = |row: &Row| Ok((row.get(0)?, json_column(row, 1).unwrap_or_default()));
         self.rows(sql, [checkout], signs).map(HashMap::from_iter)
     }
@@ -59,16 +73,13 @@ impl Writer<'_> {
         self.execute(sql, params![id, as_of, json!(lines).to_string()]).map(drop)
     }
 
-    pub fn note_assessment(
-        &self,
-        id: &MemoryId,
-        checkout: &str,
-        assessment: &Assessment,
-        at: Timestamp,
-    ) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO outlooks (memory_key, checkout, outlook, reason, signs, changed_at)
-                   SELECT key, ?2, ?3, ?4, ?5, ?6 FROM main.memories WHERE id = ?1";
-        let (outlook, signs) = (assessment.outlook().as_str(), json!(assessment.signs).to_string());
-        self.execute(sql, params![id, checkout, outlook, assessment.unknown, signs, at]).map(drop)
+    pub fn note_assessment(&self, assessed: &Assessed, checkout: &str) -> Result<()> {
+        let Assessed { memory, assessment, is_affected, at } = assessed;
+        let sql = "INSERT OR REPLACE INTO outlooks (memory_key, checkout, outlook, reason, signs, affected, changed_at)
+                   SELECT key, ?2, ?3, ?4, ?5, ?6, ?7 FROM main.memories WHERE id = ?1";
+        let outlook = assessment.outlook().as_str();
+        let signs = json!(assessment.signs).to_string();
+        let values = params![memory, checkout, outlook, assessment.unknown, signs, is_affected, at];
+        self.execute(sql, values).map(drop)
     }
 }

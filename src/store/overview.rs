@@ -38,7 +38,7 @@ impl Reader<'_> {
                 format!("SELECT count(*) FROM memories AS m WHERE {which} AND {}", condition.sql);
             self.count(&sql, condition.after(leading.map(|text| text.to_owned().into())))
         };
-        let outdated = "m.key IN (SELECT memory_key FROM outlooks WHERE checkout = ? AND outlook = 'outdated' AND signs != '[]')";
+        let outdated = "m.key IN (SELECT memory_key FROM outlooks WHERE checkout = ? AND outlook = 'outdated' AND affected)";
         Ok((count("m.status = 'draft'", None)?, count(outdated, Some(checkout))?))
     }
 

@@ -44,8 +44,17 @@ impl Reader<'_> {
     /// The memories that cite one of these files, or have grounds in one.
     pub fn resting_on(&self, paths: &[String]) -> Result<Vec<MemoryId>> {
         let sql = "SELECT memory_id FROM pins WHERE path IN (SELECT value FROM json_each(?1))
-                   UNION SELECT memory_id FROM grounds WHERE path IN (SELECT value FROM json_each(?1))";
+                   UNION SELECT memory_id FROM grounds WHERE path IN (SELECT value FROM json_each(?1))
+                   UNION SELECT memory_id FROM inferred_grounds, json_each(lines) AS ground
+                         WHERE lines != '[]' AND ground.value ->> 'path' IN (SELECT value FROM json_each(?1))";
         self.column(sql, [json!(paths).to_string()])
+    }
+
+    /// The memories that cite a file whose path passes the test, or have grounds in one.
+    pub fn resting_on_any(&self, passes: impl Fn(&str) -> bool) -> Result<Vec<MemoryId>> {
+        let mut paths = self.watched_paths()?;
+        paths.retain(|path| passes(path));
+        self.resting_on(&paths)
     }
 
     /// Every path that a memory cites or has grounds in, or at which cited code was last found.

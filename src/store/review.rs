@@ -14,62 +14,64 @@ const MAY_HAVE_GROUNDS: &str =
     "NOT EXISTS (SELECT 1 FROM inferred_grounds WHERE memory_id = m.id AND lines = '[]')";
 
 /// What the queue must know of a memory that may need a person.
+#[derive(Clone)]
 pub struct Suspect {
     pub key: Key,
     pub id: MemoryId,
     pub is_draft: bool,
-    pub is_doubted: bool,
+    pub needs_revalidation: bool,
     pub is_in_use: bool,
     pub has_lost_successor: bool,
     pub has_proposal: bool,
+    pub is_in_conflict: bool,
     pub severity: Severity,
     pub max_age_days: Option<u32>,
     pub created_at: Timestamp,
     pub vouched_at: Timestamp,
-    pub broken_share: f64,
-    pub outlook: Outlook,
+    /// Its outlook, if a change in the code has put it in question.
+    pub affected: Option<Outlook>,
 }
 
 impl Reader<'_> {
-    /// The drafts, the volatile and doubted memories, those retrieved since a day, those whose successors are gone or that have proposals, and those that
-    /// are stale or have signs: those given, each with its broken share and outlook, or else those that are marked.
+    /// The memories that may need a person. Without `affected`, those count as affected that were
+    /// at their last check.
     pub fn suspects(
         &self,
-        stale: Option<Vec<(&MemoryId, f64, Outlook)>>,
+        affected: Option<Vec<(&MemoryId, Outlook)>>,
+        in_conflict: &[MemoryId],
         checkout: &str,
         retrieved_since: &str,
         now: Timestamp,
     ) -> Result<Vec<Suspect>> {
         let condition = Selection::live(now).condition();
         let sql = format!(
-            "{} WHERE m.status = 'draft' OR is_bereft OR {}",
+            "{} WHERE m.status = 'draft' OR has_lost_successor OR is_in_conflict OR {}",
             include_str!("suspects.sql"),
             condition.sql
         );
-        let stale = stale.map(|stale| json!(stale).to_string());
-        let bereft = json!(self.without_successor()?).to_string();
         let values = [
-            stale.into(),
+            affected.map(|affected| json!(affected).to_string()).into(),
             checkout.to_owned().into(),
             retrieved_since.to_owned().into(),
-            bereft.into(),
+            json!(self.without_successor()?).to_string().into(),
             json!(self.with_proposals()?).to_string().into(),
+            json!(in_conflict).to_string().into(),
         ];
         self.rows(&sql, condition.after(values), |row| {
             Ok(Suspect {
                 key: row.get(0)?,
                 id: row.get(1)?,
                 is_draft: row.get(2)?,
-                is_doubted: row.get(3)?,
+                needs_revalidation: row.get(3)?,
                 is_in_use: row.get(4)?,
-                has_lost_successor: row.get(11)?,
-                has_proposal: row.get(12)?,
+                has_lost_successor: row.get(10)?,
+                has_proposal: row.get(11)?,
+                is_in_conflict: row.get(12)?,
                 severity: row.get_ref(5)?.as_str()?.parse().unwrap_or(Severity::Medium),
                 max_age_days: row.get(6)?,
                 created_at: row.get(7)?,
                 vouched_at: row.get(8)?,
-                broken_share: row.get(9)?,
-                outlook: row.get_ref(10)?.as_str()?.parse().unwrap_or(Outlook::Unknown),
+                affected: row.get_ref(9)?.as_str_or_null()?.and_then(|word| word.parse().ok()),
             })
         })
     }
@@ -80,12 +82,6 @@ impl Reader<'_> {
                    WHERE memory_id = ?1 AND is_current_revision
                      AND validated_at <= (SELECT validated_at FROM memories WHERE id = ?1)";
         Ok(self.value(sql, [id])?.unwrap_or(0))
-    }
-
-    /// The share of its citations that were broken when this checkout last looked.
-    pub fn marked_share(&self, id: &MemoryId, checkout: &str) -> Result<f64> {
-        let sql = "SELECT broken_share FROM main.memories JOIN stale_marks ON memory_key = key WHERE id = ? AND checkout = ?";
-        Ok(self.value(sql, params![id, checkout])?.unwrap_or(0.0))
     }
 
     pub fn last_full_check(&self, checkout: &str) -> Result<Option<Timestamp>> {
@@ -113,14 +109,6 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    pub fn mark_stale(&self, id: &MemoryId, checkout: &str, broken_share: f64) -> Result<()> {
-        let unmark = "DELETE FROM stale_marks WHERE memory_key = (SELECT key FROM main.memories WHERE id = ?) AND checkout = ?";
-        let mark = "INSERT INTO stale_marks (memory_key, checkout, broken_share)
-                    SELECT key, ?2, ?3 FROM main.memories WHERE id = ?1 AND ?3 > 0";
-        self.execute(unmark, params![id, checkout])?;
-        self.execute(mark, params![id, checkout, broken_share]).map(drop)
-    }
-
     pub fn note_full_check(&self, checkout: &str, at: Timestamp) -> Result<()> {
         self.execute(
             "INSERT OR REPLACE INTO full_checks (checkout, checked_at) VALUES (?, ?)",

@@ -8,10 +8,11 @@ use crate::domain::decay::DecayFactors;
 use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::Corroboration;
+use crate::domain::vocabulary::{Corroboration, Outlook};
 
 pub struct Score {
     pub memory: MemoryId,
+    pub outlook: Outlook,
     pub corroboration: Corroboration,
     pub confidence: f64,
     /// `stale`, `expired` or `sound`.
@@ -28,12 +29,12 @@ pub struct Run {
     pub at: Timestamp,
     /// The active and draft memories.
     pub memories: u32,
-    /// Those that were supported.
-    pub supported: u32,
-    /// Those that were stale.
-    pub stale: u32,
-    /// Those that were contradicted.
-    pub contradicted: u32,
+    /// Those that were outdated.
+    pub outdated: u32,
+    /// Those that were doubtful.
+    pub doubtful: u32,
+    /// Those that were unaffected.
+    pub unaffected: u32,
 }
 
 /// What this machine has seen of a memory.
@@ -69,15 +70,15 @@ impl Reader<'_> {
         )
     }
 
-    /// The last `limit` finished runs, oldest first.
+    /// The last `limit` finished runs that counted outlooks, oldest first.
     pub fn runs(&self, checkout: &str, limit: u32) -> Result<Vec<Run>> {
         let mut runs = self.rows(
-            "SELECT ran_at, memories, supported, stale, contradicted FROM runs
-             WHERE checkout = ? AND finished ORDER BY id DESC LIMIT ?",
+            "SELECT ran_at, memories, outdated, doubtful, unaffected FROM runs
+             WHERE checkout = ? AND finished AND outdated IS NOT NULL ORDER BY id DESC LIMIT ?",
             params![checkout, limit],
             |row| {
-                let (at, memories, supported, stale, contradicted) = row.try_into()?;
-                Ok(Run { at, memories, supported, stale, contradicted })
+                let (at, memories, outdated, doubtful, unaffected) = row.try_into()?;
+                Ok(Run { at, memories, outdated, doubtful, unaffected })
             },
         )?;
         runs.reverse();
@@ -101,6 +102,7 @@ impl Writer<'_> {
             ":checkout": checkout,
             ":run": run,
             ":corroboration": score.corroboration.as_str(),
+            ":outlook": score.outlook.as_str(),
             ":confidence": score.confidence,
             ":condition": score.condition,
             ":decay": factors.decay(),
@@ -116,29 +118,38 @@ impl Writer<'_> {
         self.execute(include_str!("put_score.sql"), values).map(drop)
     }
 
-    /// Closes the run, and gives each memory whose condition differs from the last finished run's.
-    /// Only this step takes note of that, so a run that is killed loses no news.
+    /// Closes the run, and gives each new outlook or condition since the last finished one. Only
+    /// this step takes note of those, so a run that is killed loses no news.
     pub fn finish_run(&self, run: i64, checkout: &str) -> Result<Vec<(MemoryId, String)>> {
         self.execute("DELETE FROM scores WHERE checkout = ? AND run != ?", params![checkout, run])?;
-        let mut changes: Vec<(MemoryId, String)> = self.rows(
-            "UPDATE scores SET reported_condition = condition WHERE run = ? AND reported_condition != condition
-             RETURNING memory_id, condition",
+        let news: Vec<(MemoryId, String)> = self.rows(
+            "SELECT memory_id, condition FROM scores WHERE run = ?1 AND reported_condition != condition
+             UNION ALL
+             SELECT memory_id, outlook FROM scores WHERE run = ?1 AND reported_outlook != outlook
+                AND (outlook IN ('outdated', 'doubtful') OR reported_outlook IN ('outdated', 'doubtful'))
+             ORDER BY 1",
             [run],
             |row| row.try_into(),
         )?;
-        changes.sort();
-        let newly =
-            |condition: &str| changes.iter().filter(|(_, now)| now == condition).count() as u32;
+        self.execute(
+            "UPDATE scores SET reported_condition = condition, reported_outlook = outlook
+             WHERE run = ? AND (reported_condition, reported_outlook) != (condition, outlook)",
+            [run],
+        )?;
+        let newly = |word: &str| news.iter().filter(|(_, now)| now == word).count() as u32;
         self.execute(
             "UPDATE runs SET finished = 1, newly_stale = ?2, newly_expired = ?3, recovered = ?4,
-                    (memories, supported, stale, contradicted, mean_decay) = (
-                        SELECT count(*), count(*) FILTER (WHERE corroboration = 'supported'),
+                    (memories, outdated, doubtful, unaffected, supported, stale, contradicted, mean_decay) = (
+                        SELECT count(*), count(*) FILTER (WHERE outlook = 'outdated'),
+                               count(*) FILTER (WHERE outlook = 'doubtful'),
+                               count(*) FILTER (WHERE outlook = 'unaffected'),
+                               count(*) FILTER (WHERE corroboration = 'supported'),
                                count(*) FILTER (WHERE corroboration = 'stale'),
                                count(*) FILTER (WHERE corroboration = 'contradicted'), avg(decay)
                         FROM scores WHERE run = ?1)
              WHERE id = ?1",
             params![run, newly("stale"), newly("expired"), newly("sound")],
         )?;
-        Ok(changes)
+        Ok(news)
     }
 }

@@ -54,7 +54,7 @@ fn the_store_is_audited_patched_and_restored() {
             "revalidate [conflict] Yes.",
             "revalidate [decayed] Ancient.",
             "revalidate [expired] Volatile.",
-            "revalidate [stale] Tokens are refreshed five minutes early.",
+            "revalidate [outdated] Tokens are refreshed five minutes early.",
         ]
     );
     assert!(
@@ -78,7 +78,7 @@ fn the_store_is_audited_patched_and_restored() {
         ["a", "b", "c"].map(|id| repo.json(&["show", id])["status"].take()),
         ["active", "archived", "draft"]
     );
-    assert!(repo.ok(&["due"]).contains("revalidate  Ancient."));
+    assert!(repo.ok(&["due"]).contains("Ancient.\n  an audit asks"));
     assert_eq!(
         (
             repo.sql("SELECT count(*) FROM memory_validations"),

@@ -87,7 +87,7 @@ fn the_tour_runs() {
         (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     assert!(output.status.success() && !remarks.contains("warning"), "{shown}{remarks}");
     for wanted in [
-        "supported · lesson",
+        "unaffected · lesson",
         "│ Yearly subscriptions",
         "validated by Test",
         "moved from src/auth.rs:5",

@@ -189,7 +189,7 @@ fn a_hit_shows_its_status_its_code_and_its_score() {
     repo.write("src/retry.rs", "const TRIES: u32 = 3;\n");
     repo.store("Retry three times.", &["--cite", "src/retry.rs:1", "--tags", "net"]);
     assert_snapshot!(masked_ids(&repo.at("2026-04-01T00:00:00Z").ok(&["find", "three", "retries", "--explain"])), @r"
-    mem_…  supported · note · 3 months ago #net
+    mem_…  unaffected · note · 3 months ago #net
       │ Retry three times.
       ✓ src/retry.rs:1
       score 0.950 = (meaning 0.000 [no cosine] + keywords 1.000 [BM25 0.00]) × freshness 0.950 [decay 0.50] × standing 1.00

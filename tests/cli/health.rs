@@ -17,22 +17,28 @@ fn health_counts_each_kind_and_puts_the_worst_first() {
     repo.write("auth.py", AUTH.replace("300", "60"));
 
     let health = repo.run(&["health", "--format", "json"]).exits(1).json();
-    let summary = json!({ "total": 4, "with_citations": 2, "healthy": 1, "stale": 2, "already_stale": 0, "unchecked": 0, "exempt": 1, "errors": 0, "outdated": 1, "doubtful": 1 });
+    let summary = json!({ "total": 4, "with_citations": 2, "healthy": 1, "stale": 2, "already_stale": 0, "unchecked": 0, "exempt": 1, "errors": 0, "outdated": 1, "doubtful": 1, "unaffected": 0, "unknown": 2 });
     assert_eq!(health["summary"], summary);
     assert_eq!(column(&health["entries"], "memory_id"), [&*worst, &half, &uncited, &exempt]);
     assert_eq!(repo.run(&["health", "--summary", "--json"]).exits(1).json().get("entries"), None);
     assert_snapshot!(masked_ids(&repo.run(&["health"]).stdout), @r"
-    [OUTDATED] mem_…  0 of 1 citation valid, confidence 0.00
-      │ Tokens are refreshed five minutes early.
+    mem_…: outdated: Tokens are refreshed five minutes early.
       ✗ auth.py:5  buffer is now 60, not 300
       ✗ auth.py:5  changed: `300` became `60`
-
-    [DOUBTFUL] mem_…  1 of 2 citations valid, confidence 0.50
-      │ Half true.
+    mem_…: doubtful: Half true.
       ? auth.py:5  the cited code has changed
       ✗ auth.py:5  changed: `300` became `60`
-
-    [STALE] 4 memories, 2 with citations: 1 healthy, 2 stale (50%), 1 exempt, 0 errors; 1 outdated, 1 doubtful
+    4 memories, 2 with citations: 1 outdated, 1 doubtful, 0 unaffected, 2 unknown
+    ");
+    assert_snapshot!(masked_ids(&repo.run(&["verify-all"]).stdout), @r"
+    [STALE] mem_…: outdated: Tokens are refreshed five minutes early.
+      ✗ auth.py:5  buffer is now 60, not 300
+      ✗ auth.py:5  changed: `300` became `60`
+      0 of 1 citation valid, confidence 0.00
+    [STALE] mem_…: doubtful: Half true.
+      ? auth.py:5  the cited code has changed
+      ✗ auth.py:5  changed: `300` became `60`
+      1 of 2 citations valid, confidence 0.50
     ");
 
     let all = repo.run(&["verify-all", "--json"]).exits(1).json();
@@ -88,14 +94,14 @@ fn since_reports_only_what_the_change_broke() {
     <!-- MEMORY-HEALTH -->
     ## Memory health
 
-    2 memories, 2 with citations: 0 healthy, 1 broken since BASE, 1 stale before, 0 exempt, 0 errors; 0 outdated, 1 doubtful
+    2 memories, 2 with citations: 0 outdated, 1 doubtful since BASE
 
     ### `mem_…`: doubtful
 
     > Logout clears sessions.
 
     - `auth.py:9` the cited code has changed (HEAD "change")
-    - `auth.py:9-10` **changed**: `keep_current=True` was added
+    - `auth.py:9-10` changed: `keep_current=True` was added
 
       ```diff
       @@ -9,2 +9,2 @@
@@ -107,7 +113,7 @@ fn since_reports_only_what_the_change_broke() {
 
     If a memory is still true, run `engmem validate ID --repin`; if not, `engmem edit ID "NEW TEXT" --repin`.
     "#);
-    let wanted = "::warning file=auth.py,line=9,endLine=10,title=Memory mem_… is doubtful::Logout clears sessions.%0Athe cited code has changed (HEAD \"change\"); `keep_current=True` was added";
+    let wanted = "::warning file=auth.py,line=9,endLine=9,title=Memory mem_… is doubtful::Logout clears sessions.%0Aauth.py:9  the cited code has changed (HEAD \"change\")%0Aauth.py:9-10  changed: `keep_current=True` was added";
     assert_eq!(report("github").lines().next(), Some(wanted));
     repo.run(&["health", "--since=--output=x"]).exits(2).says("not a commit");
 }
@@ -126,14 +132,14 @@ fn a_report_fits_a_comment_and_stored_text_stays_text() {
     repo.store("Nobody else's business.", &["--private", "--cite", "a,b.txt:1"]);
     repo.write("a,b.txt", code("new"));
 
-    let page = repo.run(&["health", "--markdown"]).exits(1).stdout;
+    let page = repo.run(&["health", "--markdown", "--fail-on", "stale"]).exits(1).stdout;
     assert!(
         page.len() < 65_536
             && page.contains("more; `engmem health` lists them all")
             && page.contains("````diff")
     );
     assert_eq!(live_markup(&page), [""; 0]);
-    let annotations = repo.run(&["health", "--format", "github"]).stdout;
+    let annotations = repo.run(&["health", "--format", "github", "--fail-on", "stale"]).stdout;
     assert_eq!(
         annotations.lines().filter(|line| line.starts_with("::warning file=a%2Cb.txt,")).count(),
         31
@@ -171,10 +177,10 @@ fn links_are_walked_either_way_and_cycles_are_told_from_diamonds() {
 
     repo.ok(&["link", "d", "refines", "a"]);
     assert_snapshot!(masked_ids(&repo.ok(&["graph", "a"])), @r#"
-    mem_…  unverified  Note "a"
-    ├─ extends mem_…  unverified  Note "b"
-    │  └─ related mem_…  unverified  Note "d"
-    └─ depends_on mem_…  unverified  Note "c"
+    mem_…  unknown  Note "a"
+    ├─ extends mem_…  unknown  Note "b"
+    │  └─ related mem_…  unknown  Note "d"
+    └─ depends_on mem_…  unknown  Note "c"
     cycle: mem_… refines mem_…, which leads back to it
     "#);
     let mermaid = repo.ok(&["graph", "a", "--format", "mermaid"]);

@@ -69,8 +69,8 @@ fn a_note_is_found_by_its_id_its_name_or_its_path() {
     repo.write(".serena/memories/broken.md", "---\ninvalid: yaml: [\n---\n");
     let run = repo.run(&["health", "--dir", ".serena/memories"]).exits(2);
     assert!(
-        run.stdout.contains("[ERROR] broken")
-            && run.stdout.contains("2 healthy, 0 stale, 1 exempt, 1 error"),
+        run.stdout.contains("broken: unknown: (it cannot be read)")
+            && run.stdout.contains("1 unaffected, 2 unknown; 1 error"),
         "{run:?}"
     );
     assert!(repo.run(&["verify", "broken"]).exits(2).stdout.contains("not valid YAML"));

@@ -31,7 +31,7 @@ fn hovers_lenses_and_diagnostics_follow_unsaved_text_and_leave_no_trace() {
     let mut lsp = Lsp::start(&[&repo]);
     let file = lsp.open(&repo, "pool.py");
     lsp.diagnostics(&file, 0, 0);
-    assert!(lsp.hover(&file, 2).starts_with("**supported · note**"));
+    assert!(lsp.hover(&file, 2).starts_with("**unaffected · note**"));
     assert!(lsp.hover(&file, 6).contains("on the pool"), "its grounds have no hover");
 
     lsp.edit(&file, [0, 0, 0, 0], "# Two more\r\n# lines.\n");
@@ -62,7 +62,7 @@ fn an_edit_far_from_a_memory_is_judged_once_typing_pauses() {
     let mut lsp = Lsp::start(&[&repo]);
     let file = lsp.open(&repo, "pool.py");
     lsp.edit(&file, [7, 0, 7, 0], "\"\"\"\n");
-    assert!(lsp.hover(&file, 2).starts_with("**supported"));
+    assert!(lsp.hover(&file, 2).starts_with("**unaffected"));
     let version = lsp.edit(&file, [0, 0, 0, 9], "\"\"\"");
     assert_eq!(lsp.diagnostics(&file, version, 1)[0]["range"]["start"]["line"], 2);
 }
@@ -223,7 +223,7 @@ fn a_bad_message_gets_an_error_and_the_server_goes_on() {
     let half = json!({ "method": "textDocument/didChange", "params": { "textDocument": { "uri": file, "version": 77 }, "contentChanges": [{ "text": format!("{POOL}# HALF") }] } });
     lsp.send(&half.to_string().replace("HALF", r"\ud83d"));
     lsp.diagnostics(&file, 77, 0);
-    assert!(lsp.hover(&file, 0).contains(r"\[Run\](command:x) \<img"));
+    assert!(lsp.hover(&file, 0).contains(r"\[Run\](command:x) &lt;img"));
     let done = lsp.act(&file, [0, 0, 0, 0], "Archive", None);
     assert!(done["result"]["message"].as_str().unwrap().contains("[Run] (command:x)"));
 

@@ -77,3 +77,4 @@ mod ui_client;
 mod unasked;
 mod undo;
 mod untrusted;
+mod verdict;

@@ -256,7 +256,7 @@ fn each_mode_answers() {
     );
     assert_eq!(
         server.call(QUERY, json!({ "mode": "coverage" }))["areas"],
-        json!([{ "path": "auth.py", "files": 1, "cited_files": 1, "memories": 1, "stale": 1 }, { "path": "docs/", "files": 1, "cited_files": 0, "memories": 0, "stale": 0 }])
+        json!([{ "path": "auth.py", "files": 1, "cited_files": 1, "memories": 1, "stale": 1, "outdated": 1, "doubtful": 0 }, { "path": "docs/", "files": 1, "cited_files": 0, "memories": 0, "stale": 0, "outdated": 0, "doubtful": 0 }])
     );
 }
 

@@ -22,7 +22,7 @@ fn a_stored_memory_reads_back_with_its_provenance() {
     let id = repo.store("More than 8 connections starve the replica.", &flags);
     repo.at("2026-01-11T00:00:00Z").ok(&["validate", &id, "--note", "load test"]);
     assert_snapshot!(masked_ids(&repo.at("2026-04-11T00:00:00Z").ok(&["show", &id[4..10]])), @r"
-    mem_…  supported · risk_note
+    mem_…  unaffected · risk_note
       │ More than 8 connections starve the replica.
       ✓ src/pool.rs:1
 
@@ -187,7 +187,7 @@ fn edited_and_forgotten_text_leaves_every_index_and_can_be_stored_again() {
 fn stored_text_cannot_steer_a_terminal_or_pass_for_a_status() {
     let repo = Sandbox::new();
     let id = repo.store(
-        "red\u{1b}[31m\r\u{202e}\nmem_00000000  supported · forged",
+        "red\u{1b}[31m\r\u{202e}\nmem_00000000  unaffected · forged",
         &["--source", "\u{1b}]0;x\u{7}"],
     );
     for args in [

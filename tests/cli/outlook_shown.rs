@@ -18,7 +18,7 @@ fn the_gate_catches_what_a_change_makes_false_though_it_was_stale_already() {
     let repo = with_pool();
     let id = repo.store(IDLE, &["--cite", "pool.py:3-9"]);
     annotate(&repo);
-    repo.run(&["health"]).exits(1);
+    repo.run(&["health", "--fail-on", "stale"]).exits(1);
     repo.run(&["health", "--fail-on", "doubtful"]).exits(0);
 
     keep_sockets_longer(&repo);
@@ -27,7 +27,7 @@ fn the_gate_catches_what_a_change_makes_false_though_it_was_stale_already() {
     assert!(report.contains(&id[..12]) && report.contains("is now 120, not 45"), "{report}");
     let annotations = repo.run(&[&gate[..], &["github"]].concat()).exits(1).stdout;
     assert!(annotations.contains("file=pool.py,line=3,"), "{annotations}");
-    repo.run(&["health", "--since", "HEAD~"]).exits(0);
+    repo.run(&["health", "--since", "HEAD~"]).exits(1);
 
     repo.commit();
     repo.run(&[&gate[..], &["markdown"]].concat()).exits(0);
@@ -35,12 +35,11 @@ fn the_gate_catches_what_a_change_makes_false_though_it_was_stale_already() {
 }
 
 #[test]
-fn an_outlook_changes_no_default_exit_code_and_a_report_hides_a_private_sign() {
+fn a_report_hides_a_private_sign() {
     let repo = with_pool();
-    let id = repo.store(IDLE, &["--private"]);
+    repo.store(IDLE, &["--private"]);
     keep_sockets_longer(&repo);
-    repo.ok(&["verify", &id]);
-    let report = repo.ok(&["health", "--markdown"]);
+    let report = repo.run(&["health", "--markdown"]).exits(1).stdout;
     assert!(report.contains("value changed") && !report.contains("not 45"), "{report}");
 }
 
@@ -72,7 +71,7 @@ fn the_queue_begins_with_the_outdated_and_the_unaffected_are_accepted_at_once() 
 }
 
 #[test]
-fn the_page_shows_signs_as_text_and_accepts_the_unaffected() {
+fn the_page_shows_signs_as_text_and_leaves_the_unaffected_out() {
     let repo = with_pool();
     let harmless = repo.store("Reaping ends with an audit.", &["--cite", "pool.py#reap_idle"]);
     repo.store(IDLE, &[]);
@@ -82,10 +81,7 @@ fn the_page_shows_signs_as_text_and_accepts_the_unaffected() {
     let page = Ui::start(&repo);
     let inbox = page.get("/");
     assert!(inbox.contains("is now 120, not 45") && inbox.contains("Longer"), "{inbox}");
-    assert!(inbox.contains("/accept") && !inbox.contains("<blink>"));
-    page.post("/accept", &[("back", "/")]);
-    assert_eq!(repo.json(&["show", &harmless])["corroboration_status"], "supported");
-    assert!(!page.get("/").contains("/accept"));
+    assert!(!inbox.contains(&harmless) && !inbox.contains("<blink>"));
 }
 
 #[test]

@@ -155,7 +155,7 @@ fn the_gates_refuse_before_anything_is_written() {
     repo.ok(&["contradict", "LES-0421", &repo.store("Not so.", &[])]);
     promote(&repo, "LES-0421", SKILL, "Naming", &["--force", "--text", "New rule."])
         .exits(1)
-        .says("contradicted");
+        .says("contradicts it");
 }
 
 #[test]

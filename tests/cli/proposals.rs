@@ -115,10 +115,10 @@ fn approval_shows_what_is_replaced_and_says_when_the_code_has_moved_on() {
     let (repo, id) = with_a_limit();
     lower_the_limit(&repo, "17");
     let draft = propose(&mut Mcp::start(&repo), correction(&id, "POOL_LIMIT is 17."));
-    assert!(!repo.ok(&["show", &draft]).contains("stale already"));
+    assert!(!repo.ok(&["show", &draft]).contains("the code has changed"));
     lower_the_limit(&repo, "900");
     let approved = repo.run(&["approve", &draft, "--yes"]).exits(0);
-    approved.says("stale already").says("POOL_LIMIT is 4096.");
+    approved.says("the code has changed").says("POOL_LIMIT is 4096.");
 }
 
 #[test]

@@ -50,10 +50,7 @@ fn with_drift() -> Sandbox {
 fn a_mention_is_pinned_at_the_commit_that_wrote_it() {
     let repo = with_drift();
     let run = repo.run(&["import", "notes"]).exits(0);
-    assert!(
-        run.stdout.contains("0 supported, 1 stale") && !run.stderr.contains("today"),
-        "{run:?}"
-    );
+    assert!(run.stdout.contains("\n1 outdated\n") && !run.stderr.contains("today"), "{run:?}");
     assert_eq!(
         citations(&repo, "tokens"),
         [
@@ -70,11 +67,7 @@ fn a_mention_is_pinned_at_the_commit_that_wrote_it() {
         "# Tokens\n\nThe buffer is at auth.py:6, and `drop_all` is blunt.\n",
     );
     assert!(
-        repo.run(&["import", "notes"])
-            .exits(0)
-            .says("today's")
-            .stdout
-            .contains("1 supported, 0 stale")
+        repo.run(&["import", "notes"]).exits(0).says("today's").stdout.contains("\n1 unaffected\n")
     );
     assert_eq!(citations(&repo, "tokens"), ["src/db.py:1-2 intact", "src/auth.py:6 intact"]);
 }

@@ -261,7 +261,8 @@ fn a_second_recompute_steps_aside_and_a_killed_one_loses_no_news() {
     run.wait().unwrap();
     assert_eq!(later.json(&["recompute"])["memories"], 4501);
     assert_eq!(repo.sql("SELECT sum(newly_expired) FROM recompute_runs WHERE finished"), 1);
-    assert_eq!(repo.sql("SELECT count(DISTINCT decay) FROM memory_scores"), 1);
+    // The expired memory is doubtful, which adds to its decay.
+    assert_eq!(repo.sql("SELECT count(DISTINCT decay) FROM memory_scores"), 2);
 }
 
 #[test]

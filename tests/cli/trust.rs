@@ -210,7 +210,7 @@ fn review_takes_one_key_for_each_and_quitting_keeps_what_was_decided() {
             ("+    buffer = 60", "quit", "p"),
             ("Use four spaces.", "quit", "1"),
             ("", "Why?", "the team voted\n"),
-            ("expired", "quit", "?s"),
+            ("Expired", "quit", "?s"),
             ("A draft.", "quit", "e"),
             ("An edited draft.", "quit", "a"),
             ("Popular advice.", "quit", "q"),

@@ -209,7 +209,7 @@ fn a_large_inbox_lists_stored_verdicts_and_checks_those_it_shows() {
     assert!(ui.get("/").contains("Check now") && cards("/") == 0);
     assert_eq!(ui.post("/check", &[]).status, 303);
     assert_eq!((cards("/"), cards("/?page=2"), cards("/?need=draft")), (20, 5, 0));
-    assert!(ui.get("/health").contains("25 stale"));
+    assert!(ui.get("/health").contains("<strong>285</strong>"));
     repo.write("a.rs", code(1));
     assert_eq!(cards("/"), 0);
     assert!(ui.get("/health").contains("<strong>310</strong>"));

@@ -43,7 +43,7 @@ scene("every count leads to a list of that length", livedIn, async ({ repo, page
     const links = await page
       .locator("main a[href^='/search']")
       .evaluateAll((all) => all.map((link) => [link.href, Number.parseInt(link.textContent, 10)]));
-    assert.ok(links.length >= 8);
+    assert.ok(links.length >= 7);
     for (const [list, count] of links) {
       await go(list);
       assert.equal(
@@ -54,8 +54,9 @@ scene("every count leads to a list of that length", livedIn, async ({ repo, page
     }
   }
   await go("/health");
-  assert.equal(repo.engmem("list", "--path", "scripts", "--status", "stale").total, 26);
-  await page.locator(".tile", { hasText: "scripts/" }).getByText("26 stale").click();
+  await page.locator(".tile", { hasText: "scripts/" }).getByText("25 outdated").waitFor();
+  assert.doesNotMatch(await page.locator(".tile", { hasText: "docs/" }).innerText(), /outdated/);
+  await go("/search?path=scripts&outlook=outdated");
   const reasons = await cards.filter({ hasText: "at night" }).locator(".places").innerText();
   assert.match(reasons, /scripts\/new.sh\s+intact\s+lib\/gone.py\s+missing/);
 });

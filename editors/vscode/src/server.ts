@@ -9,7 +9,7 @@ export interface Row {
   ids: string[];
   seen: string[];
   title: string;
-  trust: string;
+  outlook: string;
   labels: string;
   page: string;
   place: [path: string, line: number] | null;

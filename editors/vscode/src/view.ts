@@ -13,9 +13,7 @@ export interface Content {
 
 const ICONS: Record<string, [icon: string, colour: string]> = {
   outdated: ["error", "problemsErrorIcon.foreground"],
-  contradicted: ["error", "problemsErrorIcon.foreground"],
   doubtful: ["warning", "problemsWarningIcon.foreground"],
-  stale: ["warning", "problemsWarningIcon.foreground"],
 };
 
 export class MemoryView implements vscode.TreeDataProvider<Entry>, vscode.Disposable {
@@ -66,7 +64,7 @@ function itemOfGroup({ root, title, total, rows }: Group): vscode.TreeItem {
 
 function itemOfRow(row: Row): vscode.TreeItem {
   const item = new vscode.TreeItem(row.title);
-  const [icon, colour] = ICONS[row.trust] ?? ["bookmark", "icon.foreground"];
+  const [icon, colour] = ICONS[row.outlook] ?? ["bookmark", "icon.foreground"];
   const choices = row.choices.map(({ choice }) => choice);
   item.id = `${row.root} ${row.ids}`;
   item.description = row.labels;

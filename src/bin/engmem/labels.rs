@@ -1,10 +1,7 @@
 //! The words and keys that the terminal and the page share.
 
-use engmem::internal::{Choice, Decided, Need, TakenBack};
-use engmem::{
-    AgentProposal, Corroboration, Memory, Outlook, Remedy, RivalEdit, Severity, Sign, Status,
-    Stored,
-};
+use engmem::internal::{Cause, Choice, Decided, Need, TakenBack};
+use engmem::{AgentProposal, Memory, Remedy, RivalEdit, Severity, Sign, SignKind, Status, Stored};
 
 use crate::text::{counted, preview, title};
 
@@ -12,48 +9,49 @@ pub fn status_word(status: Status) -> &'static str {
     if status == Status::Draft { "unreviewed" } else { status.as_str() }
 }
 
-/// The one word that says how far to trust it: its outlook, unless its citations say more.
-pub fn trust(memory: &Memory) -> &'static str {
-    match (memory.outlook, memory.corroboration_status) {
-        (Outlook::Unknown, status)
-        | (Outlook::Unaffected, status @ Corroboration::Supported)
-        | (Outlook::Doubtful, status @ Corroboration::Contradicted) => status.as_str(),
-        (outlook, _) => outlook.as_str(),
-    }
+/// The commit that gave a sign, to follow its words, as in ` (9c1e4b2 "Keep sockets for longer")`.
+pub fn culprit(sign: &Sign) -> String {
+    let subject = preview(sign.subject.as_deref().unwrap_or_default(), 60);
+    sign.commit.as_ref().map(|commit| format!(" ({commit:.7} \"{subject}\")")).unwrap_or_default()
 }
 
-/// The commit that gave a sign, as in `9c1e4b2 "Keep sockets for longer"`.
-pub fn culprit(sign: &Sign) -> Option<String> {
-    Some(format!(
-        "{:.7} \"{}\"",
-        sign.commit.as_ref()?,
-        preview(sign.subject.as_deref().unwrap_or_default(), 60)
-    ))
+/// The place to show beside a sign. One about a whole file that has gone or moved names that itself.
+pub fn place(sign: &Sign) -> Option<String> {
+    let is_about_file =
+        sign.line.is_none() && matches!(sign.kind, SignKind::Deleted | SignKind::Renamed);
+    sign.place().filter(|_| !is_about_file)
 }
 
-/// A shared sign, with its file unless its words name that.
-pub fn cause(sign: &Sign) -> String {
-    match sign.path.as_ref().filter(|path| !sign.text.contains(*path)) {
-        Some(path) => format!("{}, in {path}", sign.text),
-        None => sign.text.clone(),
-    }
+/// The sentence of a long statement that a sign speaks against, as in `against “Sockets last…”`.
+pub fn sentence(sign: &Sign, statement: &str) -> Option<String> {
+    Some(format!("against “{}”", preview(sign.sentence_in(statement)?, 160)))
+}
+
+/// The sentence of a long memory that a cause speaks against.
+pub fn sentence_of(cause: &Cause, memory: &Memory) -> Option<String> {
+    let mut explained = memory.signs.iter().filter(|sign| cause.explains(sign));
+    explained.find_map(|sign| sentence(sign, &memory.statement))
+}
+
+/// A sign on one line, with its file and the sentence of `statement` that it speaks against.
+pub fn sign(sign: &Sign, statement: &str) -> String {
+    let file = place(sign).and(sign.path.as_ref()).map(|path| format!("in {path}"));
+    let parts = [Some(sign.text.clone()), file, sentence(sign, statement)];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
 /// Why a memory is in the queue, in a few words.
 pub fn why_due(need: Need, memory: &Memory) -> String {
-    let broken = memory.citations.iter().find(|citation| citation.state.is_broken());
-    match (need, &memory.agent_proposal, memory.signs.first(), broken) {
-        (Need::Proposal, Some(open), ..) => proposal(open),
-        (Need::Proposal, ..) => "it is to replace another memory".into(),
-        (Need::SuccessorGone, ..) => "what took its place is gone".into(),
-        (Need::Draft, ..) => "it waits for approval".into(),
-        (Need::Revalidate, ..) => "an audit asks for it to be checked against its source".into(),
-        (Need::Decayed, ..) => {
+    match (need, &memory.agent_proposal) {
+        (Need::Proposal, Some(open)) => proposal(open),
+        (Need::Proposal, _) => "it is to replace another memory".into(),
+        (Need::SuccessorGone, _) => "what took its place is gone".into(),
+        (Need::Draft, _) => "it waits for approval".into(),
+        (Need::Revalidate, _) => "an audit asks for it to be checked against its source".into(),
+        (Need::Decayed, _) => {
             format!("it is in use, and was last vouched for on {}", memory.vouched_at.day())
         }
-        (_, _, Some(sign), _) => cause(sign),
-        (Need::Stale, .., Some(citation)) => format!("{} is {}", citation.place(), citation.state),
-        _ => "it was edited in two places at once".into(),
+        _ => memory.why_suspect().unwrap_or_else(|| "it was edited in two places at once".into()),
     }
 }
 
@@ -147,7 +145,7 @@ pub fn traits(memory: &Memory) -> Vec<&'static str> {
 
 /// How far to trust it, what it is, and what is unusual about it.
 pub fn in_a_line(memory: &Memory) -> Vec<&'static str> {
-    [vec![trust(memory), memory.kind.as_str()], standing(memory), traits(memory)].concat()
+    [vec![memory.outlook.as_str(), memory.kind.as_str()], standing(memory), traits(memory)].concat()
 }
 
 /// For the part of the queue that waits for one reason.
@@ -158,7 +156,7 @@ pub fn heading(need: &Need) -> &'static str {
         Need::Doubtful => "Doubtful",
         Need::Conflict => "Conflicts",
         Need::SuccessorGone => "Successor gone",
-        Need::Stale => "Other stale",
+        Need::Stale => "Changed, not judged",
         Need::Expired => "Expired",
         Need::Draft => "Drafts",
         Need::Decayed => "Decayed",
@@ -188,13 +186,12 @@ pub fn proposal(proposal: &AgentProposal) -> String {
 
 /// Says so if what waits for approval has been overtaken by the code.
 pub fn overtaken(memory: &Memory) -> Option<&'static str> {
-    let is_stale = memory.has_broken_citation() || memory.has_signs_in_code();
     match &memory.agent_proposal {
-        Some(proposal) => proposal.stale.then_some(
-            "the proposal is stale already: the code has changed again since it was made",
-        ),
-        None => (memory.status == Status::Draft && is_stale)
-            .then_some("the draft is stale already: the code has changed since it was written"),
+        Some(proposal) => {
+            proposal.stale.then_some("the code has changed again since the proposal was made")
+        }
+        None => (memory.status == Status::Draft && memory.is_affected())
+            .then_some("the code has changed since the draft was written"),
     }
 }
 

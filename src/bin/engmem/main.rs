@@ -1,6 +1,7 @@
 //! The `engmem` command. It uses the library only through its public API.
 
 mod cli;
+mod escape;
 mod hints;
 mod hook;
 mod labels;

@@ -30,7 +30,7 @@ pub struct Card {
     /// For a memory from the catalog, the day and the commit that its status is of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checked: Option<String>,
-    /// How far it can be trusted here and now.
+    /// What the states of its citations add up to.
     pub corroboration_status: Corroboration,
     /// Whether it is still true, as far as the code shows.
     pub outlook: Outlook,
@@ -97,6 +97,9 @@ pub struct CardSign {
     pub kind: SignKind,
     /// What has changed.
     pub text: String,
+    /// The sentence of a long statement that it speaks against.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sentence: Option<String>,
     /// The file.
     pub path: Option<String>,
     /// The line, from 1.
@@ -169,6 +172,7 @@ impl Card {
         let sign = |sign: &Sign| CardSign {
             kind: sign.kind,
             text: cut(&sign.text, SIDE_CHARS),
+            sentence: sign.sentence_in(&memory.statement).map(|it| cut(it, SIDE_CHARS)),
             path: sign.path.clone(),
             line: sign.line,
             commit: sign.commit.as_ref().map(|id| format!("{id:.7}")),

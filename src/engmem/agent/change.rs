@@ -76,8 +76,10 @@ pub struct Finished {
     pub trajectory: Trajectory,
     /// True if it is still open, because the change is not trivial and has no note or reason.
     pub needs_note: bool,
-    /// The memories that the change made stale.
+    /// The memories whose cited code the change has edited or removed.
     pub made_stale: Vec<Memory>,
+    /// The memories that it has put in question, the gravest first.
+    pub affected: Vec<Memory>,
 }
 
 /// What was so before the change, and is not to be blamed on it.
@@ -85,6 +87,44 @@ pub struct Finished {
 struct Before {
     tree: Baseline,
     stale: BTreeSet<MemoryId>,
+    /// Each sign, as its memory and the key of its cause.
+    #[serde(default)]
+    signs: BTreeSet<(MemoryId, String)>,
+}
+
+impl Before {
+    fn new(tree: Baseline, memories: &[Memory]) -> Self {
+        let mut before = Self { tree, stale: BTreeSet::new(), signs: BTreeSet::new() };
+        for memory in memories {
+            before.stale.extend(memory.has_broken_citation().then(|| memory.id.clone()));
+            before.signs.extend(memory.signs.iter().map(|it| (memory.id.clone(), it.cause_key())));
+        }
+        before
+    }
+
+    /// The memories that the change has made stale, and those that it has put in question.
+    fn blame(&self, memories: Vec<Memory>, effects: &Effects) -> (Vec<Memory>, Vec<Memory>) {
+        let is_own = |path: &String| {
+            !effects.changed_files.is_empty() && !effects.external_changes.contains(path)
+        };
+        let mut made_stale = Vec::new();
+        let mut affected = Vec::new();
+        for memory in memories {
+            let is_newly_stale = memory.has_broken_citation()
+                && !self.stale.contains(&memory.id)
+                && memory.citations.iter().any(|it| it.state.is_broken() && is_own(&it.path));
+            let has_new_sign = memory.signs.iter().any(|sign| {
+                sign.path.iter().any(is_own)
+                    && !self.signs.contains(&(memory.id.clone(), sign.cause_key()))
+            });
+            if has_new_sign || is_newly_stale && memory.is_affected() {
+                affected.push(memory.clone());
+            }
+            made_stale.extend(is_newly_stale.then_some(memory));
+        }
+        affected.sort_by_key(|memory| memory.outlook);
+        (made_stale, affected)
+    }
 }
 
 impl Agent<'_> {
@@ -108,11 +148,8 @@ impl Agent<'_> {
             return Err(Error::invalid("scope: it names no file")
                 .with_hint("list the files or folders that will change"));
         }
-        let stale = self.0.inspect(now, |inspector| inspector.stale())?;
-        let before = Before {
-            tree: Baseline::take(&self.0.checkout)?,
-            stale: stale.into_iter().map(|memory| memory.id).collect(),
-        };
+        let exposed = self.0.inspect(now, |inspector| inspector.exposed_to(&scope, &[]))?;
+        let before = Before::new(Baseline::take(&self.0.checkout)?, &exposed);
         let mut trajectory = Trajectory {
             id: format!("int_{}", &Uuid::new_v4().simple().to_string()[..12]),
             intent,
@@ -241,13 +278,10 @@ impl Agent<'_> {
             effects.changed_lines += lines.unwrap_or(UNKNOWN_LINES);
             effects.changed_files.push(path);
         }
-        let mut made_stale = self.0.inspect(now, |inspector| inspector.stale())?;
-        made_stale.retain(|memory| {
-            let mut broken = memory.citations.iter().filter(|citation| citation.state.is_broken());
-            !before.stale.contains(&memory.id)
-                && !effects.changed_files.is_empty()
-                && broken.any(|citation| !effects.external_changes.contains(&citation.path))
-        });
+        let exposed =
+            self.0.inspect(now, |it| it.exposed_to(&started.scope, &effects.out_of_scope))?;
+        let (made_stale, affected) = before.blame(exposed, &effects);
+        effects.affected = affected.iter().map(|memory| memory.id.clone()).collect();
         effects.made_stale = made_stale.iter().map(|memory| memory.id.clone()).collect();
         let needs_note = !effects.is_trivial() && started.notes.is_empty() && reason.is_none();
         let mut trajectory = Trajectory { effects, reason, ..started.clone() };
@@ -263,7 +297,7 @@ impl Agent<'_> {
                 writer.put_intent(&trajectory, None, now)
             })?;
         }
-        Ok(Finished { trajectory, needs_note, made_stale })
+        Ok(Finished { trajectory, needs_note, made_stale, affected })
     }
 }
 
@@ -306,12 +340,13 @@ fn expired(trajectory: &Trajectory) -> Error {
 }
 
 impl Inspector<'_> {
-    /// The memories in force whose cited code has changed or gone.
-    fn stale(&self) -> Result<Vec<Memory>> {
-        let disturbed = Vec::from_iter(self.disturbed_among(&self.reader.pinned_places()?));
-        let mut memories =
-            self.memories(&self.reader.select_all(&self.in_force(Some(disturbed))?)?)?;
-        memories.retain(Memory::has_broken_citation);
-        Ok(memories)
+    /// The memories in force that rest on a file in the scope or among `others`, or that cite a
+    /// file which is no longer as it was.
+    fn exposed_to(&self, scope: &Scope, others: &[String]) -> Result<Vec<Memory>> {
+        let covers = scope.matcher();
+        let mut ids = self.reader.resting_on_any(|path| covers(path))?;
+        ids.extend(self.reader.resting_on(others)?);
+        ids.extend(self.disturbed_among(&self.reader.pinned_places()?));
+        self.in_force_among(ids)
     }
 }

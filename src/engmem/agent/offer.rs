@@ -63,7 +63,10 @@ impl<'m> Offer<'m> {
     pub fn brief(&self) -> Option<Card> {
         let mut card = Card::near(self.memory, self.paths).showing(&self.title()?);
         card.signs.truncate(1);
-        card.signs.iter_mut().for_each(|sign| sign.text = cut(&sign.text, BRIEF_SIGN_CHARS));
+        for sign in &mut card.signs {
+            sign.text = cut(&sign.text, BRIEF_SIGN_CHARS);
+            sign.sentence = sign.sentence.as_ref().map(|it| cut(it, BRIEF_SIGN_CHARS));
+        }
         let stale_reason = card.stale_reason.take().filter(|_| card.signs.is_empty());
         card.contradicted_by.truncate(1);
         Some(Card { id: self.memory.short_id.clone(), citations: Vec::new(), stale_reason, ..card })
@@ -86,27 +89,26 @@ impl<'m> Offer<'m> {
         let statement = &self.memory.statement;
         let body = statement.find('\n').map_or(0, |end| end + 1);
         let place_of = |words: &str| Some(body + statement[body..].find(words)?);
-        around(statement, self.pointers().into_iter().find_map(place_of), body)
+        let at = self.doubted_byte().or_else(|| self.pointers().find_map(place_of));
+        around(statement, at, body)
     }
 
-    /// Words that mark where the statement speaks of the files in hand, the surest first. What a
-    /// sign is about comes before all else.
-    fn pointers(&self) -> Vec<&str> {
-        let Memory { citations, grounds, signs, .. } = self.memory;
+    /// Where the statement says what the gravest sign in the files in hand speaks against.
+    fn doubted_byte(&self) -> Option<usize> {
         let is_here = |path: &String| self.paths.is_empty() || self.paths.contains(path);
-        let stated = grounds.iter().flat_map(|ground| &ground.states);
-        let signs: Vec<_> = signs.iter().filter(|sign| sign.path.iter().any(is_here)).collect();
-        let doubted = stated.filter(|term| signs.iter().any(|sign| sign.text.contains(*term)));
-        let cited = citations.iter().filter(|it| !self.paths.is_empty() && is_here(&it.path));
-        let grounds = grounds.iter().filter(|it| self.paths.contains(&it.path));
-        let mut pointers: Vec<_> = doubted.map(String::as_str).collect();
-        pointers.sort_by_key(|term| std::cmp::Reverse(term.len()));
-        pointers.extend(
-            cited.flat_map(|it| it.mention.as_deref().into_iter().chain(it.symbol.as_deref())),
-        );
-        pointers.extend(self.paths.iter().filter_map(|path| path.rsplit('/').next()));
-        pointers.extend(grounds.flat_map(|ground| &ground.states).map(String::as_str));
-        pointers
+        let mut signs = self.memory.signs.iter().filter(|sign| sign.path.iter().any(is_here));
+        let claim = signs.find_map(|sign| sign.claim.as_ref())?;
+        Some(claim.mention.as_ref().unwrap_or(&claim.bytes).start)
+    }
+
+    /// Words that mark where the statement speaks of the files in hand, the surest first.
+    fn pointers(&self) -> impl Iterator<Item = &str> {
+        let cited = self.memory.citations.iter().filter(|it| self.paths.contains(&it.path));
+        let mentions = cited.flat_map(|it| it.mention.iter().chain(&it.symbol));
+        let file_names = self.paths.iter().filter_map(|path| path.rsplit('/').next());
+        let grounds = self.memory.grounds.iter().filter(|it| self.paths.contains(&it.path));
+        let stated = grounds.flat_map(|ground| &ground.states);
+        mentions.map(String::as_str).chain(file_names).chain(stated.map(String::as_str))
     }
 }
 
@@ -123,4 +125,36 @@ fn around(text: &str, at: Option<usize>, body: usize) -> String {
     let end = ends.take(1).find(|end| *end > at.max(start)).unwrap_or(to);
     let mark = |is_cut: bool| if is_cut { "…" } else { "" };
     format!("{}{}{}", mark(start > body), text[start..end].trim(), mark(end < text.len()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::outlook::{Claim, Sign};
+    use crate::domain::time::Timestamp;
+    use crate::domain::vocabulary::{Outlook, SignKind};
+    use crate::engmem::write::NewMemory;
+    use crate::engmem::{Engmem, ModelChoice, Options};
+
+    #[test]
+    fn a_long_note_is_offered_at_the_sentence_that_its_sign_speaks_against() {
+        let folder = tempfile::tempdir().unwrap();
+        let options = Options { model: ModelChoice::Off, ..Options::new(folder.path()) };
+        let sentence = "Sockets idle for 45 s.";
+        let filler = "Pools are dear. ".repeat(70);
+        let note = NewMemory::new(format!("Pools\n\n{filler}{sentence} {filler}"));
+        let mut memory =
+            Engmem::open(options).unwrap().store(&note, Timestamp::now()).unwrap().memory;
+        let start = memory.statement.find(sentence).unwrap();
+        let bytes = start..start + sentence.len();
+        memory.signs.push(Sign {
+            path: Some("pool.py".into()),
+            claim: Some(Claim { text: sentence.into(), line: 3, bytes, mention: None }),
+            ..Sign::new(SignKind::ValueChanged, Outlook::Outdated, "it has changed".into())
+        });
+
+        let offer = Offer::about(&memory, &[]);
+        assert!(offer.full().statement.contains(sentence));
+        assert_eq!(offer.brief().unwrap().signs[0].sentence.as_deref(), Some(sentence));
+    }
 }

@@ -8,7 +8,7 @@ use super::offer::Offer;
 use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::{Corroboration, Severity, Status};
+use crate::domain::vocabulary::{Severity, Status};
 use crate::engmem::Engmem;
 use crate::engmem::read::{Inspector, Memory};
 use crate::parallel;
@@ -37,9 +37,7 @@ impl Engmem {
 }
 
 fn is_trusted(memory: &Memory) -> bool {
-    memory.status == Status::Active
-        && memory.signs.is_empty()
-        && memory.corroboration_status != Corroboration::Stale
+    memory.status == Status::Active && !memory.trust().is_suspect()
 }
 
 fn is_pinned(memory: &Memory) -> bool {
@@ -84,17 +82,22 @@ impl Inspector<'_> {
         foremost.sort_by_key(|memory| !is_pinned(memory));
         let mut on_branch = self.resting_on(&changed, limit)?;
         on_branch.retain(|memory| foremost.iter().all(|other| other.id != memory.id));
-        on_branch.sort_by_key(|memory| (memory.signs.is_empty(), Reverse(memory.severity)));
+        on_branch.sort_by_key(|memory| (!memory.trust().is_suspect(), Reverse(memory.severity)));
         others.retain(|memory| on_branch.iter().all(|other| other.id != memory.id));
         // A note on some lines will come up when its file is opened, and the others have only this chance.
-        others.sort_by_key(|it| {
-            (!is_trusted(it), it.corroboration_status == Corroboration::Supported)
-        });
-        if is_large && !foremost.iter().chain(&others).all(|memory| !is_trusted(memory)) {
+        others.sort_by_key(|it| (!is_trusted(it), it.citations.iter().any(|it| it.line.is_some())));
+        if is_large && foremost.iter().chain(&others).any(is_trusted) {
             others.retain(is_trusted);
         }
 
         let is_first = foremost.is_empty() && on_branch.is_empty() && personal.is_empty();
+        let others_label = if is_large {
+            "Others, those that are most used or linked to first:"
+        } else if is_first {
+            ""
+        } else {
+            "Others:"
+        };
         let sections = [
             Section::new("Pinned or severe:", foremost.iter().map(|it| Offer::about(it, &[]))),
             Section::new(
@@ -106,11 +109,7 @@ impl Inspector<'_> {
                 personal.iter().map(|it| Offer::about(it, &[])),
             ),
             Section::new(
-                match () {
-                    () if is_large => "Others, those that are most used or linked to first:",
-                    () if is_first => "",
-                    () => "Others:",
-                },
+                others_label,
                 others.iter().map(|memory| {
                     if is_large { Offer::aside(memory, &[]) } else { Offer::about(memory, &[]) }
                 }),

@@ -327,7 +327,7 @@ fn trouble(memory: &Memory) -> u8 {
     match memory.outlook {
         Outlook::Outdated => 3,
         _ if memory.has_signs_in_code() => 2,
-        _ => u8::from(memory.has_broken_citation()),
+        _ => u8::from(memory.is_affected()),
     }
 }
 
@@ -337,12 +337,9 @@ fn is_about(Relevant { memory, .. }: &Relevant, paths: &[String]) -> bool {
     places.any(|place| paths.iter().any(|path| is_within(path, place)))
 }
 
-/// As in "mem_1 outdated and mem_2 stale".
+/// As in "mem_1 outdated and mem_2 doubtful".
 fn fates(memories: &[Memory]) -> String {
-    let fate = |memory: &Memory| {
-        let word = ["stale", "stale", "doubtful", "outdated"][usize::from(trouble(memory))];
-        format!("{} {word}", memory.short_id)
-    };
+    let fate = |memory: &Memory| format!("{} {}", memory.short_id, memory.outlook);
     let more = memories.len().checked_sub(MAX_NAMED).filter(|more| *more > 0);
     let more = more.map(|more| format!("{more} more"));
     let mut fates: Vec<_> = memories.iter().take(MAX_NAMED).map(fate).chain(more).collect();

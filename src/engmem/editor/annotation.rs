@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::domain::corroboration::{Checked, corroboration};
 use crate::domain::error::Result;
 use crate::domain::outlook::Sign;
 use crate::domain::record::Record;
-use crate::domain::vocabulary::{CitationState, Corroboration, Outlook};
+use crate::domain::vocabulary::{CitationState, Outlook};
 use crate::engmem::agent::Offer;
 use crate::engmem::read::{Bearing, Citation, Earlier, Examined, Inspector, Memory, Relevant};
 use crate::outlook::Assessor;
@@ -84,7 +83,7 @@ impl Inspector<'_> {
 impl Note {
     fn new(path: &str, part: &Record, memory: &Memory, assessor: &Assessor) -> Self {
         let own = Examined::new(part.clone(), &Earlier::default(), assessor, false).assessment;
-        let is_own = |sign: &&Sign| own.signs.iter().any(|it| it.text == sign.text);
+        let is_own = |sign: &&Sign| own.signs.iter().any(|it| it.change() == sign.change());
         let passage = Offer::about(memory, &[path.to_owned()]).full().statement;
         let mut note = Self {
             annotation: Annotation { memory: memory.clone(), passage, lines: Vec::new() },
@@ -123,11 +122,11 @@ impl Note {
     fn judge_again(&self, memory: &mut Memory, mut signs: Vec<Sign>) {
         for sign in &mut signs {
             // Only a sign that is on disk too can have a commit.
-            if let Some(old) = self.memory.signs.iter().find(|old| old.text == sign.text) {
+            if let Some(old) = self.memory.signs.iter().find(|old| old.change() == sign.change()) {
                 (sign.commit, sign.subject) = (old.commit.clone(), old.subject.clone());
             }
         }
-        let is_new = |old: &&Sign| signs.iter().all(|sign| sign.text != old.text);
+        let is_new = |old: &&Sign| signs.iter().all(|sign| sign.change() != old.change());
         let others: Vec<_> = self.other_signs.iter().filter(is_new).cloned().collect();
         signs.extend(others);
         signs.sort_by_key(|sign| sign.outlook);
@@ -137,10 +136,5 @@ impl Note {
         };
         memory.outlook = signs.first().map_or(without_signs, |sign| sign.outlook);
         memory.signs = signs;
-        let counted = memory.citations.iter().filter(|_| !memory.exempt);
-        let checked = counted.map(|it| Checked { state: it.state, cites_lines: it.line.is_some() });
-        let is_contradicted = memory.corroboration_status == Corroboration::Contradicted;
-        memory.corroboration_status =
-            corroboration(&checked.collect::<Vec<_>>(), is_contradicted, memory.expired);
     }
 }

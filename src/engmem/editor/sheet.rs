@@ -60,8 +60,7 @@ impl Sheet {
         let note = self.notes.iter_mut().find(|note| !note.is_judged)?;
         let new = note.judged(&self.path, assessor);
         let old = &note.annotation;
-        let differs = (&old.lines, &old.memory.signs, old.memory.corroboration_status)
-            != (&new.lines, &new.memory.signs, new.memory.corroboration_status);
+        let differs = old.lines != new.lines || old.memory.signs != new.memory.signs;
         (note.annotation, note.is_judged) = (new, true);
         Some(differs)
     }

@@ -1,10 +1,9 @@
-//! Where in the repository memory is dense, stale or absent.
+//! Where in the repository memory is dense, out of date or absent.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::gist::Trust;
 use super::memory::{Citation, Memory};
 use super::place::Place;
 use crate::code::Tracker;
@@ -12,6 +11,7 @@ use crate::domain::citation::is_within;
 use crate::domain::error::{Error, Result};
 use crate::domain::scope::{is_pattern, stem};
 use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::Outlook;
 use crate::engmem::Engmem;
 
 /// A file or a folder, and how much is known about it.
@@ -28,12 +28,13 @@ pub struct Area {
     pub memories: usize,
     /// Those whose citation there is changed or missing.
     pub stale: usize,
+    /// The memories that a sign in it makes outdated, whether or not they cite it.
+    pub outdated: usize,
+    /// The memories that a sign in it makes doubtful.
+    pub doubtful: usize,
     /// How many memories a filter for its path lists. Those that cite a folder above it are too.
     #[serde(skip)]
     pub listed: usize,
-    /// How many of those are stale, here or elsewhere.
-    #[serde(skip)]
-    pub listed_stale: usize,
     /// The recent commits to it, where they were counted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commits: Option<usize>,
@@ -52,29 +53,39 @@ impl Engmem {
         }
         self.inspect(now, |inspector| {
             let mut tally = Tally::new(&top, inspector.tracker);
-            let citing = inspector.may_cite(&[Place::whole(&top)])?;
-            inspector.each(
-                &inspector.reader.select_all(&inspector.in_force(Some(citing))?)?,
-                |_, memory| memory.map(|memory| tally.add(memory)),
-            )?;
+            let mut ids = inspector.may_cite(&[Place::whole(&top)])?;
+            ids.extend(inspector.reader.resting_on_any(|path| is_within(path, &top))?);
+            let ids = inspector.reader.select_all(&inspector.in_force(Some(ids))?)?;
+            inspector.each(&ids, |_, memory| memory.map(|memory| tally.add(&memory)))?;
             Ok(tally.areas())
         })
     }
 }
 
-/// Counts memories by what they cite directly in one folder.
+/// The paths of the signs that give a memory its outlook.
+fn paths_at_fault(memory: &Memory) -> impl Iterator<Item = &str> {
+    let gravest = memory.signs.iter().filter(|sign| sign.outlook == memory.outlook);
+    gravest.filter_map(|sign| sign.path.as_deref())
+}
+
+/// Whether the area with this path counts the memory as outdated or doubtful.
+pub fn is_at_fault(area: &str, memory: &Memory) -> bool {
+    paths_at_fault(memory).any(|path| path == area || area.ends_with('/') && path.starts_with(area))
+}
+
+/// The counts for what stands directly in one folder.
 pub struct Tally<'a> {
     top: &'a str,
     tracker: &'a Tracker<'a>,
     areas: BTreeMap<String, Area>,
     cited: BTreeSet<String>,
-    /// For each memory that cites the folder itself or one above it, whether it is stale.
-    above: Vec<bool>,
+    /// How many memories cite the folder itself or one above it.
+    above: usize,
 }
 
 impl<'a> Tally<'a> {
     pub fn new(top: &'a str, tracker: &'a Tracker<'a>) -> Self {
-        Self { top, tracker, areas: BTreeMap::new(), cited: BTreeSet::new(), above: Vec::new() }
+        Self { top, tracker, areas: BTreeMap::new(), cited: BTreeSet::new(), above: 0 }
     }
 
     fn area_of(&self, path: &str) -> Option<String> {
@@ -86,27 +97,31 @@ impl<'a> Tally<'a> {
         is_within(path, self.top).then(|| path[..end].to_owned())
     }
 
-    pub fn add(&mut self, memory: Memory) {
-        let mut is_stale_in = BTreeMap::<String, bool>::new();
-        let is_stale_anywhere = Trust::from(&memory).is_stale;
+    pub fn add(&mut self, memory: &Memory) {
         let is_above = |it: &Citation| it.line.is_none() && is_within(self.top, &it.path);
         let bears_on_all = memory.citations.iter().any(is_above);
-        self.above.extend(bears_on_all.then_some(is_stale_anywhere));
-        for Citation { path, state, .. } in memory.citations {
-            let is_stale = state.is_broken() && !memory.exempt;
-            let is_folder = path != self.top && self.tracker.checkout().root().join(&path).is_dir();
-            if let Some(area) = self.area_of(&format!("{path}{}", if is_folder { "/" } else { "" }))
-            {
-                *is_stale_in.entry(area).or_default() |= is_stale;
+        self.above += usize::from(bears_on_all);
+        let mut is_stale_in = BTreeMap::<String, bool>::new();
+        for Citation { path, state, .. } in &memory.citations {
+            let is_folder = path != self.top && self.tracker.checkout().root().join(path).is_dir();
+            let slash = if is_folder { "/" } else { "" };
+            if let Some(area) = self.area_of(&format!("{path}{slash}")) {
+                *is_stale_in.entry(area).or_default() |= state.is_broken() && !memory.exempt;
             }
-            self.cited.insert(path);
+            self.cited.insert(path.clone());
         }
         for (area, is_stale) in is_stale_in {
             let area = self.areas.entry(area).or_default();
             area.memories += 1;
             area.stale += usize::from(is_stale);
             area.listed += usize::from(!bears_on_all);
-            area.listed_stale += usize::from(!bears_on_all && is_stale_anywhere);
+        }
+        let at_fault: BTreeSet<_> =
+            paths_at_fault(memory).filter_map(|path| self.area_of(path)).collect();
+        for area in at_fault {
+            let area = self.areas.entry(area).or_default();
+            area.outdated += usize::from(memory.outlook == Outlook::Outdated);
+            area.doubtful += usize::from(memory.outlook == Outlook::Doubtful);
         }
     }
 
@@ -118,13 +133,8 @@ impl<'a> Tally<'a> {
                 area.cited_files += usize::from(self.cited.contains(file));
             }
         }
-        let stale_above = self.above.iter().filter(|is_stale| **is_stale).count();
-        let whole = |(path, area): (String, Area)| Area {
-            path,
-            listed: area.listed + self.above.len(),
-            listed_stale: area.listed_stale + stale_above,
-            ..area
-        };
+        let whole =
+            |(path, area): (String, Area)| Area { path, listed: area.listed + self.above, ..area };
         self.areas.into_iter().map(whole).collect()
     }
 }

@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::gist::Trust;
+use super::coverage::is_at_fault;
 use super::inspect::Inspector;
 use crate::domain::content::tidy_tags;
 use crate::domain::error::{Error, Result};
 use crate::domain::id::MemoryId;
 use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
+use crate::domain::trust::Trust;
 use crate::domain::viewpoint::Viewpoint;
 use crate::domain::vocabulary::{Corroboration, Kind, Outlook, Status};
 use crate::store::{Key, Selection};
@@ -30,6 +31,9 @@ pub struct Filter {
     pub corroboration: Vec<Corroboration>,
     /// Those with any of these outlooks in this checkout.
     pub outlooks: Vec<Outlook>,
+    /// Those whose outlook comes from a sign in this [`Area`](super::Area).
+    #[doc(hidden)]
+    pub signs_in: Option<String>,
     /// Those that held then, with the words that they had.
     pub as_of: Option<Timestamp>,
     /// Those that this store knew of then, as it knew them.
@@ -98,10 +102,12 @@ impl Filter {
         Viewpoint { as_of: self.as_of, known_at: self.known_at }
     }
 
-    fn admits(&self, trust: &Trust) -> bool {
+    /// A contradiction outranks staleness, but does not hide it from someone who asks for that.
+    fn admits(&self, trust: Trust, corroboration: Corroboration) -> bool {
         (self.outlooks.is_empty() || self.outlooks.contains(&trust.outlook))
             && (self.corroboration.is_empty()
-                || trust.statuses().any(|status| self.corroboration.contains(&status)))
+                || self.corroboration.contains(&corroboration)
+                || trust.is_stale && self.corroboration.contains(&Corroboration::Stale))
     }
 
     /// Whether it picks memories out by subject, so that they are of interest whatever the query.
@@ -225,23 +231,34 @@ impl Inspector<'_> {
 
     fn by_checkout(&self, mut selection: Selection, filter: &Filter) -> Result<Selection> {
         let places = self.places(&filter.paths)?;
-        if places.is_empty() && filter.corroboration.is_empty() && filter.outlooks.is_empty() {
+        let is_by_place = !places.is_empty() || filter.signs_in.is_some();
+        if !is_by_place && filter.corroboration.is_empty() && filter.outlooks.is_empty() {
             return Ok(selection);
         }
         if !places.is_empty() && selection.only.is_none() {
             selection.only = Some(self.may_cite(&places)?);
         }
-        let (mut ids, mut passing) = (self.reader.select_all(&selection)?, Vec::new());
-        if places.is_empty() && self.viewpoint.moment().is_none() {
-            let in_question = HashSet::<_>::from_iter(self.reader.open_to_other_doubts()?);
-            let plain: Vec<_> = ids.extract_if(.., |id| !in_question.contains(id)).collect();
-            let trusts = self.trust_by_code(&plain)?.into_iter().zip(plain);
-            passing.extend(trusts.filter(|(trust, _)| filter.admits(trust)).map(|(_, id)| id));
+        let mut to_read = self.reader.select_all(&selection)?;
+        let mut passing = Vec::new();
+        if !is_by_place && self.viewpoint.moment().is_none() {
+            let in_question: HashSet<_> = self.reader.open_to_other_doubts()?.into_iter().collect();
+            let plain: Vec<_> = to_read.extract_if(.., |id| !in_question.contains(id)).collect();
+            for (gist, id) in self.trust_by_code(&plain)?.into_iter().zip(plain) {
+                match gist {
+                    Some((trust, status)) if filter.admits(trust, status) => passing.push(id),
+                    Some(_) => {}
+                    None => to_read.push(id),
+                }
+            }
         }
-        self.each(&ids, |_, memory| {
+        self.each(&to_read, |_, memory| {
             let memory = memory?;
-            let is_here = places.is_empty() || self.nearness(&memory, &places).is_some();
-            passing.extend((is_here && filter.admits(&Trust::from(&memory))).then_some(memory.id));
+            if filter.admits(memory.trust(), memory.corroboration_status)
+                && (places.is_empty() || self.nearness(&memory, &places).is_some())
+                && filter.signs_in.as_ref().is_none_or(|area| is_at_fault(area, &memory))
+            {
+                passing.push(memory.id);
+            }
             Ok(())
         })?;
         Ok(Selection { only: Some(passing), ..selection })

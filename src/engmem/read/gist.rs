@@ -1,46 +1,33 @@
 //! The little that a filter needs to know of many memories.
 //!
-//! Reading a memory takes longer than confirming what was found about it before. So these results
-//! are kept under the ids of its events, and it is read only when one no longer holds.
+//! Reading a memory takes longer than confirming what was found about it before. So a gist is
+//! cached, and the memory is read only when the gist no longer holds. The cache traces what was read
+//! from the checkout. All that was read from the store must be in the key: see [`Inputs`].
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 use super::examine::{Earlier, Examined};
 use super::inspect::{BATCH, Inspector};
-use super::memory::Memory;
 use crate::domain::corroboration::corroboration;
 use crate::domain::error::Result;
-use crate::domain::id::MemoryId;
+use crate::domain::id::{EventId, MemoryId};
+use crate::domain::outlook::Grounds;
 use crate::domain::record::Record;
-use crate::domain::vocabulary::{Corroboration, Outlook};
+use crate::domain::trust::Trust;
+use crate::domain::vocabulary::Corroboration;
 use crate::parallel;
 
-/// How far a memory can be trusted in this checkout.
-#[derive(Serialize, Deserialize)]
-pub struct Trust {
-    pub outlook: Outlook,
-    pub corroboration: Corroboration,
-    /// A contradiction outranks staleness, but must not hide it from someone who asks for that.
-    pub is_stale: bool,
-}
-
-impl Trust {
-    /// Those whose filters list the memory.
-    pub fn statuses(&self) -> impl Iterator<Item = Corroboration> + use<> {
-        let is_also_stale = self.is_stale && self.corroboration != Corroboration::Stale;
-        [self.corroboration].into_iter().chain(is_also_stale.then_some(Corroboration::Stale))
-    }
-}
-
-impl From<&Memory> for Trust {
-    fn from(memory: &Memory) -> Self {
-        Self {
-            outlook: memory.outlook,
-            corroboration: memory.corroboration_status,
-            is_stale: memory.expired || memory.has_broken_citation(),
-        }
-    }
+/// The key of a gist. Its work is given nothing from the store but what this names.
+#[derive(Serialize)]
+struct Inputs<'a> {
+    name: &'static str,
+    id: &'a MemoryId,
+    /// They stand for the record.
+    events: Vec<EventId>,
+    /// They are dropped and inferred again while the events stay the same.
+    inferred_grounds: Option<Grounds>,
+    fork: Option<&'a str>,
 }
 
 impl Inspector<'_> {
@@ -53,39 +40,56 @@ impl Inspector<'_> {
         })
     }
 
-    /// Of memories that are judged by the code alone: none may expire, or be in a conflict.
-    pub(super) fn trust_by_code(&self, ids: &[MemoryId]) -> Result<Vec<Trust>> {
+    /// The verdict on memories that can neither expire nor be in a conflict. It is None for one whose
+    /// grounds have yet to be inferred, since only a full read keeps those for the next reader.
+    pub(super) fn trust_by_code(
+        &self,
+        ids: &[MemoryId],
+    ) -> Result<Vec<Option<(Trust, Corroboration)>>> {
         let assessor = self.assessor;
-        self.gists("trust", ids, |record, earlier| {
-            let examined = Examined::new(record.clone(), earlier, assessor, true);
-            let checked = examined.checked();
-            Trust {
-                outlook: examined.assessment.outlook(),
-                corroboration: corroboration(&checked, false, false),
-                is_stale: checked.iter().any(|each| each.state.is_broken()),
+        self.gists("verdict", ids, |record, inputs| {
+            if record.grounds.is_empty() && inputs.inferred_grounds.is_none() {
+                return None;
             }
+            let inferred_grounds = inputs.inferred_grounds.clone();
+            let earlier = Earlier { inferred_grounds, ..Earlier::default() };
+            let examined = Examined::new(record.clone(), &earlier, assessor, true);
+            let checked = examined.checked();
+            let trust = Trust {
+                outlook: examined.assessment.outlook(),
+                is_stale: checked.iter().any(|each| each.state.is_broken()),
+            };
+            Some((trust, corroboration(&checked, false, false)))
         })
     }
 
     /// What `work` gives for each memory, in their order.
     fn gists<T: Serialize + DeserializeOwned + Send>(
         &self,
-        name: &str,
+        name: &'static str,
         ids: &[MemoryId],
-        work: impl Fn(&Record, &Earlier) -> T + Sync,
+        work: impl Fn(&Record, &Inputs) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let fork = |id| self.assessor.fork_before(id).map(|fork| &fork.commit);
-        let subjects = ids.iter().map(|id| Ok((name, id, self.reader.event_ids(id)?, fork(id))));
-        let (subjects, tracker) = (subjects.collect::<Result<Vec<_>>>()?, self.tracker);
-        let mut gists = parallel::map(&subjects, |subject| tracker.recalled(subject));
+        let mut keys = Vec::new();
+        for id in ids {
+            keys.push(Inputs {
+                name,
+                id,
+                events: self.reader.event_ids(id)?,
+                inferred_grounds: self.reader.inferred_grounds(id)?,
+                fork: self.assessor.fork_before(id).map(|fork| fork.commit.as_str()),
+            });
+        }
+        let tracker = self.tracker;
+        let mut gists = parallel::map(&keys, |key| tracker.recalled(key));
         let unknown: Vec<_> = (0..ids.len()).filter(|at| gists[*at].is_none()).collect();
         let progress = self.progress(unknown.len());
         for batch in unknown.chunks(BATCH) {
-            let load = |&at: &usize| Ok((at, self.record(&ids[at])?, self.earlier(&ids[at])?));
+            let load = |&at: &usize| Ok((at, self.record(&ids[at])?));
             let loaded = batch.iter().map(load).collect::<Result<Vec<_>>>()?;
-            let found = parallel::map(&loaded, |(at, record, earlier)| {
+            let found = parallel::map(&loaded, |(at, record)| {
                 progress();
-                (*at, tracker.remembered(&subjects[*at], || work(record, earlier)))
+                (*at, tracker.remembered(&keys[*at], || work(record, &keys[*at])))
             });
             for (at, gist) in found {
                 gists[at] = Some(gist);

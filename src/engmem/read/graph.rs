@@ -6,7 +6,7 @@ use crate::domain::error::{Error, Result};
 use crate::domain::graph::{Edge, walk};
 use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::{Corroboration, LinkType, Status, Strategy};
+use crate::domain::vocabulary::{Corroboration, LinkType, Outlook, Status, Strategy};
 use crate::engmem::Engmem;
 
 /// A walk along links from one memory.
@@ -51,8 +51,10 @@ pub struct GraphNode {
     pub shared: bool,
     /// Where it stands in its life.
     pub status: Status,
-    /// How far it can be trusted here and now.
+    /// What the states of its citations add up to.
     pub corroboration_status: Corroboration,
+    /// Whether it is still true, as far as the code shows.
+    pub outlook: Outlook,
 }
 
 impl Engmem {
@@ -93,6 +95,7 @@ impl Engmem {
                         shared: memory.shared,
                         status: memory.status,
                         corroboration_status: memory.corroboration_status,
+                        outlook: memory.outlook,
                     }
                 });
             let (edges, cycles, truncated) = (walk.edges, walk.cycles, walk.is_cut_short);

@@ -1,4 +1,4 @@
-//! Checking citations: of one memory, or of all of them.
+//! Checking one memory against the code, or all of them.
 
 use std::collections::HashSet;
 
@@ -17,7 +17,8 @@ use crate::domain::outlook::{FILTERED, Sign};
 use crate::domain::reference::Reference;
 use crate::domain::secrets;
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::{HealthStatus, Outlook};
+use crate::domain::trust::Trust;
+use crate::domain::vocabulary::{Gate, HealthStatus, Outlook, SignKind};
 use crate::engmem::Engmem;
 use crate::outlook::Assessor;
 
@@ -40,7 +41,7 @@ pub struct Verification {
     pub private: bool,
     /// Whether all that is said of it here is for the team, as in [`Memory::shared`].
     pub shared: bool,
-    /// The outcome.
+    /// What became of its citations.
     pub status: HealthStatus,
     /// Whether the statement is still true, as far as the code shows.
     pub outlook: Outlook,
@@ -75,11 +76,14 @@ impl From<&Memory> for Verification {
         let invalid = counted.iter().filter(|citation| !citation.valid).cloned();
         let (stale_citations, unchecked_citations): (Vec<_>, Vec<_>) =
             invalid.partition(|citation| citation.state.is_broken());
-        let status = match () {
-            () if memory.expired || !stale_citations.is_empty() => HealthStatus::Stale,
-            () if memory.exempt => HealthStatus::Exempt,
-            () if !unchecked_citations.is_empty() => HealthStatus::Unchecked,
-            () => HealthStatus::Healthy,
+        let status = if memory.trust().is_stale {
+            HealthStatus::Stale
+        } else if memory.exempt {
+            HealthStatus::Exempt
+        } else if unchecked_citations.is_empty() {
+            HealthStatus::Healthy
+        } else {
+            HealthStatus::Unchecked
         };
         Self {
             short_id: memory.short_id.clone(),
@@ -109,7 +113,28 @@ impl Verification {
         self.signs.iter().map(|sign| sign.outlook).min()
     }
 
-    /// The same without the digests of secrets, and without the text of files that git filters.
+    /// Whether it fails a check. With `since`, only what the change did counts.
+    pub fn fails(&self, gate: Option<Gate>) -> bool {
+        self.trust().fails(gate)
+    }
+
+    /// Whether a report shows it: it fails, a person should look at it, or it was not checked in full.
+    #[doc(hidden)]
+    pub fn is_notable(&self, gate: Option<Gate>) -> bool {
+        self.fails(gate)
+            || self.trust().is_suspect()
+            || matches!(self.status, HealthStatus::Error | HealthStatus::Unchecked)
+    }
+
+    fn trust(&self) -> Trust {
+        let has_expired = self.signs.iter().any(|sign| sign.kind == SignKind::Expired);
+        Trust {
+            outlook: self.gravest_sign().unwrap_or(self.outlook.max(Outlook::Unknown)),
+            is_stale: has_expired || !self.stale_citations.is_empty(),
+        }
+    }
+
+    /// The entry without the digests of secrets, and without the text of files that git filters.
     pub(crate) fn for_a_report(mut self, filters: &Filters) -> Self {
         let is_filtered = |path: &str| filters.apply_to(path);
         self.signs = self.signs.into_iter().map(|sign| sign.for_a_report(is_filtered)).collect();
@@ -192,6 +217,16 @@ pub struct Health {
     pub warnings: Vec<String>,
 }
 
+impl Health {
+    /// Puts the entries for files that could not be read first, and counts them.
+    pub(crate) fn add_unreadable(&mut self, entries: Vec<Verification>) {
+        for entry in &entries {
+            self.summary.count(entry, false);
+        }
+        self.entries.splice(0..0, entries);
+    }
+}
+
 /// How many memories came out each way.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
@@ -216,9 +251,34 @@ pub struct HealthSummary {
     pub outdated: usize,
     /// Doubtful, likewise.
     pub doubtful: usize,
+    /// Unaffected, whatever their citations.
+    pub unaffected: usize,
+    /// Nothing in them could be checked.
+    pub unknown: usize,
 }
 
 impl HealthSummary {
+    /// `is_old_news` is whether `since` has left the entry no broken citation.
+    fn count(&mut self, entry: &Verification, is_old_news: bool) {
+        self.total += 1;
+        self.with_citations += usize::from(entry.total_citations > 0);
+        *match entry.status {
+            HealthStatus::Error => &mut self.errors,
+            HealthStatus::Stale if is_old_news => &mut self.already_stale,
+            HealthStatus::Stale => &mut self.stale,
+            HealthStatus::Unchecked => &mut self.unchecked,
+            HealthStatus::Healthy => &mut self.healthy,
+            HealthStatus::Exempt => &mut self.exempt,
+        } += 1;
+        match (entry.gravest_sign(), entry.outlook) {
+            (Some(Outlook::Outdated), _) => self.outdated += 1,
+            (Some(_), _) => self.doubtful += 1,
+            (_, Outlook::Unaffected) => self.unaffected += 1,
+            (_, Outlook::Unknown) if entry.status != HealthStatus::Error => self.unknown += 1,
+            _ => {}
+        }
+    }
+
     /// Whether any memory has this outlook or a worse one.
     pub fn has_any(&self, outlook: Outlook) -> bool {
         self.outdated > 0 || outlook > Outlook::Outdated && self.doubtful > 0
@@ -226,7 +286,7 @@ impl HealthSummary {
 }
 
 impl Engmem {
-    /// Checks one memory's citations.
+    /// Checks one memory.
     pub fn verify(&mut self, id: &str, now: Timestamp) -> Result<Verification> {
         let verification = Verification::from(&self.show(id, now)?);
         Ok(verification.for_a_report(&Filters::new(&self.checkout)))
@@ -239,9 +299,7 @@ impl Engmem {
             let entries = unread.iter().map(|file| {
                 Verification::unreadable(&MemoryId::of_note(&file.path), file.to_string())
             });
-            health.entries.splice(0..0, entries);
-            health.summary.total += unread.len();
-            health.summary.errors += unread.len();
+            health.add_unreadable(entries.collect());
             Ok(health)
         })
     }
@@ -253,7 +311,8 @@ impl Engmem {
                 .as_deref()
                 .map(|revision| Base::new(inspector, revision))
                 .transpose()?;
-            let (mut entries, mut summary) = (Vec::new(), HealthSummary::default());
+            let mut entries = Vec::new();
+            let mut summary = HealthSummary::default();
             inspector.each(&inspector.live()?, |id, memory| {
                 let unreadable = |error: Error| Verification::unreadable(id, error.to_string());
                 let mut entry =
@@ -267,34 +326,21 @@ impl Engmem {
                 if let Some(base) = base.as_ref().filter(|_| !entry.signs.is_empty()) {
                     base.keep_new_signs(inspector, &mut entry)?;
                 }
-                let gravest = entry.gravest_sign();
-                summary.outdated += usize::from(gravest == Some(Outlook::Outdated));
-                summary.doubtful += usize::from(gravest == Some(Outlook::Doubtful));
                 let is_old_news = base.is_some() && entry.stale_citations.is_empty();
-                summary.total += 1;
-                summary.with_citations += usize::from(entry.total_citations > 0);
-                *match entry.status {
-                    HealthStatus::Error => &mut summary.errors,
-                    HealthStatus::Stale if is_old_news => &mut summary.already_stale,
-                    HealthStatus::Stale => &mut summary.stale,
-                    HealthStatus::Unchecked => &mut summary.unchecked,
-                    HealthStatus::Healthy => &mut summary.healthy,
-                    HealthStatus::Exempt => &mut summary.exempt,
-                } += 1;
-                entries.extend(
-                    (!is_old_news || gravest.is_some() || entry.status == HealthStatus::Error)
-                        .then(|| entry.for_a_report(&inspector.tracker.tree.filters)),
-                );
+                summary.count(&entry, is_old_news);
+                if !is_old_news || !entry.signs.is_empty() || entry.status == HealthStatus::Error {
+                    entries.push(entry.for_a_report(&inspector.tracker.tree.filters));
+                }
                 Ok(())
             })?;
             inspector.observations.borrow_mut().checked_everything(now);
+            // Among the memories without a sign, the stale ones come first.
+            let rank = |it: &Verification| {
+                (it.status != HealthStatus::Error, it.outlook.min(Outlook::Unknown), it.status)
+            };
             entries.sort_by(|a, b| {
                 let by_count = b.stale_citations.len().cmp(&a.stale_citations.len());
-                a.status
-                    .cmp(&b.status)
-                    .then(a.outlook.cmp(&b.outlook))
-                    .then(a.confidence.total_cmp(&b.confidence))
-                    .then(by_count)
+                rank(a).cmp(&rank(b)).then(a.confidence.total_cmp(&b.confidence)).then(by_count)
             });
             let mut orphans =
                 check.include_graph.then(|| inspector.reader.orphans()).transpose()?;
@@ -364,28 +410,23 @@ impl<'a> Base<'a> {
     }
 
     fn keep_new_signs(&self, inspector: &Inspector, entry: &mut Verification) -> Result<()> {
-        let (mut record, inferred) = (
-            inspector.record(&entry.memory_id)?,
-            inspector.reader.inferred_grounds(&entry.memory_id)?,
-        );
+        let mut record = inspector.record(&entry.memory_id)?;
+        let inferred_grounds = inspector.reader.inferred_grounds(&entry.memory_id)?;
         // What was written during the change had no signs before it.
         let is_new = |commit: &Option<String>| {
             commit.as_ref().is_some_and(|commit| self.own_commits.contains(commit))
         };
         record.citations.retain(|cited| !cited.pins.iter().any(|pin| is_new(&pin.commit)));
         record.grounds.iter_mut().for_each(|set| set.retain(|ground| !is_new(&ground.commit)));
-        let before = Examined::new(
-            record,
-            &Earlier { inferred_grounds: inferred, ..Earlier::default() },
-            &self.assessor,
-            false,
-        )
-        .assessment
-        .signs;
+        let earlier = Earlier { inferred_grounds, ..Earlier::default() };
+        let before = Examined::new(record, &earlier, &self.assessor, false).assessment.signs;
         let is_whole = self.assessor.tracker.gap().is_none();
-        entry.signs.retain(|sign| {
-            sign.is_about_code() && !(is_whole && before.iter().any(|old| old.text == sign.text))
-        });
+        let was_there = |sign: &Sign| {
+            before
+                .iter()
+                .any(|old| old.outlook <= sign.outlook && old.cause_key() == sign.cause_key())
+        };
+        entry.signs.retain(|sign| sign.is_about_code() && !(is_whole && was_there(sign)));
         Ok(())
     }
 

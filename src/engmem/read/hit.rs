@@ -98,8 +98,7 @@ impl Ranking<'_> {
         if self.hits.iter().any(is_same) {
             return;
         }
-        let explanation =
-            Explanation::new(candidate, memory.decay, memory.status, memory.corroboration_status);
+        let explanation = Explanation::new(candidate, memory.decay, memory.status, memory.outlook);
         let passage = excerpt(&memory.statement, self.query, candidate.passage.as_ref());
         let score = explanation.score();
         let rank = self.hits.partition_point(|hit| hit.score >= score);

@@ -109,7 +109,8 @@ fn curve(memory: &Memory, story: &Story, policy: &DecayPolicy, now: Timestamp) -
         )
     });
     let age = now.days_since(memory.vouched_at);
-    let by_age_alone = DecayInputs { contradicted: false, broken_share: 0.0, ..present.clone() };
+    let by_age_alone =
+        DecayInputs { contradicted: false, adverse_outlook: None, ..present.clone() };
     earlier
         .chain(stretch(memory.vouched_at, 0.0, age, by_age_alone))
         .chain(stretch(memory.vouched_at, age, age + FORECAST_DAYS, present.clone()))

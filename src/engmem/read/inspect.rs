@@ -13,17 +13,18 @@ use crate::domain::decay::DecayInputs;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::history::History;
 use crate::domain::id::MemoryId;
-use crate::domain::outlook::{Assessment, Ground, Grounds, Sign};
+use crate::domain::outlook::{Ground, Grounds, Sign};
 use crate::domain::progress::{Reporter, Task};
 use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
+use crate::domain::trust::is_affected;
 use crate::domain::viewpoint::Viewpoint;
 use crate::domain::vocabulary::{LinkType, Outlook, SignKind, Status};
 use crate::engmem::Engmem;
 use crate::engmem::config::Config;
 use crate::outlook::Assessor;
 use crate::parallel;
-use crate::store::{Check, Reader, Writer};
+use crate::store::{Assessed, Check, Reader, Writer};
 
 /// How many memories are in hand at once, however many are asked for.
 pub(super) const BATCH: usize = 500;
@@ -36,10 +37,8 @@ const WORTH_REPORTING: usize = 20;
 pub struct Observations {
     retrievals: Vec<(MemoryId, Timestamp)>,
     checks: Vec<Check>,
-    /// The share of each memory's citations that are broken, where that has changed.
-    marks: Vec<(MemoryId, f64)>,
-    /// Those that differ from the last.
-    assessments: Vec<(MemoryId, Assessment, Timestamp)>,
+    /// The assessments that differ from the last.
+    assessments: Vec<Assessed>,
     /// With the memory's last update.
     inferred_grounds: Vec<(MemoryId, Timestamp, Grounds)>,
     full_check_at: Option<Timestamp>,
@@ -53,7 +52,6 @@ impl Observations {
     pub fn is_empty(&self) -> bool {
         self.retrievals.is_empty()
             && self.checks.is_empty()
-            && self.marks.is_empty()
             && self.assessments.is_empty()
             && self.inferred_grounds.is_empty()
             && self.full_check_at.is_none()
@@ -89,10 +87,7 @@ impl Observations {
 
     pub fn record(&self, writer: &Writer, checkout: &str, commit: Option<&str>) -> Result<()> {
         self.checks.iter().try_for_each(|check| writer.note_check(check, checkout, commit))?;
-        self.marks.iter().try_for_each(|(id, share)| writer.mark_stale(id, checkout, *share))?;
-        self.assessments.iter().try_for_each(|(id, assessment, at)| {
-            writer.note_assessment(id, checkout, assessment, *at)
-        })?;
+        self.assessments.iter().try_for_each(|each| writer.note_assessment(each, checkout))?;
         self.inferred_grounds.iter().try_for_each(|(id, as_of, lines)| {
             writer.keep_inferred_grounds(id, Some(*as_of), lines)
         })?;
@@ -114,9 +109,6 @@ pub struct Inspector<'a> {
     pub viewpoint: Viewpoint,
     /// Fresh from git. Without it, churn is as it was last recorded.
     pub churn: Option<&'a Churn>,
-    /// Whether to take this checkout's last verdicts, and read no code. That is for counting and
-    /// ordering many memories, and never for showing one.
-    pub goes_by_last_check: bool,
     pub reporter: Option<&'a Reporter>,
 }
 
@@ -164,7 +156,6 @@ impl<'a> Inspector<'a> {
             now,
             viewpoint: Viewpoint::default(),
             churn: None,
-            goes_by_last_check: false,
             reporter: None,
         }
     }
@@ -212,9 +203,8 @@ impl<'a> Inspector<'a> {
         ids: &[MemoryId],
         mut take: impl FnMut(&MemoryId, Result<Memory>) -> Result<()>,
     ) -> Result<()> {
-        let (assessor, viewpoint, goes_by_last_check) =
-            (self.assessor, self.viewpoint, self.goes_by_last_check);
-        let progress = self.progress(if goes_by_last_check { 0 } else { ids.len() });
+        let Self { assessor, viewpoint, .. } = *self;
+        let progress = self.progress(ids.len());
         for ids in ids.chunks(BATCH) {
             let load =
                 |id| Ok((self.reader.history_known_at(id, viewpoint.known_at)?, self.earlier(id)?));
@@ -223,11 +213,7 @@ impl<'a> Inspector<'a> {
                 progress();
                 let (history, earlier) = loaded.as_ref().map_err(Error::clone)?;
                 let record = viewpoint.record(history).ok_or_else(|| gone(history.memory()))?;
-                Ok(if goes_by_last_check {
-                    Examined::as_before(record, earlier)
-                } else {
-                    Examined::new(record, earlier, assessor, true)
-                })
+                Ok(Examined::new(record, earlier, assessor, true))
             });
             for ((id, loaded), examined) in ids.iter().zip(loaded).zip(examined) {
                 take(id, examined.and_then(|examined| self.describe(examined, &loaded?.1)))?;
@@ -258,9 +244,10 @@ impl<'a> Inspector<'a> {
     }
 
     /// Keeps what is news in an examination, to be recorded once the answer has been given.
-    fn observe(&self, examined: &Examined, earlier: &Earlier, broken_share: f64) -> Result<()> {
+    fn observe(&self, examined: &Examined, earlier: &Earlier, is_affected: bool) -> Result<()> {
         let Examined { record, verdicts, assessment, has_new_grounds, .. } = examined;
-        let (id, mut observations) = (&record.id, self.observations.borrow_mut());
+        let id = &record.id;
+        let mut observations = self.observations.borrow_mut();
         let pins =
             record.citations.iter().flat_map(|cited| &cited.pins).zip(verdicts.iter().flatten());
         let checks = pins.map(|(pin, verdict)| Check {
@@ -276,11 +263,17 @@ impl<'a> Inspector<'a> {
         if self.viewpoint.moment().is_some() {
             return Ok(());
         }
-        if self.reader.marked_share(id, &self.tracker.checkout().name())? != broken_share {
-            observations.marks.push((id.clone(), broken_share));
-        }
-        if earlier.assessment.as_ref() != Some(assessment) {
-            observations.assessments.push((id.clone(), assessment.clone(), self.now));
+        // Any other outlook says by itself whether the memory is affected.
+        if earlier.assessment.as_ref() != Some(assessment)
+            || assessment.outlook() == Outlook::Unknown
+                && self.reader.was_affected(id, &self.tracker.checkout().name())? != is_affected
+        {
+            observations.assessments.push(Assessed {
+                memory: id.clone(),
+                assessment: assessment.clone(),
+                is_affected,
+                at: self.now,
+            });
         }
         let inferred = record.grounds.last().filter(|_| *has_new_grounds);
         observations
@@ -303,10 +296,12 @@ impl<'a> Inspector<'a> {
         let broken_share = broken as f64 / checked.len().max(1) as f64;
         let doubts = doubts(record, &contradicted_by, self.moment());
         examined.assessment.signs.extend(doubts);
+        let outlook = examined.assessment.outlook();
         if examined.is_unchecked {
             self.observations.borrow_mut().unchecked.insert(record.id.clone());
-        } else if !self.goes_by_last_check {
-            self.observe(&examined, earlier, broken_share)?;
+        } else {
+            let is_affected = is_affected(&examined.assessment.signs, outlook, broken > 0);
+            self.observe(&examined, earlier, is_affected)?;
         }
         let Examined { record, assessment, .. } = examined;
         let is_cited = |id: &String| citations.iter().any(|citation| citation.id == *id);
@@ -316,10 +311,11 @@ impl<'a> Inspector<'a> {
             .into_iter()
             .flatten()
             .filter(|ground| !record.content.exempt && ground.citation.iter().all(is_cited));
-        let (grounds, outlook) = (grounds.map(Ground::from).collect(), assessment.outlook());
+        let grounds = grounds.map(Ground::from).collect();
         let age = self.age(&record.id, record.vouched_at(), record.validation_days())?;
         let inputs = DecayInputs {
             contradicted,
+            adverse_outlook: outlook.is_adverse().then_some(outlook),
             broken_share,
             ..self.with_fresh_churn(age, &record, &citations)
         };

@@ -1,5 +1,6 @@
 //! A memory as callers see it: what was stored, and how it stands in this checkout now.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::Serialize;
@@ -12,9 +13,13 @@ use crate::domain::outlook::{Ground, Sign};
 use crate::domain::proposal::Replacement;
 use crate::domain::record::{OpenProposal, RivalEdit, Validation};
 use crate::domain::time::Timestamp;
+use crate::domain::trust::{Trust, is_affected};
 use crate::domain::vocabulary::{
     CitationState, Corroboration, Evidence, Kind, Outlook, Remedy, Severity, Status,
 };
+
+/// A statement of up to this length is read at a glance.
+const SHORT_STATEMENT_CHARS: usize = 300;
 
 /// A memory, with its citations checked against the checkout.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -52,7 +57,7 @@ pub struct Memory {
     pub proposed: bool,
     /// Whether its citations are left out of its status.
     pub exempt: bool,
-    /// How far it can be trusted here and now.
+    /// What the states of its citations add up to.
     pub corroboration_status: Corroboration,
     /// Whether the statement is still true, as far as the code shows.
     pub outlook: Outlook,
@@ -141,6 +146,28 @@ impl Memory {
         self.signs.iter().any(Sign::is_about_code)
     }
 
+    pub(crate) fn trust(&self) -> Trust {
+        Trust { outlook: self.outlook, is_stale: self.expired || self.has_broken_citation() }
+    }
+
+    /// Whether a change in the code has put it in question.
+    #[doc(hidden)]
+    pub fn is_affected(&self) -> bool {
+        is_affected(&self.signs, self.outlook, self.has_broken_citation())
+    }
+
+    /// The gravest reason not to rely on it, in a sentence. None if there is none.
+    #[doc(hidden)]
+    pub fn why_suspect(&self) -> Option<String> {
+        if let Some(sign) = self.signs.first() {
+            let sentence =
+                sign.sentence_in(&self.statement).map(|it| format!(", against “{it:.160}”"));
+            return Some(sign.text.clone() + &sentence.unwrap_or_default());
+        }
+        let broken = self.citations.iter().find(|it| it.state.is_broken() && self.is_affected())?;
+        Some(format!("{} is {}, and that could not be judged", broken.place(), broken.state))
+    }
+
     /// Whether its cited code has changed in ways that do not bear on it, and can be accepted as it is.
     pub fn is_stale_but_unaffected(&self) -> bool {
         self.status == Status::Active
@@ -161,11 +188,12 @@ impl Memory {
         digest(&code.collect::<Vec<_>>())
     }
 
-    /// The same with its signs, which may lie in code that it does not cite.
+    /// A digest of its cited code and of its signs, which may lie in code that it does not cite.
     pub(crate) fn standing_of_code(&self) -> String {
-        let (citations, signs) = (self.state_of_citations(), self.signs.iter());
-        let signs = signs.filter(|sign| sign.is_about_code()).map(|sign| sign.text.as_str());
-        digest(&signs.chain([citations.as_str()]).collect::<Vec<_>>())
+        let in_code = self.signs.iter().filter(|sign| sign.is_about_code());
+        let changes: BTreeSet<_> = in_code.map(Sign::change).collect();
+        let citations = self.state_of_citations();
+        digest(&changes.iter().chain([&citations]).map(String::as_str).collect::<Vec<_>>())
     }
 
     /// Whether it is the same memory in another clone, with the same words and the same verdict.
@@ -208,6 +236,16 @@ impl Memory {
     /// Whether cited code has changed or gone, and it is not exempt.
     pub fn has_broken_citation(&self) -> bool {
         !self.exempt && self.citations.iter().any(|citation| citation.state.is_broken())
+    }
+}
+
+impl Sign {
+    /// The sentence that it speaks against, if the statement is too long to find that at a glance.
+    pub fn sentence_in(&self, statement: &str) -> Option<&str> {
+        let is_long = statement.chars().nth(SHORT_STATEMENT_CHARS).is_some();
+        let sentence = &self.claim.as_ref()?.text;
+        let words = |text: &str| text.split_whitespace().count();
+        (is_long && words(statement) > words(sentence)).then_some(sentence)
     }
 }
 

@@ -28,7 +28,6 @@ pub use by_code::{CodeQuery, Relevant};
 pub use coverage::{Area, Tally};
 pub use examine::{Earlier, Examined};
 pub use filter::Filter;
-pub use gist::Trust;
 pub use graph::{Graph, GraphNode};
 pub use health::{Health, HealthCheck, HealthSummary, Verification};
 pub use history::{Happening, Story};

@@ -10,6 +10,7 @@ use crate::domain::content::{revision_of, tidy_tags};
 use crate::domain::decay::{DecayInputs, DecayPolicy};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::Actor;
+use crate::domain::outlook::Sign;
 use crate::domain::reference::Reference;
 use crate::domain::remote::Remote;
 use crate::domain::secrets;
@@ -130,6 +131,14 @@ impl CatalogSearch {
     }
 }
 
+/// The sign with its sentence masked, as the statement is.
+fn masked(mut sign: Sign) -> Sign {
+    if let Some(claim) = &mut sign.claim {
+        claim.text = secrets::mask(&claim.text).into_owned();
+    }
+    sign
+}
+
 fn memory_of(published: Published, now: Timestamp) -> Memory {
     let Published { entry, repository, remote, commit, checked_at } = published;
     let citation = |cited: &CitedCode| Citation {
@@ -156,6 +165,7 @@ fn memory_of(published: Published, now: Timestamp) -> Memory {
     let decay_factors = DecayPolicy::default().factors(DecayInputs {
         days_since_vouched: now.days_since(entry.vouched_at),
         contradicted: entry.corroboration_status == Corroboration::Contradicted,
+        adverse_outlook: Some(entry.outlook).filter(|outlook| outlook.is_adverse()),
         broken_share: broken as f64 / entry.citations.len().max(1) as f64,
         ..DecayInputs::default()
     });
@@ -183,7 +193,7 @@ fn memory_of(published: Published, now: Timestamp) -> Memory {
         }),
         corroboration_status: entry.corroboration_status,
         outlook: entry.outlook,
-        signs: entry.signs,
+        signs: entry.signs.into_iter().map(masked).collect(),
         outlook_reason: None,
         grounds: Vec::new(),
         confidence: entry.confidence,

@@ -1,59 +1,140 @@
 //! Grouping the queue by what went wrong: one deleted file can explain dozens of memories.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
 use crate::domain::id::{MemoryId, digest};
 use crate::domain::outlook::Sign;
+use crate::domain::vocabulary::SignKind;
 
-/// A sign that several memories in the queue share.
+/// One change in the code that speaks against several memories in the queue.
 #[derive(Clone, Debug, Serialize)]
 pub struct Cause {
     /// What commands call it.
     pub key: String,
-    /// As the first of them has it.
+    /// The change, as the gravest of their signs has it.
     pub sign: Sign,
-    /// A memory has one cause at most.
+    /// The memories. Each has one cause at most.
     pub memories: Vec<MemoryId>,
 }
 
 impl Cause {
-    /// Whether this sign of a memory is the one that they share.
-    pub fn is(&self, sign: &Sign) -> bool {
-        key_of(sign) == self.key
+    /// Whether it explains this sign of a memory.
+    pub fn explains(&self, sign: &Sign) -> bool {
+        sign.cause_key() == self.key
     }
 }
 
-/// Words that quote no code, such as "the cited code has changed", are one cause only in one file.
-fn key_of(sign: &Sign) -> String {
-    let file = sign.path.as_deref().filter(|_| sign.text.starts_with("the cited code"));
-    digest(&[&sign.text, file.unwrap_or_default()])[..8].to_owned()
+impl Sign {
+    /// The key of its cause: the deletion that explains it, or else what changed, in whichever file.
+    /// A sign that says only that some code changed has its file for a cause.
+    pub(crate) fn cause_key(&self) -> String {
+        let facts = [&self.name, &self.old, &self.new];
+        let [name, old, new] = facts.map(|fact| fact.as_deref().unwrap_or_default());
+        let key = match &self.deleted {
+            Some(path) => digest(&[path]),
+            None if facts.iter().all(|fact| fact.is_none()) => self.change(),
+            None => digest(&[self.kind.as_str(), name, old, new]),
+        };
+        format!("{key:.8}")
+    }
+
+    /// The sign of its cause, which is about no one memory's words.
+    fn of_cause(&self) -> Self {
+        let Some(path) = &self.deleted else { return Self { claim: None, ..self.clone() } };
+        Self {
+            path: Some(path.clone()),
+            old: Some(path.clone()),
+            deleted: Some(path.clone()),
+            commit: self.commit.clone(),
+            subject: self.subject.clone(),
+            ..Self::new(SignKind::Deleted, self.outlook, format!("{path} was deleted"))
+        }
+    }
 }
 
-/// The gravest first, and then the largest. Of its gravest signs, a memory goes by the one that most
-/// others have.
+/// The causes that several memories share, the gravest first and then the largest. Of its gravest
+/// signs, a memory goes by the one that most others have.
 pub fn causes_of(memories: &[(&MemoryId, &[Sign])]) -> Vec<Cause> {
-    let gravest: Vec<_> = memories
-        .iter()
-        .map(|(_, signs)| {
-            let in_code = || signs.iter().filter(|sign| sign.is_about_code());
-            let worst = in_code().map(|sign| sign.outlook).min();
-            let signs = in_code().filter(|sign| Some(sign.outlook) == worst);
-            signs.map(|sign| (key_of(sign), sign)).collect::<Vec<_>>()
-        })
-        .collect();
-    let mut sizes = HashMap::<&str, usize>::new();
-    gravest.iter().flatten().for_each(|(key, _)| *sizes.entry(key).or_default() += 1);
+    let gravest: Vec<_> = memories.iter().map(|(_, signs)| gravest_by_cause(signs)).collect();
+    let mut sizes = HashMap::<&String, usize>::new();
+    for key in gravest.iter().flat_map(BTreeMap::keys) {
+        *sizes.entry(key).or_default() += 1;
+    }
     let mut causes = HashMap::<&str, Cause>::new();
     for ((id, _), signs) in memories.iter().zip(&gravest) {
-        if let Some((key, sign)) = signs.iter().max_by_key(|(key, _)| (sizes[key.as_str()], key)) {
-            let new = || Cause { key: key.clone(), sign: (*sign).clone(), memories: Vec::new() };
-            causes.entry(key).or_insert_with(new).memories.push((*id).clone());
-        }
+        let Some((key, sign)) = signs.iter().max_by_key(|(key, _)| sizes[key]) else { continue };
+        let new = || Cause { key: key.clone(), sign: sign.of_cause(), memories: Vec::new() };
+        let cause = causes.entry(key).or_insert_with(new);
+        cause.sign.outlook = cause.sign.outlook.min(sign.outlook);
+        cause.memories.push((*id).clone());
     }
     let mut causes: Vec<_> = causes.into_values().filter(|it| it.memories.len() > 1).collect();
     causes.sort_by_key(|it| (it.sign.outlook, Reverse(it.memories.len()), it.key.clone()));
     causes
+}
+
+fn gravest_by_cause(signs: &[Sign]) -> BTreeMap<String, &Sign> {
+    let in_code = signs.iter().filter(|sign| sign.is_about_code());
+    let worst = in_code.clone().map(|sign| sign.outlook).min();
+    let gravest = in_code.filter(|sign| Some(sign.outlook) == worst);
+    gravest.map(|sign| (sign.cause_key(), sign)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::vocabulary::Outlook::{self, Doubtful, Outdated};
+    use SignKind::{Edited, NameGone, ValueChanged};
+
+    fn sign(kind: SignKind, outlook: Outlook, path: &str, old: Option<&str>) -> Sign {
+        let text = format!("{old:?} in {path}");
+        Sign { path: Some(path.into()), old: old.map(Into::into), ..Sign::new(kind, outlook, text) }
+    }
+
+    fn gone_with(deleted: &str, outlook: Outlook, name: &str) -> Sign {
+        Sign { deleted: Some(deleted.into()), ..sign(NameGone, outlook, "old/pool.py", Some(name)) }
+    }
+
+    /// Each cause's outlook and words, and the positions of its memories.
+    fn grouped(memories: &[Vec<Sign>]) -> Vec<(Outlook, String, Vec<usize>)> {
+        let ids: Vec<_> = (0..memories.len()).map(|n| MemoryId::of_note(&n.to_string())).collect();
+        let signs: Vec<_> = ids.iter().zip(memories.iter().map(Vec::as_slice)).collect();
+        let describe = |cause: Cause| {
+            let members = (0..ids.len()).filter(|at| cause.memories.contains(&ids[*at]));
+            (cause.sign.outlook, cause.sign.text.clone(), members.collect())
+        };
+        causes_of(&signs).into_iter().map(describe).collect()
+    }
+
+    #[test]
+    fn all_that_one_deletion_explains_is_one_cause() {
+        let memories = [
+            vec![gone_with("old", Doubtful, "drain")],
+            vec![gone_with("old", Outdated, "reap_idle")],
+            vec![Sign { kind: SignKind::Deleted, ..gone_with("old", Outdated, "old/pool.py") }],
+            vec![gone_with("other.py", Outdated, "reap_idle")],
+        ];
+        assert_eq!(grouped(&memories), [(Outdated, "old was deleted".into(), vec![0, 1, 2])]);
+    }
+
+    #[test]
+    fn one_change_is_one_cause_in_any_file_and_a_bare_edit_only_in_its_own() {
+        let value = |path, old| vec![sign(ValueChanged, Outdated, path, Some(old))];
+        let edit = |path| vec![sign(Edited, Doubtful, path, None)];
+        let memories =
+            [edit("a"), edit("a"), edit("b"), value("a", "45"), value("b", "45"), value("a", "3")];
+        let groups: Vec<_> = grouped(&memories).into_iter().map(|(.., ids)| ids).collect();
+        assert_eq!(groups, [[3, 4], [0, 1]]);
+    }
+
+    #[test]
+    fn a_memory_goes_by_the_cause_that_most_others_have_however_many_signs_it_has_of_another() {
+        let shared = sign(ValueChanged, Outdated, "a", Some("45"));
+        let mut own = ["one", "two", "three"].map(|name| gone_with("old", Outdated, name)).to_vec();
+        own.push(shared.clone());
+        assert_eq!(grouped(&[own, vec![shared.clone()]]), [(Outdated, shared.text, vec![0, 1])]);
+    }
 }

@@ -65,7 +65,7 @@ impl Memory {
     #[doc(hidden)]
     pub fn choices(&self) -> Vec<Choice> {
         let (is_draft, is_active) = (self.status == Status::Draft, self.status == Status::Active);
-        let (is_stale, is_bereft) = (self.has_broken_citation(), self.has_lost_successor);
+        let is_stale = self.has_broken_citation();
         let choices = [
             (Choice::Accept, self.agent_proposal.is_some()),
             (Choice::Decline, self.agent_proposal.is_some()),
@@ -77,7 +77,7 @@ impl Memory {
             (Choice::Edit, is_active || is_draft),
             (Choice::Supersede, is_active),
             (Choice::Restore, self.status == Status::Superseded),
-            (Choice::Archive, is_active || is_bereft),
+            (Choice::Archive, is_active || self.has_lost_successor),
             (Choice::Reject, is_draft),
             (Choice::Unarchive, self.status == Status::Archived),
             (Choice::Reopen, self.status == Status::Rejected),

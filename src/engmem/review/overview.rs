@@ -7,9 +7,9 @@ use serde::Serialize;
 use crate::code::Churn;
 use crate::domain::error::Result;
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::Corroboration;
+use crate::domain::vocabulary::Outlook;
 use crate::engmem::Engmem;
-use crate::engmem::read::{Area, Tally, Trust};
+use crate::engmem::read::{Area, Tally};
 use crate::store::{Run, Selection};
 
 const MAX_RUNS: u32 = 90;
@@ -18,8 +18,8 @@ const MAX_RUNS: u32 = 90;
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Overview {
-    /// How many memories the filter for each status lists. One can be both stale and contradicted.
-    pub counts: BTreeMap<Corroboration, usize>,
+    /// How many memories the filter for each outlook lists.
+    pub counts: BTreeMap<Outlook, usize>,
     /// This checkout's recent runs of `recompute`, oldest first.
     pub runs: Vec<Run>,
     /// What stands directly in the folder that was asked about, with its commits.
@@ -40,23 +40,21 @@ impl Engmem {
         let since = now.plus_days(-Overview::CHURN_DAYS).unwrap_or(now);
         let churn = self.checkout.ask_git(|git| Churn::read(git, since));
         self.inspect(now, |inspector| {
-            let (reader, checkout) = (inspector.reader, inspector.tracker.checkout().name());
-            // The rest, which may be very many, have nothing that could speak for or against them.
-            let notable =
-                [reader.checkable_memories(now)?, inspector.conflict_sides()?.concat()].concat();
+            let reader = inspector.reader;
             let in_force = inspector.in_force(None)?;
-            let notable = [notable, in_force.also.clone()].concat();
+            // The rest, which may be very many, have nothing that could speak for or against them.
+            let mut notable = reader.checkable_memories(now)?;
+            notable.extend(inspector.conflict_sides()?.concat());
+            notable.extend(in_force.also.clone());
             let notable =
                 reader.select_all(&Selection { only: Some(notable), ..in_force.clone() })?;
             let rest = reader.count_selected(&in_force)? - notable.len();
-            let mut counts = BTreeMap::from([(Corroboration::Unverified, rest)]);
+            let mut counts = BTreeMap::from([(Outlook::Unknown, rest)]);
             let mut tally = Tally::new(&top, inspector.tracker);
             inspector.each(&notable, |_, memory| {
                 let memory = memory?;
-                for status in Trust::from(&memory).statuses() {
-                    *counts.entry(status).or_default() += 1;
-                }
-                tally.add(memory);
+                *counts.entry(memory.outlook).or_default() += 1;
+                tally.add(&memory);
                 Ok(())
             })?;
             // What cites the folder itself is counted with everything in it.
@@ -69,7 +67,7 @@ impl Engmem {
             };
             Ok(Overview {
                 counts,
-                runs: reader.runs(&checkout, MAX_RUNS)?,
+                runs: reader.runs(&inspector.tracker.checkout().name(), MAX_RUNS)?,
                 areas: tally.areas().into_iter().filter(is_inside).map(with_commits).collect(),
             })
         })

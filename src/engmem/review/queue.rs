@@ -13,7 +13,7 @@ use crate::domain::error::Result;
 use crate::domain::id::{MemoryId, digest};
 use crate::domain::need::{Concerns, RECENT_DAYS, has_expired};
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::{Need, Status};
+use crate::domain::vocabulary::{Need, Severity, Status};
 use crate::engmem::Engmem;
 use crate::engmem::read::{Inspector, Memory};
 use crate::store::Suspect;
@@ -114,137 +114,121 @@ impl Engmem {
     /// Checks every citation, so that a quick look at the queue is complete.
     #[doc(hidden)]
     pub fn check_all(&mut self, now: Timestamp) -> Result<()> {
-        self.inspect(now, |inspector| inspector.stale_now(None))?;
+        self.inspect(now, |inspector| inspector.affected_now(None))?;
         self.record_observations(true)
     }
 }
 
 impl Inspector<'_> {
-    fn has_many_citations(&self) -> Result<bool> {
-        self.reader.has_more_to_check_than(FEW_PINS)
-    }
-
-    /// The memories that are stale or have signs: of all, or of `only` some.
-    fn stale_now(&self, only: Option<&[MemoryId]>) -> Result<HashMap<MemoryId, Memory>> {
-        let (mut ids, mut stale) = (self.reader.checkable_memories(self.now)?, HashMap::new());
+    /// The memories that the code has put in question: of all, or of `only` some.
+    fn affected_now(&self, only: Option<&[MemoryId]>) -> Result<HashMap<MemoryId, Memory>> {
+        let mut ids = self.reader.checkable_memories(self.now)?;
         match only {
             Some(only) => ids.retain(|id| only.contains(id)),
             None => self.observations.borrow_mut().checked_everything(self.now),
         }
+        let mut affected = HashMap::new();
         self.each(&ids, |id, memory| {
-            stale.extend(
-                Some(memory?)
-                    .filter(|memory| memory.has_broken_citation() || memory.has_signs_in_code())
-                    .map(|memory| (id.clone(), memory)),
-            );
+            affected.extend(Some(memory?).filter(Memory::is_affected).map(|it| (id.clone(), it)));
             Ok(())
         })?;
-        Ok(stale)
+        Ok(affected)
     }
 
     fn queue(&self, request: &QueueRequest) -> Result<Queue> {
-        let is_quick = request.quick && self.has_many_citations()?;
+        let checkout = self.tracker.checkout().name();
+        let is_quick = request.quick && self.reader.has_more_to_check_than(FEW_PINS)?;
         // A quick look counts everything, whatever it is about.
         let checked = request.about.as_deref().filter(|_| !request.quick);
-        let stale = (!is_quick).then(|| self.stale_now(checked)).transpose()?;
-        let mut conflicts = self.conflict_sides()?;
-        let in_conflict: HashSet<&MemoryId> = conflicts.iter().flatten().collect();
-        let mut waiting = self.waiting(stale.as_ref())?;
-        waiting.retain(|(_, each)| !in_conflict.contains(&each.id));
-        let mut counts = BTreeMap::from([(Need::Conflict, conflicts.len())]);
-        for (need, _) in &waiting {
-            *counts.entry(*need).or_default() += 1;
-        }
-        let causes = self.causes(&waiting, stale.as_ref())?;
-
-        let group = request.cause.as_ref().map(|key| {
-            let cause = causes.iter().find(|cause| cause.key == *key);
-            cause.into_iter().flat_map(|cause| &cause.memories).collect::<HashSet<_>>()
-        });
-        let is_wanted = |need: Need, sides: &[MemoryId]| {
-            request.reason.is_none_or(|only| only == need)
-                && request.about.as_ref().is_none_or(|ids| sides.iter().any(|id| ids.contains(id)))
-                && group.as_ref().is_none_or(|group| group.contains(&sides[0]))
-                && (request.passed.is_empty() || !request.passed.contains(&mark_of(sides)))
+        let affected = (!is_quick).then(|| self.affected_now(checked)).transpose()?;
+        let mut waiting = self.waiting(affected.as_ref())?;
+        let mut queue = Queue {
+            items: Vec::new(),
+            counts: BTreeMap::new(),
+            following: 0,
+            causes: self.causes(&waiting, affected.as_ref())?,
+            checked_at: if is_quick {
+                self.reader.last_full_check(&checkout)?
+            } else {
+                Some(self.now)
+            },
         };
-        conflicts.retain(|sides| is_wanted(Need::Conflict, sides));
-        waiting.retain(|(need, each)| is_wanted(*need, std::slice::from_ref(&each.id)));
-        let mut wanted = conflicts.len() + waiting.len();
-        let (limit, mut stale) = (request.limit.unwrap_or(usize::MAX), stale.unwrap_or_default());
-        let (mut offset, mut items) = (request.offset, Vec::new());
-        // None stands for the conflicts.
-        let mut turns: Vec<_> =
-            waiting.chunk_by(|a, b| (a.0, a.1.severity) == (b.0, b.1.severity)).map(Some).collect();
-        turns.insert(
-            turns.partition_point(|peers| peers.is_some_and(|peers| peers[0].0 < Need::Conflict)),
-            None,
-        );
-        for peers in turns {
-            let Some(peers) = peers else {
-                items.extend(self.conflict_items(
-                    &conflicts,
-                    offset,
-                    limit - items.len(),
-                    is_quick,
-                )?);
-                offset = offset.saturating_sub(conflicts.len());
-                continue;
-            };
+        for item in &waiting {
+            *queue.counts.entry(item.need).or_default() += 1;
+        }
+        let cause = queue.causes.iter().find(|cause| request.cause.as_ref() == Some(&cause.key));
+        let group: HashSet<_> = cause.into_iter().flat_map(|cause| &cause.memories).collect();
+        waiting.retain(|item| {
+            request.reason.is_none_or(|only| only == item.need)
+                && request.about.as_ref().is_none_or(|ids| item.ids().any(|id| ids.contains(id)))
+                && (request.cause.is_none() || item.ids().any(|id| group.contains(id)))
+                && (request.passed.is_empty() || !request.passed.contains(&mark_of(item.ids())))
+        });
+        queue.following = waiting.len().saturating_sub(request.offset);
+        let limit = request.limit.unwrap_or(usize::MAX);
+        let mut offset = request.offset;
+        let mut in_hand = affected.unwrap_or_default();
+        for peers in waiting.chunk_by(|a, b| a.rank() == b.rank()) {
             let passed_over = offset.min(peers.len());
             offset -= passed_over;
-            if passed_over == peers.len() || items.len() == limit {
+            if passed_over == peers.len() || queue.items.len() == limit {
                 continue;
             }
             let mut rest = self.by_decay(peers)?.into_iter().skip(passed_over);
             // A check can find that one has recovered, and another then takes its place.
-            while let batch @ [_, ..] =
-                &rest.by_ref().take(limit - items.len()).collect::<Vec<_>>()[..]
-            {
-                let unread = batch.iter().map(|each| &each.id).filter(|id| !stale.contains_key(id));
-                let read = self.memories(&unread.cloned().collect::<Vec<_>>())?;
-                stale.extend(read.into_iter().map(|memory| (memory.id.clone(), memory)));
-                for (listed, memory) in
-                    batch.iter().filter_map(|each| Some((each, stale.remove(&each.id)?)))
-                {
-                    counts.entry(peers[0].0).and_modify(|count| *count -= 1);
-                    if let Some(reason) = concerns_of(&memory, listed.is_in_use).need() {
-                        *counts.entry(reason).or_default() += 1;
-                        items.push(Pending { reason, memories: vec![memory] });
-                    } else {
-                        wanted -= 1;
-                    }
-                }
+            while rest.len() > 0 && queue.items.len() < limit {
+                let batch: Vec<_> = rest.by_ref().take(limit - queue.items.len()).collect();
+                self.fill(&mut queue, &batch, &mut in_hand)?;
             }
         }
-        counts.retain(|_, count| *count > 0);
-        let following = wanted.saturating_sub(request.offset + items.len());
-        Ok(Queue { items, counts, following, causes, checked_at: self.last_checked(is_quick)? })
+        queue.counts.retain(|_, count| *count > 0);
+        Ok(queue)
     }
 
-    /// An agent's proposal is read by itself. Without `stale`, the signs are those last found.
+    /// Checks these items, adds those that still need a person, and corrects the counts.
+    fn fill(
+        &self,
+        queue: &mut Queue,
+        batch: &[&Waiting],
+        in_hand: &mut HashMap<MemoryId, Memory>,
+    ) -> Result<()> {
+        let ids = batch.iter().flat_map(|item| item.ids());
+        let unread: Vec<_> = ids.filter(|id| !in_hand.contains_key(id)).cloned().collect();
+        in_hand.extend(self.memories(&unread)?.into_iter().map(|it| (it.id.clone(), it)));
+        for item in batch {
+            let mut memories: Vec<_> =
+                item.ids().filter_map(|id| in_hand.get(id).cloned()).collect();
+            memories.sort_by_key(|memory| memory.created_at);
+            let need = match (&memories[..], &item.sides[..]) {
+                ([memory], [suspect]) if item.need != Need::Conflict => {
+                    concerns_of(memory, suspect.is_in_use).need()
+                }
+                _ => Some(item.need),
+            };
+            queue.following -= 1;
+            queue.counts.entry(item.need).and_modify(|count| *count -= 1);
+            if let Some(reason) = need {
+                *queue.counts.entry(reason).or_default() += 1;
+                queue.items.push(Pending { reason, memories });
+            }
+        }
+        Ok(())
+    }
+
+    /// The causes of all but proposals and conflicts, which are decided one by one. Without
+    /// `affected`, the signs are those last found.
     fn causes(
         &self,
-        waiting: &[(Need, Suspect)],
-        stale: Option<&HashMap<MemoryId, Memory>>,
+        waiting: &[Waiting],
+        affected: Option<&HashMap<MemoryId, Memory>>,
     ) -> Result<Vec<Cause>> {
-        let recalled = match stale {
-            Some(_) => HashMap::new(),
+        let signs = match affected {
+            Some(all) => all.iter().map(|(id, it)| (id.clone(), it.signs.clone())).collect(),
             None => self.reader.last_signs(&self.tracker.checkout().name())?,
         };
-        let signs =
-            waiting.iter().filter(|(need, _)| *need != Need::Proposal).filter_map(|(_, it)| {
-                let found = stale.and_then(|stale| stale.get(&it.id)).map(|memory| &memory.signs);
-                Some((&it.id, found.or(recalled.get(&it.id))?.as_slice()))
-            });
+        let alone = waiting.iter().filter(|it| !matches!(it.need, Need::Proposal | Need::Conflict));
+        let signs = alone.flat_map(Waiting::ids).filter_map(|id| Some((id, &signs.get(id)?[..])));
         Ok(causes_of(&signs.collect::<Vec<_>>()))
-    }
-
-    fn last_checked(&self, is_quick: bool) -> Result<Option<Timestamp>> {
-        if is_quick {
-            self.reader.last_full_check(&self.tracker.checkout().name())
-        } else {
-            Ok(Some(self.now))
-        }
     }
 
     pub(super) fn conflict_sides(&self) -> Result<Vec<Vec<MemoryId>>> {
@@ -252,86 +236,91 @@ impl Inspector<'_> {
         Ok(conflicts.map(|(_, one, other)| [one].into_iter().chain(other).collect()).collect())
     }
 
-    /// A conflict ranks as its weightier side does.
-    fn conflict_items(
-        &self,
-        conflicts: &[Vec<MemoryId>],
-        offset: usize,
-        limit: usize,
-        is_quick: bool,
-    ) -> Result<Vec<Pending>> {
-        let (ranker, mut ranked) =
-            (Inspector { goes_by_last_check: is_quick, ..*self }, Vec::new());
-        for sides in conflicts.iter().filter(|_| offset < conflicts.len()) {
-            let memories = ranker.memories(sides)?;
-            ranked.push((
-                memories.iter().map(|side| (side.severity, side.decay.to_bits())).max(),
-                sides,
-            ));
-        }
-        ranked.sort_by_key(|(weight, _)| Reverse(*weight));
-        let item = |(_, sides): (_, &Vec<MemoryId>)| {
-            let mut memories = self.memories(sides)?;
-            memories.sort_by_key(|memory| memory.created_at);
-            Ok(Pending { reason: Need::Conflict, memories })
-        };
-        ranked.into_iter().skip(offset).take(limit).map(item).collect()
-    }
-
-    /// By reason and severity. Without `stale`, those count as stale that last were.
-    fn waiting(&self, stale: Option<&HashMap<MemoryId, Memory>>) -> Result<Vec<(Need, Suspect)>> {
-        let shares = stale.map(|stale| {
-            stale
-                .iter()
-                .map(|(id, memory)| (id, memory.decay_factors.inputs.broken_share, memory.outlook))
-                .collect()
-        });
+    /// All that waits, by reason and severity. Without `affected`, it goes by the last checks.
+    fn waiting(&self, affected: Option<&HashMap<MemoryId, Memory>>) -> Result<Vec<Waiting>> {
+        let outlooks = affected.map(|all| all.iter().map(|(id, it)| (id, it.outlook)).collect());
+        let conflicts = self.conflict_sides()?;
+        let checkout = self.tracker.checkout().name();
         let lately = self.now.plus_days(-RECENT_DAYS).unwrap_or(self.now).day();
+        let mut in_conflict = HashMap::new();
         let mut waiting = Vec::new();
         for suspect in
-            self.reader.suspects(shares, &self.tracker.checkout().name(), &lately, self.now)?
+            self.reader.suspects(outlooks, &conflicts.concat(), &checkout, &lately, self.now)?
         {
+            if suspect.is_in_conflict {
+                in_conflict.insert(suspect.id.clone(), suspect);
+                continue;
+            }
             let concerns = Concerns {
                 has_proposal: suspect.has_proposal,
-                outlook: suspect.outlook,
+                affected: suspect.affected,
                 has_lost_successor: suspect.has_lost_successor,
-                has_broken_citation: suspect.broken_share > 0.0,
                 is_expired: has_expired(suspect.max_age_days, suspect.vouched_at, self.now),
                 is_draft: suspect.is_draft,
-                is_doubted: suspect.is_doubted,
+                needs_revalidation: suspect.needs_revalidation,
                 decay_in_use: suspect.is_in_use.then(|| self.decay_of(&suspect)).transpose()?,
             };
-            waiting.extend(concerns.need().map(|need| (need, suspect)));
+            waiting.extend(concerns.need().map(|need| Waiting { need, sides: vec![suspect] }));
         }
-        waiting.sort_by_key(|(need, suspect)| (*need, Reverse(suspect.severity)));
+        for ids in conflicts {
+            let sides = ids.iter().filter_map(|id| in_conflict.get(id).cloned()).collect();
+            waiting.push(Waiting { need: Need::Conflict, sides });
+        }
+        waiting.sort_by_key(Waiting::rank);
         Ok(waiting)
     }
 
-    fn decay_of(&self, Suspect { id, vouched_at, broken_share, .. }: &Suspect) -> Result<f64> {
-        let age = self.age(id, *vouched_at, self.reader.validation_days(id)?)?;
-        Ok(self.config.decay.factors(DecayInputs { broken_share: *broken_share, ..age }).decay())
+    fn decay_of(&self, suspect: &Suspect) -> Result<f64> {
+        let validation_days = self.reader.validation_days(&suspect.id)?;
+        let inputs = DecayInputs {
+            adverse_outlook: suspect.affected.filter(|outlook| outlook.is_adverse()),
+            ..self.age(&suspect.id, suspect.vouched_at, validation_days)?
+        };
+        Ok(self.config.decay.factors(inputs).decay())
     }
 
     /// The most decayed first, and among equals the newest.
-    fn by_decay<'s>(&self, peers: &'s [(Need, Suspect)]) -> Result<Vec<&'s Suspect>> {
-        let mut ranked: Vec<(f64, &Suspect)> = peers
-            .iter()
-            .map(|(_, each)| Ok((self.decay_of(each)?, each)))
-            .collect::<Result<_>>()?;
-        ranked.sort_by_key(|(decay, each)| Reverse((decay.to_bits(), each.created_at, each.key)));
-        Ok(ranked.into_iter().map(|(_, each)| each).collect())
+    fn by_decay<'w>(&self, peers: &'w [Waiting]) -> Result<Vec<&'w Waiting>> {
+        let mut ranked = Vec::new();
+        for item in peers {
+            let mut weight = None;
+            for side in &item.sides {
+                weight =
+                    weight.max(Some((self.decay_of(side)?.to_bits(), side.created_at, side.key)));
+            }
+            ranked.push((Reverse(weight), item));
+        }
+        ranked.sort_by_key(|(weight, _)| *weight);
+        Ok(ranked.into_iter().map(|(_, item)| item).collect())
+    }
+}
+
+/// An item of the queue, as the tables have it.
+struct Waiting {
+    need: Need,
+    /// The memory, or both sides of a conflict.
+    sides: Vec<Suspect>,
+}
+
+impl Waiting {
+    fn ids(&self) -> impl Iterator<Item = &MemoryId> {
+        self.sides.iter().map(|side| &side.id)
+    }
+
+    /// A conflict ranks as its weightier side does.
+    fn rank(&self) -> (Need, Reverse<Option<Severity>>) {
+        (self.need, Reverse(self.sides.iter().map(|side| side.severity).max()))
     }
 }
 
 fn concerns_of(memory: &Memory, is_in_use: bool) -> Concerns {
     Concerns {
         has_proposal: memory.has_proposal(),
-        outlook: memory.outlook,
+        affected: memory.is_affected().then_some(memory.outlook),
         has_lost_successor: memory.has_lost_successor,
-        has_broken_citation: memory.has_broken_citation(),
         is_expired: memory.expired,
         is_draft: memory.status == Status::Draft,
-        is_doubted: memory.needs_revalidation,
+        needs_revalidation: memory.needs_revalidation,
         decay_in_use: is_in_use.then_some(memory.decay),
     }
 }

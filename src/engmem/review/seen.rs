@@ -22,13 +22,13 @@ impl Seen {
     }
 
     fn expect(&self, memory: &Memory) -> Result<()> {
-        let (now, id) = (memory.seen(), &memory.short_id);
-        let change = match () {
-            () if now.words != self.words => format!("{id} has changed since you saw it"),
-            () if now.code != self.code => {
-                format!("the code that {id} cites has changed since you saw it")
-            }
-            () => return Ok(()),
+        let now = memory.seen();
+        let change = if now.words != self.words {
+            format!("{} has changed since you saw it", memory.short_id)
+        } else if now.code != self.code {
+            format!("the code that {} cites has changed since you saw it", memory.short_id)
+        } else {
+            return Ok(());
         };
         Err(Error::new(ErrorKind::Stale, change)
             .with_hint("read it as it is now, and decide again"))

@@ -134,9 +134,7 @@ impl Collection<'_> {
             .iter_mut()
             .for_each(|entry| loaded.rename(&mut entry.memory_id, Some(&mut entry.short_id)));
         health.orphans.iter_mut().flatten().for_each(|id| loaded.rename(id, None));
-        health.entries.splice(0..0, loaded.errors());
-        health.summary.total += loaded.unread.len();
-        health.summary.errors += loaded.unread.len();
+        health.add_unreadable(loaded.errors().collect());
         Ok(health)
     }
 

@@ -31,7 +31,13 @@ pub struct Recomputed {
     pub memories: usize,
     /// Their citations.
     pub citations: usize,
-    /// Those that have had cited code change since the last run in this checkout.
+    /// The memories that have become outdated since the last run in this checkout.
+    pub newly_outdated: Vec<MemoryId>,
+    /// Those that have become doubtful.
+    pub newly_doubtful: Vec<MemoryId>,
+    /// Those that were outdated or doubtful then, and are neither now.
+    pub cleared: Vec<MemoryId>,
+    /// Those that have had cited code change since then.
     pub newly_stale: Vec<MemoryId>,
     /// The volatile claims that have expired since then.
     pub newly_expired: Vec<MemoryId>,
@@ -77,7 +83,8 @@ impl Engmem {
         }
 
         // One assessor serves every batch, so that the repository is searched once.
-        let assessor = Assessor::new(Tracker::new(&self.checkout));
+        let mut assessor = Assessor::new(Tracker::new(&self.checkout));
+        assessor.forks = &self.log.forks;
         for (number, batch) in ids.chunks(BATCH).enumerate() {
             self.reporter.report(Task::Recompute, (number * BATCH) as u64, ids.len() as u64);
             let mut scores = Vec::new();
@@ -122,11 +129,14 @@ impl Engmem {
             gone.iter().try_for_each(|checkout| writer.release(checkout))?;
             writer.compact_text_index()
         })?;
-        for (id, condition) in store.write(|writer| writer.finish_run(run, &checkout))? {
-            match condition.as_str() {
+        for (id, news) in store.write(|writer| writer.finish_run(run, &checkout))? {
+            match news.as_str() {
                 "stale" => report.newly_stale.push(id),
                 "expired" => report.newly_expired.push(id),
-                _ => report.recovered.push(id),
+                "sound" => report.recovered.push(id),
+                "outdated" => report.newly_outdated.push(id),
+                "doubtful" => report.newly_doubtful.push(id),
+                _ => report.cleared.push(id),
             }
         }
         store.truncate_wal(true)?;
@@ -144,13 +154,13 @@ fn score(memory: Memory) -> Score {
         (_, true) => "expired",
         _ => "sound",
     };
-    let Memory { id, corroboration_status, confidence, vouched_at, decay_factors, .. } = memory;
     Score {
-        memory: id,
-        corroboration: corroboration_status,
-        confidence,
+        memory: memory.id,
+        outlook: memory.outlook,
+        corroboration: memory.corroboration_status,
+        confidence: memory.confidence,
         condition,
-        vouched_at,
-        factors: decay_factors,
+        vouched_at: memory.vouched_at,
+        factors: memory.decay_factors,
     }
 }

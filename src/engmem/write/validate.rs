@@ -131,7 +131,7 @@ fn refuse_if_stale(memory: &Memory) -> Result<()> {
         }
         Some(citation) => Err(Error::new(
             ErrorKind::Stale,
-            format!("{} is stale: the code at {} has changed", memory.short_id, citation.place()),
+            format!("the code that {} cites at {} has changed", memory.short_id, citation.place()),
         )
         .with_hint(format!(
             "if it is still true, `engmem validate {0} --repin`; if not, `engmem edit {0} \"NEW TEXT\" --repin`",
@@ -142,7 +142,7 @@ fn refuse_if_stale(memory: &Memory) -> Result<()> {
 
 fn nothing_to_pin(memory: &Memory, citation: &Citation) -> Error {
     let (id, place) = (&memory.short_id, citation.place());
-    Error::new(ErrorKind::Stale, format!("{id} is stale: the code at {place} is gone, so there is nothing to --repin"))
+    Error::new(ErrorKind::Stale, format!("the code that {id} cites at {place} is gone, so there is nothing to --repin"))
         .with_hint(format!("`engmem remove-citation {id} {}` drops it, and `engmem add-citation` cites what took its place", citation.id))
 }
 

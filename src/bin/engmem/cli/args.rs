@@ -85,7 +85,7 @@ pub struct DetailArgs {
     #[arg(long, conflicts_with = "valid_until", help_heading = "Validity")]
     no_valid_until: bool,
 
-    /// It goes stale unless it is validated every --max-age-days
+    /// It becomes doubtful unless it is validated every --max-age-days
     #[arg(long, requires = "max_age_days", help_heading = "Validity")]
     volatile: bool,
 

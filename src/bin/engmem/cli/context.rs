@@ -17,7 +17,7 @@ pub struct Context {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Outcome {
     Success,
-    /// Something is stale, or rows were skipped.
+    /// A memory or a claim failed a check, or rows were skipped.
     CheckFailed,
     /// Something that was to be checked could not be read.
     Unreadable,

@@ -7,6 +7,7 @@ mod context;
 mod grammar;
 mod help;
 mod input;
+mod note;
 mod output;
 mod progress;
 mod render;

@@ -1,61 +1,54 @@
 //! The parts of a memory that several commands print.
 
-use anstyle::Style;
 use engmem::internal::Cause;
-use engmem::{Citation, CitationState, Corroboration, Home, Memory, Outlook, Sign};
+use engmem::{Citation, CitationState, Home, Memory, Outlook, SignKind};
 
 use super::Context;
+use super::note::Note;
 use super::output::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Output};
 use crate::labels;
 use crate::text::{counted, lines, preview, printable};
 
 const MAX_DIFF_LINES: usize = 60;
 
-pub fn corroboration_style(status: Corroboration) -> Style {
-    match status {
-        Corroboration::Supported => GOOD,
-        Corroboration::Stale | Corroboration::Contradicted => BAD,
-        _ => DIM,
-    }
-}
-
-fn trust_style(memory: &Memory) -> Style {
-    match memory.outlook {
+/// The one word for how far to trust a memory or a claim, padded to `width`.
+pub fn outlook(out: &Output, outlook: Outlook, width: usize) -> String {
+    let style = match outlook {
         Outlook::Outdated => BAD,
         Outlook::Doubtful => DOUBTFUL,
         Outlook::Unaffected => GOOD,
-        _ => corroboration_style(memory.corroboration_status),
+        _ => DIM,
+    };
+    out.paint(style, format!("{outlook:width$}"))
+}
+
+/// Prints a memory's first `limit` signs. A contradiction is left to [`opponents`], which quotes the other side.
+pub fn signs(out: &mut Output, memory: &Memory, limit: usize) {
+    for sign in memory.signs.iter().filter(|sign| sign.kind != SignKind::Contradicted).take(limit) {
+        note(out, &Note::for_sign(sign, &memory.statement));
     }
 }
 
-/// Those that the code gives. The others are told in full with their causes.
-pub fn signs(out: &mut Output, signs: &[Sign]) {
-    for (sign, place) in signs.iter().filter_map(|sign| Some((sign, sign.place()?))) {
-        let mark = if sign.outlook == Outlook::Outdated {
-            out.paint(BAD, "✗")
-        } else {
-            out.paint(DOUBTFUL, "?")
-        };
-        let culprit = labels::culprit(sign)
-            .map(|commit| out.paint(DIM, format!(" ({commit})")))
-            .unwrap_or_default();
-        let place = if sign.text.contains(&place) { String::new() } else { format!("{place}  ") };
-        out.line(format!("  {mark} {}{culprit}", printable(&(place + &sign.text))));
+pub fn note(out: &mut Output, note: &Note) {
+    let mark = if note.is_certain { out.paint(BAD, "✗") } else { out.paint(DOUBTFUL, "?") };
+    out.line(format!("  {mark} {}", printable(&note.to_string())));
+    if let Some(sentence) = &note.sentence {
+        out.line(format!("    {}", out.paint(DIM, sentence)));
     }
+    diff(out, note.diff.as_deref());
 }
 
 pub fn cause(out: &mut Output, Cause { key, sign, memories }: &Cause) {
     let style = if sign.outlook == Outlook::Outdated { BAD } else { DOUBTFUL };
-    let (key, text) = (out.paint(BOLD, key), out.paint(style, labels::cause(sign)));
-    let culprit = labels::culprit(sign).map(|commit| out.paint(DIM, format!(" ({commit})")));
+    let key = out.paint(BOLD, key);
     let count = counted(memories.len(), "memory");
-    out.line(format!("Cause {key}, {count}: {text}{}", culprit.unwrap_or_default()));
+    let text = out.paint(style, labels::sign(sign, ""));
+    out.line(format!("Cause {key}, {count}: {text}{}", out.paint(DIM, labels::culprit(sign))));
 }
 
 /// The line that opens a memory: its id, what it is, and how far to trust it.
 pub fn heading(out: &Output, memory: &Memory) -> String {
-    let mut parts =
-        vec![out.paint(trust_style(memory), labels::trust(memory)), memory.kind.to_string()];
+    let mut parts = vec![outlook(out, memory.outlook, 0), memory.kind.to_string()];
     parts.extend(labels::standing(memory).into_iter().map(|word| out.paint(DOUBTFUL, word)));
     parts.extend(labels::traits(memory).into_iter().map(String::from));
     parts.extend(memory.home.as_ref().map(|home| out.paint(BOLD, printable(&home.repository))));
@@ -70,25 +63,19 @@ pub fn quote(out: &mut Output, indent: usize, text: &str) {
     }
 }
 
+/// Prints where a citation's code is now, without its diff.
 pub fn citation(out: &mut Output, citation: &Citation) {
-    let (mark, style) = match citation.state {
-        CitationState::Unchecked => ("?", DOUBTFUL),
-        state if state.is_valid() => ("✓", GOOD),
-        _ => ("✗", BAD),
-    };
-    let detail = match (&citation.mismatch_reason, citation.state) {
-        (_, CitationState::Intact) => String::new(),
-        (Some(reason), state) => {
-            format!("  {}: {}", out.paint(style, state.as_str()), printable(reason))
-        }
-        (None, _) if citation.place() == citation.pinned_place => {
-            format!("  {}", out.paint(DIM, "reformatted"))
-        }
-        (None, _) => {
-            format!("  {}", out.paint(DIM, format!("moved from {}", citation.pinned_place)))
-        }
-    };
-    out.line(format!("  {} {}{detail}", out.paint(style, mark), printable(&citation.place())));
+    if citation.valid {
+        let how = match citation.state {
+            CitationState::Intact => String::new(),
+            _ if citation.place() == citation.pinned_place => "  reformatted".into(),
+            _ => format!("  moved from {}", citation.pinned_place),
+        };
+        let place = printable(&citation.place());
+        out.line(format!("  {} {place}{}", out.paint(GOOD, "✓"), out.paint(DIM, how)));
+    } else {
+        note(out, &Note { diff: None, ..Note::for_citation(citation) });
+    }
     citation.url.iter().for_each(|url| out.line(format!("    {}", out.paint(DIM, url))));
 }
 
@@ -101,20 +88,14 @@ fn last_check(out: &mut Output, memory: &Memory) {
 }
 
 pub fn citations(out: &mut Output, memory: &Memory) {
-    signs(out, &memory.signs);
+    signs(out, memory, usize::MAX);
     memory.citations.iter().for_each(|each| citation(out, each));
-    doubts(out, memory, &[]);
+    opponents(out, memory, &[]);
     last_check(out, memory);
 }
 
-/// What speaks against a memory, other than its code.
-fn doubts(out: &mut Output, memory: &Memory, beside: &[Memory]) {
-    if let Some(days) = memory.max_age_days.filter(|_| memory.expired) {
-        out.line(format!(
-            "  {} not validated for more than {days} days",
-            out.paint(BAD, "✗ expired:")
-        ));
-    }
+/// Prints the memories that contradict this one or have replaced it.
+fn opponents(out: &mut Output, memory: &Memory, beside: &[Memory]) {
     for (words, others) in
         [("contradicted by", &memory.contradicted_by), ("superseded by", &memory.superseded_by)]
     {
@@ -185,9 +166,9 @@ pub fn new_status(out: &mut Output, memory: &Memory) {
     ));
 }
 
-/// The diff since the pin, if there is one, without its file names.
-pub fn diff(out: &mut Output, citation: &Citation) {
-    diff_lines(out, citation.diff.as_deref().unwrap_or_default(), MAX_DIFF_LINES);
+/// Prints a citation's diff, if there is one, without its file names.
+pub fn diff(out: &mut Output, diff: Option<&str>) {
+    diff_lines(out, diff.unwrap_or_default(), MAX_DIFF_LINES);
 }
 
 pub fn diff_lines(out: &mut Output, diff: &str, limit: usize) {
@@ -217,16 +198,16 @@ pub fn memory(out: &mut Output, memory: &Memory) {
     citations(out, memory);
 }
 
-/// Those that are shown `beside` it are not quoted again.
+/// Prints a memory in full. The memories that are shown `beside` it are not quoted again.
 pub fn memory_with_diffs(out: &mut Output, memory: &Memory, beside: &[Memory]) {
     out.line(heading(out, memory));
     quote(out, 2, &memory.statement);
-    signs(out, &memory.signs);
+    signs(out, memory, usize::MAX);
     for each in &memory.citations {
         citation(out, each);
-        diff(out, each);
+        diff(out, each.diff.as_deref());
     }
-    doubts(out, memory, beside);
+    opponents(out, memory, beside);
     pending(out, memory);
     last_check(out, memory);
 }
@@ -239,21 +220,20 @@ pub fn table(out: &mut Output, memories: &[Memory]) {
     };
     let widest = |width: &dyn Fn(&Memory) -> usize| memories.iter().map(width).max().unwrap_or(0);
     let id_width = widest(&|memory| memory.short_id.len());
-    let status_width = widest(&|memory| labels::trust(memory).len());
+    let outlook_width = widest(&|memory| memory.outlook.as_str().len());
     let kind_width = widest(&|memory| standing(memory).len());
     let room = out.width.map_or(120, |width| {
-        width.saturating_sub(id_width + status_width + kind_width + 6).max(20)
+        width.saturating_sub(id_width + outlook_width + kind_width + 6).max(20)
     });
     for memory in memories {
-        let status = labels::trust(memory);
         out.line(format!(
             "{}  {}  {:kind_width$}  {}",
             out.paint(BOLD, format!("{:id_width$}", memory.short_id)),
-            out.paint(trust_style(memory), format!("{status:status_width$}")),
+            outlook(out, memory.outlook, outlook_width),
             standing(memory),
             preview(&memory.statement, room),
         ));
-        signs(out, &memory.signs[..memory.signs.len().min(1)]);
+        signs(out, memory, 1);
     }
 }
 

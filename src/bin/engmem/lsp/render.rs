@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::client::inert;
 use super::document::Document;
+use crate::escape::escaped_with_code;
 use crate::labels;
 use crate::text::{counted, printable, title, without_marks};
 
@@ -41,20 +42,23 @@ impl Document {
 
     pub fn diagnostics(&self) -> Vec<Value> {
         let diagnostic = |sign: &Sign, lines: &Range<usize>, message: String| {
-            let culprit = labels::culprit(sign).map(|it| format!(" ({it})")).unwrap_or_default();
             json!({
                 "range": self.range(lines),
                 "severity": if sign.outlook == Outlook::Outdated { 2 } else { 3 },
                 "source": "engmem",
                 "code": sign.kind,
-                "message": inert(&format!("{}{culprit}{message}", sign.text)),
+                "message": inert(&format!("{}{}{message}", sign.text, labels::culprit(sign))),
             })
         };
         let mut all = Vec::new();
         for annotation in self.all_annotations() {
-            let name = labels::name(&annotation.memory);
+            let memory = &annotation.memory;
+            let name = labels::name(memory);
             all.extend(annotation.signs_in(&self.path).map(|(sign, line)| {
-                diagnostic(sign, &(line..line + 1), format!(", so {name} is {}", sign.outlook))
+                let sentence = labels::sentence(sign, &memory.statement);
+                let sentence = sentence.map(|it| format!(", {it}")).unwrap_or_default();
+                let message = format!("{sentence}, so {name} is {}", memory.outlook);
+                diagnostic(sign, &(line..line + 1), message)
             }));
         }
         for (claim, lines) in self.standing_claims() {
@@ -65,7 +69,11 @@ impl Document {
     }
 
     pub fn hover(&self, line: usize, in_markdown: bool) -> Value {
-        let (lines, text) = (line..line + 1, if in_markdown { escaped } else { printable });
+        let lines = line..line + 1;
+        let text = |text: &str| {
+            let text = printable(text);
+            if in_markdown { escaped_with_code(&text) } else { text }
+        };
         let found = self.annotations_on(&lines);
         let describe = |Annotation { memory, passage, .. }: &&Annotation| {
             let bold = if in_markdown { "**" } else { "" };
@@ -78,7 +86,7 @@ impl Document {
             let mut signs = Vec::from_iter(&memory.signs);
             signs.sort_by_key(|sign| sign.path.as_ref() != Some(&self.path));
             let signs = signs.into_iter().take(MAX_SIGNS_IN_A_HOVER);
-            parts.extend(signs.map(|sign| text(&sign_in_words(sign))));
+            parts.extend(signs.map(|sign| text(&sign_in_words(sign, memory))));
             parts.join("\n\n")
         };
         let mut parts: Vec<_> = found.iter().take(MAX_IN_A_HOVER).map(describe).collect();
@@ -118,55 +126,7 @@ impl Document {
     }
 }
 
-pub fn sign_in_words(sign: &Sign) -> String {
+pub fn sign_in_words(sign: &Sign, memory: &Memory) -> String {
     let mark = if sign.outlook == Outlook::Outdated { '✗' } else { '?' };
-    let culprit = labels::culprit(sign).map(|commit| format!(" ({commit})")).unwrap_or_default();
-    format!("{mark} {}{culprit}", labels::cause(sign))
-}
-
-/// One line of Markdown that shows `text` as it is, with what it has between backticks as code.
-fn escaped(text: &str) -> String {
-    let text = printable(text);
-    let parts: Vec<_> = text.split('`').collect();
-    let has_code = parts.len() % 2 == 1 && !text.contains("``");
-    let mut markdown = String::new();
-    for (index, part) in if has_code { parts } else { vec![text.as_str()] }.into_iter().enumerate()
-    {
-        if index % 2 == 1 {
-            markdown.extend(["`", part, "`"]);
-            continue;
-        }
-        for c in part.chars() {
-            let opens_a_block = markdown.is_empty() && c.is_ascii_punctuation();
-            markdown.extend((opens_a_block || "\\`*_[]<&~$".contains(c)).then_some('\\'));
-            markdown.push(c);
-        }
-    }
-    markdown
-}
-
-#[cfg(test)]
-mod tests {
-    use pulldown_cmark::{Event, Parser, Tag, TagEnd};
-
-    use super::*;
-
-    proptest::proptest! {
-        #![proptest_config(proptest::test_runner::Config {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(20),
-            failure_persistence: None,
-            ..Default::default()
-        })]
-
-        #[test]
-        fn stored_text_is_never_a_link_an_image_or_html(text in r"a(\[a\]\(command:x\)|<b>|[`\\!*<> a]){0,12}") {
-            for event in Parser::new(&escaped(&text)) {
-                let is_text = matches!(
-                    event,
-                    Event::Text(_) | Event::Code(_) | Event::Start(Tag::Paragraph) | Event::End(TagEnd::Paragraph)
-                );
-                assert!(is_text, "{event:?}");
-            }
-        }
-    }
+    format!("{mark} {}{}", labels::sign(sign, &memory.statement), labels::culprit(sign))
 }

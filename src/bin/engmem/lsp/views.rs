@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use engmem::internal::{Choice, Need, QueueRequest};
-use engmem::{Engmem, Memory, Result, Search, Timestamp};
+use engmem::{Engmem, Memory, Outlook, Result, Search, Timestamp};
 use gen_lsp_types::Uri;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -15,7 +15,7 @@ use super::workspace::Workspace;
 use crate::labels::{self, Offer};
 use crate::text::{printable, title, without_hidden_characters};
 
-/// Of each reason in each checkout, so that hundreds of stale notes hide no draft.
+/// Of each reason in each checkout, so that hundreds of outdated notes hide no draft.
 const MAX_QUEUED: usize = 50;
 
 /// A line of a view: one memory, or the two sides of a conflict.
@@ -26,7 +26,7 @@ struct Row<'a> {
     /// What a decision on it must name.
     seen: Vec<String>,
     title: String,
-    trust: &'static str,
+    outlook: Outlook,
     labels: String,
     /// All there is to read before deciding, as plain text.
     page: String,
@@ -59,7 +59,7 @@ fn row(root: &Path, memories: &[Memory]) -> Value {
         ids: memories.iter().map(|memory| memory.id.as_str()).collect(),
         seen: memories.iter().map(|memory| memory.seen().to_string()).collect(),
         title: memories.iter().map(|it| title(&it.statement, 120)).collect::<Vec<_>>().join(" ≠ "),
-        trust: labels::trust(first),
+        outlook: first.outlook,
         labels: labels::in_a_line(first).join(" · "),
         page: page(memories),
         place: cited.chain(first.grounds.iter().map(|it| (it.path.as_str(), it.line))).next(),
@@ -81,7 +81,7 @@ pub fn page(memories: &[Memory]) -> String {
         let author = memory.author().map(|author| format!(" · by {author}")).unwrap_or_default();
         let heading = labels::in_a_line(memory).join(" · ");
         part(format!("{} · {heading}{author}", memory.short_id), &memory.statement);
-        memory.signs.iter().for_each(|sign| part(sign_in_words(sign), ""));
+        memory.signs.iter().for_each(|sign| part(sign_in_words(sign, memory), ""));
         for old in &memory.replaces {
             part(format!("Approving it replaces {}:", old.short_id), &old.statement);
         }

@@ -41,6 +41,7 @@ pub fn finish(Request { engmem, args, client, now }: &mut Request) -> Result<Val
         engmem.as_agent(client).finish_change(&args.required("intent_id")?, &finish, *now)?;
     let (trajectory, effects) = (&finished.trajectory, &finished.trajectory.effects);
     let stale = &finished.made_stale[..finished.made_stale.len().min(DEFAULT_RECORDS)];
+    let affected = &finished.affected[..finished.affected.len().min(DEFAULT_RECORDS)];
     let refusal = Error::invalid("the change is not trivial, and has no note: the intent is still open")
         .with_hint("record what the next agent should know with manage_engineering_memory, or give a reason why there is nothing; then finish again");
     Ok(json!({
@@ -51,9 +52,11 @@ pub fn finish(Request { engmem, args, client, now }: &mut Request) -> Result<Val
         "changed_lines": effects.changed_lines,
         "out_of_scope": some_of(&effects.out_of_scope),
         "external_changes": some_of(&effects.external_changes),
+        "affected": cards(affected),
+        "affected_left_out": left_out(finished.affected.len(), affected.len()),
         "made_stale": cards(stale),
         "left_out": left_out(finished.made_stale.len(), stale.len()),
         "notes": trajectory.notes,
-        "hint": (!stale.is_empty()).then_some("for each stale note, use manage_engineering_memory: propose_correction if it is now wrong, or else propose_still_true"),
+        "hint": (!affected.is_empty()).then_some("for each affected note, use manage_engineering_memory: propose_correction if it is now wrong, or else propose_still_true"),
     }))
 }

@@ -44,9 +44,9 @@ type Count = fn(&Run) -> u32;
 
 const COUNTS: [(&str, Count); 4] = [
     ("all", |run| run.memories),
-    ("supported", |run| run.supported),
-    ("contradicted", |run| run.contradicted),
-    ("stale", |run| run.stale),
+    ("unaffected", |run| run.unaffected),
+    ("doubtful", |run| run.doubtful),
+    ("outdated", |run| run.outdated),
 ];
 
 /// As in `2026-03-01 09:30`.
@@ -128,12 +128,12 @@ impl Plot {
         let line = |(name, count)| series(name, name, runs.iter().map(|run| point(run, count)));
         Some(Self {
             description: format!(
-                "Over {} runs, stale memories went from {} to {}, and supported ones from {} to {}.",
+                "Over {} runs, outdated memories went from {} to {}, and doubtful ones from {} to {}.",
                 runs.len(),
-                first.stale,
-                last.stale,
-                first.supported,
-                last.supported
+                first.outdated,
+                last.outdated,
+                first.doubtful,
+                last.doubtful
             ),
             scale: [0, most / 2, most].map(|count| count.to_string()),
             span,

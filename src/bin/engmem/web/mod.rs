@@ -96,7 +96,6 @@ impl Server {
             .route("/undo", action(pages::decide::undo))
             .route("/redo", action(pages::decide::redo))
             .route("/check", action(pages::inbox::check))
-            .route("/accept", action(pages::inbox::accept_unaffected))
             .route("/recompute", action(pages::health::recompute))
             .route("/promote", action(pages::curation::promote))
             .route("/patch", action(pages::curation::take_step))

@@ -7,7 +7,7 @@ use std::time::UNIX_EPOCH;
 
 use chrono::NaiveDate;
 
-use super::{Audited, WHOLE_REPOSITORY, stale};
+use super::{Audited, WHOLE_REPOSITORY, fault_in_code, for_a_report};
 use crate::domain::encoding::text_of;
 use crate::domain::error::{ErrorKind, Result};
 use crate::domain::time::Timestamp;
@@ -17,7 +17,9 @@ use crate::engmem::read::Memory;
 use crate::engmem::transfer::{Gathered, ImportOptions, Item, SkippedRow};
 use crate::formats::fields::{Fields, date_in};
 use crate::formats::manifest::Entry;
-use crate::formats::markdown::{Document, Outline, is_markdown, linked_notes, points_to_note};
+use crate::formats::markdown::{
+    Document, Outline, front_matter, is_markdown, linked_notes, points_to_note,
+};
 use crate::formats::{Identity, markdown};
 
 pub const INDEX_FILE: &str = "MEMORY.md";
@@ -214,12 +216,19 @@ impl Engmem {
                 of_file.extend(memory.map(|memory| Found {
                     line,
                     is_whole_file,
-                    memory: Ok(memory),
+                    memory: Ok(for_a_report(memory, inspector)),
                 }));
             }
             Ok(())
         })?;
         Ok((top, notes))
+    }
+}
+
+fn has_invalid_front_matter(text: &str) -> bool {
+    match front_matter::locate(text) {
+        Ok(place) => place.is_some_and(|(yaml, _)| front_matter::parse(&text[yaml]).is_err()),
+        Err(_) => true,
     }
 }
 
@@ -319,11 +328,11 @@ impl File<'_> {
             .map(|(what, _)| (Fault::Secret, format!("it holds what looks like {what}")));
         let was_repaired = self.document.as_ref().is_some_and(|document| document.was_repaired);
         let own = match &note.memory {
-            Ok(memory) => stale(memory),
+            Ok(memory) => fault_in_code(memory),
             Err(row) if row.kind == ErrorKind::Secret => {
                 Some((Fault::Secret, row.reason.clone())).filter(|_| secret.is_none())
             }
-            Err(row) if row.reason.contains("front matter") => {
+            Err(row) if has_invalid_front_matter(self.text) => {
                 Some((Fault::InvalidFrontMatter, row.reason.clone()))
             }
             Err(row) => Some((Fault::Unreadable, row.in_words())),

@@ -13,9 +13,9 @@ use crate::domain::error::Result;
 use crate::domain::id::{MemoryId, digest};
 use crate::domain::secrets;
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::{Decision, Evidence, Fault, Status};
+use crate::domain::vocabulary::{Decision, Evidence, Fault, Outlook, Status};
 use crate::engmem::Engmem;
-use crate::engmem::read::Memory;
+use crate::engmem::read::{Inspector, Memory};
 use crate::formats::manifest;
 use crate::formats::manifest::Entry;
 pub(crate) use folder::{INDEX_FILE, LINK_ANCHOR, entries_in};
@@ -88,12 +88,8 @@ impl Audited {
             faults.push((Fault::MissingProvenance, format!("it has no {absent}")));
         }
         if faults.is_empty() {
-            let unmet = entry.findings(as_of).into_iter().filter(|finding| {
-                finding.contains("expired") || finding.contains("requires verified_at")
-            });
-            faults.extend(unmet.map(|finding| {
-                (if entry.volatile.is_some() { Fault::Expired } else { Fault::Decayed }, finding)
-            }));
+            let fault = if entry.volatile.is_some() { Fault::Expired } else { Fault::Decayed };
+            faults.extend(entry.overdue(as_of).into_iter().map(|finding| (fault, finding)));
         }
         faults.sort();
         let decision = faults.first().map_or(Decision::Retain, |(fault, _)| fault.decision());
@@ -171,7 +167,7 @@ impl Engmem {
             ids.reverse();
             let (mut records, mut originals) = (Vec::new(), HashMap::<String, String>::new());
             inspector.each(&ids, |id, memory| {
-                let memory = memory?;
+                let memory = for_a_report(memory?, inspector);
                 let mut faults = faults_of(&memory);
                 faults.extend(in_conflict.contains(id).then(|| (Fault::Conflict, "it is in an open conflict, which `engmem conflicts` shows and only a person settles".into())));
                 match originals.get(&content_of(&memory)) {
@@ -221,7 +217,7 @@ fn faults_of(memory: &Memory) -> Vec<(Fault, String)> {
                 ),
             )
         }),
-        stale(memory),
+        fault_in_code(memory),
         (memory.decay >= HEAVY_DECAY).then(|| {
             (
                 Fault::Decayed,
@@ -236,10 +232,21 @@ fn faults_of(memory: &Memory) -> Vec<(Fault, String)> {
     faults.into_iter().flatten().collect()
 }
 
-fn stale(memory: &Memory) -> Option<(Fault, String)> {
-    let broken =
-        memory.citations.iter().find(|citation| citation.state.is_broken() && !memory.exempt)?;
-    Some((Fault::Stale, format!("{} is {}", broken.place(), broken.state)))
+/// The memory with signs that an audit's reasons may quote.
+fn for_a_report(mut memory: Memory, inspector: &Inspector) -> Memory {
+    let is_filtered = |path: &str| inspector.tracker.tree.filters.apply_to(path);
+    memory.signs = memory.signs.into_iter().map(|sign| sign.for_a_report(is_filtered)).collect();
+    memory
+}
+
+fn fault_in_code(memory: &Memory) -> Option<(Fault, String)> {
+    let fault = match memory.outlook {
+        Outlook::Outdated => Fault::Outdated,
+        Outlook::Doubtful => Fault::Doubtful,
+        Outlook::Unknown | Outlook::Unaffected => Fault::Stale,
+    };
+    let why = memory.why_suspect().filter(|_| memory.is_affected())?;
+    Some((fault, format!("it is {}: {why}", memory.outlook)))
 }
 
 fn entry_of(memory: &Memory) -> Entry {

@@ -9,7 +9,7 @@ use super::likeness::Passages;
 use crate::code::Tracker;
 use crate::domain::error::{ErrorKind, Result};
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::{Corroboration, Kind, Severity, Status};
+use crate::domain::vocabulary::{Kind, Severity, Status};
 use crate::embed::Workload;
 use crate::engmem::Engmem;
 use crate::engmem::read::{Filter, Memory};
@@ -37,7 +37,7 @@ pub struct Candidates {
     pub total: usize,
     /// How many active lessons there are.
     pub lessons: usize,
-    /// Those of them that are held back as stale or contradicted.
+    /// Those of them that are held back, since they may no longer be true.
     pub held_back: usize,
     /// What could not be done in full.
     pub warnings: Vec<String>,
@@ -142,12 +142,7 @@ impl Engmem {
             .iter()
             .flat_map(|lesson| &lesson.memory.tags)
             .for_each(|tag| *per_tag.entry(tag).or_default() += 1);
-        let is_sound = |lesson: &&Lesson| {
-            !matches!(
-                lesson.memory.corroboration_status,
-                Corroboration::Stale | Corroboration::Contradicted
-            )
-        };
+        let is_sound = |lesson: &&Lesson| !lesson.memory.trust().is_suspect();
         let ready = |lesson: &Lesson| ReadyLesson {
             memory: lesson.memory.clone(),
             label: lesson.label(),

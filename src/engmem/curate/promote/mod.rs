@@ -11,7 +11,7 @@ use crate::domain::content::{check_field, tidy};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::{Corroboration, Decision, Status};
+use crate::domain::vocabulary::{Decision, Status};
 use crate::embed::Workload;
 use crate::engmem::Engmem;
 use crate::engmem::read::Memory;
@@ -101,25 +101,27 @@ impl Engmem {
 
     fn gated(&mut self, name: &str, force: bool, now: Timestamp) -> Result<Lesson> {
         let lesson = self.lesson(name, now)?;
-        let (memory, label) = (&lesson.memory, lesson.label());
-        match memory.corroboration_status {
-            _ if memory.status != Status::Active => Err(Error::invalid(format!(
-                "{label} is {}, and only an active lesson is promoted",
-                memory.status
-            ))
-            .with_hint(format!("`engmem history {label}` says why"))),
-            Corroboration::Contradicted => {
-                Err(Error::new(ErrorKind::Stale, format!("{label} is contradicted"))
-                    .with_hint("settle that first; `engmem conflicts` shows both sides"))
-            }
-            Corroboration::Stale => Err(Error::new(ErrorKind::Stale, format!("{label} is stale"))
-                .with_hint(format!("check it first: `engmem verify {label}`"))),
-            _ if !lesson.is_proven(now) && !force => Err(Error::invalid(format!(
-                "{label} has been used on fewer than 3 days and is under 60 days old"
-            ))
-            .with_hint("wait, or add --force")),
-            _ => Ok(lesson),
+        let memory = &lesson.memory;
+        let label = lesson.label();
+        if memory.status != Status::Active {
+            let message =
+                format!("{label} is {}, and only an active lesson is promoted", memory.status);
+            return Err(
+                Error::invalid(message).with_hint(format!("`engmem history {label}` says why"))
+            );
         }
+        if let Some(why) = memory.why_suspect() {
+            let message = format!("{label} is {}: {why}", memory.outlook);
+            return Err(Error::new(ErrorKind::Stale, message).with_hint(format!(
+                "settle that first; `engmem verify {label}` has the evidence"
+            )));
+        }
+        if !lesson.is_proven(now) && !force {
+            let message =
+                format!("{label} has been used on fewer than 3 days and is under 60 days old");
+            return Err(Error::invalid(message).with_hint("wait, or add --force"));
+        }
+        Ok(lesson)
     }
 
     /// Plans a patch that adds the rule and archives the lesson. No target is changed yet.

@@ -140,7 +140,10 @@ impl Engmem {
             let live: Vec<MemoryId> =
                 inspector.live()?.into_iter().filter(|id| ids.contains(id)).collect();
             inspector.each(&live, |_, memory| {
-                memory.map(|memory| report.standing.count(memory.corroboration_status))
+                let memory = memory?;
+                *report.outlooks.entry(memory.outlook).or_default() += 1;
+                report.standing.count(memory.corroboration_status);
+                Ok(())
             })
         })
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::domain::error::{Error, ErrorKind};
 use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::{Corroboration, Format, Status};
+use crate::domain::vocabulary::{Corroboration, Format, Outlook, Status};
 
 /// What came of an import.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -29,7 +29,9 @@ pub struct ImportReport {
     pub vanished: Vec<Vanished>,
     /// How many files were read as each format.
     pub formats: BTreeMap<Format, usize>,
-    /// How the live ones among all these notes stand in this checkout.
+    /// How many of the live ones among all these notes have each outlook in this checkout.
+    pub outlooks: BTreeMap<Outlook, usize>,
+    /// How many of those have each corroboration status.
     #[serde(flatten)]
     pub standing: Standing,
     /// Citations that were made from what the notes say.

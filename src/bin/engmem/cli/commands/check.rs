@@ -3,7 +3,7 @@ use engmem::{Options, Result};
 
 use crate::cli::Outcome;
 use crate::cli::output::Output;
-use crate::cli::report::{claims, sarif};
+use crate::cli::report::{Format, Report};
 
 /// Find the claims in AGENTS.md, README and their like that the code has left behind; exit 1 if any
 #[derive(clap::Args)]
@@ -25,32 +25,11 @@ pub struct Args {
     format: Format,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
-    Text,
-    Markdown,
-    Json,
-    Github,
-    Sarif,
-}
-
 pub fn run(args: Args, options: &Options, json: bool) -> Result<Outcome> {
     let Args { files, since, doubtful, format } = args;
     let checked = check(options, &CheckRequest { files, since, doubtful })?;
-    let mut out = Output::new(json || matches!(format, Format::Json | Format::Sarif));
-    match format {
-        Format::Sarif => out.result(&sarif::log(&checked), |_, _| {}),
-        Format::Markdown => {
-            out.result(&checked, |out, it| out.line(claims::markdown(it).trim_end()))
-        }
-        Format::Github => {
-            out.result(&checked, |out, it| out.line(claims::annotations(it).join("\n")))
-        }
-        Format::Text | Format::Json => {
-            out.result(&checked, |out, it| claims::print(out, it, usize::MAX))
-        }
-    }
-    out.warn(&claims::warnings(&checked));
+    let mut out = Output::new(json || format.is_json());
+    Report::on_documents(&checked).print(&mut out, format, &checked);
     if checked.files.is_empty() && checked.unread.is_empty() && checked.warnings.is_empty() {
         out.hint("there is no AGENTS.md, README or the like here; `engmem check FILE` reads any document");
     }

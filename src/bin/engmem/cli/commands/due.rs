@@ -4,7 +4,7 @@ use engmem::internal::{Cause, Need, QueueRequest};
 use engmem::{Memory, Result};
 use serde_json::json;
 
-use crate::cli::output::{BOLD, DIM, DOUBTFUL, Output};
+use crate::cli::output::{BOLD, DIM, Output};
 use crate::cli::{Context, Outcome, render};
 use crate::labels;
 use crate::text::{counted, preview};
@@ -69,15 +69,20 @@ fn print(out: &mut Output, cause: Option<&Cause>, rows: &[Row]) {
     cause.inspect(|cause| render::cause(out, cause));
     let indent = if cause.is_some() { "  " } else { "" };
     for (reason, memory) in rows {
-        let (id, word) =
-            (out.paint(BOLD, &memory.short_id), out.paint(DOUBTFUL, format!("{reason:10}")));
+        let id = out.paint(BOLD, &memory.short_id);
+        let word = render::outlook(out, memory.outlook, "unaffected".len());
         let room = out.width.map_or(120, |width| width - 28 - indent.len());
         out.line(format!("{indent}{id}  {word}  {}", preview(&memory.statement, room)));
-        if cause.is_none() && memory.has_signs_in_code() {
-            render::signs(out, &memory.signs[..1]);
-        } else if cause.is_none() && *reason != Need::Draft {
-            let why = labels::why_due(*reason, memory);
-            out.line(format!("  {}", out.paint(DIM, preview(&why, room + 26))));
+        let why = match cause {
+            Some(cause) => labels::sentence_of(cause, memory),
+            None if memory.has_signs_in_code() && *reason != Need::Proposal => {
+                render::signs(out, memory, 1);
+                None
+            }
+            None => Some(labels::why_due(*reason, memory)),
+        };
+        if let Some(why) = why {
+            out.line(format!("{indent}  {}", out.paint(DIM, preview(&why, room + 26))));
         }
     }
     cause.inspect(|_| out.line(""));

@@ -5,8 +5,7 @@ use engmem::{MemoryId, Result};
 
 use crate::cli::args::{DirArgs, SharedOnlyArgs, parsed};
 use crate::cli::output::{BOLD, DIM, DOUBTFUL, Output};
-use crate::cli::render::corroboration_style;
-use crate::cli::{Context, Outcome};
+use crate::cli::{Context, Outcome, render};
 use crate::text::{preview, printable};
 
 /// Deeper nodes are drawn no further in, so that a long chain does not fill the screen with margin.
@@ -86,10 +85,7 @@ fn tree(out: &mut Output, graph: &Graph) {
             Some(link_type) if is_last => (format!("└─ {link_type} "), "   "),
             Some(link_type) => (format!("├─ {link_type} "), "│  "),
         };
-        let status = out.paint(
-            corroboration_style(node.corroboration_status),
-            node.corroboration_status.as_str(),
-        );
+        let status = render::outlook(out, node.outlook, 0);
         let (lead, id) =
             (out.paint(DIM, format!("{margin}{branch}")), out.paint(BOLD, &node.short_id));
         out.line(format!("{lead}{id}  {status}  {}{}", mark(node), preview(&node.statement, 56)));

@@ -81,8 +81,8 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
     }
     remark_on(out, &report);
     out.result(&report, show);
-    if report.standing.stale > 0 && !report.dry_run {
-        out.hint("`engmem health` shows what has changed under the stale ones");
+    if report.outlooks.keys().any(|outlook| outlook.is_adverse()) && !report.dry_run {
+        out.hint("`engmem due` shows what has changed under the outdated and doubtful ones");
     }
     Ok(Outcome::passed_if(report.skipped == 0))
 }
@@ -152,27 +152,14 @@ pub fn show(out: &mut Output, report: &ImportReport) {
             out.paint(DIM, details)
         ));
     }
-    let ImportReport { imported, updated, unchanged, skipped, standing, .. } = report;
+    let ImportReport { imported, updated, unchanged, skipped, outlooks, .. } = report;
     let dry = if report.dry_run { " (a dry run: nothing was changed)" } else { "" };
     out.line(printable(&format!(
         "{imported} imported, {updated} updated, {unchanged} unchanged, {skipped} skipped{dry}"
     )));
-    if standing.supported
-        + standing.stale
-        + standing.path_only
-        + standing.unverified
-        + standing.contradicted
-        > 0
-    {
-        let contradicted = if standing.contradicted > 0 {
-            format!(", {} contradicted", standing.contradicted)
-        } else {
-            String::new()
-        };
-        out.line(format!(
-            "{} supported, {} stale, {} path_only, {} unverified{contradicted}",
-            standing.supported, standing.stale, standing.path_only, standing.unverified
-        ));
+    if !outlooks.is_empty() {
+        let counts = outlooks.iter().map(|(outlook, count)| format!("{count} {outlook}"));
+        out.line(counts.collect::<Vec<_>>().join(", "));
     }
     if report.pinned_today > 0 {
         out.remark(format!(

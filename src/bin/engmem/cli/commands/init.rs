@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::{import, schedule, setup, suggest, sync};
 use crate::cli::output::{BOLD, Output};
-use crate::cli::report::claims;
+use crate::cli::report::{Report, terminal};
 use crate::cli::{Context, Outcome, clock, input};
 use crate::text::counted;
 
@@ -109,10 +109,11 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
 
 fn check(Context { engmem, out, .. }: &mut Context, _: Consent) -> Result<Value> {
     let checked = engmem.check(&CheckRequest::default())?;
+    let report = Report::on_documents(&checked);
     if !out.json {
-        claims::print(out, &checked, MAX_CLAIMS_SHOWN);
+        terminal::print(out, &report, MAX_CLAIMS_SHOWN);
     }
-    out.warn(&claims::warnings(&checked));
+    out.warn(&report.warnings);
     Ok(json!(checked))
 }
 

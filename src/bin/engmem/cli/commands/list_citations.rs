@@ -20,7 +20,7 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
         for citation in &memory.citations {
             render::citation(out, citation);
             match (&citation.diff, &citation.snippet) {
-                (Some(_), _) => render::diff(out, citation),
+                (Some(_), _) => render::diff(out, citation.diff.as_deref()),
                 (None, snippet) => {
                     if let Some(snippet) = snippet {
                         render::quote(out, 4, snippet);

@@ -44,7 +44,7 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
         out.result(&found, list);
         out.warn(&found.warnings);
         out.remark(format!(
-            "{} ready of {}; {} held back as stale or contradicted.",
+            "{} ready of {}; {} held back, as they may no longer be true.",
             found.total,
             counted(found.lessons, "lesson"),
             found.held_back

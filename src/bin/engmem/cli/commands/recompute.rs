@@ -31,9 +31,9 @@ fn print(out: &mut Output, report: &Recomputed) {
         (counted(report.memories, "memory"), counted(report.citations, "citation"));
     out.line(format!("{memories} scored, {citations} checked, {} given vectors", report.embedded));
     for (label, ids) in [
-        ("newly stale", &report.newly_stale),
-        ("newly expired", &report.newly_expired),
-        ("recovered", &report.recovered),
+        ("newly outdated", &report.newly_outdated),
+        ("newly doubtful", &report.newly_doubtful),
+        ("no longer either", &report.cleared),
     ] {
         out.line(format!("{} {label}", ids.len()));
         ids.iter().take(MAX_IDS_SHOWN).for_each(|id| out.line(format!("  {id}")));

@@ -3,10 +3,10 @@ use std::collections::HashSet;
 use engmem::internal::{Answer, Cause, Choice, Pending, QueueRequest};
 use engmem::{Memory, Result};
 
-use super::{due, settle, validate};
+use super::{due, settle};
 use crate::cli::output::{DIM, DOUBTFUL, Output};
 use crate::cli::{Context, Outcome, clock, input, render};
-use crate::labels::{Offer, rival_sides};
+use crate::labels::{self, Offer, rival_sides};
 use crate::text::counted;
 
 /// Walk through what needs a person, one key for each
@@ -16,7 +16,6 @@ pub struct Args {}
 #[derive(Clone)]
 enum Step {
     Take(Box<Answer>),
-    AcceptUnaffected,
     /// Turn to the whole group of the memory that is shown.
     Group,
     Skip,
@@ -41,7 +40,8 @@ pub fn run(_: Args, context: &mut Context) -> Result<Outcome> {
                 decided += usize::from(is_edited);
                 continue 'queue;
             };
-            let title = format!("{} of {}: {}", position + 1, items.len(), item.reason);
+            let title =
+                format!("{} of {}: {}", position + 1, items.len(), labels::heading(&item.reason));
             let cause =
                 queue.cause_of(&item.memories[0].id).filter(|it| !settled.contains(&it.key));
             let answer = match ask(&mut context.out, &item.memories, cause, &title)? {
@@ -55,16 +55,6 @@ pub fn run(_: Args, context: &mut Context) -> Result<Outcome> {
                         settled.insert(key.to_owned());
                     }
                     continue;
-                }
-                Step::AcceptUnaffected => {
-                    context.now = clock::now()?;
-                    validate::accept_unaffected(None, context)?;
-                    decided += items[position..]
-                        .iter()
-                        .flat_map(|item| &item.memories)
-                        .filter(|memory| memory.is_stale_but_unaffected())
-                        .count();
-                    continue 'queue;
                 }
             };
             let choice = answer.choice;
@@ -135,16 +125,12 @@ fn menu(memories: &[Memory], cause: Option<&Cause>) -> Vec<Entry> {
     let offers = offers.map(|offer| {
         (offer.key.into(), offer.label.to_lowercase(), Step::Take(Answer::new(offer.choice).into()))
     });
-    let all = memories
-        .iter()
-        .all(Memory::is_stale_but_unaffected)
-        .then(|| ("U".into(), "accept all that are unaffected".into(), Step::AcceptUnaffected));
     let ways_out =
         [("n".into(), "skip".into(), Step::Skip), ("q".into(), "quit".into(), Step::Quit)];
     let group = cause.map(|cause| {
         ("G".into(), format!("all {} with this cause", cause.memories.len()), Step::Group)
     });
-    sides.chain(offers).chain(all).chain(group).chain(ways_out).collect()
+    sides.chain(offers).chain(group).chain(ways_out).collect()
 }
 
 fn ask(out: &mut Output, memories: &[Memory], cause: Option<&Cause>, title: &str) -> Result<Step> {

@@ -80,9 +80,10 @@ pub fn list(out: &mut Output, cause: &Cause, memories: &[Memory]) {
     for memory in memories {
         let id = out.paint(BOLD, &memory.short_id);
         out.line(format!("  {id}  {}", preview(&memory.statement, room)));
-        for sign in memory.signs.iter().filter(|sign| !cause.is(sign)) {
-            let also = preview(&format!("also: {}", sign.text), room);
-            out.line(format!("    {}", out.paint(DIM, also)));
+        let others = memory.signs.iter().filter(|sign| !cause.explains(sign));
+        let others = others.map(|sign| format!("also: {}", labels::sign(sign, &memory.statement)));
+        for line in labels::sentence_of(cause, memory).into_iter().chain(others) {
+            out.line(format!("    {}", out.paint(DIM, line)));
         }
     }
 }

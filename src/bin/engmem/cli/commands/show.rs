@@ -106,10 +106,7 @@ fn explain(out: &mut Output, memory: &Memory) {
         ),
         (
             format!("{:.0}%", 100.0 * factors.citation_penalty),
-            format!(
-                "of the rest is lost: {:.0}% of its citations are broken",
-                100.0 * inputs.broken_share
-            ),
+            format!("of the rest is lost: its outlook is {}", memory.outlook),
         ),
     ] {
         out.line(format!("  {effect:>10}  {cause}"));

@@ -67,7 +67,7 @@ fn show(out: &mut Output, each: &Trajectory, now: Timestamp) {
         ("scope", each.scope.allowed.join(", ")),
         ("changed", if effects.changed_files.is_empty() { String::new() } else { changed }),
         ("out of scope", effects.out_of_scope.join(", ")),
-        ("made stale", ids(&effects.made_stale)),
+        ("affected", ids(&effects.affected)),
         ("notes", ids(&each.notes)),
         ("no note", each.reason.clone().unwrap_or_default()),
     ] {

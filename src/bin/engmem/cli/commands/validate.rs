@@ -3,6 +3,7 @@ use serde_json::json;
 
 use crate::cli::output::Output;
 use crate::cli::{Context, Outcome, render};
+use crate::labels;
 use crate::text::{preview, printable};
 
 /// Vouch that memories are still true, which resets their decay
@@ -20,16 +21,24 @@ pub struct Args {
     #[arg(long)]
     repin: bool,
 
-    /// Accept every memory that is stale but unaffected, and re-pin it
+    /// Accept the changed code of every memory that is unaffected by it
     #[arg(long, conflicts_with = "ids")]
     unaffected: bool,
 }
 
-pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
+pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result<Outcome> {
     if args.unaffected {
-        return accept_unaffected(args.note, context);
+        let memories = engmem.validate_unaffected(args.note, *now)?;
+        out.result(&memories, |out, memories| {
+            for memory in memories {
+                print(out, memory);
+            }
+        });
+        if memories.is_empty() {
+            out.remark("No unaffected memory has cited code to accept.");
+        }
+        return Ok(Outcome::Success);
     }
-    let Context { engmem, out, now, .. } = context;
     let mut vouching = Vouching::default();
     vouching.note = args.note;
     vouching.repin = args.repin;
@@ -55,23 +64,12 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     Ok(Outcome::Success)
 }
 
-pub fn accept_unaffected(
-    note: Option<String>,
-    Context { engmem, out, now, .. }: &mut Context,
-) -> Result<Outcome> {
-    let memories = engmem.validate_unaffected(note, *now)?;
-    out.result(&memories, |out, memories| memories.iter().for_each(|memory| print(out, memory)));
-    if memories.is_empty() {
-        out.remark("No memory is stale but unaffected.");
-    }
-    Ok(Outcome::Success)
-}
-
 /// The person may never have seen what their word has just put to rest.
 fn mention_overruled_sign(out: &mut Output, memory: &Memory) {
     if let Some(sign) = memory.signs.iter().find(|sign| sign.outlook == Outlook::Outdated) {
         let id = &memory.short_id;
-        out.remark(format!("{id} was outdated until you vouched for it: {}", sign.text));
+        let sign = labels::sign(sign, &memory.statement);
+        out.remark(format!("{id} was outdated until you vouched for it: {sign}"));
         out.hint(format!("if that does make it false, run `engmem edit {id} \"NEW TEXT\"`"));
     }
 }

@@ -1,10 +1,10 @@
-use engmem::{HealthCheck, Result};
+use engmem::{Gate, HealthCheck, Result};
 
 use crate::cli::args::{DirArgs, SharedOnlyArgs};
 use crate::cli::report::{self, terminal};
 use crate::cli::{Context, Outcome, render};
 
-/// Check each memory that has citations; exit 1 if any is stale
+/// Check each memory that has citations; exit 1 if any memory is stale or outdated
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -18,12 +18,12 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     let mut check = HealthCheck::default();
     check.shared_only = args.audience.shared_only;
     let mut collection = args.dir.open(&mut context.engmem, None, &mut context.out)?;
-    let (mut entries, in_place) =
-        (collection.health(&check, context.now)?.entries, collection.in_place());
-    entries.retain(|entry| entry.total_citations > 0 || !entry.valid);
+    let mut entries = collection.health(&check, context.now)?.entries;
+    let in_place = collection.in_place();
+    entries.retain(|entry| entry.total_citations > 0 || !entry.valid || entry.fails(None));
     context.out.result(&entries, |out, entries| {
         for entry in entries {
-            terminal::entry(out, entry, false);
+            terminal::verified(out, entry, false);
         }
     });
     match in_place {
@@ -33,5 +33,5 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
         )),
         None => render::explain_emptiness(context, "No memory has citations to check."),
     }
-    Ok(report::outcome(&entries))
+    Ok(report::outcome(&entries, Some(Gate::Stale)))
 }

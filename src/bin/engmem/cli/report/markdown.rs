@@ -1,68 +1,49 @@
 //! A report that fits in one pull request comment.
 
-use engmem::{Citation, Health, MemoryChange, Verification};
+use engmem::MemoryChange;
 
-use super::escape::{code, escaped, escaped_with_code, longest_backtick_run};
-use super::{
-    EXPIRED, effects, label, needs_attention, public_citations, public_preview, public_sign,
-    totals, wordings,
-};
+use super::{Report, Row, wordings};
+use crate::cli::note::Note;
+use crate::escape::{code, escaped, escaped_with_code, longest_backtick_run};
 use crate::text::{counted, preview, printable};
 
-/// Lets a workflow find its own comment again.
-const MARKER: &str = "<!-- MEMORY-HEALTH -->";
-
 /// GitHub takes 65,536 characters.
-pub const MAX_BYTES: usize = 60_000;
-const MAX_CITATIONS_SHOWN: usize = 5;
+const MAX_BYTES: usize = 60_000;
+const MAX_NOTES_SHOWN: usize = 10;
 const MAX_DIFF_LINES: usize = 30;
 const MAX_ORPHANS_SHOWN: usize = 50;
 
-pub fn report(health: &Health, summary_only: bool) -> String {
-    let mut page = format!("{MARKER}\n## Memory health\n\n{}\n", totals(health));
-    page.extend(
-        health
-            .warnings
-            .iter()
-            .map(|warning| format!("\n**Warning:** {}\n", escaped(&printable(warning)))),
-    );
-    if let Some(changes) = health.changes.as_ref().filter(|changes| !changes.is_empty()) {
-        page += &format!("\n### This change {}\n\n", effects(changes));
-        let mut items = changes.iter().filter(|_| !summary_only).map(change).peekable();
-        while let Some(item) = items.next_if(|item| page.len() + item.len() < MAX_BYTES / 2) {
-            page += &item;
-        }
-        if let left @ 1.. = items.count() {
-            page += &format!("- … and {left} more; `engmem health --since` lists them all.\n");
-        }
+pub fn page(report: &Report) -> String {
+    let mut page = format!("{}\n\n{}\n", report.heading, report.totals);
+    for warning in &report.warnings {
+        page += &format!("\n**Warning:** {}\n", escaped(&printable(warning)));
     }
-    let mut sections = health
-        .entries
-        .iter()
-        .filter(|_| !summary_only)
-        .filter(needs_attention)
-        .map(section)
-        .peekable();
-    let has_problems = sections.peek().is_some();
-    while let Some(section) = sections.next_if(|section| page.len() + section.len() < MAX_BYTES) {
-        page += &section;
+    if let Some(effects) = report.effects() {
+        page += &format!("\n### {effects}\n\n");
+        fill(&mut page, report, report.listed(report.changes).iter().map(change), MAX_BYTES / 2);
     }
-    if let left @ 1.. = sections.count() {
-        page += &format!("\n… and {left} more; `engmem health` lists them all.\n");
+    let rows = report.listed(&report.rows);
+    fill(&mut page, report, rows.iter().map(section), MAX_BYTES);
+    if let Some(advice) = report.advice.filter(|_| !rows.is_empty()) {
+        page += &format!("\n{advice}\n");
     }
-    if has_problems {
-        page += "\nIf a memory is still true, run `engmem validate ID --repin`; if not, `engmem edit ID \"NEW TEXT\" --repin`.\n";
-    }
-    if let Some(orphans) = &health.orphans {
+    if let Some(orphans) = report.orphans {
         page += &format!("\n### {} without links\n\n", counted(orphans.len(), "orphaned memory"));
-        page.extend(
-            orphans
-                .iter()
-                .take(if summary_only { 0 } else { MAX_ORPHANS_SHOWN })
-                .map(|id| format!("- `{id}`\n")),
-        );
+        let shown = report.listed(orphans).iter().take(MAX_ORPHANS_SHOWN);
+        page.extend(shown.map(|id| format!("- {}\n", code(&preview(id.as_str(), 80)))));
     }
     page
+}
+
+/// Adds the parts that keep the page under `max_bytes`, and counts the rest.
+fn fill(page: &mut String, report: &Report, parts: impl Iterator<Item = String>, max_bytes: usize) {
+    let mut parts = parts.peekable();
+    while let Some(part) = parts.next_if(|part| page.len() + part.len() < max_bytes) {
+        *page += &part;
+    }
+    if let left @ 1.. = parts.count() {
+        *page += &format!("\n{}\n", report.more(left));
+    }
 }
 
 fn change(change: &MemoryChange) -> String {
@@ -73,48 +54,28 @@ fn change(change: &MemoryChange) -> String {
     format!("- **{}** `{:.12}`\n{lines}", change.effect, change.memory_id)
 }
 
-fn section(entry: &Verification) -> String {
-    let mut section = format!(
-        "\n### `{}`: {}\n\n> {}\n\n",
-        preview(&entry.short_id, 200).replace('`', "'"),
-        label(entry),
-        escaped(&public_preview(entry, 300))
-    );
-    for problem in
-        entry.error_message.as_deref().into_iter().chain(entry.expired.then_some(EXPIRED))
-    {
-        section += &format!("- {}\n", escaped(&preview(problem, 300)));
-    }
-    for (sign, place) in entry.signs.iter().filter_map(|sign| Some((sign, sign.place()?))) {
-        section += &format!(
-            "- {} {}\n",
-            code(&preview(&place, 300)),
-            with_code(&public_sign(entry, sign))
-        );
-    }
-    let citations = public_citations(entry);
-    section.extend(citations.iter().take(MAX_CITATIONS_SHOWN).map(item));
-    if citations.len() > MAX_CITATIONS_SHOWN {
-        section += &format!("- … and {} more\n", citations.len() - MAX_CITATIONS_SHOWN);
+fn section(row: &Row) -> String {
+    let name = code(&preview(&row.name, 300));
+    let mut section = format!("\n### {name}: {}\n\n> {}\n\n", row.outlook, with_code(&row.text));
+    section.extend(row.notes.iter().take(MAX_NOTES_SHOWN).map(item));
+    if row.notes.len() > MAX_NOTES_SHOWN {
+        section += &format!("- … and {} more\n", row.notes.len() - MAX_NOTES_SHOWN);
     }
     section
 }
 
-/// A message whose own backticks mark code.
-pub fn with_code(message: &str) -> String {
-    escaped_with_code(&preview(message, 300))
+/// Text whose own backticks mark code.
+fn with_code(text: &str) -> String {
+    escaped_with_code(&preview(text, 300))
 }
 
-fn item(citation: &Citation) -> String {
-    let reason = with_code(citation.mismatch_reason.as_deref().unwrap_or_default());
-    let mut item =
-        format!("- {} **{}**: {reason}\n", code(&preview(&citation.place(), 300)), citation.state);
-    if let Some(diff) = &citation.diff {
-        let mut lines: Vec<String> = diff
-            .lines()
-            .skip(2)
-            .map(|line| printable(&line.chars().take(160).collect::<String>()))
-            .collect();
+fn item(note: &Note) -> String {
+    let place = note.lead().map(|place| code(&preview(&place, 300)) + " ").unwrap_or_default();
+    let mut item = format!("- {place}{}\n", with_code(&note.text));
+    item.extend(note.sentence.iter().map(|sentence| format!("  - {}\n", with_code(sentence))));
+    if let Some(diff) = &note.diff {
+        let lines = diff.lines().skip(2).map(|line| printable(&format!("{line:.160}")));
+        let mut lines: Vec<_> = lines.collect();
         if lines.len() > MAX_DIFF_LINES {
             lines.splice(MAX_DIFF_LINES.., ["…".to_owned()]);
         }

@@ -1,78 +1,169 @@
-//! Reports: for a terminal, a pull request comment, or line annotations.
+//! The reports of `check` and `health`. Both become one [`Report`], and each format has one renderer.
 
-pub mod claims;
-mod escape;
-pub mod github;
-pub mod markdown;
-pub mod sarif;
+mod github;
+mod markdown;
+mod row;
+mod sarif;
 pub mod terminal;
 
-use engmem::{Citation, Health, HealthStatus, MemoryChange, Outlook, Sign, Verification};
+use engmem::internal::Checked;
+use engmem::{Gate, Health, HealthStatus, MemoryChange, MemoryId, Verification};
+use serde::Serialize;
 
 use super::Outcome;
-use crate::labels;
-use crate::text::{counted, preview};
-
-const EXPIRED: &str = "it is a volatile claim that has gone too long without a validation";
+use super::output::Output;
+use crate::text::counted;
+use row::Row;
 
 const CONTEXT_BYTES: usize = 80;
 
-pub fn outcome(entries: &[Verification]) -> Outcome {
-    match entries.iter().map(|entry| entry.status).min() {
-        Some(HealthStatus::Error) => Outcome::Unreadable,
-        worst => Outcome::passed_if(worst != Some(HealthStatus::Stale)),
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Markdown,
+    Json,
+    Github,
+    Sarif,
+}
+
+impl Format {
+    pub fn is_json(self) -> bool {
+        matches!(self, Self::Json | Self::Sarif)
     }
 }
 
-fn needs_attention(entry: &&Verification) -> bool {
-    !entry.valid || entry.signs.iter().any(Sign::is_about_code)
+/// What a check found, in the words that every format shows.
+#[derive(Default)]
+pub struct Report<'a> {
+    /// The subcommand that lists all the rows.
+    command: &'static str,
+    /// The start of a comment, by which a workflow finds its own again.
+    heading: &'static str,
+    totals: String,
+    pub warnings: Vec<String>,
+    /// Whether all that was to be checked could be read.
+    is_complete: bool,
+    rows: Vec<Row>,
+    /// What to do about the rows.
+    advice: Option<&'static str>,
+    /// What a change does to the team's memory.
+    changes: &'a [MemoryChange],
+    orphans: Option<&'a [MemoryId]>,
+    /// Whether to give the counts alone.
+    pub is_summary: bool,
 }
 
-/// The one word for an entry: its outlook, where the code has given one that says more than its status.
-fn label(entry: &Verification) -> &'static str {
-    match entry.gravest_sign().filter(|_| entry.signs.iter().any(Sign::is_about_code)) {
-        Some(outlook) => outlook.as_str(),
-        None if entry.status == HealthStatus::Stale && entry.outlook == Outlook::Unaffected => {
-            "stale but unaffected"
+impl<'a> Report<'a> {
+    pub fn on_documents(checked: &Checked) -> Self {
+        let summary = &checked.summary;
+        let claims = counted(summary.claims, "claim");
+        let files = counted(summary.files, "file");
+        let mut totals = format!("{claims} in {files}: {} outdated", summary.outdated);
+        totals.extend((summary.doubtful > 0).then(|| format!(", {} doubtful", summary.doubtful)));
+        totals.extend(checked.since.as_ref().map(|commit| format!(" since {commit:.10}")));
+        let unread = checked.unread.iter();
+        let unread = unread.map(|file| format!("{} was not checked: {}", file.path, file.reason));
+        Self {
+            command: "check",
+            heading: "<!-- ENGMEM-CHECK -->\n## Outdated claims",
+            totals,
+            warnings: unread.chain(checked.warnings.iter().cloned()).collect(),
+            is_complete: checked.unread.is_empty(),
+            rows: checked.claims.iter().map(Row::for_claim).collect(),
+            ..Self::default()
         }
-        None => entry.status.as_str(),
+    }
+
+    /// Every format but the terminal's is for others to read, and quotes only what is shared.
+    pub fn on_memories(health: &'a Health, gate: Option<Gate>, format: Format) -> Self {
+        let notable = health.entries.iter().filter(|entry| entry.is_notable(gate));
+        let is_public = format != Format::Text;
+        let with_diffs = is_public || health.since.is_some();
+        Self {
+            command: "health",
+            heading: "<!-- MEMORY-HEALTH -->\n## Memory health",
+            totals: health_totals(health, gate),
+            warnings: health.warnings.clone(),
+            is_complete: health.summary.errors == 0,
+            rows: notable
+                .map(|entry| Row::for_memory(entry, gate, is_public, with_diffs))
+                .collect(),
+            advice: Some(
+                "If a memory is still true, run `engmem validate ID --repin`; if not, `engmem edit ID \"NEW TEXT\" --repin`.",
+            ),
+            changes: health.changes.as_deref().unwrap_or_default(),
+            orphans: health.orphans.as_deref(),
+            is_summary: false,
+        }
+    }
+
+    /// Prints the report, or `result` itself if JSON was asked for.
+    pub fn print(&self, out: &mut Output, format: Format, result: &impl Serialize) {
+        match format {
+            Format::Sarif => out.result(&sarif::log(self), |_, _| {}),
+            Format::Markdown => {
+                out.result(result, |out, _| out.line(markdown::page(self).trim_end()))
+            }
+            Format::Github => {
+                out.result(result, |out, _| out.line(github::commands(self).join("\n")))
+            }
+            Format::Text | Format::Json => {
+                out.result(result, |out, _| terminal::print(out, self, usize::MAX))
+            }
+        }
+        out.warn(&self.warnings);
+    }
+
+    /// The items of a list that are shown, which in a summary is none.
+    fn listed<'i, T>(&self, items: &'i [T]) -> &'i [T] {
+        if self.is_summary { &[] } else { items }
+    }
+
+    /// The line that stands for the rows that there was no room for.
+    fn more(&self, count: usize) -> String {
+        format!("… and {count} more; `engmem {}` lists them all.", self.command)
+    }
+
+    /// What a change does to the team's memory, as in `This change adds 2 memories and forgets 1 memory`.
+    fn effects(&self) -> Option<String> {
+        let groups = self.changes.chunk_by(|a, b| a.effect == b.effect);
+        let mut parts: Vec<_> = groups
+            .map(|same| format!("{} {}", same[0].effect, counted(same.len(), "memory")))
+            .collect();
+        let last = parts.pop()?;
+        let others = if parts.is_empty() { String::new() } else { parts.join(", ") + " and " };
+        Some(format!("This change {others}{last}"))
     }
 }
 
-/// The statement, for a report that others will read.
-fn public_preview(entry: &Verification, width: usize) -> String {
-    match (entry.private, entry.shared) {
-        (true, _) => "(a private memory)".into(),
-        (_, false) => "(a memory that is not shared)".into(),
-        _ => preview(&entry.statement, width),
+/// How a check of these memories ends.
+pub fn outcome(entries: &[Verification], gate: Option<Gate>) -> Outcome {
+    if entries.iter().any(|entry| entry.status == HealthStatus::Error) {
+        return Outcome::Unreadable;
     }
+    Outcome::passed_if(!entries.iter().any(|entry| entry.fails(gate)))
 }
 
-/// A sign repeats what its memory states.
-fn public_sign(entry: &Verification, sign: &Sign) -> String {
-    let text = if entry.shared { sign.text.clone() } else { sign.kind.as_str().replace('_', " ") };
-    text + &labels::culprit(sign).map(|commit| format!(" ({commit})")).unwrap_or_default()
-}
-
-/// The citations to name in a report that others will read. A reason or a diff can quote a memory,
-/// or a file that git does not track, so what is not shared gives only their states.
-fn public_citations(entry: &Verification) -> Vec<Citation> {
-    let mut citations = [&entry.stale_citations[..], &entry.unchecked_citations].concat();
-    for citation in citations.iter_mut().filter(|_| !entry.shared) {
-        (citation.mismatch_reason, citation.diff) =
-            (Some(format!("its code is {}", citation.state)), None);
+fn health_totals(health: &Health, gate: Option<Gate>) -> String {
+    let summary = &health.summary;
+    let mut totals = format!(
+        "{}, {} with citations: {} outdated, {} doubtful",
+        counted(summary.total, "memory"),
+        summary.with_citations,
+        summary.outdated,
+        summary.doubtful
+    );
+    totals += &match &health.since {
+        Some(commit) => format!(" since {commit:.10}"),
+        None => format!(", {} unaffected, {} unknown", summary.unaffected, summary.unknown),
+    };
+    if gate == Some(Gate::Stale) {
+        let percent = 100.0 * summary.stale as f64 / summary.total.max(1) as f64;
+        totals += &format!("; {} stale ({percent:.0}%)", summary.stale);
     }
-    citations
-}
-
-/// What a change does to the team's memory, as in `adds 2 memories and forgets 1 memory`.
-fn effects(changes: &[MemoryChange]) -> String {
-    let groups = changes.chunk_by(|a, b| a.effect == b.effect);
-    let mut parts: Vec<_> = groups
-        .map(|same| format!("{} {}", same[0].effect, counted(same.len(), "memory")))
-        .collect();
-    let last = parts.pop().unwrap_or_default();
-    if parts.is_empty() { last } else { format!("{} and {last}", parts.join(", ")) }
+    totals.extend((summary.unchecked > 0).then(|| format!("; {} unchecked", summary.unchecked)));
+    totals.extend((summary.errors > 0).then(|| format!("; {}", counted(summary.errors, "error"))));
+    totals
 }
 
 /// The words that a change is about, each after what to call them.
@@ -90,35 +181,35 @@ fn wordings(change: &MemoryChange) -> Vec<(&'static str, &str)> {
     }
 }
 
-fn totals(health: &Health) -> String {
-    let summary = &health.summary;
-    let stale = match &health.since {
-        Some(commit) => format!(
-            "{} broken since {commit:.10}, {} stale before",
-            summary.stale, summary.already_stale
-        ),
-        None if summary.stale == 0 => "0 stale".into(),
-        None => format!(
-            "{} stale ({:.0}%)",
-            summary.stale,
-            100.0 * summary.stale as f64 / summary.total as f64
-        ),
-    };
-    let unchecked = if summary.unchecked > 0 {
-        format!(", {} unchecked", summary.unchecked)
-    } else {
-        String::new()
-    };
-    let outlooks = match (summary.outdated, summary.doubtful) {
-        (0, 0) => String::new(),
-        (outdated, doubtful) => format!("; {outdated} outdated, {doubtful} doubtful"),
-    };
-    format!(
-        "{}, {} with citations: {} healthy, {stale}{unchecked}, {} exempt, {}{outlooks}",
-        counted(summary.total, "memory"),
-        summary.with_citations,
-        summary.healthy,
-        summary.exempt,
-        counted(summary.errors, "error"),
-    )
+#[cfg(test)]
+mod tests {
+    use engmem::Outlook;
+    use serde_json::json;
+
+    use super::*;
+    use crate::cli::note::Note;
+
+    fn note_on(statement: &str) -> Note {
+        let claim = json!({ "text": "Ask @team <b>45</b>\u{1b}.", "line": 1, "bytes": { "start": 0, "end": 21 } });
+        let sign = json!({ "kind": "value_changed", "outlook": "outdated", "text": "IDLE is now 120", "path": "pool.py", "line": 3, "claim": claim });
+        Note::for_sign(&serde_json::from_value(sign).unwrap(), statement)
+    }
+
+    #[test]
+    fn every_format_names_the_sentence_of_a_long_statement_as_text() {
+        assert_eq!(note_on("Sockets are dear. Ask @team <b>45</b>.").sentence, None);
+        let row = Row {
+            name: "mem_1".into(),
+            outlook: Outlook::Outdated,
+            fails: true,
+            text: "Pools".into(),
+            place: None,
+            notes: vec![note_on(&"Sockets are dear. ".repeat(20))],
+        };
+        let report = Report { rows: vec![row], ..Report::default() };
+        let plain = r"IDLE is now 120%0Aagainst “Ask @team <b>45</b>\u{1b}.”";
+        assert!(github::commands(&report)[0].ends_with(plain));
+        assert!(sarif::log(&report).to_string().contains("against “Ask @team"));
+        assert!(markdown::page(&report).contains("  - against “Ask `@team` &lt;b&gt;45"));
+    }
 }

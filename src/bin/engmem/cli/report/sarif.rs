@@ -1,52 +1,67 @@
-//! The report of `check` as SARIF 2.1.0, which code scanning services read.
+//! A report as SARIF 2.1.0, which code scanning services read.
 
 use engmem::Outlook;
-use engmem::internal::{Checked, CheckedClaim};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::claims::{reason, warnings};
+use super::Report;
+use crate::cli::note::Place;
 
 const NOT_IN_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
-pub fn log(checked: &Checked) -> Value {
-    let rule = |id: &str, text: &str| json!({ "id": id, "shortDescription": { "text": text } });
+const RULES: [(Outlook, &str); 4] = [
+    (Outlook::Outdated, "A document or a memory states something that the code has left behind."),
+    (
+        Outlook::Doubtful,
+        "A document or a memory states something that the code may have left behind.",
+    ),
+    (Outlook::Unknown, "A memory cites code that could not be judged."),
+    (Outlook::Unaffected, "A memory cites code that has changed in no way that bears on it."),
+];
+
+pub fn log(report: &Report) -> Value {
+    let mut results = Vec::new();
+    let mut warnings = report.warnings.clone();
+    for row in report.listed(&report.rows) {
+        let text = format!("{}: {}", row.title(), row.message().join("\n"));
+        // Services refuse a result that lies in no file.
+        match row.anchor() {
+            Some(place) => results.push(json!({
+                "ruleId": row.outlook,
+                "level": if row.fails { "error" } else { "note" },
+                "message": message(&text),
+                "locations": [location(place)],
+            })),
+            None => warnings.push(text),
+        }
+    }
+    let rules = RULES.map(|(id, text)| json!({ "id": id, "shortDescription": { "text": text } }));
     let notification = |text: &String| json!({ "level": "warning", "message": message(text) });
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
-            "tool": { "driver": {
-                "name": "engmem",
-                "version": env!("CARGO_PKG_VERSION"),
-                "rules": [
-                    rule("outdated", "A document states something that the code has left behind."),
-                    rule("doubtful", "A document states something that the code may have left behind."),
-                ],
-            } },
+            "tool": { "driver": { "name": "engmem", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
             "invocations": [{
-                "executionSuccessful": checked.unread.is_empty(),
-                "toolExecutionNotifications": warnings(checked).iter().map(notification).collect::<Vec<_>>(),
+                "executionSuccessful": report.is_complete,
+                "toolExecutionNotifications": warnings.iter().map(notification).collect::<Vec<_>>(),
             }],
-            "results": checked.claims.iter().map(result).collect::<Vec<_>>(),
+            "results": results,
         }],
     })
 }
 
-fn result(claim: &CheckedClaim) -> Value {
-    json!({
-        "ruleId": claim.outlook,
-        "level": if claim.outlook == Outlook::Outdated { "error" } else { "note" },
-        "message": message(&claim.signs.iter().map(reason).collect::<Vec<_>>().join("\n")),
-        "locations": [{ "physicalLocation": {
-            "artifactLocation": {
-                "uri": utf8_percent_encode(&claim.path, NOT_IN_PATH).to_string(),
-                "uriBaseId": "%SRCROOT%",
-            },
-            "region": { "startLine": claim.line, "endLine": claim.end_line },
-        } }],
-    })
+fn location(place: &Place) -> Value {
+    // Services also need a region, so a whole file has its first line.
+    let (first, last) = place.lines.unwrap_or((1, 1));
+    json!({ "physicalLocation": {
+        "artifactLocation": {
+            "uri": utf8_percent_encode(&place.path, NOT_IN_PATH).to_string(),
+            "uriBaseId": "%SRCROOT%",
+        },
+        "region": { "startLine": first, "endLine": last },
+    } })
 }
 
 /// In a message, brackets would make a link and braces a placeholder.

@@ -1,89 +1,70 @@
 //! A report for a person at a terminal.
 
-use engmem::{Effect, Health, HealthStatus, Sign, Verification};
+use engmem::{Effect, HealthStatus, Outlook, Verification};
 
-use super::{EXPIRED, effects, label, needs_attention, totals, wordings};
+use super::{Report, Row, wordings};
 use crate::cli::output::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Output};
 use crate::cli::render;
-use crate::text::{counted, preview, printable};
+use crate::text::{counted, preview};
 
-pub fn print(out: &mut Output, health: &Health, summary_only: bool) {
-    if let Some(changes) = health.changes.as_ref().filter(|changes| !changes.is_empty()) {
-        out.line(format!("This change {}.", effects(changes)));
-        for change in changes.iter().filter(|_| !summary_only) {
+const MAX_TEXT_COLUMNS: usize = 240;
+
+/// Prints the report with its first `limit` rows.
+pub fn print(out: &mut Output, report: &Report, limit: usize) {
+    if let Some(effects) = report.effects() {
+        out.line(effects + ".");
+        for change in report.listed(report.changes) {
             let style = if change.effect < Effect::Adds { DOUBTFUL } else { DIM };
             let id = out.paint(BOLD, format!("{:.12}", change.memory_id));
             out.line(format!("{} {id}", out.paint(style, change.effect.as_str())));
             for (name, words) in wordings(change) {
                 render::quote(out, 2, &format!("{name}{}", preview(words, 600)));
             }
-            change
-                .details
-                .iter()
-                .for_each(|it| out.line(format!("  {}", out.paint(DIM, preview(it, 300)))));
+            for detail in &change.details {
+                out.line(format!("  {}", out.paint(DIM, preview(detail, 300))));
+            }
         }
         out.line("");
     }
-    for each in health.entries.iter().filter(|_| !summary_only).filter(needs_attention) {
-        entry(out, each, health.since.is_some());
-        out.line("");
+    for each in report.listed(&report.rows).iter().take(limit) {
+        row(out, "", each);
     }
-    if let Some(orphans) = &health.orphans {
+    if report.rows.len() > limit {
+        out.line(report.more(report.rows.len() - limit));
+    }
+    if let Some(orphans) = report.orphans {
         out.line(format!("{} without links", counted(orphans.len(), "orphaned memory")));
-        orphans.iter().filter(|_| !summary_only).for_each(|id| out.line(format!("  {id}")));
+        for id in report.listed(orphans) {
+            out.line(format!("  {id}"));
+        }
     }
-    let (word, style) = match health.entries.first().map(|worst| worst.status) {
-        Some(HealthStatus::Error) => ("[ERROR]", BAD),
-        _ if health.summary.stale > 0 => ("[STALE]", BAD),
-        _ if health.summary.outdated > 0 => ("[OUTDATED]", BAD),
-        _ if health.summary.doubtful > 0 => ("[DOUBTFUL]", DOUBTFUL),
-        Some(HealthStatus::Unchecked) => ("[UNCHECKED]", DOUBTFUL),
-        _ => ("[HEALTHY]", GOOD),
-    };
-    out.line(format!("{} {}", out.paint(style, word), totals(health)));
+    out.line(&report.totals);
 }
 
-pub fn entry(out: &mut Output, entry: &Verification, with_diffs: bool) {
-    let (word, style) = match entry.status {
-        _ if entry.signs.iter().any(Sign::is_about_code) => (label(entry).to_uppercase(), BAD),
-        HealthStatus::Healthy => ("VALID".into(), GOOD),
-        HealthStatus::Exempt => ("EXEMPT".into(), DIM),
-        HealthStatus::Unchecked => ("UNCHECKED".into(), DOUBTFUL),
-        _ => (label(entry).to_uppercase(), BAD),
+/// Prints a row as a compiler would.
+fn row(out: &mut Output, label: &str, row: &Row) {
+    let name = out.paint(BOLD, &row.name);
+    let outlook = render::outlook(out, row.outlook, 0);
+    out.line(format!("{label}{name}: {outlook}: {}", preview(&row.text, MAX_TEXT_COLUMNS)));
+    for each in &row.notes {
+        render::note(out, each);
+    }
+}
+
+/// Prints what `verify` and its like found, each behind the label of its citations.
+pub fn verified(out: &mut Output, entry: &Verification, with_diffs: bool) {
+    let (label, style) = match entry.status {
+        HealthStatus::Error => ("[ERROR] ", BAD),
+        HealthStatus::Stale => ("[STALE] ", BAD),
+        _ if entry.outlook == Outlook::Outdated => ("[OUTDATED] ", BAD),
+        HealthStatus::Unchecked => ("[UNCHECKED] ", DOUBTFUL),
+        HealthStatus::Exempt => ("[EXEMPT] ", DIM),
+        _ => ("[VALID] ", GOOD),
     };
+    row(out, &out.paint(style, label), &Row::for_memory(entry, None, false, with_diffs));
     let valid = match entry.total_citations {
         0 => "no citations".into(),
         total => format!("{} of {} valid", entry.valid_count, counted(total, "citation")),
     };
-    let counts = format!("{valid}, confidence {:.2}", entry.confidence);
-    out.line(format!(
-        "{} {}  {}",
-        out.paint(style, format!("[{word}]")),
-        out.paint(BOLD, &entry.short_id),
-        out.paint(DIM, counts)
-    ));
-    // A long note goes by its title, and an imported one by its own id too.
-    let title = entry.statement.split_once("\n\n").map_or(&*entry.statement, |(title, _)| title);
-    let own_id =
-        entry.external_id.as_ref().filter(|id| **id != entry.short_id).map(|id| format!(" ({id})"));
-    if !title.is_empty() {
-        render::quote(
-            out,
-            2,
-            &(preview(title, 200)
-                + &preview(&own_id.unwrap_or_default(), 100).replacen('(', " (", 1)),
-        );
-    }
-    for problem in
-        entry.error_message.as_deref().into_iter().chain(entry.expired.then_some(EXPIRED))
-    {
-        out.line(format!("  {} {}", out.paint(BAD, "✗"), printable(problem)));
-    }
-    render::signs(out, &entry.signs);
-    for citation in entry.stale_citations.iter().chain(&entry.unchecked_citations) {
-        render::citation(out, citation);
-        if with_diffs {
-            render::diff(out, citation);
-        }
-    }
+    out.line(out.paint(DIM, format!("  {valid}, confidence {:.2}", entry.confidence)));
 }

@@ -36,8 +36,8 @@ pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
 
 fn tone(outcome: &ChangeOutcome) -> &'static str {
     match outcome {
-        _ if ChangeOutcome::ANOMALIES.contains(outcome) => "stale",
-        ChangeOutcome::Open | ChangeOutcome::Unchanged => "unverified",
-        _ => "supported",
+        _ if ChangeOutcome::ANOMALIES.contains(outcome) => "warning",
+        ChangeOutcome::Open | ChangeOutcome::Unchanged => "idle",
+        _ => "done",
     }
 }

@@ -1,6 +1,6 @@
 use askama::Template;
 use engmem::internal::{Cause, Choice, QueueRequest};
-use engmem::{Memory, Result};
+use engmem::{Memory, Result, Sign};
 
 use crate::labels::{self, Offer};
 use crate::text::{counted, title};
@@ -22,8 +22,9 @@ pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
     let queue = engmem.queue(&request, *now)?;
     let cause = queue.causes.iter().find(|cause| cause.key == key);
     // The group was made from the last checks, and these memories have just been checked again.
-    let has_it =
-        |memory: &&Memory| memory.signs.iter().any(|it| cause.is_some_and(|cause| cause.is(it)));
+    let has_it = |memory: &&Memory| {
+        memory.signs.iter().any(|it| cause.is_some_and(|cause| cause.explains(it)))
+    };
     let memories = queue.items.iter().flat_map(|item| &item.memories).filter(has_it);
     let memories: Vec<_> = memories.collect();
     Reply::page("One cause", Page { cause: cause.filter(|_| !memories.is_empty()), memories })
@@ -31,6 +32,7 @@ pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
 
 impl Page<'_> {
     fn with_other_signs(&self) -> usize {
-        self.memories.iter().filter(|memory| memory.signs.len() > 1).count()
+        let is_other = |sign: &Sign| self.cause.is_some_and(|cause| !cause.explains(sign));
+        self.memories.iter().filter(|memory| memory.signs.iter().any(is_other)).count()
     }
 }

@@ -2,7 +2,7 @@ use std::cmp::Reverse;
 
 use askama::Template;
 use engmem::internal::{Area, Overview};
-use engmem::{Corroboration, Result};
+use engmem::{Outlook, Result};
 
 use crate::text::counted;
 use crate::web::charts::Plot;
@@ -10,12 +10,11 @@ use crate::web::fields::{PAGE_SIZE, Pager, address};
 use crate::web::ledger::Notice;
 use crate::web::visit::{Reply, Visit};
 
-const STATUSES: [(Corroboration, &str); 5] = [
-    (Corroboration::Supported, "The cited lines are unchanged."),
-    (Corroboration::PathOnly, "The cited files exist."),
-    (Corroboration::Unverified, "There was nothing to check."),
-    (Corroboration::Stale, "The code changed, or the claim expired."),
-    (Corroboration::Contradicted, "Another memory says otherwise."),
+const OUTLOOKS: [(Outlook, &str); 4] = [
+    (Outlook::Outdated, "Something that it states is no longer so."),
+    (Outlook::Doubtful, "A change may matter, or it is contradicted or expired."),
+    (Outlook::Unaffected, "Nothing that bears on it has changed."),
+    (Outlook::Unknown, "Nothing in it could be checked."),
 ];
 
 #[derive(Template)]
@@ -36,12 +35,14 @@ struct Tile<'a> {
     name: &'a str,
     class: &'static str,
     verdict: &'static str,
-    /// In percent of the most that any tile has.
+    /// The widths of the bars, in percent of the most that any tile has.
     sound: usize,
-    stale: usize,
+    doubtful: usize,
+    outdated: usize,
     churn: usize,
     folder_link: Option<String>,
     search_link: String,
+    signs_link: String,
 }
 
 pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
@@ -77,10 +78,10 @@ pub fn recompute(Visit { engmem, now, warnings, .. }: &mut Visit) -> Result<Repl
         Notice::idle("Another recompute is running already.")
     } else {
         Notice::new(format!(
-            "Scored {}: {} newly stale, {} recovered.",
+            "Scored {}: {} newly outdated, {} newly doubtful.",
             counted(report.memories, "memory"),
-            report.newly_stale.len(),
-            report.recovered.len()
+            report.newly_outdated.len(),
+            report.newly_doubtful.len()
         ))
     }))
 }
@@ -94,22 +95,22 @@ fn last_part(path: &str) -> &str {
 fn tiles(areas: &[Area]) -> impl Iterator<Item = Tile<'_>> {
     let commits = |area: &Area| area.commits.unwrap_or(0);
     let most = |of: &dyn Fn(&Area) -> usize| areas.iter().map(of).max().unwrap_or(0).max(1);
-    let (most_memories, most_commits) = (most(&|area| area.listed), most(&commits));
+    let in_question = |area: &Area| area.outdated + area.doubtful;
+    let most_memories = most(&|area| area.listed.max(in_question(area)));
+    let most_commits = most(&commits);
     let mut sorted = Vec::from_iter(areas);
     sorted.sort_by_key(|area| {
         (!area.path.ends_with('/'), Reverse(commits(area)), Reverse(area.memories))
     });
     sorted.into_iter().map(move |area| {
         let churn = (100 * commits(area)).div_ceil(most_commits);
-        let (sound, stale) = (
-            100 * (area.listed - area.listed_stale) / most_memories,
-            (100 * area.listed_stale).div_ceil(most_memories),
-        );
+        let is_in_trouble = in_question(area) * 4 >= area.listed.max(1);
         let (class, verdict) = match area.memories {
+            _ if is_in_trouble && area.outdated > 0 => ("outdated", "going out of date"),
+            _ if is_in_trouble => ("doubtful", "going out of date"),
             0 if area.listed > 0 => ("absent", "only by a folder above"),
             0 if churn >= 25 && commits(area) > 1 => ("blind", "busy, no memory"),
             0 => ("absent", "no memory"),
-            _ if area.listed_stale * 4 >= area.listed => ("stale", "going stale"),
             _ if area.memories >= area.files => ("dense", "dense"),
             _ => ("sparse", "sparse"),
         };
@@ -118,20 +119,22 @@ fn tiles(areas: &[Area]) -> impl Iterator<Item = Tile<'_>> {
             name: last_part(&area.path),
             class,
             verdict,
-            sound,
-            stale,
+            sound: 100 * area.listed.saturating_sub(in_question(area)) / most_memories,
+            doubtful: (100 * area.doubtful).div_ceil(most_memories),
+            outdated: (100 * area.outdated).div_ceil(most_memories),
             churn,
             folder_link: area
                 .path
                 .strip_suffix('/')
                 .map(|folder| address("/health", &[("folder", folder)])),
             search_link: address("/search", &[("path", &area.path)]),
+            signs_link: address("/search", &[("signs_in", &area.path)]),
         }
     })
 }
 
 impl Page<'_> {
-    fn count(&self, status: &Corroboration) -> usize {
-        self.overview.counts.get(status).copied().unwrap_or(0)
+    fn count(&self, outlook: &Outlook) -> usize {
+        self.overview.counts.get(outlook).copied().unwrap_or(0)
     }
 }

@@ -1,6 +1,6 @@
 use askama::Template;
 use engmem::internal::{Choice, Need, Pending, Queue, QueueRequest};
-use engmem::{Error, Memory, Result, Timestamp};
+use engmem::{Error, Result, Timestamp};
 
 use crate::labels::{self, Offer};
 use crate::text::{ago, counted};
@@ -90,21 +90,4 @@ pub fn check(Visit { engmem, now, .. }: &mut Visit) -> Result<Reply> {
     }
     engmem.check_all(*now)?;
     Ok(Reply::Done(Notice::new("Checked every citation.")))
-}
-
-pub fn accept_unaffected(Visit { engmem, now, .. }: &mut Visit) -> Result<Reply> {
-    let (accepted, receipt) = engmem.undoably(|engmem| engmem.validate_unaffected(None, *now))?;
-    let text = match &accepted[..] {
-        [] => "No memory is stale but unaffected.".into(),
-        all => {
-            format!("Re-pinned {}. Any whose cited code is gone still wait.", labels::names(all))
-        }
-    };
-    Ok(Reply::Done(Notice::of_write(text, &accepted, receipt)))
-}
-
-impl Page<'_> {
-    fn shows_unaffected(&self) -> bool {
-        self.inbox.items.iter().flat_map(|item| &item.memories).any(Memory::is_stale_but_unaffected)
-    }
 }

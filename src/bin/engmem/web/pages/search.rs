@@ -49,7 +49,9 @@ pub fn show(visit: &mut Visit) -> Result<Reply> {
 
 fn results(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Results> {
     let given = |field| Ok(fields.all(field).map(String::from).collect());
-    let (filter, offset) = (Filter::from_fields(given, *now)?, fields.offset());
+    let mut filter = Filter::from_fields(given, *now)?;
+    filter.signs_in = fields.all("signs_in").map(String::from).next();
+    let offset = fields.offset();
     if fields.text("q").is_empty() {
         let mut listing = Listing::default();
         (listing.filter, listing.offset, listing.limit) = (filter, offset, PAGE_SIZE);
@@ -86,6 +88,12 @@ fn results(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Results> {
 impl Page<'_> {
     fn labels<'m>(&self, memory: &'m Memory) -> Labels<'m> {
         Labels { memory, now: self.now }
+    }
+
+    /// The statuses to choose from. That of the citations is among them only if a link has asked for it.
+    fn statuses(&self) -> Vec<&'static str> {
+        let asked = Corroboration::WORDS.iter().filter(|word| **word == self.fields.text("status"));
+        Status::WORDS.iter().chain(asked).copied().collect()
     }
 
     /// The first few, led by those that put it in this list: one at the path, and one that is broken.

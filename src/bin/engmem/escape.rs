@@ -1,4 +1,4 @@
-//! Users' text in Markdown that GitHub will show: it makes no markup, no link and no mention.
+//! Users' text in Markdown that GitHub or an editor will show: it makes no markup, no link and no mention.
 
 use std::sync::LazyLock;
 
