@@ -25,7 +25,6 @@
 
 mod cache;
 mod catalog;
-mod claims;
 mod code;
 mod domain;
 mod embed;
@@ -34,9 +33,10 @@ mod formats;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod integrations;
+mod judge;
 mod lock;
-mod outlook;
 mod parallel;
+mod prose;
 mod search;
 mod store;
 mod suggest;
@@ -78,7 +78,6 @@ pub use store::Table;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::catalog::{Prepared, Publication};
-    pub use crate::claims::{CheckRequest, Checked, CheckedClaim};
     pub use crate::code::{GitError, Shade, highlight};
     pub use crate::domain::encoding::{mended_json, text_of};
     pub use crate::domain::receipt::Receipt;
@@ -92,7 +91,7 @@ pub mod internal {
         Briefing, Card, Corrected, Correction, Ending, Finish, NewIntent, ShellRun, Trajectories,
         TrajectoryQuery, inert_json,
     };
-    pub use crate::engmem::check::check;
+    pub use crate::engmem::check::{CheckRequest, Checked, CheckedClaim, check};
     pub use crate::engmem::curate::{Applied, Candidates, Planned, Promotion, ReadyLesson};
     pub use crate::engmem::editor::{Annotation, Editor};
     pub use crate::engmem::read::{Area, CodeQuery, Graph, GraphNode, MemoryInFull, Relation};

@@ -4,6 +4,7 @@ mod checkout;
 mod git;
 mod index;
 mod language;
+pub mod paths;
 mod question;
 mod trace;
 mod track;
@@ -25,12 +26,11 @@ pub use git::log::{Commit, Hunk};
 pub use git::note_history::NoteHistories;
 pub use git::objects::Objects;
 pub use git::path_rules::PathRules;
-pub use git::snapshots::{FileChange, OldFile};
 pub use git::{Git, Lineage};
-pub use index::{Catalogues, Shelf};
+pub use index::{Catalogues, IndexedFile};
 pub use language::{
-    Class, Line, Piece, Purpose, Shade, SourceFile, highlight, indentation, is_evidence,
-    is_handwritten, is_sideline, keys,
+    Binding, Class, Line, Piece, Purpose, Shade, SourceFile, has_definitions, highlight,
+    indentation, is_evidence, is_handwritten, is_program, is_sideline, keys,
 };
 pub use question::{Clue, Mark, Question};
-pub use track::{Past, Tracker, fragment, has_text, views};
+pub use track::{Snapshot, Snapshots, Tracker, fragment, has_text, views};

@@ -20,8 +20,10 @@ pub enum Question {
     Listed(String),
     /// The files that have the same name as this path.
     Namesakes(String),
-    /// The first file that has this name in its path.
-    FileCalled(String),
+    /// The files and folders whose paths end in these names.
+    EndingIn(String),
+    /// This path, if git ignores it.
+    Ignored(String),
     /// The folders that have most of these paths in them, each with how many.
     FoldersHolding(Vec<u64>),
     /// The name that git has staged for this file.

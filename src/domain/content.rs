@@ -103,6 +103,13 @@ impl Content {
         }
     }
 
+    /// The folder in which the statement's relative paths start: that of the note it was imported from.
+    pub fn folder(&self) -> &str {
+        let source = self.source.as_deref().filter(|_| self.source_digest.is_some());
+        let folder = source.and_then(|path| path.rsplit_once('/')).map_or("", |(folder, _)| folder);
+        if folder.starts_with('/') { "" } else { folder }
+    }
+
     pub fn revision(&self) -> String {
         revision_of(&self.statement)
     }

@@ -8,6 +8,7 @@ use std::hash::BuildHasher;
 use foldhash::fast::FixedState;
 
 use super::vocabulary::Difference;
+use super::words::NUMBER_WORDS;
 
 const NEGATIONS: &str = "not no never cannot without avoid disable disabled forbidden off false";
 
@@ -15,7 +16,7 @@ const NEGATIONS: &str = "not no never cannot without avoid disable disabled forb
 const NEUTRAL: &str =
     "do does did can will longer anymore always with enable enabled allowed on true the";
 
-const NUMBERS: &str = "zero one two three four five six seven eight nine ten eleven twelve fifteen twenty thirty sixty hundred once twice";
+const OTHER_QUANTITIES: &str = "fifteen twenty thirty sixty hundred once twice";
 
 /// One word more or less is overlooked in a statement of this many words.
 const NEARLY_SAME_WORDS: std::ops::RangeInclusive<usize> = 5..=60;
@@ -39,7 +40,10 @@ impl Claim {
         let mut claim = Self { words: Vec::new(), numbers: Vec::new(), is_negative: false };
         for word in plain.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
             let is_in = |list: &str| list.split(' ').any(|each| each == word);
-            if word.contains(|c: char| c.is_ascii_digit()) || is_in(NUMBERS) {
+            if word.contains(|c: char| c.is_ascii_digit())
+                || NUMBER_WORDS.iter().any(|number| is_in(number))
+                || is_in(OTHER_QUANTITIES)
+            {
                 claim.numbers.push(word.to_owned());
             } else if is_in(NEGATIONS) {
                 claim.is_negative = !claim.is_negative;

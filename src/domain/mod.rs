@@ -15,7 +15,6 @@ pub mod graph;
 pub mod history;
 pub mod id;
 pub mod lifecycle;
-pub mod mention;
 pub mod need;
 pub mod outlook;
 pub mod passage;

@@ -13,7 +13,7 @@ use super::vocabulary::{Outlook, SignKind};
 pub const FILTERED: &str = "whose text git keeps behind a filter";
 
 /// The most lines that one statement's grounds hold.
-pub const MAX_GROUNDS: usize = 24;
+pub const MAX_GROUNDS: usize = 400;
 
 /// How many sets of grounds count at once: the newest, and those that other branches may still match.
 pub const MAX_SETS: usize = 3;
@@ -29,14 +29,17 @@ pub const UNKNOWN_DIGIT: char = '?';
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct GroundLine {
     pub path: String,
-    /// From 1.
+    /// From 1. With 0 the ground is the file or folder itself.
     pub line: u32,
     pub text: String,
     /// The names, values and words of the statement that it has.
     pub states: Vec<String>,
-    /// Whether it only shows that a name exists. What else becomes of the line says nothing.
+    /// Whether it only shows where a named thing is. What else becomes of the line says nothing.
+    #[serde(rename = "names_only", default, skip_serializing_if = "is_default")]
+    pub is_home: bool,
+    /// Whether the statement may well mean something else, such as a library's name.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub names_only: bool,
+    pub is_loose: bool,
     /// The citation that it was found through. It goes when that does.
     #[serde(default, skip_serializing_if = "is_default")]
     pub citation: Option<String>,
@@ -56,6 +59,12 @@ pub struct GroundLine {
     /// None if only a fragment of its file was to be had.
     #[serde(default, skip_serializing_if = "is_default")]
     pub setting: Option<Setting>,
+}
+
+impl GroundLine {
+    pub fn is_place(&self) -> bool {
+        self.line == 0
+    }
 }
 
 /// What stood around a line. Each string is digests of lines, one after another.
@@ -111,10 +120,24 @@ pub struct Ground {
     pub commit: Option<String>,
 }
 
-impl From<&GroundLine> for Ground {
-    fn from(ground: &GroundLine) -> Self {
-        let GroundLine { path, line, text, states, commit, .. } = ground.clone();
-        Self { path, line, text: text.trim().to_owned(), states, commit }
+impl Ground {
+    /// Each line once, with all that it states.
+    pub(crate) fn all<'g>(lines: impl Iterator<Item = &'g GroundLine>) -> Vec<Self> {
+        let mut all = Vec::<Self>::new();
+        for GroundLine { path, line, text, states, commit, .. } in
+            lines.filter(|it| !it.is_place()).cloned()
+        {
+            let text = text.trim().to_owned();
+            match all.iter_mut().find(|it| (&it.path, it.line, &it.text) == (&path, line, &text)) {
+                Some(same) => {
+                    let more: Vec<_> =
+                        states.into_iter().filter(|it| !same.states.contains(it)).collect();
+                    same.states.extend(more);
+                }
+                None => all.push(Self { path, line, text, states, commit }),
+            }
+        }
+        all
     }
 }
 
@@ -170,17 +193,17 @@ impl Sign {
         Self {
             kind,
             outlook,
+            text,
             path: None,
             line: None,
             commit: None,
             subject: None,
             rule: kind.as_str().replace('_', "-"),
             name: None,
-            old: Some(text.clone()),
+            old: None,
             new: None,
             deleted: None,
             claim: None,
-            text,
         }
     }
 
@@ -200,14 +223,22 @@ impl Sign {
     /// The same for a report, where a secret has no digest. If it is about a file that git
     /// filters, it quotes nothing.
     pub(crate) fn for_a_report(self, is_filtered: impl Fn(&str) -> bool) -> Self {
-        let text = match self.path.as_deref().filter(|path| is_filtered(path)) {
-            Some(path) => format!("{} in {path}, {FILTERED}", self.kind_in_words()),
-            None => secrets::without_digests(&self.text),
-        };
-        Self { text, ..self }
+        if let Some(path) = self.path.as_deref().filter(|path| is_filtered(path)) {
+            let text = format!("{} in {path}, {FILTERED}", self.kind_in_words());
+            return Self { text, ..self.without_quotes() };
+        }
+        let [name, old, new] = [&self.name, &self.old, &self.new]
+            .map(|fact| fact.as_deref().map(secrets::without_digests));
+        let claim = self.claim.map(|it| Claim { text: secrets::without_digests(&it.text), ..it });
+        Self { text: secrets::without_digests(&self.text), name, old, new, claim, ..self }
     }
 
-    pub(crate) fn kind_in_words(&self) -> String {
+    /// The same with nothing that its sentence or its code says.
+    pub(crate) fn without_quotes(self) -> Self {
+        Self { text: self.kind_in_words(), name: None, old: None, new: None, claim: None, ..self }
+    }
+
+    fn kind_in_words(&self) -> String {
         self.kind.as_str().replace('_', " ")
     }
 

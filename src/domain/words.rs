@@ -16,6 +16,12 @@ const FILLER: &str = "a about above after again against ahead all along already 
     using ve very via want wants was way we were what whatever when whenever where whereas whether which while who \
     whole whose why will with within without won would yet you your aren doesn wouldn";
 
+/// Each at the position of its value.
+pub const NUMBER_WORDS: [&str; 13] = [
+    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
+    "eleven", "twelve",
+];
+
 /// Whether it is an English word that says nothing of a text's subject.
 pub fn is_filler(word: &str) -> bool {
     static ALL: LazyLock<HashSet<&str>> = LazyLock::new(|| FILLER.split(' ').collect());
@@ -79,7 +85,8 @@ pub fn spelled_out(word: &str) -> String {
     word.replace("++", "plusplus").replace('#', "sharp")
 }
 
-/// The parts of `parseHTTPRequest` or `counter++`; nothing for a word that has only one.
+/// The parts of `parseHTTPRequest` or `counter++`; nothing for a word that has only one. Stored
+/// text indexes depend on how it splits.
 pub fn parts(word: &str) -> Vec<&str> {
     let bare = word.trim_end_matches(['+', '#']);
     let chars: Vec<(usize, char)> = bare.char_indices().collect();

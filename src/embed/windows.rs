@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::domain::passage::is_sentence_break;
+use crate::prose::is_break;
 
 /// The tokens that the model adds at each end of a text.
 const SPECIAL_TOKENS: usize = 2;
@@ -21,9 +21,7 @@ pub fn title(text: &str, tokens: &[Range<usize>]) -> Option<Range<usize>> {
         .filter(|_| tokens.len() > TITLED_FROM)?
         .iter()
         .map(|token| text.floor_char_boundary(token.start));
-    starts
-        .map(|end| 0..end)
-        .find(|title| is_sentence_break(&text[title.clone()], &text[title.end..]))
+    starts.map(|end| 0..end).find(|title| is_break(text, title.end))
 }
 
 /// The byte ranges of `text` to embed, given those of its tokens.
@@ -36,10 +34,7 @@ pub fn split(text: &str, tokens: &[Range<usize>], window_tokens: usize) -> Vec<R
     let start_of = |token: usize| {
         tokens.get(token).map_or(text.len(), |range| text.floor_char_boundary(range.start))
     };
-    let begins_sentence = |token: &usize| {
-        let (before, after) = text.split_at(start_of(*token));
-        is_sentence_break(before, after)
-    };
+    let begins_sentence = |token: &usize| is_break(text, start_of(*token));
     let begins_word = |token: &usize| text[..start_of(*token)].ends_with(char::is_whitespace);
 
     let mut closing = tokens.len();

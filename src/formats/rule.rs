@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
-
 use super::markdown::{Heading, Outline};
 use super::patch::Splice;
 use crate::domain::error::{Error, ErrorKind, Result};
+use crate::prose::{BlockKind, Document};
 
 /// What stands around the block that `setup` writes.
 pub const BLOCK_BEGIN: &str = "<!-- engmem:begin";
@@ -45,40 +44,15 @@ pub fn is_instruction_file(path: &str) -> bool {
             && name != "engmem.mdc"
 }
 
-enum Form {
-    Paragraph,
-    List,
-    Table { columns: usize },
-    Code { language: String },
-}
-
 /// The blocks directly under a heading, each without its last line end.
-fn blocks(outline: &Outline, heading: &Heading) -> Vec<(Form, Range<usize>)> {
+fn blocks(outline: &Outline, heading: &Heading) -> Vec<(BlockKind, Range<usize>)> {
     let content = outline.own_content(heading);
-    let (mut blocks, mut depth) = (Vec::new(), 0);
-    for (event, range) in
-        Parser::new_ext(&outline.text[content.clone()], Options::ENABLE_TABLES).into_offset_iter()
-    {
-        let form = match &event {
-            _ if depth > 0 => None,
-            Event::Start(Tag::List(_)) => Some(Form::List),
-            Event::Start(Tag::Table(columns)) => Some(Form::Table { columns: columns.len() }),
-            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => {
-                Some(Form::Code { language: language.to_string() })
-            }
-            Event::Start(Tag::Paragraph | Tag::BlockQuote(_) | Tag::CodeBlock(_)) => {
-                Some(Form::Paragraph)
-            }
-            _ => None,
-        };
-        let start = content.start + range.start;
-        blocks.extend(form.map(|form| {
-            (form, start..start + outline.text[start..content.start + range.end].trim_end().len())
-        }));
-        depth +=
-            i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
-    }
-    blocks
+    let mut blocks = Document::parse(outline.text).blocks;
+    blocks.retain(|block| {
+        block.depth == 0 && content.contains(&block.bytes.start) && block.kind != BlockKind::Html
+    });
+    let trimmed = |bytes: Range<usize>| bytes.start..outline.text[..bytes.end].trim_end().len();
+    blocks.into_iter().map(|block| (block.kind, trimmed(block.bytes))).collect()
 }
 
 pub fn section<'o>(outline: &'o Outline, title: &str) -> Result<&'o Heading> {
@@ -130,9 +104,11 @@ pub fn add(
     mark: &str,
 ) -> Result<(Splice, &'static str)> {
     let blocks = blocks(outline, heading);
-    let last = |is_it: fn(&Form) -> bool| blocks.iter().rfind(|(form, _)| is_it(form));
-    let (table, list) =
-        (last(|form| matches!(form, Form::Table { .. })), last(|form| matches!(form, Form::List)));
+    let last = |is_it: fn(&BlockKind) -> bool| blocks.iter().rfind(|(form, _)| is_it(form));
+    let (table, list) = (
+        last(|form| matches!(form, BlockKind::Table { .. })),
+        last(|form| matches!(form, BlockKind::List)),
+    );
     let is_fenced = rule.starts_with("```") || rule.starts_with("~~~");
     let chosen = match () {
         () if is_fenced => None,
@@ -146,7 +122,7 @@ pub fn add(
         |(_, range)| range.end,
     );
     let (at, text, form) = match (chosen, blocks.last()) {
-        (Some((Form::Table { columns }, range)), _) => {
+        (Some((BlockKind::Table { columns }, range)), _) => {
             let row = cells(&rule.replace('\n', " "));
             if row.len() != *columns {
                 let header = outline.text[range.clone()].lines().next().unwrap_or_default();
@@ -195,7 +171,7 @@ pub fn add(
         }
         _ if is_fenced => (end, format!("\n\n{rule}\n{mark}"), "a code example"),
         // A rule that follows a code example is fenced too, unless it is prose.
-        (_, Some((Form::Code { language }, _))) if !is_prose(rule) => {
+        (_, Some((BlockKind::Code { language: Some(language) }, _))) if !is_prose(rule) => {
             (end, format!("\n\n```{language}\n{rule}\n```\n{mark}"), "a code example")
         }
         _ => (
@@ -259,8 +235,8 @@ pub fn replace(
         _ => rule.to_owned(),
     };
     // Inside a code block the mark would become part of the example.
-    let is_around = |(form, range): &(Form, Range<usize>)| {
-        matches!(form, Form::Code { .. }) && range.contains(&at)
+    let is_around = |(form, range): &(BlockKind, Range<usize>)| {
+        matches!(form, BlockKind::Code { language: Some(_) }) && range.contains(&at)
     };
     let code = outline
         .headings

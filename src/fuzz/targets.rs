@@ -5,19 +5,19 @@ use std::sync::LazyLock;
 
 use super::seeds;
 use crate::catalog::Address;
-pub use crate::claims::fuzz::documents;
 use crate::code::{Checkout, Tracker, highlight};
 use crate::domain::event::Event;
 use crate::domain::reference::{Part, Reference};
 use crate::domain::remote::Remote;
 use crate::domain::sketch::sketch;
 use crate::domain::time::Timestamp;
-use crate::domain::{calendar, mention, passage, secrets};
+use crate::domain::{calendar, secrets};
 use crate::formats::manifest::Manifest;
 use crate::formats::markdown::{Outline, Place, front_matter};
 use crate::formats::patch::{PatchedFile, Splice};
 use crate::formats::{json, log, markdown};
-use crate::outlook::Terms;
+pub use crate::judge::fuzz::documents;
+use crate::prose::Document;
 use crate::search::{Query, excerpt};
 use crate::store::Store;
 pub use crate::suggest::fuzz::suggestions;
@@ -45,15 +45,11 @@ pub fn addresses(text: &str) {
 }
 
 pub fn prose(text: &str) {
-    for (words, _) in mention::mentions(text) {
-        assert!(text.contains(&words));
-        mention::is_said_to_be_gone(text, &words);
+    for sentence in Document::parse(text).sentences() {
+        assert!(text.get(sentence.bytes.clone()).is_some());
+        assert!(sentence.code.iter().all(|code| sentence.text.get(code.clone()).is_some()));
     }
-    mention::without_examples(text);
     assert_eq!(secrets::mask_file(".env", text).matches('\n').count(), text.matches('\n').count());
-    assert!(passage::sentences(text).into_iter().all(|bytes| text.get(bytes).is_some()));
-    let terms = Terms::of(text);
-    assert!(terms.weight(terms.found_in(text)).is_finite());
 }
 
 pub fn credentials(text: &str) {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::assessor::Assessor;
+use super::judge::Judge;
 use super::comparison::NEARBY;
 use super::setting::{code_on, headers, neighbours};
 use super::terms::Terms;
@@ -36,7 +36,7 @@ pub struct Cited<'a> {
     pub verdict: &'a Verdict,
 }
 
-impl Assessor<'_> {
+impl Judge<'_> {
     /// `has_grounds` is whether some of its lines bear the statement out, and so speak for the rest.
     pub(super) fn judge_citation(
         &self,

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::Query;
-use crate::domain::passage::is_sentence_break;
 use crate::domain::words;
+use crate::prose::is_break;
 
 const EXCERPT_CHARS: usize = 320;
 
@@ -64,10 +64,10 @@ fn pieces(text: &str) -> Vec<Range<usize>> {
         if c.is_whitespace() || (is_inside_word && length <= 2 * PIECE_CHARS) {
             continue;
         }
-        let (before, after) = (&text[start..at], &text[at..]);
+        let before = &text[start..at];
         let is_long =
             length > PIECE_CHARS * if before.ends_with(char::is_whitespace) { 1 } else { 2 };
-        if is_long || is_sentence_break(before, after) {
+        if is_long || is_break(&text[start..], at - start) {
             pieces.push(start..at);
             (start, length) = (at, 0);
         }

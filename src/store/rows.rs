@@ -7,6 +7,7 @@ use crate::domain::error::Result;
 use crate::domain::event::{Change, Event};
 use crate::domain::history::History;
 use crate::domain::id::MemoryId;
+use crate::domain::outlook::Ground;
 use crate::domain::record::Record;
 
 /// The tables beside `memories` that events give. Each has a `memory_id`, and a `proposed_` twin.
@@ -179,15 +180,15 @@ impl Details<'_> {
         }
         let is_cited = |id: &String| record.citations.iter().any(|cited| cited.id == *id);
         let grounds = record.grounds.last().into_iter().flatten();
-        let grounds = grounds.filter(|ground| ground.citation.iter().all(is_cited));
-        for (position, ground) in (0_i64..).zip(grounds) {
+        let grounds = grounds.filter(|it| it.citation.iter().all(is_cited));
+        for (position, ground) in (0_i64..).zip(Ground::all(grounds)) {
             for term in &ground.states {
                 let columns: &Columns = &[
                     ("position", &position),
                     ("term", term),
                     ("path", &ground.path),
                     ("line", &ground.line),
-                    ("code", &ground.text.trim()),
+                    ("code", &ground.text),
                     ("commit_id", &ground.commit),
                 ];
                 self.add("grounds", columns)?;

@@ -7,8 +7,8 @@ use super::candidate::{Basis, SuggestedCitation, Suggestion, is_the_product, key
 use super::message::{explanation, is_by_a_bot, is_routine, subject};
 use super::wording::Wording;
 use crate::code::{Commit, Git, GitError, Hunk, SourceFile, Tree};
-use crate::domain::mention::{Mention, mentions};
 use crate::domain::vocabulary::Kind;
+use crate::judge::{Assertion, Citable, assertions};
 
 /// A commit that touches more is about more than one thing.
 const MAX_FILES: usize = 8;
@@ -102,12 +102,12 @@ fn where_it_stands(tree: &Tree, hunks: &[Hunk], statement: &str) -> Option<Vec<S
     } else {
         share_here(&added) >= 0.8
     };
-    let has_gone = |(name, mention): (String, Mention)| {
-        matches!(mention, Mention::Symbol(_))
-            && added.iter().any(|line| line.contains(&name))
-            && files.values().all(|file| !file.text.contains(&name))
+    let has_gone = |(_, mention)| {
+        let Citable::Symbol(name) = mention else { return false };
+        added.iter().any(|line| line.contains(name))
+            && files.values().all(|file| !file.text.contains(name))
     };
-    if !holds || mentions(statement).into_iter().any(has_gone) {
+    if !holds || assertions(statement, "").iter().flat_map(Assertion::citables).any(has_gone) {
         return None;
     }
     let mut found: Vec<_> = hunks

@@ -6,6 +6,7 @@ use regex::Regex;
 
 use super::wording::Wording;
 use crate::code::Commit;
+use crate::prose::prose_lines;
 
 /// What fits on a card, and is read before a key is pressed.
 const MAX_BODY_BYTES: usize = 900;
@@ -55,10 +56,8 @@ pub fn subject(commit: &Commit) -> &str {
 /// The paragraphs that explain, each on one line, in their author's order.
 pub fn explanation(commit: &Commit) -> String {
     let body = commit.message.split_once('\n').map_or("", |(_, body)| body);
-    let prose = body
-        .split("```")
-        .step_by(2)
-        .flat_map(|text| text.split("<!--").map(|part| part.rsplit("-->").next().unwrap_or(part)));
+    let prose = prose_lines(body).collect::<Vec<_>>().join("\n");
+    let prose = prose.split("<!--").map(|part| part.rsplit("-->").next().unwrap_or(part));
     let mut paragraphs: Vec<_> =
         prose.flat_map(|text| text.split("\n\n")).filter_map(paragraph).collect();
     paragraphs.dedup();

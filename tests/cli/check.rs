@@ -74,7 +74,7 @@ fn it_reports_as_a_compiler_does_and_leaves_nothing_behind() {
     let repo = with_a_script_gone();
     let commit = repo.git(&["log", "-1", "--format=%h", "--abbrev=7"]);
     let expected = format!(
-        "AGENTS.md:3: outdated: Run `npm run lint:fix` before committing.\n  the script \"lint:fix\" left package.json in {} \"Move to biome\"\n",
+        "AGENTS.md:3: outdated: Run `npm run lint:fix` before committing.\n  ✗ package.json  the script \"lint:fix\" left package.json ({} \"Move to biome\")\n",
         commit.trim()
     );
     let run = repo.cd("src").run(&["check"]).exits(1);
@@ -100,12 +100,12 @@ fn each_kind_of_thing_is_missed_when_it_goes() {
         [
             "5 src/handlers moved to src/routes",
             "5 docs/guide.md was deleted",
-            "6 `reap_idle` left src/pool.py",
-            "7 `IDLE_SECONDS` went from `45` to `120` in src/pool.py",
-            "8 `APP_LOG_LEVEL` left src/pool.py",
-            "8 node went from 18 to 22 in .nvmrc",
+            "6 reap_idle is no longer anywhere in the code",
+            "7 IDLE_SECONDS is now 120, not 45",
+            "8 APP_LOG_LEVEL is no longer anywhere in the code",
+            "8 node is now 22, not 18",
             "12 the target \"release\" left Makefile",
-            "13 the flag `--wipe` left tools/seed.py"
+            "13 the flag --wipe left tools/seed.py"
         ]
     );
 }
@@ -230,4 +230,44 @@ fn since_head_passes_a_first_commit_and_stops_one_that_breaks_a_claim() {
     repo.commit();
     repo.git(&["rm", "-q", "seed.sh"]);
     assert_eq!(signs(&repo, &["--since", "HEAD"]), ["1 seed.sh was deleted"]);
+}
+
+#[test]
+fn mending_one_word_of_a_sentence_hides_nothing_about_the_others() {
+    let repo = Sandbox::new();
+    repo.write("pool.py", "IDLE_SECONDS = 45\nRETRY_LIMIT = 3\n");
+    repo.write("AGENTS.md", "IDLE_SECONDS is 45, and RETRY_LIMIT is 3.\n");
+    repo.commit();
+    repo.write("pool.py", "IDLE_SECONDS = 120\nRETRY_LIMIT = 9\n");
+    repo.commit();
+    repo.write("AGENTS.md", "IDLE_SECONDS is 120,\nand RETRY_LIMIT is 3.\n");
+    assert_eq!(signs(&repo, &[]), ["1 RETRY_LIMIT is now 9, not 3"]);
+    repo.commit();
+    assert_eq!(signs(&repo, &[]), ["1 RETRY_LIMIT is now 9, not 3"]);
+}
+
+#[test]
+fn a_sign_has_the_bytes_of_the_file_as_it_was_saved() {
+    let repo = Sandbox::new();
+    let documents = [
+        ("AGENTS.md", "\u{feff}# Größe\r\n\r\nWait. `IDLE_SECONDS`\r\nis **45**.\r\n"),
+        ("README.rst", "Pool\n====\n\nWait. ``IDLE_SECONDS`` is 45.\n"),
+    ];
+    repo.write("pool.py", "IDLE_SECONDS = 45\n");
+    for (path, text) in documents {
+        repo.write(path, text);
+    }
+    repo.commit();
+    repo.write("pool.py", "IDLE_SECONDS = 120\n");
+    for (path, text) in documents {
+        let checked: serde_json::Value =
+            serde_json::from_str(&repo.run(&["check", path, "--json"]).exits(1).stdout).unwrap();
+        let sign = &checked["claims"][0]["signs"][0];
+        let start = text.find("45").unwrap();
+        assert_eq!(
+            sign["claim"]["mention"],
+            serde_json::json!({ "start": start, "end": start + 2 })
+        );
+        assert_eq!([&sign["rule"], &sign["old"], &sign["new"]], ["value-changed", "45", "120"]);
+    }
 }

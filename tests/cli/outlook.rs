@@ -327,8 +327,64 @@ fn an_outdated_memory_that_cites_nothing_does_not_pass_in_silence() {
     let repo = with_pool();
     let id = repo.store(IDLE, &[]);
     keep_sockets_longer(&repo);
-    assert!(repo.run(&["health"]).exits(0).stderr.contains("--fail-on outdated"));
+    repo.run(&["health"]).exits(1);
     let validated = repo.run(&["validate", &id]).exits(0);
     assert!(validated.stderr.contains("IDLE_SECONDS is now 120, not 45"), "{validated:?}");
     assert_eq!(repo.run(&["health"]).exits(0).stderr, "");
+}
+
+#[test]
+fn superseding_a_memory_with_the_same_words_leaves_its_sign() {
+    let repo = with_pool();
+    let id = repo.store(IDLE, &["--cite", "pool.py:3"]);
+    keep_sockets_longer(&repo);
+    let same = repo.store(IDLE, &["--supersedes", &id, "--cite", "pool.py:3"]);
+    assert_eq!(outlook(&repo, &same), "outdated: IDLE_SECONDS is now 120, not 45");
+    let mended = repo.store(&IDLE.replace("45", "120"), &["--supersedes", &same]);
+    assert_eq!(outlook(&repo, &mended), "unaffected");
+}
+
+#[test]
+fn an_edit_clears_only_the_signs_against_its_own_words() {
+    let repo = Sandbox::new();
+    repo.write("pool.py", "IDLE_SECONDS = 45\nRETRY_LIMIT = 3\n");
+    repo.write("tools/seed.sh", "true\n");
+    repo.commit();
+    let id = repo.store("IDLE_SECONDS is 45. RETRY_LIMIT is 3. Run tools/seed.sh.", &[]);
+    repo.write("pool.py", "IDLE_SECONDS = 120\nRETRY_LIMIT = 9\n");
+    repo.git(&["rm", "-q", "tools/seed.sh"]);
+    repo.commit();
+    repo.ok(&["edit", &id, "IDLE_SECONDS is 120. RETRY_LIMIT is 3."]);
+    assert_eq!(outlook(&repo, &id), "outdated: RETRY_LIMIT is now 9, not 3");
+    repo.ok(&["edit", &id, "IDLE_SECONDS is 120. RETRY_LIMIT is 9."]);
+    assert_eq!(outlook(&repo, &id), "unaffected");
+}
+
+#[test]
+fn one_deleted_file_is_one_cause_under_all_its_names() {
+    let repo = Sandbox::new();
+    repo.write("tools/seed_db.py", "def fill_tables():\n    pass\n");
+    repo.write("keep.py", "KEPT = 1\n");
+    repo.commit();
+    for words in ["Run tools/seed_db.py first.", "Call `fill_tables` first.", "See seed_db.py."] {
+        repo.store(words, &[]);
+    }
+    repo.git(&["rm", "-q", "tools/seed_db.py"]);
+    repo.commit();
+    let causes = &repo.json(&["due"])["causes"];
+    assert_eq!(causes[0]["sign"]["text"], "tools/seed_db.py was deleted");
+    assert_eq!(causes[0]["memories"].as_array().unwrap().len(), 3, "{causes}");
+}
+
+#[test]
+fn a_long_notes_sign_names_its_sentence_but_not_in_a_report_of_a_private_one() {
+    let repo = with_pool();
+    let talk = "We talked this over at length, and wrote it down. ".repeat(40);
+    let id = repo.store(&format!("{talk}{IDLE} {talk}"), &["--private"]);
+    keep_sockets_longer(&repo);
+    assert!(repo.ok(&["show", &id]).contains(&format!("against “{IDLE}”")));
+    for format in ["markdown", "github", "sarif"] {
+        let report = repo.run(&["health", "--format", format]).exits(1).stdout;
+        assert!(!report.contains("Idle sockets"), "{report}");
+    }
 }

@@ -52,6 +52,24 @@ impl History<'_> {
         Some(bad_on_branch.last().unwrap_or(&lineage[culprit]).clone())
     }
 
+    /// Returns the first parents that are later than a commit. None are if the clone lacks it.
+    pub(super) fn lineage_since(&self, commit: &str) -> &[Commit] {
+        if !self.has_commit(commit) {
+            return &[];
+        }
+        let lineage = self.lineage();
+        // A commit of a merged branch is not among them.
+        let by_time = || {
+            let read = || {
+                Some(self.checkout.ask_git(|git| git.lineage(commit, None, 1))?.pop()?.commit_time)
+            };
+            let time = self.commit_times.get_or_init(&commit.to_owned(), read)?;
+            lineage.iter().position(|other| other.commit_time < time)
+        };
+        let end = lineage.iter().position(|other| other.id == commit).or_else(by_time);
+        &lineage[..end.unwrap_or(lineage.len())]
+    }
+
     fn lineage(&self) -> &[Commit] {
         let read = || self.tip().map(|tip| self.read_lineage(tip, None)).unwrap_or_default();
         self.lineage.get_or_init(read)

@@ -40,7 +40,7 @@ pub struct History<'a> {
     staged: OnceLock<Removals>,
     removals: ByCommit<Removals>,
     touched: ByCommit<Vec<String>>,
-    removals_since: OnceMap<String, Arc<[Arc<Removals>]>>,
+    pub(super) commit_times: OnceMap<String, Option<i64>>,
     touched_since: OnceMap<String, Option<Arc<[String]>>>,
 }
 
@@ -103,7 +103,7 @@ impl<'a> History<'a> {
             staged: OnceLock::new(),
             removals: ByCommit::new("removals", Git::removals_in),
             touched: ByCommit::new("touched", Git::touched_in),
-            removals_since: OnceMap::default(),
+            commit_times: OnceMap::default(),
             touched_since: OnceMap::default(),
         }
     }
@@ -173,11 +173,6 @@ impl<'a> History<'a> {
         entry_of(path, &self.checkout.ask_git(read)??).file().cloned()
     }
 
-    /// Returns a file's text without keeping it: empty for what is no text, None if it cannot be read.
-    pub fn text_at(&self, commit: &str, path: &str) -> Option<String> {
-        into_text(self.read_at(commit, path).0)
-    }
-
     /// Returns a blob's text without keeping it: empty for what is no text, None if the clone lacks it.
     pub fn blob_text(&self, blob: &str) -> Option<String> {
         into_text(self.read_blob("", blob).ok()?)
@@ -190,6 +185,12 @@ impl<'a> History<'a> {
     /// Each regular file of a commit, as its content's id and its path.
     pub fn blobs_at(&self, commit: &str) -> Option<Vec<(String, String)>> {
         self.in_commit(commit, |_| self.checkout.git()?.blobs_at(commit)).ok()
+    }
+
+    /// Returns the files below a folder of a commit.
+    pub fn files_in(&self, commit: &str, folder: &str) -> Vec<String> {
+        let blobs = self.in_commit(commit, |_| self.checkout.git()?.blobs_under(commit, folder));
+        blobs.unwrap_or_default().into_keys().collect()
     }
 
     pub fn has_commit(&self, commit: &str) -> bool {
@@ -262,22 +263,23 @@ impl<'a> History<'a> {
     /// The name that the last commit since `commit` to remove `path` gave it, if it gave it one.
     pub fn committed_name(&self, commit: &str, path: &str) -> Option<String> {
         self.rely_on(path);
-        if !self.has_commit(commit) {
-            return None;
+        let lineage = self.lineage_since(commit);
+        let paths = [path];
+        let mut changes = self.touching(lineage, &paths).map(|position| &lineage[position]);
+        let removal = changes.find(|it| matches!(self.look_at(&it.id, path), Entry::Absent))?;
+        // A branch may have renamed it in steps, none of which changed too much to be known again.
+        let steps = match &removal.parents[..] {
+            [base, _, ..] => {
+                self.checkout.ask_git(|git| git.plain_commits_between(base, &removal.id))?
+            }
+            _ => vec![removal.id.clone()],
+        };
+        let steps: Vec<_> = steps.iter().rev().map(String::as_str).collect();
+        let mut name = path.to_owned();
+        for removals in self.removals.of(&steps, self)? {
+            name = removals.get(&name).map_or(Some(&name), Option::as_ref)?.clone();
         }
-        let read = || self.removals_since(commit).unwrap_or_default().into();
-        let removals = self.removals_since.get_or_init(&commit.to_owned(), read);
-        removals.iter().find_map(|removals| removals.get(path))?.clone()
-    }
-
-    /// Newest first.
-    fn removals_since(&self, commit: &str) -> Option<Vec<Arc<Removals>>> {
-        let tip = self.tip()?;
-        let commits = self.checkout.ask_git(|git| git.plain_commits_between(commit, tip))?;
-        let commits: Vec<&str> = commits.iter().map(String::as_str).collect();
-        let mut all = self.removals.of(&commits, self)?;
-        all.retain(|removals| !removals.is_empty());
-        Some(all)
+        (name != path).then_some(name)
     }
 
     /// The positions of the commits that touch any of these files or folders. It reads only as far

@@ -1,6 +1,5 @@
 //! The files of a checkout or of one of its commits, each read at most once.
 
-use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
@@ -10,15 +9,14 @@ use super::history::History;
 use super::ignored::IgnoreRules;
 use super::out_of_sight::OutOfSight;
 use super::survey::{Content, Survey};
+use super::versions::Versions;
 use super::{Checkout, Entry};
-use crate::cache::{Key, Map};
+use crate::cache::Key;
 use crate::code::git::Git;
 use crate::code::language::SourceFile;
+use crate::code::paths::{PathIndex, name_of};
 use crate::code::trace::{self, Fact};
 use crate::parallel::{self, OnceMap};
-
-/// When the files that are being kept pass this size, they are let go.
-const MAX_KEPT_BYTES: usize = 6 << 20;
 
 /// Once the digests of so many files have been asked for, a survey costs less than reading more.
 const WORTH_A_SURVEY: usize = 48;
@@ -38,14 +36,14 @@ pub struct Tree<'a> {
     ignore_rules: IgnoreRules<'a>,
     /// By path and digest, whether git holds that version.
     pub(super) disclosed: OnceMap<(String, String), bool>,
-    kept: Mutex<(HashMap<String, Entry>, usize)>,
+    kept: Mutex<Versions>,
     digests_asked: AtomicUsize,
     survey: Arc<OnceLock<Survey>>,
     committed: OnceLock<Vec<String>>,
     listing_id: OnceLock<Key>,
     /// Sorted.
     tracked: OnceLock<Vec<String>>,
-    by_name: OnceLock<Map<String, Vec<usize>>>,
+    paths: OnceLock<PathIndex>,
 }
 
 impl<'a> Tree<'a> {
@@ -64,7 +62,7 @@ impl<'a> Tree<'a> {
             committed: OnceLock::new(),
             listing_id: OnceLock::new(),
             tracked: OnceLock::new(),
-            by_name: OnceLock::new(),
+            paths: OnceLock::new(),
         }
     }
 
@@ -104,8 +102,9 @@ impl<'a> Tree<'a> {
 
     fn read_once(&self, path: &str) -> Entry {
         let kept = || self.kept.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(entry) = kept().0.get(path) {
-            return entry.clone();
+        let version = (path.to_owned(), String::new());
+        if let Some(entry) = kept().get(&version) {
+            return entry;
         }
         let entry = match self.revision() {
             Some(commit) => self.look_at(commit, path),
@@ -116,12 +115,7 @@ impl<'a> Tree<'a> {
                 entry => entry,
             },
         };
-        let (entries, bytes) = &mut *kept();
-        *bytes += entry.file().map_or(0, |file| file.text.len());
-        if *bytes > MAX_KEPT_BYTES {
-            (*entries, *bytes) = Default::default();
-        }
-        entries.entry(path.to_owned()).or_insert(entry).clone()
+        kept().get_or_insert(version, entry)
     }
 
     pub fn file(&self, path: &str) -> Option<Arc<SourceFile>> {
@@ -221,17 +215,14 @@ impl<'a> Tree<'a> {
 
     /// The listed files that have the same name as `path`.
     pub fn namesakes(&self, path: &str) -> Vec<&str> {
-        let (name, listing) =
-            (|path: &str| path.rsplit('/').next().unwrap_or(path).to_owned(), self.listing());
-        let by_name = self.by_name.get_or_init(|| {
-            let mut by_name = Map::<String, Vec<usize>>::default();
-            for (index, path) in listing.iter().enumerate() {
-                by_name.entry(name(path)).or_default().push(index);
-            }
-            by_name
-        });
-        let indices = by_name.get(&name(path)).into_iter().flatten();
-        indices.map(|&index| listing[index].as_str()).collect()
+        self.files_near(path).filter(|file| name_of(file) == name_of(path)).collect()
+    }
+
+    /// The listed files that have the last name of `tail` in their paths, and perhaps others.
+    pub fn files_near(&self, tail: &str) -> impl Iterator<Item = &str> + use<'_> {
+        let listing = self.listing();
+        let paths = self.paths.get_or_init(|| PathIndex::new(listing.iter().map(String::as_str)));
+        paths.candidates(tail).map(|position| listing[position].as_str())
     }
 }
 

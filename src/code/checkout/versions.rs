@@ -1,17 +1,17 @@
-//! The old versions of files that were used last, so that each is lexed and parsed once.
+//! The versions of files that were used last, so that each is lexed and parsed once.
 
 use std::collections::BTreeMap;
 
 use super::Entry;
 use crate::cache::Map;
 
-/// The bound on the text that is kept.
-const MAX_BYTES: usize = 24 << 20;
+/// The bound on the text that is kept. Its tokens and symbols take some twenty times as much.
+const MAX_BYTES: usize = 8 << 20;
 
 /// What an entry costs without its text.
 const OVERHEAD_BYTES: usize = 512;
 
-/// A path, and the id of a blob.
+/// A path, and the id of a blob, which is empty for a file of the tree itself.
 pub type Version = (String, String);
 
 /// A cache that drops the least recently used entry when it is full.

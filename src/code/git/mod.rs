@@ -183,19 +183,9 @@ impl Git {
     /// The commits since then with their changes, newest first. A first commit, or the edge of a
     /// shallow clone, has none.
     pub fn commits_since(&self, unix_seconds: i64) -> GitResult<Vec<Commit>> {
-        self.changes_since(unix_seconds, "--topo-order")
-    }
-
-    /// Every path that a commit has removed or renamed since then.
-    pub fn removed_since(&self, unix_seconds: i64) -> GitResult<Vec<String>> {
-        let commits = self.changes_since(unix_seconds, "--diff-filter=D")?;
-        Ok(commits.iter().flat_map(Commit::paths).cloned().collect())
-    }
-
-    fn changes_since(&self, unix_seconds: i64, option: &str) -> GitResult<Vec<Commit>> {
         let Some(head) = self.head()? else { return Ok(Vec::new()) };
         let since = format!("--max-age={}", unix_seconds.max(0));
-        self.log([option, "--no-renames", "--name-status", &since, &head]).read()
+        self.log(["--topo-order", "--no-renames", "--name-status", &since, &head]).read()
     }
 
     pub fn files_at(&self, commit: &str) -> GitResult<Vec<String>> {

@@ -13,7 +13,6 @@ use super::error::GitResult;
 use super::log::{Change, Commit, Hunk, Status};
 use super::renames::{COMMITS_AT_A_TIME, MAX_STEPS};
 use crate::code::language::{Purpose, Syntax};
-use crate::domain::time::Timestamp;
 use crate::parallel::OnceMap;
 
 /// Past this much of the log, older commits are left out, as if the clone were shallow.
@@ -81,7 +80,11 @@ impl NoteHistory {
 
 /// Each note's history, under the name that it has now.
 #[derive(Default)]
-pub struct NoteHistories(HashMap<String, NoteHistory>);
+pub struct NoteHistories {
+    by_note: HashMap<String, NoteHistory>,
+    /// Each commit before its parents.
+    commits: Vec<Arc<Commit>>,
+}
 
 impl NoteHistories {
     /// Reads the history of the `notes` that lie in or at `paths`, under all their former names.
@@ -95,6 +98,7 @@ impl NoteHistories {
             histories: HashMap::new(),
             names: notes.iter().map(|note| (note.clone(), note.clone())).collect(),
             additions: Vec::new(),
+            commits: Vec::new(),
         };
         reader.read_log(slice::from_ref(&head), paths, HashMap::new())?;
         for _ in 0..MAX_STEPS {
@@ -113,7 +117,7 @@ impl NoteHistories {
                 histories.entry(note).or_insert_with(cut_off);
             }
         }
-        Ok(Self(histories))
+        Ok(Self { by_note: histories, commits: reader.commits })
     }
 
     pub fn of_files(git: &Git, paths: &[String]) -> GitResult<Self> {
@@ -122,13 +126,16 @@ impl NoteHistories {
 
     /// Returns the commit that began the note.
     pub fn first(&self, note: &str) -> Option<&Commit> {
-        self.0.get(note)?.commits.last()?.as_deref()
+        self.by_note.get(note)?.commits.last()?.as_deref()
     }
 
-    /// Returns the time of the oldest commit of all.
-    pub fn start(&self) -> Option<Timestamp> {
-        let commits = self.0.values().flat_map(|note| &note.commits).flatten();
-        commits.filter_map(|commit| commit.authored_at()).min()
+    /// Returns the ids of the commits that edited a note, oldest first.
+    pub fn commits(&self) -> Vec<String> {
+        let mut seen = HashSet::new();
+        let mut commits: Vec<_> = self.commits.iter().filter(|it| seen.insert(&it.id)).collect();
+        commits.reverse();
+        commits.sort_by_key(|commit| commit.commit_time);
+        commits.into_iter().map(|commit| commit.id.clone()).collect()
     }
 
     /// Returns the commit since which the note has had all of these words. None if some are not
@@ -138,7 +145,7 @@ impl NoteHistories {
         note: &str,
         all: impl IntoIterator<Item = &'w str>,
     ) -> Option<&Commit> {
-        let history = self.0.get(note)?;
+        let history = self.by_note.get(note)?;
         let positions: Option<Vec<usize>> =
             all.into_iter().map(|words| history.since(words)).collect();
         history.commits[positions?.into_iter().min()?].as_deref()
@@ -147,7 +154,7 @@ impl NoteHistories {
     /// Returns the commits that wrote a whole line of today's note, and some words in it. Without
     /// words, it follows the line back to its beginning. None if the history is too short to tell.
     pub fn blame(&self, note: &str, line: &str, words: &str) -> Option<Authorship<'_>> {
-        match self.0.get(note) {
+        match self.by_note.get(note) {
             Some(history) => history.blame(line.trim(), words),
             None => Some(Authorship::default()),
         }
@@ -164,6 +171,7 @@ struct Reader<'a> {
     names: HashMap<String, String>,
     /// Newest first. Each may turn out to be a rename from a path that the log did not cover.
     additions: Vec<Addition>,
+    commits: Vec<Arc<Commit>>,
 }
 
 /// A commit that seems to create a note.
@@ -204,6 +212,7 @@ impl Reader<'_> {
         let mut patches = patches_by_path(mem::take(&mut commit.hunks));
         let is_datable = !self.shallow_edge.contains(&commit.id) && self.bytes < MAX_LOG_BYTES;
         let commit = is_datable.then(|| Arc::new(commit));
+        self.commits.extend(commit.clone());
         let mut former_names = Vec::new();
         for Change { status, path, blob } in changes {
             // A note that is deleted and restored keeps its age, and a symlink has no lines.

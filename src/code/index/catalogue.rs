@@ -86,6 +86,10 @@ impl Catalogue {
         for (number, Marks(marks)) in (first_loose..).zip(self.loose.drain(..)) {
             run.extend(marks.into_iter().map(|mark| u64::from(mark) << 32 | number));
         }
+        // Each run costs a search, so one that is not much larger than this joins it.
+        while let Some(earlier) = self.runs.pop_if(|earlier| earlier.len() < 4 * run.len()) {
+            run.extend(earlier);
+        }
         run.sort_unstable();
         self.runs.push(run);
         (self.loose_marks, self.probes) = (0, 0);
@@ -93,6 +97,7 @@ impl Catalogue {
 }
 
 /// The files of one shelf, ready to be searched.
+#[derive(Clone)]
 pub struct Files {
     pub(super) catalogue: SharedCatalogue,
     /// By number.
@@ -140,25 +145,36 @@ impl Files {
         self.numbered(self.with_clue(clue))
     }
 
-    /// Adds up each file's shares, and gives the best `limit` of those that are `wanted` with their sum.
-    /// Equals go by path.
+    /// These files, and those with the other numbers.
+    pub fn and(&self, numbers: impl Iterator<Item = u32>) -> Self {
+        let mut files = self.clone();
+        for number in numbers.map(|number| number as usize) {
+            files.has.resize(files.has.len().max(number + 1), false);
+            files.has[number] = true;
+            files.count += 1;
+        }
+        files
+    }
+
+    /// Adds up each file's shares, has `score` weigh the sum, and gives the best `limit` files that
+    /// score above 0. Equals go by path.
     pub fn best(
         &self,
         shares: Vec<(Vec<u32>, f32)>,
         limit: usize,
-        is_wanted: impl Fn(&IndexedFile, f32) -> bool,
-    ) -> Vec<String> {
-        let mut scores = vec![0.0; self.has.len()];
+        score: impl Fn(&IndexedFile, f32) -> f32,
+    ) -> Vec<(Arc<IndexedFile>, f32)> {
+        let mut sums = vec![0.0; self.has.len()];
         for (holders, share) in shares {
             for number in holders {
-                scores[number as usize] += share;
+                sums[number as usize] += share;
             }
         }
         let catalogue = self.catalogue();
-        let scored = catalogue.files.iter().map(Arc::as_ref).zip(scores);
-        let mut best: Vec<_> =
-            scored.filter(|(file, sum)| *sum > 0.0 && is_wanted(file, *sum)).collect();
-        let order = |a: &(&IndexedFile, f32), b: &(&IndexedFile, f32)| {
+        let holders = catalogue.files.iter().zip(sums).filter(|(_, sum)| *sum > 0.0);
+        let scored = holders.map(|(file, sum)| (file, score(file, sum)));
+        let mut best: Vec<_> = scored.filter(|(_, score)| *score > 0.0).collect();
+        let order = |a: &(&Arc<IndexedFile>, f32), b: &(&Arc<IndexedFile>, f32)| {
             b.1.total_cmp(&a.1).then_with(|| a.0.path.cmp(&b.0.path))
         };
         if best.len() > limit {
@@ -166,6 +182,6 @@ impl Files {
             best.truncate(limit);
         }
         best.sort_by(order);
-        best.into_iter().map(|(file, _)| file.path.clone()).collect()
+        best.into_iter().map(|(file, score)| (file.clone(), score)).collect()
     }
 }

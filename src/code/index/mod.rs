@@ -7,6 +7,6 @@ mod catalogue;
 mod marks;
 mod shelf;
 
-pub use catalogue::{Catalogues, Files};
+pub use catalogue::{Catalogues, Files, IndexedFile};
 pub use marks::{IN_SHORT_FILE, Lens, line_mark, word_marks};
 pub use shelf::{Changes, Index, Shelf};

@@ -34,8 +34,6 @@ struct Scope {
     family: Option<String>,
     /// The folder that comes first, if the family is too large for one shelf.
     near: Option<String>,
-    /// None for the working tree.
-    commit: Option<String>,
 }
 
 /// The shelves of one look at a checkout.
@@ -44,22 +42,19 @@ pub struct Index {
     shelves: OnceMap<Scope, Arc<Shelf>>,
     /// Where the files of each family stand in the working tree's listing.
     families: OnceLock<Map<String, Vec<usize>>>,
-    /// The working tree's, which may come from an earlier request.
+    /// They may come from an earlier request.
     pub catalogues: Catalogues,
-    catalogues_of_commits: Catalogues,
 }
 
 impl Index {
-    /// The files that can bear a statement out: of a commit, or without one, of the tree itself.
-    pub fn evidence(&self, tree: &Tree, commit: Option<&str>) -> Arc<Shelf> {
-        let commit = commit.or(tree.revision()).map(String::from);
-        self.shelf(tree, Scope { lens: Lens::Terms, family: None, near: None, commit })
+    /// The files that can bear a statement out.
+    pub fn evidence(&self, tree: &Tree) -> Arc<Shelf> {
+        self.shelf(tree, Scope { lens: Lens::Terms, family: None, near: None })
     }
 
     /// The files that code from `path` could be in.
     pub fn like(&self, tree: &Tree, lens: Lens, path: &str) -> Arc<Shelf> {
-        let (family, commit) = (Syntax::family_of(path).into(), tree.revision().map(String::from));
-        let scope = Scope { lens, family: Some(family), near: None, commit };
+        let scope = Scope { lens, family: Some(Syntax::family_of(path).into()), near: None };
         let all = self.shelf(tree, scope.clone());
         match path.split_once('/').filter(|_| all.is_partial) {
             Some((folder, _)) => self.shelf(tree, Scope { near: Some(folder.into()), ..scope }),
@@ -69,10 +64,8 @@ impl Index {
 
     fn shelf(&self, tree: &Tree, scope: Scope) -> Arc<Shelf> {
         self.shelves.get_or_init(&scope, || {
-            let catalogues =
-                if scope.commit.is_some() { &self.catalogues_of_commits } else { &self.catalogues };
-            let catalogue = catalogues.of(scope.lens, scope.family.clone());
-            let listed = match &scope.commit {
+            let catalogue = self.catalogues.of(scope.lens, scope.family.clone());
+            let listed = match tree.revision() {
                 Some(commit) => scope.list_commit(tree, commit),
                 None => {
                     scope.list_working_tree(tree, self.positions(tree, scope.family.as_deref()))
@@ -102,13 +95,12 @@ impl Index {
 
 pub struct Shelf {
     scope: Scope,
-    /// Each path, with the key of its marks. A file that is too large, or no text, has none.
-    listed: Vec<(String, Option<Key>)>,
+    listed: Vec<Item>,
     is_partial: bool,
     /// The same wherever the same files have the same content.
     pub id: Key,
     catalogue: SharedCatalogue,
-    files: OnceLock<Files>,
+    files: OnceLock<Arc<Files>>,
     changes: OnceMap<Key, Option<Arc<Changes>>>,
     is_kept: OnceLock<()>,
 }
@@ -130,7 +122,16 @@ pub struct Changes {
 }
 
 /// A shelf's files, and whether a limit left some out.
-type Listed = (Vec<(String, Option<Key>)>, bool);
+type Listed = (Vec<Item>, bool);
+
+#[derive(Hash)]
+struct Item {
+    path: String,
+    /// The key of its marks. A file that is too large, or no text, has none.
+    key: Option<Key>,
+    /// None for a file of the working tree.
+    blob: Option<String>,
+}
 
 /// The shared log belongs to no family: it only quotes code.
 fn family_of(path: &str) -> Option<&str> {
@@ -162,10 +163,13 @@ impl Scope {
         if is_partial {
             self.order(&mut files);
         }
-        let entry = |&(path, blob): &(&str, &String)| {
-            (path.to_owned(), Some(Key::quick((self.lens, self.lens.max_bytes(path), blob))))
-        };
-        (files.iter().take(MAX_FILES).map(entry).collect(), is_partial)
+        let items = files.iter().take(MAX_FILES).map(|(path, blob)| self.item(path, blob));
+        (items.collect(), is_partial)
+    }
+
+    fn item(&self, path: &str, blob: &str) -> Item {
+        let key = Some(Key::quick((self.lens, self.lens.max_bytes(path), blob)));
+        Item { path: path.to_owned(), key, blob: Some(blob.to_owned()) }
     }
 
     fn list_working_tree(&self, tree: &Tree, positions: Vec<usize>) -> Listed {
@@ -192,7 +196,7 @@ impl Scope {
                 .map_while(|((path, _), content)| {
                     let key = content.and_then(|content| self.key(path, content));
                     bytes += content.map_or(0, |content| content.bytes);
-                    (bytes <= MAX_BYTES).then(|| ((*path).to_owned(), key))
+                    (bytes <= MAX_BYTES).then(|| Item { path: (*path).to_owned(), key, blob: None })
                 })
                 .collect::<Vec<_>>()
         };
@@ -215,36 +219,47 @@ impl Shelf {
     }
 
     /// Loads the marks of all its files, and works out those that the cache lacks.
-    pub fn files(&self, tree: &Tree) -> &Files {
-        self.files.get_or_init(|| {
-            // Others wait while the files are read on all cores: they mostly need the same ones.
-            let mut catalogue = self.catalogue.lock().unwrap_or_else(PoisonError::into_inner);
-            let keyed = self.listed.iter().filter_map(|(path, key)| Some((path, (*key)?)));
-            let is_new = |(path, key): &(&String, Key)| catalogue.number(*key, path).is_none();
-            let (new, mut bytes_read) = (keyed.clone().filter(is_new).collect::<Vec<_>>(), 0);
-            for batch in new.chunks(BATCH) {
-                if bytes_read > MAX_BYTES || tree.is_late() {
-                    break;
-                }
-                let read = parallel::map(batch, |(path, key)| self.marks(tree, path, *key));
-                for ((path, key), read) in batch.iter().zip(read) {
-                    let Some((marks, bytes)) = read else { continue };
-                    catalogue.add(*key, path, marks);
-                    bytes_read += bytes;
-                }
+    pub fn files(&self, tree: &Tree) -> &Arc<Files> {
+        self.files.get_or_init(|| Arc::new(self.load(tree, &self.listed, self.is_partial)))
+    }
+
+    /// Old versions of files, each as its path and its blob, which can be searched together with this shelf's.
+    pub fn with_blobs(&self, tree: &Tree, blobs: Vec<(&String, &String)>) -> Files {
+        let items: Vec<_> = blobs.iter().map(|(path, blob)| self.scope.item(path, blob)).collect();
+        self.load(tree, &items, self.files(tree).is_partial)
+    }
+
+    /// The path and the number of each file that has marks.
+    pub fn numbers(&self, tree: &Tree) -> Vec<(&str, u32)> {
+        self.files(tree);
+        let catalogue = self.catalogue.lock().unwrap_or_else(PoisonError::into_inner);
+        let number = |item: &Item| catalogue.number(item.key?, &item.path);
+        self.listed.iter().filter_map(|item| Some((item.path.as_str(), number(item)?))).collect()
+    }
+
+    fn load(&self, tree: &Tree, items: &[Item], is_partial: bool) -> Files {
+        // Others wait while the files are read on all cores: they mostly need the same ones.
+        let mut catalogue = self.catalogue.lock().unwrap_or_else(PoisonError::into_inner);
+        let keyed = items.iter().filter_map(|item| Some((item, item.key?)));
+        let is_new = |(item, key): &(&Item, Key)| catalogue.number(*key, &item.path).is_none();
+        let new: Vec<_> = keyed.clone().filter(is_new).collect();
+        let mut bytes_read = 0;
+        for batch in new.chunks(BATCH) {
+            if bytes_read > MAX_BYTES || tree.is_late() {
+                break;
             }
-            let (mut has, mut is_partial) = (Vec::new(), self.is_partial);
-            for (path, key) in keyed {
-                match catalogue.number(key, path).map(|number| number as usize) {
-                    Some(number) => {
-                        has.resize(has.len().max(number + 1), false);
-                        has[number] = true;
-                    }
-                    None => is_partial = true,
-                }
+            let read = parallel::map(batch, |(item, _)| self.marks(tree, item));
+            for ((item, key), read) in batch.iter().zip(read) {
+                let Some((marks, bytes)) = read else { continue };
+                catalogue.add(*key, &item.path, marks);
+                bytes_read += bytes;
             }
-            Files { catalogue: self.catalogue.clone(), has, count: self.listed.len(), is_partial }
-        })
+        }
+        let numbers: Vec<_> = keyed.map(|(item, key)| catalogue.number(key, &item.path)).collect();
+        let is_partial = is_partial || numbers.contains(&None);
+        let none =
+            Files { catalogue: self.catalogue.clone(), has: Vec::new(), count: 0, is_partial };
+        Files { count: items.len(), ..none.and(numbers.into_iter().flatten()) }
     }
 
     /// Whether what [`Self::files`] holds is what the id stands for. A file may have changed while it was read.
@@ -253,13 +268,14 @@ impl Shelf {
     }
 
     /// A file's marks, and how many bytes had to be read for them. None if the file cannot be had as it was listed.
-    fn marks(&self, tree: &Tree, path: &str, key: Key) -> Option<(Marks, usize)> {
+    fn marks(&self, tree: &Tree, item: &Item) -> Option<(Marks, usize)> {
+        let (path, key) = (&item.path, item.key?);
         let (cache, lens) = (tree.checkout.cache(), self.scope.lens);
         if let Some(marks) = Marks::kept(cache, key) {
             return Some((marks, 0));
         }
-        let text = match &self.scope.commit {
-            Some(commit) => match tree.history.text_at(commit, path) {
+        let text = match &item.blob {
+            Some(blob) => match tree.history.blob_text(blob) {
                 Some(text) => text,
                 // The tree has noted the gap, and git need not be asked again.
                 None => return Some((Marks::default(), 0)),
@@ -278,7 +294,7 @@ impl Shelf {
     /// Has the cache keep what [`Self::changes_since`] will need of this shelf.
     pub fn keep(&self, cache: &Cache) {
         self.is_kept.get_or_init(|| {
-            let entries = self.listed.iter().map(|(path, key)| (Key::quick(path), *key));
+            let entries = self.listed.iter().map(|item| (Key::quick(&item.path), item.key));
             let marks_by_path = entries.collect();
             cache.put(self.id, &Inventory { marks_by_path, is_partial: self.is_partial });
         });
@@ -292,9 +308,9 @@ impl Shelf {
                 cache.get(id).filter(|old: &Inventory| old.is_partial == self.is_partial)?;
             let has_other_size = old.marks_by_path.len() != self.listed.len();
             let mut changed = Vec::new();
-            for (path, key) in &self.listed {
-                let before = old.marks_by_path.remove(&Key::quick(path)).flatten();
-                changed.extend((before != *key).then(|| (before, key.map(|key| (path, key)))));
+            for item in &self.listed {
+                let before = old.marks_by_path.remove(&Key::quick(&item.path)).flatten();
+                changed.extend((before != item.key).then(|| (before, item.key.map(|_| item))));
             }
             changed.extend(old.marks_by_path.into_values().map(|before| (before, None)));
             let mut changes =
@@ -302,8 +318,7 @@ impl Shelf {
             for (before, now) in Some(changed).filter(|all| all.len() <= MAX_COMPARED)? {
                 let none = || Some(Marks::default());
                 let before = before.map_or_else(none, |key| Marks::kept(cache, key))?;
-                let now =
-                    now.map_or_else(none, |(path, key)| Some(self.marks(tree, path, key)?.0))?;
+                let now = now.map_or_else(none, |item| Some(self.marks(tree, item)?.0))?;
                 for (one, other) in [(&before, &now), (&now, &before)] {
                     changes.marks.extend(one.0.iter().filter(|mark| !other.has(**mark)));
                 }

@@ -1,7 +1,7 @@
 //! Which files can bear a statement out.
 
 use super::keys::parts;
-use super::syntax::{Purpose, Syntax};
+use super::syntax::{Feature, Purpose, Syntax};
 
 /// What is larger than this, or has longer lines, was not written by hand.
 const MAX_FILE_BYTES: usize = 1 << 20;
@@ -77,4 +77,10 @@ pub fn is_handwritten(text: &str) -> bool {
     text.len() <= MAX_FILE_BYTES
         && text.len()
             <= MAX_MEAN_LINE_BYTES * (memchr::memchr_iter(b'\n', text.as_bytes()).count() + 8)
+}
+
+/// Whether it is code in a known language, whose comments and strings can be told from the rest.
+pub fn is_program(path: &str) -> bool {
+    let syntax = Syntax::of(path);
+    syntax.purpose == Purpose::Code && !syntax.has(Feature::Guesswork)
 }

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use serde_json::json;
 
 use super::facts::{Binding, Facts};
+use super::outline::Outline;
 use super::structure::Structure;
 use super::symbols::{Parsed, parse};
 use super::{Class, Essence, Feature, Lexed, Line, Purpose, Symbol, Syntax, Token, indentation};
@@ -30,6 +31,7 @@ pub struct SourceFile {
     essence: OnceLock<Essence>,
     parsed: OnceLock<Parsed>,
     structure: OnceLock<Structure>,
+    outline: OnceLock<Outline>,
     masked: OnceLock<Option<Box<SourceFile>>>,
     masked_as_released: OnceLock<Option<Box<SourceFile>>>,
     masked_twice: OnceLock<Option<Box<SourceFile>>>,
@@ -54,6 +56,7 @@ impl SourceFile {
             essence: OnceLock::new(),
             parsed: OnceLock::new(),
             structure: OnceLock::new(),
+            outline: OnceLock::new(),
             masked: OnceLock::new(),
             masked_as_released: OnceLock::new(),
             masked_twice: OnceLock::new(),
@@ -171,6 +174,19 @@ impl SourceFile {
 
     pub fn lexed(&self) -> &Lexed {
         self.lexed.get_or_init(|| Lexed::new(&self.text, self.syntax()))
+    }
+
+    pub fn outline(&self) -> &Outline {
+        let line = |line| (self.code_on(line), indentation(self.line(line)));
+        self.outline.get_or_init(|| Outline::new((0..self.line_count()).map(line)))
+    }
+
+    /// Returns a line's code, without its comments. In prose, that is all of it.
+    pub fn code_on(&self, line: usize) -> &str {
+        let tokens = self.tokens(&(line..line + 1));
+        let mut code = tokens.iter().filter(|token| token.class != Class::Comment);
+        let Some(first) = code.next() else { return "" };
+        &self.text[first.bytes.start..code.next_back().unwrap_or(first).bytes.end]
     }
 
     pub fn essence(&self) -> &Essence {

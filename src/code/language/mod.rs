@@ -10,13 +10,15 @@ pub mod keys;
 mod lexer;
 mod lines;
 mod nesting;
+mod outline;
 mod structure;
 mod symbols;
 mod syntax;
 
 pub use catalogue::has_definitions;
 pub use essence::{Essence, Piece};
-pub use evidence::{is_evidence, is_handwritten, is_sideline};
+pub use evidence::{is_evidence, is_handwritten, is_program, is_sideline};
+pub use facts::Binding;
 pub use file::SourceFile;
 pub use highlight::{Shade, highlight};
 pub use lexer::{Class, Lexed, Token};

@@ -2,11 +2,11 @@
 
 use std::ops::{ControlFlow, Range};
 
-use pulldown_cmark::{Event, Options, Tag, TagEnd};
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use super::facts::Facts;
 use super::syntax::{Feature, Grammar, Syntax};
+use crate::prose::{Document, Heading, line_ends};
 
 /// Larger files are generated, and are tracked by their lines.
 const MAX_PARSED_BYTES: usize = 2 << 20;
@@ -95,35 +95,15 @@ pub fn parse(syntax: &Syntax, text: &str) -> Parsed {
 
 /// Each heading, with what follows up to the next of its level or above.
 fn sections(text: &str) -> Vec<Symbol> {
-    let line_ends: Vec<_> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-    let (mut sections, mut open, mut is_in_title) = (Vec::<Symbol>::new(), Vec::new(), false);
-    for (event, bytes) in
-        pulldown_cmark::Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS)
-            .into_offset_iter()
-    {
-        match (event, sections.last_mut()) {
-            (Event::Text(words) | Event::Code(words), Some(last)) if is_in_title => {
-                last.name += &words
-            }
-            (Event::End(TagEnd::Heading(_)), _) => is_in_title = false,
-            (Event::Start(Tag::Heading { level, .. }), _) => {
-                let line = line_ends.partition_point(|&end| end < bytes.start);
-                while let Some((_, ended)) = open.pop_if(|(outer, _)| *outer >= level) {
-                    let ended: &mut Symbol = &mut sections[ended];
-                    ended.lines.end = line;
-                }
-                open.push((level, sections.len()));
-                sections.push(Symbol {
-                    name: String::new(),
-                    lines: line..line_ends.len() + 1,
-                    is_definition: true,
-                });
-                is_in_title = true;
-            }
-            _ => {}
-        }
-    }
-    sections
+    let line_ends = line_ends(text);
+    let line_of = |at: usize| line_ends.partition_point(|end| *end < at);
+    let section = |heading: Heading| {
+        let is_last = heading.content.end == text.len();
+        let lines =
+            line_of(heading.line.start)..line_of(heading.content.end) + usize::from(is_last);
+        Symbol { name: heading.words, lines, is_definition: true }
+    };
+    Document::parse(text).headings_where(|_| true).into_iter().map(section).collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,13 +1,15 @@
 //! Answering questions about the whole repository, and telling whether an answer can have changed.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io;
 use std::sync::Arc;
 
 use super::Tracker;
 use crate::cache::Key;
-use crate::code::index::{Changes, Files, IN_SHORT_FILE, Lens, Shelf};
-use crate::code::language::keys::has_name;
-use crate::code::language::{SourceFile, is_sideline};
+use crate::code::index::{Changes, Files, IN_SHORT_FILE, IndexedFile, Lens, Shelf};
+use crate::code::language::{SourceFile, is_evidence, is_sideline};
+use crate::code::paths::ending_in;
 use crate::code::question::{Answer, Clue, Mark, Question};
 use crate::code::trace::{self, Fact};
 use crate::domain::sketch::path_digest;
@@ -40,17 +42,28 @@ impl Tracker<'_> {
     pub fn load_marks_for(&self, path: &str) {
         let (index, tree) = (&self.index, &self.tree);
         let [lines, words] = [Lens::Lines, Lens::Words].map(|lens| index.like(tree, lens, path));
-        for shelf in [lines, words, index.evidence(tree, None)] {
+        for shelf in [lines, words, index.evidence(tree)] {
             shelf.files(tree);
         }
     }
 
-    /// Whether a file that has the term passes the test, or one that was not read might.
-    pub fn may_be_anywhere(&self, clue: Clue, passes: impl Fn(&SourceFile) -> bool) -> bool {
+    /// The files that could bear a sentence out, and that this user may not read.
+    pub fn denied_evidence(&self) -> Vec<String> {
+        let is_denied = |cause: io::Error| cause.kind() == io::ErrorKind::PermissionDenied;
+        let unread = self.tree.listing().iter().enumerate().filter(|(at, path)| {
+            is_evidence(path)
+                && self.tree.content(*at).is_none()
+                && File::open(self.checkout().root().join(path)).is_err_and(is_denied)
+        });
+        unread.map(|(_, path)| path.clone()).collect()
+    }
+
+    /// Whether a file that has the term passes the test. None if some files were not read.
+    pub fn find_file(&self, clue: Clue, passes: impl Fn(&SourceFile) -> bool) -> Option<bool> {
         let search = || {
             let Answer { mut found, is_partial } = self.ask(Question::Holding(clue));
             // One match is enough, so the files that are quickest to read are tried first.
-            found.sort_by_key(|(_, size)| *size);
+            found.sort_by_cached_key(|(path, size)| (is_sideline(path), *size));
             let mut files = found.iter().filter_map(|(path, _)| self.tree.file(path));
             (is_partial, files.find(|file| is_partial || passes(file)))
         };
@@ -61,7 +74,7 @@ impl Tracker<'_> {
             facts.retain(|fact| matches!(fact, Fact::Entry { path, .. } if *path == witness.path));
         }
         trace::note_all(facts);
-        is_partial || witness.is_some()
+        (!is_partial).then_some(witness.is_some())
     }
 
     /// Where a name or a line that has left the file `source` may be now, in words, if that is a
@@ -95,7 +108,7 @@ impl Tracker<'_> {
 
     fn basis(&self, question: &Question) -> Option<Key> {
         match question {
-            Question::StagedName(_) => None,
+            Question::StagedName(_) | Question::Ignored(_) => None,
             Question::OutOfSight { .. } => Some(self.tree.out_of_sight.id()),
             _ => Some(self.shelf_for(question).map_or_else(|| self.tree.listing_id(), |it| it.id)),
         }
@@ -111,7 +124,7 @@ impl Tracker<'_> {
         match question {
             Question::HoldingLines { like, .. } => Some(index.like(tree, Lens::Lines, like)),
             Question::Resembling { like, .. } => Some(index.like(tree, Lens::Words, like)),
-            Question::Holding(_) | Question::HoldingMost { .. } => Some(index.evidence(tree, None)),
+            Question::Holding(_) | Question::HoldingMost { .. } => Some(index.evidence(tree)),
             _ => None,
         }
     }
@@ -124,9 +137,15 @@ impl Tracker<'_> {
                 unnumbered(tree.listing().binary_search(path).ok().map(|_| path))
             }
             (Question::Namesakes(path), _) => unnumbered(tree.namesakes(path)),
-            (Question::FileCalled(name), _) => {
-                unnumbered(tree.listing().iter().find(|path| has_name(path, name)))
+            (Question::EndingIn(tail), _) => {
+                let places = tree.files_near(tail).filter_map(|path| ending_in(path, tail));
+                unnumbered(places.collect::<BTreeSet<_>>())
             }
+            (Question::Ignored(path), _) => unnumbered(
+                [path]
+                    .into_iter()
+                    .filter(|it| tree.ignores(it) || tree.ignores(&format!("{it}/x"))),
+            ),
             (Question::FoldersHolding(digests), _) => folders_holding(tree.listing(), digests),
             (Question::StagedName(path), _) => unnumbered(tree.history.staged_name(path)),
             (Question::OutOfSight { code, source }, _) => {
@@ -209,7 +228,7 @@ fn resembling(files: &Files, words: &[Mark], lines: &[Mark], limit: usize) -> Ve
         })
         .collect();
     let total = f32::EPSILON + shares.iter().map(|(_, share)| share).sum::<f32>();
-    unnumbered(files.best(shares, limit, |_, sum| sum / total >= MIN_RESEMBLANCE))
+    best(files, shares, limit, |_, sum| sum / total >= MIN_RESEMBLANCE)
 }
 
 /// Code does not move into tests or examples, unless that is where it was.
@@ -223,9 +242,17 @@ fn holding_most(files: &Files, clues: &[Clue], except: &str, limit: usize) -> Ve
         })
         .collect();
     let was_sideline = is_sideline(except);
-    unnumbered(
-        files.best(shares, limit, |it, _| it.path != except && (was_sideline || !it.is_sideline)),
-    )
+    best(files, shares, limit, |it, _| it.path != except && (was_sideline || !it.is_sideline))
+}
+
+fn best(
+    files: &Files,
+    shares: Vec<(Vec<u32>, f32)>,
+    limit: usize,
+    is_wanted: impl Fn(&IndexedFile, f32) -> bool,
+) -> Vec<(String, usize)> {
+    let best = files.best(shares, limit, |file, sum| if is_wanted(file, sum) { sum } else { 0.0 });
+    unnumbered(best.iter().map(|(file, _)| &file.path))
 }
 
 fn unnumbered(paths: impl IntoIterator<Item = impl Into<String>>) -> Vec<(String, usize)> {

@@ -5,66 +5,40 @@
 
 use std::sync::Arc;
 
-use super::Past;
 use super::pinning::lines_with_snippet;
+use super::snapshot::Snapshot;
 use crate::code::language::{Class, SourceFile};
 use crate::domain::citation::{Pin, Span, Verdict};
 use crate::domain::reference::{Part, Reference};
 use crate::domain::vocabulary::CitationState;
 
-impl Past<'_> {
-    /// Pins it at the commit that wrote it, or failing that as it is today. The flag says which.
-    pub fn pin_declared(&self, reference: &Reference, commit: Option<&str>) -> (Pin, bool) {
+impl Snapshot<'_> {
+    /// Pins it in this snapshot, or failing that as it is today. The flag says whether that was in the past.
+    pub fn pin_declared(self, reference: &Reference) -> (Pin, bool) {
         let typed = reference.path.replace('\\', "/");
-        let checkout = self.tracker.checkout();
-        let path = checkout.within(&checkout.root().join(&typed)).unwrap_or(typed);
+        let path = self.checkout().within(&self.checkout().root().join(&typed)).unwrap_or(typed);
         let (part, snippet) = (&reference.part, reference.snippet.as_deref());
-        let lines = match part {
-            Part::Lines(lines) => Some(*lines),
-            _ => None,
+        let lines = if let Part::Lines(lines) = part { Some(*lines) } else { None };
+        let pin_in = |snapshot: Snapshot| {
+            let is_datable = !snapshot.is_present() || snippet.is_none();
+            let as_given = is_datable.then(|| snapshot.pin(&path, part, snippet).ok()).flatten();
+            // A snippet that is elsewhere in the file had moved before history begins.
+            let moved = || {
+                let found = place_of(&*snapshot.file(&path)?, snippet?, lines)?;
+                snapshot.pin(&path, &Part::Lines(found), snippet).ok()
+            };
+            Some((as_given.or_else(moved)?, !snapshot.is_present()))
         };
-        let then = commit.and_then(|_| self.pin(&path, part, snippet, commit).ok());
-        // A snippet that is elsewhere in the file had moved before history begins.
-        let moved = |commit: Option<&str>| {
-            let found = snippet
-                .zip(self.look(&path, commit).file())
-                .and_then(|(snippet, file)| place_of(file, snippet, lines))?;
-            let pin = self.pin(&path, &Part::Lines(found), snippet, commit).ok()?;
-            Some((pin, commit.is_some()))
-        };
-        let plain_today = || {
-            self.pin(&path, part, None, None)
-                .ok()
-                .filter(|_| snippet.is_none())
-                .map(|pin| (pin, false))
-        };
-        then.map(|pin| (pin, true))
-            .or_else(|| commit.and_then(|_| moved(commit)))
-            .or_else(|| moved(None))
-            .or_else(plain_today)
-            .unwrap_or_else(|| {
-                let symbol = match part {
-                    Part::Symbol(name) => Some(name.clone()),
-                    _ => None,
-                };
-                let unseen = *part != Part::Whole || snippet.is_some();
-                let lines = lines.or(unseen.then_some(Span { first: 1, last: 1 }));
-                let snippet = snippet.map(str::to_owned).or(symbol.clone());
-                let text = snippet.iter().cloned().collect();
-                (
-                    Pin {
-                        path: path.clone(),
-                        lines,
-                        symbol,
-                        snippet,
-                        text,
-                        unseen,
-                        ..Pin::default()
-                    }
-                    .into_new_citation(),
-                    false,
-                )
-            })
+        pin_in(self).or_else(|| pin_in(Snapshot::present(self.tracker))).unwrap_or_else(|| {
+            let symbol = if let Part::Symbol(name) = part { Some(name.clone()) } else { None };
+            let unseen = *part != Part::Whole || snippet.is_some();
+            let lines = lines.or(unseen.then_some(Span { first: 1, last: 1 }));
+            let snippet = snippet.map(str::to_owned).or(symbol.clone());
+            let text = snippet.iter().cloned().collect();
+            let pin =
+                Pin { path: path.clone(), lines, symbol, snippet, text, unseen, ..Pin::default() };
+            (pin.into_new_citation(), false)
+        })
     }
 }
 

@@ -5,11 +5,10 @@ mod declared;
 mod exact;
 mod explain;
 mod follow;
-mod mentions;
-mod past;
 mod pinning;
 mod recall;
 mod scoring;
+mod snapshot;
 #[cfg(test)]
 mod tests;
 mod whole;
@@ -26,7 +25,7 @@ use crate::domain::citation::{Pin, Verdict, landmark};
 use crate::domain::sketch::{line_digest, spelled};
 use crate::domain::vocabulary::CitationState;
 pub use exact::{fragment, has_text, views};
-pub use past::Past;
+pub use snapshot::{Snapshot, Snapshots};
 
 /// One look at a checkout. It keeps what it reads, so make a new one for each request.
 pub struct Tracker<'a> {

@@ -215,7 +215,11 @@ impl Card {
 
     /// With `passage` in place of the statement.
     #[must_use]
-    pub fn showing(self, passage: &str) -> Self {
+    pub fn showing(mut self, passage: &str) -> Self {
+        // A card is cut for lack of room, and then need not say anything twice.
+        for sign in self.signs.iter_mut().filter(|_| passage != self.statement) {
+            sign.sentence.take_if(|sentence| passage.contains(sentence.as_str()));
+        }
         Self { truncated: passage != self.statement, statement: passage.to_owned(), ..self }
     }
 

@@ -4,6 +4,7 @@
 mod briefing;
 mod card;
 mod change;
+mod correction;
 mod marks;
 mod offer;
 mod overview;

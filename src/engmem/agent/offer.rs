@@ -2,8 +2,8 @@
 
 use super::card::{Card, cut};
 use super::proposal::MAX_NOTE_CHARS;
-use crate::domain::passage::sentences;
 use crate::engmem::read::{Bearing, Memory, Relevant, Reminder};
+use crate::prose::is_break;
 
 const TITLE_CHARS: usize = 90;
 const PASSAGE_BYTES: usize = 450;
@@ -117,12 +117,12 @@ fn around(text: &str, at: Option<usize>, body: usize) -> String {
     let at = at.unwrap_or(body);
     let from = text.floor_char_boundary(at.saturating_sub(PASSAGE_BYTES / 3).max(body));
     let to = text.floor_char_boundary(from + PASSAGE_BYTES);
-    let pieces = sentences(&text[from..to]);
-    // The first and the last may have been cut.
-    let mut starts = pieces.iter().skip(usize::from(from > body)).map(|piece| from + piece.start);
-    let start = starts.find(|start| *start <= at).unwrap_or(from);
-    let ends = pieces.iter().rev().skip(usize::from(to < text.len())).map(|piece| from + piece.end);
-    let end = ends.take(1).find(|end| *end > at.max(start)).unwrap_or(to);
+    let places = text[from..to].char_indices().filter(|(_, c)| !c.is_whitespace());
+    let breaks: Vec<_> = places.map(|(at, _)| from + at).filter(|at| is_break(text, *at)).collect();
+    // The first and the last sentence may have been cut.
+    let start = breaks.first().filter(|start| from > body && **start <= at).map_or(from, |it| *it);
+    let end = breaks.last().filter(|end| to < text.len() && **end > at.max(start));
+    let end = end.map_or(to, |end| text[..*end].trim_end().len());
     let mark = |is_cut: bool| if is_cut { "…" } else { "" };
     format!("{}{}{}", mark(start > body), text[start..end].trim(), mark(end < text.len()))
 }

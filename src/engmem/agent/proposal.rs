@@ -2,12 +2,13 @@
 //! time, so a person is never asked to choose between an agent's first and second thoughts.
 
 use super::Agent;
+use super::correction::add_correction;
 use crate::domain::content::{check_field, tidy, tidy_note};
 use crate::domain::error::{Error, Result};
 use crate::domain::event::Change;
 use crate::domain::id::MemoryId;
 use crate::domain::lifecycle::Action;
-use crate::domain::proposal::{Proposal, add_correction, corrected};
+use crate::domain::proposal::{Proposal, corrected};
 use crate::domain::reference::Reference;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{CitationState, LinkType, Remedy, Status};

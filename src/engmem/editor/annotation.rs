@@ -9,7 +9,7 @@ use crate::domain::record::Record;
 use crate::domain::vocabulary::{CitationState, Outlook};
 use crate::engmem::agent::Offer;
 use crate::engmem::read::{Bearing, Citation, Earlier, Examined, Inspector, Memory, Relevant};
-use crate::outlook::Assessor;
+use crate::judge::Judge;
 use crate::parallel;
 
 /// For a file that very many statements have a line in.
@@ -60,14 +60,14 @@ impl Inspector<'_> {
         let with_part = |it: Relevant| Ok((self.part_in(path, &it.memory)?, it.memory));
         let parts =
             relevant.into_iter().take(MAX_NOTES).map(with_part).collect::<Result<Vec<_>>>()?;
-        let assessor = self.assessor;
-        Ok(parallel::map(&parts, |(part, memory)| Note::new(path, part, memory, assessor)))
+        let judge = self.judge;
+        Ok(parallel::map(&parts, |(part, memory)| Note::new(path, part, memory, judge)))
     }
 
     fn part_in(&self, path: &str, memory: &Memory) -> Result<Record> {
         let mut record = self.record(&memory.id)?;
         if record.grounds.is_empty() {
-            record = Examined::new(record, &self.earlier(&memory.id)?, self.assessor, true).record;
+            record = Examined::new(record, &self.earlier(&memory.id)?, self.judge, true).record;
         }
         let cited_here = memory.citations.iter().filter(|citation| citation.path == path);
         let mut kept: HashSet<_> = cited_here.map(|citation| citation.id.clone()).collect();
@@ -81,8 +81,8 @@ impl Inspector<'_> {
 }
 
 impl Note {
-    fn new(path: &str, part: &Record, memory: &Memory, assessor: &Assessor) -> Self {
-        let own = Examined::new(part.clone(), &Earlier::default(), assessor, false).assessment;
+    fn new(path: &str, part: &Record, memory: &Memory, judge: &Judge) -> Self {
+        let own = Examined::new(part.clone(), &Earlier::default(), judge, false).assessment;
         let is_own = |sign: &&Sign| own.signs.iter().any(|it| it.change() == sign.change());
         let passage = Offer::about(memory, &[path.to_owned()]).full().statement;
         let mut note = Self {
@@ -92,13 +92,13 @@ impl Note {
             part: part.clone(),
             other_signs: memory.signs.iter().filter(|sign| !is_own(sign)).cloned().collect(),
         };
-        note.annotation = note.judged(path, assessor);
+        note.annotation = note.judged(path, judge);
         note
     }
 
-    /// In the text that the assessor sees.
-    pub fn judged(&self, path: &str, assessor: &Assessor) -> Annotation {
-        let examined = Examined::new(self.part.clone(), &Earlier::default(), assessor, false);
+    /// In the text that the judge sees.
+    pub fn judged(&self, path: &str, judge: &Judge) -> Annotation {
+        let examined = Examined::new(self.part.clone(), &Earlier::default(), judge, false);
         let mut memory = self.memory.clone();
         for best in examined.best_pins() {
             let id = &best.pin.citation;
@@ -111,8 +111,7 @@ impl Note {
         let cited: Vec<_> = memory.citations.iter().filter(|it| it.path == path).collect();
         let present = cited.iter().filter(|it| it.state != CitationState::Missing);
         let grounds = self.part.grounds.last().filter(|_| !memory.exempt);
-        let grounds =
-            assessor.lines_of(&memory.statement, grounds.map_or(&[], Vec::as_slice), path);
+        let grounds = judge.lines_of(&memory.statement, grounds.map_or(&[], Vec::as_slice), path);
         let mut lines: Vec<_> = present.filter_map(|it| Some(it.span()?.indices())).collect();
         lines.extend(grounds.into_iter().map(|line| line..line + 1));
         lines.extend(cited.iter().any(|it| it.line.is_none()).then_some(0..1));

@@ -11,13 +11,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::check::{CheckRequest, Checked, check_in, instructs};
 use super::read::Inspector;
 use super::{Engmem, Options};
-use crate::claims::{self, CheckRequest, Checked};
 use crate::code::{Checkout, Still, Tracker};
 use crate::domain::error::Result;
 use crate::domain::time::Timestamp;
-use crate::outlook::Assessor;
+use crate::judge::Judge;
 use crate::store::sibling;
 pub use annotation::Annotation;
 use sheet::Sheet;
@@ -129,8 +129,8 @@ impl Editor {
             })?;
             self.sheets.insert(path.to_owned(), sheet);
         }
-        let follow = |sheet: &mut Sheet, assessor: &Assessor| {
-            sheet.follow(assessor);
+        let follow = |sheet: &mut Sheet, judge: &Judge| {
+            sheet.follow(judge);
             Some(sheet.annotations())
         };
         Ok(self.with_sheet(path, follow).unwrap_or_default())
@@ -146,10 +146,10 @@ impl Editor {
     fn with_sheet<T>(
         &mut self,
         path: &str,
-        work: impl FnOnce(&mut Sheet, &Assessor) -> Option<T>,
+        work: impl FnOnce(&mut Sheet, &Judge) -> Option<T>,
     ) -> Option<T> {
         let sheet = self.sheets.get_mut(path).filter(|sheet| !sheet.notes.is_empty())?;
-        let outcome = work(sheet, &assessor(&self.typed, &self.still, &self.engmem));
+        let outcome = work(sheet, &judge(&self.typed, &self.still, &self.engmem));
         self.typed.cache().pause();
         outcome
     }
@@ -158,8 +158,8 @@ impl Editor {
     /// name does not wait for that. It is for a moment when nobody is typing.
     pub fn prepare(&self) {
         let paths = self.sheets.iter().filter(|(_, sheet)| !sheet.notes.is_empty());
-        let assessor = assessor(&self.typed, &self.still, &self.engmem);
-        paths.for_each(|(path, _)| assessor.tracker.load_marks_for(path));
+        let judge = judge(&self.typed, &self.still, &self.engmem);
+        paths.for_each(|(path, _)| judge.tracker.load_marks_for(path));
         self.typed.cache().pause();
         self.engmem.catalogues.drop_the_large();
     }
@@ -204,17 +204,17 @@ impl Editor {
     /// `check` of one open file as it is typed, to be run on any thread. None for a file that
     /// `check` does not read by itself.
     pub fn check_of(&self, path: &str) -> Option<impl FnOnce() -> Result<Checked> + Send + use<>> {
-        let mut checkout = claims::instructs(path).then(|| self.typed.in_an_editor())?;
+        let mut checkout = instructs(path).then(|| self.typed.in_an_editor())?;
         checkout.take_unsaved_from(&self.typed);
         let request = CheckRequest { files: vec![path.to_owned()], ..CheckRequest::default() };
         let is_on_disk = self.root().join(path).is_file();
-        is_on_disk.then_some(move || claims::check(&checkout, &request))
+        is_on_disk.then_some(move || check_in(&checkout, &request))
     }
 }
 
-fn assessor<'a>(typed: &'a Checkout, still: &Still, engmem: &Engmem) -> Assessor<'a> {
+fn judge<'a>(typed: &'a Checkout, still: &Still, engmem: &Engmem) -> Judge<'a> {
     let mut tracker = Tracker::new(typed);
     tracker.tree.go_by(still);
     tracker.index.catalogues = engmem.catalogues.clone();
-    Assessor::new(tracker)
+    Judge::new(tracker)
 }

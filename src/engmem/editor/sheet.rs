@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::annotation::{Annotation, Note};
 use crate::code::SourceFile;
-use crate::outlook::Assessor;
+use crate::judge::Judge;
 use crate::parallel;
 
 /// An edit this many lines from a memory's own can bear on it at once, as a new guard or comment does.
@@ -31,8 +31,8 @@ impl Sheet {
     }
 
     /// Judges the memories near what has been typed, and only moves the others with their lines.
-    pub fn follow(&mut self, assessor: &Assessor) {
-        let (path, text) = (&self.path, assessor.tracker.tree.file(&self.path));
+    pub fn follow(&mut self, judge: &Judge) {
+        let (path, text) = (&self.path, judge.tracker.tree.file(&self.path));
         let [old, new] = [&self.text, &text].map(|it| it.as_ref().map_or("", |file| &file.text));
         if old == new {
             return;
@@ -43,7 +43,7 @@ impl Sheet {
             note.annotation.lines.iter().cloned().chain(signs).any(|lines| edit.reaches(&lines))
         };
         let (near, far): (Vec<_>, Vec<_>) = self.notes.iter_mut().partition(is_near);
-        let judged = parallel::map_with(&near, || (), |(), note| note.judged(path, assessor));
+        let judged = parallel::map_with(&near, || (), |(), note| note.judged(path, judge));
         for (note, annotation) in near.into_iter().zip(judged) {
             (note.annotation, note.is_judged) = (annotation, true);
         }
@@ -56,9 +56,9 @@ impl Sheet {
 
     /// Judges one memory that has only been moved, since an edit can bear on it from afar. None if
     /// there is no such memory, and otherwise whether that has changed anything.
-    pub fn refine(&mut self, assessor: &Assessor) -> Option<bool> {
+    pub fn refine(&mut self, judge: &Judge) -> Option<bool> {
         let note = self.notes.iter_mut().find(|note| !note.is_judged)?;
-        let new = note.judged(&self.path, assessor);
+        let new = note.judged(&self.path, judge);
         let old = &note.annotation;
         let differs = old.lines != new.lines || old.memory.signs != new.memory.signs;
         (note.annotation, note.is_judged) = (new, true);

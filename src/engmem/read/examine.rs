@@ -6,7 +6,7 @@ use crate::domain::fork::Fork;
 use crate::domain::outlook::{Assessment, Grounds, Sign};
 use crate::domain::record::Record;
 use crate::domain::vocabulary::CitationState;
-use crate::outlook::{Assessor, Case, Cited, Claim, Written};
+use crate::judge::{Case, Cited, Judge, Written};
 use crate::store::EarlierCheck;
 
 /// What this machine has worked out about a memory before.
@@ -31,24 +31,19 @@ pub struct Examined {
 }
 
 impl Examined {
-    pub fn new(
-        mut record: Record,
-        earlier: &Earlier,
-        assessor: &Assessor,
-        names_commits: bool,
-    ) -> Self {
-        let tree = &assessor.tracker.tree;
+    pub fn new(mut record: Record, earlier: &Earlier, judge: &Judge, names_commits: bool) -> Self {
+        let tree = &judge.tracker.tree;
         if tree.is_late() {
             return Self::unchecked(record, earlier);
         }
-        let check = |pin: &Pin| assessor.tracker.check(pin);
+        let check = |pin: &Pin| judge.tracker.check(pin);
         let verdicts =
             record.citations.iter().map(|cited| cited.pins.iter().map(check).collect()).collect();
         let mut has_new_grounds = false;
         if record.grounds.is_empty() && !record.content.exempt {
             record.grounds.push(earlier.inferred_grounds.clone().unwrap_or_else(|| {
                 has_new_grounds = true;
-                infer_grounds(&record, assessor)
+                infer_grounds(&record, judge)
             }));
         }
         let mut examined = Self {
@@ -62,18 +57,19 @@ impl Examined {
         if !content.exempt {
             let case = Case {
                 statement: &content.statement,
+                folder: content.folder(),
                 grounds,
                 citations: examined.best_pins().collect(),
                 names_commits,
             };
-            examined.assessment = assessor.assess(&case);
+            examined.assessment = judge.assess(&case);
         }
         let is_behind = |pins: &[Pin]| tree.out_of_sight.why_behind(&pins.last()?.path);
         if let Some(why) = examined.excuse_citations(is_behind) {
             examined.assessment = Assessment::unknown(why);
         }
-        if let Some(fork) = assessor.fork_before(&examined.record.id) {
-            examined.excuse_what_is_newer(fork, assessor);
+        if let Some(fork) = judge.fork_before(&examined.record.id) {
+            examined.excuse_what_is_newer(fork, judge);
         }
         if tree.is_late() { Self::unchecked(examined.record, earlier) } else { examined }
     }
@@ -94,11 +90,11 @@ impl Examined {
     }
 
     /// Holds nothing against the memory for code that this branch never had.
-    fn excuse_what_is_newer(&mut self, fork: &Fork, assessor: &Assessor) {
+    fn excuse_what_is_newer(&mut self, fork: &Fork, judge: &Judge) {
         let excuse = self.excuse_citations(|pins| {
-            (!pins.iter().any(|pin| assessor.had_pin(fork, pin))).then(|| fork.reason())
+            (!pins.iter().any(|pin| judge.had_pin(fork, pin))).then(|| fork.reason())
         });
-        let had_none = || !self.record.grounds.iter().any(|set| assessor.had_grounds(fork, set));
+        let had_none = || !self.record.grounds.iter().any(|set| judge.had_grounds(fork, set));
         if excuse.is_some() || !self.assessment.signs.is_empty() && had_none() {
             self.assessment = Assessment::unknown(fork.reason());
         }
@@ -115,7 +111,7 @@ impl Examined {
     }
 
     /// As it was last found, without reading any code.
-    pub fn as_before(record: Record, earlier: &Earlier) -> Self {
+    fn as_before(record: Record, earlier: &Earlier) -> Self {
         let unchecked = "it has not been checked here";
         let recall = |pin: &Pin| {
             earlier
@@ -160,20 +156,17 @@ impl Earlier {
 }
 
 /// From its pins, and from the last commit before a person wrote it or vouched for it.
-fn infer_grounds(record: &Record, assessor: &Assessor) -> Grounds {
+fn infer_grounds(record: &Record, judge: &Judge) -> Grounds {
     let by_people = record
         .validations
         .iter()
         .filter(|each| each.revision == record.revision && each.by.client.is_none());
     let time = by_people.map(|each| each.at).max().unwrap_or(record.revised_at);
-    let written = |_: Option<&str>| {
-        assessor
-            .tracker
-            .tree
-            .history
-            .commit_before(time)
-            .map_or(Written::Unknown, |commit| Written::At(commit.to_owned()))
-    };
-    let pins = record.citations.iter().filter_map(|cited| cited.pins.last()).collect();
-    assessor.find_grounds(&Claim { statement: &record.content.statement, pins, written: &written })
+    let commit = judge.tracker.tree.history.commit_before(time);
+    let snapshots = commit.map(|commit| judge.snapshots_of(commit));
+    let then =
+        snapshots.as_ref().zip(commit).and_then(|(all, commit)| all.at(&judge.tracker, commit));
+    let pins: Vec<_> = record.citations.iter().filter_map(|cited| cited.pins.last()).collect();
+    let (statement, folder) = (&record.content.statement, record.content.folder());
+    judge.find_grounds(statement, folder, &pins, then.map_or(Written::Unknown, Written::At))
 }

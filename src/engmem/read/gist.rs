@@ -46,14 +46,14 @@ impl Inspector<'_> {
         &self,
         ids: &[MemoryId],
     ) -> Result<Vec<Option<(Trust, Corroboration)>>> {
-        let assessor = self.assessor;
+        let judge = self.judge;
         self.gists("verdict", ids, |record, inputs| {
             if record.grounds.is_empty() && inputs.inferred_grounds.is_none() {
                 return None;
             }
             let inferred_grounds = inputs.inferred_grounds.clone();
             let earlier = Earlier { inferred_grounds, ..Earlier::default() };
-            let examined = Examined::new(record.clone(), &earlier, assessor, true);
+            let examined = Examined::new(record.clone(), &earlier, judge, true);
             let checked = examined.checked();
             let trust = Trust {
                 outlook: examined.assessment.outlook(),
@@ -77,7 +77,7 @@ impl Inspector<'_> {
                 id,
                 events: self.reader.event_ids(id)?,
                 inferred_grounds: self.reader.inferred_grounds(id)?,
-                fork: self.assessor.fork_before(id).map(|fork| fork.commit.as_str()),
+                fork: self.judge.fork_before(id).map(|fork| fork.commit.as_str()),
             });
         }
         let tracker = self.tracker;

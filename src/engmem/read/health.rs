@@ -20,7 +20,7 @@ use crate::domain::time::Timestamp;
 use crate::domain::trust::Trust;
 use crate::domain::vocabulary::{Gate, HealthStatus, Outlook, SignKind};
 use crate::engmem::Engmem;
-use crate::outlook::Assessor;
+use crate::judge::Judge;
 
 const UNREAD_BASE: &str =
     "the base could not be read, so all that is stale counts as broken by this change";
@@ -359,7 +359,7 @@ impl Engmem {
                 };
             let unread_base = base
                 .as_ref()
-                .and_then(|base| base.assessor.tracker.gap())
+                .and_then(|base| base.judge.tracker.gap())
                 .map(|why| format!("{UNREAD_BASE}: {why}"));
             Ok(Health {
                 warnings: unread_base
@@ -381,7 +381,7 @@ impl Engmem {
 /// The commit that a change started from.
 struct Base<'a> {
     commit: String,
-    assessor: Assessor<'a>,
+    judge: Judge<'a>,
     /// It and the commits after it. What was pinned at one of them cannot have been broken before.
     own_commits: HashSet<String>,
 }
@@ -396,17 +396,13 @@ impl<'a> Base<'a> {
         let commit = git.fork_point(&named, head)?.unwrap_or_else(|| named.clone());
         let own_commits =
             git.commits_between(&commit, head)?.into_iter().chain([commit.clone()]).collect();
-        Ok(Self {
-            assessor: Assessor::new(Tracker::at(checkout, commit.clone())),
-            commit,
-            own_commits,
-        })
+        Ok(Self { judge: Judge::new(Tracker::at(checkout, commit.clone())), commit, own_commits })
     }
 
     /// Only a base that was read in full can excuse a change: the code may be in what was not read.
     fn was_broken(&self, pin: &Pin) -> bool {
-        let is_whole = || self.assessor.tracker.gap().is_none();
-        is_whole() && self.assessor.tracker.check(pin).state.is_broken() && is_whole()
+        let is_whole = || self.judge.tracker.gap().is_none();
+        is_whole() && self.judge.tracker.check(pin).state.is_broken() && is_whole()
     }
 
     fn keep_new_signs(&self, inspector: &Inspector, entry: &mut Verification) -> Result<()> {
@@ -419,8 +415,8 @@ impl<'a> Base<'a> {
         record.citations.retain(|cited| !cited.pins.iter().any(|pin| is_new(&pin.commit)));
         record.grounds.iter_mut().for_each(|set| set.retain(|ground| !is_new(&ground.commit)));
         let earlier = Earlier { inferred_grounds, ..Earlier::default() };
-        let before = Examined::new(record, &earlier, &self.assessor, false).assessment.signs;
-        let is_whole = self.assessor.tracker.gap().is_none();
+        let before = Examined::new(record, &earlier, &self.judge, false).assessment.signs;
+        let is_whole = self.judge.tracker.gap().is_none();
         let was_there = |sign: &Sign| {
             before
                 .iter()

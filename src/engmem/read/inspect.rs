@@ -22,7 +22,7 @@ use crate::domain::viewpoint::Viewpoint;
 use crate::domain::vocabulary::{LinkType, Outlook, SignKind, Status};
 use crate::engmem::Engmem;
 use crate::engmem::config::Config;
-use crate::outlook::Assessor;
+use crate::judge::Judge;
 use crate::parallel;
 use crate::store::{Assessed, Check, Reader, Writer};
 
@@ -100,8 +100,8 @@ impl Observations {
 #[derive(Clone, Copy)]
 pub struct Inspector<'a> {
     pub reader: &'a Reader<'a>,
-    pub assessor: &'a Assessor<'a>,
-    /// The assessor's.
+    pub judge: &'a Judge<'a>,
+    /// The judge's.
     pub tracker: &'a Tracker<'a>,
     pub config: &'a Config,
     pub observations: &'a RefCell<Observations>,
@@ -121,11 +121,10 @@ impl Engmem {
         let mut tracker = Tracker::new(&self.checkout);
         tracker.tree.finish_by(self.deadline);
         tracker.index.catalogues = self.catalogues.clone();
-        let mut assessor = Assessor::new(tracker);
-        assessor.forks = &self.log.forks;
+        let mut judge = Judge::new(tracker);
+        judge.forks = &self.log.forks;
         let answer = self.store.existing()?.read(|reader| {
-            let inspector =
-                Inspector::new(reader, &assessor, &self.config, &self.observations, now);
+            let inspector = Inspector::new(reader, &judge, &self.config, &self.observations, now);
             work(&Inspector { reporter: Some(&self.reporter), ..inspector })
         });
         self.checkout.cache().pause();
@@ -142,15 +141,15 @@ pub fn gone(id: &MemoryId) -> Error {
 impl<'a> Inspector<'a> {
     pub fn new(
         reader: &'a Reader<'a>,
-        assessor: &'a Assessor<'a>,
+        judge: &'a Judge<'a>,
         config: &'a Config,
         observations: &'a RefCell<Observations>,
         now: Timestamp,
     ) -> Self {
         Self {
             reader,
-            assessor,
-            tracker: &assessor.tracker,
+            judge,
+            tracker: &judge.tracker,
             config,
             observations,
             now,
@@ -203,7 +202,7 @@ impl<'a> Inspector<'a> {
         ids: &[MemoryId],
         mut take: impl FnMut(&MemoryId, Result<Memory>) -> Result<()>,
     ) -> Result<()> {
-        let Self { assessor, viewpoint, .. } = *self;
+        let Self { judge, viewpoint, .. } = *self;
         let progress = self.progress(ids.len());
         for ids in ids.chunks(BATCH) {
             let load =
@@ -213,7 +212,7 @@ impl<'a> Inspector<'a> {
                 progress();
                 let (history, earlier) = loaded.as_ref().map_err(Error::clone)?;
                 let record = viewpoint.record(history).ok_or_else(|| gone(history.memory()))?;
-                Ok(Examined::new(record, earlier, assessor, true))
+                Ok(Examined::new(record, earlier, judge, true))
             });
             for ((id, loaded), examined) in ids.iter().zip(loaded).zip(examined) {
                 take(id, examined.and_then(|examined| self.describe(examined, &loaded?.1)))?;
@@ -311,7 +310,7 @@ impl<'a> Inspector<'a> {
             .into_iter()
             .flatten()
             .filter(|ground| !record.content.exempt && ground.citation.iter().all(is_cited));
-        let grounds = grounds.map(Ground::from).collect();
+        let grounds = Ground::all(grounds);
         let age = self.age(&record.id, record.vouched_at(), record.validation_days())?;
         let inputs = DecayInputs {
             contradicted,

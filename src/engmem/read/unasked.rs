@@ -7,10 +7,10 @@ use super::memory::Memory;
 use crate::code::keys::{each_key, is_in_name, word_key};
 use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
-use crate::domain::mention::{Mention, mentions};
 use crate::domain::time::Timestamp;
 use crate::domain::words;
 use crate::engmem::Engmem;
+use crate::judge::{Assertion, Citable, assertions};
 use crate::parallel;
 use crate::search::{KeywordMatches, Meanings, Query, Task, excerpt, quoting};
 use crate::store::{Key, Selection};
@@ -153,10 +153,11 @@ impl Inspector<'_> {
     /// The selected memories that rest on a file or a name that the text has.
     fn named_in(&self, text: &str, selection: &Selection) -> Result<Vec<Key>> {
         let (mut ids, mut keys, mut names) = (Vec::<MemoryId>::new(), Vec::new(), Vec::new());
-        for (_, mention) in mentions(text).into_iter().take(MAX_NAMES) {
+        let assertions = assertions(text, "");
+        for (_, mention) in assertions.iter().flat_map(Assertion::citables).take(MAX_NAMES) {
             match mention {
-                Mention::Symbol(name) => names.push(name),
-                Mention::Path(reference) => {
+                Citable::Symbol(name) => names.push(name.to_owned()),
+                Citable::Path(reference) => {
                     if let Some(path) = self.file_called(&reference.path) {
                         ids.extend(self.reader.last_seen_at(&path)?);
                         ids.extend(self.reader.grounded_in(&path)?);

@@ -14,8 +14,8 @@ use crate::embed::Workload;
 use crate::engmem::Engmem;
 use crate::engmem::embeddings::fill_backlog;
 use crate::engmem::read::{Inspector, Memory};
+use crate::judge::Judge;
 use crate::lock::try_lock;
-use crate::outlook::Assessor;
 use crate::store::{Score, Selection, sibling};
 
 /// Memories scored between two commits. Other writers get their turn meanwhile.
@@ -82,15 +82,15 @@ impl Engmem {
             ));
         }
 
-        // One assessor serves every batch, so that the repository is searched once.
-        let mut assessor = Assessor::new(Tracker::new(&self.checkout));
-        assessor.forks = &self.log.forks;
+        // One judge serves every batch, so that the repository is searched once.
+        let mut judge = Judge::new(Tracker::new(&self.checkout));
+        judge.forks = &self.log.forks;
         for (number, batch) in ids.chunks(BATCH).enumerate() {
             self.reporter.report(Task::Recompute, (number * BATCH) as u64, ids.len() as u64);
             let mut scores = Vec::new();
             store.read(|reader| {
                 let inspector =
-                    Inspector::new(reader, &assessor, &self.config, &self.observations, now);
+                    Inspector::new(reader, &judge, &self.config, &self.observations, now);
                 Inspector { churn: churn.as_ref().ok(), ..inspector }.each(batch, |_, memory| {
                     match memory {
                         Ok(memory) => {

@@ -10,7 +10,7 @@ use crate::domain::event::{Change, Event};
 use crate::domain::outlook::{GroundLine, Setting};
 use crate::domain::secrets;
 use crate::domain::sketch::{line_digest, spelled};
-use crate::outlook::has_ground;
+use crate::judge::has_ground;
 
 /// Why code stays on this machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -220,13 +220,15 @@ impl<'a> CodeGate<'a> {
         }
         let (path, commit) = (ground.path.as_str(), ground.commit.as_deref());
         let is_admitted = self.admits_path(path, commit, false);
-        if is_admitted && self.tree.discloses(path, commit, ground.file_digest.as_deref())
+        if is_admitted
+            && (ground.is_place()
+                || self.tree.discloses(path, commit, ground.file_digest.as_deref()))
             || known.has_ground(ground)
         {
             return Some(ground.clone());
         }
         let mut symbol = ground.symbol.clone();
-        if !known.has_cited(ground) {
+        if ground.is_place() || !known.has_cited(ground) {
             let mut versions = self.tree.disclosed_versions(path, commit).filter(|_| is_admitted);
             let version = versions.find(|version| has_ground(version, ground))?;
             symbol.take_if(|name| version.symbols().iter().all(|known| known.name != *name));

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::cite::citing;
-use super::ground::grounding;
+use super::ground::{Accepted, grounding};
 use super::store::Details;
 use super::transaction::{Operation, Transaction};
 use crate::code::Tracker;
@@ -17,7 +17,7 @@ use crate::domain::id::MemoryId;
 use crate::domain::record::{Cited, Record};
 use crate::domain::reference::Reference;
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::{Outlook, Status};
+use crate::domain::vocabulary::{CitationState, Outlook, Status};
 use crate::engmem::Engmem;
 use crate::engmem::embeddings::Vectors;
 use crate::engmem::read::Memory;
@@ -98,11 +98,11 @@ impl Operation<'_> {
             let repins = if edit.repin { inspector.repins(&memory)? } else { Vec::new() };
             Ok((inspector.record(&memory.id)?, memory, repins))
         })?;
-        let tracker = &self.assessor.tracker;
+        let tracker = &self.judge.tracker;
         let added = tracker.pin_all(&references)?.into_iter();
         pins.extend(added.map(|pin| memory.adopt(self.author.choose(pin, &tracker.tree))));
         // A trial run refuses bad input before the model is loaded for it.
-        edit.changes(&before, &pins, &self.assessor.tracker)?;
+        edit.changes(&before, &pins, &self.judge.tracker)?;
         let words =
             edit.statement.as_deref().map(tidy).filter(|new| *new != before.content.statement);
         let groundings = self.inspect(|inspector| match &words {
@@ -110,7 +110,8 @@ impl Operation<'_> {
             Some(words) => {
                 let revision =
                     Content { statement: words.clone(), ..before.content.clone() }.revision();
-                let lines = inspector.regrounded(&memory, words, &pins, edit.repin)?;
+                let accepted = if edit.repin { Accepted::CitedCode } else { Accepted::Nothing };
+                let lines = inspector.regrounded(&memory, words, &pins, accepted)?;
                 Ok(Vec::from_iter(grounding(&revision, lines, &before.grounds, false)))
             }
             // Without new words it still says what is false, and only a validation overrules that.
@@ -174,10 +175,19 @@ impl MemoryEdit {
                     pin.citation == cited.id && cited.pins.iter().all(|old| old.id() != pin.id())
                 })
             };
+            // Code that was cited only because the old words named it has no more to say once it is gone.
+            let is_unsaid = |cited: &Cited| {
+                cited.pins.iter().all(|pin| {
+                    pin.mention.as_ref().is_some_and(|words| {
+                        record.content.statement.contains(words)
+                            && !content.statement.contains(words)
+                    }) && tracker.check(pin).state == CitationState::Missing
+                })
+            };
             edit.keep_pins = record
                 .citations
                 .iter()
-                .filter(|cited| !is_replaced(cited))
+                .filter(|cited| !is_replaced(cited) && !is_unsaid(cited))
                 .flat_map(|cited| pins_to_keep(cited, tracker))
                 .collect();
         }

@@ -1,20 +1,30 @@
 //! Giving a statement its grounds in the code as it is now.
 
+use crate::code::Snapshot;
 use crate::domain::citation::Pin;
+use crate::domain::content::Content;
 use crate::domain::error::Result;
 use crate::domain::event::Change;
 use crate::domain::outlook::{Grounds, MAX_GROUNDS};
 use crate::domain::record::Record;
-use crate::domain::vocabulary::CitationState;
+use crate::domain::vocabulary::{CitationState, Outlook};
 use crate::engmem::read::{Inspector, Memory};
-use crate::outlook::{Assessor, Claim, Written};
+use crate::judge::{Judge, Written};
 
-pub fn grounds_now(assessor: &Assessor, statement: &str, pins: &[Pin]) -> Grounds {
-    assessor.find_grounds(&Claim {
-        statement,
-        pins: pins.iter().collect(),
-        written: &|_| Written::Now,
-    })
+/// How much of what speaks against a memory the writer of its new grounds accepts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Accepted {
+    Nothing,
+    /// That its cited code has changed.
+    CitedCode,
+    /// All of it, since they vouch for the statement.
+    Everything,
+}
+
+pub fn first_grounds(judge: &Judge, content: &Content, pins: &[Pin]) -> Grounds {
+    let pins: Vec<_> = pins.iter().collect();
+    let now = Written::At(Snapshot::present(&judge.tracker));
+    judge.find_grounds(&content.statement, content.folder(), &pins, now)
 }
 
 /// The change that records grounds, unless it would say nothing.
@@ -29,14 +39,39 @@ pub fn grounding(
 }
 
 impl Inspector<'_> {
-    /// The grounds of a memory with these words and these further pins. Unless its author `vouches`
-    /// for it, what has changed stays held against it: mending a typo makes nothing true.
+    /// The grounds of a statement in the code as it is now. What was held against the memory that it
+    /// rewords or replaces stays, unless those words have changed: mending a typo makes nothing true.
+    pub(super) fn grounds_now(
+        &self,
+        content: &Content,
+        pins: &[Pin],
+        earlier: Option<&Record>,
+        accepted: Accepted,
+    ) -> Result<Grounds> {
+        let mut grounds = Grounds::new();
+        if let Some(record) = earlier.filter(|_| accepted != Accepted::Everything) {
+            let inferred = self.reader.inferred_grounds(&record.id)?.unwrap_or_default();
+            let old = record.grounds.last().unwrap_or(&inferred);
+            for (mut ground, outlook) in
+                self.judge.unanswered(&content.statement, content.folder(), old)
+            {
+                let is_accepted = accepted == Accepted::CitedCode && ground.citation.is_some();
+                ground.citation.take_if(|id| pins.iter().all(|pin| pin.citation != *id));
+                grounds.extend((outlook == Outlook::Outdated || !is_accepted).then_some(ground));
+            }
+        }
+        grounds.extend(first_grounds(self.judge, content, pins));
+        grounds.truncate(MAX_GROUNDS);
+        Ok(grounds)
+    }
+
+    /// The grounds of a memory with these words and these further pins.
     pub(super) fn regrounded(
         &self,
         memory: &Memory,
         statement: &str,
         new_pins: &[Pin],
-        vouches: bool,
+        accepted: Accepted,
     ) -> Result<Grounds> {
         let record: Record = self.record(&memory.id)?;
         let mut pins = new_pins.to_vec();
@@ -62,22 +97,13 @@ impl Inspector<'_> {
                     file_digest: Some(file.digest().to_owned()),
                     ..pin.clone()
                 }),
-                None => {
-                    (!vouches || citation.state == CitationState::Unchecked).then(|| pin.clone())
-                }
+                None => (accepted == Accepted::Nothing
+                    || citation.state == CitationState::Unchecked)
+                    .then(|| pin.clone()),
             });
         }
-        let old = record
-            .grounds
-            .last()
-            .cloned()
-            .or(self.reader.inferred_grounds(&memory.id)?)
-            .unwrap_or_default();
-        let mut grounds =
-            if vouches { Vec::new() } else { self.assessor.outdated_grounds(statement, &old) };
-        grounds.extend(grounds_now(self.assessor, statement, &pins));
-        grounds.truncate(MAX_GROUNDS);
-        Ok(grounds)
+        let content = Content { statement: statement.to_owned(), ..record.content.clone() };
+        self.grounds_now(&content, &pins, Some(&record), accepted)
     }
 
     /// The changes by which a person's word renews a memory's grounds. Those that were only inferred
@@ -85,7 +111,7 @@ impl Inspector<'_> {
     pub(super) fn renewal(&self, memory: &Memory, new_pins: &[Pin]) -> Result<Vec<Change>> {
         let mut sets = self.record(&memory.id)?.grounds;
         if memory.exempt
-            || new_pins.is_empty() && sets.last().is_some_and(|set| self.assessor.is_intact(set))
+            || new_pins.is_empty() && sets.last().is_some_and(|set| self.judge.is_intact(set))
         {
             return Ok(Vec::new());
         }
@@ -93,7 +119,7 @@ impl Inspector<'_> {
         let adoption =
             inferred.clone().and_then(|lines| grounding(&memory.revision, lines, &[], false));
         sets.extend(inferred);
-        let lines = self.regrounded(memory, &memory.statement, new_pins, true)?;
+        let lines = self.regrounded(memory, &memory.statement, new_pins, Accepted::Everything)?;
         Ok(adoption.into_iter().chain(grounding(&memory.revision, lines, &sets, true)).collect())
     }
 }

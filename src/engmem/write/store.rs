@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::gate::Author;
-use super::ground::{grounding, grounds_now};
+use super::ground::{Accepted, first_grounds, grounding};
 use super::transaction::{Operation, Transaction};
-use crate::code::Tracker;
+use crate::code::{self, Tracker};
 use crate::domain::citation::Pin;
 use crate::domain::content::{Content, MAX_TAGS, check_count, tidy, tidy_tags};
 use crate::domain::error::Result;
@@ -22,6 +22,7 @@ use crate::domain::vocabulary::{CitationState, Evidence, Kind, LinkType, Severit
 use crate::engmem::Engmem;
 use crate::engmem::embeddings::Vectors;
 use crate::engmem::read::{Citation, Memory, NearMatch, near};
+use crate::judge::pin_mentions;
 use crate::store::Reader;
 
 /// A memory to store.
@@ -97,9 +98,11 @@ impl NewMemory {
             pin.chosen &= !self.inherits_citations || tracker.tree.tracks(&pin.path);
         }
         let (mut places, mut unresolved) = (Vec::new(), Vec::new());
-        for mentioned in
-            if self.no_auto_cite { Vec::new() } else { tracker.pin_mentions(statement, &pins) }
-        {
+        let checkout = tracker.checkout();
+        let folder =
+            checkout.within(checkout.working_dir()).filter(|it| it != ".").unwrap_or_default();
+        let present = |_: &_, _: &_| (!self.no_auto_cite).then(|| code::Snapshot::present(tracker));
+        for mentioned in pin_mentions(statement, &folder, &pins, present) {
             match mentioned.outcome {
                 Ok(pin) => {
                     places.push(pin.place());
@@ -255,7 +258,7 @@ impl Engmem {
 
 impl Operation<'_> {
     pub fn prepare_memory(&mut self, new: &NewMemory) -> Result<PreparedMemory> {
-        let (now, is_personal) = (self.author.now, self.assessor.tracker.checkout().is_personal());
+        let (now, is_personal) = (self.author.now, self.judge.tracker.checkout().is_personal());
         let new = &NewMemory {
             private: new.private || is_personal,
             no_auto_cite: new.no_auto_cite || is_personal,
@@ -280,12 +283,11 @@ impl Operation<'_> {
         };
         let (replaced, opposed) = (resolve(&new.supersedes)?, resolve(&new.contradicts)?);
         // What replaces a private memory is as a rule about the same private matter.
-        if let Some(old) = &replaced {
-            content.private |= self.inspect(|inspector| inspector.record(old))?.is_private();
-        }
+        let old = replaced.as_ref().map(|old| self.inspect(|it| it.record(old))).transpose()?;
+        content.private |= old.as_ref().is_some_and(Record::is_private);
         let tags = tidy_tags(&new.tags)?;
         let (pins, auto_cited, unresolved_mentions) =
-            new.pins(&content.statement, &self.assessor.tracker, &self.author)?;
+            new.pins(&content.statement, &self.judge.tracker, &self.author)?;
         if !self.author.is_person() {
             // Whatever an agent says of its note, only a person makes it active or their own statement.
             content.status = Status::Draft;
@@ -298,12 +300,15 @@ impl Operation<'_> {
         }
         let Details { kind, severity, exempt, max_age_days, .. } = new.details;
         let id = new.id.clone().unwrap_or_else(MemoryId::random);
+        let grounds = match &old {
+            _ if content.exempt => Vec::new(),
+            Some(old) => {
+                self.inspect(|it| it.grounds_now(&content, &pins, Some(old), Accepted::Nothing))?
+            }
+            None => first_grounds(&self.judge, &content, &pins),
+        };
         Ok(PreparedMemory {
-            grounds: if content.exempt {
-                Vec::new()
-            } else {
-                grounds_now(&self.assessor, &content.statement, &pins)
-            },
+            grounds,
             vectors: self.embed(&id, &content.statement)?,
             given: Details { kind, severity, exempt, max_age_days, ..Details::default() },
             id,

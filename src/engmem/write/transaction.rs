@@ -22,14 +22,14 @@ use crate::engmem::config::Config;
 use crate::engmem::embeddings::{Embeddings, Vectors};
 use crate::engmem::location::StoreSlot;
 use crate::engmem::read::{Inspector, Memory, Observations, gone};
-use crate::outlook::Assessor;
+use crate::judge::Judge;
 use crate::store::Writer;
 
 /// A write that has not taken the lock yet. All of it has one view of the checkout, so the code
 /// that it checks is the code that it pins.
 pub struct Operation<'a> {
     pub author: Author,
-    pub assessor: Assessor<'a>,
+    pub judge: Judge<'a>,
     store: &'a mut StoreSlot,
     embeddings: &'a mut Embeddings,
     config: &'a Config,
@@ -39,10 +39,10 @@ pub struct Operation<'a> {
 
 impl Operation<'_> {
     pub fn inspect<T>(&mut self, work: impl FnOnce(&Inspector) -> Result<T>) -> Result<T> {
-        let Self { author, assessor, store, config, observations, .. } = self;
-        store.existing()?.read(|reader| {
-            work(&Inspector::new(reader, assessor, config, observations, author.now))
-        })
+        let Self { author, judge, store, config, observations, .. } = self;
+        store
+            .existing()?
+            .read(|reader| work(&Inspector::new(reader, judge, config, observations, author.now)))
     }
 
     /// It creates the store, so bad input is to be refused before.
@@ -51,10 +51,10 @@ impl Operation<'_> {
     }
 
     pub fn commit<T>(self, steps: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
-        let Self { author, assessor, store, config, observations, receipt, .. } = self;
+        let Self { author, judge, store, config, observations, receipt, .. } = self;
         store.existing()?.write(|writer| {
             let before = writer.last_arrival_number()?;
-            let inspector = Inspector::new(writer, &assessor, config, observations, author.now);
+            let inspector = Inspector::new(writer, &judge, config, observations, author.now);
             let tx = Transaction { writer, author: &author, inspector };
             let outcome = steps(&tx)?;
             // A person's decision on a memory ends the agents' corrections of it.
@@ -112,11 +112,11 @@ fn rejection(record: &Record, why: String) -> Change {
 
 impl Engmem {
     pub(crate) fn operation(&mut self, now: Timestamp) -> Operation<'_> {
-        let mut assessor = Assessor::new(Tracker::new(&self.checkout));
-        assessor.forks = &self.log.forks;
+        let mut judge = Judge::new(Tracker::new(&self.checkout));
+        judge.forks = &self.log.forks;
         Operation {
             author: self.author(now),
-            assessor,
+            judge,
             store: &mut self.store,
             embeddings: &mut self.embeddings,
             config: &self.config,

@@ -1,9 +1,7 @@
 //! A Markdown file as front matter, headings and labelled lines.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
-use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use regex::Regex;
 
 use super::front_matter;
@@ -11,9 +9,10 @@ use super::visible::linked_notes;
 use crate::domain::content::tidy;
 use crate::domain::encoding::text_of;
 use crate::domain::error::{Error, Result};
-use crate::domain::mention::prose_lines;
 use crate::formats::fields::Fields;
 use crate::formats::markup::as_markdown;
+pub use crate::prose::Heading;
+use crate::prose::{self, line_ends, prose_lines};
 
 /// Begins the comment in which an exported memory has its events.
 pub const HISTORY: &str = "\n<!-- engmem:history ";
@@ -29,19 +28,6 @@ pub struct Document {
     pub headings: Vec<Heading>,
     lines_before_body: usize,
     line_ends: Vec<usize>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Heading {
-    pub level: usize,
-    /// Without emphasis.
-    pub title: String,
-    /// Of its own lines in the body.
-    pub line: Range<usize>,
-    /// What follows, up to the next heading of its level or above.
-    pub content: Range<usize>,
-    /// The index of the heading that it stands under.
-    pub parent: Option<usize>,
 }
 
 impl Document {
@@ -84,7 +70,7 @@ impl Document {
             fields: Fields::new(fields),
             yaml: text[yaml].to_owned(),
             was_repaired,
-            headings: headings(&unwrapped(&body)),
+            headings: prose::Document::parse(&body).headings(),
             lines_before_body: text[..start].matches('\n').count(),
             line_ends: line_ends(&body),
             body,
@@ -202,78 +188,4 @@ pub fn titled(title: &str, text: &str) -> String {
         text = rest.trim_end();
     }
     tidy(&format!("{}\n\n{}", title.trim(), if text == "---" { "" } else { text }))
-}
-
-/// Some files are wrapped whole in a `markdown` fence, which is blanked so that offsets still hold.
-pub fn unwrapped(body: &str) -> String {
-    let first = body.trim_start().lines().next().unwrap_or_default().trim_end();
-    let Some(fence) = first
-        .strip_suffix("markdown")
-        .or(first.strip_suffix("md"))
-        .filter(|run| run.len() >= 4 && run.trim_matches('`').is_empty())
-    else {
-        return body.to_owned();
-    };
-    let blank = |line: &str| {
-        if [first, fence].contains(&line.trim_end()) {
-            line.replace(|c: char| c.is_ascii_graphic(), " ")
-        } else {
-            line.to_owned()
-        }
-    };
-    body.split_inclusive('\n').map(blank).collect()
-}
-
-pub fn line_ends(text: &str) -> Vec<usize> {
-    memchr::memchr_iter(b'\n', text.as_bytes()).collect()
-}
-
-pub fn headings(body: &str) -> Vec<Heading> {
-    let (mut headings, mut open, mut depth) = (Vec::<Heading>::new(), Vec::<usize>::new(), 0);
-    let mut is_in_title = false;
-    for (event, range) in Parser::new(body).into_offset_iter() {
-        match &event {
-            Event::Start(Tag::Heading { level, .. })
-                if depth == 0 && is_meant_as_heading(&body[range.clone()]) =>
-            {
-                while let Some(closed) =
-                    open.pop_if(|index| headings[*index].level >= *level as usize)
-                {
-                    headings[closed].content.end = range.start;
-                }
-                let parent = open.last().copied();
-                open.push(headings.len());
-                headings.push(Heading {
-                    level: *level as usize,
-                    title: String::new(),
-                    content: range.end..body.len(),
-                    line: range,
-                    parent,
-                });
-                is_in_title = true;
-            }
-            Event::End(TagEnd::Heading(_)) => is_in_title = false,
-            Event::Text(_) | Event::Code(_) | Event::InlineHtml(_) if is_in_title => {
-                // As written, so that a name keeps its backticks.
-                headings
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|heading| heading.title += &body[range.clone()]);
-            }
-            _ => {}
-        }
-        depth +=
-            i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
-    }
-    headings
-}
-
-/// A rule straight after a sentence makes that sentence a heading, which people seldom intend.
-fn is_meant_as_heading(text: &str) -> bool {
-    let mut lines = text.lines();
-    text.trim_start().starts_with('#')
-        || (lines.clone().count() == 2
-            && lines
-                .next()
-                .is_some_and(|title| !title.contains([':', '*', '|']) && !title.ends_with('.')))
 }

@@ -10,6 +10,7 @@ use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::scanner::TScalarStyle;
 
 use crate::domain::error::{Error, Result};
+pub use crate::prose::front_matter::locate;
 
 pub const MAX_DEPTH: usize = 32;
 
@@ -25,39 +26,6 @@ const VERDICT_KEYS: [&str; 3] = ["valid", "mismatch_reason", "snippet"];
 fn invalid(cause: impl std::fmt::Display) -> Error {
     Error::invalid(format!("its front matter is not valid YAML: {cause}"))
         .with_hint("correct it; text with a colon or a bracket needs quotes")
-}
-
-/// Where the YAML is, and where the body begins. None if there is no front matter.
-pub fn locate(text: &str) -> Result<Option<(Range<usize>, usize)>> {
-    let mut end = 0;
-    let lines = text.split_inclusive('\n').map(|line| {
-        end += line.len();
-        (line.trim_start_matches('\u{feff}').trim_end(), end - line.len(), end)
-    });
-    let mut lines = lines.skip_while(|(line, ..)| line.is_empty()).peekable();
-    let Some(("---", _, start)) = lines.next() else { return Ok(None) };
-    let is_key = |line: &str| {
-        line.split_once(':').is_some_and(|(key, _)| {
-            !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-\"' \t".contains(c))
-        })
-    };
-    let (mut has_key, mut has_text) = (false, false);
-    for (line, from, to) in lines {
-        if matches!(line, "---" | "...") {
-            // Otherwise these are two rules, with prose between them.
-            return Ok((has_key || !has_text).then_some((start..from, to)));
-        }
-        has_key |= is_key(line)
-            && (!has_text
-                || !line.contains(' ')
-                || !line.split(':').next().unwrap_or_default().contains(' '));
-        has_text |= !line.is_empty() && !line.starts_with('#');
-    }
-    if text[start..].lines().next().is_some_and(is_key) {
-        Err(Error::invalid("its front matter has no closing ---").with_hint("add that line"))
-    } else {
-        Ok(None)
-    }
 }
 
 /// The mapping, and whether a sentence had to be quoted to make it valid.

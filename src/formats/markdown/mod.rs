@@ -19,11 +19,11 @@ use crate::domain::error::Result;
 use crate::domain::vocabulary::Format;
 pub use adr::{goes_with_records, number as adr_number};
 pub use cursor::FOLDER as CURSOR_FOLDER;
-pub use document::{Document, Heading, headings, line_ends, points_to_note};
+pub use document::{Document, Heading, points_to_note};
 pub use lessons::{ARCHIVE, MERGED, is_its_name as is_lessons_file};
 pub use outline::Outline;
 pub use serena::FOLDER as SERENA_FOLDER;
-pub use visible::{linked_notes, parser};
+pub use visible::linked_notes;
 
 /// No note is this long, though a file of lessons may come near.
 pub const MAX_FILE_BYTES: u64 = 16 << 20;

@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::document::{Heading, headings, line_ends, unwrapped};
-use super::front_matter;
+use crate::prose::{Document, Heading, line_ends};
 
 pub struct Outline<'t> {
     pub text: &'t str,
@@ -27,18 +26,7 @@ fn slug(title: &str) -> String {
 
 impl<'t> Outline<'t> {
     pub fn of(text: &'t str) -> Self {
-        let start = front_matter::locate(text)
-            .ok()
-            .flatten()
-            .map_or(text.len() - text.trim_start_matches('\u{feff}').len(), |(_, body)| body);
-        let shift = |range: Range<usize>| range.start + start..range.end + start;
-        let shifted = |heading: Heading| Heading {
-            line: shift(heading.line),
-            content: shift(heading.content),
-            ..heading
-        };
-        let headings: Vec<Heading> =
-            headings(&unwrapped(&text[start..])).into_iter().map(shifted).collect();
+        let headings = Document::parse(text).headings();
         let mut namesakes = HashMap::<String, Vec<usize>>::new();
         for (index, heading) in headings.iter().enumerate() {
             namesakes.entry(slug(&heading.title)).or_default().push(index);

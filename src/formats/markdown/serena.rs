@@ -6,11 +6,11 @@ use super::{Document, INDEX, Place, Reading, plain};
 use crate::domain::citation::Span;
 use crate::domain::content::check_field;
 use crate::domain::error::{Error, Result};
-use crate::domain::mention::prose_lines;
 use crate::domain::reference::{Part, Reference};
 use crate::domain::vocabulary::LinkType;
 use crate::formats::fields::{Fields, wrong_type};
 use crate::formats::{Declared, Note, Pointer, Row};
+use crate::prose::prose_lines;
 
 pub const FOLDER: &str = ".serena/memories";
 

@@ -1,14 +1,9 @@
 //! Markdown as a reader sees it: lines without their markup, and where their links lead.
 
 use percent_encoding::percent_decode_str;
-use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 
 use crate::formats::markup::is_document;
-
-pub fn parser(text: &str) -> Parser<'_> {
-    let github = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
-    Parser::new_ext(text, github | Options::ENABLE_WIKILINKS)
-}
+use crate::prose::{BlockKind, Document, Span, SpanKind};
 
 /// A line of prose, a heading, or a table's cell. Examples, comments, what is struck out and
 /// choices that are not ticked have none.
@@ -34,47 +29,45 @@ struct Reader {
 }
 
 pub fn lines(text: &str) -> Vec<Line> {
-    let (mut reader, mut row, mut column) = (Reader::default(), 0, 0);
-    let mut events = parser(text).into_offset_iter();
-    while let Some((event, range)) = events.next() {
-        let mut text_until = |end: TagEnd| {
-            let inside = events.by_ref().take_while(|(event, _)| *event != Event::End(end));
-            let text = |(event, _)| if let Event::Text(text) = event { Some(text) } else { None };
-            inside.filter_map(text).map(|text| text.into_string()).collect::<String>()
-        };
-        match event {
-            Event::Text(text) | Event::Code(text) => reader.line(range.start).text += &text,
-            Event::Html(html) | Event::InlineHtml(html) => reader.html(&html, range.start),
-            Event::Start(Tag::Link { link_type, dest_url, .. }) => {
-                reader.link(&dest_url, matches!(link_type, LinkType::WikiLink { .. }), range.start)
-            }
-            Event::Start(Tag::Image { dest_url, .. }) => {
-                let picture = [decoded(&dest_url), text_until(TagEnd::Image)];
-                reader.line(range.start).pictures.extend(picture)
-            }
-            Event::Start(Tag::Strikethrough) => drop(text_until(TagEnd::Strikethrough)),
-            Event::Start(Tag::CodeBlock(_)) => {
-                drop((text_until(TagEnd::CodeBlock), reader.close()))
-            }
-            Event::TaskListMarker(false) => reader.line(range.start).text += UNTICKED,
-            Event::Start(Tag::Table(_)) => (row, column) = (0, 0),
-            Event::End(TagEnd::TableHead | TagEnd::TableRow) => (row, column) = (row + 1, 0),
-            Event::Start(Tag::TableCell) => {
-                reader.close();
-                (reader.cell, column) = (Some((row, column)), column + 1);
-                reader.line(range.start);
-            }
-            Event::End(TagEnd::Table) => {
-                reader.close();
-                reader.cell = None;
-            }
-            Event::Start(Tag::Emphasis | Tag::Strong)
-            | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link)
-            | Event::TaskListMarker(true) => {}
-            _ => reader.close(),
+    let mut reader = Reader::default();
+    let mut rows = 0;
+    for block in Document::parse(text).blocks {
+        match block.kind {
+            BlockKind::Code { .. } => continue,
+            BlockKind::Table { .. } => rows = 0,
+            BlockKind::Row => rows += 1,
+            _ => {}
         }
+        let mut picture_end = 0;
+        for Span { kind, bytes, text } in block.spans {
+            let at = bytes.start;
+            match kind {
+                _ if at < picture_end => {
+                    if let Some(description) = reader.line(at).pictures.last_mut() {
+                        *description += &text;
+                    }
+                }
+                SpanKind::Text | SpanKind::Code => reader.line(at).text += &text,
+                SpanKind::Html => reader.html(&text, at),
+                SpanKind::Link => reader.link(&text, false, at),
+                SpanKind::WikiLink => reader.link(&text, true, at),
+                SpanKind::Picture => {
+                    reader.line(at).pictures.extend([decoded(&text), String::new()]);
+                    picture_end = bytes.end;
+                }
+                SpanKind::Unticked => reader.line(at).text += UNTICKED,
+                SpanKind::Cell => {
+                    reader.close();
+                    reader.cell = Some((rows - 1, reader.cell.map_or(0, |(_, column)| column + 1)));
+                    reader.line(at);
+                }
+                SpanKind::LineBreak => reader.close(),
+                SpanKind::Emphasis => {}
+            }
+        }
+        reader.close();
+        reader.cell = None;
     }
-    reader.close();
     reader.lines
 }
 

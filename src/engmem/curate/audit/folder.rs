@@ -18,6 +18,7 @@ use crate::engmem::transfer::{Gathered, ImportOptions, Item, SkippedRow};
 use crate::formats::fields::{Fields, date_in};
 use crate::formats::manifest::Entry;
 use crate::formats::markdown::{
+use crate::prose;
     Document, Outline, front_matter, is_markdown, linked_notes, points_to_note,
 };
 use crate::formats::{Identity, markdown};
@@ -32,21 +33,15 @@ const SELF_CONTAINED_WORDS: usize = 6;
 
 /// The lines of an index, each with a file that it points to, relative to the index.
 pub fn entries_in(index: &str) -> Vec<(Range<usize>, String)> {
-    let (mut end, mut is_in_example) = (0, false);
     let mut entries = Vec::new();
-    for line in index.split_inclusive('\n') {
-        end += line.len();
-        is_in_example ^= ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
-        if is_in_example {
-            continue;
-        }
+    for (start, line) in prose::Document::parse(index).prose_lines() {
         let first = linked_notes(line)
             .into_iter()
             .next()
             .filter(|_| points_to_note(line.trim_start_matches('\u{feff}').trim_end()));
         let file = first.map(|name| if is_markdown(&name) { name } else { format!("{name}.md") });
         entries.extend(
-            file.map(|file| (end - line.len()..end, file.trim_start_matches("./").to_owned())),
+            file.map(|file| (start..start + line.len(), file.trim_start_matches("./").to_owned())),
         );
     }
     entries

@@ -153,12 +153,8 @@ impl Engmem {
             return Err(Error::invalid(format!("{target} is the lesson's own file"))
                 .with_hint("name an instruction file"));
         }
-        if !rule
-            .lines()
-            .filter(|line| line.trim_start().starts_with("```"))
-            .count()
-            .is_multiple_of(2)
-        {
+        // An open block would swallow what follows the rule.
+        if prose_lines(&format!("{rule}\n\nend")).last() != Some("end") {
             return Err(Error::invalid("the rule opens a code block and does not close it")
                 .with_hint("end it with ```"));
         }

@@ -27,7 +27,7 @@ use crate::domain::vocabulary::{Format, Status};
 use crate::embed::Workload;
 use crate::engmem::Engmem;
 use crate::engmem::embeddings::{BATCH, Embedded, fill_backlog, without_vectors};
-use crate::outlook::Assessor;
+use crate::judge::Judge;
 use crate::store::WORTH_COMPACTING;
 pub use identity::settle as settle_identities;
 use pins::Pinner;
@@ -167,8 +167,8 @@ impl Engmem {
         now: Timestamp,
     ) -> Result<()> {
         let tie = if gathered.tops_in_checkout.is_empty() { None } else { self.tie()? };
-        let (author, assessor) = (self.author(now), Assessor::new(Tracker::new(&self.checkout)));
-        let pinner = Pinner::new(&assessor, &gathered, options);
+        let (author, judge) = (self.author(now), Judge::new(Tracker::new(&self.checkout)));
+        let pinner = Pinner::new(&judge, &gathered, options);
         *report = ImportReport { dry_run: options.dry_run, ..gathered.report };
         let mut planner = Planner::new(author, &pinner, tie, options.dry_run);
         let batch_size = if self.embeddings.slot.is_some() { BATCH as usize } else { PLAIN_BATCH };

@@ -1,31 +1,34 @@
 //! The citations that a note makes, pinned at the commits that wrote them.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::sync::OnceLock;
 
 use super::sources::Item;
 use super::{Gathered, ImportOptions};
-use crate::code::{Commit, GitError, NoteHistories, Past, Tracker};
-use crate::domain::citation::{MAX_CITATIONS, Pin};
+use crate::code::paths::folder_of;
+use crate::code::{Commit, GitError, NoteHistories, Snapshot, Snapshots, Tracker};
+use crate::domain::citation::{MAX_CITATIONS, Pin, is_within};
 use crate::domain::content::check_count;
 use crate::domain::error::Result;
-use crate::domain::mention::{is_said_to_be_gone, mentions, values_beside, without_examples};
 use crate::domain::outlook::Grounds;
 use crate::domain::record::Record;
 use crate::domain::vocabulary::Format;
 use crate::formats::markup::is_document;
 use crate::formats::{Declared, Identity, Note};
-use crate::outlook::{Assessor, Claim, Written};
+use crate::judge::{
+    Assertion, Dated, Judge, Mention, MentionKind, Written, assertions, pin_mentions,
+};
 
 pub struct Pinner<'a> {
-    assessor: &'a Assessor<'a>,
+    judge: &'a Judge<'a>,
     pub tracker: &'a Tracker<'a>,
     tops: Vec<String>,
     /// A mention of one of these is a link, and no citation.
     note_files: HashSet<String>,
     reads_prose: bool,
     /// Git is asked nothing if no note has changed.
-    history: OnceLock<(NoteHistories, Past<'a>)>,
+    history: OnceLock<(NoteHistories, Snapshots)>,
     /// Why the notes' history could not be read.
     failure: OnceLock<GitError>,
 }
@@ -69,11 +72,11 @@ fn mention_of(declared: &Declared) -> String {
 }
 
 impl<'a> Pinner<'a> {
-    pub fn new(assessor: &'a Assessor<'a>, gathered: &Gathered, options: &ImportOptions) -> Self {
+    pub fn new(judge: &'a Judge<'a>, gathered: &Gathered, options: &ImportOptions) -> Self {
         let (tops, note_files) = (gathered.tops_in_checkout.clone(), gathered.looked_at.clone());
         Self {
-            assessor,
-            tracker: &assessor.tracker,
+            judge,
+            tracker: &judge.tracker,
             tops,
             note_files,
             reads_prose: !options.no_auto_cite,
@@ -82,15 +85,15 @@ impl<'a> Pinner<'a> {
         }
     }
 
-    fn history(&self) -> &(NoteHistories, Past<'a>) {
+    fn history(&self) -> &(NoteHistories, Snapshots) {
         self.history.get_or_init(|| {
             let read = |git| NoteHistories::of(git, &self.tops, &self.note_files);
             let histories = self.tracker.checkout().git().and_then(read).unwrap_or_else(|error| {
                 self.failure.get_or_init(|| error);
                 NoteHistories::default()
             });
-            let past = Past::new(self.tracker, histories.start());
-            (histories, past)
+            let snapshots = Snapshots::read(&self.tracker.tree, histories.commits());
+            (histories, snapshots)
         })
     }
 
@@ -115,124 +118,160 @@ impl<'a> Pinner<'a> {
     }
 
     pub fn cites(&self, item: &Item, note: &Note, present: Option<&Record>) -> Result<Cites> {
-        let mut cites = self.pins(item, note, present)?;
         let statement = &note.content.statement;
-        if note.content.exempt
-            || present.is_some_and(|record| record.content.statement == *statement)
-        {
-            return Ok(cites);
+        let source = &item.origin.source;
+        let folder = if item.origin.is_in_checkout { folder_of(source) } else { "" };
+        let today = Snapshot::present(self.tracker);
+        let dated = has_history(item).then(|| self.history()).map(|(histories, snapshots)| Dated {
+            tracker: self.tracker,
+            histories: Some(histories),
+            snapshots,
+            path: source,
+            text: statement,
+            uncommitted: today,
+            edge: None,
+        });
+        let written = dated.as_ref().map_or(Written::At(today), Written::InFile);
+        let mut cites = self.pins(note, folder, written, present)?;
+        if !note.content.exempt && present.is_none_or(|it| it.content.statement != *statement) {
+            let citations = present.iter().flat_map(|record| &record.citations);
+            let held = citations.filter_map(|cited| cited.pins.last());
+            let held = held.filter(|pin| pin.mention.iter().all(|it| cites.mentions.contains(it)));
+            let pins: Vec<_> = held.chain(&cites.pins).collect();
+            cites.grounds = self.judge.find_grounds(statement, folder, &pins, written);
         }
-        let held = present
-            .iter()
-            .flat_map(|record| &record.citations)
-            .filter_map(|cited| cited.pins.last());
-        let pins = held
-            .filter(|pin| pin.mention.iter().all(|words| cites.mentions.contains(words)))
-            .chain(&cites.pins)
-            .collect();
-        let written = |name: Option<&str>| {
-            if name.is_some_and(|name| is_said_to_be_gone(statement, name)) {
-                return Written::Unknown;
-            }
-            let words = name
-                .or_else(|| statement.lines().max_by_key(|line| line.len()))
-                .into_iter()
-                .chain(name.into_iter().flat_map(|name| values_beside(statement, name)))
-                .chain(note.anchor.as_deref());
-            let commit = has_history(item)
-                .then(|| self.history().0.of_words(&item.origin.source, words))
-                .flatten();
-            commit.map_or(Written::Now, |commit| Written::At(commit.id.clone()))
-        };
-        cites.grounds = self.assessor.find_grounds(&Claim { statement, pins, written: &written });
         Ok(cites)
     }
 
-    fn pins(&self, item: &Item, note: &Note, present: Option<&Record>) -> Result<Cites> {
-        let in_prose = |text: &str| {
-            if self.reads_prose { mentions(&without_examples(text)) } else { Vec::new() }
-        };
-        let mut named = in_prose(&note.content.statement);
+    fn pins(
+        &self,
+        note: &Note,
+        folder: &str,
+        written: Written,
+        present: Option<&Record>,
+    ) -> Result<Cites> {
+        let statement = &note.content.statement;
+        let now = Wording::new(statement, folder);
+        let before = Wording::new(present.map_or("", |it| &it.content.statement), folder);
         let mut cites = Cites { pins: self.tracker.pin_all(&note.citations)?, ..Cites::default() };
-        cites.mentions = named
-            .iter()
-            .map(|(text, _)| text.clone())
-            .chain(note.declared.iter().map(mention_of))
-            .collect();
-        let held: HashSet<&String> = present
-            .iter()
-            .flat_map(|record| &record.citations)
-            .flat_map(|cited| &cited.pins)
-            .flat_map(|pin| &pin.mention)
-            .collect();
-        let (statement, before) =
-            (&note.content.statement, present.map(|it| &*it.content.statement));
-        let is_corrected = |words: &str| {
-            let earlier = values_beside(before.unwrap_or_default(), words);
-            values_beside(statement, words).iter().any(|value| !earlier.contains(value))
+        cites
+            .mentions
+            .extend(now.citables().filter(|_| self.reads_prose).map(|it| it.text.clone()));
+        cites.mentions.extend(note.declared.iter().map(mention_of));
+        let pins = present.iter().flat_map(|record| &record.citations).flat_map(|it| &it.pins);
+        let held: HashSet<&String> = pins.flat_map(|pin| &pin.mention).collect();
+        let is_corrected = |place: &str| {
+            let earlier = before.values_beside(place);
+            now.values_beside(place)
+                .iter()
+                .any(|value| earlier.iter().all(|it| it.text != value.text))
         };
-        // What the earlier text mentioned has had its turn, and someone may have removed it since.
-        let earlier = before.map(in_prose).unwrap_or_default();
-        named.retain(|it| !earlier.contains(it) || held.contains(&it.0) && is_corrected(&it.0));
+        // A note whose values have been corrected is about the code of that time.
+        let with_values = |place: &str, own| {
+            let values = now.values_beside(place).into_iter();
+            let times = values.filter_map(|value| written.times(&value.bytes));
+            times
+                .map(|times| times.first)
+                .chain([own])
+                .max_by_key(|it: &Snapshot| it.position)
+                .unwrap_or(own)
+        };
+
         let is_due = |each: &&Declared| {
             !held.contains(&mention_of(each)) || is_corrected(&each.reference.path)
         };
         let declared: Vec<&Declared> = note.declared.iter().filter(is_due).collect();
         check_count("citations", declared.len(), MAX_CITATIONS)?;
-        if named.is_empty() && declared.is_empty() {
-            return Ok(cites);
-        }
-        let ((histories, past), source) = (self.history(), &item.origin.source);
-        // A note whose values have been corrected is about the code of that time.
-        let wrote = |words: &[&str], place: &str| {
-            let values = values_beside(statement, place);
-            let all = words.iter().copied().chain(values).chain(note.anchor.as_deref());
-            let commit = histories.of_words(source, all);
-            commit.filter(|_| !words.is_empty()).map(|commit| commit.id.as_str())
-        };
-        let mut pins: Vec<(Pin, bool)> = Vec::new();
         for each in declared {
-            let words: Vec<_> = each.words.iter().map(String::as_str).collect();
-            let (pin, is_past) =
-                past.pin_declared(&each.reference, wrote(&words, &each.reference.path));
-            pins.push((Pin { mention: Some(mention_of(each)), ..pin }, is_past));
+            let snapshot =
+                with_values(&each.reference.path, self.when_declared(each, note, written));
+            let (pin, is_past) = snapshot.pin_declared(&each.reference);
+            cites.add(Pin { mention: Some(mention_of(each)), ..pin }, is_past);
         }
-        let folder = source
-            .rsplit_once('/')
-            .filter(|_| item.origin.is_in_checkout)
-            .map_or(".", |(folder, _)| folder);
-        let is_note = |path: &str| {
-            self.note_files.contains(path)
-                || folder != "."
-                    && is_document(path)
-                    && self.tops.iter().any(|top| path.starts_with(&format!("{top}/")))
+
+        let earlier: HashSet<_> = before.citables().map(|mention| &mention.text).collect();
+        let is_past = RefCell::new(HashSet::new());
+        let when = |_: &Assertion, mention: &Mention| {
+            let words = &mention.text;
+            // What the earlier text mentioned has had its turn, and someone may have removed it since.
+            let is_due = !earlier.contains(words) || held.contains(words) && is_corrected(words);
+            let times =
+                written.times(&mention.bytes).filter(|_| is_due && self.is_about_code(mention))?;
+            let snapshot = with_values(words, times.first);
+            is_past.borrow_mut().extend((!snapshot.is_present()).then(|| words.clone()));
+            Some(snapshot)
         };
-        // A note that itself says that a file is gone must not be stale because of that file.
-        let is_old_news = |pin: &Pin| {
-            !self.tracker.is_untouched(&pin.path, false, None)
-                && pin
-                    .mention
-                    .as_ref()
-                    .is_some_and(|words| is_said_to_be_gone(&note.content.statement, words))
-        };
-        let mentioned = past.pin_mentions(&named, folder, |text| wrote(&[text], text), is_note);
-        pins.extend(mentioned.into_iter().filter(|(pin, _)| !is_old_news(pin)));
-        for (pin, is_past) in pins {
-            let is_covered = |other: &Pin| {
-                other.path == pin.path && (pin.lines.is_none() || other.lines == pin.lines)
-            };
-            let is_declared =
-                note.declared.iter().any(|each| Some(mention_of(each)) == pin.mention);
-            let is_repeat = cites
-                .pins
-                .iter()
-                .any(|other| other.citation == pin.citation || !is_declared && is_covered(other));
-            if !is_repeat && cites.pins.len() < MAX_CITATIONS {
-                cites.from_words += 1;
-                cites.of_today += usize::from(!is_past);
-                cites.pins.push(pin);
+        for mentioned in pin_mentions(statement, folder, &cites.pins.clone(), when) {
+            if let Some(pin) = mentioned.outcome.ok().filter(|pin| self.is_code(pin, folder)) {
+                cites.add(pin, is_past.borrow().contains(&mentioned.text));
             }
         }
         Ok(cites)
+    }
+
+    fn when_declared<'s>(
+        &'s self,
+        declared: &Declared,
+        note: &Note,
+        written: Written<'s>,
+    ) -> Snapshot<'s> {
+        let today = Snapshot::present(self.tracker);
+        let Written::InFile(dated) = written else { return today };
+        let words = declared.words.iter().chain(&note.anchor).map(String::as_str);
+        let commit =
+            self.history().0.of_words(dated.path, words).filter(|_| !declared.words.is_empty());
+        commit.and_then(|commit| dated.snapshots.at(self.tracker, &commit.id)).unwrap_or(today)
+    }
+
+    /// A plain word, such as `main` or `strict`, is more often a branch or a setting than a symbol.
+    fn is_about_code(&self, mention: &Mention) -> bool {
+        self.reads_prose && mention.kind != MentionKind::Word
+    }
+
+    /// Another note is no code. A bare `tests/` may be anyone's, and says little if it is ours.
+    fn is_code(&self, Pin { path, is_folder, .. }: &Pin, folder: &str) -> bool {
+        let is_among_notes = !folder.is_empty() && self.tops.iter().any(|top| is_within(path, top));
+        let is_note = self.note_files.contains(path) || is_among_notes && is_document(path);
+        !is_note && (!is_folder || path.contains('/') && !is_within(folder, path))
+    }
+}
+
+impl Cites {
+    fn add(&mut self, pin: Pin, is_past: bool) {
+        if self.pins.len() < MAX_CITATIONS && self.pins.iter().all(|it| it.citation != pin.citation)
+        {
+            self.from_words += 1;
+            self.of_today += usize::from(!is_past);
+            self.pins.push(pin);
+        }
+    }
+}
+
+/// One version of a note.
+struct Wording(Vec<Assertion>);
+
+impl Wording {
+    fn new(statement: &str, folder: &str) -> Self {
+        Self(assertions(statement, folder))
+    }
+
+    fn citables(&self) -> impl Iterator<Item = &Mention> {
+        self.0.iter().flat_map(Assertion::citables).map(|(mention, _)| mention)
+    }
+
+    /// The numbers and the quoted names that stand with a place. An author who changes these has
+    /// looked at the code again, unlike one who changes the wording.
+    fn values_beside(&self, place: &str) -> Vec<&Mention> {
+        /// A note of so few sentences is about one thing, if it names no other place.
+        const SHORT: usize = 6;
+        let is_other_place = |it: &Mention| it.is_reference() && !it.text.contains(place);
+        let is_about_it = self.0.len() <= SHORT && !self.citables().any(is_other_place);
+        let own = self.0.iter().filter(|it| is_about_it || it.written.contains(place));
+        let sentences = own.take(if is_about_it { SHORT } else { 1 });
+        let is_value = |it: &&Mention| {
+            (it.kind == MentionKind::Number || it.is_quoted && !it.text.contains(['.', '/']))
+                && !place.contains(&it.text)
+        };
+        sentences.flat_map(|it| &it.mentions).filter(is_value).collect()
     }
 }

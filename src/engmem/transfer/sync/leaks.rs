@@ -14,7 +14,7 @@ use crate::domain::id::MemoryId;
 use crate::domain::outlook::GroundLine;
 use crate::domain::secrets;
 use crate::formats::log;
-use crate::outlook::has_ground;
+use crate::judge::has_ground;
 use crate::store::Reader;
 
 /// So many versions of a file are searched for a line.

@@ -2,7 +2,7 @@
 
 use super::words::{self, Part};
 use crate::formats::fields::Fields;
-use crate::formats::markdown::document::{Document, unwrapped};
+use crate::formats::markdown::document::Document;
 use crate::formats::markdown::visible::{Line, UNTICKED, lines};
 
 /// Surest first.
@@ -103,10 +103,8 @@ impl Facts {
             headings.iter().enumerate().find(|(at, it)| *at > 1 || is_argument(&it.title));
         let head_ends = argument.map_or(usize::MAX, |(_, heading)| heading.line.start);
         let mut label_above = None;
-        for line in with_cells_labelled(lines(&unwrapped(&document.body)))
-            .into_iter()
-            .map(shortened)
-            .flat_map(apart)
+        for line in
+            with_cells_labelled(lines(&document.body)).into_iter().map(shortened).flat_map(apart)
         {
             let heading =
                 headings[..headings.partition_point(|it| it.line.start <= line.at)].last();

@@ -1,0 +1,179 @@
+//! The repository as it is now, or as it was at any of several commits.
+//!
+//! A commit is known by how it differs from the tree, so all that has not changed is read only once.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, OnceLock};
+
+use super::Tracker;
+use super::whole::spread;
+use crate::cache::Map;
+use crate::code::checkout::tree::Tree;
+use crate::code::checkout::{Checkout, Entry};
+use crate::code::git::snapshots::OldFile;
+use crate::code::index::Files;
+use crate::code::language::{SourceFile, is_evidence};
+use crate::code::paths::{PathIndex, ending_in};
+use crate::domain::citation::Pin;
+use crate::domain::error::Result;
+use crate::domain::reference::Part;
+use crate::parallel::OnceMap;
+
+/// Some commits, and the versions of files that they had and the tree has not.
+#[derive(Default)]
+pub struct Snapshots {
+    /// Oldest first.
+    commits: Vec<String>,
+    positions: Map<String, usize>,
+    /// Sorted by path.
+    old_files: Vec<OldFile>,
+    old_paths: PathIndex,
+    /// For each file that has changed, the position of the first commit that has it as the tree does.
+    unchanged_since: HashMap<String, usize>,
+    /// The same for the tree's evidence, by number.
+    evidence_since: OnceLock<Vec<(u32, usize)>>,
+    evidence: OnceMap<usize, Arc<Files>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Snapshot<'a> {
+    pub(super) tracker: &'a Tracker<'a>,
+    past: Option<&'a Snapshots>,
+    /// Among the commits of one [`Snapshots`], a later one has a higher position.
+    pub position: usize,
+}
+
+impl Snapshots {
+    /// `commits` run from old to new. If git cannot compare them, the result has none.
+    pub fn read(tree: &Tree, mut commits: Vec<String>) -> Self {
+        let Some(tip) = tree.commit() else { return Self::default() };
+        commits.retain(|commit| commit != tip);
+        commits.push(tip.to_owned());
+        let is_working_tree = tree.revision().is_none();
+        let read = tree.checkout.ask_git(|git| git.old_files(&commits, is_working_tree));
+        let Some((mut old_files, unchanged_since)) = read else { return Self::default() };
+        old_files.sort_by(|a, b| a.path.cmp(&b.path));
+        Self {
+            positions: commits.iter().cloned().zip(0..).collect(),
+            old_paths: PathIndex::new(old_files.iter().map(|file| file.path.as_str())),
+            commits,
+            old_files,
+            unchanged_since,
+            ..Self::default()
+        }
+    }
+
+    pub fn at<'a>(&'a self, tracker: &'a Tracker<'a>, commit: &str) -> Option<Snapshot<'a>> {
+        Some(Snapshot { tracker, past: Some(self), position: *self.positions.get(commit)? })
+    }
+
+    /// The position of the first commit that has this file of the tree as it is.
+    fn since(&self, tree: &Tree, path: &str) -> usize {
+        let never_changed = || if tree.tracks(path) { 0 } else { usize::MAX };
+        self.unchanged_since.get(path).copied().unwrap_or_else(never_changed)
+    }
+
+    fn evidence_at(&self, tracker: &Tracker, position: usize) -> Files {
+        let tree = &tracker.tree;
+        let shelf = tracker.index.evidence(tree);
+        let today = self.evidence_since.get_or_init(|| {
+            let numbers = shelf.numbers(tree).into_iter();
+            numbers.map(|(path, number)| (number, self.since(tree, path))).collect()
+        });
+        let old = self.old_files.iter().filter(|file| file.snapshots.contains(&position));
+        let old = old.filter(|file| is_evidence(&file.path)).map(|file| (&file.path, &file.blob));
+        let unchanged = today.iter().filter(|(_, since)| *since <= position);
+        shelf.with_blobs(tree, old.collect()).and(unchanged.map(|(number, _)| *number))
+    }
+}
+
+impl<'a> Snapshot<'a> {
+    /// The tree that the tracker looks at, with its untracked files.
+    pub fn present(tracker: &'a Tracker<'a>) -> Self {
+        Self { tracker, past: None, position: usize::MAX }
+    }
+
+    pub fn is_present(self) -> bool {
+        self.past.is_none()
+    }
+
+    pub fn checkout(self) -> &'a Checkout {
+        self.tracker.checkout()
+    }
+
+    /// The commit that it is, or that is checked out.
+    pub fn commit(self) -> Option<&'a str> {
+        self.past.map(|past| past.commits[self.position].as_str()).or(self.tracker.tree.commit())
+    }
+
+    /// What is barred today, as an ignored file is, is barred at any time.
+    pub fn look(self, path: &str) -> Entry {
+        let tree = &self.tracker.tree;
+        let Some(past) = self.past else { return tree.look(path) };
+        let first = past.old_files.partition_point(|file| file.path.as_str() < path);
+        let mut versions = past.old_files[first..].iter().take_while(|file| file.path == path);
+        match (versions.find(|file| file.snapshots.contains(&self.position)), tree.look(path)) {
+            (_, barred @ Entry::Barred(_)) => barred,
+            (Some(old), _) => tree.history.blob(path, &old.blob),
+            (None, file @ Entry::Text(_)) if past.since(tree, path) <= self.position => file,
+            (None, _) => tree.look_at(&past.commits[self.position], path),
+        }
+    }
+
+    pub fn file(self, path: &str) -> Option<Arc<SourceFile>> {
+        self.look(path).file().cloned()
+    }
+
+    /// Whether git has this file or folder. Outside git nothing shows what is shared, so it has none.
+    pub fn tracks(self, path: &str) -> bool {
+        self.past.is_some() || self.checkout().git().is_ok() && self.tracker.tree.tracks(path)
+    }
+
+    /// Whether git has this file in the clear.
+    pub fn shares(self, path: &str) -> bool {
+        self.tracks(path) && !self.tracker.tree.filters.apply_to(path)
+    }
+
+    /// The files and folders whose paths end in `tail`, sorted.
+    pub fn ending_in(self, tail: &str) -> Vec<String> {
+        let places: BTreeSet<_> =
+            self.files_near(tail).filter_map(|it| ending_in(it, tail)).collect();
+        places.into_iter().map(String::from).collect()
+    }
+
+    /// Its files that have the last name of `tail` in their paths, and perhaps others.
+    fn files_near(self, tail: &str) -> impl Iterator<Item = &'a str> {
+        let tree = &self.tracker.tree;
+        let was_there =
+            move |path: &&str| self.past.is_none_or(|it| it.since(tree, path) <= self.position);
+        let old =
+            self.past.map(|past| past.old_paths.candidates(tail).map(|at| &past.old_files[at]));
+        let old = old.into_iter().flatten().filter(move |it| it.snapshots.contains(&self.position));
+        tree.files_near(tail).filter(was_there).chain(old.map(|file| file.path.as_str()))
+    }
+
+    /// The files that can bear a sentence out.
+    pub fn evidence(self) -> Arc<Files> {
+        let Self { tracker, position, .. } = self;
+        match self.past {
+            Some(past) => {
+                past.evidence.get_or_init(&position, || past.evidence_at(tracker, position).into())
+            }
+            None => tracker.index.evidence(&tracker.tree).files(&tracker.tree).clone(),
+        }
+    }
+
+    /// Pins part of what stood at a path.
+    pub fn pin(self, path: &str, part: &Part, snippet: Option<&str>) -> Result<Pin> {
+        if self.is_present() {
+            return self.tracker.pin_at(path, part, snippet);
+        }
+        let mut pin = self.tracker.pin_entry(path, self.look(path), part, snippet)?;
+        if pin.is_folder {
+            let inside =
+                self.files_near(path).filter_map(|it| it.strip_prefix(path)?.strip_prefix('/'));
+            pin.sample = spread(inside.collect::<BTreeSet<_>>().into_iter().collect());
+        }
+        Ok(Pin { commit: self.commit().map(String::from), copies_unknown: true, ..pin })
+    }
+}

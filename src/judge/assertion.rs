@@ -1,0 +1,206 @@
+//! A sentence with what it states, ready to be held against code.
+
+use std::collections::{BTreeMap, HashSet};
+use std::mem::discriminant;
+
+use super::mention::{Citable, Kind, Mention, mentions};
+use crate::code::SourceFile;
+use crate::code::keys::{each_key, has_name, numbers};
+use crate::code::paths::{joined, upwards};
+use crate::domain::outlook::GroundLine;
+use crate::prose::{Document, Form, Sentence, line_ends};
+
+/// Words by which a sentence says that there is nothing more.
+const EXCLUSIVE: [&str; 7] =
+    ["only", "nothing else", "just", "exactly", "sole", "solely", "no other"];
+
+const ORDER: [&str; 7] = ["before", "after", "ahead", "first", "last", "then", "order"];
+
+/// The most sentences that a brief text has.
+const BRIEF: usize = 5;
+
+/// Some of an assertion's mentions, with one bit for each.
+pub type Set = u128;
+
+#[derive(Clone)]
+pub struct Assertion {
+    pub sentence: Sentence,
+    /// The sentence as it is written, on one line.
+    pub written: String,
+    /// Its first and last line, from 1.
+    pub lines: [usize; 2],
+    /// The folder of its document.
+    pub folder: String,
+    pub mentions: Vec<Mention>,
+}
+
+/// The sentences of a text that state anything. `folder` is where its relative paths start.
+pub fn assertions(text: &str, folder: &str) -> Vec<Assertion> {
+    let line_ends = line_ends(text);
+    let assertion = |sentence: Sentence| {
+        let mut mentions = distinct(mentions(&sentence));
+        // An entity, or code that runs over a line end, has more or fewer bytes than it shows.
+        for Mention { bytes, .. } in &mut mentions {
+            *bytes = text.floor_char_boundary(bytes.start)..text.ceil_char_boundary(bytes.end.max(bytes.start));
+        }
+        let lines = [sentence.bytes.start, sentence.bytes.end]
+            .map(|at| line_ends.partition_point(|end| *end < at) + 1);
+        let words = text[sentence.bytes.clone()].split_whitespace().filter(|word| *word != ">");
+        let written = words.collect::<Vec<_>>().join(" ");
+        Assertion { sentence, written, lines, folder: folder.to_owned(), mentions }
+    };
+    let all = Document::parse(text).sentences().into_iter().map(assertion);
+    all.filter(|assertion| !assertion.mentions.is_empty()).collect()
+}
+
+/// Each mention once, and no more than a set holds.
+fn distinct(mut mentions: Vec<Mention>) -> Vec<Mention> {
+    let mut seen = HashSet::new();
+    mentions.retain(|it| {
+        let is_literal = it.kind == Kind::Name || it.is_reference();
+        seen.insert((discriminant(&it.kind), it.keys.clone(), is_literal.then(|| it.text.clone())))
+    });
+    if mentions.len() > Set::BITS as usize {
+        mentions.sort_by_key(|mention| mention.kind == Kind::Word);
+        mentions.truncate(Set::BITS as usize);
+    }
+    mentions
+}
+
+impl Assertion {
+    /// Whether it says that what it lists is all that there is.
+    pub fn is_exclusive(&self) -> bool {
+        self.says(&EXCLUSIVE)
+    }
+
+    /// Whether it says that something comes before or after something else.
+    pub fn is_about_order(&self) -> bool {
+        self.says(&ORDER)
+    }
+
+    fn says(&self, cues: &[&str]) -> bool {
+        let text = self.sentence.text.to_lowercase();
+        cues.iter().any(|cue| has_name(&text, cue))
+    }
+
+    /// The folders that a reader might take its paths and commands to start from, the likeliest first.
+    pub fn folders(&self) -> Vec<String> {
+        let visited = upwards(&self.folder).filter_map(|start| match &self.sentence.form {
+            Form::Command { folder } => joined(start, folder.as_ref()?),
+            _ => None,
+        });
+        visited.chain(upwards(&self.folder).map(String::from)).collect()
+    }
+
+    /// The names, numbers and words that some code has.
+    pub fn found_in(&self, code: &str) -> Set {
+        let mut keys = Vec::new();
+        each_key(code, |key| keys.push(key));
+        self.such_that(|mention| match mention.kind {
+            Kind::Name => has_name(code, &mention.text),
+            _ => mention.keys.iter().any(|key| keys.contains(key)),
+        })
+    }
+
+    /// The same for each line of a file whose code has any.
+    pub fn lines_in(&self, file: &SourceFile) -> BTreeMap<usize, Set> {
+        let mut lines = BTreeMap::new();
+        for (position, mention) in self.mentions.iter().enumerate() {
+            let is_name = mention.kind == Kind::Name;
+            let keys = mention.keys.iter().take(if is_name { 1 } else { usize::MAX });
+            for line in keys.flat_map(|key| file.outline().lines_with(*key)) {
+                if !is_name || mention.is_in(file.code_on(line)) {
+                    *lines.entry(line).or_default() |= 1 << position;
+                }
+            }
+        }
+        lines
+    }
+
+    /// Whether it names something or gives a value.
+    pub fn is_specific(&self) -> bool {
+        self.mentions.iter().any(|mention| mention.kind != Kind::Word || mention.is_quoted)
+    }
+
+    /// The mentions that may be references to code. A command has none, since it is an example.
+    pub fn citables(&self) -> impl Iterator<Item = (&Mention, Citable<'_>)> {
+        let mentions = self.mentions.iter().filter(|_| self.sentence.form == Form::Prose);
+        mentions.filter_map(|mention| Some((mention, mention.citable()?)))
+    }
+
+    pub fn states(&self, words: &str) -> bool {
+        self.mentions.iter().any(|mention| mention.text == words)
+    }
+
+    /// All the sentences of a brief text as one. Such a text is about one thing.
+    pub fn whole(all: &[Self]) -> Option<Self> {
+        let prose = all.iter().filter(|it| it.sentence.form == Form::Prose);
+        let mut whole = prose.clone().next().filter(|_| all.len() <= BRIEF)?.clone();
+        whole.mentions = distinct(prose.flat_map(|it| it.mentions.clone()).collect());
+        Some(whole)
+    }
+
+    /// In how many of its words these mentions stand.
+    pub fn count_words(&self, set: Set) -> usize {
+        let terms = self.each(set).filter(|mention| !mention.is_reference());
+        terms.map(|mention| mention.word).collect::<HashSet<_>>().len()
+    }
+
+    /// The mentions that may be the value of a setting.
+    pub fn values(&self) -> Set {
+        self.such_that(|it| it.kind == Kind::Number || it.is_quoted && !it.is_reference())
+    }
+
+    /// Whether a line gives this mention to something that the sentence speaks of: by its name, in
+    /// two words, or if the value is rare, in one.
+    pub fn is_value_on(&self, code: &str, value: &Mention) -> bool {
+        let number = numbers(code).find(|(_, number)| value.is_in(number)).map(|(at, _)| at);
+        let word = || code.to_ascii_lowercase().rfind(&value.text.to_ascii_lowercase());
+        let Some(at) = (if value.kind == Kind::Number { number } else { word() }) else {
+            return false;
+        };
+        let lead = self.found_in(&code[..at])
+            & self.such_that(|it| !it.is_within(value) && it.kind != Kind::Number);
+        let is_rare = value.kind == Kind::Name
+            || value.kind == Kind::Number && (value.text.len() > 3 || value.text.contains('.'));
+        let is_named = self.each(lead).any(|it| it.kind == Kind::Name || it.is_quoted);
+        let is_given =
+            value.kind == Kind::Number || code[..at].trim_end().ends_with(['=', ':', '"', '\'']);
+        is_given && (is_named || self.count_words(lead) > usize::from(!is_rare))
+    }
+
+    /// The names and the numbers.
+    pub fn literals(&self) -> Set {
+        self.of_kind(Kind::Name) | self.of_kind(Kind::Number)
+    }
+
+    /// The mentions that a ground was recorded for.
+    pub fn stated_by(&self, ground: &GroundLine) -> Set {
+        self.such_that(|mention| ground.states.contains(&mention.text))
+    }
+
+    pub fn such_that(&self, test: impl Fn(&Mention) -> bool) -> Set {
+        let passed = self.mentions.iter().enumerate().filter(|(_, mention)| test(mention));
+        passed.map(|(position, _)| 1 << position).sum()
+    }
+
+    pub fn of_kind(&self, kind: Kind) -> Set {
+        self.such_that(|mention| mention.kind == kind)
+    }
+
+    pub fn each(&self, set: Set) -> impl Iterator<Item = &Mention> {
+        positions(set).filter_map(|position| self.mentions.get(position))
+    }
+
+    pub fn weight(&self, set: Set) -> f32 {
+        self.each(set).map(|mention| mention.weight).sum()
+    }
+}
+
+pub fn positions(mut set: Set) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (set != 0).then(|| set.trailing_zeros() as usize)?;
+        set &= set - 1;
+        Some(position)
+    })
+}

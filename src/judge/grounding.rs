@@ -1,0 +1,201 @@
+//! A sentence's grounds: the place of each thing that it names, and the lines that bear it out.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::Judge;
+use super::assertion::{Assertion, Set, assertions};
+use super::citing::is_implied;
+use super::ground::Source;
+use super::mention::{Kind, Mention};
+use super::rules::{self, name_gone};
+use super::search::{Bar, Search};
+use super::written::{Times, Written};
+use crate::code::{Snapshot, SourceFile, fragment, is_evidence};
+use crate::domain::citation::Pin;
+use crate::domain::outlook::{GroundLine, Grounds, MAX_GROUNDS};
+use crate::domain::vocabulary::Outlook;
+use crate::prose::Form;
+
+/// A longer statement is given no grounds.
+pub const MAX_STATEMENT_BYTES: usize = 64 << 10;
+
+/// A sentence is held against the code of at most so many of its edits.
+const MAX_SNAPSHOTS: usize = 3;
+
+/// Cited code, as its author saw it.
+struct CitedCode<'p> {
+    pin: &'p Pin,
+    source: Arc<Source>,
+    lines: Option<Range<usize>>,
+}
+
+impl Judge<'_> {
+    /// The grounds of a whole statement, which has one pin for each citation.
+    pub fn find_grounds(
+        &self,
+        text: &str,
+        folder: &str,
+        pins: &[&Pin],
+        written: Written,
+    ) -> Grounds {
+        if text.len() > MAX_STATEMENT_BYTES {
+            return Grounds::new();
+        }
+        let is_now = matches!(written, Written::At(snapshot) if snapshot.is_present());
+        let pins = pins.iter().filter(|pin| !is_implied(pin, text));
+        let cited: Vec<_> = pins.filter_map(|pin| self.cited_code(pin, is_now)).collect();
+        let mut grounds = Grounds::new();
+        let assertions = assertions(text, folder);
+        for assertion in &assertions {
+            // Lines that one sentence points to say nothing of the others.
+            let is_own = |code: &&CitedCode| {
+                let words = code.pin.mention.as_ref().filter(|words| text.contains(*words));
+                words.is_none_or(|words| assertion.written.contains(words))
+            };
+            let cited: Vec<_> = cited.iter().filter(is_own).collect();
+            grounds.extend(self.grounds_among(assertion, &cited, written, None));
+        }
+        if cited.iter().all(|code| code.lines.is_none())
+            && grounds.iter().all(|it| it.citation.is_none())
+        {
+            grounds.extend(guessed_grounds(&assertions, written));
+        }
+        let mut seen = HashSet::new();
+        grounds.retain(|it| seen.insert((it.path.clone(), it.line, it.states.clone(), it.is_home)));
+        if grounds.len() > MAX_GROUNDS {
+            grounds.sort_by_key(|ground| !ground.is_home);
+            grounds.truncate(MAX_GROUNDS);
+        }
+        grounds
+    }
+
+    /// The grounds of a sentence that cites nothing. Those that can give no sign as grave
+    /// as `least` are left out.
+    pub(super) fn grounds_of(
+        &self,
+        assertion: &Assertion,
+        written: Written,
+        least: Outlook,
+    ) -> Grounds {
+        self.grounds_among(assertion, &[], written, Some(least))
+    }
+
+    fn grounds_among(
+        &self,
+        assertion: &Assertion,
+        cited: &[&CitedCode],
+        written: Written,
+        least: Option<Outlook>,
+    ) -> Grounds {
+        let mentions = &assertion.mentions;
+        let times: Vec<_> = mentions.iter().map_while(|it| written.times(&it.bytes)).collect();
+        // A command says that its parts exist. Its values are the example's own choice.
+        let is_prose = assertion.sentence.form == Form::Prose;
+        let mut homes = Grounds::new();
+        let mut placed = Vec::<&Mention>::new();
+        let mut search = Search::new(assertion);
+        for code in cited {
+            match &code.lines {
+                Some(lines) => search.in_lines(&code.source, lines),
+                None => search.in_file(&code.source, Bar::Best),
+            }
+        }
+        let (references, others): (Vec<_>, Vec<_>) =
+            mentions.iter().zip(&times).partition(|(mention, _)| mention.is_reference());
+        for (mention, times) in references.into_iter().chain(others) {
+            // The names in a path or a task are that path's or that task's.
+            let is_part = !mention.is_reference() && placed.iter().any(|it| mention.is_within(it));
+            let is_sound =
+                || least == Some(Outlook::Outdated) && name_gone::is_present(self, mention);
+            if is_part || !mention.is_reference() && is_sound() {
+                continue;
+            }
+            let found = times.snapshots().find_map(|snapshot| {
+                Some((snapshot, rules::home(self, snapshot, assertion, mention)?))
+            });
+            let Some((snapshot, home)) = found else { continue };
+            if is_prose
+                && matches!(mention.kind, Kind::Path { is_link: false, .. })
+                && let Some(source) = evidence_file(snapshot, &home.path)
+            {
+                search.in_file(&Arc::new(source), Bar::Proof);
+            }
+            placed.extend(mention.is_reference().then_some(mention));
+            homes.push(GroundLine { states: vec![mention.text.clone()], is_home: true, ..home });
+        }
+        // Cited lines speak for all of a statement, but a value may be set far from them.
+        let cites_lines = cited.iter().any(|code| code.lines.is_some());
+        let wanted = if cites_lines { assertion.of_kind(Kind::Number) } else { Set::MAX };
+        if is_prose && search.chosen.is_empty() && wanted != 0 {
+            search_repository(&mut search, assertion, &times, wanted, Bar::Proof);
+        }
+        if let Some(least) = least {
+            search.chosen.retain(|line| rules::may_give_sign(self, assertion, line, least));
+        }
+        [search.grounds(), homes].concat()
+    }
+
+    /// The file that a pin was made in, or failing that, what the pin holds of it.
+    fn cited_code<'p>(&self, pin: &'p Pin, is_now: bool) -> Option<CitedCode<'p>> {
+        let tree = &self.tracker.tree;
+        let is_pinned = |file: &Arc<SourceFile>| file.has_digest(pin.file_digest.as_deref());
+        let today =
+            tree.file(&pin.path).filter(|it| is_pinned(it) || is_now && pin.lines.is_none());
+        let then =
+            || tree.look_at(pin.commit.as_ref()?, &pin.path).file().cloned().filter(is_pinned);
+        let (file, shift, lines) = match (today.or_else(then), pin.lines) {
+            _ if pin.unseen => return None,
+            (Some(file), lines) => (file, None, lines.map(|lines| lines.indices())),
+            (None, lines) => {
+                let shift = lines?.indices().start as isize - 1;
+                (Arc::new(fragment(pin)), Some(shift), Some(1..1 + pin.text.len()))
+            }
+        };
+        let citation = Some(pin.citation.clone());
+        let source = Arc::new(Source { file, commit: pin.commit.clone(), citation, shift });
+        Some(CitedCode { pin, source, lines })
+    }
+}
+
+/// A brief text that cites nothing is taken to be about the code, and the lines that are most like
+/// it stand in for a citation.
+pub fn guessed_grounds(assertions: &[Assertion], written: Written) -> Grounds {
+    let Some(whole) = Assertion::whole(assertions) else { return Grounds::new() };
+    let times: Vec<_> = whole.mentions.iter().map_while(|it| written.times(&it.bytes)).collect();
+    let mut search = Search::new(&whole);
+    search_repository(&mut search, &whole, &times, Set::MAX, Bar::Best);
+    search.grounds()
+}
+
+fn evidence_file(snapshot: Snapshot, path: &str) -> Option<Source> {
+    Source::new(snapshot, snapshot.file(path).filter(|_| is_evidence(path))?)
+}
+
+/// Searches the code of the sentence's last edit. What that does not bear out may have been false by
+/// then, and is looked for in the code of its own time, so that mending one word hides no other.
+fn search_repository(
+    search: &mut Search,
+    assertion: &Assertion,
+    times: &[Times],
+    wanted: Set,
+    bar: Bar,
+) {
+    let Some(last) = times.iter().map(|it| it.last).max_by_key(|it| it.position) else { return };
+    search.in_repository(last, wanted, bar);
+    let mut earlier: Vec<_> = times.iter().map(|times| times.first).collect();
+    earlier.retain(|snapshot| snapshot.position < last.position);
+    earlier.sort_by_key(|snapshot| Reverse(snapshot.position));
+    earlier.dedup_by_key(|snapshot| snapshot.position);
+    for snapshot in earlier.into_iter().take(MAX_SNAPSHOTS - 1) {
+        let own = times.iter().enumerate().filter(|(_, it)| it.first.position == snapshot.position);
+        let own: Set = own.map(|(position, _)| 1 << position).sum();
+        let missing = if search.chosen.is_empty() { Set::MAX } else { assertion.literals() };
+        let wanted = own & missing & wanted & !search.covered;
+        if wanted != 0 {
+            search.in_repository(snapshot, wanted, bar);
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! Where the things that a sentence names are: the place of a path, and the definition of a name.
+
+use std::sync::Arc;
+
+use super::assertion::Assertion;
+use super::mention::Mention;
+use crate::code::keys::{has_name, is_in_name, last_part, parts};
+use crate::code::paths::{joined, tail_of};
+use crate::code::{Purpose, Snapshot, SourceFile, has_definitions};
+use crate::domain::words::is_one_of;
+
+/// A name that is in more files than this is the language's or a library's.
+const MAX_FILES_WITH_A_NAME: usize = 100;
+
+/// The words with which a line begins that only uses a name.
+const USES: [&str; 9] =
+    ["import", "from", "use", "return", "await", "if", "for", "while", "assert"];
+
+const DECLARING: &str = "fn def defp defmodule func function fun sub proc class struct enum trait \
+    interface type object module message table const val var local";
+
+/// The files and folders that a path may mean.
+#[derive(Default)]
+pub struct Places {
+    /// Where it leads from its document's folder, or from one above that.
+    pub exact: Option<String>,
+    /// All whose paths end in it.
+    pub namesakes: Vec<String>,
+}
+
+/// `ending_in` gives the files and folders whose paths end in some names.
+pub fn places(
+    assertion: &Assertion,
+    path: &str,
+    is_link: bool,
+    ending_in: impl FnOnce(&str) -> Vec<String>,
+) -> Places {
+    let Some(tail) = joined("", tail_of(path)).filter(|tail| !tail.is_empty()) else {
+        return Places::default();
+    };
+    let namesakes = ending_in(&tail);
+    // An import leaves out a file's ending.
+    let found = |place: String| {
+        let is_at = |it: &&String| it.strip_prefix(&place).is_some_and(|rest| !rest.contains('/'));
+        namesakes.iter().find(is_at).cloned()
+    };
+    let exact = starts(assertion, path, is_link).into_iter().find_map(found);
+    Places { exact, namesakes: if is_link { Vec::new() } else { namesakes } }
+}
+
+/// Where a path leads from each folder that it may start in, the likeliest first.
+pub fn starts(assertion: &Assertion, path: &str, is_link: bool) -> Vec<String> {
+    let folders = if is_link { vec![assertion.folder.clone()] } else { assertion.folders() };
+    folders.iter().filter_map(|folder| joined(folder, path)).collect()
+}
+
+/// The line of code that a name belongs to.
+pub struct Home {
+    pub file: Arc<SourceFile>,
+    pub line: usize,
+    /// What the repository only uses may well live on elsewhere.
+    pub is_definition: bool,
+}
+
+/// Where a name is defined, or else where it is first used. Tests and examples are no home.
+pub fn home_of(snapshot: Snapshot, name: &str) -> Option<Home> {
+    let mut first_use = None;
+    let member = Some(last_part(name).to_owned()).filter(|member| member != name);
+    for spelling in spellings(name).into_iter().chain(member) {
+        let is_member = spelling != name && name.ends_with(&spelling) && !name.starts_with('-');
+        for file in files_with(snapshot, &spelling, false) {
+            let lines = lines_with(&file, &spelling);
+            let is_symbol = |line: &usize| {
+                may_define(file.line(*line), &spelling)
+                    && (!has_definitions(&file.path)
+                        && !is_member
+                        && is_introduced(file.line(*line), &spelling)
+                        || file.definitions(name).iter().any(|it| it.lines.contains(line)))
+            };
+            let is_declared = |line: &usize| !is_member && declares(&file, *line, &spelling);
+            let is_code = |line: &usize| has_name(file.code_on(*line), &spelling);
+            let mut defining = lines.iter().filter(|line| is_declared(line) || is_symbol(line));
+            if let Some(&line) = defining.find(|line| is_code(line)) {
+                return Some(Home { file, line, is_definition: true });
+            }
+            if first_use.is_none() && spelling == name {
+                let line = lines.into_iter().find(is_code);
+                first_use = line.map(|line| Home { file, line, is_definition: false });
+            }
+        }
+    }
+    first_use
+}
+
+/// The files that have a name, in code or in a comment, the smallest first.
+pub fn files_with<'a>(
+    snapshot: Snapshot<'a>,
+    name: &'a str,
+    with_tests: bool,
+) -> impl Iterator<Item = Arc<SourceFile>> + 'a {
+    let mut holders = snapshot.evidence().holding(&Mention::name(name).clue());
+    holders.retain(|file| with_tests || !file.is_sideline);
+    if holders.len() > MAX_FILES_WITH_A_NAME {
+        holders.clear();
+    }
+    holders.sort_by(|a, b| (a.size, &a.path).cmp(&(b.size, &b.path)));
+    let files = holders.into_iter().filter_map(move |file| snapshot.file(&file.path));
+    files.filter(move |file| has_name(&file.text, name))
+}
+
+/// The line on which a script takes a flag.
+pub fn declaration_in(file: &SourceFile, flag: &str) -> Option<usize> {
+    spellings(flag).iter().find_map(|spelling| {
+        let mut lines = lines_with(file, spelling).into_iter();
+        lines
+            .find(|line| declares(file, *line, spelling) && has_name(file.code_on(*line), spelling))
+    })
+}
+
+pub fn lines_with(file: &SourceFile, name: &str) -> Vec<usize> {
+    let lines = file.text.lines().enumerate();
+    lines.filter(|(_, text)| has_name(text, name)).map(|(line, _)| line).collect()
+}
+
+/// The name, and the other ways in which code may spell it: `--dry-run` as `dry_run` or `dryRun`,
+/// and `APP_LOG_LEVEL` as `log_level`.
+pub fn spellings(name: &str) -> Vec<String> {
+    let mut all = vec![name.to_owned()];
+    let flag = name.strip_prefix("--no-").or(name.strip_prefix("--"));
+    let words: Vec<_> = flag.unwrap_or(name).split('-').flat_map(parts).collect();
+    let capitalized = |word: &&str| word[..1].to_uppercase() + &word[1..];
+    match (flag, &words[..]) {
+        _ if !name.is_ascii() => {}
+        (Some(_), [word]) => {
+            all.extend([format!("\"{word}\""), format!("'{word}'"), format!("{word}:")])
+        }
+        (Some(flag), [first, others @ ..]) => {
+            let humps: String = others.iter().map(capitalized).collect();
+            all.extend([flag.to_owned(), words.join("_"), format!("{first}{humps}")]);
+        }
+        (None, [_, rest @ ..]) if rest.len() > 1 && !name.contains(char::is_lowercase) => {
+            all.extend([rest.join("_"), rest.join("_").to_lowercase()]);
+        }
+        _ => {}
+    }
+    all
+}
+
+/// Whether a line could define a name, at a glance. It spares parsing the files that only use it.
+pub fn may_define(line: &str, name: &str) -> bool {
+    let before = line.split(name).next().unwrap_or_default().trim_start();
+    let first = before.split(|c| !is_in_name(c)).next().unwrap_or_default();
+    name.chars().all(is_in_name)
+        && !before.contains(['=', '"', '#'])
+        && !before.trim_end().ends_with(['(', ',', '.', ':'])
+        && !USES.contains(&first)
+        || before.starts_with("#define")
+        || before.ends_with("def self.")
+}
+
+/// The same for a language that has no grammar here, in which a glance must decide.
+fn is_introduced(line: &str, name: &str) -> bool {
+    let Some((before, after)) = line.trim().split_once(name) else { return false };
+    let keyword = before.split_whitespace().next_back();
+    keyword.map_or(after.trim_start().starts_with(['=', '(']), |word| is_one_of(DECLARING, word))
+}
+
+/// Whether a line brings in a name that is no symbol: a flag, a variable of the environment, a
+/// subcommand, a field, a parameter or a key.
+fn declares(file: &SourceFile, line: usize, name: &str) -> bool {
+    let Some((before, after)) = file.line(line).trim().split_once(name) else { return false };
+    let is_variable = name.contains('_') && !name.contains(char::is_lowercase);
+    if file.syntax().purpose != Purpose::Code {
+        // A workflow sets other programs' variables.
+        return !is_variable && file.bindings_on(line).iter().any(|binding| binding.key == name);
+    }
+    let is_quote = |c| "\"'`".contains(c);
+    let is_string = name.starts_with(is_quote)
+        || before.ends_with(|c| is_quote(c) || c == '.') && after.starts_with(is_quote);
+    let is_first =
+        !before.trim_start_matches("pub ").trim_end_matches("self.").contains(is_in_name);
+    let is_field = name.ends_with(':') || after.trim_start_matches('?').starts_with(": ");
+    // `-n|--dry-run)` in a shell script
+    let is_case = name.starts_with('-') && after.starts_with([')', '|']) && !before.contains(' ');
+    let is_read = is_variable && (before.ends_with("env.") || after.starts_with(":-"));
+    is_string
+        || (is_first || before.trim_end().ends_with([',', '('])) && is_field
+        || is_case
+        || is_read
+}

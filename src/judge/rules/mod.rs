@@ -1,0 +1,288 @@
+//! The rules, a file each, and which of them look at which ground.
+
+mod citation_changed;
+mod citation_enclosed;
+pub mod citation_gone;
+mod deprecated;
+mod flag_gone;
+mod guarded;
+mod line_deleted;
+mod line_edited;
+mod list_changed;
+pub mod name_gone;
+pub mod path_gone;
+pub mod reordered;
+mod task_gone;
+mod turned_off;
+mod value_changed;
+mod version_changed;
+
+use super::Judge;
+use super::assertion::Assertion;
+use super::citing::Cited;
+use super::edit::Edit;
+use super::mention::{Kind, Mention};
+use super::old_line::{Fate, OldLine};
+use super::search::Candidate;
+use super::versions::is_manifest;
+use crate::code::paths::name_of;
+use crate::code::{Snapshot, SourceFile};
+use crate::domain::outlook::{GroundLine, Sign};
+use crate::domain::vocabulary::{CitationState, Outlook, SignKind};
+
+/// The rules that need only a ground's line and the file that has it now.
+const LINE_RULES: [fn(&Comparison) -> Option<Sign>; 6] = [
+    value_changed::check,
+    list_changed::check,
+    turned_off::check,
+    deprecated::check,
+    guarded::check,
+    line_edited::check,
+];
+
+/// A ground's line, beside what has become of it.
+pub struct Comparison<'a> {
+    pub old: &'a OldLine<'a>,
+    pub file: &'a SourceFile,
+    pub fate: &'a Fate,
+    /// Some if another line has taken its place.
+    pub edit: Option<Edit<'a>>,
+}
+
+pub enum Outcome {
+    /// On this line of its own file, if the sentence speaks of an order.
+    Holds(Option<usize>),
+    Sign(Box<Sign>),
+}
+
+impl<'a> Comparison<'a> {
+    fn new(old: &'a OldLine<'a>, file: &'a SourceFile, fate: &'a Fate) -> Self {
+        let edit =
+            if let Fate::Became(line, _) = fate { Some(Edit::new(old, file, *line)) } else { None };
+        Self { old, file, fate, edit }
+    }
+
+    fn gravest_sign(&self) -> Option<Sign> {
+        LINE_RULES.iter().filter_map(|rule| rule(self)).min_by_key(|sign| (sign.outlook, sign.kind))
+    }
+
+    /// A line of the new file, as a sign may quote it.
+    fn shown(&self, line: usize) -> &'a str {
+        self.file.masked().code_on(line)
+    }
+}
+
+/// The ground that shows where a mention's thing was, if it was anywhere.
+pub fn home(
+    judge: &Judge,
+    snapshot: Snapshot,
+    assertion: &Assertion,
+    mention: &Mention,
+) -> Option<GroundLine> {
+    match &mention.kind {
+        Kind::Path { reference, is_link } => {
+            path_gone::home(snapshot, assertion, &reference.path, *is_link)
+        }
+        Kind::Task(task) => task_gone::home(snapshot, assertion, task),
+        Kind::Flag { script } => flag_gone::home(snapshot, assertion, mention, script),
+        Kind::Version(version) => version_changed::home(judge, snapshot, assertion, version),
+        Kind::Name | Kind::Word => name_gone::home(snapshot, assertion, mention),
+        Kind::Number => None,
+    }
+}
+
+/// Where history cannot say what there was, a link and a task are taken to have worked.
+pub fn presumed_home(
+    judge: &Judge,
+    assertion: &Assertion,
+    mention: &Mention,
+    known: &[GroundLine],
+) -> Option<GroundLine> {
+    let home = match &mention.kind {
+        _ if known.iter().any(|ground| ground.states == [mention.text.clone()]) => None,
+        Kind::Path { reference, is_link: true } => {
+            path_gone::presumed_home(assertion, &reference.path)
+        }
+        Kind::Task(task) => task_gone::presumed_home(judge, assertion, task),
+        _ => None,
+    };
+    Some(GroundLine { states: vec![mention.text.clone()], is_home: true, ..home? })
+}
+
+/// Whether a line that has these mentions could give a sign as grave as `least`, at a glance. It
+/// spares parsing the old and the new file for nearly all the lines of a document that is sound.
+pub fn may_give_sign(
+    judge: &Judge,
+    assertion: &Assertion,
+    line: &Candidate,
+    least: Outlook,
+) -> bool {
+    let (old, text) = (&line.source.file, line.source.file.line(line.line).trim());
+    if judge.tracker.is_untouched(&old.path, true, Some(old.digest())) {
+        return false;
+    } else if least > Outlook::Outdated || assertion.is_exclusive() {
+        return true;
+    }
+    let copies = |file: &SourceFile| file.text.lines().filter(|line| line.trim() == text).count();
+    let is_kept = judge.tracker.tree.file(&old.path).is_some_and(|new| copies(&new) >= copies(old));
+    let may_be_lost = |mention: &Mention| match mention.kind {
+        Kind::Word if name_gone::may_be_name(mention, false, &old.path) => true,
+        Kind::Name if !name_gone::is_present(judge, mention) => true,
+        _ => assertion.is_value_on(text, mention),
+    };
+    !is_kept && assertion.each(line.has).any(may_be_lost)
+}
+
+/// The path, task, flag or version whose home this ground is. A name can have a file for its home.
+pub fn reference_of<'a>(assertion: &'a Assertion, ground: &GroundLine) -> Option<&'a Mention> {
+    let is_own = |mention: &&Mention| match &mention.kind {
+        Kind::Path { .. } | Kind::Name | Kind::Word => ground.is_place(),
+        Kind::Task(task) => !ground.is_place() && task.runner.reads(&ground.path),
+        Kind::Flag { script } => ground.path.ends_with(name_of(script)),
+        Kind::Version(_) => is_manifest(&ground.path),
+        Kind::Number => false,
+    };
+    assertion
+        .mentions
+        .iter()
+        .filter(|it| ground.is_home && ground.states == [it.text.as_str()])
+        .find(is_own)
+}
+
+/// What the rules make of a ground whose file has changed. The error says why it cannot be checked.
+pub fn check(
+    judge: &Judge,
+    assertion: &Assertion,
+    ground: &GroundLine,
+    followed: Option<&str>,
+) -> Result<Outcome, String> {
+    let mention = reference_of(assertion, ground);
+    let (sign, line) = match mention.map(|mention| (mention, &mention.kind)) {
+        Some((_, Kind::Task(task))) => (task_gone::check(judge, assertion, task, ground)?, None),
+        Some((mention, Kind::Flag { .. })) => (flag_gone::check(judge, mention, ground)?, None),
+        Some((_, Kind::Version(version))) => {
+            (version_changed::check(judge, assertion, version, ground)?, None)
+        }
+        Some((mention, _)) => (path_gone::check(judge, assertion, mention, ground, followed), None),
+        None if ground.is_place() => (None, None),
+        None => check_line(judge, &OldLine::new(ground, assertion), followed)?,
+    };
+    let Some(mut sign) = sign else { return Ok(Outcome::Holds(line)) };
+    if sign.claim.is_none() {
+        sign = sign.against(assertion, mention);
+    }
+    if ground.is_loose && ground.citation.is_none() {
+        sign.outlook = Outlook::Doubtful;
+    }
+    Ok(Outcome::Sign(Box::new(explained(judge, sign, &ground.path))))
+}
+
+fn check_line(
+    judge: &Judge,
+    old: &OldLine,
+    followed: Option<&str>,
+) -> Result<(Option<Sign>, Option<usize>), String> {
+    let ground = old.ground;
+    let own = judge.own_file(&ground.path)?;
+    // Following a line is slow, and little that becomes of a home's line matters.
+    let states_value = old.assertion.stated_by(ground) & old.assertion.of_kind(Kind::Number) != 0;
+    if ground.is_home
+        && !states_value
+        && !own.as_ref().is_some_and(|file| deprecated::may_apply(file))
+        && name_gone::check(judge, old, None).is_none()
+    {
+        return Ok((None, None));
+    }
+    let sighting = judge.follow(old, followed)?;
+    let comparison = sighting.as_ref().map(|(file, fate)| Comparison::new(old, file, fate));
+    let sign = match &comparison {
+        Some(now) => now.gravest_sign().map(|sign| match name_gone::check(judge, old, Some(now)) {
+            // A value that was in no other place has not been renamed.
+            Some(gone)
+                if sign.outlook > Outlook::Outdated
+                    || gone.kind == SignKind::Renamed && gone.claim != sign.claim =>
+            {
+                gone
+            }
+            _ => sign,
+        }),
+        None => {
+            name_gone::check(judge, old, None).or_else(|| line_deleted::check(old, own.as_deref()))
+        }
+    };
+    let matters = |sign: &Sign| match sign.kind {
+        SignKind::Renamed | SignKind::NameGone | SignKind::Deprecated => true,
+        SignKind::ValueChanged => states_value && sign.outlook == Outlook::Outdated,
+        _ => false,
+    };
+    if ground.is_home {
+        return Ok((sign.filter(matters).or_else(|| name_gone::check(judge, old, None)), None));
+    }
+    let line = comparison.filter(|_| old.assertion.is_about_order()).and_then(|now| {
+        now.fate
+            .line()
+            .filter(|line| now.file.path == ground.path && old.is_in_own_symbol(now.file, *line))
+    });
+    Ok((sign, line))
+}
+
+/// `has_grounds` is whether some of its lines bear the statement out, and so speak for the rest.
+pub fn check_citation(
+    judge: &Judge,
+    cited: &Cited,
+    assertions: &[Assertion],
+    has_grounds: bool,
+) -> Option<Sign> {
+    let Cited { pin, verdict } = cited;
+    if verdict.state == CitationState::Missing {
+        return (!has_grounds)
+            .then(|| explained(judge, citation_gone::check(judge, cited), &pin.path));
+    }
+    let file = judge.tracker.tree.file(&verdict.path);
+    let file = file.filter(|file| !file.has_digest(pin.file_digest.as_deref()))?;
+    let lines = verdict.lines?.indices();
+    // Whoever cites so few lines means all of them.
+    let is_meant_whole = !has_grounds || pin.text.len() <= 3 && pin.mention.is_none();
+    if verdict.state.is_valid() || citation_changed::is_only_restyled(pin, &file, &lines) {
+        is_meant_whole.then(|| citation_enclosed::check(pin, &file, &lines))?
+    } else {
+        citation_changed::check(pin, &file, &lines, (!is_meant_whole).then_some(assertions))
+    }
+}
+
+/// The sign of a loss, with the path that it was lost from if that has been deleted.
+fn explained(judge: &Judge, sign: Sign, path: &str) -> Sign {
+    let is_loss = matches!(sign.kind, SignKind::Deleted | SignKind::NameGone);
+    let is_deleted = is_loss
+        && sign.path.as_deref() == Some(path)
+        && !judge.tracker.is_untouched(path, false, None);
+    Sign { deleted: is_deleted.then(|| path.to_owned()), ..sign }
+}
+
+/// Whether an earlier version of a ground's file would not have given a sign of this kind.
+pub fn held<'a>(
+    assertion: &'a Assertion,
+    ground: &'a GroundLine,
+    kind: SignKind,
+) -> Box<dyn Fn(&SourceFile) -> bool + 'a> {
+    let old = OldLine::new(ground, assertion);
+    let reference = reference_of(assertion, ground);
+    Box::new(move |file| match reference.map(|mention| (mention, &mention.kind)) {
+        Some((_, Kind::Task(task))) => task.runner.declares(&file.text, &task.name),
+        Some((_, Kind::Version(version))) => version_changed::declared_in(file, version).is_some(),
+        Some((mention, _)) => name_gone::is_in(file, mention),
+        None if ground.is_home && kind != SignKind::Deprecated && ground.states.len() == 1 => {
+            assertion
+                .each(assertion.stated_by(ground))
+                .any(|it| name_gone::is_in(file, it) || !file.definitions(&it.text).is_empty())
+        }
+        None => {
+            let fate = old.fate_in(file);
+            let is_milder = |earlier: Sign| {
+                earlier.kind > kind && !matches!(kind, SignKind::Renamed | SignKind::NameGone)
+            };
+            fate != Fate::Gone
+                && Comparison::new(&old, file, &fate).gravest_sign().is_none_or(is_milder)
+        }
+    })
+}

@@ -1,0 +1,187 @@
+//! A name that a sentence states is nowhere in the code any longer, or has given way to another.
+
+use super::Comparison;
+use crate::code::keys::{has_name, last_part, parts};
+use crate::code::paths::tail_of;
+use crate::code::{Class, Purpose, Question, Snapshot, SourceFile, is_sideline};
+use crate::domain::outlook::{GroundLine, Sign};
+use crate::domain::vocabulary::{Outlook, SignKind};
+use crate::judge::Judge;
+use crate::judge::assertion::Assertion;
+use crate::judge::edit::{Edit, Token};
+use crate::judge::ground::{Source, line_ground};
+use crate::judge::home::{home_of, lines_with, may_define, spellings};
+use crate::judge::mention::{Kind, Mention};
+use crate::judge::old_line::OldLine;
+use crate::judge::search::MAX_LINE_BYTES;
+use crate::judge::sign::Rule;
+use crate::judge::versions::is_manifest;
+
+pub const RULE: Rule = Rule("name-gone");
+
+/// A skill, a package or a module has no line, and goes by the name of its file or folder.
+pub fn home(snapshot: Snapshot, assertion: &Assertion, mention: &Mention) -> Option<GroundLine> {
+    let is_word = mention.kind == Kind::Word;
+    if is_word && !(mention.is_quoted && mention.text.len() > 3) {
+        return None;
+    }
+    let line = home_of(snapshot, &mention.text).and_then(|home| {
+        let is_fit =
+            (home.is_definition || !is_word) && home.file.line(home.line).len() <= MAX_LINE_BYTES;
+        let source = Source::new(snapshot, home.file).filter(|_| is_fit)?;
+        Some(GroundLine { is_loose: !home.is_definition, ..line_ground(&source, home.line, None) })
+    });
+    match line {
+        Some(line) if !line.is_loose => Some(line),
+        used => super::path_gone::home(snapshot, assertion, &mention.text, false).or(used),
+    }
+}
+
+/// `now` is what has become of the line, or None if it has gone.
+pub fn check(judge: &Judge, old: &OldLine, now: Option<&Comparison>) -> Option<Sign> {
+    let (ground, assertion) = (old.ground, old.assertion);
+    let edit = now.map(|now| now.edit.as_ref().ok_or(())).transpose().ok()?;
+    let own = if ground.is_home { assertion.stated_by(ground) } else { old.had };
+    let lost = own & edit.map_or(own, |edit| edit.lost);
+    let (mention, name) =
+        assertion.each(lost).find_map(|it| Some((it, vanished(judge, it, old)?)))?;
+    let sign = match edit.and_then(|edit| new_name(edit, name)) {
+        Some(new) => RULE
+            .sign(SignKind::Renamed, Outlook::Outdated, format!("{name} is now called {new}"))
+            .now(new),
+        None => RULE.sign(
+            SignKind::NameGone,
+            Outlook::Outdated,
+            format!("{name} is no longer anywhere in the code"),
+        ),
+    };
+    let sign = match now.zip(edit) {
+        Some((now, edit)) => sign.at(&now.file.path, edit.line),
+        None => sign.at(&ground.path, (ground.line as usize).checked_sub(1)),
+    };
+    Some(sign.was(name).against(assertion, Some(mention)))
+}
+
+/// The name that the old line had for a mention, if no code has it any longer.
+fn vanished<'m>(judge: &Judge, mention: &'m Mention, old: &OldLine) -> Option<&'m str> {
+    let (text, fragment) = (mention.text.as_str(), &old.fragment);
+    let is_data = fragment.syntax().purpose != Purpose::Code;
+    let mut tokens = fragment.tokens(&(1..2)).iter().map(|it| (it.class, fragment.spelling(it)));
+    // A plain word names something only if the code had it as a whole name.
+    let is_whole = |(class, word): (Class, &str)| {
+        class == Class::Code && word.eq_ignore_ascii_case(text)
+            || is_data && has_name(word, &text.to_lowercase())
+    };
+    let name = match mention.kind {
+        Kind::Word if old.ground.is_home => text,
+        Kind::Word if !may_be_name(mention, old.ground.citation.is_some(), &old.ground.path) => {
+            return None;
+        }
+        Kind::Word => tokens.any(is_whole).then_some(text)?,
+        Kind::Name
+            if is_data
+                || tokens.any(|(class, word)| class == Class::String && word.contains(text)) =>
+        {
+            text
+        }
+        // Code can reach `a.b` in many ways.
+        Kind::Name => last_part(text),
+        _ => return None,
+    };
+    let wanted = if mention.kind == Kind::Word && !old.ground.is_home {
+        Mention::word(name)
+    } else {
+        Mention::name(name)
+    };
+    let ground = old.ground;
+    let is_defined_here = ground.symbol.as_deref().is_some_and(|it| last_part(it) == name);
+    let is_symbol = ground.is_home && is_defined_here && !is_data;
+    if is_symbol && name != text && name.starts_with(char::is_uppercase) {
+        let is_hidden = judge.tracker.hiding_place(name, &ground.path).is_some();
+        return (!is_hidden && !has_type(judge, text)).then_some(text);
+    }
+    // The name is usually still in its own file, which saves searching the others.
+    let is_there = judge.tracker.tree.file(&ground.path).is_some_and(|file| is_in(&file, &wanted))
+        || is_anywhere(judge, &wanted, is_symbol)
+        || judge.tracker.hiding_place(name, &ground.path).is_some();
+    (!is_there).then_some(name)
+}
+
+/// Whether this rule can have nothing against a mention, wherever its home was.
+pub fn is_present(judge: &Judge, mention: &Mention) -> bool {
+    let is_name = mention.is_quoted || mention.kind == Kind::Name;
+    !is_name || is_anywhere(judge, &Mention::name(&mention.text), true)
+}
+
+/// Whether a word of the sentence may name something on a line of this file. Any word leaves a
+/// repository now and then, so it must be marked as code, be on a cited line, or be a dependency.
+pub fn may_be_name(word: &Mention, is_cited: bool, path: &str) -> bool {
+    word.is_quoted || is_cited || is_manifest(path)
+}
+
+/// Whether a type such as `Git::Base` is still defined or used. Another `Base` is another type.
+fn has_type(judge: &Judge, name: &str) -> bool {
+    let own = last_part(name);
+    let defines_it = |file: &SourceFile| {
+        lines_with(file, own).iter().any(|line| may_define(file.line(*line), own))
+            && !file.definitions(name).is_empty()
+    };
+    is_anywhere(judge, &Mention::name(name), true)
+        || judge.tracker.find_file(Mention::name(own).clue(), defines_it).unwrap_or(true)
+}
+
+/// A symbol that only tests, examples or settings still speak of has gone all the same.
+fn is_anywhere(judge: &Judge, wanted: &Mention, is_symbol: bool) -> bool {
+    let tracker = &judge.tracker;
+    let counts = |file: &SourceFile| {
+        !is_symbol
+            || file.syntax().purpose == Purpose::Code
+                && (!is_sideline(&file.path) || !file.definitions(&wanted.text).is_empty())
+    };
+    let is_in_code = |form: Mention| {
+        let has_it = |file: &SourceFile| has_in_code(file, &form) && counts(file);
+        form.keys.is_empty() || tracker.find_file(form.clue(), has_it).unwrap_or(true)
+    };
+    let is_a_file = || {
+        let mut places = tracker.ask(Question::EndingIn(tail_of(&wanted.text).into())).paths();
+        places.any(|place| !is_symbol || !is_sideline(&place))
+    };
+    // Many sentences speak of the same name, and each asks more than once.
+    let subject = ("is anywhere", &wanted.text, wanted.kind == Kind::Name, is_symbol);
+    tracker.remembered(&subject, || forms(wanted).into_iter().any(is_in_code) || is_a_file())
+}
+
+/// Whether a file's code has a name in any spelling. Comments outlive what they are about.
+pub fn is_in(file: &SourceFile, mention: &Mention) -> bool {
+    forms(mention).iter().any(|form| has_in_code(file, form))
+}
+
+fn forms(mention: &Mention) -> Vec<Mention> {
+    match mention.kind {
+        Kind::Word => vec![mention.clone()],
+        _ => spellings(&mention.text).iter().map(|spelling| Mention::name(spelling)).collect(),
+    }
+}
+
+fn has_in_code(file: &SourceFile, form: &Mention) -> bool {
+    let mut lines = file.text.lines().enumerate().filter(|(_, text)| form.is_in(text));
+    (form.kind != Kind::Name || form.is_in(&file.text))
+        && lines.any(|(line, _)| form.is_in(file.code_on(line)))
+}
+
+/// What stands where `old` did, if one name has simply given way to another.
+fn new_name<'e>(edit: &'e Edit, old: &str) -> Option<&'e str> {
+    let names = |tokens: &'e [Token]| -> Vec<&'e str> {
+        tokens.iter().filter(|it| it.is_name() || it.is_literal()).map(Token::bare).collect()
+    };
+    let (removed, added) = (names(&edit.removed), names(&edit.added));
+    let position =
+        removed.iter().position(|name| has_name(old, name) || name.eq_ignore_ascii_case(old))?;
+    let shares_a_part = |new: &&&str| {
+        parts(new)
+            .any(|part| part.len() > 2 && parts(old).any(|own| own.eq_ignore_ascii_case(part)))
+    };
+    let in_its_place =
+        added.get(position).filter(|_| removed.len() == added.len() && removed.len() <= 2);
+    in_its_place.or_else(|| added.iter().find(shares_a_part)).copied()
+}

@@ -1,0 +1,149 @@
+//! A file or a folder that a sentence names was deleted, or has moved.
+
+use crate::code::keys::parts;
+use crate::code::paths::{ending_in, name_of, tail_of};
+use crate::code::{Entry, Purpose, Question, Snapshot, SourceFile, is_sideline};
+use crate::domain::citation::is_within;
+use crate::domain::outlook::{GroundLine, Sign};
+use crate::domain::vocabulary::{Outlook, SignKind};
+use crate::judge::Judge;
+use crate::judge::assertion::Assertion;
+use crate::judge::citing::Cited;
+use crate::judge::home::{places, starts};
+use crate::judge::mention::{Kind, Mention};
+use crate::judge::sign::{Rule, outdated_if};
+
+const RULE: Rule = Rule("path-gone");
+
+/// How many of a folder's files are followed.
+const FILES_FOLLOWED: usize = 4;
+
+pub fn home(
+    snapshot: Snapshot,
+    assertion: &Assertion,
+    path: &str,
+    is_link: bool,
+) -> Option<GroundLine> {
+    let places = places(assertion, path, is_link, |tail| snapshot.ending_in(tail));
+    let is_exact = places.exact.is_some();
+    let nearest = places.namesakes.into_iter().min_by_key(|it| (is_sideline(it), it.len()));
+    let place = places.exact.or(nearest).filter(|place| snapshot.tracks(place))?;
+    // A plain `config.json` may as well be the reader's own.
+    let tail = tail_of(path).trim_end_matches('/');
+    let stem = tail.rsplit_once('.').map_or(tail, |(stem, _)| stem);
+    let is_telling = tail.contains('/') || stem.split(['-', '.']).flat_map(parts).nth(1).is_some();
+    let is_near = !assertion.folder.is_empty() && is_within(&place, &assertion.folder);
+    let is_loose = !(is_exact || is_near || is_telling && is_sideline(&place) == is_sideline(tail));
+    Some(GroundLine {
+        path: place,
+        commit: snapshot.commit().map(String::from),
+        is_loose,
+        ..GroundLine::default()
+    })
+}
+
+pub fn presumed_home(assertion: &Assertion, link: &str) -> Option<GroundLine> {
+    // A link without an ending may be a route of the project's site.
+    let path = starts(assertion, link, true)
+        .pop()
+        .filter(|it| name_of(it).contains('.') && !link.starts_with('/'))?;
+    Some(GroundLine { is_loose: path.ends_with(".html"), path, ..GroundLine::default() })
+}
+
+/// Homes for the paths that name a cited file, where none was recorded.
+pub fn cited_places(
+    assertions: &[Assertion],
+    citations: &[Cited],
+    known: &[GroundLine],
+) -> Vec<GroundLine> {
+    let mut homes = Vec::new();
+    for mention in assertions.iter().flat_map(|assertion| &assertion.mentions) {
+        let Kind::Path { reference, .. } = &mention.kind else { continue };
+        let states = vec![mention.text.clone()];
+        let tail = tail_of(&reference.path).trim_end_matches('/');
+        let mut pins = citations.iter().map(|cited| cited.pin);
+        let pin = pins.find(|pin| ending_in(&pin.path, tail) == Some(&pin.path));
+        // A person who has cited the file leaves no doubt which one is meant.
+        let is_chosen = pin.is_some_and(|pin| pin.mention.is_none());
+        let is_home =
+            |it: &GroundLine| it.is_place() && it.states == states && !(it.is_loose && is_chosen);
+        if let Some(pin) = pin.filter(|_| !known.iter().chain(&homes).any(is_home)) {
+            let (path, commit) = (pin.path.clone(), pin.commit.clone());
+            homes.push(GroundLine { path, commit, states, is_home: true, ..GroundLine::default() });
+        }
+    }
+    homes
+}
+
+/// `followed` is where the tracker found the file, if it is cited.
+pub fn check(
+    judge: &Judge,
+    assertion: &Assertion,
+    mention: &Mention,
+    home: &GroundLine,
+    followed: Option<&str>,
+) -> Option<Sign> {
+    let (tracker, place) = (&judge.tracker, home.path.as_str());
+    let (path, is_link) = match &mention.kind {
+        Kind::Path { reference, is_link } => (reference.path.as_str(), *is_link),
+        _ if super::name_gone::is_present(judge, mention) => return None,
+        _ => (mention.text.as_str(), false),
+    };
+    let today = places(assertion, path, is_link, |tail| {
+        tracker.ask(Question::EndingIn(tail.into())).paths().collect()
+    });
+    let was_exact = starts(assertion, path, is_link).iter().any(|start| place.starts_with(start));
+    let is_bare = !tail_of(path).trim_end_matches('/').contains('/');
+    let has_namesake = !today.namesakes.is_empty() && (is_bare || !was_exact);
+    if today.exact.is_some() || has_namesake || !matches!(tracker.tree.look(place), Entry::Absent) {
+        return None;
+    }
+    let is_sure = is_link || !is_spelled_in_code(judge, path);
+    let new =
+        followed.filter(|new| *new != place).map(String::from).or_else(|| new_place(judge, home));
+    let sign = match (new, &home.commit) {
+        (Some(new), _) => RULE
+            .sign(SignKind::Renamed, outdated_if(is_sure), format!("{place} moved to {new}"))
+            .at(&new, None)
+            .now(&new),
+        // What git ignores may well be there for others.
+        (None, _) if !tracker.ask(Question::Ignored(place.into())).found.is_empty() => return None,
+        (None, Some(_)) => RULE
+            .sign(SignKind::Deleted, outdated_if(is_sure), format!("{place} was deleted"))
+            .at(place, None),
+        (None, None) => RULE
+            .sign(SignKind::Deleted, Outlook::Outdated, format!("there is no {place}"))
+            .at(place, None),
+    };
+    Some(sign.was(place))
+}
+
+/// A path that the program still spells out is one in its users' projects, and only the sample has gone.
+fn is_spelled_in_code(judge: &Judge, path: &str) -> bool {
+    let spells_it = |file: &SourceFile| {
+        !is_sideline(&file.path)
+            && !file.path.starts_with('.')
+            && file.syntax().purpose == Purpose::Code
+            && ['"', '\'', '`'].iter().any(|quote| {
+                let string = format!("{quote}{path}{quote}");
+                let mut lines =
+                    file.text.lines().enumerate().filter(|(_, text)| text.contains(&string));
+                lines.any(|(line, _)| file.code_on(line).contains(&string))
+            })
+    };
+    judge.tracker.find_file(Mention::name(path).clue(), spells_it).is_some_and(|found| found)
+}
+
+/// Where git says that it went. A folder went where one of its files did.
+fn new_place(judge: &Judge, home: &GroundLine) -> Option<String> {
+    let (tracker, commit) = (&judge.tracker, home.commit.as_ref()?);
+    let files = match tracker.tree.look_at(commit, &home.path) {
+        Entry::Folder => tracker.tree.history.files_in(commit, &home.path),
+        _ => vec![home.path.clone()],
+    };
+    files.iter().step_by(files.len() / FILES_FOLLOWED + 1).find_map(|file| {
+        let name = tracker.names_since(commit, file).pop()?;
+        let place = name.strip_suffix(file.strip_prefix(&home.path)?)?;
+        tracker.is_untouched(place, false, None).then(|| place.to_owned())
+    })
+}

@@ -1,0 +1,81 @@
+//! A manifest no longer has the version of a tool or a library that a sentence gives.
+
+use crate::code::paths::folder_of;
+use crate::code::{Question, Snapshot, SourceFile, is_sideline};
+use crate::domain::outlook::{GroundLine, Sign};
+use crate::domain::vocabulary::SignKind;
+use crate::judge::Judge;
+use crate::judge::assertion::Assertion;
+use crate::judge::ground::{Source, line_ground};
+use crate::judge::sign::{Rule, outdated_if};
+use crate::judge::versions::{MANIFESTS, Version, in_manifest};
+
+const RULE: Rule = Rule("version-changed");
+
+/// Each version that a manifest has today, with the manifest's path.
+fn declared(judge: &Judge) -> Vec<(String, Version)> {
+    let tracker = &judge.tracker;
+    let paths =
+        MANIFESTS.split(' ').flat_map(|name| tracker.ask(Question::EndingIn(name.into())).paths());
+    let mut all = Vec::new();
+    for file in paths.filter_map(|path| tracker.tree.file(&path)) {
+        all.extend(
+            in_manifest(&file.path, &file.text).into_iter().map(|it| (file.path.clone(), it)),
+        );
+    }
+    all
+}
+
+pub fn declared_in(file: &SourceFile, stated: &Version) -> Option<Version> {
+    in_manifest(&file.path, &file.text).into_iter().find(|version| stated.covers(version))
+}
+
+fn is_own(assertion: &Assertion, manifest: &str) -> bool {
+    assertion.folders().iter().any(|folder| folder == folder_of(manifest))
+}
+
+pub fn home(
+    judge: &Judge,
+    snapshot: Snapshot,
+    assertion: &Assertion,
+    stated: &Version,
+) -> Option<GroundLine> {
+    let today = judge.versions.get_or_init(|| declared(judge)).iter();
+    let mut today: Vec<_> = today.filter(|(_, version)| version.tool == stated.tool).collect();
+    today.retain(|(path, _)| is_own(assertion, path) || !is_sideline(path));
+    today.sort_by_key(|(path, version)| (!is_own(assertion, path), !version.is_minimum));
+    let mut files = today.iter().filter_map(|(path, _)| snapshot.file(path));
+    let (version, file) = files.find_map(|file| Some((declared_in(&file, stated)?, file)))?;
+    Some(line_ground(&Source::new(snapshot, file)?, version.line, None))
+}
+
+pub fn check(
+    judge: &Judge,
+    assertion: &Assertion,
+    stated: &Version,
+    home: &GroundLine,
+) -> Result<Option<Sign>, String> {
+    let Some(file) = judge.own_file(&home.path)?.filter(|it| declared_in(it, stated).is_none())
+    else {
+        return Ok(None);
+    };
+    let versions = in_manifest(&file.path, &file.masked().text).into_iter();
+    let Some(now) = versions.filter(|it| it.tool == stated.tool).max_by_key(|it| it.is_minimum)
+    else {
+        return Ok(None);
+    };
+    let mut others = declared(judge);
+    others.retain(|(_, version)| stated.covers(version));
+    if others.iter().any(|(path, _)| is_own(assertion, path)) {
+        return Ok(None);
+    }
+    // "18 or later" can stay true when the project itself moves on to 20.
+    let is_sure = (now.is_minimum || !stated.is_minimum)
+        && (is_own(assertion, &file.path) || others.iter().all(|(path, _)| is_sideline(path)));
+    let old = declared_in(&SourceFile::new(&home.path, home.text.clone()), stated)
+        .unwrap_or(stated.clone());
+    let text = format!("{} is now {}, not {}", now.tool, now.number, old.number);
+    let sign =
+        RULE.sign(SignKind::ValueChanged, outdated_if(is_sure), text).at(&file.path, now.line);
+    Ok(Some(sign.about(&now.tool).was(&old.number).now(&now.number)))
+}

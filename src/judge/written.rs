@@ -1,0 +1,91 @@
+//! Which code a sentence's author saw.
+
+use std::ops::Range;
+
+use super::assertion::Assertion;
+use crate::code::keys::is_in_name;
+use crate::code::{NoteHistories, Snapshot, Snapshots, Tracker};
+
+/// When a text was written.
+#[derive(Clone, Copy)]
+pub enum Written<'a> {
+    /// All of it at one time.
+    At(Snapshot<'a>),
+    /// Each word by the commit that its file's history names.
+    InFile(&'a Dated<'a>),
+    /// At a time whose code is not to be had.
+    Unknown,
+}
+
+/// A text that stands in a file, or was taken from one.
+pub struct Dated<'a> {
+    pub tracker: &'a Tracker<'a>,
+    /// None if history cannot be read.
+    pub histories: Option<&'a NoteHistories>,
+    /// Of all the commits in those histories.
+    pub snapshots: &'a Snapshots,
+    pub path: &'a str,
+    pub text: &'a str,
+    /// What the author of words that are not committed saw.
+    pub uncommitted: Snapshot<'a>,
+    /// The oldest code that a shallow clone has.
+    pub edge: Option<Snapshot<'a>>,
+}
+
+/// The code when some words were written, and when their line was last edited.
+#[derive(Clone, Copy)]
+pub struct Times<'a> {
+    pub first: Snapshot<'a>,
+    pub last: Snapshot<'a>,
+    /// Whether history reaches back to the first.
+    pub is_known: bool,
+}
+
+impl<'a> Written<'a> {
+    /// For the words at these bytes of the text.
+    pub fn times(&self, bytes: &Range<usize>) -> Option<Times<'a>> {
+        match *self {
+            Self::At(snapshot) => Some(Times { first: snapshot, last: snapshot, is_known: true }),
+            Self::InFile(dated) => Some(dated.times(bytes)),
+            Self::Unknown => None,
+        }
+    }
+
+    /// Whether a sentence is older than the history that is here.
+    pub fn is_unknown(&self, assertion: &Assertion) -> bool {
+        let mut times = assertion.mentions.iter().filter_map(|it| self.times(&it.bytes));
+        times.any(|times| !times.is_known)
+    }
+}
+
+impl<'a> Dated<'a> {
+    fn times(&self, bytes: &Range<usize>) -> Times<'a> {
+        let start = self.text[..bytes.start].rfind('\n').map_or(0, |end| end + 1);
+        let line = self.text[start..].lines().next().unwrap_or_default();
+        // History is searched for whole words, and `45` is part of `45s`.
+        let from = self.text[..bytes.start].trim_end_matches(|c| is_in_name(c) || c == '/').len();
+        let to = self.text.len() - self.text[bytes.end..].trim_start_matches(is_in_name).len();
+        let words = self.text[from..to].lines().next().unwrap_or_default();
+        let at = |commit: &str| self.snapshots.at(self.tracker, commit);
+        match self.histories.and_then(|it| it.blame(self.path, line, words)) {
+            Some(authorship) => {
+                let [first, last] = [authorship.words, authorship.line]
+                    .map(|commit| commit.and_then(|it| at(&it.id)).unwrap_or(self.uncommitted));
+                Times { first, last, is_known: true }
+            }
+            None => {
+                let first = self.edge.unwrap_or(self.uncommitted);
+                Times { first, last: self.uncommitted, is_known: false }
+            }
+        }
+    }
+}
+
+impl<'a> Times<'a> {
+    /// The later first.
+    pub fn snapshots(self) -> impl Iterator<Item = Snapshot<'a>> {
+        [self.last]
+            .into_iter()
+            .chain((self.first.position != self.last.position).then_some(self.first))
+    }
+}

@@ -1,0 +1,12 @@
+//! Markdown as blocks, headings and sentences, each with its bytes in the text that was parsed.
+
+mod document;
+mod example;
+pub mod front_matter;
+mod sentence;
+mod split;
+mod stance;
+
+pub use document::{BlockKind, Document, Heading, Span, SpanKind, line_ends, prose_lines};
+pub use sentence::{Form, Link, Sentence, Stance};
+pub use split::is_break;

@@ -1,0 +1,144 @@
+//! Which of a document's words say how things are now. Each cue has its case in `tests/judge/stance.md`.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::document::{BlockKind, Document, SpanKind};
+use super::sentence::{Form, Sentence, Stance};
+
+/// In a comment, it silences the block that holds it or comes next.
+const IGNORE: &str = "engmem-ignore";
+const IGNORE_SECTION: &str = "engmem-ignore-section";
+
+/// The titles of sections that tell what was, or what may be.
+const OTHER_TIME: &str = r"(?x-u) change\ ?log | release\ notes | what's\ new | breaking\ changes | \bnews$
+    | ^\W*(?:(?:version|release|revision|change|document)\ )?history$
+    | (?:recent|latest)\ (?:changes|updates) | ^\[?v?\d+\.\d+\.\d+
+    | (?:migrat(?:ing|ion)|upgrad(?:e|ing))\ (?:from|to|guide|notes)
+    | \b(?:deprecated|removed|retired|roadmap)\b";
+
+/// The titles of sections that report on a piece of work.
+const REPORT: &str =
+    r"(?-u)\bevidence$|\bfiles (?:modified|changed|created)|^\W*measure(?:d|ments?)\b";
+
+/// Patterns in which the group `it` is the stretch that has the stance. CLAUSE is the rest of one,
+/// REMOVED is a verb of removal, and NAME is code, or a word that looks like it.
+const CUES: [(Stance, &str); 12] = [
+    (
+        Stance::Example,
+        r"(?<it>\b(?:e\.g\.|for (?:example|instance)|examples?:|such as|suppose\b|imagine\b)[^)|;]*)",
+    ),
+    (
+        Stance::History,
+        r"(?<it>CLAUSE\b(?:was|were|ha[sd] been|have been|got|will be) (?:since |later |now )?(?:REMOVED|moved|migrated)\b)",
+    ),
+    (
+        Stance::History,
+        r"(?<it>CLAUSE(?:\b(?:is|are) (?:now )?gone|\bno longer (?:exists?|used)|[(:;-] *(?:\w+ )?REMOVED(?: in\b|[).]|$)))",
+    ),
+    (
+        Stance::History,
+        r"(?:\b(?:we|i|they|it|has|have|had)|\d) (?:REMOVED|moved|migrated) (?<it>CLAUSE?)(?: (?:to|with|by|into|for) |[,;)|]|$)",
+    ),
+    (Stance::History, r"(?:^\W*|\bthe )REMOVED (?:the )?(?<it>NAME)"),
+    (Stance::History, r"(?<it>(?:\b(?:we|i|they|it|this|there)|NAME) used to CLAUSE)"),
+    (Stance::History, r"(?<it>\b(?:former|formerly|previously|originally|no longer)\bCLAUSE)"),
+    (Stance::History, r"\b(?:(?:REMOVED|moved|migrated) from|was|were) (?<it>NAME|\d\S*)"),
+    (
+        Stance::Hedged,
+        r"(?:\b(?:not|no|avoid|instead of|rather than|(?:never|not|\w+n' *t|avoid) (?:us|call|run|import|add|creat)(?:e|n?ing)?)(?: an?| the)? |\b(?:old|legacy|deprecated|previous) (?:[a-z]+ ){0,2})(?<it>NAME(?:(?:,|,? n?or|,? and) NAME)*)",
+    ),
+    (
+        Stance::Hedged,
+        r"(?<it>^\W*(?:evidence\b|(?:\w{3,}ed|ran|wrote|built|found) (?:NAME|an?\b|the\b|all\b|\d)).*)",
+    ),
+    (
+        Stance::Hedged,
+        r"(?<it>.*(?:\b(?:session|pr|issue|commit)[ -]#?\d|\b20\d\d-\d\d-\d\d).*\b(?:\w{3,}ed|was|were|had)\b.*)",
+    ),
+    (Stance::Hedged, r"(?<it>.*\bif (?:it exists|present|one exists).*)"),
+];
+
+static PATTERNS: LazyLock<Vec<(Stance, Regex)>> = LazyLock::new(|| {
+    let compile = |(stance, cue): &(Stance, &str)| {
+        let cue = cue
+            .replace("CLAUSE", "[^;:()|]*")
+            .replace("REMOVED", "(?:removed|deleted|dropped|retired|renamed|replaced)")
+            .replace("NAME", r"[\w.-]*[_/.][\w./-]*\w");
+        Some((*stance, Regex::new(&format!("(?-u){cue}")).ok()?))
+    };
+    CUES.iter().filter_map(compile).collect()
+});
+
+pub fn assign(document: &Document, sentences: &mut [Sentence]) {
+    for (bytes, stance) in sections(document) {
+        let first = sentences.partition_point(|sentence| sentence.bytes.start < bytes.start);
+        for sentence in sentences[first..].iter_mut().take_while(|it| it.bytes.start < bytes.end) {
+            sentence.stances.push((0..usize::MAX, stance));
+        }
+    }
+    for sentence in sentences {
+        if sentence.form == Form::Prose {
+            sentence.stances.extend(cues_in(sentence));
+        } else if document.text[sentence.bytes.clone()].contains(IGNORE) {
+            sentence.stances.push((0..usize::MAX, Stance::Silenced));
+        }
+    }
+}
+
+fn cues_in(sentence: &Sentence) -> Vec<(Range<usize>, Stance)> {
+    // A dash ends a clause. Code becomes underscores, so that it is a name and never a cue.
+    let written = sentence.text.replace('—', ";  ").replace('’', "'  ").into_bytes();
+    let mut text = written.to_ascii_lowercase();
+    for (at, pair) in written.windows(2).enumerate() {
+        if pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase() {
+            text[at] = b'_';
+        }
+    }
+    for code in &sentence.code {
+        text[code.clone()].fill(b'_');
+    }
+    let mut found = Vec::new();
+    for (stance, pattern) in PATTERNS.iter() {
+        let stretches = pattern.captures_iter(&text).filter_map(|cue| cue.name("it"));
+        found.extend(stretches.map(|stretch| (stretch.range(), *stance)));
+    }
+    found
+}
+
+/// The sections whose titles give them a stance, and the sections and blocks that a comment silences.
+fn sections(document: &Document) -> Vec<(Range<usize>, Stance)> {
+    static TITLES: LazyLock<[(Stance, Option<Regex>); 2]> = LazyLock::new(|| {
+        [(Stance::History, OTHER_TIME), (Stance::Hedged, REPORT)]
+            .map(|(stance, it)| (stance, Regex::new(it).ok()))
+    });
+    let headings = document.headings();
+    let section = |at: usize| headings[at].line.start..headings[at].content.end;
+    let mut found = Vec::new();
+    for (at, block) in document.blocks.iter().enumerate() {
+        let mut comments = block.spans.iter().filter(|span| span.kind == SpanKind::Html);
+        let Some(comment) = comments.find(|span| span.text.contains(IGNORE)) else { continue };
+        let is_target = |kind: &BlockKind| !matches!(kind, BlockKind::List | BlockKind::Html);
+        let target = document.blocks[at..].iter().find(|block| is_target(&block.kind));
+        let heading = target.filter(|block| matches!(block.kind, BlockKind::Heading { .. }));
+        let bytes = if heading.is_some() || comment.text.contains(IGNORE_SECTION) {
+            let start = heading.unwrap_or(block).bytes.start;
+            let own = headings.partition_point(|heading| heading.line.start <= start);
+            own.checked_sub(1).map_or(0..document.text.len(), section)
+        } else {
+            target.unwrap_or(block).bytes.clone()
+        };
+        found.push((bytes, Stance::Silenced));
+    }
+    for (at, heading) in headings.iter().enumerate() {
+        let title = heading.title.to_lowercase();
+        for (stance, titles) in TITLES.iter() {
+            if titles.as_ref().is_some_and(|titles| titles.is_match(title.as_bytes())) {
+                found.push((section(at), *stance));
+            }
+        }
+    }
+    found
+}
