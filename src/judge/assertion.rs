@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::mem::discriminant;
 
-use super::mention::{Citable, Kind, Mention, mentions};
+use super::mention::{Citable, Kind, Mention};
+use super::reader::mentions;
 use crate::code::SourceFile;
 use crate::code::keys::{each_key, has_name, numbers};
 use crate::code::paths::{joined, upwards};
@@ -41,7 +42,8 @@ pub fn assertions(text: &str, folder: &str) -> Vec<Assertion> {
         let mut mentions = distinct(mentions(&sentence));
         // An entity, or code that runs over a line end, has more or fewer bytes than it shows.
         for Mention { bytes, .. } in &mut mentions {
-            *bytes = text.floor_char_boundary(bytes.start)..text.ceil_char_boundary(bytes.end.max(bytes.start));
+            *bytes = text.floor_char_boundary(bytes.start)
+                ..text.ceil_char_boundary(bytes.end.max(bytes.start));
         }
         let lines = [sentence.bytes.start, sentence.bytes.end]
             .map(|at| line_ends.partition_point(|end| *end < at) + 1);

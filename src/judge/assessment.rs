@@ -13,7 +13,7 @@ use super::sign::Basis;
 use super::written::Written;
 use crate::code::is_sideline;
 use crate::code::keys::last_part;
-use crate::domain::citation::Verdict;
+use crate::domain::citation::{Pin, Verdict};
 use crate::domain::outlook::{Assessment, GroundLine, Grounds, MAX_GROUNDS, Sign};
 use crate::domain::vocabulary::{CitationState, Outlook};
 use crate::parallel;
@@ -74,7 +74,9 @@ impl Judge<'_> {
             if *state == CitationState::Unchecked {
                 found.unreadable =
                     Some(format!("{path}: {}", reason.as_deref().unwrap_or_default()));
-            } else if !is_implied(cited.pin, case.statement) {
+            } else if !is_implied(cited.pin, case.statement)
+                && !self.is_named_and_gone(cited.pin, case)
+            {
                 let sign = self.of_citation(cited, &assertions, newest, &found);
                 found.all.extend(sign.map(|sign| (sign, Basis::Citation(cited.pin))));
             }
@@ -158,6 +160,12 @@ impl Judge<'_> {
             }
         }
         found
+    }
+
+    /// Whether a pin comes from words that name a deleted file. Their stance says what that means.
+    fn is_named_and_gone(&self, pin: &Pin, case: &Case) -> bool {
+        pin.mention.as_ref().is_some_and(|words| case.statement.contains(words))
+            && !self.tracker.is_untouched(&pin.path, false, None)
     }
 
     fn of_citation(

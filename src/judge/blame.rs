@@ -2,9 +2,9 @@
 
 use super::Judge;
 use super::old_line::OldLine;
-use super::rules;
+use super::rules::{self, FileTest};
 use super::sign::Basis;
-use crate::code::{Entry, SourceFile, fragment, is_handwritten};
+use crate::code::{Entry, fragment, is_handwritten};
 use crate::domain::citation::Pin;
 use crate::domain::outlook::Sign;
 use crate::domain::vocabulary::SignKind;
@@ -30,7 +30,7 @@ impl Judge<'_> {
             }
             Basis::Citation(pin) => (pin.commit.as_deref(), &pin.path),
         };
-        let holds_in: Option<Box<dyn Fn(&SourceFile) -> bool>> = match *basis {
+        let holds_in: Option<FileTest> = match *basis {
             Basis::Ground(_, ground) if ground.is_place() => None,
             Basis::Citation(pin) if pin.lines.is_none() => None,
             Basis::Ground(assertion, ground) => Some(rules::held(assertion, ground, sign.kind)),
@@ -63,11 +63,7 @@ impl Judge<'_> {
     }
 
     /// Whether a file lacks the sign's line, if that is new, or else has the cited lines.
-    fn held_cited_lines<'p>(
-        &self,
-        sign: &Sign,
-        pin: &'p Pin,
-    ) -> Box<dyn Fn(&SourceFile) -> bool + 'p> {
+    fn held_cited_lines<'p>(&self, sign: &Sign, pin: &'p Pin) -> FileTest<'p> {
         let file = sign.path.as_ref().and_then(|path| self.tracker.tree.file(path));
         let line =
             file.zip(sign.line).map(|(file, line)| file.line(line as usize - 1).trim().to_owned());

@@ -17,6 +17,7 @@ mod grounding;
 mod home;
 mod mention;
 mod old_line;
+mod reader;
 mod rules;
 mod runners;
 mod search;

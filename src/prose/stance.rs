@@ -19,9 +19,11 @@ const OTHER_TIME: &str = r"(?x-u) change\ ?log | release\ notes | what's\ new | 
     | (?:migrat(?:ing|ion)|upgrad(?:e|ing))\ (?:from|to|guide|notes)
     | \b(?:deprecated|removed|retired|roadmap)\b";
 
-/// The titles of sections that report on a piece of work.
-const REPORT: &str =
-    r"(?-u)\bevidence$|\bfiles (?:modified|changed|created)|^\W*measure(?:d|ments?)\b";
+/// The titles of sections that report on a piece of work, propose one, or show what not to do.
+const REPORT: &str = r"(?x-u) \b(?:evidence|results|findings|audit)$ | \baudit\ - | ^\W*measure(?:d|ments?)\b
+    | \bfiles\ (?:modified|changed|created) | \b(?:historical|superseded|incident)\b
+    | \b(?:session|pr)[\ -]\#?\d | \b20\d\d-\d\d-\d\d\W*$
+    | \b(?:proposed|next\ steps|opportunities|future)\b | ^\W*(?:wrong|bad)\b | \banti-?patterns?$";
 
 /// Patterns in which the group `it` is the stretch that has the stance. CLAUSE is the rest of one,
 /// REMOVED is a verb of removal, and NAME is code, or a word that looks like it.
@@ -42,7 +44,7 @@ const CUES: [(Stance, &str); 12] = [
         Stance::History,
         r"(?:\b(?:we|i|they|it|has|have|had)|\d) (?:REMOVED|moved|migrated) (?<it>CLAUSE?)(?: (?:to|with|by|into|for) |[,;)|]|$)",
     ),
-    (Stance::History, r"(?:^\W*|\bthe )REMOVED (?:the )?(?<it>NAME)"),
+    (Stance::History, r"(?:^\W*|\bthe |\bnow-)REMOVED (?:the )?(?<it>NAME)"),
     (Stance::History, r"(?<it>(?:\b(?:we|i|they|it|this|there)|NAME) used to CLAUSE)"),
     (Stance::History, r"(?<it>\b(?:former|formerly|previously|originally|no longer)\bCLAUSE)"),
     (Stance::History, r"\b(?:(?:REMOVED|moved|migrated) from|was|were) (?<it>NAME|\d\S*)"),
@@ -56,7 +58,7 @@ const CUES: [(Stance, &str); 12] = [
     ),
     (
         Stance::Hedged,
-        r"(?<it>.*(?:\b(?:session|pr|issue|commit)[ -]#?\d|\b20\d\d-\d\d-\d\d).*\b(?:\w{3,}ed|was|were|had)\b.*)",
+        r"(?<it>.*(?:\b(?:session|pr)[ -]#?\d|(?:\b(?:issue|commit) #?\d|\b20\d\d-\d\d-\d\d).*\b(?:\w{3,}ed|was|were|had)\b).*)",
     ),
     (Stance::Hedged, r"(?<it>.*\bif (?:it exists|present|one exists).*)"),
 ];
@@ -132,11 +134,17 @@ fn sections(document: &Document) -> Vec<(Range<usize>, Stance)> {
         };
         found.push((bytes, Stance::Silenced));
     }
-    for (at, heading) in headings.iter().enumerate() {
-        let title = heading.title.to_lowercase();
+    // An imported note has its title on a first line of its own, which is no heading.
+    let first_line = document.text.split_once("\n\n").map(|(line, _)| line);
+    let own_title =
+        first_line.filter(|line| !line.contains(['\n', '#']) && !line.ends_with(['.', ':']));
+    let titled =
+        headings.iter().enumerate().map(|(at, heading)| (heading.title.as_str(), section(at)));
+    for (title, bytes) in titled.chain(own_title.map(|title| (title, 0..document.text.len()))) {
+        let title = title.to_lowercase();
         for (stance, titles) in TITLES.iter() {
             if titles.as_ref().is_some_and(|titles| titles.is_match(title.as_bytes())) {
-                found.push((section(at), *stance));
+                found.push((bytes.clone(), *stance));
             }
         }
     }

@@ -49,6 +49,9 @@ pub struct Comparison<'a> {
     pub edit: Option<Edit<'a>>,
 }
 
+/// Whether something holds of one version of a file.
+pub type FileTest<'a> = Box<dyn Fn(&SourceFile) -> bool + 'a>;
+
 pub enum Outcome {
     /// On this line of its own file, if the sentence speaks of an order.
     Holds(Option<usize>),
@@ -260,11 +263,7 @@ fn explained(judge: &Judge, sign: Sign, path: &str) -> Sign {
 }
 
 /// Whether an earlier version of a ground's file would not have given a sign of this kind.
-pub fn held<'a>(
-    assertion: &'a Assertion,
-    ground: &'a GroundLine,
-    kind: SignKind,
-) -> Box<dyn Fn(&SourceFile) -> bool + 'a> {
+pub fn held<'a>(assertion: &'a Assertion, ground: &'a GroundLine, kind: SignKind) -> FileTest<'a> {
     let old = OldLine::new(ground, assertion);
     let reference = reference_of(assertion, ground);
     Box::new(move |file| match reference.map(|mention| (mention, &mention.kind)) {

@@ -18,10 +18,10 @@ use crate::engmem::transfer::{Gathered, ImportOptions, Item, SkippedRow};
 use crate::formats::fields::{Fields, date_in};
 use crate::formats::manifest::Entry;
 use crate::formats::markdown::{
-use crate::prose;
     Document, Outline, front_matter, is_markdown, linked_notes, points_to_note,
 };
 use crate::formats::{Identity, markdown};
+use crate::prose;
 
 pub const INDEX_FILE: &str = "MEMORY.md";
 

@@ -18,6 +18,7 @@ use crate::engmem::read::Memory;
 use crate::formats::markdown::{Outline, Place, front_matter};
 use crate::formats::patch::{Patch, PatchEdit, PatchedFile, Splice};
 use crate::formats::{Identity, Incoming, lessons_file, markdown, rule};
+use crate::prose::prose_lines;
 use candidates::Lesson;
 pub use candidates::{Candidates, ReadyLesson};
 use likeness::Passages;

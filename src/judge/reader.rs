@@ -1,0 +1,289 @@
+//! Reading a sentence for its mentions.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use percent_encoding::percent_decode_str;
+
+use super::mention::{Kind, Mention, is_compound};
+use super::runners::tasks_in;
+use super::versions;
+use crate::code::keys::{is_in_name, number_key, numbers, parts};
+use crate::domain::reference::Reference;
+use crate::domain::words::{NUMBER_WORDS, is_filler, is_one_of};
+use crate::prose::{Form, Link, Sentence, Stance};
+
+/// Programs that run the next word, which is then the real program.
+const LAUNCHERS: &str = "sudo time env export set source . exec xargs watch sh bash zsh pwsh python \
+    python3 py node tsx ts-node deno bun bunx npx uv uvx pipx poetry pdm bundle ruby perl php run";
+
+/// What code may have multiplied a quantity by.
+const UNITS: [(&str, &[f64]); 9] = [
+    ("ms millisecond milliseconds", &[0.001]),
+    ("s sec second seconds", &[1e3]),
+    ("min minute minutes", &[60.0, 6e4]),
+    ("h hour hours", &[60.0, 3600.0, 3.6e6]),
+    ("day days", &[24.0, 86_400.0, 8.64e7]),
+    ("kb kib", &[1e3, 1024.0]),
+    ("mb mib", &[1e6, 1_048_576.0]),
+    ("gb gib", &[1e9, 1_073_741_824.0]),
+    ("percent", &[0.01]),
+];
+
+/// No path or name is longer. What is, is data.
+const MAX_WORD_BYTES: usize = 300;
+
+/// A word of a sentence, and where in its text it begins.
+#[derive(Clone, Copy)]
+struct Word<'s> {
+    at: usize,
+    text: &'s str,
+}
+
+impl<'s> Word<'s> {
+    /// A slice of this word's text, as a word.
+    fn part(self, slice: &'s str) -> Self {
+        Self { at: self.at + (slice.as_ptr().addr() - self.text.as_ptr().addr()), text: slice }
+    }
+
+    fn split(self, is_gap: impl Fn(char) -> bool) -> impl Iterator<Item = Self> {
+        self.text.split(is_gap).filter(|it| !it.is_empty()).map(move |it| self.part(it))
+    }
+
+    /// Without the sentence's own punctuation. Brackets inside stay, as in `app/[id]/page.tsx`.
+    fn bare(self) -> Self {
+        let text = self.text.trim_start_matches(['(', '[', '{', '@']);
+        let text = text.trim_end_matches([')', ']', '}', '(', ':', '!', '?']);
+        let stop = text.strip_suffix('.').filter(|rest| !rest.is_empty() && !rest.ends_with('.'));
+        self.part(stop.map_or(text, |rest| rest.trim_end_matches([')', ']'])))
+    }
+}
+
+/// Each mention of the stretches that are checked.
+pub fn mentions(sentence: &Sentence) -> Vec<Mention> {
+    let mut reader = Reader { sentence, found: Vec::new() };
+    let whole = Word { at: 0, text: &sentence.text };
+    if let Form::TreeEntry { path } = &sentence.form {
+        reader.add_path(whole, path, false);
+        return reader.found;
+    }
+    for link in &sentence.links {
+        reader.add_link(link);
+    }
+    let mut done = 0;
+    for code in sentence.code.iter().chain([&(whole.text.len()..whole.text.len())]) {
+        reader.read(whole.part(&whole.text[done..code.start]), false);
+        reader.read(whole.part(&whole.text[code.clone()]), true);
+        done = code.end;
+    }
+    for (at, version) in versions::in_prose(whole.text) {
+        let number = whole.part(&whole.text[at..at + version.number.len()]);
+        reader.add(number, Mention::new(Kind::Version(version), number.text));
+    }
+    // Only a task's own rule knows in which ways it can be provided.
+    let tasks = reader.found.iter().filter(|mention| matches!(mention.kind, Kind::Task(_)));
+    let tasks: HashSet<_> = tasks.map(|task| task.bytes.clone()).collect();
+    reader.found.retain(|mention| mention.is_reference() || !tasks.contains(&mention.bytes));
+    reader.found
+}
+
+struct Reader<'s> {
+    sentence: &'s Sentence,
+    found: Vec<Mention>,
+}
+
+impl Reader<'_> {
+    fn add(&mut self, word: Word, mention: Mention) {
+        let stretch = word.at..word.at + word.text.len();
+        let is_all_of = |code: &Range<usize>| {
+            self.sentence.text[code.clone()].trim().trim_end_matches("()") == word.text
+        };
+        let first = self.sentence.code.partition_point(|code| code.end <= word.at);
+        let is_quoted =
+            self.sentence.code.get(first).is_some_and(|it| it.contains(&word.at) && is_all_of(it));
+        let bytes = self.sentence.bytes_of(&stretch);
+        let start =
+            self.sentence.text[..word.at].trim_end_matches(|c: char| c.is_ascii_graphic()).len();
+        let whole = self.sentence.bytes_of(&(start..start)).start;
+        self.keep(word.at, Mention { bytes, word: whole, is_quoted, ..mention });
+    }
+
+    fn keep(&mut self, at: usize, mention: Mention) {
+        let stance = self.sentence.stance_at(at);
+        if stance.is_checked() && (mention.is_reference() || !mention.keys.is_empty()) {
+            self.found.push(Mention { is_hedged: stance == Stance::Hedged, ..mention });
+        }
+    }
+
+    fn add_link(&mut self, link: &Link) {
+        let target = percent_decode_str(&link.target).decode_utf8_lossy();
+        let reference = target.split('?').next().and_then(Reference::parse_quietly);
+        if let Some(reference) = reference.filter(|it| !it.path.contains([':', '#'])) {
+            let mention = Mention::new(Kind::Path { reference, is_link: true }, &link.target);
+            self.keep(link.at, Mention { bytes: link.bytes.clone(), ..mention });
+        }
+    }
+
+    /// As much of it as is a literal path: `src` of `src/**/*.rs`.
+    fn add_path(&mut self, word: Word, typed: &str, may_be_bare: bool) {
+        let Some(mut reference) = Reference::parse_quietly(&typed.replace('\\', "/")) else {
+            return;
+        };
+        let path = &reference.path;
+        let name = path.rsplit('/').next().unwrap_or(path);
+        let has_ending =
+            name.rsplit_once('.').is_some_and(|(_, it)| it.starts_with(char::is_alphabetic));
+        // `Makefile:12`
+        let has_lines = path != typed && name.starts_with(char::is_uppercase);
+        let is_path = has_ending || path.contains('/') || has_lines || may_be_bare;
+        if let Some(at) = path.find(['*', '<', '{', '$', '…']).or_else(|| path.find("...")) {
+            reference.path.truncate(path[..at].rfind('/').map_or(0, |slash| slash + 1));
+        }
+        // A link's words only label it. What counts is where it leads.
+        let is_label = self.sentence.links.binary_search_by_key(&word.at, |link| link.at).is_ok();
+        let is_here = reference.path.contains(char::is_alphabetic) && !typed.starts_with('~');
+        if is_path && is_here && !is_label {
+            self.add(word, Mention::new(Kind::Path { reference, is_link: false }, word.text));
+        }
+    }
+
+    /// Reads the prose between two spans of code, or one of those.
+    fn read(&mut self, stretch: Word, is_code: bool) {
+        let is_wanted =
+            |word: &Word| word.text.len() <= MAX_WORD_BYTES && !word.text.contains("://");
+        for command in stretch.split(|c| "|;&".contains(c)) {
+            let is_gap = |c: char| c.is_whitespace() || "\"'“”‘’,，。、".contains(c);
+            let words: Vec<_> = command.split(is_gap).filter(is_wanted).map(Word::bare).collect();
+            self.read_references(&words, is_code);
+        }
+        // Only between backticks can a path have spaces.
+        if is_code
+            && stretch.text.contains(' ')
+            && stretch.text.contains('/')
+            && is_wanted(&stretch)
+        {
+            self.add_path(stretch, stretch.text, false);
+        }
+        let mut words = stretch.split(char::is_whitespace).filter(is_wanted).peekable();
+        while let Some(word) = words.next() {
+            self.read_terms(word, words.peek().map_or("", |next| next.text), is_code);
+        }
+    }
+
+    fn read_references(&mut self, words: &[Word], is_code: bool) {
+        let texts: Vec<_> = words.iter().map(|word| word.text).collect();
+        for (at, task) in tasks_in(&texts, is_code) {
+            self.add(words[at], Mention::new(Kind::Task(task), texts[at]));
+        }
+        let is_program = |text: &str| {
+            !is_one_of(LAUNCHERS, text) && !text.contains('=') && !text.starts_with('-')
+        };
+        let program = words.iter().find(|word| is_code && is_program(word.text));
+        let script = program.filter(|word| word.text.contains('.'));
+        for (at, word) in words.iter().enumerate() {
+            let before = at.checked_sub(1).map_or("", |before| words[before].text);
+            for part in word.split(|c| c == '=') {
+                if part.text.starts_with("--") {
+                    let script = script.filter(|script| script.at < part.at && part.text.len() > 4);
+                    if let Some(script) = script.map(|script| script.text.to_owned()) {
+                        self.add(part, Mention::new(Kind::Flag { script }, part.text));
+                    }
+                } else if before == "-m" {
+                    self.add_path(part, &part.text.replace('.', "/"), false);
+                } else {
+                    self.add_path(part, part.text, is_code && before == "cd");
+                }
+            }
+        }
+    }
+
+    fn read_terms(&mut self, word: Word, next: &str, is_code: bool) {
+        let is_edge = |c: char| !is_in_name(c);
+        let digits = word.part(word.text.trim_matches(is_edge));
+        let is_thousands = |group: &str| group.len() == 3 && group.parse::<u16>().is_ok();
+        if digits.text.contains(',') && digits.text.split(',').skip(1).all(is_thousands) {
+            return self.add_number(digits, &digits.text.replace(',', ""), next, 2.5);
+        }
+        for literal in word.split(|c| is_edge(c) && !"./-:@".contains(c)) {
+            // `<branch_name>`, `{user_id}` and `$myVariable` are the writer's own.
+            let before = &word.text[..literal.at - word.at];
+            let is_placeholder = before.ends_with(['<', '{'])
+                && !before[..before.len() - 1].ends_with(is_in_name)
+                || before.ends_with('$');
+            if is_placeholder && literal.text.contains(char::is_lowercase) {
+                continue;
+            }
+            let is_called = word.text.contains(&format!("{}(", literal.text));
+            let trimmed = literal.text.trim_end_matches(is_edge).trim_start_matches([':', '/']);
+            let literal = literal.part(trimmed);
+            let bare = literal.part(trimmed.trim_start_matches(is_edge));
+            let is_number = starts_with_digit(bare.text.trim_start_matches('v'));
+            if !is_number && is_name(literal.text, is_code || is_called) {
+                self.add(literal, Mention::name(literal.text));
+            }
+            for name in bare.split(is_edge).filter(|name| !starts_with_digit(name.text)) {
+                self.read_identifier(name, next, is_code);
+            }
+            // A date is no value, and nor is a number in a file's name.
+            let is_date = is_number && bare.text.matches('-').count() > 1;
+            for (at, number) in
+                numbers(bare.text).filter(|_| !is_date && (is_number || !bare.text.contains('/')))
+            {
+                if is_number || !bare.text[..at].ends_with(is_in_name) {
+                    let glued = &bare.text[at + number.len()..];
+                    let unit = if glued.is_empty() { next } else { glued };
+                    let weight = if matches!(number, "0" | "1") { 1.0 } else { 2.5 };
+                    self.add_number(bare.part(number), number, unit, weight);
+                }
+            }
+        }
+    }
+
+    fn read_identifier(&mut self, name: Word, next: &str, is_code: bool) {
+        let text = name.text;
+        let count = NUMBER_WORDS.iter().position(|word| word.eq_ignore_ascii_case(text));
+        if is_compound(text) {
+            self.add(name, Mention::name(text));
+            // Prose writes `FastAPI` and `GitHub` where code has them in any case.
+            if !is_code && text.starts_with(char::is_uppercase) && !text.contains('_') {
+                self.add(name, Mention::word(&text.to_lowercase()));
+            }
+        } else if let Some(count) = count.filter(|count| *count > 1) {
+            self.add_number(name, &count.to_string(), next, 1.0);
+        } else if parts(text).all(|part| part.len() > 1) || text.len() > 2 {
+            // `before` in backticks, GET and Go 1.21 are no filler.
+            let has_version = text.starts_with(char::is_uppercase)
+                && numbers(next).any(|(at, number)| at == 0 && number.contains('.'));
+            if is_code || has_version || !text.contains(char::is_lowercase) || !is_filler(text) {
+                let weight = if is_code { 1.5 } else { 1.0 };
+                self.add(name, Mention { weight, ..Mention::word(text) });
+            }
+        }
+    }
+
+    fn add_number(&mut self, word: Word, digits: &str, unit: &str, weight: f32) {
+        let unit = unit.trim_matches(|c| !is_in_name(c)).to_lowercase();
+        let known = UNITS.iter().find(|(names, _)| is_one_of(names, &unit));
+        let factors = known.map_or(&[][..], |(_, factors)| factors);
+        let converted = factors.iter().filter_map(|it| Some(digits.parse::<f64>().ok()? * it));
+        let all = converted.map(|number| number.to_string()).chain([digits.to_owned()]);
+        let keys = all.map(|number| number_key(&number)).collect();
+        let weight = if factors.is_empty() { weight } else { 2.5 };
+        let stated = word.text.replace(',', "");
+        self.add(word, Mention { keys, weight, ..Mention::new(Kind::Number, &stated) });
+    }
+}
+
+fn starts_with_digit(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// Whether it can only be meant as code. In prose, `read/write`, `opt-in` and `e.g` are not.
+fn is_name(literal: &str, is_marked: bool) -> bool {
+    let has_letters = literal.chars().filter(|c| c.is_alphabetic()).count() > 2;
+    let is_dotted = literal.contains(['.', ':', '@']) || literal.matches('/').count() > 1;
+    has_letters
+        && (literal.starts_with('-')
+            || is_dotted
+            || is_marked && (literal.contains(['/', '-']) || is_compound(literal)))
+}
