@@ -29,7 +29,7 @@ pub use git::path_rules::PathRules;
 pub use git::{Git, Lineage};
 pub use index::{Catalogues, IndexedFile};
 pub use language::{
-    Binding, Class, Line, Piece, Purpose, Shade, SourceFile, has_definitions, highlight,
+    Binding, Class, Line, Piece, Purpose, Shade, SourceFile, Symbol, has_definitions, highlight,
     indentation, is_evidence, is_handwritten, is_program, is_sideline, keys,
 };
 pub use question::{Clue, Mark, Question};

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::assertion::{Assertion, assertions};
-use super::home::{files_with, lines_with, may_define, places};
+use super::home::{definitions, files_with, places};
 use super::mention::{Citable, Kind, Mention};
-use crate::code::{Entry, Purpose, Snapshot, SourceFile};
+use crate::code::{Entry, Snapshot, SourceFile};
 use crate::domain::citation::{Pin, Span, Verdict};
 use crate::domain::reference::{Part, Reference};
 
@@ -116,10 +116,7 @@ fn pin_path(
 fn pin_symbol(snapshot: Snapshot, name: &str, found: &[Mentioned]) -> Option<Result<Pin, String>> {
     let member = name.rsplit(['.', ':']).next()?;
     let definitions_in = |file: Arc<SourceFile>| {
-        let mut lines = lines_with(&file, member).into_iter();
-        let is_worth_parsing = lines.any(|line| may_define(file.line(line), member));
-        let is_code = file.syntax().purpose == Purpose::Code;
-        let all = if is_worth_parsing && is_code { file.definitions(name) } else { Vec::new() };
+        let all = definitions(&file, name);
         all.iter().map(|it| (file.path.clone(), Span::of(&it.lines))).collect::<Vec<_>>()
     };
     let paths: HashSet<_> = found.iter().flat_map(|it| &it.outcome).map(|pin| &pin.path).collect();

@@ -11,9 +11,9 @@ use super::citing::is_implied;
 use super::ground::Source;
 use super::mention::{Kind, Mention};
 use super::rules::{self, name_gone};
-use super::search::{Bar, Search};
+use super::search::{Bar, Candidate, Search};
 use super::written::{Times, Written};
-use crate::code::{Snapshot, SourceFile, fragment, is_evidence};
+use crate::code::{SourceFile, fragment, is_evidence};
 use crate::domain::citation::Pin;
 use crate::domain::outlook::{GroundLine, Grounds, MAX_GROUNDS};
 use crate::domain::vocabulary::Outlook;
@@ -90,52 +90,68 @@ impl Judge<'_> {
         written: Written,
         least: Option<Outlook>,
     ) -> Grounds {
-        let mentions = &assertion.mentions;
-        let times: Vec<_> = mentions.iter().map_while(|it| written.times(&it.bytes)).collect();
-        // A command says that its parts exist. Its values are the example's own choice.
-        let is_prose = assertion.sentence.form == Form::Prose;
-        let mut homes = Grounds::new();
-        let mut placed = Vec::<&Mention>::new();
-        let mut search = Search::new(assertion);
-        for code in cited {
-            match &code.lines {
-                Some(lines) => search.in_lines(&code.source, lines),
-                None => search.in_file(&code.source, Bar::Best),
+        let times = times_of(assertion, written);
+        let (homes, named) = self.homes(assertion, &times, least);
+        let run = |mut search| {
+            search_lines(&mut search, cited, &named, &times);
+            search
+        };
+        let only_outdated = least == Some(Outlook::Outdated);
+        if only_outdated {
+            let mut dry = Search::new(assertion);
+            dry.would_read = Some(Vec::new());
+            let files = run(dry).would_read.unwrap_or_default();
+            if !files.iter().any(|file| self.file_may_outdate(assertion, file)) {
+                return homes;
             }
         }
+        let mut search = run(Search::new(assertion));
+        search.chosen.retain(|Candidate { source, line, .. }| {
+            least.is_none()
+                || self.has_changed(&source.file)
+                    && (!only_outdated || self.line_may_outdate(assertion, &source.file, *line))
+        });
+        [search.grounds(), homes].concat()
+    }
+
+    /// The home of each mention that has one, and the files of code that the sentence names.
+    fn homes(
+        &self,
+        assertion: &Assertion,
+        times: &[Times],
+        least: Option<Outlook>,
+    ) -> (Grounds, Vec<Arc<Source>>) {
+        let mut homes = Grounds::new();
+        let mut named = Vec::new();
+        let mut placed = Vec::<&Mention>::new();
         let (references, others): (Vec<_>, Vec<_>) =
-            mentions.iter().zip(&times).partition(|(mention, _)| mention.is_reference());
+            assertion.mentions.iter().zip(times).partition(|(mention, _)| mention.is_reference());
         for (mention, times) in references.into_iter().chain(others) {
-            // The names in a path or a task are that path's or that task's.
-            let is_part = !mention.is_reference() && placed.iter().any(|it| mention.is_within(it));
-            let is_sound =
-                || least == Some(Outlook::Outdated) && name_gone::is_present(self, mention);
-            if is_part || !mention.is_reference() && is_sound() {
+            // The names in a path are that path's, and a name that is still there is at worst doubtful.
+            let is_settled = || {
+                placed.iter().any(|reference| mention.is_within(reference))
+                    || least == Some(Outlook::Outdated) && name_gone::is_present(self, mention)
+            };
+            if !mention.is_reference() && is_settled() {
                 continue;
             }
             let found = times.snapshots().find_map(|snapshot| {
                 Some((snapshot, rules::home(self, snapshot, assertion, mention)?))
             });
             let Some((snapshot, home)) = found else { continue };
-            if is_prose
-                && matches!(mention.kind, Kind::Path { is_link: false, .. })
-                && let Some(source) = evidence_file(snapshot, &home.path)
+            if matches!(mention.kind, Kind::Path { is_link: false, .. }) && is_evidence(&home.path)
             {
-                search.in_file(&Arc::new(source), Bar::Proof);
+                named.extend(
+                    snapshot
+                        .file(&home.path)
+                        .and_then(|file| Source::new(snapshot, file))
+                        .map(Arc::new),
+                );
             }
             placed.extend(mention.is_reference().then_some(mention));
             homes.push(GroundLine { states: vec![mention.text.clone()], is_home: true, ..home });
         }
-        // Cited lines speak for all of a statement, but a value may be set far from them.
-        let cites_lines = cited.iter().any(|code| code.lines.is_some());
-        let wanted = if cites_lines { assertion.of_kind(Kind::Number) } else { Set::MAX };
-        if is_prose && search.chosen.is_empty() && wanted != 0 {
-            search_repository(&mut search, assertion, &times, wanted, Bar::Proof);
-        }
-        if let Some(least) = least {
-            search.chosen.retain(|line| rules::may_give_sign(self, assertion, line, least));
-        }
-        [search.grounds(), homes].concat()
+        (homes, named)
     }
 
     /// The file that a pin was made in, or failing that, what the pin holds of it.
@@ -164,25 +180,42 @@ impl Judge<'_> {
 /// it stand in for a citation.
 pub fn guessed_grounds(assertions: &[Assertion], written: Written) -> Grounds {
     let Some(whole) = Assertion::whole(assertions) else { return Grounds::new() };
-    let times: Vec<_> = whole.mentions.iter().map_while(|it| written.times(&it.bytes)).collect();
     let mut search = Search::new(&whole);
-    search_repository(&mut search, &whole, &times, Set::MAX, Bar::Best);
+    search_repository(&mut search, &times_of(&whole, written), Set::MAX, Bar::Best);
     search.grounds()
 }
 
-fn evidence_file(snapshot: Snapshot, path: &str) -> Option<Source> {
-    Source::new(snapshot, snapshot.file(path).filter(|_| is_evidence(path))?)
+/// For each mention, or for none if the code of that time is not to be had.
+fn times_of<'a>(assertion: &Assertion, written: Written<'a>) -> Vec<Times<'a>> {
+    assertion.mentions.iter().map_while(|mention| written.times(&mention.bytes)).collect()
+}
+
+/// Searches the cited code and the named files, and failing those, the repository.
+fn search_lines(search: &mut Search, cited: &[&CitedCode], named: &[Arc<Source>], times: &[Times]) {
+    for code in cited {
+        match &code.lines {
+            Some(lines) => search.in_lines(&code.source, lines),
+            None => search.in_file(&code.source, Bar::Best),
+        }
+    }
+    // A command says that its parts exist. Its values are the example's own choice.
+    if search.assertion.sentence.form != Form::Prose {
+        return;
+    }
+    for source in named {
+        search.in_file(source, Bar::Proof);
+    }
+    // Cited lines speak for all of a statement, but a value may be set far from them.
+    let cites_lines = cited.iter().any(|code| code.lines.is_some());
+    let wanted = if cites_lines { search.assertion.of_kind(Kind::Number) } else { Set::MAX };
+    if search.chosen.is_empty() && wanted != 0 {
+        search_repository(search, times, wanted, Bar::Proof);
+    }
 }
 
 /// Searches the code of the sentence's last edit. What that does not bear out may have been false by
 /// then, and is looked for in the code of its own time, so that mending one word hides no other.
-fn search_repository(
-    search: &mut Search,
-    assertion: &Assertion,
-    times: &[Times],
-    wanted: Set,
-    bar: Bar,
-) {
+fn search_repository(search: &mut Search, times: &[Times], wanted: Set, bar: Bar) {
     let Some(last) = times.iter().map(|it| it.last).max_by_key(|it| it.position) else { return };
     search.in_repository(last, wanted, bar);
     let mut earlier: Vec<_> = times.iter().map(|times| times.first).collect();
@@ -192,7 +225,7 @@ fn search_repository(
     for snapshot in earlier.into_iter().take(MAX_SNAPSHOTS - 1) {
         let own = times.iter().enumerate().filter(|(_, it)| it.first.position == snapshot.position);
         let own: Set = own.map(|(position, _)| 1 << position).sum();
-        let missing = if search.chosen.is_empty() { Set::MAX } else { assertion.literals() };
+        let missing = if search.chosen.is_empty() { Set::MAX } else { search.assertion.literals() };
         let wanted = own & missing & wanted & !search.covered;
         if wanted != 0 {
             search.in_repository(snapshot, wanted, bar);

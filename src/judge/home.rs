@@ -6,7 +6,7 @@ use super::assertion::Assertion;
 use super::mention::Mention;
 use crate::code::keys::{has_name, is_in_name, last_part, parts};
 use crate::code::paths::{joined, tail_of};
-use crate::code::{Purpose, Snapshot, SourceFile, has_definitions};
+use crate::code::{Purpose, Snapshot, SourceFile, Symbol, has_definitions};
 use crate::domain::words::is_one_of;
 
 /// A name that is in more files than this is the language's or a library's.
@@ -118,8 +118,18 @@ pub fn declaration_in(file: &SourceFile, flag: &str) -> Option<usize> {
 }
 
 pub fn lines_with(file: &SourceFile, name: &str) -> Vec<usize> {
-    let lines = file.text.lines().enumerate();
-    lines.filter(|(_, text)| has_name(text, name)).map(|(line, _)| line).collect()
+    let mut lines: Vec<_> = file.text.match_indices(name).map(|(at, _)| file.line_at(at)).collect();
+    lines.dedup();
+    lines.retain(|line| has_name(file.line(*line), name));
+    lines
+}
+
+/// The definitions that a name could mean in a file of code, which is parsed only if it may have one.
+pub fn definitions<'f>(file: &'f SourceFile, name: &str) -> Vec<&'f Symbol> {
+    let own = last_part(name);
+    let may_have_one = file.syntax().purpose == Purpose::Code
+        && lines_with(file, own).into_iter().any(|line| may_define(file.line(line), own));
+    if may_have_one { file.definitions(name) } else { Vec::new() }
 }
 
 /// The name, and the other ways in which code may spell it: `--dry-run` as `dry_run` or `dryRun`,
@@ -147,7 +157,7 @@ pub fn spellings(name: &str) -> Vec<String> {
 }
 
 /// Whether a line could define a name, at a glance. It spares parsing the files that only use it.
-pub fn may_define(line: &str, name: &str) -> bool {
+fn may_define(line: &str, name: &str) -> bool {
     let before = line.split(name).next().unwrap_or_default().trim_start();
     let first = before.split(|c| !is_in_name(c)).next().unwrap_or_default();
     name.chars().all(is_in_name)

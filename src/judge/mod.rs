@@ -12,6 +12,7 @@ mod follow;
 mod fork;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod glance;
 mod ground;
 mod grounding;
 mod home;

@@ -7,7 +7,7 @@ use super::assertion::{Assertion, Set, positions};
 use super::ground::{Source, line_ground};
 use super::mention::Kind;
 use crate::code::keys::{has_name, parts};
-use crate::code::{Class, IndexedFile, Snapshot, is_handwritten, is_program};
+use crate::code::{Class, IndexedFile, Snapshot, SourceFile, is_handwritten, is_program};
 use crate::domain::outlook::{GroundLine, Grounds};
 
 /// The most lines for one cited or named place, and for the whole repository.
@@ -66,18 +66,20 @@ pub enum Bar {
 }
 
 pub struct Search<'a> {
-    assertion: &'a Assertion,
+    pub assertion: &'a Assertion,
     /// For each mention. In the whole repository they depend on how rare it is.
     weights: Vec<f32>,
     pub chosen: Vec<Candidate>,
     /// The mentions that need no further line.
     pub covered: Set,
+    /// Some in a dry run, which only notes the files that it would read.
+    pub would_read: Option<Vec<Arc<SourceFile>>>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(assertion: &'a Assertion) -> Self {
         let weights = assertion.mentions.iter().map(|mention| mention.weight).collect();
-        Self { assertion, weights, chosen: Vec::new(), covered: 0 }
+        Self { assertion, weights, chosen: Vec::new(), covered: 0, would_read: None }
     }
 
     pub fn in_lines(&mut self, source: &Arc<Source>, lines: &Range<usize>) {
@@ -162,9 +164,12 @@ impl<'a> Search<'a> {
         self.chosen.iter().map(ground).collect()
     }
 
-    fn candidates(&self, source: &Arc<Source>, worth: f32, in_path: Set) -> Vec<Candidate> {
+    fn candidates(&mut self, source: &Arc<Source>, worth: f32, in_path: Set) -> Vec<Candidate> {
         let file = &source.file;
-        if !is_handwritten(&file.text) {
+        if let Some(files) = &mut self.would_read {
+            files.push(file.clone());
+            return Vec::new();
+        } else if !is_handwritten(&file.text) {
             return Vec::new();
         }
         let lines = self.assertion.lines_in(file);

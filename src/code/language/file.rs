@@ -131,6 +131,21 @@ impl SourceFile {
         })
     }
 
+    /// Returns the line that a byte is on.
+    pub fn line_at(&self, byte: usize) -> usize {
+        self.line_starts().partition_point(|start| *start <= byte).saturating_sub(1)
+    }
+
+    /// Returns whether a byte is in no comment, if that can be told without lexing the file.
+    pub fn is_plainly_code(&self, byte: usize) -> bool {
+        let (syntax, before) = (self.syntax(), &self.text[..byte]);
+        let line = &before[before.rfind('\n').map_or(0, |end| end + 1)..];
+        !syntax.has(Feature::Guesswork)
+            && !syntax.has(Feature::Preprocessor)
+            && syntax.line_comments.iter().all(|mark| !line.contains(mark))
+            && syntax.block_comments.iter().all(|(opening, _)| !before.contains(opening))
+    }
+
     pub fn line_count(&self) -> usize {
         self.line_starts().len()
     }

@@ -23,7 +23,6 @@ use super::citing::Cited;
 use super::edit::Edit;
 use super::mention::{Kind, Mention};
 use super::old_line::{Fate, OldLine};
-use super::search::Candidate;
 use super::versions::is_manifest;
 use crate::code::paths::name_of;
 use crate::code::{Snapshot, SourceFile};
@@ -110,30 +109,6 @@ pub fn presumed_home(
         _ => None,
     };
     Some(GroundLine { states: vec![mention.text.clone()], is_home: true, ..home? })
-}
-
-/// Whether a line that has these mentions could give a sign as grave as `least`, at a glance. It
-/// spares parsing the old and the new file for nearly all the lines of a document that is sound.
-pub fn may_give_sign(
-    judge: &Judge,
-    assertion: &Assertion,
-    line: &Candidate,
-    least: Outlook,
-) -> bool {
-    let (old, text) = (&line.source.file, line.source.file.line(line.line).trim());
-    if judge.tracker.is_untouched(&old.path, true, Some(old.digest())) {
-        return false;
-    } else if least > Outlook::Outdated || assertion.is_exclusive() {
-        return true;
-    }
-    let copies = |file: &SourceFile| file.text.lines().filter(|line| line.trim() == text).count();
-    let is_kept = judge.tracker.tree.file(&old.path).is_some_and(|new| copies(&new) >= copies(old));
-    let may_be_lost = |mention: &Mention| match mention.kind {
-        Kind::Word if name_gone::may_be_name(mention, false, &old.path) => true,
-        Kind::Name if !name_gone::is_present(judge, mention) => true,
-        _ => assertion.is_value_on(text, mention),
-    };
-    !is_kept && assertion.each(line.has).any(may_be_lost)
 }
 
 /// The path, task, flag or version whose home this ground is. A name can have a file for its home.

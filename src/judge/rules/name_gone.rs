@@ -10,7 +10,7 @@ use crate::judge::Judge;
 use crate::judge::assertion::Assertion;
 use crate::judge::edit::{Edit, Token};
 use crate::judge::ground::{Source, line_ground};
-use crate::judge::home::{home_of, lines_with, may_define, spellings};
+use crate::judge::home::{definitions, home_of, spellings};
 use crate::judge::mention::{Kind, Mention};
 use crate::judge::old_line::OldLine;
 use crate::judge::search::MAX_LINE_BYTES;
@@ -121,13 +121,12 @@ pub fn may_be_name(word: &Mention, is_cited: bool, path: &str) -> bool {
 
 /// Whether a type such as `Git::Base` is still defined or used. Another `Base` is another type.
 fn has_type(judge: &Judge, name: &str) -> bool {
-    let own = last_part(name);
-    let defines_it = |file: &SourceFile| {
-        lines_with(file, own).iter().any(|line| may_define(file.line(*line), own))
-            && !file.definitions(name).is_empty()
-    };
+    let defines_it = |file: &SourceFile| !definitions(file, name).is_empty();
     is_anywhere(judge, &Mention::name(name), true)
-        || judge.tracker.find_file(Mention::name(own).clue(), defines_it).unwrap_or(true)
+        || judge
+            .tracker
+            .find_file(Mention::name(last_part(name)).clue(), defines_it)
+            .unwrap_or(true)
 }
 
 /// A symbol that only tests, examples or settings still speak of has gone all the same.
@@ -136,7 +135,7 @@ fn is_anywhere(judge: &Judge, wanted: &Mention, is_symbol: bool) -> bool {
     let counts = |file: &SourceFile| {
         !is_symbol
             || file.syntax().purpose == Purpose::Code
-                && (!is_sideline(&file.path) || !file.definitions(&wanted.text).is_empty())
+                && (!is_sideline(&file.path) || !definitions(file, &wanted.text).is_empty())
     };
     let is_in_code = |form: Mention| {
         let has_it = |file: &SourceFile| has_in_code(file, &form) && counts(file);
@@ -164,9 +163,13 @@ fn forms(mention: &Mention) -> Vec<Mention> {
 }
 
 fn has_in_code(file: &SourceFile, form: &Mention) -> bool {
-    let mut lines = file.text.lines().enumerate().filter(|(_, text)| form.is_in(text));
-    (form.kind != Kind::Name || form.is_in(&file.text))
-        && lines.any(|(line, _)| form.is_in(file.code_on(line)))
+    let is_on = |line: usize| form.is_in(file.line(line)) && form.is_in(file.code_on(line));
+    if form.kind != Kind::Name {
+        return (0..file.line_count()).any(is_on);
+    }
+    let mut places = file.text.match_indices(&form.text).map(|(at, _)| at);
+    let is_plain = |at: usize| form.is_in(file.line(file.line_at(at))) && file.is_plainly_code(at);
+    places.clone().take(8).any(is_plain) || places.any(|at| is_on(file.line_at(at)))
 }
 
 /// What stands where `old` did, if one name has simply given way to another.
