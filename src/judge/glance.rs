@@ -51,7 +51,10 @@ impl Judge<'_> {
         let mut had = assertion.each(assertion.found_in(text));
         let is_at_stake =
             had.any(|it| assertion.is_value_on(text, it) || self.may_have_gone(it, old));
-        if !is_at_stake && !assertion.is_exclusive() {
+        let may_be_list =
+            text.contains([',', '[', ':']) || text.ends_with(['(', '{']) || text.starts_with('-');
+        let is_listed = assertion.is_exclusive() && may_be_list;
+        if !is_at_stake && !is_listed {
             return false;
         }
         let Some(new) = self.tracker.tree.file(&old.path) else { return true };
@@ -59,7 +62,7 @@ impl Judge<'_> {
             old.lines(line.saturating_sub(LIST_REACH)..line + LIST_REACH).collect();
         let whole = format!("{}\n", old.line(line));
         is_at_stake && new.text.matches(&whole).count() < old.text.matches(&whole).count().max(1)
-            || assertion.is_exclusive() && !new.text.contains(&around.join("\n"))
+            || is_listed && !new.text.contains(&around.join("\n"))
     }
 
     fn may_have_gone(&self, mention: &Mention, old: &SourceFile) -> bool {

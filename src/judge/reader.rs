@@ -210,7 +210,9 @@ impl Reader<'_> {
             let is_placeholder = before.ends_with(['<', '{'])
                 && !before[..before.len() - 1].ends_with(is_in_name)
                 || before.ends_with('$');
-            if is_placeholder && literal.text.contains(char::is_lowercase) {
+            let is_set_here = before.is_empty()
+                && word.text[literal.text.len()..].trim_start_matches('=').starts_with("$(");
+            if is_placeholder && literal.text.contains(char::is_lowercase) || is_set_here {
                 continue;
             }
             let is_called = word.text.contains(&format!("{}(", literal.text));
@@ -224,10 +226,11 @@ impl Reader<'_> {
             for name in bare.split(is_edge).filter(|name| !starts_with_digit(name.text)) {
                 self.read_identifier(name, next, is_code);
             }
-            // A date is no value, and nor is a number in a file's name.
-            let is_date = is_number && bare.text.matches('-').count() > 1;
+            // A date is no value, and nor is a serial number or one in a file's name.
+            let is_label =
+                is_number && bare.text.matches('-').count() > 1 || bare.text.contains("-0");
             for (at, number) in
-                numbers(bare.text).filter(|_| !is_date && (is_number || !bare.text.contains('/')))
+                numbers(bare.text).filter(|_| !is_label && (is_number || !bare.text.contains('/')))
             {
                 if is_number || !bare.text[..at].ends_with(is_in_name) {
                     let glued = &bare.text[at + number.len()..];

@@ -166,7 +166,9 @@ fn check_line(
     let states_value = old.assertion.stated_by(ground) & old.assertion.of_kind(Kind::Number) != 0;
     if ground.is_home
         && !states_value
-        && !own.as_ref().is_some_and(|file| deprecated::may_apply(file))
+        && !own
+            .as_ref()
+            .is_some_and(|file| ground.states.iter().any(|name| deprecated::may_apply(file, name)))
         && name_gone::check(judge, old, None).is_none()
     {
         return Ok((None, None));

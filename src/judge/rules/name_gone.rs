@@ -79,7 +79,7 @@ fn vanished<'m>(judge: &Judge, mention: &'m Mention, old: &OldLine) -> Option<&'
         }
         Kind::Word => tokens.any(is_whole).then_some(text)?,
         Kind::Name
-            if is_data
+            if is_data && has_name(&old.ground.text, text)
                 || tokens.any(|(class, word)| class == Class::String && word.contains(text)) =>
         {
             text
