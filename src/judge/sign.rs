@@ -56,9 +56,7 @@ impl Sign {
     }
 
     pub(super) fn against(mut self, assertion: &Assertion, mention: Option<&Mention>) -> Self {
-        let is_loss =
-            [SignKind::Deleted, SignKind::NameGone, SignKind::Renamed].contains(&self.kind);
-        if is_loss && mention.is_some_and(|mention| mention.is_hedged) {
+        if mention.is_some_and(|mention| mention.is_hedged) {
             self.outlook = Outlook::Doubtful;
         }
         self.claim = Some(Claim {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::document::Block;
-use super::sentence::{Form, Sentence};
+use super::sentence::{Form, Sentence, Stance};
 use crate::domain::words::is_one_of;
 
 const SHELLS: &str = "sh bash zsh fish shell console shell-session terminal powershell pwsh ps1 \
@@ -11,6 +11,11 @@ const SHELLS: &str = "sh bash zsh fish shell console shell-session terminal powe
 
 /// A block in one of these shows a tree, or what a command prints.
 const PLAIN_TEXT: &str = "text txt plain plaintext";
+
+const CONTROL_WORDS: &str = "if elif for foreach while function return";
+
+/// The words with which a comment begins that warns against the commands below it.
+const WARNINGS: &str = "bad wrong";
 
 const TREE_MARKS: &str = "│├└─┬┣┗┃━|`+\\-";
 
@@ -76,10 +81,17 @@ fn entry_in(line: &str) -> Option<Range<usize>> {
 fn commands(lines: &[Line], is_output: bool) -> Vec<Sentence> {
     // Where commands have a prompt, the other lines are their output.
     let has_prompts = is_output || lines.iter().any(|(_, it)| it.trim_start().starts_with("$ "));
+    // A program illustrates a technique, and its names are its own.
+    let is_program = lines.iter().any(|(_, line)| is_one_of(CONTROL_WORDS, first_word(line)));
+    let mut is_warned_against = false;
     let mut commands = Vec::new();
     let mut folder = None::<String>;
     for parts in lines.chunk_by(|(_, line), _| line.ends_with('\\')) {
         let first = parts[0].1.trim_start();
+        if let Some(comment) = first.strip_prefix('#') {
+            let word = first_word(comment).trim_end_matches(':').to_lowercase();
+            is_warned_against = is_one_of(WARNINGS, &word);
+        }
         let Some(typed) = first.strip_prefix("$ ").or((!has_prompts).then_some(first)) else {
             continue;
         };
@@ -94,6 +106,9 @@ fn commands(lines: &[Line], is_output: bool) -> Vec<Sentence> {
             command.push(code, start..start + line.len());
         }
         command.code.push(0..command.text.len());
+        if is_program || is_warned_against {
+            command.stances.push((0..usize::MAX, Stance::Hedged));
+        }
         let mut words = command.text.split([' ', ';']);
         if let (Some("cd"), Some(into)) = (words.next(), words.next()) {
             folder = Some(folder.map_or(into.to_owned(), |from| format!("{from}/{into}")));
@@ -103,12 +118,16 @@ fn commands(lines: &[Line], is_output: bool) -> Vec<Sentence> {
     commands
 }
 
+fn first_word(line: &str) -> &str {
+    line.split_whitespace().next().unwrap_or_default()
+}
+
 /// False for a comment, a label or a figure in some output, and a line of a program.
 fn is_command(line: &str) -> bool {
     let mut words = line.split_whitespace();
     let first = words.next().unwrap_or_default();
     !first.starts_with(|c: char| "#$[(&".contains(c) || c.is_numeric())
         && !first.ends_with(':')
-        && !is_one_of("if elif for foreach while function return", first)
+        && !is_one_of(CONTROL_WORDS, first)
         && words.next() != Some("=")
 }

@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::document::{BlockKind, Document, SpanKind};
+use super::document::{Block, BlockKind, Document, SpanKind};
 use super::sentence::{Form, Sentence, Stance};
+use crate::domain::words::is_one_of;
 
 /// In a comment, it silences the block that holds it or comes next.
 const IGNORE: &str = "engmem-ignore";
@@ -27,7 +28,7 @@ const REPORT: &str = r"(?x-u) \b(?:evidence|results|findings|audit)$ | \baudit\ 
 
 /// Patterns in which the group `it` is the stretch that has the stance. CLAUSE is the rest of one,
 /// REMOVED is a verb of removal, and NAME is code, or a word that looks like it.
-const CUES: [(Stance, &str); 12] = [
+const CUES: [(Stance, &str); 11] = [
     (
         Stance::Example,
         r"(?<it>\b(?:e\.g\.|for (?:example|instance)|examples?:|such as|suppose\b|imagine\b)[^)|;]*)",
@@ -38,7 +39,7 @@ const CUES: [(Stance, &str); 12] = [
     ),
     (
         Stance::History,
-        r"(?<it>CLAUSE(?:\b(?:is|are) (?:now )?gone|\bno longer (?:exists?|used)|[(:;-] *(?:\w+ )?REMOVED(?: in\b|[).]|$)))",
+        r"(?<it>CLAUSE(?:\b(?:is|are) (?:now )?gone|\bno longer (?:exists?|used)|\b(?:is|are) (?:all |both )?absent from|[(:;-] *(?:\w+ )?REMOVED(?: by [a-z]*[ #-]*\d| in\b|[).]|$)))",
     ),
     (
         Stance::History,
@@ -50,18 +51,30 @@ const CUES: [(Stance, &str); 12] = [
     (Stance::History, r"\b(?:(?:REMOVED|moved|migrated) from|was|were) (?<it>NAME|\d\S*)"),
     (
         Stance::Hedged,
-        r"(?:\b(?:not|no|avoid|instead of|rather than|(?:never|not|\w+n' *t|avoid) (?:us|call|run|import|add|creat)(?:e|n?ing)?)(?: an?| the)? |\b(?:old|legacy|deprecated|previous) (?:[a-z]+ ){0,2})(?<it>NAME(?:(?:,|,? n?or|,? and) NAME)*)",
+        r"(?:\(like |\b(?:not|no|avoid|instead of|rather than|(?:never|not|\w+n' *t|avoid) (?:us|call|run|import|add|creat)(?:e|n?ing)?)(?: an?| the)? |\b(?:old|legacy|deprecated|previous) (?:[a-z]+ ){0,2})(?<it>NAME(?:(?:,|,? n?or|,? and) NAME)*)",
     ),
     (
         Stance::Hedged,
-        r"(?<it>^\W*(?:evidence\b|(?:\w{3,}ed|ran|wrote|built|found) (?:NAME|an?\b|the\b|all\b|\d)).*)",
-    ),
-    (
-        Stance::Hedged,
-        r"(?<it>.*(?:\b(?:session|pr)[ -]#?\d|(?:\b(?:issue|commit) #?\d|\b20\d\d-\d\d-\d\d).*\b(?:\w{3,}ed|was|were|had)\b).*)",
+        r"(?<it>.*(?:^\W*evidence\b|\b(?:session|pr)[ -]#?\d|(?:\b(?:issue|commit) #?\d|\b20\d\d-\d\d-\d\d).*\b(?:\w{3,}ed|was|were|had)\b).*)",
     ),
     (Stance::Hedged, r"(?<it>.*\bif (?:it exists|present|one exists).*)"),
 ];
+
+const IRREGULAR_PAST: &str = "broke built found kept made ran taught wrote";
+
+const DETERMINERS: &str = "a all an the this";
+
+/// After one of these, a past tense is a participle or a condition. What "we" did still stands.
+const NO_REPORT: &str = "after are be been can do does get gets has have i if is may must once \
+    should that unless until we what when where which who will you";
+
+/// A subject is at most so long.
+const SUBJECT_WORDS: usize = 4;
+
+static TITLES: LazyLock<[(Stance, Option<Regex>); 2]> = LazyLock::new(|| {
+    [(Stance::History, OTHER_TIME), (Stance::Hedged, REPORT)]
+        .map(|(stance, it)| (stance, Regex::new(it).ok()))
+});
 
 static PATTERNS: LazyLock<Vec<(Stance, Regex)>> = LazyLock::new(|| {
     let compile = |(stance, cue): &(Stance, &str)| {
@@ -75,19 +88,36 @@ static PATTERNS: LazyLock<Vec<(Stance, Regex)>> = LazyLock::new(|| {
 });
 
 pub fn assign(document: &Document, sentences: &mut [Sentence]) {
-    for (bytes, stance) in sections(document) {
-        let first = sentences.partition_point(|sentence| sentence.bytes.start < bytes.start);
-        for sentence in sentences[first..].iter_mut().take_while(|it| it.bytes.start < bytes.end) {
-            sentence.stances.push((0..usize::MAX, stance));
-        }
-    }
-    for sentence in sentences {
+    for sentence in sentences.iter_mut() {
         if sentence.form == Form::Prose {
             sentence.stances.extend(cues_in(sentence));
         } else if document.text[sentence.bytes.clone()].contains(IGNORE) {
             sentence.stances.push((0..usize::MAX, Stance::Silenced));
         }
     }
+    let lists = introduced_lists(document, sentences);
+    for (bytes, stance) in sections(document).into_iter().chain(lists) {
+        let first = sentences.partition_point(|sentence| sentence.bytes.start < bytes.start);
+        for sentence in sentences[first..].iter_mut().take_while(|it| it.bytes.start < bytes.end) {
+            sentence.stances.push((0..usize::MAX, stance));
+        }
+    }
+}
+
+/// The lists and tables that go on from a sentence that ends as a report or an example.
+fn introduced_lists(document: &Document, sentences: &[Sentence]) -> Vec<(Range<usize>, Stance)> {
+    let is_introduced = |list: &&Block| {
+        let before = sentences.partition_point(|it| it.bytes.start < list.bytes.start);
+        sentences[..before].last().is_some_and(|lead| {
+            let text = lead.text.trim_end();
+            // A list inside another belongs to its item, with or without a colon.
+            (text.ends_with(':') || list.depth > 0)
+                && lead.stance_at(text.len().saturating_sub(1)) != Stance::Asserted
+        })
+    };
+    let is_list = |it: &&Block| matches!(it.kind, BlockKind::List | BlockKind::Table { .. });
+    let lists = document.blocks.iter().filter(is_list).filter(is_introduced);
+    lists.map(|list| (list.bytes.clone(), Stance::Hedged)).collect()
 }
 
 fn cues_in(sentence: &Sentence) -> Vec<(Range<usize>, Stance)> {
@@ -107,15 +137,38 @@ fn cues_in(sentence: &Sentence) -> Vec<(Range<usize>, Stance)> {
         let stretches = pattern.captures_iter(&text).filter_map(|cue| cue.name("it"));
         found.extend(stretches.map(|stretch| (stretch.range(), *stance)));
     }
+    if is_in_past_tense(&String::from_utf8_lossy(&text)) {
+        found.push((0..usize::MAX, Stance::Hedged));
+    }
     found
+}
+
+/// Whether a sentence's first verb is in the past tense, as far as its first few words tell.
+fn is_in_past_tense(text: &str) -> bool {
+    let words = text.split_whitespace().map(|it| it.trim_start_matches(['(', '"', '-']));
+    let words: Vec<_> = words.take(SUBJECT_WORDS + 2).collect();
+    let is_name = |word: &str| word.trim_end_matches('.').contains(['_', '/', '.']);
+    let mut follows_subject = true;
+    for (&word, &next) in words.iter().zip(words.iter().skip(1)) {
+        let is_past = word.len() > 4 && word.ends_with("ed") && !word.ends_with("eed")
+            || is_one_of(IRREGULAR_PAST, word);
+        // Before a name it may be an adjective, as in "Run the bundled `setup.sh`".
+        let has_object = is_one_of(DETERMINERS, next)
+            || follows_subject && (is_name(next) || next.starts_with(char::is_numeric));
+        // "It was replaced by" and "it was moved to" go on to the present.
+        let is_state = is_one_of("was were had", word) && !next.ends_with("ed");
+        if is_state || is_past && has_object {
+            return true;
+        } else if is_one_of(NO_REPORT, word) || word.ends_with([',', ':', ';', '|']) {
+            return false;
+        }
+        follows_subject = is_name(word);
+    }
+    false
 }
 
 /// The sections whose titles give them a stance, and the sections and blocks that a comment silences.
 fn sections(document: &Document) -> Vec<(Range<usize>, Stance)> {
-    static TITLES: LazyLock<[(Stance, Option<Regex>); 2]> = LazyLock::new(|| {
-        [(Stance::History, OTHER_TIME), (Stance::Hedged, REPORT)]
-            .map(|(stance, it)| (stance, Regex::new(it).ok()))
-    });
     let headings = document.headings();
     let section = |at: usize| headings[at].line.start..headings[at].content.end;
     let mut found = Vec::new();

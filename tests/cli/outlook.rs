@@ -135,7 +135,7 @@ fn each_kind_of_change_has_its_sign() {
             "{\n  \"scripts\": {\n    \"lint:fix\": \"eslint --fix\",\n    \"test\": \"vitest\"\n  }\n}\n",
             ["    \"lint:fix\": \"eslint --fix\",\n", ""]
         ),
-        "outdated: lint:fix is no longer anywhere in the code"
+        "outdated: the script \"lint:fix\" left package.json"
     );
 }
 
@@ -356,6 +356,7 @@ fn an_edit_clears_only_the_signs_against_its_own_words() {
     repo.commit();
     repo.ok(&["edit", &id, "IDLE_SECONDS is 120. RETRY_LIMIT is 3."]);
     assert_eq!(outlook(&repo, &id), "outdated: RETRY_LIMIT is now 9, not 3");
+    assert_eq!(repo.json(&["show", &id])["citations"], json!([]));
     repo.ok(&["edit", &id, "IDLE_SECONDS is 120. RETRY_LIMIT is 9."]);
     assert_eq!(outlook(&repo, &id), "unaffected");
 }

@@ -148,7 +148,12 @@ fn line(card: &Card) -> String {
 /// Its line in full, if that fits. Without a title to fall back on, signs take their room from the
 /// statement, or they would hide the very memories that a reader must be warned of.
 fn entry_within(offer: &Offer, room: usize) -> Option<String> {
-    let card = offer.full();
+    let mut card = offer.full();
+    if line(&card).len() > room {
+        for sign in &mut card.signs {
+            sign.sentence = None;
+        }
+    }
     let whole = line(&card);
     if whole.len() <= room {
         return Some(whole);

@@ -169,6 +169,7 @@ impl MemoryEdit {
                 present.get(&rival.field).cloned().unwrap_or_default(),
             );
         }
+        let mut uncited = Vec::new();
         if edit.set.contains_key("statement") {
             let is_replaced = |cited: &Cited| {
                 pins.iter().any(|pin| {
@@ -184,16 +185,18 @@ impl MemoryEdit {
                     }) && tracker.check(pin).state == CitationState::Missing
                 })
             };
-            edit.keep_pins = record
-                .citations
-                .iter()
-                .filter(|cited| !is_replaced(cited) && !is_unsaid(cited))
-                .flat_map(|cited| pins_to_keep(cited, tracker))
-                .collect();
+            for cited in record.citations.iter().filter(|cited| !is_replaced(cited)) {
+                if is_unsaid(cited) {
+                    uncited.push(Change::Uncited { pins: cited.all_pin_ids.clone() });
+                } else {
+                    edit.keep_pins.extend(pins_to_keep(cited, tracker));
+                }
+            }
         }
         Ok(edit
             .into_change()
             .into_iter()
+            .chain(uncited)
             .chain(citing(record, &content.revision(), pins)?)
             .collect())
     }

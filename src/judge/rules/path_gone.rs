@@ -16,7 +16,7 @@ use crate::judge::sign::{Rule, outdated_if};
 const RULE: Rule = Rule("path-gone");
 
 /// How many of a folder's files are followed.
-const FILES_FOLLOWED: usize = 4;
+const FILES_FOLLOWED: usize = 5;
 
 pub fn home(
     snapshot: Snapshot,
@@ -134,16 +134,23 @@ fn is_spelled_in_code(judge: &Judge, path: &str) -> bool {
     judge.tracker.find_file(Mention::name(path).clue(), spells_it).is_some_and(|found| found)
 }
 
-/// Where git says that it went. A folder went where one of its files did.
+/// Where git says that it went. A folder went where most of its files did, or kept its name.
 fn new_place(judge: &Judge, home: &GroundLine) -> Option<String> {
     let (tracker, commit) = (&judge.tracker, home.commit.as_ref()?);
     let files = match tracker.tree.look_at(commit, &home.path) {
         Entry::Folder => tracker.tree.history.files_in(commit, &home.path),
         _ => vec![home.path.clone()],
     };
-    files.iter().step_by(files.len() / FILES_FOLLOWED + 1).find_map(|file| {
+    let place_of = |file: &String| {
         let name = tracker.names_since(commit, file).pop()?;
         let place = name.strip_suffix(file.strip_prefix(&home.path)?)?;
         tracker.is_untouched(place, false, None).then(|| place.to_owned())
-    })
+    };
+    let followed = files.iter().step_by(files.len() / FILES_FOLLOWED + 1);
+    let places: Vec<_> = followed.map(place_of).collect();
+    let is_new_place = |place: &&String| {
+        let count = places.iter().flatten().filter(|other| other == place).count();
+        2 * count > places.len() || name_of(place) == name_of(&home.path)
+    };
+    places.iter().flatten().find(is_new_place).cloned()
 }
