@@ -108,6 +108,11 @@ impl Event {
         !is_blanked && *self != Self { reception: self.reception.clone(), ..other.clone() }
     }
 
+    /// The events that it comes directly after.
+    pub fn predecessors(&self) -> impl Iterator<Item = &EventId> {
+        self.parents.iter().chain(&self.follows)
+    }
+
     /// Whether it is dated in the future, so that its time is no evidence of anything.
     pub fn is_ahead(&self) -> bool {
         self.reception.ahead_since.is_some()
@@ -293,9 +298,13 @@ impl Change {
         }
     }
 
-    /// The revision of the statement that it gives the memory.
+    /// The statement that it gives the memory.
+    pub fn statement(&self) -> Option<&str> {
+        self.fields()?.get("statement")?.as_str()
+    }
+
     pub fn new_revision(&self) -> Option<String> {
-        self.fields()?.get("statement")?.as_str().map(revision_of)
+        self.statement().map(revision_of)
     }
 
     pub fn into_kind_and_payload(self) -> (String, Value) {

@@ -43,17 +43,9 @@ impl History {
         });
         held.extend(circular);
         let position = positions(&applied);
-        let predecessors = applied
-            .iter()
-            .map(|event| {
-                event
-                    .parents
-                    .iter()
-                    .chain(&event.follows)
-                    .filter_map(|id| position.get(id).copied())
-                    .collect()
-            })
-            .collect();
+        let position_of = |id| position.get(id).copied();
+        let before = applied.iter().map(|event| event.predecessors().filter_map(position_of));
+        let predecessors = before.map(Iterator::collect).collect();
         Self { memory, applied, predecessors, held, replaced }
     }
 
@@ -91,6 +83,16 @@ impl History {
 
     pub fn events(&self) -> impl Iterator<Item = &Event> {
         self.applied.iter().chain(&self.held)
+    }
+
+    /// What the applied events say, oldest first.
+    pub fn changes(&self) -> impl DoubleEndedIterator<Item = Change> {
+        self.applied.iter().filter_map(Event::change)
+    }
+
+    /// Whether this store has never heard of the memory.
+    pub fn is_empty(&self) -> bool {
+        self.events().next().is_none()
     }
 
     /// The applied events as they were made, with the originals in place of any restated copies.

@@ -15,7 +15,7 @@ use super::event::{Actor, Change, Edit, Event, Link, Step};
 use super::history::History;
 use super::id::{EventId, MemoryId};
 use super::need::has_expired;
-use super::outlook::{Grounds, MAX_GROUNDS, MAX_SETS};
+use super::outlook::{Ground, Grounds, MAX_GROUNDS, MAX_SETS};
 use super::proposal::Proposal;
 use super::time::Timestamp;
 use super::vocabulary::{Remedy, Status};
@@ -182,6 +182,26 @@ impl Record {
         self.citations.iter().flat_map(|cited| &cited.pins)
     }
 
+    /// The newest pin of each citation.
+    pub fn last_pins(&self) -> impl Iterator<Item = &Pin> {
+        self.citations.iter().filter_map(|cited| cited.pins.last())
+    }
+
+    /// Where each citation was last pinned.
+    pub fn places(&self) -> Vec<String> {
+        self.last_pins().map(Pin::place).collect()
+    }
+
+    pub fn citation(&self, id: &str) -> Option<&Cited> {
+        self.citations.iter().find(|cited| cited.id == id)
+    }
+
+    /// The newest grounds, without those that were found through a citation that has gone.
+    pub fn standing_grounds(&self) -> Vec<Ground> {
+        let lines = self.grounds.last().into_iter().flatten();
+        Ground::all(lines.filter(|line| line.citation.iter().all(|id| self.citation(id).is_some())))
+    }
+
     /// A teammate's memory with the same id does not make a private one the team's.
     pub fn is_private(&self) -> bool {
         self.content.private || self.rivals.iter().any(|rival| rival.field == "private")
@@ -235,8 +255,7 @@ struct Fold {
 impl Fold {
     fn take(&mut self, position: usize, event: &Event, change: Change) {
         let new_revision = change.new_revision();
-        let words = change.fields().and_then(|fields| fields.get("statement")?.as_str());
-        let defused = event.raw_statement().filter(|raw| Some(*raw) != words);
+        let defused = event.raw_statement().filter(|raw| Some(*raw) != change.statement());
         self.aliases.extend(defused.map(revision_of).zip(new_revision.clone()));
         let meant = |aliases: &BTreeMap<String, String>, revision: String| {
             aliases.get(&revision).cloned().unwrap_or(revision)

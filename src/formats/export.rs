@@ -13,15 +13,13 @@ use crate::domain::record::Record;
 pub fn row(history: &History) -> Value {
     let mut row = json!({ "id": history.memory() });
     if let Some(record) = Record::of(history) {
-        let places =
-            record.citations.iter().filter_map(|cited| cited.pins.last()).map(|pin| pin.place());
         row["external_id"] = json!(record.content.external_id);
         row["text"] = json!(record.content.statement);
         row["kind"] = json!(record.content.kind);
         row["status"] = json!(record.content.status);
         row["private"] = json!(record.content.private);
         row["tags"] = json!(record.tags);
-        row["citations"] = places.collect();
+        row["citations"] = json!(record.places());
         row["created_at"] = json!(record.created_at);
     }
     row["events"] = json!(history.all_events().collect::<Vec<_>>());

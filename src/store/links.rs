@@ -3,6 +3,7 @@
 use super::Reader;
 use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
+use crate::domain::record::Record;
 use crate::domain::vocabulary::LinkType;
 
 fn link_and_memory(row: &rusqlite::Row) -> rusqlite::Result<(LinkType, MemoryId)> {
@@ -43,12 +44,13 @@ impl Reader<'_> {
     }
 
     /// The kind of each, and its one or two memories.
-    pub fn open_conflicts(&self) -> Result<Vec<(String, MemoryId, Option<MemoryId>)>> {
-        self.rows(
-            "SELECT kind, memory_id, other_id FROM memory_conflicts WHERE is_open ORDER BY 1, 2, 3",
-            [],
-            |row| row.try_into(),
-        )
+    pub fn open_conflicts(&self) -> Result<Vec<(String, Vec<MemoryId>)>> {
+        let sql =
+            "SELECT kind, memory_id, other_id FROM memory_conflicts WHERE is_open ORDER BY 1, 2, 3";
+        self.rows(sql, [], |row| {
+            let (kind, one, other): (_, _, Option<_>) = row.try_into()?;
+            Ok((kind, [one].into_iter().chain(other).collect()))
+        })
     }
 
     /// The active memories that took the same one's place as this, if nobody has ruled on that.
@@ -80,6 +82,10 @@ impl Reader<'_> {
              HAVING NOT max(EXISTS (SELECT 1 FROM memories WHERE id = s.successor_id)) ORDER BY 1",
             [],
         )
+    }
+
+    pub fn has_lost_successor(&self, record: &Record) -> Result<bool> {
+        Ok(!record.successors.is_empty() && self.without_successor()?.contains(&record.id))
     }
 
     /// Whether someone has linked these two or ruled on them.

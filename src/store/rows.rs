@@ -7,7 +7,6 @@ use crate::domain::error::Result;
 use crate::domain::event::{Change, Event};
 use crate::domain::history::History;
 use crate::domain::id::MemoryId;
-use crate::domain::outlook::Ground;
 use crate::domain::record::Record;
 
 /// The tables beside `memories` that events give. Each has a `memory_id`, and a `proposed_` twin.
@@ -161,8 +160,7 @@ impl Details<'_> {
     }
 
     fn add_code(&self, record: &Record) -> Result<()> {
-        let pins = record.citations.iter().flat_map(|cited| &cited.pins);
-        for (position, pin) in (0_i64..).zip(pins) {
+        for (position, pin) in (0_i64..).zip(record.pins()) {
             let columns: &Columns = &[
                 ("id", &pin.id()),
                 ("citation_id", &pin.citation),
@@ -178,10 +176,7 @@ impl Details<'_> {
             ];
             self.add("pins", columns)?;
         }
-        let is_cited = |id: &String| record.citations.iter().any(|cited| cited.id == *id);
-        let grounds = record.grounds.last().into_iter().flatten();
-        let grounds = grounds.filter(|it| it.citation.iter().all(is_cited));
-        for (position, ground) in (0_i64..).zip(Ground::all(grounds)) {
+        for (position, ground) in (0_i64..).zip(record.standing_grounds()) {
             for term in &ground.states {
                 let columns: &Columns = &[
                     ("position", &position),

@@ -1,5 +1,6 @@
 //! The FTS5 index of statements and labels.
 
+use itertools::Itertools;
 use rusqlite::params;
 
 use super::{Key, Reader, Selection, Store, Writer, array};
@@ -71,22 +72,11 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     pub(super) fn index_text(&self, key: Key, record: &Record) -> Result<()> {
-        let paths =
-            record.citations.iter().filter_map(|cited| cited.pins.last()).map(|pin| &pin.path);
-        let labels: Vec<&str> = record
-            .tags
-            .iter()
-            .chain(paths)
-            .chain(&record.content.external_id)
-            .map(String::as_str)
-            .collect();
+        let paths = record.last_pins().map(|pin| &pin.path);
+        let labels = record.tags.iter().chain(paths).chain(&record.content.external_id).join(" ");
         self.execute(
             "INSERT INTO memory_text (rowid, statement, labels) VALUES (?, ?, ?)",
-            params![
-                key,
-                words::indexed(&record.content.statement),
-                words::indexed(&labels.join(" "))
-            ],
+            params![key, words::indexed(&record.content.statement), words::indexed(&labels)],
         )
         .map(drop)
     }

@@ -310,12 +310,12 @@ pub(super) fn credit(
     own: &[String],
 ) -> Result<()> {
     let (checkout, now) = (tx.inspector.tracker.checkout().name(), tx.author.now);
-    let (mut open, cited) =
-        (tx.intents_since(&checkout, now, now)?, tx.inspector.record(note)?.citations);
+    let mut open = tx.intents_since(&checkout, now, now)?;
+    let record = tx.inspector.record(note)?;
     open.retain(|each| each.finished_at.is_none() && own.contains(&each.id));
     let is_about = |each: &Trajectory| {
         let covers = each.scope.matcher();
-        cited.iter().flat_map(|cited| &cited.pins).any(|pin| covers(&pin.path))
+        record.pins().any(|pin| covers(&pin.path))
     };
     let likeliest =
         open.into_iter().min_by_key(|each| (each.outcome != ChangeOutcome::Open, !is_about(each)));

@@ -166,7 +166,7 @@ fn infer_grounds(record: &Record, judge: &Judge) -> Grounds {
     let snapshots = commit.map(|commit| judge.snapshots_of(commit));
     let then =
         snapshots.as_ref().zip(commit).and_then(|(all, commit)| all.at(&judge.tracker, commit));
-    let pins: Vec<_> = record.citations.iter().filter_map(|cited| cited.pins.last()).collect();
+    let pins: Vec<_> = record.last_pins().collect();
     let (statement, folder) = (&record.content.statement, record.content.folder());
     judge.find_grounds(statement, folder, &pins, then.map_or(Written::Unknown, Written::At))
 }

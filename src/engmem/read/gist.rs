@@ -35,8 +35,7 @@ impl Inspector<'_> {
     pub(super) fn whereabouts(&self, ids: &[MemoryId]) -> Result<Vec<Vec<String>>> {
         let tracker = self.tracker;
         self.gists("whereabouts", ids, |record, _| {
-            let pins = record.citations.iter().flat_map(|cited| &cited.pins);
-            pins.map(|pin| tracker.check(pin).path).collect()
+            record.pins().map(|pin| tracker.check(pin).path).collect()
         })
     }
 

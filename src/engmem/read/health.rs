@@ -86,6 +86,7 @@ impl From<&Memory> for Verification {
             HealthStatus::Unchecked
         };
         Self {
+            memory_id: memory.id.clone(),
             short_id: memory.short_id.clone(),
             external_id: memory.external_id.clone(),
             statement: memory.statement.clone(),
@@ -102,7 +103,8 @@ impl From<&Memory> for Verification {
             expired: memory.expired,
             stale_citations,
             unchecked_citations,
-            ..Self::blank(&memory.id, status)
+            status,
+            error_message: None,
         }
     }
 }
@@ -155,10 +157,6 @@ impl Verification {
     }
 
     pub(crate) fn unreadable(id: &MemoryId, why: String) -> Self {
-        Self { error_message: Some(why), ..Self::blank(id, HealthStatus::Error) }
-    }
-
-    fn blank(id: &MemoryId, status: HealthStatus) -> Self {
         Self {
             memory_id: id.clone(),
             short_id: id.to_string(),
@@ -168,7 +166,7 @@ impl Verification {
             shared: true,
             outlook: Outlook::Unknown,
             signs: Vec::new(),
-            status,
+            status: HealthStatus::Error,
             valid: false,
             total_citations: 0,
             citation_count: 0,
@@ -178,7 +176,7 @@ impl Verification {
             expired: false,
             stale_citations: Vec::new(),
             unchecked_citations: Vec::new(),
-            error_message: None,
+            error_message: Some(why),
         }
     }
 }
@@ -399,6 +397,10 @@ impl<'a> Base<'a> {
         Ok(Self { judge: Judge::new(Tracker::at(checkout, commit.clone())), commit, own_commits })
     }
 
+    fn is_own(&self, commit: &Option<String>) -> bool {
+        commit.as_ref().is_some_and(|commit| self.own_commits.contains(commit))
+    }
+
     /// Only a base that was read in full can excuse a change: the code may be in what was not read.
     fn was_broken(&self, pin: &Pin) -> bool {
         let is_whole = || self.judge.tracker.gap().is_none();
@@ -409,11 +411,8 @@ impl<'a> Base<'a> {
         let mut record = inspector.record(&entry.memory_id)?;
         let inferred_grounds = inspector.reader.inferred_grounds(&entry.memory_id)?;
         // What was written during the change had no signs before it.
-        let is_new = |commit: &Option<String>| {
-            commit.as_ref().is_some_and(|commit| self.own_commits.contains(commit))
-        };
-        record.citations.retain(|cited| !cited.pins.iter().any(|pin| is_new(&pin.commit)));
-        record.grounds.iter_mut().for_each(|set| set.retain(|ground| !is_new(&ground.commit)));
+        record.citations.retain(|cited| !cited.pins.iter().any(|pin| self.is_own(&pin.commit)));
+        record.grounds.iter_mut().for_each(|set| set.retain(|ground| !self.is_own(&ground.commit)));
         let earlier = Earlier { inferred_grounds, ..Earlier::default() };
         let before = Examined::new(record, &earlier, &self.judge, false).assessment.signs;
         let is_whole = self.judge.tracker.gap().is_none();
@@ -429,15 +428,8 @@ impl<'a> Base<'a> {
     fn keep_newly_broken(&self, inspector: &Inspector, entry: &mut Verification) -> Result<()> {
         let record = inspector.record(&entry.memory_id)?;
         entry.stale_citations.retain(|citation| {
-            let mut pins = record
-                .citations
-                .iter()
-                .filter(|cited| cited.id == citation.id)
-                .flat_map(|cited| &cited.pins);
-            pins.any(|pin| {
-                pin.commit.as_ref().is_some_and(|commit| self.own_commits.contains(commit))
-                    || !self.was_broken(pin)
-            })
+            let mut pins = record.citation(&citation.id).into_iter().flat_map(|cited| &cited.pins);
+            pins.any(|pin| self.is_own(&pin.commit) || !self.was_broken(pin))
         });
         Ok(())
     }

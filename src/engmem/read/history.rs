@@ -1,5 +1,6 @@
 //! A memory's whole history, in words.
 
+use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -60,26 +61,27 @@ impl Engmem {
             let in_order = happened.iter().copied().chain(history.held());
             let events = in_order.enumerate().map(|(position, event)| {
                 let was_restated = event.shared && !standing.contains(&gist(event));
-                let (statement, mut details) = event.change().map_or_else(
-                    || (None, vec!["only a newer engmem understands this".into()]),
-                    in_words,
-                );
-                details.extend(was_restated.then(|| {
-                    "it stays on this machine, and the team gets the memory as it was later".into()
-                }));
-                details.extend(
-                    (position >= happened.len())
-                        .then(|| "it waits for an earlier event that has not arrived".into()),
-                );
+                let change = event.change();
+                let statement = change.as_ref().and_then(Change::statement).map(str::to_owned);
+                let unknown = || vec!["only a newer engmem understands this".into()];
+                let mut details = change.map_or_else(unknown, in_words);
+                if was_restated {
+                    details.push(
+                        "it stays on this machine, and the team gets the memory as it was later"
+                            .into(),
+                    );
+                }
+                if position >= happened.len() {
+                    details.push("it waits for an earlier event that has not arrived".into());
+                }
                 let is_proposed = !event.reception.counts_everywhere();
-                details.extend(
-                    is_proposed.then(|| "it is proposed, and counts only on this branch".into()),
-                );
-                details.extend(
-                    event.is_ahead().then(|| {
-                        "it is dated in the future, so that date counts for nothing".into()
-                    }),
-                );
+                if is_proposed {
+                    details.push("it is proposed, and counts only on this branch".into());
+                }
+                if event.is_ahead() {
+                    details
+                        .push("it is dated in the future, so that date counts for nothing".into());
+                }
                 Happening {
                     proposed: is_proposed,
                     id: event.id.clone(),
@@ -98,16 +100,12 @@ impl Engmem {
     }
 }
 
-fn in_words(change: Change) -> (Option<String>, Vec<String>) {
-    let statement =
-        |fields: &Fields| fields.get("statement").and_then(Value::as_str).map(str::to_owned);
+/// What a change does, apart from giving a new statement.
+fn in_words(change: Change) -> Vec<String> {
     let step = |preposition: &str, step: Step| {
         let other = step.other.map(|other| format!("{preposition} {other}"));
-        other
-            .into_iter()
-            .chain(settings(&step.set).filter(|setting| !setting.starts_with("status")))
-            .chain(step.note)
-            .collect()
+        let set = settings(&step.set).filter(|setting| !setting.starts_with("status"));
+        other.into_iter().chain(set).chain(step.note).collect()
     };
     match change {
         Change::Created(whole) | Change::Approved(whole) | Change::Shared(whole) => {
@@ -116,62 +114,41 @@ fn in_words(change: Change) -> (Option<String>, Vec<String>) {
                     .iter()
                     .any(|name| setting.starts_with(name))
             });
-            let summary = notable
-                .chain(whole.tags.iter().map(|tag| format!("#{tag}")))
-                .collect::<Vec<_>>()
-                .join(", ");
-            (
-                statement(&whole.fields),
-                [summary]
-                    .into_iter()
-                    .chain(whole.pins.iter().map(|pin| format!("cites {}", pin.place())))
-                    .collect(),
-            )
+            let summary = notable.chain(whole.tags.iter().map(|tag| format!("#{tag}"))).join(", ");
+            let cites = whole.pins.iter().map(|pin| format!("cites {}", pin.place()));
+            [summary].into_iter().chain(cites).collect()
         }
         Change::Edited(edit) => {
-            let tags = edit
-                .add_tags
-                .iter()
-                .map(|tag| format!("added #{tag}"))
-                .chain(edit.remove_tags.iter().map(|tag| format!("removed #{tag}")));
-            (statement(&edit.set), settings(&edit.set).chain(tags).collect())
+            let added = edit.add_tags.iter().map(|tag| format!("added #{tag}"));
+            let removed = edit.remove_tags.iter().map(|tag| format!("removed #{tag}"));
+            settings(&edit.set).chain(added).chain(removed).collect()
         }
         Change::ProposalMade(proposal) => {
             let passages = proposal.passages.iter().map(|it| format!("{} → {}", it.old, it.new));
-            let action = [proposal.action.to_string()].into_iter();
-            (None, action.chain(passages).chain(proposal.note).collect())
+            [proposal.action.to_string()].into_iter().chain(passages).chain(proposal.note).collect()
         }
-        Change::Validated { note, .. } | Change::ProposalClosed { note } => {
-            (None, Vec::from_iter(note))
-        }
+        Change::Validated { note, .. } | Change::ProposalClosed { note } => Vec::from_iter(note),
         Change::Grounded { lines, .. } => {
-            (None, lines.iter().map(|each| format!("{}:{}", each.path, each.line)).collect())
+            lines.iter().map(|each| format!("{}:{}", each.path, each.line)).collect()
         }
-        Change::Cited { pin, .. } => (None, vec![pin.place()]),
+        Change::Cited { pin, .. } => vec![pin.place()],
         Change::Linked(link) | Change::Unlinked(link) => {
-            (None, vec![format!("{} {}", link.link_type, link.target)])
+            vec![format!("{} {}", link.link_type, link.target)]
         }
-        Change::Superseded(by) => (None, step("by", by)),
-        Change::Succeeded(own) => (None, step("in place of", own)),
+        Change::Superseded(by) => step("by", by),
+        Change::Succeeded(own) => step("in place of", own),
         Change::Quarantined(own)
         | Change::Doubted(own)
         | Change::Rejected(own)
         | Change::Archived(own)
         | Change::Unarchived(own)
-        | Change::Restored(own) => (None, step("", own)),
+        | Change::Restored(own) => step("", own),
         Change::Resolved(ruling) => {
+            let other = ruling.other.map(|other| format!("with {other}"));
             let kept = format!("kept {}", ruling.kept.as_deref().unwrap_or("both"));
-            (
-                None,
-                ruling
-                    .other
-                    .map(|other| format!("with {other}"))
-                    .into_iter()
-                    .chain([kept, ruling.reason])
-                    .collect(),
-            )
+            other.into_iter().chain([kept, ruling.reason]).collect()
         }
-        Change::Uncited { .. } | Change::Forgotten => (None, Vec::new()),
+        Change::Uncited { .. } | Change::Forgotten => Vec::new(),
     }
 }
 

@@ -13,7 +13,7 @@ use crate::domain::decay::DecayInputs;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::history::History;
 use crate::domain::id::MemoryId;
-use crate::domain::outlook::{Ground, Grounds, Sign};
+use crate::domain::outlook::{Grounds, Sign};
 use crate::domain::progress::{Reporter, Task};
 use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
@@ -247,9 +247,7 @@ impl<'a> Inspector<'a> {
         let Examined { record, verdicts, assessment, has_new_grounds, .. } = examined;
         let id = &record.id;
         let mut observations = self.observations.borrow_mut();
-        let pins =
-            record.citations.iter().flat_map(|cited| &cited.pins).zip(verdicts.iter().flatten());
-        let checks = pins.map(|(pin, verdict)| Check {
+        let checks = record.pins().zip(verdicts.iter().flatten()).map(|(pin, verdict)| Check {
             memory: id.clone(),
             pin: pin.id(),
             verdict: verdict.clone(),
@@ -303,14 +301,7 @@ impl<'a> Inspector<'a> {
             self.observe(&examined, earlier, is_affected)?;
         }
         let Examined { record, assessment, .. } = examined;
-        let is_cited = |id: &String| citations.iter().any(|citation| citation.id == *id);
-        let grounds = record
-            .grounds
-            .last()
-            .into_iter()
-            .flatten()
-            .filter(|ground| !record.content.exempt && ground.citation.iter().all(is_cited));
-        let grounds = Ground::all(grounds);
+        let grounds = if record.content.exempt { Vec::new() } else { record.standing_grounds() };
         let age = self.age(&record.id, record.vouched_at(), record.validation_days())?;
         let inputs = DecayInputs {
             contradicted,
@@ -321,7 +312,9 @@ impl<'a> Inspector<'a> {
         let decay_factors = self.config.decay.factors(inputs);
         let (valid_from, validated_at) = (record.valid_from(), record.validated_at());
         let (is_expired, vouched_at) = (record.is_expired(self.moment()), record.vouched_at());
-        let (content, record_id) = (record.content, record.id.clone());
+        let has_lost_successor =
+            superseded_by.is_empty() && self.reader.has_lost_successor(&record)?;
+        let content = record.content;
         let memory = Memory {
             short_id: self.reader.short_id(&record.id)?,
             id: record.id,
@@ -337,9 +330,7 @@ impl<'a> Inspector<'a> {
             home: None,
             shared: record.is_wholly_shared,
             proposed: record.is_proposed,
-            has_lost_successor: !record.successors.is_empty()
-                && superseded_by.is_empty()
-                && self.reader.without_successor()?.contains(&record_id),
+            has_lost_successor,
             exempt: content.exempt,
             corroboration_status: corroboration(&checked, contradicted, is_expired),
             outlook,
@@ -451,11 +442,7 @@ impl<'a> Inspector<'a> {
         citations: &[Citation],
     ) -> DecayInputs {
         let Some(churn) = self.churn else { return age };
-        let pinned = record
-            .citations
-            .iter()
-            .filter_map(|cited| cited.pins.last())
-            .map(|pin| (pin.path.as_str(), pin.commit.as_deref()));
+        let pinned = record.last_pins().map(|pin| (pin.path.as_str(), pin.commit.as_deref()));
         let present = citations
             .iter()
             .map(|citation| (citation.path.as_str(), citation.pinned_commit.as_deref()));

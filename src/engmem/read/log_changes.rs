@@ -135,9 +135,8 @@ fn compare(before: &History, after: &History) -> Option<MemoryChange> {
     }
     let is_new = |event: &&Event| before.events().all(|old| old.id != event.id);
     for event in after.held().iter().filter(is_new).filter(|_| !after.is_forgotten()) {
-        let words =
-            event.change().and_then(|it| Some(it.fields()?.get("statement")?.as_str()?.to_owned()));
-        let words = words.map(|words| format!(" to \"{words}\"")).unwrap_or_default();
+        let words = event.change().and_then(|it| Some(format!(" to \"{}\"", it.statement()?)));
+        let words = words.unwrap_or_default();
         details.push(format!("{}{words}, after an event that this log lacks", event.kind));
     }
     let [before_words, after_words] =

@@ -51,19 +51,10 @@ impl Engmem {
     #[doc(hidden)]
     pub fn conflicts(&mut self, now: Timestamp) -> Result<Conflicts> {
         self.inspect(now, |inspector| {
-            let conflict = |(kind, one, other): (String, MemoryId, Option<MemoryId>)| {
-                Ok(Conflict {
-                    kind,
-                    memories: inspector
-                        .memories(&[one].into_iter().chain(other).collect::<Vec<_>>())?,
-                })
-            };
-            let conflicts = inspector
-                .reader
-                .open_conflicts()?
-                .into_iter()
-                .map(conflict)
-                .collect::<Result<_>>()?;
+            let mut conflicts = Vec::new();
+            for (kind, sides) in inspector.reader.open_conflicts()? {
+                conflicts.push(Conflict { kind, memories: inspector.memories(&sides)? });
+            }
             let mut suggestions = inspector.suggestions()?;
             let more_suggestions = suggestions.len() > MAX_SUGGESTIONS;
             suggestions.truncate(MAX_SUGGESTIONS);

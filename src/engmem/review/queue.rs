@@ -232,8 +232,7 @@ impl Inspector<'_> {
     }
 
     pub(super) fn conflict_sides(&self) -> Result<Vec<Vec<MemoryId>>> {
-        let conflicts = self.reader.open_conflicts()?.into_iter();
-        Ok(conflicts.map(|(_, one, other)| [one].into_iter().chain(other).collect()).collect())
+        Ok(self.reader.open_conflicts()?.into_iter().map(|(_, sides)| sides).collect())
     }
 
     /// All that waits, by reason and severity. Without `affected`, it goes by the last checks.

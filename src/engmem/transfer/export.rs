@@ -106,7 +106,7 @@ impl Engmem {
                 if shared_only {
                     history = for_the_team(history, reader, &gate, &actor)?;
                 }
-                if history.events().next().is_some() && take(&history)? {
+                if !history.is_empty() && take(&history)? {
                     exported.rows += 1;
                     exported.unshared +=
                         usize::from(!history.is_shared() && !history.is_forgotten());

@@ -1,5 +1,6 @@
 //! Adding citations to a memory, and removing them.
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::transaction::Transaction;
@@ -140,12 +141,8 @@ impl Engmem {
                 Some(_) => (ErrorKind::Ambiguous, "has several citations of"),
                 None => (ErrorKind::NotFound, "does not cite"),
             };
-        let all: Vec<String> = memory
-            .citations
-            .iter()
-            .map(|citation| format!("{} ({})", citation.place(), citation.id))
-            .collect();
-        let hint = if all.is_empty() {
+        let mut all = memory.citations.iter().map(|it| format!("{} ({})", it.place(), it.id));
+        let hint = if memory.citations.is_empty() {
             "it cites nothing".into()
         } else {
             format!("name one of: {}", all.join(", "))
@@ -182,16 +179,9 @@ impl Memory {
 
 /// The changes that add those of `pins` that the record lacks.
 pub fn citing(record: &Record, revision: &str, pins: &[Pin]) -> Result<Vec<Change>> {
-    let is_new_citation =
-        |pin: &&Pin| record.citations.iter().all(|cited| cited.id != pin.citation);
-    check_count(
-        "citations",
-        record.citations.len() + pins.iter().filter(is_new_citation).count(),
-        MAX_CITATIONS,
-    )?;
-    let is_new = |pin: &&Pin| {
-        record.citations.iter().flat_map(|cited| &cited.pins).all(|old| old.id() != pin.id())
-    };
+    let added = pins.iter().filter(|pin| record.citation(&pin.citation).is_none()).count();
+    check_count("citations", record.citations.len() + added, MAX_CITATIONS)?;
+    let is_new = |pin: &&Pin| record.pins().all(|old| old.id() != pin.id());
     Ok(pins
         .iter()
         .filter(is_new)

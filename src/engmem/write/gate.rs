@@ -3,7 +3,6 @@
 //! Every change becomes an event here, and only an event that is marked as shared can reach the
 //! log, a shared export or a report. A change that is partly for the team becomes several events.
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use serde_json::Value;
@@ -212,8 +211,7 @@ impl Passage<'_> {
             content.check()?;
             edit.keep_pins = own.pins().map(Pin::id).collect();
         }
-        let cited: HashSet<_> = own.citations.iter().map(|cited| &cited.id).collect();
-        let uncited = team.citations.iter().filter(|old| !cited.contains(&old.id));
+        let uncited = team.citations.iter().filter(|old| own.citation(&old.id).is_none());
         let uncited = uncited.map(|old| Change::Uncited { pins: old.all_pin_ids.clone() });
         let unlinked = team.links.difference(&own.links).cloned().map(Change::Unlinked);
         let changes: Vec<_> =
@@ -224,11 +222,10 @@ impl Passage<'_> {
 
 /// A memory as it is, with `content`. Each citation has only its last pin, in today's form.
 pub fn whole_state(record: &Record, content: &Content) -> Snapshot {
-    let last_pins = record.citations.iter().filter_map(|cited| cited.pins.last());
     Snapshot {
         fields: Content { created_at: Some(record.created_at), ..content.clone() }.fields(),
         tags: record.tags.clone(),
-        pins: last_pins.map(Pin::veiled).collect(),
+        pins: record.last_pins().map(Pin::veiled).collect(),
         links: record.links.iter().cloned().collect(),
     }
 }

@@ -8,7 +8,7 @@ use crate::domain::event::Change;
 use crate::domain::outlook::{Grounds, MAX_GROUNDS};
 use crate::domain::record::Record;
 use crate::domain::vocabulary::{CitationState, Outlook};
-use crate::engmem::read::{Inspector, Memory};
+use crate::engmem::read::{Citation, Inspector, Memory};
 use crate::judge::{Judge, Written};
 
 /// How much of what speaks against a memory the writer of its new grounds accepts.
@@ -75,16 +75,9 @@ impl Inspector<'_> {
     ) -> Result<Grounds> {
         let record: Record = self.record(&memory.id)?;
         let mut pins = new_pins.to_vec();
-        for citation in memory
-            .citations
-            .iter()
-            .filter(|citation| new_pins.iter().all(|pin| pin.citation != citation.id))
-        {
-            let Some(pin) = record
-                .citations
-                .iter()
-                .find(|cited| cited.id == citation.id)
-                .and_then(|cited| cited.pins.last())
+        let is_kept = |it: &&Citation| new_pins.iter().all(|pin| pin.citation != it.id);
+        for citation in memory.citations.iter().filter(is_kept) {
+            let Some(pin) = record.citation(&citation.id).and_then(|cited| cited.pins.last())
             else {
                 continue;
             };

@@ -116,7 +116,7 @@ impl Transaction<'_> {
             return Ok(None);
         }
         let history = self.history(&record.id)?;
-        let mut changes = history.applied().iter().rev().filter_map(Event::change);
+        let mut changes = history.changes().rev();
         Ok(changes
             .find_map(|change| if let Change::Rejected(step) = change { step.note } else { None }))
     }

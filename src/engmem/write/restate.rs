@@ -211,7 +211,7 @@ struct Replay {
 
 impl Replay {
     fn has_replaced_a_parent_of(&self, event: &Event) -> bool {
-        event.parents.iter().chain(&event.follows).any(|id| self.stand_ins.contains_key(id))
+        event.predecessors().any(|id| self.stand_ins.contains_key(id))
     }
 
     /// Adds a copy of `original` for each of the parts, or without them one that says the same.
@@ -228,7 +228,7 @@ impl Replay {
             }
         };
         let mut earlier = BTreeSet::new();
-        for id in original.parents.iter().chain(&original.follows) {
+        for id in original.predecessors() {
             earlier.extend(self.stand_ins.get(id).cloned().unwrap_or_else(|| vec![id.clone()]));
         }
         for mut event in copies {

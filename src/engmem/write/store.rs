@@ -377,14 +377,13 @@ fn repeated(
     let wanted: BTreeSet<_> = pins.iter().map(code).collect();
     let is_repeat = |record: &Record| {
         let old = &record.content;
-        let pinned = record.citations.iter().filter_map(|cited| cited.pins.last());
         (&old.statement, &old.scope) == (&content.statement, &content.scope)
 && (old.valid_from, old.valid_until) == (content.valid_from, content.valid_until)
             // Folding must not change who sees it, nor pass an approved memory off as a draft.
             && old.private == content.private
             && (old.status == Status::Active || old.status == content.status)
             && !record.is_expired(now)
-            && pinned.map(code).collect::<BTreeSet<_>>() == wanted
+            && record.last_pins().map(code).collect::<BTreeSet<_>>() == wanted
     };
     for id in reader.with_revision(&content.revision())? {
         if reader.record(&id)?.is_some_and(|record| is_repeat(&record)) {

@@ -3,7 +3,7 @@
 use super::transaction::Transaction;
 use crate::domain::content::{Content, tidy_note};
 use crate::domain::error::{Error, Result};
-use crate::domain::event::{Change, Event, Link, Step};
+use crate::domain::event::{Change, Link, Step};
 use crate::domain::id::MemoryId;
 use crate::domain::lifecycle::Action;
 use crate::domain::record::Record;
@@ -132,14 +132,7 @@ impl Transaction<'_> {
 
     pub fn restore(&self, old: &MemoryId, note: Option<String>) -> Result<()> {
         let last_step = |id: &MemoryId, pick: &dyn Fn(Change) -> Option<Step>| -> Result<Step> {
-            Ok(self
-                .history(id)?
-                .applied()
-                .iter()
-                .rev()
-                .filter_map(Event::change)
-                .find_map(pick)
-                .unwrap_or_default())
+            Ok(self.history(id)?.changes().rev().find_map(pick).unwrap_or_default())
         };
         let closing = last_step(old, &|change| {
             if let Change::Superseded(step) = change { Some(step) } else { None }
@@ -160,27 +153,16 @@ impl Transaction<'_> {
             self.revise(successor, |record| {
                 let unlink =
                     Change::Unlinked(Link { link_type: LinkType::Supersedes, target: old.clone() });
-                Ok([unlink]
-                    .into_iter()
-                    .chain(
-                        record
-                            .edit_towards(&opening.undone(&record.content), &record.tags)
-                            .into_change(),
-                    )
-                    .collect())
+                let edit = record.edit_towards(&opening.undone(&record.content), &record.tags);
+                Ok([unlink].into_iter().chain(edit.into_change()).collect())
             })?;
         }
         Ok(())
     }
 
-    pub(super) fn has_lost_successor(&self, record: &Record) -> Result<bool> {
-        Ok(!record.successors.is_empty() && self.without_successor()?.contains(&record.id))
-    }
-
     /// The memory that this one lost a conflict to, if that is why it is superseded.
     fn overruled_by(&self, id: &MemoryId) -> Result<Option<MemoryId>> {
-        let changes: Vec<Change> =
-            self.history(id)?.applied().iter().filter_map(Event::change).collect();
+        let changes: Vec<Change> = self.history(id)?.changes().collect();
         Ok(changes.windows(2).rfind(|pair| matches!(pair[1], Change::Superseded(_))).and_then(
             |pair| match pair {
                 [Change::Resolved(ruling), Change::Superseded(step)]

@@ -6,6 +6,7 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::transaction::Transaction;
@@ -145,8 +146,7 @@ fn events_of(reader: &Reader, receipt: &Receipt) -> Result<Vec<Event>> {
 }
 
 fn memories_of(events: &[Event]) -> Vec<MemoryId> {
-    let mut seen = HashSet::new();
-    events.iter().map(|event| &event.memory).filter(|id| seen.insert(*id)).cloned().collect()
+    events.iter().map(|event| &event.memory).unique().cloned().collect()
 }
 
 fn check_undoable(reader: &Reader, events: &[Event]) -> Result<()> {
@@ -154,7 +154,7 @@ fn check_undoable(reader: &Reader, events: &[Event]) -> Result<()> {
     let builds_on_it = |event: &Event| {
         !own.contains(&event.id)
             && !is_withdrawn(event)
-            && event.parents.iter().chain(&event.follows).any(|id| own.contains(id))
+            && event.predecessors().any(|id| own.contains(id))
     };
     let has_left = |it: &Event| own.contains(&it.id) && it.reception.stage != Stage::Local;
     for id in memories_of(events) {
@@ -185,8 +185,7 @@ fn check_redoable(reader: &Reader, events: &[Event]) -> Result<()> {
         let all = reader.stored_events(&event.memory)?;
         let others = |it: &&Event| !own.contains(&it.id);
         let mut later = all.iter().skip_while(|it| it.id != event.id).filter(others);
-        let is_needed =
-            |it: &Event| event.parents.contains(&it.id) || event.follows.contains(&it.id);
+        let is_needed = |it: &Event| event.predecessors().contains(&it.id);
         if later.any(|it| !is_withdrawn(it))
             || all.iter().filter(others).any(|it| is_needed(it) && is_withdrawn(it))
             || reader.was_withdrawn(&event.id)?

@@ -178,8 +178,7 @@ impl Inspector<'_> {
         let record = self.record(&memory.id)?;
         let mut pins = Vec::new();
         for citation in &memory.citations {
-            let cited = record.citations.iter().filter(|cited| cited.id == citation.id);
-            let mut old_pins = cited.flat_map(|cited| &cited.pins);
+            let mut old_pins = record.citation(&citation.id).into_iter().flat_map(|it| &it.pins);
             let has_sign = citation.line.is_some()
                 && memory.signs.iter().any(|sign| sign.path.as_ref() == Some(&citation.path));
             match citation.state {

@@ -27,18 +27,12 @@ pub fn name_ending(record: &Record) -> String {
 
 pub fn write(history: &History, record: &Record) -> String {
     let content = &record.content;
-    let places: Vec<String> = record
-        .citations
-        .iter()
-        .filter_map(|cited| cited.pins.last())
-        .map(|pin| pin.place())
-        .collect();
     let links: Vec<String> =
         record.links.iter().map(|link| format!("{} {}", link.link_type, link.target)).collect();
     // JSON is YAML too, and is always quoted rightly.
     let fields = json!({
         "id": record.id, "external_id": content.external_id, "kind": content.kind, "status": content.status,
-        "severity": content.severity, "tags": record.tags, "citations": places, "links": links,
+        "severity": content.severity, "tags": record.tags, "citations": record.places(), "links": links,
         "created_at": record.created_at, "created_by": record.created_by.to_string(),
     });
     let fields = fields
@@ -92,10 +86,10 @@ pub fn content_of(text: &str) -> Option<(History, Option<Note>)> {
 }
 
 fn edit(document: &Document, text: &str, exported: Record) -> Result<Option<Note>> {
-    let (mut fields, mut note) = (
-        document.fields.clone(),
-        Note::new(Identity::Memory { id: exported.id, revision: exported.revision }, tidy(text)),
-    );
+    let mut fields = document.fields.clone();
+    let places = exported.places();
+    let identity = Identity::Memory { id: exported.id, revision: exported.revision };
+    let mut note = Note::new(identity, tidy(text));
     let was = exported.content;
     note.stated = vec!["kind", "severity"];
     note.tags = tidy_tags(&fields.list("tags")?)?;
@@ -103,12 +97,6 @@ fn edit(document: &Document, text: &str, exported: Record) -> Result<Option<Note
     note.content.severity = fields.parsed("severity")?.unwrap_or(was.severity);
     note.content.source_status = fields.parsed("status")?.filter(|status| *status != was.status);
     (note.content.origin, note.content.source) = (was.origin, was.source);
-    let places: Vec<String> = exported
-        .citations
-        .iter()
-        .filter_map(|cited| cited.pins.last())
-        .map(|pin| pin.place())
-        .collect();
     if fields.list("citations")? != places || fields.0.contains_key("private") {
         return Err(Error::invalid(
             "its citations or its privacy were edited, which an import does not take",

@@ -161,7 +161,7 @@ impl Engmem {
 
     fn audit_store(&mut self, as_of: NaiveDate, now: Timestamp) -> Result<Vec<Audited>> {
         self.inspect(now, |inspector| {
-            let conflicts = inspector.reader.open_conflicts()?.into_iter().flat_map(|(_, one, other)| [one].into_iter().chain(other));
+            let conflicts = inspector.reader.open_conflicts()?.into_iter().flat_map(|(_, sides)| sides);
             let (in_conflict, mut ids): (HashSet<MemoryId>, _) = (conflicts.collect(), inspector.live()?);
             // Of several copies the oldest stays.
             ids.reverse();

@@ -249,9 +249,7 @@ impl Engmem {
         }
         self.store.existing()?.read(|reader| {
             settle_identities(&mut gathered, reader, &self.checkout)?;
-            gathered.items.retain(|item| {
-                reader.history(&item.id).is_ok_and(|history| history.events().next().is_none())
-            });
+            gathered.items.retain(|item| reader.history(&item.id).is_ok_and(|it| it.is_empty()));
             Ok(())
         })?;
         let unread = scratch.load(gathered, &options, now)?;

@@ -134,8 +134,7 @@ impl<'a> Pinner<'a> {
         let written = dated.as_ref().map_or(Written::At(today), Written::InFile);
         let mut cites = self.pins(note, folder, written, present)?;
         if !note.content.exempt && present.is_none_or(|it| it.content.statement != *statement) {
-            let citations = present.iter().flat_map(|record| &record.citations);
-            let held = citations.filter_map(|cited| cited.pins.last());
+            let held = present.into_iter().flat_map(Record::last_pins);
             let held = held.filter(|pin| pin.mention.iter().all(|it| cites.mentions.contains(it)));
             let pins: Vec<_> = held.chain(&cites.pins).collect();
             cites.grounds = self.judge.find_grounds(statement, folder, &pins, written);
@@ -158,7 +157,7 @@ impl<'a> Pinner<'a> {
             .mentions
             .extend(now.citables().filter(|_| self.reads_prose).map(|it| it.text.clone()));
         cites.mentions.extend(note.declared.iter().map(mention_of));
-        let pins = present.iter().flat_map(|record| &record.citations).flat_map(|it| &it.pins);
+        let pins = present.into_iter().flat_map(Record::pins);
         let held: HashSet<&String> = pins.flat_map(|pin| &pin.mention).collect();
         let is_corrected = |place: &str| {
             let earlier = before.values_beside(place);

@@ -145,7 +145,7 @@ impl<'a> Planner<'a> {
         cites: Option<Cites>,
         batch: &mut Batch,
     ) -> Result<()> {
-        let (was_known, before) = (history.events().next().is_some(), Record::of(history));
+        let (was_known, before) = (!history.is_empty(), Record::of(history));
         let events = match &item.incoming {
             Incoming::Note(note) if history.is_forgotten() || self.is_repeat(item, note)? => {
                 Vec::new()
@@ -175,12 +175,7 @@ impl<'a> Planner<'a> {
                 title: record.content.statement.lines().next().unwrap_or_default().to_owned(),
                 status: record.content.status,
                 created_at: record.created_at,
-                citations: record
-                    .citations
-                    .iter()
-                    .filter_map(|cited| cited.pins.last())
-                    .map(|pin| pin.place())
-                    .collect(),
+                citations: record.places(),
             }
         }));
         let reworded =

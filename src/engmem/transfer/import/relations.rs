@@ -185,7 +185,7 @@ pub fn resolve(Gathered { items, report, .. }: &mut Gathered, reader: &Reader) -
         let in_this_import = positions.get(&target).and_then(|target| items[*target].note());
         let history = reader.history(&target)?;
         let is_shared = history.is_shared()
-            || history.events().next().is_none()
+            || history.is_empty()
                 && in_this_import.is_some_and(|note| note.content.is_for_sharing());
         let item = &mut items[from];
         let is_said = |(link, _): &(Link, bool)| {

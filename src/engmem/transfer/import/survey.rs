@@ -97,7 +97,7 @@ impl Engmem {
             let imported = self.store.existing()?.read(|reader| {
                 identity::settle(&mut gathered, reader, &self.checkout)?;
                 gathered.items.iter().try_fold(0, |count, item| {
-                    Ok(count + usize::from(reader.history(&item.id)?.events().next().is_some()))
+                    Ok(count + usize::from(!reader.history(&item.id)?.is_empty()))
                 })
             })?;
             found.push(Importable { path, format, notes: gathered.items.len(), imported });
