@@ -29,6 +29,7 @@ mod code;
 mod domain;
 mod embed;
 mod engmem;
+mod files;
 mod formats;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;

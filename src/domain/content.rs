@@ -20,7 +20,7 @@ pub const MAX_TAGS: usize = 100;
 /// Field names and values, as they stand in an event.
 pub type Fields = Map<String, Value>;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Content {
     pub statement: String,
@@ -48,33 +48,6 @@ pub struct Content {
     pub source_digest: Option<String>,
     /// The status that the source last gave it, so that only news from there overrules a person here.
     pub source_status: Option<Status>,
-}
-
-impl Default for Content {
-    fn default() -> Self {
-        Self {
-            statement: String::new(),
-            kind: Kind::Note,
-            status: Status::Active,
-            severity: Severity::Medium,
-            private: false,
-            exempt: false,
-            external_id: None,
-            evidence: Evidence::Unknown,
-            origin: None,
-            source: None,
-            author: None,
-            scope: None,
-            observed_at: None,
-            created_at: None,
-            valid_from: None,
-            valid_until: None,
-            max_age_days: None,
-            needs_revalidation: None,
-            source_digest: None,
-            source_status: None,
-        }
-    }
 }
 
 impl Content {

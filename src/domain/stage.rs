@@ -1,50 +1,7 @@
 //! How far an event has come on its way to the team, and so in which checkouts it counts.
 
 use super::time::Timestamp;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Stage {
-    /// Made here, and in no log.
-    #[default]
-    Local,
-    /// Made here and put in a log, but not committed.
-    Written,
-    /// Made here and committed on a branch, together with the start or the end of its memory.
-    Committed,
-    /// It counts only in a checkout that holds its file.
-    Proposed,
-    /// A teammate's tombstone that a copy of the default branch holds, and the team's own does not
-    /// yet. It hides its memory everywhere, and erases nothing.
-    Unconfirmed,
-    /// The default branch holds its file.
-    Landed,
-    /// The default branch has removed its file, or it was taken back before it had one.
-    Withdrawn,
-}
-
-impl Stage {
-    pub const ALL: [Self; 7] = [
-        Self::Local,
-        Self::Written,
-        Self::Committed,
-        Self::Proposed,
-        Self::Unconfirmed,
-        Self::Landed,
-        Self::Withdrawn,
-    ];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Local => "local",
-            Self::Written => "written",
-            Self::Committed => "committed",
-            Self::Proposed => "proposed",
-            Self::Unconfirmed => "unconfirmed",
-            Self::Landed => "landed",
-            Self::Withdrawn => "withdrawn",
-        }
-    }
-}
+pub use super::vocabulary::Stage;
 
 /// What this store knows of an event, beside what the event says. The default is a new one of its own.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -73,6 +73,7 @@ fn same_word(text: &str, word: &str) -> bool {
 
 vocabulary! {
     /// What sort of knowledge a memory holds.
+    #[derive(Default)]
     Kind, "a kind", fallback Note {
         /// A choice that was made, and why.
         Decision = "decision",
@@ -85,16 +86,19 @@ vocabulary! {
         /// How things are done here.
         Convention = "convention",
         /// Anything else.
+        #[default]
         Note = "note",
     }
 }
 
 vocabulary! {
     /// Where a memory stands in its life.
+    #[derive(Default)]
     Status, "a status", fallback Draft {
         /// Found, but not reviewed by a person, and not shared.
         Draft = "draft",
         /// In force.
+        #[default]
         Active = "active",
         /// Replaced by another memory.
         Superseded = "superseded",
@@ -112,10 +116,12 @@ impl Status {
 
 vocabulary! {
     /// How much it matters.
+    #[derive(Default)]
     Severity, "a severity", fallback Medium {
         /// Good to know.
         Low = "low",
         /// The default.
+        #[default]
         Medium = "medium",
         /// Ignoring it does real harm.
         High = "high",
@@ -124,6 +130,7 @@ vocabulary! {
 
 vocabulary! {
     /// How the statement came to be known.
+    #[derive(Default)]
     Evidence, "an evidence class", fallback Unknown {
         /// A person said so.
         DirectStatement = "direct-statement",
@@ -138,6 +145,7 @@ vocabulary! {
         /// A guess.
         Speculative = "speculative",
         /// Nobody knows where it came from.
+        #[default]
         Unknown = "unknown",
         /// People disagree about it.
         Contested = "contested",
@@ -154,6 +162,29 @@ impl Evidence {
                 | Self::SourceBacked
                 | Self::HistoryEntryOnly
         )
+    }
+}
+
+vocabulary! {
+    /// How far an event has come on its way to the team.
+    #[derive(Default)]
+    Stage, "a stage", fallback Proposed {
+        /// Made here, and in no log.
+        #[default]
+        Local = "local",
+        /// Made here and put in a log, but not committed.
+        Written = "written",
+        /// Made here and committed on a branch, together with the start or the end of its memory.
+        Committed = "committed",
+        /// It counts only in a checkout that holds its file.
+        Proposed = "proposed",
+        /// A teammate's tombstone that a copy of the default branch holds, and the team's own does not
+        /// yet. It hides its memory everywhere, and erases nothing.
+        Unconfirmed = "unconfirmed",
+        /// The default branch holds its file.
+        Landed = "landed",
+        /// The default branch has removed its file, or it was taken back before it had one.
+        Withdrawn = "withdrawn",
     }
 }
 

@@ -20,6 +20,7 @@ use super::{Engine, EngineName, Manifest, Model, Workload, onnx_runtime};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::digest;
 use crate::domain::progress::{Reporter, Task};
+use crate::files;
 use crate::lock::hold_lock;
 
 /// A failure that took this long is remembered, so that not every command waits for it.
@@ -179,11 +180,7 @@ impl ModelCache {
             return Err(fail("HF_HUB_OFFLINE is set"));
         }
         let marker = folder.join(format!("unreachable-{}", digest(&[&self.hub.endpoint])));
-        let failed_ago = marker
-            .metadata()
-            .and_then(|marker| marker.modified())
-            .ok()
-            .and_then(|at| at.elapsed().ok());
+        let failed_ago = files::modified(&marker).and_then(|at| at.elapsed().ok());
         if workload == Workload::Brief && failed_ago.is_some_and(|ago| ago < RETRY_AFTER) {
             return Err(fail(&format!("{} did not answer a few minutes ago", self.hub.endpoint)));
         }

@@ -10,6 +10,7 @@ use super::environment::variable;
 use crate::domain::encoding::{from_toml, text_of};
 use crate::domain::error::{Error, Result};
 use crate::domain::id::{digest, is_lower_hex};
+use crate::files;
 
 /// The default comes first.
 const MANIFESTS: [&str; 2] = [
@@ -109,17 +110,8 @@ impl Manifest {
     /// Each model, or why its manifest cannot be used. The user's folder is read only if need be.
     pub fn all() -> impl Iterator<Item = Result<Self>> {
         let own = std::iter::once_with(|| {
-            let entries = Self::own_folder()
-                .and_then(|folder| fs::read_dir(folder).ok())
-                .into_iter()
-                .flatten();
-            let mut files: Vec<_> = entries
-                .flatten()
-                .map(|entry| entry.path())
-                .filter(|file| file.extension().is_some_and(|it| it == "toml"))
-                .collect();
-            files.sort();
-            files
+            let folder = Self::own_folder();
+            folder.and_then(|it| files::with_extension(&it, "toml").ok()).unwrap_or_default()
         });
         let read = |file: PathBuf| {
             let bytes = fs::read(&file).map_err(|cause| Error::io("read", &file, &cause))?;

@@ -136,7 +136,7 @@ impl Engmem {
     /// Starts to load the store's model, so that other work can go on meanwhile.
     pub(super) fn warm_up(&mut self) -> Result<()> {
         let stored = if self.store.exists() {
-            self.store.existing()?.read(|reader| reader.vector_model())?
+            self.store.read(|reader| reader.vector_model())?
         } else {
             None
         };
@@ -148,8 +148,7 @@ impl Engmem {
 
     /// Gives vectors to as many of the memories that lack them as keep within both limits.
     pub(super) fn embed_some_backlog(&mut self, memories: u32, mut bytes: usize) -> Result<()> {
-        let mut backlog =
-            self.store.existing()?.read(|reader| reader.awaiting_vectors(memories))?;
+        let mut backlog = self.store.read(|reader| reader.awaiting_vectors(memories))?;
         backlog
             .retain(|(_, text)| bytes.checked_sub(text.len()).map(|left| bytes = left).is_some());
         self.embed_in_passing(backlog)

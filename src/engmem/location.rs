@@ -10,8 +10,9 @@ use super::options::Options;
 use crate::code::Checkout;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::digest;
+use crate::files;
 use crate::lock::hold_lock;
-use crate::store::{Store, is_denial, network_file_system, sibling};
+use crate::store::{Reader, Store, Writer, is_denial, network_file_system, sibling};
 
 /// Where the store is kept outside git, relative to the checkout.
 const LOOSE_STORE: &str = ".engmem/memory.db";
@@ -134,8 +135,8 @@ impl StoreSlot {
     /// Those of every store of this user's, sorted. They need not exist.
     pub fn all_backup_folders(&self) -> Result<Vec<PathBuf>> {
         let own = self.data_folder()?;
-        let entries = own.parent().and_then(|top| fs::read_dir(top).ok()).into_iter().flatten();
-        let folders = entries.flatten().map(|entry| entry.path().join(BACKUPS));
+        let entries = own.parent().into_iter().flat_map(files::entries);
+        let folders = entries.map(|entry| entry.path().join(BACKUPS));
         let mut folders: Vec<PathBuf> = folders.filter(|folder| folder.is_dir()).collect();
         folders.sort();
         Ok(folders)
@@ -179,6 +180,14 @@ impl StoreSlot {
         let store = self.store.insert(store);
         store.view_from(self.viewer.clone());
         Ok(store)
+    }
+
+    pub fn read<T>(&mut self, work: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
+        self.existing()?.read(work)
+    }
+
+    pub fn write<T>(&mut self, work: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
+        self.existing()?.write(work)
     }
 
     /// A personal store is never opened as a repository's, whose log it would then take in.

@@ -3,7 +3,7 @@
 //! A memory's rows are derived afresh from all of its events whenever one arrives or changes its
 //! stage. That is what makes the order of arrival irrelevant.
 
-use std::collections::HashSet;
+use itertools::Itertools;
 
 use super::rows::{DETAIL_TABLES, Layer};
 use super::{Key, Reader, Writer};
@@ -58,8 +58,7 @@ impl Writer<'_> {
 
     /// Each once, in the order given.
     pub fn derive_each(&self, memories: Vec<MemoryId>) -> Result<()> {
-        let mut seen = HashSet::new();
-        memories.iter().filter(|id| seen.insert(*id)).try_for_each(|id| self.derive(id))?;
+        memories.iter().unique().try_for_each(|id| self.derive(id))?;
         if !memories.is_empty() {
             self.execute("UPDATE edition SET number = random()", [])?;
         }
@@ -82,7 +81,7 @@ impl Writer<'_> {
     fn derive_common(&self, history: &History, others: &[Event]) -> Result<()> {
         let (memory, record) = (history.memory(), Record::of(history));
         let sql = "SELECT key, revision FROM main.memories WHERE id = ?";
-        let earlier: Option<(Key, String)> = self.rows(sql, [memory], |row| row.try_into())?.pop();
+        let earlier: Option<(Key, String)> = self.tuples(sql, [memory])?.pop();
         let reworded = earlier.as_ref().map(|(_, revision)| revision)
             != record.as_ref().map(|record| &record.revision);
         self.execute("DELETE FROM main.unapplied_events WHERE memory_id = ?", [memory])?;
@@ -97,7 +96,7 @@ impl Writer<'_> {
         }
         self.insert_unapplied(Layer::Common, history, others)?;
         let Some(record) = record else {
-            return self.execute("DELETE FROM main.memories WHERE id = ?", [memory]).map(drop);
+            return self.execute("DELETE FROM main.memories WHERE id = ?", [memory]);
         };
         self.put_memory(Layer::Common, &record)?;
         let key = earlier.map_or_else(|| self.0.0.last_insert_rowid(), |(key, _)| key);

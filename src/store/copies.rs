@@ -10,7 +10,6 @@ use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, OpenFlags};
 use serde_json::json;
 
-use super::connection::connect_as_allowed;
 use super::open::{SCHEMA_VERSION, version};
 use super::{BUSY_TIMEOUT, Reader, Store, Writer, damaged, naming_file};
 use crate::domain::error::{Error, ErrorKind, Result};
@@ -22,19 +21,10 @@ pub struct Copy(Store);
 impl Copy {
     pub fn open(path: &Path) -> Result<Self> {
         let attempt = || {
-            let (connection, _) =
-                connect_as_allowed(path, OpenFlags::SQLITE_OPEN_READ_ONLY, BUSY_TIMEOUT)?;
-            match version(&connection, path, SCHEMA_VERSION)? {
+            let store = Store::at(path, OpenFlags::SQLITE_OPEN_READ_ONLY, BUSY_TIMEOUT)?;
+            match version(&store.connection, path, SCHEMA_VERSION)? {
                 0 => Err(damaged("it is empty")),
-                _ => Ok(Self(Store {
-                    connection,
-                    path: Some(path.to_owned()),
-                    file: None,
-                    why_read_only: None,
-                    is_in_memory: false,
-                    is_older: false,
-                    viewer: None,
-                })),
+                _ => Ok(Self(store)),
             }
         };
         attempt().map_err(|error| naming_file(error, path))
@@ -79,7 +69,7 @@ impl Copy {
         let known = HashSet::<EventId>::from_iter(known);
         let sql = "SELECT id, memory_id, kind FROM memory_events ORDER BY memory_id, at";
         let events: Vec<(EventId, MemoryId, String)> =
-            self.0.read(|reader| reader.rows(sql, [], |row| row.try_into()))?;
+            self.0.read(|reader| reader.tuples(sql, []))?;
         let beyond = events.into_iter().filter(|(id, ..)| !known.contains(id));
         Ok(beyond.map(|(_, memory, kind)| (memory, kind)).collect())
     }
@@ -136,7 +126,7 @@ impl Copy {
 
 impl Writer<'_> {
     pub fn note_backup_commit(&self, commit: &str) -> Result<()> {
-        self.execute("INSERT OR IGNORE INTO backup_commits (id) VALUES (?)", [commit]).map(drop)
+        self.execute("INSERT OR IGNORE INTO backup_commits (id) VALUES (?)", [commit])
     }
 }
 

@@ -89,24 +89,20 @@ impl Reader<'_> {
     }
 
     pub fn arrivals(&self, memory: &MemoryId) -> Result<HashMap<EventId, Timestamp>> {
-        self.rows("SELECT id, arrived_at FROM events WHERE memory_id = ?", [memory], |row| {
-            row.try_into()
-        })
-        .map(HashMap::from_iter)
+        self.tuples("SELECT id, arrived_at FROM events WHERE memory_id = ?", [memory])
+            .map(HashMap::from_iter)
     }
 
     /// Each memory that had arrived, with its key, its present revision, and whether the viewpoint hides
     /// any of its events. The tables describe the others as they were.
     pub fn through(&self, viewpoint: Viewpoint) -> Result<Vec<(MemoryId, Key, String, bool)>> {
-        self.rows(
+        self.tuples(
             &format!(
                 "SELECT m.id, m.key, m.revision, max(coalesce(e.at > ?2, 0) OR coalesce(e.arrived_at > ?3, 0))
                  FROM memories AS m JOIN events AS e ON e.memory_id = m.id WHERE {COUNTS_HERE}
                  GROUP BY m.id HAVING ?3 IS NULL OR min(e.arrived_at) <= ?3"
             ),
-            (self.viewer(), viewpoint.as_of, viewpoint.known_at),
-            |row| row.try_into(),
-        )
+            (self.viewer(), viewpoint.as_of, viewpoint.known_at))
     }
 
     /// Every memory that has events, forgotten, incomplete and other branches' too, oldest first.
@@ -121,7 +117,7 @@ impl Reader<'_> {
 impl Writer<'_> {
     /// False if the event was here already. One that counted nowhere is taken up by importing it.
     pub(super) fn insert_event(&self, event: &Event, now: Timestamp) -> Result<bool> {
-        let inserted = self.execute(
+        self.execute(
             "INSERT INTO events (id, format, memory_id, parents, follows, shared, kind, at, arrived_at,
                                  actor_name, actor_email, actor_client, payload, stage, own, tie, ahead_since)
              VALUES (:id, :format, :memory, :parents, :follows, :shared, :kind, :at, :now,
@@ -148,7 +144,7 @@ impl Writer<'_> {
                 ":payload": (!event.payload.is_null()).then(|| event.payload.to_string()),
             },
         )?;
-        Ok(inserted > 0)
+        Ok(self.0.0.changes() > 0)
     }
 
     pub(super) fn blank_events(&self, memory: &MemoryId) -> Result<()> {

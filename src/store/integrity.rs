@@ -94,8 +94,7 @@ impl Reader<'_> {
                   + (SELECT count(DISTINCT length(vector)) > 1 FROM passages)",
             [],
         )?;
-        let signs =
-            self.rows("SELECT block, signs FROM passage_signs", [], |row| row.try_into())?;
+        let signs = self.tuples("SELECT block, signs FROM passage_signs", [])?;
         Ok(astray == 0 && BTreeMap::from_iter(signs) == self.signs_from_vectors()?)
     }
 
@@ -107,6 +106,6 @@ impl Reader<'_> {
 impl Writer<'_> {
     /// Makes the text index usable again, however damaged it is.
     pub fn reset_text_index(&self) -> Result<()> {
-        self.execute("INSERT INTO memory_text (memory_text) VALUES ('rebuild')", []).map(drop)
+        self.execute("INSERT INTO memory_text (memory_text) VALUES ('rebuild')", [])
     }
 }

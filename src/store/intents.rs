@@ -102,7 +102,6 @@ impl Writer<'_> {
                 ":baseline": baseline.map(|baseline| baseline.to_string()),
             },
         )
-        .map(drop)
     }
 
     pub fn note_for_intent(&self, intent: &str, memory: &MemoryId) -> Result<()> {
@@ -110,6 +109,5 @@ impl Writer<'_> {
             "INSERT OR IGNORE INTO intent_notes (intent_id, memory_id) SELECT ?, id FROM main.memories WHERE id = ?",
             params![intent, memory],
         )
-        .map(drop)
     }
 }

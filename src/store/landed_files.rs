@@ -55,7 +55,7 @@ impl Reader<'_> {
     pub fn landed_faults(&self, repository: &str) -> Result<Vec<(String, String, Option<String>)>> {
         let sql = "SELECT path, fault, hint FROM landed_files INDEXED BY landed_files_with_faults
                    WHERE repository = ? AND fault IS NOT NULL";
-        self.rows(sql, [repository], |row| row.try_into())
+        self.tuples(sql, [repository])
     }
 
     pub fn is_on_default_branch(&self, event: &EventId) -> Result<bool> {
@@ -89,7 +89,7 @@ impl Reader<'_> {
 impl Writer<'_> {
     pub fn put_branch_state(&self, repository: &str, state: &impl Serialize) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO branch_states (repository, state) VALUES (?, ?)";
-        self.execute(sql, [repository, &json!(state).to_string()]).map(drop)
+        self.execute(sql, [repository, &json!(state).to_string()])
     }
 
     /// None is for a file that the branch's history no longer has.
@@ -111,6 +111,5 @@ impl Writer<'_> {
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![repository, path, event, first_blob, blob, is_read, is_withdrawn, is_teams, fault, hint.flatten()],
         )
-        .map(drop)
     }
 }

@@ -33,14 +33,12 @@ impl Reader<'_> {
 
     /// Each superseded memory that cites code, with a successor that does too.
     pub fn successions_with_code(&self) -> Result<Vec<(MemoryId, MemoryId)>> {
-        self.rows(
+        self.tuples(
             "SELECT target_id, l.memory_id FROM links AS l CROSS JOIN memories AS old ON old.id = target_id
              WHERE type = 'supersedes' AND old.status = 'superseded'
                AND EXISTS (SELECT 1 FROM pins WHERE memory_id = target_id)
                AND EXISTS (SELECT 1 FROM pins WHERE memory_id = l.memory_id)",
-            [],
-            |row| row.try_into(),
-        )
+            [])
     }
 
     /// The kind of each, and its one or two memories.

@@ -10,10 +10,8 @@ use crate::domain::id::{EventId, MemoryId};
 
 impl Reader<'_> {
     pub fn log_stamps(&self, checkout: &str) -> Result<HashMap<String, String>> {
-        self.rows("SELECT folder, stamp FROM log_folders WHERE checkout = ?", [checkout], |row| {
-            row.try_into()
-        })
-        .map(HashMap::from_iter)
+        self.tuples("SELECT folder, stamp FROM log_folders WHERE checkout = ?", [checkout])
+            .map(HashMap::from_iter)
     }
 
     /// This clone's events that are for the team and have not been withdrawn, by memory. Of a
@@ -22,14 +20,14 @@ impl Reader<'_> {
         let sql = "SELECT memory_id, id FROM events
                    WHERE shared AND own AND stage != 'withdrawn' AND (kind = ? OR payload IS NOT NULL)
                    ORDER BY memory_id, seq";
-        self.rows(sql, [TOMBSTONE_KIND], |row| row.try_into())
+        self.tuples(sql, [TOMBSTONE_KIND])
     }
 
     /// The tombstones that have erased their memories and are for the team, each after its memory.
     pub fn shared_tombstones(&self) -> Result<Vec<(MemoryId, EventId)>> {
         let sql = "SELECT memory_id, id FROM events
                    WHERE shared AND kind = ? AND counts_everywhere AND stage != 'unconfirmed'";
-        self.rows(sql, [TOMBSTONE_KIND], |row| row.try_into())
+        self.tuples(sql, [TOMBSTONE_KIND])
     }
 
     pub fn forgotten_by_others(&self) -> Result<Vec<MemoryId>> {
@@ -70,12 +68,10 @@ impl Writer<'_> {
             "INSERT OR REPLACE INTO log_folders (checkout, folder, stamp) VALUES (?, ?, ?)",
             [checkout, folder, stamp],
         )
-        .map(drop)
     }
 
     /// Has every checkout read this folder again, or with None all of them.
     pub fn drop_log_stamps(&self, folder: Option<&str>) -> Result<()> {
         self.execute("DELETE FROM log_folders WHERE folder = coalesce(?, folder)", [folder])
-            .map(drop)
     }
 }

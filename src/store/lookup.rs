@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 use super::{Key, Reader};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::{Event, TOMBSTONE_KIND};
@@ -54,11 +56,8 @@ impl Reader<'_> {
 
     /// Each memory once, in the order given.
     pub fn resolve_all(&self, names: &[impl AsRef<str>]) -> Result<Vec<MemoryId>> {
-        let mut ids: Vec<MemoryId> =
-            names.iter().map(|name| self.resolve(name.as_ref())).collect::<Result<_>>()?;
-        let mut seen = HashSet::new();
-        ids.retain(|id| seen.insert(id.clone()));
-        Ok(ids)
+        let ids = names.iter().map(|name| self.resolve(name.as_ref()));
+        ids.process_results(|ids| ids.unique().collect())
     }
 
     /// Something made of each active or draft statement, oldest first.
@@ -133,7 +132,7 @@ impl Reader<'_> {
     /// Each of these memories with the bytes of its statement.
     pub fn lengths(&self, keys: &[Key]) -> Result<Vec<(Key, u32)>> {
         let sql = "SELECT key, octet_length(statement) FROM memories WHERE key IN rarray(?)";
-        self.rows(sql, [super::array(keys)], |row| row.try_into())
+        self.tuples(sql, [super::array(keys)])
     }
 
     pub fn statement_of(&self, id: &MemoryId) -> Result<Option<String>> {
@@ -148,7 +147,7 @@ impl Reader<'_> {
     pub fn with_source_under(&self, top: &str) -> Result<Vec<(MemoryId, String)>> {
         let sql = "SELECT id, source FROM memories WHERE source = ?1 OR substr(source, 1, length(?1) + 1) = ?1 || '/'
                       OR ?1 = '.' AND source GLOB '[^/]*.md' ORDER BY source, key";
-        self.rows(sql, [top], |row| row.try_into())
+        self.tuples(sql, [top])
     }
 
     /// The memories that came from a source, which they name.

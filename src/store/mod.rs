@@ -187,10 +187,14 @@ impl Store {
             transaction.commit()?;
             Ok(value)
         };
-        attempt().map_err(|error| match &self.path {
+        attempt().map_err(|error| self.named_in(error))
+    }
+
+    fn named_in(&self, error: Error) -> Error {
+        match &self.path {
             Some(path) => naming_file(error, path),
             None => error,
-        })
+        }
     }
 }
 
@@ -208,6 +212,13 @@ impl Reader<'_> {
         Ok(self.0.prepare_cached(sql)?.query_map(params, map)?.collect::<rusqlite::Result<_>>()?)
     }
 
+    fn tuples<T>(&self, sql: &str, params: impl Params) -> Result<Vec<T>>
+    where
+        T: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>,
+    {
+        self.rows(sql, params, |row| row.try_into())
+    }
+
     fn column<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
         self.rows(sql, params, |row| row.get(0))
     }
@@ -222,8 +233,9 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
-        Ok(self.0.0.prepare_cached(sql)?.execute(params)?)
+    fn execute(&self, sql: &str, params: impl Params) -> Result<()> {
+        self.0.0.prepare_cached(sql)?.execute(params)?;
+        Ok(())
     }
 }
 
@@ -289,7 +301,6 @@ impl ToSql for Stage {
 
 impl FromSql for Stage {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        let word = value.as_str()?;
-        Self::ALL.into_iter().find(|stage| stage.as_str() == word).ok_or(FromSqlError::InvalidType)
+        value.as_str()?.parse().map_err(|_| FromSqlError::InvalidType)
     }
 }

@@ -65,7 +65,7 @@ impl Store {
         attempt().map_err(|error| naming_file(error, path))
     }
 
-    fn at(path: &Path, flags: OpenFlags, patience: Duration) -> Result<Self> {
+    pub(super) fn at(path: &Path, flags: OpenFlags, patience: Duration) -> Result<Self> {
         let (connection, why_read_only) = connect_as_allowed(path, flags, patience)?;
         Ok(Self {
             connection,

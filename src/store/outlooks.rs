@@ -30,8 +30,7 @@ impl Reader<'_> {
 
     pub fn last_assessment(&self, id: &MemoryId, checkout: &str) -> Result<Option<Assessment>> {
         let sql = "SELECT signs, reason FROM main.memories JOIN outlooks ON memory_key = key WHERE id = ? AND checkout = ?";
-        let row: Option<(String, Option<String>)> =
-            self.rows(sql, params![id, checkout], |row| row.try_into())?.pop();
+        let row: Option<(String, Option<String>)> = self.tuples(sql, params![id, checkout])?.pop();
         Ok(row.and_then(|(signs, unknown)| {
             Some(Assessment { signs: serde_json::from_str(&signs).ok()?, unknown })
         }))
@@ -70,7 +69,7 @@ impl Writer<'_> {
         let sql = "INSERT OR REPLACE INTO main.inferred_grounds (memory_id, lines)
                    SELECT id, ?3 FROM main.memories
                    WHERE id = ?1 AND key = (SELECT key FROM memories WHERE id = ?1) AND updated_at = coalesce(?2, updated_at)";
-        self.execute(sql, params![id, as_of, json!(lines).to_string()]).map(drop)
+        self.execute(sql, params![id, as_of, json!(lines).to_string()])
     }
 
     pub fn note_assessment(&self, assessed: &Assessed, checkout: &str) -> Result<()> {
@@ -80,6 +79,6 @@ impl Writer<'_> {
         let outlook = assessment.outlook().as_str();
         let signs = json!(assessment.signs).to_string();
         let values = params![memory, checkout, outlook, assessment.unknown, signs, is_affected, at];
-        self.execute(sql, values).map(drop)
+        self.execute(sql, values)
     }
 }

@@ -95,8 +95,7 @@ impl Writer<'_> {
     pub(super) fn derive_overlays(&self, common: &History, others: &[Event]) -> Result<()> {
         let memory = common.memory();
         let sql = "SELECT checkout, key FROM overlays WHERE memory_id = ?";
-        let keys: BTreeMap<String, Key> =
-            self.rows(sql, [memory], |row| row.try_into())?.into_iter().collect();
+        let keys: BTreeMap<String, Key> = self.tuples(sql, [memory])?.into_iter().collect();
         keys.values().try_for_each(|&key| self.clear_overlay(key, memory))?;
         if others.is_empty() || common.is_forgotten() {
             if !keys.is_empty() {
@@ -125,7 +124,7 @@ impl Writer<'_> {
     fn holders_of(&self, memory: &MemoryId) -> Result<BTreeMap<String, HashSet<EventId>>> {
         let sql = "SELECT checkout, id FROM events CROSS JOIN holdings ON event_id = id WHERE memory_id = ?";
         let mut holders = BTreeMap::<String, HashSet<EventId>>::new();
-        for (checkout, event) in self.rows(sql, [memory], |row| row.try_into())? {
+        for (checkout, event) in self.tuples(sql, [memory])? {
             holders.entry(checkout).or_default().insert(event);
         }
         Ok(holders)
@@ -138,7 +137,7 @@ impl Writer<'_> {
             let sql = format!("DELETE FROM proposed_{table} WHERE memory_id = ? AND overlay = ?");
             self.execute(&sql, params![memory, key])?;
         }
-        self.execute("UPDATE overlays SET in_use = 0 WHERE key = ?", [key]).map(drop)
+        self.execute("UPDATE overlays SET in_use = 0 WHERE key = ?", [key])
     }
 
     /// A key that no memory will get.

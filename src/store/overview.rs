@@ -27,7 +27,7 @@ impl Reader<'_> {
             condition.sql,
             limit.min(u32::MAX as usize)
         );
-        self.rows(&sql, condition.after([tag.to_owned().into()]), |row| row.try_into())
+        self.tuples(&sql, condition.after([tag.to_owned().into()]))
     }
 
     /// How many are drafts, and how many were outdated when this checkout last looked.
@@ -65,6 +65,6 @@ impl Reader<'_> {
              GROUP BY name ORDER BY 2 DESC, 1 LIMIT 20",
             condition.sql
         );
-        self.rows(&sql, condition.after([]), |row| row.try_into())
+        self.tuples(&sql, condition.after([]))
     }
 }

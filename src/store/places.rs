@@ -67,7 +67,7 @@ impl Reader<'_> {
     /// The memories that have this name in a line of their grounds.
     pub fn grounded_on(&self, name: &str) -> Result<Vec<MemoryId>> {
         let sql = "SELECT memory_id, code FROM grounds WHERE instr(code, ?)";
-        let lines: Vec<(MemoryId, String)> = self.rows(sql, [name], |row| row.try_into())?;
+        let lines: Vec<(MemoryId, String)> = self.tuples(sql, [name])?;
         let has_name = |code: &str| {
             code.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == name)
         };

@@ -45,7 +45,7 @@ impl Reader<'_> {
                         OR e.kind = 'edited' AND json_extract(e.payload, '$.set.statement') IS NOT NULL))
              GROUP BY l.memory_id"
         );
-        self.rows(&sql, [], |row| row.try_into())
+        self.tuples(&sql, [])
     }
 
     /// Whether an agent has stored a note at that time or later.

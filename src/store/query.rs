@@ -9,7 +9,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 use serde_json::{Map, Value};
 
 use super::connection::{connect_as_allowed, copy_in_memory};
-use super::{BUSY_TIMEOUT, Reader, Store, naming_file};
+use super::{BUSY_TIMEOUT, Reader, Store};
 use crate::domain::error::{Error, Result};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
@@ -79,10 +79,7 @@ impl Store {
             }
             run(&mut connection, sql)
         };
-        attempt().map_err(|error| match &self.path {
-            Some(path) => naming_file(error, path),
-            None => error,
-        })
+        attempt().map_err(|error| self.named_in(error))
     }
 }
 

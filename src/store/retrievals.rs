@@ -13,6 +13,5 @@ impl Reader<'_> {
 impl Writer<'_> {
     pub fn note_retrieval(&self, id: &MemoryId, day: &str) -> Result<()> {
         self.execute("INSERT OR IGNORE INTO retrievals (memory_id, day) SELECT id, ? FROM main.memories WHERE id = ?", (day, id))
-            .map(drop)
     }
 }

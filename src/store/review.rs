@@ -114,6 +114,5 @@ impl Writer<'_> {
             "INSERT OR REPLACE INTO full_checks (checkout, checked_at) VALUES (?, ?)",
             params![checkout, at],
         )
-        .map(drop)
     }
 }

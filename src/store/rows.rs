@@ -43,7 +43,7 @@ impl Writer<'_> {
         let (names, values): (Vec<&str>, Vec<&dyn ToSql>) = columns.into_iter().unzip();
         let (marks, names) = (vec!["?"; names.len()].join(", "), names.join(", "));
         let sql = format!("INSERT INTO {prefix}{table} ({names}) VALUES ({marks}) {tail}");
-        self.execute(&sql, params_from_iter(values)).map(drop)
+        self.execute(&sql, params_from_iter(values))
     }
 
     pub(super) fn put_memory(&self, layer: Layer, record: &Record) -> Result<()> {

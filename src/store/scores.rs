@@ -47,12 +47,10 @@ pub struct Usage {
 impl Reader<'_> {
     pub fn usage(&self, id: &MemoryId, checkout: &str, vouched_at: Timestamp) -> Result<Usage> {
         // Commits that were counted before a later validation are no longer held against it.
-        let churn = self.rows(
+        let churn = self.tuples(
             "SELECT iif(vouched_at = ?3, commits, 0), churn_read_at FROM scores
              WHERE memory_id = ?1 AND churn_read_at IS NOT NULL ORDER BY checkout = ?2 DESC, churn_read_at DESC LIMIT 1",
-            params![id, checkout, vouched_at],
-            |row| row.try_into(),
-        )?;
+            params![id, checkout, vouched_at])?;
         let retrieval_days =
             self.count("SELECT count(*) FROM retrievals WHERE memory_id = ?", [id])? as u32;
         Ok(Usage { retrieval_days, churn: churn.first().copied() })
@@ -115,22 +113,20 @@ impl Writer<'_> {
             ":contradicted": inputs.contradicted,
             ":broken_share": inputs.broken_share,
         };
-        self.execute(include_str!("put_score.sql"), values).map(drop)
+        self.execute(include_str!("put_score.sql"), values)
     }
 
     /// Closes the run, and gives each new outlook or condition since the last finished one. Only
     /// this step takes note of those, so a run that is killed loses no news.
     pub fn finish_run(&self, run: i64, checkout: &str) -> Result<Vec<(MemoryId, String)>> {
         self.execute("DELETE FROM scores WHERE checkout = ? AND run != ?", params![checkout, run])?;
-        let news: Vec<(MemoryId, String)> = self.rows(
+        let news: Vec<(MemoryId, String)> = self.tuples(
             "SELECT memory_id, condition FROM scores WHERE run = ?1 AND reported_condition != condition
              UNION ALL
              SELECT memory_id, outlook FROM scores WHERE run = ?1 AND reported_outlook != outlook
                 AND (outlook IN ('outdated', 'doubtful') OR reported_outlook IN ('outdated', 'doubtful'))
              ORDER BY 1",
-            [run],
-            |row| row.try_into(),
-        )?;
+            [run])?;
         self.execute(
             "UPDATE scores SET reported_condition = condition, reported_outlook = outlook
              WHERE run = ? AND (reported_condition, reported_outlook) != (condition, outlook)",

@@ -98,7 +98,6 @@ impl Writer<'_> {
         } else {
             self.execute("DELETE FROM passage_signs WHERE block = ?", [number])
         }
-        .map(drop)
     }
 }
 

@@ -27,7 +27,7 @@ impl Reader<'_> {
     pub fn holdings(&self, checkout: &str) -> Result<HashMap<String, BTreeSet<EventId>>> {
         let sql = "SELECT folder, event_id FROM holdings WHERE checkout = ?";
         let mut holdings = HashMap::<String, BTreeSet<EventId>>::new();
-        for (folder, event) in self.rows(sql, [checkout], |row| row.try_into())? {
+        for (folder, event) in self.tuples(sql, [checkout])? {
             holdings.entry(folder).or_default().insert(event);
         }
         Ok(holdings)
@@ -48,7 +48,7 @@ impl Reader<'_> {
     /// This clone's events that a log has held, that count everywhere and that have not landed.
     pub fn unlanded(&self) -> Result<HashMap<EventId, Stage>> {
         let sql = "SELECT id, stage FROM events WHERE stage IN ('written', 'committed')";
-        self.rows(sql, [], |row| row.try_into()).map(HashMap::from_iter)
+        self.tuples(sql, []).map(HashMap::from_iter)
     }
 
     pub fn has_unlanded(&self) -> Result<bool> {
@@ -58,12 +58,10 @@ impl Reader<'_> {
 
     /// The events whose mark is wrong if all after `horizon` are ahead, each with whether it is.
     pub fn crossing(&self, horizon: Timestamp) -> Result<Vec<(EventId, bool)>> {
-        self.rows(
+        self.tuples(
             "SELECT id, 1 FROM events WHERE at > ?1 AND ahead_since IS NULL
              UNION ALL SELECT id, 0 FROM events INDEXED BY events_ahead WHERE at <= ?1 AND ahead_since IS NOT NULL",
-            [horizon],
-            |row| row.try_into(),
-        )
+            [horizon])
     }
 
     /// The memory, kind and time of each event that counts here and is dated in the future.
@@ -73,7 +71,7 @@ impl Reader<'_> {
              WHERE ahead_since IS NOT NULL AND payload IS NOT NULL AND {} ORDER BY at",
             super::events::COUNTS_HERE
         );
-        self.rows(&sql, [self.viewer()], |row| row.try_into())
+        self.tuples(&sql, [self.viewer()])
     }
 }
 

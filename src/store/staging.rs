@@ -22,12 +22,10 @@ impl Reader<'_> {
 
     /// Memories past the key `after` that the next model has not embedded, and the last one's key.
     pub fn unstaged(&self, after: Key, limit: u32) -> Result<(Option<Key>, Statements)> {
-        let rows: Vec<(Key, MemoryId, String)> = self.rows(
+        let rows: Vec<(Key, MemoryId, String)> = self.tuples(
             "SELECT key, id, statement FROM main.memories
              WHERE key > ? AND NOT EXISTS (SELECT 1 FROM staged_passages WHERE memory_key = key) ORDER BY key LIMIT ?",
-            params![after, limit],
-            |row| row.try_into(),
-        )?;
+            params![after, limit])?;
         Ok((
             rows.last().map(|row| row.0),
             rows.into_iter().map(|(_, id, statement)| (id, statement)).collect(),
@@ -64,7 +62,6 @@ impl Writer<'_> {
                  SELECT key, ?, ?, ? FROM main.memories WHERE id = ? AND revision = ?",
                 params![range.start as i64, range.end as i64, blob(vector), id, revision],
             )
-            .map(drop)
         })
     }
 

@@ -60,7 +60,7 @@ impl Reader<'_> {
     pub fn counts(&self) -> Result<Counts> {
         let by = |column: &str| {
             let sql = format!("SELECT {column}, count(*) FROM memories GROUP BY 1");
-            self.rows(&sql, [], |row| row.try_into()).map(BTreeMap::from_iter)
+            self.tuples(&sql, []).map(BTreeMap::from_iter)
         };
         let unapplied =
             |reason| self.count("SELECT count(*) FROM unapplied_events WHERE reason = ?", [reason]);

@@ -17,6 +17,6 @@ impl Reader<'_> {
 impl Writer<'_> {
     pub fn decline_suggestion(&self, key: &str, now: Timestamp) -> Result<()> {
         let sql = "INSERT OR IGNORE INTO declined_suggestions (key, declined_at) VALUES (?, ?)";
-        self.execute(sql, params![key, now]).map(drop)
+        self.execute(sql, params![key, now])
     }
 }

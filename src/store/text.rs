@@ -38,11 +38,9 @@ impl Reader<'_> {
     /// Repeating a word then says less, which ranks notes better.
     pub fn bm25(&self, phrases: &[String], keys: &[Key]) -> Result<Vec<(Key, f64)>> {
         // The plus keeps SQLite from starting the search anew for each key.
-        self.rows(
+        self.tuples(
             "SELECT rowid, -bm25(memory_text, 2, 2) FROM memory_text WHERE memory_text MATCH ? AND +rowid IN rarray(?)",
-            params![expression(phrases), array(keys)],
-            |row| row.try_into(),
-        )
+            params![expression(phrases), array(keys)])
     }
 
     /// The memories that hold a phrase, in order.
@@ -78,15 +76,14 @@ impl Writer<'_> {
             "INSERT INTO memory_text (rowid, statement, labels) VALUES (?, ?, ?)",
             params![key, words::indexed(&record.content.statement), words::indexed(&labels)],
         )
-        .map(drop)
     }
 
     pub(super) fn unindex_text(&self, key: Key) -> Result<()> {
-        self.execute("DELETE FROM memory_text WHERE rowid = ?", [key]).map(drop)
+        self.execute("DELETE FROM memory_text WHERE rowid = ?", [key])
     }
 
     /// Merges the index into one segment. Until then, it still holds the words of deleted rows.
     pub fn compact_text_index(&self) -> Result<()> {
-        self.execute("INSERT INTO memory_text (memory_text) VALUES ('optimize')", []).map(drop)
+        self.execute("INSERT INTO memory_text (memory_text) VALUES ('optimize')", [])
     }
 }

@@ -59,7 +59,7 @@ impl Reader<'_> {
             "SELECT m.id, m.statement FROM {OVERLAID} WHERE same.key IS NULL
                AND NOT EXISTS (SELECT 1 FROM proposed_passages WHERE memory_id = m.id AND revision = m.revision)"
         );
-        self.rows(&sql, [], |row| row.try_into())
+        self.tuples(&sql, [])
     }
 
     /// Compares `vector` with every passage of the overlays in view, which no shortlist has.
@@ -82,12 +82,10 @@ impl Reader<'_> {
     /// Ids and statements of memories that have no vectors yet, newest first.
     pub fn awaiting_vectors(&self, limit: u32) -> Result<Vec<(MemoryId, String)>> {
         let mut awaiting = self.proposals_without_vectors()?;
-        awaiting.extend(self.rows(
+        awaiting.extend(self.tuples(
             "SELECT id, statement FROM awaiting_vectors CROSS JOIN main.memories ON key = memory_key
              ORDER BY memory_key DESC LIMIT ?",
-            [limit],
-            |row| row.try_into(),
-        )?);
+            [limit])?);
         awaiting.truncate(limit as usize);
         Ok(awaiting)
     }
@@ -180,7 +178,7 @@ impl Writer<'_> {
                 )?),
             }
         }
-        self.execute("DELETE FROM awaiting_vectors WHERE memory_key = ?", [awaiting]).map(drop)
+        self.execute("DELETE FROM awaiting_vectors WHERE memory_key = ?", [awaiting])
     }
 
     fn put_passage(&self, key: Key, (start, end, vector): &(i64, i64, Vec<u8>)) -> Result<()> {
@@ -193,18 +191,16 @@ impl Writer<'_> {
 
     /// Words that got their vectors while they were proposed keep them.
     pub(super) fn await_vectors(&self, key: Key, record: &Record) -> Result<()> {
-        let passages = self.rows(
+        let passages = self.tuples(
             "SELECT start_byte, end_byte, vector FROM proposed_passages WHERE memory_id = ? AND revision = ?",
-            params![record.id, record.revision],
-            |row| row.try_into(),
-        )?;
+            params![record.id, record.revision])?;
         passages.iter().try_for_each(|passage| self.put_passage(key, passage))?;
         let sql = if passages.is_empty() {
             "INSERT OR IGNORE INTO awaiting_vectors (memory_key) VALUES (?)"
         } else {
             "DELETE FROM awaiting_vectors WHERE memory_key = ?"
         };
-        self.execute(sql, [key]).map(drop)
+        self.execute(sql, [key])
     }
 
     pub(super) fn drop_vectors(&self, key: Key) -> Result<()> {
@@ -212,7 +208,7 @@ impl Writer<'_> {
         for (passage, bytes) in self.rows(sql, [key], |row| <(i64, u32)>::try_from(row))? {
             self.put_signs(passage, &vec![0; (bytes as usize).div_ceil(8)])?;
         }
-        self.execute("DELETE FROM staged_passages WHERE memory_key = ?", [key]).map(drop)
+        self.execute("DELETE FROM staged_passages WHERE memory_key = ?", [key])
     }
 
     pub(super) fn rebuild_vector_index(&self) -> Result<()> {
@@ -226,7 +222,7 @@ impl Writer<'_> {
              SELECT key FROM main.memories WHERE key NOT IN (SELECT memory_key FROM passages);",
         )?;
         self.signs_from_vectors()?.into_iter().try_for_each(|block| {
-            self.execute("INSERT INTO passage_signs (block, signs) VALUES (?, ?)", block).map(drop)
+            self.execute("INSERT INTO passage_signs (block, signs) VALUES (?, ?)", block)
         })
     }
 }

@@ -82,6 +82,5 @@ impl Writer<'_> {
                 ":summary": check.summary(),
             },
         )
-        .map(drop)
     }
 }

@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use super::{Checkout, MAX_FILE_BYTES, is_git_internal};
 use crate::domain::encoding::text_of;
 use crate::domain::error::{Error, Result};
+use crate::files::entries;
 
 /// How the name of a folder begins in which a file is being written. Release 0.2.0 named the file itself so.
 const DRAFT_PREFIX: &str = ".engmem-";
@@ -87,8 +88,7 @@ pub fn replace_file(file: &Path, content: impl AsRef<[u8]>) -> Result<()> {
 
 /// What writers that were killed have left in a folder.
 pub fn drafts_in(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX))
+    entries(folder).filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX))
 }
 
 /// Removes those. Nobody may be writing in the folder.

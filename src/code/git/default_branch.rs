@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Git;
 use super::error::GitResult;
 use crate::domain::id::digest;
+use crate::files::entries;
 
 pub const SETTING: &str = "engmem.defaultBranch";
 
@@ -249,8 +250,7 @@ impl Git {
 
     /// Changes with every commit that is made in any worktree.
     pub fn stamp_of_commits(&self) -> String {
-        let linked =
-            fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
+        let linked = entries(&self.common_dir.join("worktrees"));
         let git_dirs = linked.map(|entry| entry.path()).chain([self.common_dir.clone()]);
         let state = |git_dir: PathBuf| {
             let head = content(&git_dir.join("HEAD"));

@@ -249,7 +249,7 @@ impl Agent<'_> {
     pub fn finish_change(&mut self, id: &str, finish: &Finish, now: Timestamp) -> Result<Finished> {
         let reason = tidy_note(finish.reason.as_deref())?;
         let started = self.enter(id, now)?;
-        let (before, others) = self.0.store.existing()?.read(|reader| {
+        let (before, others) = self.0.store.read(|reader| {
             Ok((
                 reader.baseline::<Before>(&started.id)?,
                 reader.intents_since(&started.checkout, started.started_at, now)?,
@@ -289,7 +289,7 @@ impl Agent<'_> {
             trajectory.outcome =
                 trajectory.effects.outcome(trajectory.outcome == ChangeOutcome::Blocked);
             trajectory.finished_at = Some(now);
-            self.0.store.existing()?.write(|writer| {
+            self.0.store.write(|writer| {
                 writer
                     .trajectory(&trajectory.id, now)?
                     .iter()

@@ -7,10 +7,11 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use crate::domain::id::digest;
 use crate::domain::time::Timestamp;
+use crate::files;
 use crate::lock::hold_lock;
 use crate::store::sibling;
 
@@ -78,16 +79,15 @@ impl Marks {
     /// Notes that the session is looking for edits now, and says when it last did.
     pub fn look(&self) -> Option<SystemTime> {
         let clock = self.clock.as_ref()?;
-        let last = clock.metadata().and_then(|file| file.modified()).ok();
+        let last = files::modified(clock);
         fs::write(clock, "\n").ok().and(last)
     }
 }
 
 pub fn remove_old_sessions(store: &Path, now: Timestamp) {
-    for entry in fs::read_dir(sibling(store, "-sessions")).into_iter().flatten().flatten() {
-        let written = entry.metadata().and_then(|file| file.modified()).ok();
-        let written = written.and_then(|at| at.duration_since(UNIX_EPOCH).ok());
-        if written.is_some_and(|at| (at.as_secs() as i64) < now.unix_seconds() - KEPT_SECONDS) {
+    for entry in files::entries(&sibling(store, "-sessions")) {
+        let written = files::modified_at(&entry.path());
+        if written.is_some_and(|at| at.unix_seconds() < now.unix_seconds() - KEPT_SECONDS) {
             let _ = fs::remove_file(entry.path());
         }
     }

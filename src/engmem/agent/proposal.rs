@@ -234,7 +234,7 @@ impl Agent<'_> {
     }
 
     fn has_only_agents_words(&mut self, id: &MemoryId) -> Result<bool> {
-        let history = self.0.store.existing()?.read(|reader| reader.history(id))?;
+        let history = self.0.store.read(|reader| reader.history(id))?;
         Ok(history.events().all(|event| event.actor.client.is_some()))
     }
 }

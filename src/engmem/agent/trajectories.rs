@@ -42,7 +42,7 @@ impl Engmem {
     /// One trajectory, by its id.
     #[doc(hidden)]
     pub fn trajectory(&mut self, id: &str, now: Timestamp) -> Result<Trajectory> {
-        self.store.existing()?.read(|reader| reader.trajectory(id.trim(), now))?.ok_or_else(|| {
+        self.store.read(|reader| reader.trajectory(id.trim(), now))?.ok_or_else(|| {
             Error::new(ErrorKind::NotFound, format!("no intent has the id \"{id}\""))
                 .with_hint("`engmem trajectories` lists them")
         })
@@ -55,7 +55,7 @@ impl Engmem {
         query: &TrajectoryQuery,
         now: Timestamp,
     ) -> Result<Trajectories> {
-        let mut results = self.store.existing()?.read(|reader| reader.trajectories(now))?;
+        let mut results = self.store.read(|reader| reader.trajectories(now))?;
         results.retain(|each| query.outcomes.is_empty() || query.outcomes.contains(&each.outcome));
         results.retain(|each| query.client.as_ref().is_none_or(|client| *client == each.client));
         if let Some(words) = &query.words {

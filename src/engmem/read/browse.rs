@@ -76,7 +76,7 @@ impl Engmem {
     /// The tags of active and draft memories, most used first.
     #[doc(hidden)]
     pub fn tags(&mut self) -> Result<Vec<TagCount>> {
-        self.store.existing()?.read(|reader| reader.tag_counts())
+        self.store.read(|reader| reader.tag_counts())
     }
 
     /// Runs one read-only statement, with sqlite-vec loaded.

@@ -50,7 +50,7 @@ pub struct Happening {
 impl Engmem {
     /// A memory's events.
     pub fn history(&mut self, id: &str) -> Result<Story> {
-        self.store.existing()?.read(|reader| {
+        self.store.read(|reader| {
             let memory_id = reader.resolve(id)?;
             let (history, arrivals) = (reader.history(&memory_id)?, reader.arrivals(&memory_id)?);
             let gist = |it: &Event| {

@@ -123,7 +123,7 @@ impl Engmem {
         tracker.index.catalogues = self.catalogues.clone();
         let mut judge = Judge::new(tracker);
         judge.forks = &self.log.forks;
-        let answer = self.store.existing()?.read(|reader| {
+        let answer = self.store.read(|reader| {
             let inspector = Inspector::new(reader, &judge, &self.config, &self.observations, now);
             work(&Inspector { reporter: Some(&self.reporter), ..inspector })
         });

@@ -15,6 +15,7 @@ use crate::domain::record::Record;
 use crate::domain::stage::Stage;
 use crate::engmem::Engmem;
 use crate::engmem::write::{Author, CodeGate};
+use crate::files::entries;
 use crate::formats::markdown::{exported, is_markdown};
 use crate::formats::{Note, export};
 use crate::store::Reader;
@@ -48,7 +49,7 @@ impl Engmem {
     #[doc(hidden)]
     pub fn export_markdown(&mut self, folder: &Path, shared_only: bool) -> Result<Exported> {
         let folder = self.checkout.working_dir().join(folder);
-        let mut replaceable = self.store.existing()?.read(|it| earlier_export(it, &folder))?;
+        let mut replaceable = self.store.read(|it| earlier_export(it, &folder))?;
         let not_for_the_team =
             if shared_only { Vec::new() } else { self.files_not_for_the_team()? };
         let ignored = self.checkout.keep_from_commits(&folder, &not_for_the_team)?;
@@ -99,7 +100,7 @@ impl Engmem {
         let actor = self.actor();
         let tree = Tree::new(&self.checkout, None);
         let gate = CodeGate::for_leaving_events(&tree);
-        self.store.existing()?.read(|reader| {
+        self.store.read(|reader| {
             let mut exported = Exported::default();
             for id in reader.memories_with_events()? {
                 let mut history = reader.history(&id)?;
@@ -136,7 +137,7 @@ fn for_the_team(
 /// The exported files in a folder. It is an error if one holds something that the store does not.
 fn earlier_export(reader: &Reader, folder: &Path) -> Result<HashSet<PathBuf>> {
     let mut files = HashSet::new();
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+    for entry in entries(folder) {
         let is_note = entry.file_type().is_ok_and(|kind| kind.is_file())
             && is_markdown(&entry.file_name().to_string_lossy());
         let text = is_note.then(|| read_exactly(&entry.path()).ok().flatten()).flatten();

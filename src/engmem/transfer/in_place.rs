@@ -68,7 +68,7 @@ impl Engmem {
             (_, Some(file), _) => Some(file),
             _ if !serena.is_dir() => None,
             (.., Some(id)) => {
-                let lookup = self.store.existing()?.read(|reader| reader.resolve(id));
+                let lookup = self.store.read(|reader| reader.resolve(id));
                 lookup.is_err_and(|error| error.kind() == ErrorKind::NotFound).then_some(serena)
             }
             (.., None) => (!self.has_store() && !self.has_log()).then_some(serena),
@@ -90,12 +90,7 @@ impl Collection<'_> {
         let has_notes =
             self.folder.is_none() && self.engmem.checkout.root().join(SERENA_FOLDER).is_dir();
         let is_unimported = has_notes
-            && self
-                .engmem
-                .store
-                .existing()?
-                .read(|reader| reader.with_source_under(SERENA_FOLDER))?
-                .is_empty();
+            && self.engmem.store.read(|reader| reader.with_source_under(SERENA_FOLDER))?.is_empty();
         Ok(is_unimported.then_some(SERENA_FOLDER))
     }
 
@@ -318,10 +313,7 @@ impl Collection<'_> {
             gathered.report.skipped_rows.retain(|row| Some(&row.source) == chosen.as_ref());
             gathered.items.retain(|item| all || Some(&item.origin.source) == chosen.as_ref());
         }
-        scratch
-            .store
-            .existing()?
-            .read(|reader| super::import::resolve_relations(&mut gathered, reader))?;
+        scratch.store.read(|reader| super::import::resolve_relations(&mut gathered, reader))?;
         let skipped = scratch.load(gathered, &options, now)?;
         let unread = skipped
             .into_iter()

@@ -83,7 +83,7 @@ impl Engmem {
     }
 
     fn catalog_model(&mut self) -> Result<Manifest> {
-        let stored = self.store.existing()?.read(|reader| reader.vector_model())?;
+        let stored = self.store.read(|reader| reader.vector_model())?;
         let slot = self.embeddings.slot_for(stored);
         slot.map(|slot| slot.manifest.clone()).map_err(|why| {
             Error::invalid(format!("the catalog needs vectors, and {why}"))

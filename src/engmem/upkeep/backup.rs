@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime};
 
 use chrono::NaiveDateTime;
 use serde::Serialize;
@@ -14,6 +14,7 @@ use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::{EventId, MemoryId};
 use crate::domain::time::Timestamp;
 use crate::engmem::Engmem;
+use crate::files;
 use crate::lock::hold_lock;
 use crate::store::{Copy, sibling};
 
@@ -49,17 +50,14 @@ pub struct Backup {
 
 impl Backup {
     pub(crate) fn at(file: &Path) -> Self {
-        let (size, on_disk) = (Copy::open(file).and_then(|copy| copy.size()), file.metadata().ok());
-        let since_1970 =
-            on_disk.as_ref().and_then(|it| it.modified().ok()?.duration_since(UNIX_EPOCH).ok());
-        let modified_at =
-            since_1970.and_then(|time| Timestamp::from_unix_ms(time.as_millis() as i64));
+        let size = Copy::open(file).and_then(|copy| copy.size());
+        let modified_at = files::modified_at(file);
         let (memories, events) = size.clone().unwrap_or_default();
         Self {
             path: file.display().to_string(),
             written_at: time_in_name(file).or(modified_at),
             modified_at,
-            bytes: on_disk.map_or(0, |it| it.len()),
+            bytes: file.metadata().map_or(0, |it| it.len()),
             memories,
             events,
             error: size.err(),
@@ -200,7 +198,7 @@ impl Engmem {
     /// The copies that engmem has made which hold the text of any of these memories, or may. The
     /// clone may have moved, or had forerunners, so those that are filed under other stores count too.
     pub(crate) fn copies_holding(&mut self, ids: &[MemoryId]) -> Result<Vec<String>> {
-        let events = self.store.existing()?.read(|reader| {
+        let events = self.store.read(|reader| {
             let events = ids.iter().map(|id| reader.stored_events(id));
             Ok(events.collect::<Result<Vec<_>>>()?.into_iter().flatten().map(|event| event.id))
         })?;
@@ -215,13 +213,7 @@ impl Engmem {
                 }
             }
         }
-        let beside = self
-            .path()
-            .parent()
-            .and_then(|folder| fs::read_dir(folder).ok())
-            .into_iter()
-            .flatten()
-            .flatten();
+        let beside = self.path().parent().into_iter().flat_map(files::entries);
         let damaged = beside
             .filter(|entry| entry.file_name().to_string_lossy().starts_with("memory.db.damaged"));
         let damaged: Vec<_> = damaged.map(|entry| entry.path().display().to_string()).collect();
@@ -237,14 +229,7 @@ impl Engmem {
 
 /// Sorted.
 fn backups_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = match fs::read_dir(folder) {
-        Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => return Ok(Vec::new()),
-        entries => entries.map_err(|cause| Error::io("read", folder, &cause))?,
-    };
-    let mut files: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
-    files.retain(|file| file.extension().is_some_and(|it| it == "db"));
-    files.sort();
-    Ok(files)
+    files::with_extension(folder, "db").map_err(|cause| Error::io("read", folder, &cause))
 }
 
 fn abandoned_in(folder: &Path) -> Vec<PathBuf> {
@@ -255,11 +240,5 @@ fn abandoned_in(folder: &Path) -> Vec<PathBuf> {
         entry.file_name().to_string_lossy().starts_with(".partial-")
             && age(entry).is_some_and(|age| age.is_ok_and(|age| age > ABANDONED))
     };
-    fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter(is_abandoned)
-        .map(|entry| entry.path())
-        .collect()
+    files::entries(folder).filter(is_abandoned).map(|entry| entry.path()).collect()
 }

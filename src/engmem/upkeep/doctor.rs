@@ -128,7 +128,7 @@ impl Engmem {
 
     fn clock_set_back(&mut self, now: Timestamp) -> Result<Option<String>> {
         let last = if self.store.exists() {
-            self.store.existing()?.read(|reader| reader.last_arrival())?
+            self.store.read(|reader| reader.last_arrival())?
         } else {
             None
         };
@@ -144,7 +144,7 @@ impl Engmem {
         let is_fixable = |check: &Finding| check.cure.as_deref() == Some(FIX);
         if fix && checks.iter().any(is_fixable) {
             let mut repair = || {
-                self.store.existing()?.write(|writer| writer.reset_text_index())?;
+                self.store.write(|writer| writer.reset_text_index())?;
                 self.rebuild()
             };
             let failure = repair().err().map(|error| finding("repair", Err(error)));
@@ -306,7 +306,7 @@ impl Engmem {
     }
 
     fn check_unfinished(&mut self, now: Timestamp) -> Result<Outcome> {
-        let counts = self.store.existing()?.read(|reader| reader.counts())?;
+        let counts = self.store.read(|reader| reader.counts())?;
         if let Some((detail, cure)) =
             self.unfinished_patches().first().and_then(|text| text.split_once("; "))
         {

@@ -111,7 +111,7 @@ impl Engmem {
     /// It does not load the model.
     #[doc(hidden)]
     pub fn model_status(&mut self) -> Result<ModelStatus> {
-        let (stored, awaiting_vectors, switch) = self.store.existing()?.read(|reader| {
+        let (stored, awaiting_vectors, switch) = self.store.read(|reader| {
             let switch = match reader.next_vector_model()? {
                 Some(next) => Some(Switch {
                     to: Manifest::name_in(&next).into(),
@@ -183,7 +183,7 @@ impl Engmem {
                 .with_hint("`engmem model status` shows how far it has got")
         })?;
         let identity = model.manifest.identity();
-        let is_switch = self.store.existing()?.write(|writer| writer.aim_at_model(&identity))?;
+        let is_switch = self.store.write(|writer| writer.aim_at_model(&identity))?;
         let staged = if is_switch { self.stage_all(&model)? } else { 0 };
         Ok(staged + fill_backlog(&model, self.store.existing()?, &self.reporter)?)
     }

@@ -83,7 +83,7 @@ impl Engmem {
     #[doc(hidden)]
     pub fn schedule_status(&mut self) -> Result<ScheduleStatus> {
         let (jobs, root) = (schedule::installed()?, self.checkout.name());
-        let last_run = self.store.existing()?.read(|reader| reader.last_run(&root))?;
+        let last_run = self.store.read(|reader| reader.last_run(&root))?;
         Ok(ScheduleStatus {
             installed: jobs.iter().any(|job| job.repo_root == root),
             jobs,

@@ -28,7 +28,7 @@ impl Engmem {
     /// What the store holds, and whether the model is here. It does not load the model.
     #[doc(hidden)]
     pub fn stats(&mut self) -> Result<Stats> {
-        let counts = self.store.existing()?.read(|reader| reader.counts())?;
+        let counts = self.store.read(|reader| reader.counts())?;
         let size = |path: PathBuf| path.metadata().map_or(0, |file| file.len());
         let model = self.model_status()?.model;
         let bytes = size(self.path().into()) + size(sibling(self.path(), "-wal"));

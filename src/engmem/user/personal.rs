@@ -73,7 +73,7 @@ impl Engmem {
 
     /// Whether `name` means nothing in this store, not even a memory that is gone.
     pub(crate) fn is_foreign_id(&mut self, name: &str) -> Result<bool> {
-        self.store.existing()?.read(|reader| reader.has_heard_of(name).map(|known| !known))
+        self.store.read(|reader| reader.has_heard_of(name).map(|known| !known))
     }
 
     /// Whether `name` means a personal memory, and nothing in this store.
@@ -90,6 +90,6 @@ impl Engmem {
     #[doc(hidden)]
     pub fn personal_drafts(&mut self, now: Timestamp) -> usize {
         let drafts = Selection { statuses: vec![Status::Draft], ..Selection::live(now) };
-        self.also_personal(|it| it.store.existing()?.read(|reader| reader.count_selected(&drafts)))
+        self.also_personal(|it| it.store.read(|reader| reader.count_selected(&drafts)))
     }
 }

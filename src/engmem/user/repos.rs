@@ -3,8 +3,8 @@
 //! Each has a small file of its own in the data folder, so that processes need no lock between them. A
 //! copy lies beside the store, and moves with it.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +14,7 @@ use crate::domain::id::digest;
 use crate::engmem::Engmem;
 use crate::engmem::location::data_home;
 use crate::engmem::options::{ModelChoice, Options};
+use crate::files;
 use crate::store::sibling;
 
 const BESIDE: &str = ".listed";
@@ -137,13 +138,9 @@ impl Engmem {
 
     fn listed_repos(&self) -> Result<Vec<Repo>> {
         let folder = self.list_folder()?;
-        let files = match fs::read_dir(&folder) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-            files => files.map_err(|cause| Error::io("list", &folder, &cause))?,
-        };
-        let files = files.flatten().map(|entry| entry.path());
-        let whole = files.filter(|file| file.extension().is_some_and(|it| it == "json"));
-        let mut repos: Vec<_> = whole.filter_map(|file| Repo::read(&file)).collect();
+        let whole = files::with_extension(&folder, "json")
+            .map_err(|cause| Error::io("list", &folder, &cause))?;
+        let mut repos: Vec<_> = whole.iter().filter_map(|file| Repo::read(file)).collect();
         let names: Vec<_> = repos.iter().map(|repo| folder_name(&repo.checkout)).collect();
         for (repo, name) in repos.iter_mut().zip(&names) {
             let is_shared = names.iter().filter(|other| *other == name).count() > 1;
@@ -182,9 +179,8 @@ impl Engmem {
     #[doc(hidden)]
     pub fn repos(&self) -> Result<Vec<RepoStatus>> {
         self.note_use();
-        let count = |repo: &Repo| {
-            self.open_repo(repo)?.store.existing()?.read(|reader| reader.count_memories())
-        };
+        let count =
+            |repo: &Repo| self.open_repo(repo)?.store.read(|reader| reader.count_memories());
         let status = |repo: Repo| {
             let counted = (!repo.dropped).then(|| count(&repo)).transpose();
             RepoStatus { repo, memories: counted.clone().ok().flatten(), error: counted.err() }

@@ -40,9 +40,7 @@ pub struct Operation<'a> {
 impl Operation<'_> {
     pub fn inspect<T>(&mut self, work: impl FnOnce(&Inspector) -> Result<T>) -> Result<T> {
         let Self { author, judge, store, config, observations, .. } = self;
-        store
-            .existing()?
-            .read(|reader| work(&Inspector::new(reader, judge, config, observations, author.now)))
+        store.read(|reader| work(&Inspector::new(reader, judge, config, observations, author.now)))
     }
 
     /// It creates the store, so bad input is to be refused before.
@@ -52,7 +50,7 @@ impl Operation<'_> {
 
     pub fn commit<T>(self, steps: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
         let Self { author, judge, store, config, observations, receipt, .. } = self;
-        store.existing()?.write(|writer| {
+        store.write(|writer| {
             let before = writer.last_arrival_number()?;
             let inspector = Inspector::new(writer, &judge, config, observations, author.now);
             let tx = Transaction { writer, author: &author, inspector };

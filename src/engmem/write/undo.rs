@@ -89,9 +89,7 @@ impl Engmem {
     /// Whether the write is still the last thing that was done to its memories.
     #[doc(hidden)]
     pub fn is_latest(&mut self, receipt: &Receipt) -> Result<bool> {
-        self.store
-            .existing()?
-            .read(|reader| Ok(check_undoable(reader, &events_of(reader, receipt)?).is_ok()))
+        self.store.read(|reader| Ok(check_undoable(reader, &events_of(reader, receipt)?).is_ok()))
     }
 }
 

@@ -24,7 +24,7 @@ impl Engmem {
         with_grounds: bool,
         now: Timestamp,
     ) -> Result<Vec<(MemoryId, String)>> {
-        let ids = self.store.existing()?.read(|reader| reader.with_withheld_code())?;
+        let ids = self.store.read(|reader| reader.with_withheld_code())?;
         if ids.is_empty() {
             return Ok(Vec::new());
         }

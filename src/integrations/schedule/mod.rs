@@ -14,6 +14,7 @@ use serde::Serialize;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::digest;
 use crate::domain::vocabulary::Scheduler;
+use crate::files::entries;
 
 /// Begins the mark by which engmem knows its own entries. The checkout's path follows, in hex.
 const MARK: &str = "engmem-job:";
@@ -129,11 +130,8 @@ pub fn available() -> Result<Scheduler> {
 /// The jobs of every checkout.
 pub fn installed() -> Result<Vec<ScheduledJob>> {
     let files_in = |folder: PathBuf| -> String {
-        let files = fs::read_dir(folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter(|file| file.file_name().to_string_lossy().contains("engmem"));
+        let files =
+            entries(&folder).filter(|file| file.file_name().to_string_lossy().contains("engmem"));
         files.filter_map(|file| fs::read_to_string(file.path()).ok()).collect()
     };
     // A crontab that cannot be read hides nothing from a user whose job is elsewhere.

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
-use std::time::UNIX_EPOCH;
 
 use chrono::NaiveDate;
 
@@ -21,7 +20,7 @@ use crate::formats::markdown::{
     Document, Outline, front_matter, is_markdown, linked_notes, points_to_note,
 };
 use crate::formats::{Identity, markdown};
-use crate::prose;
+use crate::{files, prose};
 
 pub const INDEX_FILE: &str = "MEMORY.md";
 
@@ -120,16 +119,11 @@ impl Engmem {
         let mut originals: HashMap<String, String> = HashMap::new();
         for source in sources {
             let text = texts.get(source.as_str()).map_or("", String::as_str);
-            let modified = path_of(source)
-                .metadata()
-                .and_then(|file| file.modified())
-                .ok()
-                .and_then(|at| at.duration_since(UNIX_EPOCH).ok());
             let file = File {
                 source,
                 text,
                 document: Document::parse(text.as_bytes()).ok(),
-                written_at: modified.and_then(|at| Timestamp::from_unix_ms(at.as_millis() as i64)),
+                written_at: files::modified_at(&path_of(source)),
             };
             let (index, outline) = (beside(source, INDEX_FILE), Outline::of(text));
             for note in &notes[source] {

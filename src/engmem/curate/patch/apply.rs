@@ -211,7 +211,7 @@ impl Engmem {
         let standings = self.standings(&patch)?;
         let (files, memories) = standings.split_at(patch.files.len());
         let files = &files[..progress.files_begun.min(files.len())];
-        let has_marks = self.store.existing()?.read(|reader| {
+        let has_marks = self.store.read(|reader| {
             patch.memories.first().map_or(Ok(false), |first| {
                 reader.history(&first.id).map(|history| is_marked(&patch, &history))
             })
@@ -317,7 +317,7 @@ impl Engmem {
             };
             standings.push((file.path.clone(), standing));
         }
-        self.store.existing()?.read(|reader| {
+        self.store.read(|reader| {
             patch.memories.iter().try_for_each(|memory| {
                 reader.history(&memory.id).map(|history| {
                     standings.push((memory.id.to_string(), standing_of(patch, memory, &history)))

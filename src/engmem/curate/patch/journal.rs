@@ -10,6 +10,7 @@ use crate::code::{read_exactly, replace_file};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::PatchState;
+use crate::files;
 use crate::formats::patch::Patch;
 
 pub struct Journal {
@@ -71,7 +72,7 @@ impl Journal {
             Some((entry.file_name().into_string().ok()?, progress))
         };
         let mut all: Vec<(String, Progress)> =
-            fs::read_dir(&self.folder).into_iter().flatten().flatten().filter_map(read).collect();
+            files::entries(&self.folder).filter_map(read).collect();
         all.sort_by_key(|(_, progress)| std::cmp::Reverse(progress.number));
         all
     }

@@ -12,6 +12,7 @@ use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Decision, Status};
 use crate::engmem::Engmem;
 use crate::engmem::curate::audit::{INDEX_FILE, LINK_ANCHOR, entries_in};
+use crate::files::modified;
 use crate::formats::manifest::{Entry, Manifest};
 use crate::formats::markdown::{Outline, Place, is_markdown, linked_notes};
 use crate::formats::patch::{Patch, PatchEdit, PatchedFile, PatchedMemory, Splice, state_of};
@@ -49,7 +50,7 @@ impl Engmem {
         let mut patch = Patch::default();
         let as_memory =
             |entry: &Entry| MemoryId::try_from(entry.id.clone().unwrap_or_default()).ok();
-        self.store.existing()?.read(|reader| {
+        self.store.read(|reader| {
             entries
                 .iter()
                 .filter_map(|(entry, decision)| Some((as_memory(entry)?, *decision)))
@@ -102,7 +103,6 @@ impl Engmem {
         manifests: &[PathBuf],
         targets: impl Iterator<Item = &'a String>,
     ) -> Option<String> {
-        let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
         let written = manifests
             .iter()
             .filter_map(|path| modified(&self.checkout.working_dir().join(path)))

@@ -247,7 +247,7 @@ impl Engmem {
             // Most of the usual places do not exist.
             let _ = gathered.add_path(&self.checkout, &path, &options);
         }
-        self.store.existing()?.read(|reader| {
+        self.store.read(|reader| {
             settle_identities(&mut gathered, reader, &self.checkout)?;
             gathered.items.retain(|item| reader.history(&item.id).is_ok_and(|it| it.is_empty()));
             Ok(())
@@ -263,7 +263,7 @@ impl Engmem {
         let mentions = days_of_mention(
             &self.checkout.settings_file(SESSION_LOG).ok().flatten().unwrap_or_default(),
         );
-        self.store.existing()?.read(|reader| {
+        self.store.read(|reader| {
             let lesson = |(memory, is_stored): (Memory, bool)| {
                 let mut days = BTreeSet::from_iter(reader.retrieval_days(&memory.id)?);
                 let names = memory

@@ -236,7 +236,7 @@ impl Engmem {
         }
         if lesson.is_stored {
             let note = format!("merged to {target} on {}", now.day());
-            self.store.existing()?.read(|reader| {
+            self.store.read(|reader| {
                 patch.add_memory(reader, &lesson.memory.id, &label, Decision::Remove, note)
             })?;
         }

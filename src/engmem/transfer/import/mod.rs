@@ -97,7 +97,7 @@ impl Engmem {
             ..options.clone()
         };
         let mut gathered = Gathered::from(sources, &self.checkout, options)?;
-        self.store.existing()?.read(|reader| {
+        self.store.read(|reader| {
             identity::settle(&mut gathered, reader, &self.checkout)?;
             relations::resolve(&mut gathered, reader)
         })?;
@@ -112,8 +112,8 @@ impl Engmem {
             });
         }
         let mut scratch = self.scratch()?;
-        self.store.existing()?.read(|reader| {
-            scratch.store.existing()?.write(|writer| {
+        self.store.read(|reader| {
+            scratch.store.write(|writer| {
                 gathered.items.iter().try_for_each(|item| {
                     let as_own =
                         |event: &Event| Event { reception: Reception::default(), ..event.clone() };
@@ -177,7 +177,6 @@ impl Engmem {
             self.reporter.report(Task::Import, total - items.len() as u64, total);
             let batch = self
                 .store
-                .existing()?
                 .read(|reader| planner.plan(reader, items.by_ref().take(batch_size).collect()))?;
             if !batch.events.is_empty() {
                 let store = self.store.created()?;
@@ -237,7 +236,7 @@ impl Engmem {
         // A file that could not be read may well hold its notes still.
         let unread: HashSet<&str> =
             gathered.report.skipped_rows.iter().map(|row| row.source.as_str()).collect();
-        self.store.existing()?.read(|reader| {
+        self.store.read(|reader| {
             let mut vanished = Vec::new();
             for top in &gathered.tops {
                 for (id, source) in reader.with_source_under(top)? {

@@ -94,7 +94,7 @@ impl Engmem {
             if format == Format::Markdown {
                 continue;
             }
-            let imported = self.store.existing()?.read(|reader| {
+            let imported = self.store.read(|reader| {
                 identity::settle(&mut gathered, reader, &self.checkout)?;
                 gathered.items.iter().try_fold(0, |count, item| {
                     Ok(count + usize::from(!reader.history(&item.id)?.is_empty()))

@@ -34,7 +34,7 @@ impl Engmem {
         } else {
             self.read_log(Depth::Searching, now)?
         };
-        let (gaps, future, forgotten) = self.store.existing()?.read(|reader| {
+        let (gaps, future, forgotten) = self.store.read(|reader| {
             let gaps = gaps(reader, &intake, &[])?;
             Ok((gaps, events_from_the_future(reader)?, reader.forgotten_by_others()?))
         })?;
@@ -51,7 +51,7 @@ impl Engmem {
             files: intake.files.len(),
             faults: damaged.chain(gaps.iter().map(Gap::to_string)).collect(),
             secrets,
-            leaks: self.store.existing()?.read(|it| leaks::find(&self.checkout, &intake, it))?,
+            leaks: self.store.read(|it| leaks::find(&self.checkout, &intake, it))?,
             doubts: [intake.unsigned_in_words(), future, self.copies_of_forgotten(&forgotten)]
                 .concat(),
         })

@@ -82,7 +82,7 @@ impl Engmem {
         state.warnings = first_few(damaged, "were set aside");
         state.warnings.extend(first_few(intake.unsigned_in_words(), "have no checksum"));
         if self.store.opened().is_some() {
-            self.store.existing()?.read(|reader| {
+            self.store.read(|reader| {
                 if intake.met_the_future {
                     state.warnings.extend(events_from_the_future(reader)?);
                 }
@@ -157,7 +157,7 @@ impl Engmem {
     /// As it was when the log was last taken in.
     pub(crate) fn default_branch(&mut self) -> Result<Option<DefaultBranch>> {
         let repository = self.repository();
-        let state = self.store.existing()?.read(|reader| reader.branch_state(&repository))?;
+        let state = self.store.read(|reader| reader.branch_state(&repository))?;
         Ok(Intake { branches: state, ..Intake::default() }.default_branch().cloned())
     }
 

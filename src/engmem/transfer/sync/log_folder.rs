@@ -9,6 +9,7 @@ use crate::domain::error::{Error, Result};
 use crate::domain::event::Event;
 use crate::domain::stage::Stage;
 use crate::engmem::Engmem;
+use crate::files::entries;
 use crate::formats::log;
 use crate::lock::hold_lock;
 use crate::store::sibling;
@@ -58,7 +59,7 @@ impl Engmem {
         // The store hears of it first, so that no file can be committed unnoticed.
         let new: Vec<_> = events.iter().filter(|it| it.reception.stage == Stage::Local).collect();
         if !new.is_empty() {
-            self.store.existing()?.write(|writer| {
+            self.store.write(|writer| {
                 // An event that was undone during this sync counts again, since its file is being written.
                 let set = |event: &&Event| writer.set_stage(&event.id, Stage::Written).transpose();
                 writer.derive_each(new.iter().filter_map(set).collect::<Result<_>>()?)
@@ -127,7 +128,7 @@ pub(super) fn folders_in(top: &Path) -> Vec<PathBuf> {
 }
 
 fn entries_in(folder: &Path, is_wanted: fn(&fs::FileType) -> bool) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let wanted = entries.filter(|entry| entry.file_type().is_ok_and(|kind| is_wanted(&kind)));
+    let wanted =
+        entries(folder).filter(|entry| entry.file_type().is_ok_and(|kind| is_wanted(&kind)));
     wanted.map(|entry| entry.path()).collect()
 }

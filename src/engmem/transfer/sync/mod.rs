@@ -48,13 +48,13 @@ impl Engmem {
         // The grounds of code that was committed with its memory can follow at any time, and fail no check.
         let mut withheld = self.share_withheld_code(!check, now)?;
         let mut outbox = self.outbox(&intake)?;
-        let unsent = self.store.existing()?.read(|reader| outbox.unsent(reader))?;
+        let unsent = self.store.read(|reader| outbox.unsent(reader))?;
         if !check && self.restate(&unsent, now)? {
             // Restating may have withheld more, which is to be named too.
             withheld = self.share_withheld_code(false, now)?;
             outbox = self.outbox(&intake)?;
         }
-        let mut synced = self.store.existing()?.read(|reader| {
+        let mut synced = self.store.read(|reader| {
             let mut synced = plan(reader, &intake, &outbox)?;
             for (memory, why) in withheld {
                 let kinds = vec!["cited".into()];
@@ -69,7 +69,7 @@ impl Engmem {
             synced.removed.iter().try_for_each(|path| remove_file(&root.join(path), root))?;
             synced.warnings.extend(self.embed_what_came_in()?);
         }
-        let forgotten = self.store.existing()?.read(|reader| reader.forgotten_by_others())?;
+        let forgotten = self.store.read(|reader| reader.forgotten_by_others())?;
         synced.warnings.extend(self.copies_of_forgotten(&forgotten));
         synced.ignored = self.checkout.ignores(&format!("{}/00/0.json", log::FOLDER));
         if synced.ignored {
@@ -84,7 +84,7 @@ impl Engmem {
     }
 
     fn outbox(&mut self, intake: &Intake) -> Result<Outbox> {
-        self.store.existing()?.read(|reader| Outbox::of(reader, &self.checkout, intake))
+        self.store.read(|reader| Outbox::of(reader, &self.checkout, intake))
     }
 
     /// Returns why it could not be done, if so.
@@ -101,7 +101,7 @@ impl Engmem {
 
     /// Puts the tombstones of these memories in place of their files, and says where text remains.
     pub(crate) fn erase_from_log(&mut self, ids: &[MemoryId]) -> Result<Vec<String>> {
-        let events = self.store.existing()?.read(|reader| {
+        let events = self.store.read(|reader| {
             ids.iter().map(|id| reader.stored_events(id)).collect::<Result<Vec<_>>>()
         })?;
         let shared = events.into_iter().flatten().filter(|event| event.shared);
