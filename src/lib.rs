@@ -89,16 +89,15 @@ pub mod internal {
     };
     pub use crate::embed::onnx_runtime::NO_TELEMETRY;
     pub use crate::engmem::agent::{
-        Briefing, Card, Corrected, Correction, Ending, Finish, NewIntent, ShellRun, Trajectories,
+        Briefing, Card, Corrected, Correction, Ending, NewIntent, ShellRun, Trajectories,
         TrajectoryQuery, inert_json,
     };
     pub use crate::engmem::check::{CheckRequest, Checked, CheckedClaim, check};
     pub use crate::engmem::curate::{Applied, Candidates, Planned, Promotion, ReadyLesson};
     pub use crate::engmem::editor::{Annotation, Editor};
     pub use crate::engmem::read::{Area, CodeQuery, Graph, GraphNode, MemoryInFull, Relation};
-    pub use crate::engmem::review::Conflicts;
     pub use crate::engmem::review::{
-        Amendment, Answer, Cause, Decided, Overview, Pending, Queue, QueueRequest, Seen,
+        Amendment, Answer, Cause, Conflicts, Decided, Overview, Pending, Queue, QueueRequest, Seen,
     };
     pub use crate::engmem::transfer::{Collection, Importable, MAX_SUGGESTIONS};
     pub use crate::engmem::upkeep::{ModelInfo, ModelStatus, ScheduleStatus, SetupRequest, Stats};

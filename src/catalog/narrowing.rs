@@ -3,7 +3,7 @@
 use postgres::Transaction;
 use postgres::types::ToSql;
 
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Corroboration, Kind, Outlook};
 
@@ -61,11 +61,8 @@ pub fn repositories_named(transaction: &mut Transaction, names: &[String]) -> Re
         let sql = "SELECT id FROM repository_rows WHERE right('/' || lower(name), length($1) + 1) = '/' || lower($1)";
         let rows = transaction.query(sql, &[name])?;
         if rows.is_empty() {
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                format!("it has no repository called {name}"),
-            )
-            .with_hint("the view engmem.repositories lists them"));
+            return Err(Error::not_found(format!("it has no repository called {name}"))
+                .with_hint("the view engmem.repositories lists them"));
         }
         ids.extend(rows.iter().map(|row| row.try_get::<_, i32>(0)).collect::<Result<Vec<_>, _>>()?);
     }

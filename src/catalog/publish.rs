@@ -35,7 +35,6 @@ pub struct Edition {
 
 /// What came of publishing.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct Publication {
     /// Its name in the catalog.
     pub repository: String,

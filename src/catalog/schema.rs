@@ -27,7 +27,6 @@ pub struct Catalog {
 
 /// What came of preparing a database.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Prepared {
     /// False if it was ready already.
     pub changed: bool,

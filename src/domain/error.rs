@@ -62,6 +62,18 @@ impl Error {
         Self::new(ErrorKind::Invalid, message)
     }
 
+    pub(crate) fn not_found(message: impl AsRef<str>) -> Self {
+        Self::new(ErrorKind::NotFound, message)
+    }
+
+    pub(crate) fn ambiguous(message: impl AsRef<str>) -> Self {
+        Self::new(ErrorKind::Ambiguous, message)
+    }
+
+    pub(crate) fn stale(message: impl AsRef<str>) -> Self {
+        Self::new(ErrorKind::Stale, message)
+    }
+
     /// An error for a failed `action`, such as "read", on a file.
     pub fn io(action: &str, path: &Path, cause: &io::Error) -> Self {
         let copy = cause.raw_os_error().map_or_else(

@@ -13,7 +13,6 @@ const MAX_NODES: usize = 10_000;
 
 /// A link, with both of its ends.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Edge {
     /// The memory that has the link.
     pub from: MemoryId,

@@ -7,7 +7,6 @@ use super::citation::is_within;
 
 /// Each entry is a file, a folder, or a pattern with `*`, `**` and `{a,b}`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Scope {
     /// What may change.
     pub allowed: Vec<String>,

@@ -12,7 +12,6 @@ const TRIVIAL_LINES: usize = 1;
 
 /// An agent's intent to change some files, and how it ended. It stays on this machine.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Trajectory {
     /// `int_` and twelve hex digits.
     pub id: String,
@@ -44,7 +43,6 @@ pub struct Trajectory {
 /// What happened to the checkout while an intent was open.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Effects {
     /// The files that changed, other than `external_changes`.
     pub changed_files: Vec<String>,

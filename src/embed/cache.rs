@@ -93,11 +93,8 @@ impl ModelCache {
         let engine = match self.has(manifest).then(load) {
             Some(Ok(engine)) => engine,
             _ if !self.may_fetch => {
-                return Err(Error::new(
-                    ErrorKind::NotFound,
-                    "the model is not here, or is damaged",
-                )
-                .with_hint("`engmem model fetch` gets it"));
+                return Err(Error::not_found("the model is not here, or is damaged")
+                    .with_hint("`engmem model fetch` gets it"));
             }
             _ => self.fetch(manifest, None, workload, reporter).and_then(|()| load())?,
         };

@@ -59,6 +59,20 @@ impl Vectors {
 }
 
 impl Embeddings {
+    /// Makes the vectors that are missing, and says how many memories got them, or why none could.
+    pub fn catch_up(
+        &mut self,
+        store: &mut Store,
+        reporter: &Reporter,
+    ) -> Result<Result<usize, String>> {
+        if store.read(|reader| reader.count_awaiting_vectors())? == 0 {
+            return Ok(Ok(0));
+        }
+        match self.model_for(store, Workload::Sustained)? {
+            Ok(model) => fill_backlog(model, store, reporter).map(Ok),
+            Err(reason) => Ok(Err(reason)),
+        }
+    }
     pub fn new(options: &Options) -> Result<Self> {
         let manifest = match &options.model {
             ModelChoice::Off => return Ok(Self::default()),

@@ -42,6 +42,14 @@ impl Fields {
         self.text(name)?.map(|text| text.parse().map_err(named)).transpose()
     }
 
+    /// Those of the object with this name. Anything else has none.
+    pub fn nested(&mut self, name: &str) -> Self {
+        match self.0.remove(name) {
+            Some(Value::Object(members)) => Self::new(members),
+            _ => Self::default(),
+        }
+    }
+
     pub fn flag(&mut self, name: &str) -> Result<bool> {
         match self.text(name)?.map(|text| text.to_lowercase()).as_deref() {
             None | Some("false" | "no" | "0") => Ok(false),

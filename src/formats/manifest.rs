@@ -52,7 +52,6 @@ pub struct Entry {
 
 /// What a check of a manifest found.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct ManifestCheck {
     /// Whether there are no findings.
     pub valid: bool,
@@ -69,7 +68,6 @@ pub struct ManifestCheck {
 
 /// A rule that a manifest breaks.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct ManifestFinding {
     /// The record's position, from 1. None for the manifest itself.
     pub record: Option<usize>,

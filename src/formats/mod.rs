@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use crate::domain::content::Content;
-use crate::domain::error::Result;
+use crate::domain::error::{Error, Result};
 use crate::domain::history::History;
 use crate::domain::id::{MemoryId, digest};
 use crate::domain::reference::Reference;
@@ -35,6 +35,10 @@ pub struct Parsed {
 impl Parsed {
     pub fn new(format: Format, rows: Vec<Row>) -> Self {
         Self { format, rows, left_out: None, warnings: Vec::new() }
+    }
+
+    pub fn unreadable(format: Format, error: Error) -> Self {
+        Self::new(format, vec![Row::of(1, Err(error))])
     }
 }
 
@@ -59,7 +63,7 @@ pub enum Incoming {
 }
 
 /// What a source says. Fields that it is silent on keep their defaults.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Note {
     pub identity: Identity,
     pub content: Content,
@@ -81,9 +85,10 @@ pub struct Note {
 }
 
 /// What a memory's id is derived from, beside its source.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Identity {
     /// The note is the whole file.
+    #[default]
     File,
     Key(String),
     /// It is an edited export of this revision of this memory.
@@ -109,23 +114,9 @@ pub struct Pointer {
 
 impl Note {
     pub fn new(identity: Identity, statement: String) -> Self {
-        Self {
-            identity,
-            stated: Vec::new(),
-            content: Content {
-                statement,
-                evidence: Evidence::HistoryEntryOnly,
-                ..Content::default()
-            },
-            tags: BTreeSet::new(),
-            citations: Vec::new(),
-            declared: Vec::new(),
-            links: Vec::new(),
-            successors: Vec::new(),
-            anchor: None,
-            is_personal: false,
-            warnings: Vec::new(),
-        }
+        let content =
+            Content { statement, evidence: Evidence::HistoryEntryOnly, ..Content::default() };
+        Self { identity, content, ..Self::default() }
     }
 
     /// Of what it says, to tell whether it has changed since it was imported.

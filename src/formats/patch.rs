@@ -17,7 +17,6 @@ const ID_DIGITS: usize = 12;
 
 /// Exact edits to memories and files, which one approval covers.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Patch {
     /// SHA-256 over all the rest, the targets' present state included.
     pub digest: String,
@@ -34,7 +33,6 @@ pub struct Patch {
 
 /// One thing that a patch does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct PatchEdit {
     /// The manifest's record, or the lesson, that calls for it.
     pub record_id: String,
@@ -48,7 +46,6 @@ pub struct PatchEdit {
 
 /// What a patch does to one file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct PatchedFile {
     /// Relative to the checkout, or absolute in a folder that the user named.
     pub path: String,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::markdown::{Heading, Outline};
 use super::patch::Splice;
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::prose::{BlockKind, Document};
 
 /// What stands around the block that `setup` writes.
@@ -65,10 +65,10 @@ pub fn section<'o>(outline: &'o Outline, title: &str) -> Result<&'o Heading> {
         [] => {
             let titles: Vec<&str> =
                 outline.headings.iter().take(20).map(|heading| heading.title.as_str()).collect();
-            Err(Error::new(ErrorKind::NotFound, format!("it has no section \"{title}\""))
+            Err(Error::not_found(format!("it has no section \"{title}\""))
                 .with_hint(format!("its sections are: {}", titles.join(", "))))
         }
-        _ => Err(Error::new(ErrorKind::Ambiguous, format!("it has several sections \"{title}\""))
+        _ => Err(Error::ambiguous(format!("it has several sections \"{title}\""))
             .with_hint(format!("say which, as in \"{title}~2\" for the second"))),
     }
 }
@@ -208,15 +208,12 @@ pub fn replace(
     let at = match places[..] {
         [only] if !old.is_empty() => only,
         [] => {
-            return Err(Error::new(ErrorKind::NotFound, "the text to replace is not there")
+            return Err(Error::not_found("the text to replace is not there")
                 .with_hint("quote the existing rule to the letter"));
         }
         _ => {
-            return Err(Error::new(
-                ErrorKind::Ambiguous,
-                "the text to replace is there more than once",
-            )
-            .with_hint("quote more of the rule"));
+            return Err(Error::ambiguous("the text to replace is there more than once")
+                .with_hint("quote more of the rule"));
         }
     };
     let bars = |text: &str| text.replace("\\|", "").matches('|').count();

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::{Key, Reader};
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::domain::event::{Event, TOMBSTONE_KIND};
 use crate::domain::id::MemoryId;
 use crate::domain::stage::Stage;
@@ -45,11 +45,8 @@ impl Reader<'_> {
                 let named = several.iter().take(MAX_MATCHES_NAMED).map(|id| self.short_id(id));
                 let named = named.collect::<Result<Vec<_>>>()?.join(", ");
                 let more = if several.len() > MAX_MATCHES_NAMED { ", …" } else { "" };
-                Err(Error::new(
-                    ErrorKind::Ambiguous,
-                    format!("\"{name}\" matches {} memories", several.len()),
-                )
-                .with_hint(format!("name one of them: {named}{more}")))
+                Err(Error::ambiguous(format!("\"{name}\" matches {} memories", several.len()))
+                    .with_hint(format!("name one of them: {named}{more}")))
             }
         }
     }
@@ -92,7 +89,7 @@ impl Reader<'_> {
             _ if began(Stage::Proposed) => (": it is proposed on another branch", None),
             _ => ("", None),
         };
-        Ok(Error::new(ErrorKind::NotFound, format!("no memory has the id \"{name}\"{why}"))
+        Ok(Error::not_found(format!("no memory has the id \"{name}\"{why}"))
             .with_hint(hint.as_deref().unwrap_or("`engmem list` and `engmem find` show ids")))
     }
 

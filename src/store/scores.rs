@@ -23,7 +23,6 @@ pub struct Score {
 
 /// What one finished `recompute` counted.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Run {
     /// When it ran.
     pub at: Timestamp,

@@ -11,7 +11,6 @@ use crate::domain::event::TOMBSTONE_KIND;
 
 /// How much of each thing a store holds.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Counts {
     /// Memories of every status.
     pub memories: usize,
@@ -39,7 +38,6 @@ pub struct Counts {
 
 /// A tag, and how many active or draft memories have it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct TagCount {
     /// The tag.
     pub tag: String,

@@ -7,6 +7,7 @@ use regex::bytes::Regex;
 
 use super::candidate::{Basis, SuggestedCitation, Suggestion, is_the_product, key_of};
 use super::wording::Wording;
+use crate::code::paths::name_of;
 use crate::code::{Class, Purpose, SourceFile, Tree, is_handwritten};
 use crate::domain::vocabulary::Kind;
 use crate::parallel;
@@ -122,7 +123,7 @@ fn suggestion(tree: &Tree, path: &str, comment: &Comment) -> Option<Suggestion> 
     let (file, Comment { lines, text, score }) = (tree.file(path)?, comment);
     let below = file.lines(lines.end..(lines.end + CODE_LINES).min(file.line_count()));
     let code = lines.end..lines.end + below.take_while(|line| !line.trim().is_empty()).count();
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = name_of(path);
     let symbol = file
         .symbol_around(&(code.start..code.start + 1))
         .filter(|_| !code.is_empty() && file.syntax().purpose == Purpose::Code);

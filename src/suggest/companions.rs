@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::candidate::{Basis, SuggestedCitation, Suggestion, is_the_product, key_of};
 use super::message::{is_by_a_bot, subject};
+use crate::code::paths::name_of;
 use crate::code::{Commit, Tree};
 use crate::domain::vocabulary::Kind;
 
@@ -75,8 +76,4 @@ pub fn find(tree: &Tree, commits: &[Commit]) -> Vec<Suggestion> {
         score: 3.0 + (both as f64).log10(),
     };
     pairs.into_iter().take(MOST).map(suggestion).collect()
-}
-
-fn name_of(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }

@@ -32,7 +32,7 @@ use super::git::error::{GitError, GitResult};
 use super::language::SourceFile;
 use crate::cache::{Cache, Map};
 use crate::domain::encoding::{SourceText, is_lfs_pointer};
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::domain::event::Actor;
 use crate::domain::remote::Remote;
 use crate::domain::scope::{is_pattern, stem};
@@ -93,7 +93,7 @@ impl Checkout {
             working_dir.join(folder).canonicalize().ok().filter(|real| real.is_dir()).ok_or_else(
                 || {
                     let folder = if folder == Path::new(".") { working_dir } else { folder };
-                    Error::new(ErrorKind::NotFound, format!("{} is not a folder", folder.display()))
+                    Error::not_found(format!("{} is not a folder", folder.display()))
                         .with_hint("give --repo-root the top folder of a checkout")
                 },
             )

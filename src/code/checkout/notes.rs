@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::filters::Filters;
 use super::ignored::IgnoreRules;
 use super::{Checkout, Entry};
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 
 /// Folders of other programs' state, and engmem's own.
 const PASSED_OVER: [&str; 5] = [".git", ".engmem", ".obsidian", ".trash", "node_modules"];
@@ -83,11 +83,10 @@ impl Checkout {
     pub fn note_files(&self, typed: &Path, is_wanted: &dyn Fn(&str) -> bool) -> Result<NoteFiles> {
         let path = self.working_dir().join(typed);
         let real = path.canonicalize().map_err(|cause| match cause.kind() {
-            io::ErrorKind::NotFound => Error::new(
-                ErrorKind::NotFound,
-                format!("there is no such file or folder as {}", typed.display()),
-            )
-            .with_hint("a bare `engmem import` lists the notes in this repository"),
+            io::ErrorKind::NotFound => {
+                Error::not_found(format!("there is no such file or folder as {}", typed.display()))
+                    .with_hint("a bare `engmem import` lists the notes in this repository")
+            }
             _ => Error::invalid(format!("cannot read {}: {cause}", typed.display()))
                 .with_hint("check the path"),
         })?;

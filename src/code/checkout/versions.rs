@@ -1,9 +1,9 @@
 //! The versions of files that were used last, so that each is lexed and parsed once.
 
-use std::collections::BTreeMap;
+use foldhash::fast::FixedState;
+use hashlink::LinkedHashMap;
 
 use super::Entry;
-use crate::cache::Map;
 
 /// The bound on the text that is kept. Its tokens and symbols take some twenty times as much.
 const MAX_BYTES: usize = 8 << 20;
@@ -17,21 +17,14 @@ pub type Version = (String, String);
 /// A cache that drops the least recently used entry when it is full.
 #[derive(Default)]
 pub struct Versions {
-    /// Each with the tick of its last use.
-    entries: Map<Version, (Entry, u64)>,
-    by_last_use: BTreeMap<u64, Version>,
-    tick: u64,
+    /// In the order of their last use.
+    entries: LinkedHashMap<Version, Entry, FixedState>,
     bytes: usize,
 }
 
 impl Versions {
     pub fn get(&mut self, version: &Version) -> Option<Entry> {
-        let (entry, last_use) = self.entries.get_mut(version)?;
-        self.tick += 1;
-        self.by_last_use.remove(last_use);
-        self.by_last_use.insert(self.tick, version.clone());
-        *last_use = self.tick;
-        Some(entry.clone())
+        self.entries.to_back(version).cloned()
     }
 
     /// Returns the entry that is kept for this version, which is `entry` if there was none.
@@ -41,13 +34,11 @@ impl Versions {
         }
         self.bytes += cost(&entry);
         while self.bytes > MAX_BYTES
-            && let Some((_, oldest)) = self.by_last_use.pop_first()
+            && let Some((_, oldest)) = self.entries.pop_front()
         {
-            self.bytes -= self.entries.remove(&oldest).map_or(0, |(entry, _)| cost(&entry));
+            self.bytes -= cost(&oldest);
         }
-        self.tick += 1;
-        self.by_last_use.insert(self.tick, version.clone());
-        self.entries.insert(version, (entry.clone(), self.tick));
+        self.entries.insert(version, entry.clone());
         entry
     }
 }

@@ -44,7 +44,6 @@ impl<'m> Section<'m> {
 
 /// Memories, ready for an agent's context.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct Briefing {
     /// No longer than the budget. Empty if there is nothing to say, or no room to say it.
     pub text: String,

@@ -17,7 +17,6 @@ const SIDE_CHARS: usize = 200;
 
 /// What an agent needs of a memory. What is ordinary, such as being active, is left unsaid.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Card {
     /// Its id.
     pub id: String,
@@ -91,7 +90,6 @@ pub struct Card {
 
 /// A sign, without the subject of its commit.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct CardSign {
     /// What sort of change it is.
     pub kind: SignKind,
@@ -112,7 +110,6 @@ pub struct CardSign {
 
 /// The other side of a contradiction.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct CardSide {
     /// Its id, shortened.
     pub id: String,

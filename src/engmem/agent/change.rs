@@ -29,7 +29,6 @@ const UNKNOWN_LINES: usize = 2;
 
 /// An intent to change some files.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct NewIntent {
     /// What the change is for.
     pub intent: String,
@@ -50,7 +49,6 @@ impl NewIntent {
 
 /// An intent that has been opened.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Started {
     /// The intent.
     pub trajectory: Trajectory,
@@ -60,17 +58,8 @@ pub struct Started {
     pub overlaps: Vec<(Trajectory, Vec<String>)>,
 }
 
-/// How an intent is finished.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Finish {
-    /// Why there is nothing worth a note.
-    pub reason: Option<String>,
-}
-
 /// What an intent came to.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Finished {
     /// The intent, with its effects.
     pub trajectory: Trajectory,
@@ -245,9 +234,15 @@ impl Agent<'_> {
         Ok(trajectory)
     }
 
-    /// Compares what has changed with the declared scope, and closes the intent.
-    pub fn finish_change(&mut self, id: &str, finish: &Finish, now: Timestamp) -> Result<Finished> {
-        let reason = tidy_note(finish.reason.as_deref())?;
+    /// Compares what has changed with the declared scope, and closes the intent. `reason` says why
+    /// there is nothing worth a note.
+    pub fn finish_change(
+        &mut self,
+        id: &str,
+        reason: Option<&str>,
+        now: Timestamp,
+    ) -> Result<Finished> {
+        let reason = tidy_note(reason)?;
         let started = self.enter(id, now)?;
         let (before, others) = self.0.store.read(|reader| {
             Ok((

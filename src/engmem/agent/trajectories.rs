@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::domain::time::Timestamp;
 use crate::domain::trajectory::Trajectory;
 use crate::domain::vocabulary::ChangeOutcome;
@@ -14,7 +14,6 @@ use crate::store::{Key, matches_among};
 
 /// Which trajectories to list.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct TrajectoryQuery {
     /// Words to look for in the intent, its files, its outcome and its reason.
     pub words: Option<String>,
@@ -28,7 +27,6 @@ pub struct TrajectoryQuery {
 
 /// Trajectories, and counts of all that matched.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Trajectories {
     /// The best matches first, and among equals the newest.
     pub results: Vec<Trajectory>,
@@ -43,7 +41,7 @@ impl Engmem {
     #[doc(hidden)]
     pub fn trajectory(&mut self, id: &str, now: Timestamp) -> Result<Trajectory> {
         self.store.read(|reader| reader.trajectory(id.trim(), now))?.ok_or_else(|| {
-            Error::new(ErrorKind::NotFound, format!("no intent has the id \"{id}\""))
+            Error::not_found(format!("no intent has the id \"{id}\""))
                 .with_hint("`engmem trajectories` lists them")
         })
     }

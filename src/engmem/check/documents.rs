@@ -4,7 +4,7 @@ use super::report::{Document, UnreadFile};
 use crate::code::paths::{folder_of, name_of};
 use crate::code::{Entry, Tree};
 use crate::domain::citation::is_within;
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::formats::markup::{as_markdown, is_document};
 use crate::judge::assertions;
 use crate::parallel;
@@ -85,7 +85,7 @@ pub fn choose(tree: &Tree, named: &[String], warnings: &mut Vec<String>) -> Resu
     for typed in named {
         let path = checkout.relative(typed)?;
         let real = checkout.root().join(&path).canonicalize().map_err(|_| {
-            Error::new(ErrorKind::NotFound, format!("there is no file {typed}"))
+            Error::not_found(format!("there is no file {typed}"))
                 .with_hint("without a file, `engmem check` finds the usual ones by itself")
         })?;
         // `CLAUDE.md` is often a symlink, and the history is that of the file behind it.

@@ -6,7 +6,7 @@ mod report;
 
 use super::{Engmem, Options};
 use crate::code::{Checkout, Git, NoteHistories, Snapshot, Snapshots, Tracker};
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::domain::vocabulary::Outlook;
 use crate::judge::{Dated, Judge, Written};
 use crate::parallel;
@@ -121,7 +121,7 @@ fn base_of(checkout: &Checkout, revision: &str) -> Result<String> {
     let named = git.commit_named(revision)?;
     let fork = git.head()?.map(|head| git.fork_point(&named, &head)).transpose()?;
     fork.flatten().ok_or_else(|| {
-        Error::new(ErrorKind::NotFound, format!("HEAD has no commit in common with {revision}"))
+        Error::not_found(format!("HEAD has no commit in common with {revision}"))
             .with_hint("in a shallow clone, run `git fetch --unshallow`")
     })
 }

@@ -16,7 +16,6 @@ use crate::engmem::Engmem;
 
 /// A file or a folder, and how much is known about it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Area {
     /// Its path. A folder's ends with a slash.
     pub path: String,

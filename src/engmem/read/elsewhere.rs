@@ -107,7 +107,7 @@ impl Engmem {
             (Some(_), several) => {
                 let message = format!("\"{id}\" matches memories in {} stores", several.len());
                 let hint = format!("choose one with --repo-root: {}", several.join(", "));
-                Err(Error::new(ErrorKind::Ambiguous, message).with_hint(hint))
+                Err(Error::ambiguous(message).with_hint(hint))
             }
             (None, _) if unread.is_empty() => Err(not_found),
             (None, _) => Err(not_found.with_hint(format!(

@@ -11,7 +11,6 @@ use crate::engmem::Engmem;
 
 /// A walk along links from one memory.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Graph {
     /// Where it began.
     pub root_id: MemoryId,
@@ -31,7 +30,6 @@ pub struct Graph {
 
 /// A memory that a walk reached.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct GraphNode {
     /// The memory.
     pub memory_id: MemoryId,

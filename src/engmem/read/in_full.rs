@@ -16,7 +16,6 @@ const FORECAST_DAYS: f64 = 60.0;
 
 /// A memory with its past and its surroundings.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct MemoryInFull {
     /// The memory.
     pub memory: Memory,
@@ -31,7 +30,6 @@ pub struct MemoryInFull {
 
 /// A memory's decay at one time.
 #[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
 pub struct DecayPoint {
     /// The time.
     pub at: Timestamp,
@@ -41,7 +39,6 @@ pub struct DecayPoint {
 
 /// A link, seen from one of its ends.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Relation {
     /// What the link says.
     pub link_type: LinkType,

@@ -10,7 +10,7 @@ use crate::code::{Churn, Tracker};
 use super::examine::{Earlier, Examined};
 use crate::domain::corroboration::{confidence, corroboration};
 use crate::domain::decay::DecayInputs;
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::domain::history::History;
 use crate::domain::id::MemoryId;
 use crate::domain::outlook::{Grounds, Sign};
@@ -134,7 +134,7 @@ impl Engmem {
 }
 
 pub fn gone(id: &MemoryId) -> Error {
-    Error::new(ErrorKind::NotFound, format!("{id} has no history that can be read"))
+    Error::not_found(format!("{id} has no history that can be read"))
         .with_hint("it was forgotten just now; if not, `engmem rebuild` puts the tables right")
 }
 

@@ -8,7 +8,7 @@ use super::pool::Meaning;
 use crate::catalog::{Address, CitedCode, Narrowing, Published, Question};
 use crate::domain::content::{revision_of, tidy_tags};
 use crate::domain::decay::{DecayInputs, DecayPolicy};
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::domain::event::Actor;
 use crate::domain::outlook::Sign;
 use crate::domain::reference::Reference;
@@ -45,21 +45,13 @@ impl Engmem {
         let mut found = catalog_address()?.look_up(id, repositories)?;
         if found.len() > 1 {
             let places = found.iter().map(|it| format!("{:.16} in {}", it.entry.id, it.repository));
-            return Err(Error::new(
-                ErrorKind::Ambiguous,
-                format!("\"{id}\" matches several memories"),
-            )
-            .with_hint(format!(
-                "name one and its repository: {}",
-                places.collect::<Vec<_>>().join(", ")
-            )));
+            return Err(Error::ambiguous(format!("\"{id}\" matches several memories")).with_hint(
+                format!("name one and its repository: {}", places.collect::<Vec<_>>().join(", ")),
+            ));
         }
         found.pop().map(|it| memory_of(it, now)).ok_or_else(|| {
-            Error::new(
-                ErrorKind::NotFound,
-                format!("the catalog has no memory with the id \"{id}\""),
-            )
-            .with_hint("`engmem find --catalog` shows ids")
+            Error::not_found(format!("the catalog has no memory with the id \"{id}\""))
+                .with_hint("`engmem find --catalog` shows ids")
         })
     }
 }

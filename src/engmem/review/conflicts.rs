@@ -15,7 +15,6 @@ const MAX_SUGGESTIONS: usize = 100;
 
 /// What needs settling, and what may.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Conflicts {
     /// The open conflicts.
     pub conflicts: Vec<Conflict>,
@@ -27,7 +26,6 @@ pub struct Conflicts {
 
 /// An open conflict.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Conflict {
     /// `contradiction`, `rival_edit`, `rival_successors` for memories that each took the same one's
     /// place, or `cycle` for memories that supersede each other.
@@ -38,7 +36,6 @@ pub struct Conflict {
 
 /// Two memories that may contradict each other.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Suggestion {
     /// What they differ in.
     pub difference: Difference,

@@ -16,7 +16,6 @@ use crate::engmem::write::{MemoryEdit, NewMemory, Operation, Transaction, Vouchi
 
 /// A decision, with what it needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Answer {
     /// What to do.
     pub choice: Choice,
@@ -48,7 +47,6 @@ impl Answer {
 
 /// What came of a decision.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct Decided {
     /// The memories that it was about, as they are now; a successor comes last.
     pub memories: Vec<Memory>,

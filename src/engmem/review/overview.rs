@@ -16,7 +16,6 @@ const MAX_RUNS: u32 = 90;
 
 /// How the memories stand, how that has gone, and where they are.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Overview {
     /// How many memories the filter for each outlook lists.
     pub counts: BTreeMap<Outlook, usize>,

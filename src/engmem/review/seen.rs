@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::domain::id::digest;
 use crate::engmem::read::{Inspector, Memory};
 
@@ -30,8 +30,7 @@ impl Seen {
         } else {
             return Ok(());
         };
-        Err(Error::new(ErrorKind::Stale, change)
-            .with_hint("read it as it is now, and decide again"))
+        Err(Error::stale(change).with_hint("read it as it is now, and decide again"))
     }
 }
 

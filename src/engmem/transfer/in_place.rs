@@ -333,19 +333,15 @@ fn only_one(mut matches: Vec<&(String, String)>, wanted: &str, folder: &str) -> 
     matches.sort();
     match &matches[..] {
         [(_, source)] => Ok(source.clone()),
-        [] => Err(Error::new(
-            ErrorKind::NotFound,
-            format!("no memory has the id \"{wanted}\", and no note in {folder} has"),
-        )
+        [] => Err(Error::not_found(format!(
+            "no memory has the id \"{wanted}\", and no note in {folder} has"
+        ))
         .with_hint("give a note's id or its file's path; an index is not a note")),
         several => {
             let sources: Vec<&str> =
                 several.iter().take(5).map(|(_, source)| source.as_str()).collect();
-            Err(Error::new(
-                ErrorKind::Ambiguous,
-                format!("\"{wanted}\" matches {} notes", several.len()),
-            )
-            .with_hint(format!("name one of: {}", sources.join(", "))))
+            Err(Error::ambiguous(format!("\"{wanted}\" matches {} notes", several.len()))
+                .with_hint(format!("name one of: {}", sources.join(", "))))
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::domain::content::Content;
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Evidence;
@@ -42,7 +42,7 @@ impl Engmem {
         let open = self.open_suggestions()?.suggestions;
         let named = |key: &String| {
             open.iter().find(|each| each.key == *key).cloned().ok_or_else(|| {
-                Error::new(ErrorKind::NotFound, format!("no open suggestion has the key {key}"))
+                Error::not_found(format!("no open suggestion has the key {key}"))
                     .with_hint("it may be settled already; `engmem suggest` lists the open ones")
             })
         };

@@ -10,7 +10,7 @@ use chrono::NaiveDateTime;
 use serde::Serialize;
 
 use super::kinship::Kinship;
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::domain::id::{EventId, MemoryId};
 use crate::domain::time::Timestamp;
 use crate::engmem::Engmem;
@@ -96,10 +96,10 @@ impl Engmem {
     /// Others may go on writing meanwhile.
     pub fn backup(&mut self, to: Option<&Path>, now: Timestamp) -> Result<Backup> {
         if !self.store.exists() {
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                format!("there is no store at {}", self.path().display()),
-            )
+            return Err(Error::not_found(format!(
+                "there is no store at {}",
+                self.path().display()
+            ))
             .with_hint("`engmem store` or `engmem import` creates it"));
         }
         let Some(file) = to.map(|file| self.checkout.working_dir().join(file)) else {

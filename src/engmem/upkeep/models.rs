@@ -14,7 +14,6 @@ use crate::store::sibling;
 
 /// An embedding model that engmem can use.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct ModelInfo {
     /// Its name.
     pub name: String,
@@ -34,7 +33,6 @@ pub struct ModelInfo {
 
 /// The models to choose from.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Models {
     /// The default first, and the user's own last.
     pub models: Vec<ModelInfo>,
@@ -46,7 +44,6 @@ pub struct Models {
 
 /// How a store stands for searching by meaning.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct ModelStatus {
     /// The model that searches use. None if embeddings are turned off.
     pub model: Option<ModelInfo>,
@@ -64,7 +61,6 @@ pub struct ModelStatus {
 
 /// How far a change of model has got.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Switch {
     /// The new model's name.
     pub to: String,

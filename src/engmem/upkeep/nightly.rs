@@ -30,7 +30,6 @@ const KEPT_VARIABLES: [&str; 11] = [
 
 /// The nightly jobs on this machine.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct ScheduleStatus {
     /// Whether this checkout has one.
     pub installed: bool,

@@ -3,13 +3,10 @@
 use serde::Serialize;
 
 use crate::domain::error::Result;
-use crate::embed::Workload;
 use crate::engmem::Engmem;
-use crate::engmem::embeddings::fill_backlog;
 
 /// What came of a rebuild.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Rebuilt {
     /// The events that were read.
     pub events: usize,
@@ -28,18 +25,12 @@ impl Engmem {
     pub fn rebuild(&mut self) -> Result<Rebuilt> {
         let store = self.store.existing()?;
         let counts = store.write(|writer| writer.rebuild().and_then(|()| writer.counts()))?;
-        let mut rebuilt = Rebuilt {
-            events: counts.events,
-            memories: counts.memories,
-            embedded: 0,
-            warnings: Vec::new(),
-        };
-        if counts.awaiting_vectors > 0 {
-            match self.embeddings.model_for(store, Workload::Sustained)? {
-                Ok(model) => rebuilt.embedded = fill_backlog(model, store, &self.reporter)?,
-                Err(reason) => {
-                    rebuilt.warnings.push(format!("missing vectors were not made: {reason}"))
-                }
+        let mut rebuilt =
+            Rebuilt { events: counts.events, memories: counts.memories, ..Rebuilt::default() };
+        match self.embeddings.catch_up(store, &self.reporter)? {
+            Ok(embedded) => rebuilt.embedded = embedded,
+            Err(reason) => {
+                rebuilt.warnings.push(format!("missing vectors were not made: {reason}"))
             }
         }
         Ok(rebuilt)

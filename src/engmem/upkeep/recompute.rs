@@ -10,9 +10,7 @@ use crate::domain::id::MemoryId;
 use crate::domain::progress::Task;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Status;
-use crate::embed::Workload;
 use crate::engmem::Engmem;
-use crate::engmem::embeddings::fill_backlog;
 use crate::engmem::read::{Inspector, Memory};
 use crate::judge::Judge;
 use crate::lock::try_lock;
@@ -112,11 +110,9 @@ impl Engmem {
         }
         self.reporter.report(Task::Recompute, ids.len() as u64, ids.len() as u64);
 
-        if store.read(|reader| reader.count_awaiting_vectors())? > 0
-            && self.embeddings.slot.is_some()
-        {
-            match self.embeddings.model_for(store, Workload::Sustained)? {
-                Ok(model) => report.embedded = fill_backlog(model, store, &self.reporter)?,
+        if self.embeddings.slot.is_some() {
+            match self.embeddings.catch_up(store, &self.reporter)? {
+                Ok(embedded) => report.embedded = embedded,
                 Err(reason) => {
                     report.warnings.push(format!("missing vectors were not made: {reason}"))
                 }

@@ -35,7 +35,7 @@ impl Engmem {
                 Err(error) => warnings.push(format!("a newer backup was passed over: {error}")),
             }
         }
-        Err(Error::new(ErrorKind::NotFound, "this store has no backup that can be read").with_hint(
+        Err(Error::not_found("this store has no backup that can be read").with_hint(
             "name a file; or move the store aside, and engmem starts again from .engmem/log",
         ))
     }
@@ -52,7 +52,7 @@ impl Engmem {
             }
             Some(file) => return Ok(file),
         };
-        Err(Error::new(ErrorKind::NotFound, format!("{} {fault}", name.display()))
+        Err(Error::not_found(format!("{} {fault}", name.display()))
             .with_hint("`engmem backup --list` shows the backups"))
     }
 

@@ -11,7 +11,6 @@ use crate::store::{Counts, sibling};
 
 /// The state of the store and the model.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Stats {
     /// The database file.
     pub path: String,

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::code::{Checkout, replace_file};
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::domain::id::digest;
 use crate::engmem::Engmem;
 use crate::engmem::location::data_home;
@@ -21,7 +21,6 @@ const BESIDE: &str = ".listed";
 
 /// A store, and the checkout that its memories are checked against.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Repo {
     /// The name of the checkout's folder, after its parent's if another has that name too.
     pub name: String,
@@ -36,7 +35,6 @@ pub struct Repo {
 
 /// A listed store as it is now.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct RepoStatus {
     /// Which one.
     #[serde(flatten)]
@@ -164,7 +162,7 @@ impl Engmem {
     pub(crate) fn open_repo(&self, repo: &Repo) -> Result<Self> {
         if repo.is_gone() {
             let message = format!("the store of {} is gone", repo.checkout.display());
-            return Err(Error::new(ErrorKind::NotFound, message)
+            return Err(Error::not_found(message)
                 .with_hint("`engmem repos drop --gone` takes it off the list"));
         }
         let mut options = Options::new(&repo.checkout);
@@ -223,14 +221,11 @@ impl Engmem {
         repos.retain(|repo| repo.is_called(name) || repo.checkout == path || repo.store == path);
         if repos.len() > 1 {
             let files: Vec<_> = repos.iter().map(|repo| repo.store.display().to_string()).collect();
-            return Err(Error::new(
-                ErrorKind::Ambiguous,
-                format!("several stores are called {name}"),
-            )
-            .with_hint(format!("name one of them: {}", files.join(", "))));
+            return Err(Error::ambiguous(format!("several stores are called {name}"))
+                .with_hint(format!("name one of them: {}", files.join(", "))));
         }
         repos.pop().ok_or_else(|| {
-            Error::new(ErrorKind::NotFound, format!("no store is called {name}"))
+            Error::not_found(format!("no store is called {name}"))
                 .with_hint("`engmem repos` lists them")
         })
     }

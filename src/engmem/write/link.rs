@@ -1,7 +1,7 @@
 //! Linking memories to each other.
 
 use super::transaction::Transaction;
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::domain::event::{Change, Link};
 use crate::domain::id::MemoryId;
 use crate::domain::record::Record;
@@ -50,13 +50,10 @@ impl Engmem {
             if !tx.revise(&id, |_| {
                 Ok(record.links.into_iter().filter(is_meant).map(Change::Unlinked).collect())
             })? {
-                return Err(Error::new(
-                    ErrorKind::NotFound,
-                    format!("{from} has no such link to {to}"),
-                )
-                .with_hint(format!(
-                    "links have a direction; `engmem graph {from}` shows its own"
-                )));
+                return Err(Error::not_found(format!("{from} has no such link to {to}"))
+                    .with_hint(format!(
+                        "links have a direction; `engmem graph {from}` shows its own"
+                    )));
             }
             Ok(id)
         })

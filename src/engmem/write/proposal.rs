@@ -4,7 +4,7 @@ use super::edit::{MemoryEdit, PreparedEdit};
 use super::transaction::{Operation, Transaction};
 use super::validate::{PreparedValidation, Vouching};
 use crate::domain::content::tidy_note;
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::domain::event::Change;
 use crate::domain::id::{EventId, MemoryId};
 use crate::domain::lifecycle::Action;
@@ -31,11 +31,8 @@ enum Work {
 }
 
 fn has_changed(memory: &MemoryId) -> Error {
-    Error::new(
-        ErrorKind::Stale,
-        format!("the proposal for {memory:.12} has changed since you saw it"),
-    )
-    .with_hint("read it as it is now, and decide again")
+    Error::stale(format!("the proposal for {memory:.12} has changed since you saw it"))
+        .with_hint("read it as it is now, and decide again")
 }
 
 impl Operation<'_> {

@@ -18,7 +18,6 @@ use crate::engmem::read::Memory;
 
 /// What the next `sync` will give the team.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Shared {
     /// The memories, as they are now.
     pub memories: Vec<Memory>,

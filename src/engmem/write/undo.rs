@@ -23,7 +23,6 @@ use crate::store::Reader;
 
 /// What came of an undo.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct TakenBack {
     /// Those that are as they were again.
     pub memories: Vec<Memory>,
@@ -137,7 +136,7 @@ fn events_of(reader: &Reader, receipt: &Receipt) -> Result<Vec<Event>> {
         !event.reception.is_foreign && (event.at, &event.actor) == (events[0].at, &events[0].actor)
     };
     if events.len() != receipt.count as usize || !events.iter().all(is_of_one_write) {
-        return Err(Error::new(ErrorKind::NotFound, format!("there is no decision {receipt}"))
+        return Err(Error::not_found(format!("there is no decision {receipt}"))
             .with_hint("copy the whole name that was printed with it"));
     }
     Ok(events)
@@ -172,7 +171,7 @@ fn check_undoable(reader: &Reader, events: &[Event]) -> Result<()> {
             () => continue,
         };
         let message = format!("{id:.12} {why} since, so it stays as it is");
-        return Err(Error::new(ErrorKind::Stale, message).with_hint(hint));
+        return Err(Error::stale(message).with_hint(hint));
     }
     Ok(())
 }
@@ -189,7 +188,7 @@ fn check_redoable(reader: &Reader, events: &[Event]) -> Result<()> {
             || reader.was_withdrawn(&event.id)?
         {
             let message = format!("{:.12} has changed since the undo", event.memory);
-            return Err(Error::new(ErrorKind::Stale, message).with_hint("decide on it afresh"));
+            return Err(Error::stale(message).with_hint("decide on it afresh"));
         }
     }
     Ok(())

@@ -4,7 +4,7 @@ use super::cite::citing;
 use super::transaction::Transaction;
 use crate::domain::citation::Pin;
 use crate::domain::content::{Content, tidy_note};
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::domain::event::Change;
 use crate::domain::id::MemoryId;
 use crate::domain::lifecycle::Action;
@@ -129,9 +129,7 @@ fn refuse_if_stale(memory: &Memory) -> Result<()> {
         Some(citation) if citation.state == CitationState::Missing => {
             Err(nothing_to_pin(memory, citation))
         }
-        Some(citation) => Err(Error::new(
-            ErrorKind::Stale,
-            format!("the code that {} cites at {} has changed", memory.short_id, citation.place()),
+        Some(citation) => Err(Error::stale(format!("the code that {} cites at {} has changed", memory.short_id, citation.place()),
         )
         .with_hint(format!(
             "if it is still true, `engmem validate {0} --repin`; if not, `engmem edit {0} \"NEW TEXT\" --repin`",
@@ -142,7 +140,7 @@ fn refuse_if_stale(memory: &Memory) -> Result<()> {
 
 fn nothing_to_pin(memory: &Memory, citation: &Citation) -> Error {
     let (id, place) = (&memory.short_id, citation.place());
-    Error::new(ErrorKind::Stale, format!("the code that {id} cites at {place} is gone, so there is nothing to --repin"))
+    Error::stale(format!("the code that {id} cites at {place} is gone, so there is nothing to --repin"))
         .with_hint(format!("`engmem remove-citation {id} {}` drops it, and `engmem add-citation` cites what took its place", citation.id))
 }
 

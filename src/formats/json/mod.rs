@@ -16,7 +16,6 @@ use crate::domain::content::{Content, tidy, tidy_tags};
 use crate::domain::encoding::{mended_json, text_of};
 use crate::domain::error::{Error, Result};
 use crate::domain::reference::Reference;
-use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Format;
 use graph::Relations;
 pub use mulch::FOLDER as MULCH_FOLDER;
@@ -72,7 +71,7 @@ pub fn parse(bytes: &[u8], source: &str, mut format: Option<Format>) -> Parsed {
             }
         };
     if let Some(error) = decoded.err().filter(|_| rows.iter().all(|row| row.incoming.is_err())) {
-        rows = vec![Row { line: 1, incoming: Err(error) }];
+        rows = vec![Row::of(1, Err(error))];
     }
     let mut parsed = Parsed::new(format.unwrap_or(Format::JsonLines), rows);
     if parsed.format == Format::Mulch {
@@ -160,17 +159,10 @@ fn note(fields: &mut Fields, format: Format) -> Result<Note> {
     if format == Format::SemanticMemory {
         semantic::take(fields, &mut note)?;
     }
-    let mut date = |name: &str| {
-        fields
-            .text(name)?
-            .map(|text| {
-                text.parse::<Timestamp>().map_err(|error| error.about(&format!("`{name}`")))
-            })
-            .transpose()
-    };
-    let created_at = date("created_at")?.or(note.content.created_at);
-    let (observed_at, valid_from, valid_until) =
-        (date("observed_at")?.or(created_at), date("valid_from")?, date("valid_until")?);
+    let created_at = fields.parsed("created_at")?.or(note.content.created_at);
+    let observed_at = fields.parsed("observed_at")?.or(created_at);
+    let valid_from = fields.parsed("valid_from")?;
+    let valid_until = fields.parsed("valid_until")?;
     let source_status = fields.parsed("status")?;
     let defaults = note.content;
     note.content = Content {

@@ -1,7 +1,5 @@
 //! Mulch's records of expertise, whose words are in other fields for each type.
 
-use serde_json::Value;
-
 use crate::domain::content::tidy_tags;
 use crate::domain::error::{Error, Result};
 use crate::domain::reference::Reference;
@@ -38,10 +36,7 @@ pub fn note(fields: &mut Fields) -> Result<Note> {
     note.date(fields.any_text(&["date", "recorded_at"])?);
     let tags = fields.list("tags")?.into_iter().chain(sort).chain(fields.text("classification")?);
     note.tags = tidy_tags(&tags.collect::<Vec<_>>())?;
-    let mut evidence = match fields.0.remove("evidence") {
-        Some(Value::Object(evidence)) => Fields::new(evidence),
-        _ => Fields::default(),
-    };
+    let mut evidence = fields.nested("evidence");
     for path in fields.list("files")?.into_iter().chain(evidence.text("file")?) {
         match Reference::parse(&path) {
             Ok(reference) => note.declared.push(Declared { reference, words: vec![path] }),

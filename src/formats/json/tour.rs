@@ -13,7 +13,7 @@ use crate::domain::vocabulary::Format;
 use crate::formats::{Declared, Identity, Note, Parsed, Row};
 
 pub fn parse(bytes: &[u8]) -> Parsed {
-    let rows = steps(bytes).unwrap_or_else(|error| vec![Row { line: 1, incoming: Err(error) }]);
+    let rows = steps(bytes).unwrap_or_else(|error| vec![Row::of(1, Err(error))]);
     Parsed { left_out: rows.is_empty().then_some("empty"), ..Parsed::new(Format::CodeTour, rows) }
 }
 

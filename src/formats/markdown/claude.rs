@@ -7,7 +7,6 @@ use super::{Document, EMPTY, INDEX, Place, Reading, plain};
 use crate::domain::content::tidy_tags;
 use crate::domain::error::Result;
 use crate::domain::vocabulary::Kind;
-use crate::formats::fields::Fields;
 use crate::formats::{Identity, Note, Row};
 
 pub fn is_its_file(place: Place) -> bool {
@@ -46,10 +45,7 @@ pub fn read(document: &Document, place: Place) -> Reading {
 
 fn topic(document: &Document, place: Place) -> Result<Note> {
     let mut fields = document.fields.clone();
-    let mut metadata = match fields.0.remove("metadata") {
-        Some(Value::Object(metadata)) => Fields::new(metadata),
-        _ => Fields::default(),
-    };
+    let mut metadata = fields.nested("metadata");
     let (name, description) = (fields.text("name")?, fields.text("description")?);
     let sort = fields.text("type")?.or(metadata.text("type")?);
     let mut note = plain::note(document, place, &mut fields)?;

@@ -38,7 +38,11 @@ pub struct Place<'a> {
     pub has_claude_index: bool,
 }
 
-impl Place<'_> {
+impl<'a> Place<'a> {
+    /// Of a file that is read by itself.
+    pub fn alone(source: &'a str) -> Self {
+        Self { source, top: "", has_claude_index: false }
+    }
     fn file_name(&self) -> &str {
         self.source.rsplit('/').next().unwrap_or_default()
     }
@@ -68,7 +72,7 @@ impl Place<'_> {
 
 /// The file itself, or its folder, if its path alone suggests notes.
 pub fn suggests_notes(path: &str) -> Option<&str> {
-    let place = Place { source: path, top: "", has_claude_index: false };
+    let place = Place::alone(path);
     let folder = path.rsplit_once('/').map(|(folder, _)| folder);
     match () {
         () if place.is_under(SERENA_FOLDER) => {
@@ -83,12 +87,7 @@ pub fn suggests_notes(path: &str) -> Option<&str> {
 pub fn parse(bytes: Result<Vec<u8>>, place: Place, format: Option<Format>) -> Parsed {
     let document = match bytes.and_then(|bytes| Document::of_note(place.source, &bytes)) {
         Ok(document) => document,
-        Err(error) => {
-            return Parsed::new(
-                format.unwrap_or(Format::Markdown),
-                vec![Row { line: 1, incoming: Err(error) }],
-            );
-        }
+        Err(error) => return Parsed::unreadable(format.unwrap_or(Format::Markdown), error),
     };
     if let Some(rows) = exported::read(&document) {
         return Parsed::new(Format::Markdown, rows);

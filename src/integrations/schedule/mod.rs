@@ -32,7 +32,6 @@ pub struct Job {
 
 /// What was done, or would be.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct SchedulePlan {
     /// Files to write.
     pub files: Vec<PlannedFile>,
@@ -46,7 +45,6 @@ pub struct SchedulePlan {
 
 /// A file to write.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct PlannedFile {
     /// Where.
     pub path: String,
@@ -56,7 +54,6 @@ pub struct PlannedFile {
 
 /// A nightly job that is installed.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct ScheduledJob {
     /// What runs it.
     pub scheduler: Scheduler,
@@ -122,7 +119,7 @@ pub fn available() -> Result<Scheduler> {
         () if answers(&["systemctl", "--user", "show-environment"]).unwrap_or(false) => Ok(Scheduler::Systemd),
         () if answers(&["launchctl", "version"]).is_ok() => Ok(Scheduler::Launchd),
         () if answers(&["crontab", "-l"]).is_ok() => Ok(Scheduler::Cron),
-        () => Err(Error::new(ErrorKind::NotFound, "this machine has no systemd user session, launchd or cron")
+        () => Err(Error::not_found("this machine has no systemd user session, launchd or cron")
             .with_hint("have your own scheduler run `engmem recompute` here each night, or see --scheduler with --dry-run")),
     }
 }

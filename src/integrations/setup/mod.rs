@@ -24,7 +24,6 @@ pub use site::Site;
 
 /// What connecting or disconnecting did, or would do.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Setup {
     /// The clients concerned.
     pub clients: Vec<Client>,
@@ -38,7 +37,6 @@ pub struct Setup {
 
 /// A change to one file.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct FileChange {
     /// Relative to the checkout, or for a file of the user's, absolute.
     pub path: String,

@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use crate::code::{Checkout, read_exactly};
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 
 pub enum Site<'a> {
     Checkout(&'a Checkout),
@@ -14,8 +14,7 @@ pub enum Site<'a> {
 impl Site<'_> {
     pub fn home() -> Result<Self> {
         etcetera::home_dir().map(Self::Home).map_err(|_| {
-            Error::new(ErrorKind::NotFound, "there is no home folder")
-                .with_hint("set HOME, or leave out --user")
+            Error::not_found("there is no home folder").with_hint("set HOME, or leave out --user")
         })
     }
 

@@ -66,6 +66,16 @@ impl Output {
         self.note(outcome);
     }
 
+    /// Prints any text as one harmless line.
+    pub fn plain(&mut self, text: impl AsRef<str>) {
+        self.line(printable(text.as_ref()));
+    }
+
+    /// The same, in a style.
+    pub fn styled(&mut self, style: Style, text: impl AsRef<str>) {
+        self.line(self.paint(style, text));
+    }
+
     /// Any text as one harmless line, in a style if there is colour.
     pub fn paint(&self, style: Style, text: impl AsRef<str>) -> String {
         let text = printable(text.as_ref());
@@ -80,10 +90,10 @@ impl Output {
         self.aside(BOLD, "hint: ", text.as_ref());
     }
 
-    pub fn warn(&mut self, warnings: &[String]) {
-        for warning in warnings {
+    pub fn warn(&mut self, warnings: impl IntoIterator<Item: ToString>) {
+        for warning in warnings.into_iter().map(|warning| warning.to_string()) {
             if self.warned.insert(warning.clone()) {
-                self.aside(DOUBTFUL.bold(), "warning: ", warning);
+                self.aside(DOUBTFUL.bold(), "warning: ", &warning);
             }
         }
     }

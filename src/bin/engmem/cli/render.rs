@@ -83,7 +83,7 @@ pub fn citation(out: &mut Output, citation: &Citation) {
 fn last_check(out: &mut Output, memory: &Memory) {
     if let Some(Home { checked_at: Some(at), checked_commit: Some(commit), .. }) = &memory.home {
         let words = format!("  from the catalog, as checked on {} at commit {commit:.7}", at.day());
-        out.line(out.paint(DIM, printable(&words)));
+        out.styled(DIM, printable(&words));
     }
 }
 
@@ -139,10 +139,10 @@ pub fn pending(out: &mut Output, memory: &Memory) {
 pub fn rival_edits(out: &mut Output, memory: &Memory) {
     for rival in &memory.rival_edits {
         let (field, by, day) = (&rival.field, &rival.by, rival.at.day());
-        out.line(out.paint(
+        out.styled(
             BAD,
             format!("  ! rival edit {:.12} of the {field}, by {by} on {day}:", rival.event),
-        ));
+        );
         quote(out, 4, &labels::rival_value(rival));
     }
 }
@@ -183,12 +183,7 @@ pub fn diff_lines(out: &mut Output, diff: &str, limit: usize) {
         out.line(format!("    {margin} {}", out.paint(style, line)));
     }
     if lines.len() > limit {
-        out.line(
-            out.paint(
-                DIM,
-                format!("    … {} more lines; --json has them all", lines.len() - limit),
-            ),
-        );
+        out.styled(DIM, format!("    … {} more lines; --json has them all", lines.len() - limit));
     }
 }
 

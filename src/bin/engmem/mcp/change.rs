@@ -1,6 +1,6 @@
 //! The tools of a controlled change.
 
-use engmem::internal::{Finish, NewIntent, Trajectory};
+use engmem::internal::{NewIntent, Trajectory};
 use engmem::{Error, Result};
 use serde_json::{Value, json};
 
@@ -35,10 +35,9 @@ pub fn start(Request { engmem, args, client, now }: &mut Request) -> Result<Valu
 }
 
 pub fn finish(Request { engmem, args, client, now }: &mut Request) -> Result<Value> {
-    let mut finish = Finish::default();
-    finish.reason = args.text("reason")?;
-    let finished =
-        engmem.as_agent(client).finish_change(&args.required("intent_id")?, &finish, *now)?;
+    let reason = args.text("reason")?;
+    let id = args.required("intent_id")?;
+    let finished = engmem.as_agent(client).finish_change(&id, reason.as_deref(), *now)?;
     let (trajectory, effects) = (&finished.trajectory, &finished.trajectory.effects);
     let stale = &finished.made_stale[..finished.made_stale.len().min(DEFAULT_RECORDS)];
     let affected = &finished.affected[..finished.affected.len().min(DEFAULT_RECORDS)];

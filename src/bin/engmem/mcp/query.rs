@@ -192,8 +192,7 @@ fn trajectories(
     mode: &str,
     limit: usize,
 ) -> Result<Value> {
-    let mut query = TrajectoryQuery::default();
-    query.limit = Some(limit);
+    let mut query = TrajectoryQuery { limit: Some(limit), ..TrajectoryQuery::default() };
     match mode {
         "trajectory_search" => query.words = Some(args.required("query")?),
         "trajectory_anomalies" => query.outcomes = ChangeOutcome::ANOMALIES.into(),

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use chrono::NaiveDate;
+use itertools::Itertools;
 
 use super::{Audited, WHOLE_REPOSITORY, fault_in_code, for_a_report};
 use crate::domain::encoding::text_of;
@@ -234,7 +235,7 @@ fn plain_id(name: &str) -> String {
 impl File<'_> {
     /// What two notes must share to be duplicates.
     fn words_of(&self, note: &Found, entry: &Entry) -> String {
-        let spaced = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let spaced = |text: &str| text.split_whitespace().join(" ");
         match self
             .document
             .as_ref()
@@ -294,9 +295,7 @@ impl File<'_> {
         let claim = note.memory.as_ref().map_or(own_text.trim(), |memory| &memory.statement);
         let entry = Entry {
             claim: Some(if claim.is_empty() { "(unreadable)" } else { claim }.to_owned()),
-            origin: Some(
-                [self.source].into_iter().chain(anchor.as_deref()).collect::<Vec<_>>().join("#"),
-            ),
+            origin: Some([self.source].into_iter().chain(anchor.as_deref()).join("#")),
             evidence: Some(evidence.to_string()),
             source: said(&["source"]).or(Some(format!("{}{dated_by}", self.source))),
             scope: said(&["scope"]).or(Some(WHOLE_REPOSITORY.into())),

@@ -27,7 +27,6 @@ const WHOLE_REPOSITORY: &str = "the whole repository";
 
 /// What an audit proposes.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Audit {
     /// The day that it judged for.
     pub as_of: String,
@@ -45,7 +44,6 @@ pub struct Audit {
 
 /// One memory, note or entry of an index.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Audited {
     /// Its id in a manifest.
     pub id: String,

@@ -4,12 +4,12 @@
 //! So after a failure or a kill, the truth is read from the targets and not from a record.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::Planned;
 use super::journal::Journal;
+use super::{Planned, past_approval};
 use crate::code::{read_exactly, replace_file};
 use crate::domain::content::Content;
 use crate::domain::error::{Error, ErrorKind, Result};
@@ -19,12 +19,10 @@ use crate::domain::record::Record;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Decision, PatchState, Status};
 use crate::engmem::Engmem;
-use crate::formats::patch::{Patch, PatchEdit, PatchedMemory, sha256, state_of};
-use crate::lock::hold_lock;
+use crate::formats::patch::{Patch, PatchEdit, PatchedFile, PatchedMemory, sha256, state_of};
 
 /// What came of applying a patch.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Applied {
     /// The patch.
     pub id: String,
@@ -44,7 +42,6 @@ pub struct Applied {
 
 /// What came of taking a patch back.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Undone {
     /// The patch.
     pub id: String,
@@ -84,31 +81,20 @@ impl Engmem {
     ) -> Result<Applied> {
         planned.patch.check_approval(approval)?;
         let journal = self.journal()?;
-        let _lock = hold_lock(&journal.folder.join("lock"))?;
+        let _lock = journal.lock()?;
         let (patch, progress) = journal.open(&planned.patch.digest)?;
         if !matches!(progress.state, PatchState::Planned | PatchState::Undone) {
-            return Err(Error::invalid(format!(
-                "patch {} is {} already",
-                patch.id(),
-                progress.state
-            ))
-            .with_hint(format!("`engmem undo {}` takes it back", patch.id())));
+            return Err(past_approval(&patch, progress.state));
         }
-        if let Some((target, _)) =
-            self.standings(&patch)?.into_iter().find(|(_, standing)| *standing != Standing::Before)
-        {
+        if let Some(target) = self.changed_target(&patch)? {
             return Err(void(&target));
         }
         for (position, file) in patch.files.iter().enumerate() {
             before_write()?;
-            let text = read_exactly(&self.target(&patch, position)?)?
-                .filter(|text| sha256(text) == file.before)
-                .ok_or_else(|| void(&file.path))?;
-            replace_file(&journal.backup_file(&patch, position), text)?;
-            copy_permissions(
-                &self.target(&patch, position)?,
-                &journal.backup_file(&patch, position),
-            );
+            let target = self.target(&patch, position)?;
+            let backup = journal.backup_file(&patch, position);
+            replace_file(&backup, as_planned(&target, file)?.ok_or_else(|| void(&file.path))?)?;
+            copy_permissions(&target, &backup);
         }
         let mut files_begun = 0;
         let mut error =
@@ -160,9 +146,7 @@ impl Engmem {
             journal.note(patch, PatchState::Interrupted, position + 1, now)?;
             before_write()?;
             let target = self.target(patch, position)?;
-            let text = read_exactly(&target)?
-                .filter(|text| sha256(text) == file.before)
-                .ok_or_else(|| void(&file.path))?;
+            let text = as_planned(&target, file)?.ok_or_else(|| void(&file.path))?;
             *files_begun = position + 1;
             match file.after {
                 Some(_) => replace_file(&target, file.applied_to(&text))?,
@@ -193,7 +177,7 @@ impl Engmem {
     #[doc(hidden)]
     pub fn undo_patch(&mut self, name: &str, now: Timestamp) -> Result<Undone> {
         let (journal, digest) = (self.journal()?, self.patch(Some(name))?.patch.digest);
-        let _lock = hold_lock(&journal.folder.join("lock"))?;
+        let _lock = journal.lock()?;
         let (patch, progress) = journal.open(&digest)?;
         if progress.state == PatchState::Rejected {
             journal.note(&patch, PatchState::Planned, 0, now)?;
@@ -218,14 +202,11 @@ impl Engmem {
         })?;
         let memories = if has_marks { memories } else { &[] };
         let edited = |target: &str| {
-            Error::new(
-                ErrorKind::Stale,
-                format!("{target} was edited after the patch, so nothing was restored"),
-            )
-            .with_hint(format!(
-                "take the later edit back first; the files as they were are in {}",
-                journal.backup_folder(&patch).display()
-            ))
+            Error::stale(format!("{target} was edited after the patch, so nothing was restored"))
+                .with_hint(format!(
+                    "take the later edit back first; the files as they were are in {}",
+                    journal.backup_folder(&patch).display()
+                ))
         };
         if let Some((target, _)) =
             files.iter().chain(memories).find(|(_, standing)| *standing == Standing::Other)
@@ -237,9 +218,7 @@ impl Engmem {
             files.iter().enumerate().filter(|(_, (_, standing))| *standing == Standing::After)
         {
             let backup = journal.backup_file(&patch, position);
-            let text =
-                read_exactly(&backup)?.filter(|text| sha256(text) == patch.files[position].before);
-            let text = text.ok_or_else(|| {
+            let text = as_planned(&backup, &patch.files[position])?.ok_or_else(|| {
                 Error::new(
                     ErrorKind::Io,
                     format!("the backup of {path} is gone or damaged, so nothing was restored"),
@@ -299,9 +278,9 @@ impl Engmem {
         self.patch_target(&patch.files[position].path, patch.folder.as_deref())
     }
 
-    pub(super) fn changed_target(&mut self, patch: &Patch) -> Option<String> {
-        let mut all = self.standings(patch).ok()?.into_iter();
-        all.find(|(_, standing)| *standing != Standing::Before).map(|(target, _)| target)
+    pub(super) fn changed_target(&mut self, patch: &Patch) -> Result<Option<String>> {
+        let mut all = self.standings(patch)?.into_iter();
+        Ok(all.find(|(_, standing)| *standing != Standing::Before).map(|(target, _)| target))
     }
 
     /// Of each file, and then of each memory.
@@ -318,26 +297,29 @@ impl Engmem {
             standings.push((file.path.clone(), standing));
         }
         self.store.read(|reader| {
-            patch.memories.iter().try_for_each(|memory| {
-                reader.history(&memory.id).map(|history| {
-                    standings.push((memory.id.to_string(), standing_of(patch, memory, &history)))
-                })
-            })
-        })?;
-        Ok(standings)
+            for memory in &patch.memories {
+                let standing = standing_of(patch, memory, &reader.history(&memory.id)?);
+                standings.push((memory.id.to_string(), standing));
+            }
+            Ok(standings)
+        })
     }
 }
 
+/// The text at `path`, if it is what `file` held when the patch was planned.
+fn as_planned(path: &Path, file: &PatchedFile) -> Result<Option<String>> {
+    Ok(read_exactly(path)?.filter(|text| sha256(text) == file.before))
+}
+
 fn void(target: &str) -> Error {
-    Error::new(
-        ErrorKind::Stale,
-        format!("{target} has changed since the patch was planned, so the approval is void"),
-    )
+    Error::stale(format!(
+        "{target} has changed since the patch was planned, so the approval is void"
+    ))
     .with_hint("plan it again")
 }
 
 /// A file that comes back should not be readable by more people than it was.
-fn copy_permissions(from: &std::path::Path, to: &std::path::Path) {
+fn copy_permissions(from: &Path, to: &Path) {
     let _ = from.metadata().and_then(|file| std::fs::set_permissions(to, file.permissions()));
 }
 

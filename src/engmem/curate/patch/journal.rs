@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::code::{read_exactly, replace_file};
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::PatchState;
 use crate::files;
 use crate::formats::patch::Patch;
+use crate::lock::hold_lock;
 
 pub struct Journal {
     pub folder: PathBuf,
@@ -27,7 +28,15 @@ pub struct Progress {
     pub files_begun: usize,
 }
 
+pub fn read_patch(file: &Path) -> Result<Patch> {
+    Patch::parse(&read_exactly(file)?.unwrap_or_default())
+        .map_err(|error| error.about(&file.display().to_string()))
+}
+
 impl Journal {
+    pub fn lock(&self) -> Result<fs::File> {
+        hold_lock(&self.folder.join("lock"))
+    }
     pub fn patch_file(&self, id: &str) -> PathBuf {
         self.folder.join(id).join("patch.json")
     }
@@ -86,8 +95,7 @@ impl Journal {
         match &matches[..] {
             [(id, progress)] => {
                 let file = self.patch_file(id);
-                let patch = Patch::parse(&read_exactly(&file)?.unwrap_or_default())
-                    .map_err(|error| error.about(&file.display().to_string()))?;
+                let patch = read_patch(&file)?;
                 let is_itself =
                     patch.id() == id && (patch.digest.starts_with(name) || id.starts_with(name));
                 is_itself.then(|| (patch, progress.clone())).ok_or_else(|| {
@@ -95,11 +103,9 @@ impl Journal {
                         .with_hint("plan it again")
                 })
             }
-            [] => Err(Error::new(ErrorKind::NotFound, format!("there is no patch \"{name}\""))
-                .with_hint(hint)),
+            [] => Err(Error::not_found(format!("there is no patch \"{name}\"")).with_hint(hint)),
             _ => {
-                Err(Error::new(ErrorKind::Ambiguous, format!("\"{name}\" matches several patches"))
-                    .with_hint(hint))
+                Err(Error::ambiguous(format!("\"{name}\" matches several patches")).with_hint(hint))
             }
         }
     }

@@ -10,20 +10,17 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::code::read_exactly;
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::PatchState;
 use crate::engmem::Engmem;
 use crate::formats::patch::Patch;
-use crate::lock::hold_lock;
 pub use apply::Applied;
-use journal::{Journal, Progress};
+use journal::{Journal, Progress, read_patch};
 pub(crate) use plan::FROM_BACKUP;
 
 /// A patch, and how far it has got.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Planned {
     /// What commands call it.
     pub id: String,
@@ -43,6 +40,18 @@ pub struct Planned {
     pub warnings: Vec<String>,
 }
 
+impl Planned {
+    fn new(patch: Patch, state: PatchState, at: Timestamp) -> Self {
+        let id = patch.id().to_owned();
+        Self { id, patch, state, void_reason: None, at, file: None, warnings: Vec::new() }
+    }
+}
+
+fn past_approval(patch: &Patch, state: PatchState) -> Error {
+    Error::invalid(format!("patch {} is {state} already", patch.id()))
+        .with_hint(format!("`engmem undo {}` takes it back", patch.id()))
+}
+
 impl Engmem {
     fn journal(&self) -> Result<Journal> {
         Ok(Journal { folder: self.store.data_folder()?.join("patches") })
@@ -55,11 +64,7 @@ impl Engmem {
         let file =
             name.map(|name| self.checkout.working_dir().join(name)).filter(|file| file.is_file());
         let name = match (file, name) {
-            (Some(file), _) => {
-                Patch::parse(&read_exactly(&file)?.unwrap_or_default())
-                    .map_err(|error| error.about(&file.display().to_string()))?
-                    .digest
-            }
+            (Some(file), _) => read_patch(&file)?.digest,
             (_, Some(name)) => name.trim().to_owned(),
             _ => journal
                 .all()
@@ -67,21 +72,13 @@ impl Engmem {
                 .find(|(_, progress)| progress.state == PatchState::Planned)
                 .map(|(id, _)| id)
                 .ok_or_else(|| {
-                    Error::new(ErrorKind::NotFound, "no patch waits for approval")
+                    Error::not_found("no patch waits for approval")
                         .with_hint("`engmem patch plan` and `engmem promote ID` make one")
                 })?,
         };
         let (patch, progress) = journal.open(&name)?;
         let file = Some(journal.patch_file(patch.id()).display().to_string());
-        Ok(Planned {
-            id: patch.id().to_owned(),
-            patch,
-            state: progress.state,
-            void_reason: None,
-            at: progress.at,
-            file,
-            warnings: Vec::new(),
-        })
+        Ok(Planned { file, ..Planned::new(patch, progress.state, progress.at) })
     }
 
     /// Every patch that was planned for this store, the latest first.
@@ -96,7 +93,7 @@ impl Engmem {
     #[doc(hidden)]
     pub fn held_against_targets(&mut self, planned: Planned) -> Planned {
         let waits = planned.state == PatchState::Planned;
-        match waits.then(|| self.changed_target(&planned.patch)).flatten() {
+        match waits.then(|| self.changed_target(&planned.patch).ok()?).flatten() {
             Some(target) => Planned {
                 state: PatchState::Void,
                 void_reason: Some(format!("{target} has changed since the patch was planned")),
@@ -110,11 +107,10 @@ impl Engmem {
     #[doc(hidden)]
     pub fn reject_patch(&self, name: Option<&str>, now: Timestamp) -> Result<Planned> {
         let (journal, digest) = (self.journal()?, self.patch(name)?.patch.digest);
-        let _lock = hold_lock(&journal.folder.join("lock"))?;
+        let _lock = journal.lock()?;
         let (patch, Progress { state, .. }) = journal.open(&digest)?;
         if !matches!(state, PatchState::Planned | PatchState::Undone | PatchState::Rejected) {
-            return Err(Error::invalid(format!("patch {} is {state} already", patch.id()))
-                .with_hint(format!("`engmem undo {}` takes it back", patch.id())));
+            return Err(past_approval(&patch, state));
         }
         journal.note(&patch, PatchState::Rejected, 0, now)?;
         self.patch(Some(&digest))
@@ -145,15 +141,7 @@ impl Engmem {
         let patch = Patch { checkout: self.checkout.name(), ..patch }.sealed();
         warnings.extend(self.unfinished_patches());
         if patch.edits.is_empty() {
-            return Ok(Planned {
-                id: patch.id().to_owned(),
-                patch,
-                state: PatchState::Planned,
-                void_reason: None,
-                at: now,
-                file: None,
-                warnings,
-            });
+            return Ok(Planned { warnings, ..Planned::new(patch, PatchState::Planned, now) });
         }
         self.journal()?.keep(&patch, now)?;
         Ok(Planned { warnings, ..self.patch(Some(&patch.digest))? })

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::Planned;
 use crate::code::read_exactly;
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::domain::id::MemoryId;
 use crate::domain::record::Record;
+use crate::domain::secrets::mask;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Decision, Status};
 use crate::engmem::Engmem;
@@ -51,18 +52,12 @@ impl Engmem {
         let as_memory =
             |entry: &Entry| MemoryId::try_from(entry.id.clone().unwrap_or_default()).ok();
         self.store.read(|reader| {
-            entries
-                .iter()
-                .filter_map(|(entry, decision)| Some((as_memory(entry)?, *decision)))
-                .try_for_each(|(id, decision)| {
-                    patch.add_memory(
-                        reader,
-                        &id,
-                        id.as_str(),
-                        decision,
-                        format!("an audit decided to {decision} it"),
-                    )
-                })
+            for (entry, decision) in &entries {
+                let Some(id) = as_memory(entry) else { continue };
+                let note = format!("an audit decided to {decision} it");
+                patch.add_memory(reader, &id, id.as_str(), *decision, note)?;
+            }
+            Ok(())
         })?;
         let mut files = FileEdits {
             engmem: self,
@@ -177,7 +172,7 @@ impl Patch {
     ) -> Result<()> {
         let history = reader.history(id)?;
         let Some(Record { content, .. }) = Record::of(&history) else {
-            let unknown = Error::new(ErrorKind::NotFound, format!("no memory has the id \"{id}\""))
+            let unknown = Error::not_found(format!("no memory has the id \"{id}\""))
                 .with_hint("audit this store again");
             return if history.is_forgotten() { Ok(()) } else { Err(unknown) };
         };
@@ -191,17 +186,12 @@ impl Patch {
             _ => return Ok(()),
         };
         if self.memories.last().is_none_or(|last| last.id != *id) {
-            let start: String = crate::domain::secrets::mask(&content.statement)
-                .lines()
-                .next()
-                .unwrap_or_default()
-                .chars()
-                .take(80)
-                .collect();
+            let statement = mask(&content.statement);
+            let start = statement.lines().next().unwrap_or_default();
             self.edits.push(PatchEdit {
                 record_id: record_id.to_owned(),
                 target: id.to_string(),
-                effect: format!("{effect}: {start}"),
+                effect: format!("{effect}: {start:.80}"),
                 way_back: format!("`engmem undo` {way_back}"),
             });
             self.memories.push(PatchedMemory {
@@ -310,7 +300,7 @@ impl FileEdits<'_> {
         // What is gone already needs no edit, but only in a folder that is really there.
         let file = found.or(readings.iter().find(|file| file.parent().is_some_and(Path::is_dir)));
         let file = file.ok_or_else(|| {
-            Error::new(ErrorKind::NotFound, format!("there is no {origin}"))
+            Error::not_found(format!("there is no {origin}"))
                 .with_hint("name its folder with --dir")
         })?;
         self.engmem.patch_target(&path(file), self.folder)?;
@@ -367,7 +357,7 @@ impl FileEdits<'_> {
         let text = self.text_of(path)?;
         let outline = Outline::of(&text);
         let heading = outline.at_anchor(anchor).ok_or_else(|| {
-            Error::new(ErrorKind::NotFound, format!("{path} has no heading \"{anchor}\""))
+            Error::not_found(format!("{path} has no heading \"{anchor}\""))
                 .with_hint("audit it again")
         })?;
         // A note of its own further down stays, and so do the entries of an index.
@@ -395,7 +385,7 @@ impl FileEdits<'_> {
         self.edit(
             record_id,
             path,
-            &format!("take out the section \"{}\"", crate::domain::secrets::mask(&heading.title)),
+            &format!("take out the section \"{}\"", mask(&heading.title)),
             Some(splices),
         )
     }

@@ -32,8 +32,12 @@ fn wherever_it_stops_the_report_is_true_and_undo_restores_all() {
             .import(vec![ImportSource::Path(FILES[1].0.into())], &ImportOptions::default(), now)
             .unwrap();
         let promotion = Promotion {
+            lesson: "LES-001".into(),
+            into: "AGENTS.md".into(),
             section: Some("Rules".into()),
-            ..Promotion::new("LES-001", "AGENTS.md", "Wait first.")
+            text: "Wait first.".into(),
+            replace: None,
+            force: false,
         };
         let planned = engmem.promote(&promotion, now).unwrap().planned;
 

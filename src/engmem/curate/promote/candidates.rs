@@ -29,7 +29,6 @@ const LESSON_PLACES: [&str; 2] = [".opencastle/LESSONS-LEARNED.md", ".opencastle
 
 /// The lessons that could become standing rules.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Candidates {
     /// Those with the most reasons first.
     pub candidates: Vec<ReadyLesson>,
@@ -45,7 +44,6 @@ pub struct Candidates {
 
 /// A lesson that is ready to become a rule.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct ReadyLesson {
     /// The lesson.
     #[serde(flatten)]
@@ -64,7 +62,6 @@ pub struct ReadyLesson {
 
 /// A section of an instruction file.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct SuggestedTarget {
     /// The file.
     pub file: String,
@@ -231,10 +228,8 @@ impl Engmem {
     /// A store in memory with the lessons that are in files, and not in the real one. With it comes
     /// a warning for each that could not be read.
     fn unimported_lessons(&mut self, now: Timestamp) -> Result<(Self, Vec<String>)> {
-        let is_lessons = |source: &&String| {
-            is_markdown(source)
-                && is_lessons_file(Place { source, top: "", has_claude_index: false })
-        };
+        let is_lessons =
+            |source: &&String| is_markdown(source) && is_lessons_file(Place::alone(source));
         let listed: Vec<String> =
             Tracker::new(&self.checkout).files().iter().filter(is_lessons).cloned().collect();
         let (options, mut gathered, mut scratch) =

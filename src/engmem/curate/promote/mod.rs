@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::patch::{FROM_BACKUP, Planned};
 use crate::code::{Tracker, read_exactly};
 use crate::domain::content::{check_field, tidy};
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Decision, Status};
@@ -29,7 +29,6 @@ const MAX_SIMILAR: usize = 3;
 
 /// A lesson, and the rule that it is to become.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Promotion {
     /// A memory, or a lesson in one of the repository's lessons files.
     pub lesson: String,
@@ -45,27 +44,8 @@ pub struct Promotion {
     pub force: bool,
 }
 
-impl Promotion {
-    /// With no section yet.
-    pub fn new(
-        lesson: impl Into<String>,
-        into: impl Into<String>,
-        text: impl Into<String>,
-    ) -> Self {
-        Self {
-            lesson: lesson.into(),
-            into: into.into(),
-            section: None,
-            text: text.into(),
-            replace: None,
-            force: false,
-        }
-    }
-}
-
 /// A promotion that waits for approval.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Promoted {
     /// Its patch.
     #[serde(flatten)]
@@ -76,7 +56,6 @@ pub struct Promoted {
 
 /// A line of an instruction file.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct SimilarRule {
     /// The file.
     pub path: String,
@@ -113,7 +92,7 @@ impl Engmem {
         }
         if let Some(why) = memory.why_suspect() {
             let message = format!("{label} is {}: {why}", memory.outlook);
-            return Err(Error::new(ErrorKind::Stale, message).with_hint(format!(
+            return Err(Error::stale(message).with_hint(format!(
                 "settle that first; `engmem verify {label}` has the evidence"
             )));
         }
@@ -140,7 +119,7 @@ impl Engmem {
         let text = read_exactly(&self.patch_target(&target, None)?)?
             .filter(|_| !self.checkout.ignores(&target) || rule::is_instruction_file(&target));
         let text = text.ok_or_else(|| {
-            Error::new(ErrorKind::NotFound, format!("there is no file {target}"))
+            Error::not_found(format!("there is no file {target}"))
                 .with_hint("a rule goes into an instruction file that exists")
         })?;
         let is_exposed = lesson.memory.private && !self.checkout.ignores(&target);
@@ -261,8 +240,7 @@ impl Engmem {
         });
         let Some(source) = source else { return Ok(None) };
         let text = read_exactly(&self.patch_target(source, None)?)?.unwrap_or_default();
-        let (outline, place) =
-            (Outline::of(&text), Place { source, top: "", has_claude_index: false });
+        let (outline, place) = (Outline::of(&text), Place::alone(source));
         for row in
             markdown::parse(Ok(text.clone().into()), place, Some(crate::Format::Lessons)).rows
         {

@@ -26,7 +26,7 @@ use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Format, Status};
 use crate::embed::Workload;
 use crate::engmem::Engmem;
-use crate::engmem::embeddings::{BATCH, Embedded, fill_backlog, without_vectors};
+use crate::engmem::embeddings::{BATCH, Embedded, without_vectors};
 use crate::judge::Judge;
 use crate::store::WORTH_COMPACTING;
 pub use identity::settle as settle_identities;
@@ -208,11 +208,10 @@ impl Engmem {
         } else if report.imported >= WORTH_COMPACTING && store.is_on_disk() {
             store.write(|writer| writer.compact_text_index())?;
         }
-        if store.is_on_disk() && store.read(|reader| reader.count_awaiting_vectors())? > 0 {
-            match self.embeddings.model_for(store, Workload::Sustained)? {
-                Ok(model) => drop(fill_backlog(model, store, &self.reporter)?),
-                Err(reason) => report.warnings.push(without_vectors(&reason)),
-            }
+        if store.is_on_disk()
+            && let Err(reason) = self.embeddings.catch_up(store, &self.reporter)?
+        {
+            report.warnings.push(without_vectors(&reason));
         }
         Ok(())
     }

@@ -150,11 +150,7 @@ impl Gathered {
         }
         let parsed = match options.format.filter(|format| !json::is_its_format(*format)) {
             None => json::parse(&bytes, source, options.format),
-            format => markdown::parse(
-                Ok(bytes),
-                Place { source, top: "", has_claude_index: false },
-                format,
-            ),
+            format => markdown::parse(Ok(bytes), Place::alone(source), format),
         };
         let (source, format, is_named) = (source.to_owned(), parsed.format, name.is_some());
         let origin = Origin { source, format, is_in_checkout: false, is_file: false, is_named };
@@ -325,9 +321,6 @@ fn parse(file: &NoteFile, place: Place, format: Option<Format>) -> Parsed {
     }
     match file.read(MAX_JSON_BYTES) {
         Ok(bytes) => json::parse(&bytes, &file.source, format),
-        Err(error) => Parsed::new(
-            Format::JsonLines,
-            vec![crate::formats::Row { line: 1, incoming: Err(error) }],
-        ),
+        Err(error) => Parsed::unreadable(Format::JsonLines, error),
     }
 }

@@ -33,7 +33,6 @@ const USUAL_PLACES: [&str; 12] = [
 
 /// Notes that could be imported.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Importable {
     /// Relative to the checkout, or absolute if it lies outside.
     pub path: String,

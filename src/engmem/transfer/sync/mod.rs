@@ -24,9 +24,8 @@ use crate::domain::error::Result;
 use crate::domain::event::Event;
 use crate::domain::id::{EventId, MemoryId};
 use crate::domain::time::Timestamp;
-use crate::embed::Workload;
 use crate::engmem::Engmem;
-use crate::engmem::embeddings::{fill_backlog, without_vectors};
+use crate::engmem::embeddings::without_vectors;
 use crate::formats::log;
 use crate::store::Reader;
 pub use checkup::LogCheckup;
@@ -90,13 +89,10 @@ impl Engmem {
     /// Returns why it could not be done, if so.
     fn embed_what_came_in(&mut self) -> Result<Option<String>> {
         let store = self.store.existing()?;
-        if self.embeddings.slot.is_none() || store.read(|it| it.count_awaiting_vectors())? == 0 {
+        if self.embeddings.slot.is_none() {
             return Ok(None);
         }
-        match self.embeddings.model_for(store, Workload::Sustained)? {
-            Ok(model) => fill_backlog(model, store, &self.reporter).map(|_| None),
-            Err(reason) => Ok(Some(without_vectors(&reason))),
-        }
+        Ok(self.embeddings.catch_up(store, &self.reporter)?.err().map(|why| without_vectors(&why)))
     }
 
     /// Puts the tombstones of these memories in place of their files, and says where text remains.

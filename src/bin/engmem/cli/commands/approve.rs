@@ -27,7 +27,7 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
         input::agree(&format!("Approve {}?", counted(seen.len(), "memory")))?;
     } else {
         let overtaken = |it: &Memory| Some(format!("{}: {}", it.short_id, labels::overtaken(it)?));
-        out.warn(&seen.iter().filter_map(overtaken).collect::<Vec<_>>());
+        out.warn(seen.iter().filter_map(overtaken));
         if !args.yes {
             input::confirm("Approve", &seen, "approve")?;
         }

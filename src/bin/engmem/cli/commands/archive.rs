@@ -11,10 +11,7 @@ pub struct Args {
 }
 
 pub fn run(Args { step }: Args, Context { engmem, out, now, .. }: &mut Context) -> Result<Outcome> {
-    render::one_or_all(
-        out,
-        &engmem.archive(&step.ids, step.note.as_deref(), *now)?,
-        render::new_status,
-    );
+    let memories = engmem.archive(&step.ids, step.note.as_deref(), *now)?;
+    render::one_or_all(out, &memories, render::new_status);
     Ok(Outcome::Success)
 }

@@ -6,7 +6,7 @@ use engmem::internal::{Decision, check_manifest};
 
 use crate::cli::output::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Output};
 use crate::cli::{Context, Outcome, args};
-use crate::text::{counted, preview, printable};
+use crate::text::{counted, preview};
 
 /// Propose what to retain, revalidate, quarantine or remove, or check a manifest
 #[derive(clap::Args)]
@@ -88,7 +88,7 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
             out.line(format!("{:12}{}", "", out.paint(DIM, &record.reason)));
         }
         out.line(format!("{}: {}", counted(audit.records.len(), "record"), totals(&audit.summary)));
-        audit.manifests.iter().for_each(|file| out.line(printable(&format!("wrote {file}"))));
+        audit.manifests.iter().for_each(|file| out.plain(format!("wrote {file}")));
     });
     out.warn(&audit.warnings);
     let is_clean = audit.records.iter().all(|record| record.decision == Decision::Retain);

@@ -5,7 +5,7 @@ use indicatif::DecimalBytes;
 use serde_json::json;
 
 use crate::cli::{Context, Outcome};
-use crate::text::{counted, printable};
+use crate::text::counted;
 
 /// Copy the store, safely while others write to it
 #[derive(clap::Args)]
@@ -23,7 +23,7 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
         let backups = engmem.backups()?;
         out.result(&json!({ "backups": backups }), |out, _| {
             for backup in &backups {
-                out.line(printable(&format!("{}  {}", backup.path, content(backup))))
+                out.plain(format!("{}  {}", backup.path, content(backup)))
             }
         });
         if backups.is_empty() {
@@ -32,7 +32,7 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
         }
     } else {
         let backup = engmem.backup(args.to.as_deref(), *now)?;
-        out.result(&backup, |out, backup| out.line(printable(&backup.path)));
+        out.result(&backup, |out, backup| out.plain(&backup.path));
         out.remark(format!("Read back: {}.", content(&backup)));
     }
     Ok(Outcome::Success)

@@ -3,7 +3,6 @@ use engmem::internal::Publication;
 
 use crate::cli::output::Output;
 use crate::cli::{Context, Outcome};
-use crate::text::printable;
 
 /// Prepare a company's catalog on PostgreSQL, or publish to it
 #[derive(clap::Args)]
@@ -32,10 +31,7 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
     match args.action {
         Action::Init => out.result(&engmem.prepare_catalog()?, |out, prepared| {
             let state = if prepared.changed { "is ready" } else { "was ready already" };
-            out.line(printable(&format!(
-                "The catalog {state}, for vectors of {}.",
-                prepared.model
-            )));
+            out.plain(format!("The catalog {state}, for vectors of {}.", prepared.model));
         }),
         Action::Publish { name, force } => {
             out.result(&engmem.publish(name.as_deref(), force, *now)?, print)

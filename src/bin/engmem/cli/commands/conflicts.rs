@@ -24,17 +24,17 @@ pub fn run(_: Args, context: &mut Context) -> Result<Outcome> {
 
 fn print(out: &mut Output, found: &Conflicts) {
     for conflict in &found.conflicts {
-        out.line(out.paint(BAD, conflict.kind.replace('_', " ")));
+        out.styled(BAD, conflict.kind.replace('_', " "));
         for memory in &conflict.memories {
             out.line(format!("  {}  {}", memory.short_id, preview(&memory.statement, 200)));
             render::rival_edits(out, memory);
         }
     }
     for suggestion in &found.suggestions {
-        out.line(out.paint(
+        out.styled(
             DOUBTFUL,
             format!("possible conflict: they differ in a {}", suggestion.difference),
-        ));
+        );
         suggestion.memories.iter().for_each(|memory| {
             out.line(format!("  {}  {}", memory.short_id, preview(&memory.statement, 200)))
         });

@@ -1,4 +1,5 @@
 use engmem::{Diagnosis, Result, Soundness};
+use itertools::Itertools;
 
 use crate::cli::output::{BAD, DIM, DOUBTFUL, GOOD, Output};
 use crate::cli::{Context, Outcome};
@@ -29,13 +30,8 @@ fn print(out: &mut Output, diagnosis: &Diagnosis) {
             "{}  {:12}  {}",
             out.paint(style, format!("{:7}", check.status)),
             check.name,
-            check
-                .detail
-                .split('\n')
-                .map(printable)
-                .collect::<Vec<_>>()
-                .join(&format!("\n{:23}", ""))
+            check.detail.split('\n').map(printable).join(&format!("\n{:23}", ""))
         ));
-        check.cure.iter().for_each(|cure| out.line(out.paint(DIM, format!("{:23}{cure}", ""))));
+        check.cure.iter().for_each(|cure| out.styled(DIM, format!("{:23}{cure}", "")));
     }
 }

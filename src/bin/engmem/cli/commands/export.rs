@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use engmem::{Error, Result};
 
 use crate::cli::{Context, Outcome, render};
-use crate::text::{counted, printable};
+use crate::text::counted;
 
 /// Write out every memory with its history, in a form that import takes back
 #[derive(clap::Args)]
@@ -50,11 +50,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
         (Format::Markdown, Some(folder)) => {
             let exported = engmem.export_markdown(&folder, args.shared_only)?;
             out.result(&exported, |out, exported| {
-                out.line(printable(&format!(
-                    "{} in {}",
-                    counted(exported.rows, "memory"),
-                    folder.display()
-                )));
+                out.plain(format!("{} in {}", counted(exported.rows, "memory"), folder.display()));
             });
             exported
         }

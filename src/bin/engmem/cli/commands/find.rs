@@ -93,7 +93,7 @@ fn print_hit(out: &mut Output, hit: &Hit, explain: bool, now: Timestamp) {
     render::quote(out, 2, &hit.passage);
     render::citations(out, memory);
     if explain {
-        out.line(out.paint(DIM, explanation(&hit.explanation, memory.decay)));
+        out.styled(DIM, explanation(&hit.explanation, memory.decay));
         let churn = memory
             .decay_factors
             .inputs
@@ -101,7 +101,7 @@ fn print_hit(out: &mut Output, hit: &Hit, explain: bool, now: Timestamp) {
             .map_or("churn has not been read".into(), |at| {
                 format!("churn was read on {}", at.day())
             });
-        out.line(out.paint(DIM, format!("  {churn}")));
+        out.styled(DIM, format!("  {churn}"));
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::cli::args::{one_of, parsed};
 use crate::cli::output::{BOLD, DIM, Output};
 use crate::cli::{Context, Outcome};
-use crate::text::{counted, preview, printable};
+use crate::text::{counted, preview};
 
 /// Beyond this many, skipped or vanished notes are only counted; `--json` has them all.
 pub const MAX_NAMED: usize = 50;
@@ -45,7 +45,7 @@ pub struct Args {
 pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result<Outcome> {
     if args.paths.is_empty() {
         let (found, warnings) = engmem.survey()?;
-        out.warn(&warnings.into_iter().take(MAX_NAMED).collect::<Vec<_>>());
+        out.warn(warnings.into_iter().take(MAX_NAMED));
         out.result(&json!({ "found": found }), |out, _| {
             for each in &found {
                 show_found(out, each);
@@ -154,9 +154,9 @@ pub fn show(out: &mut Output, report: &ImportReport) {
     }
     let ImportReport { imported, updated, unchanged, skipped, outlooks, .. } = report;
     let dry = if report.dry_run { " (a dry run: nothing was changed)" } else { "" };
-    out.line(printable(&format!(
+    out.plain(format!(
         "{imported} imported, {updated} updated, {unchanged} unchanged, {skipped} skipped{dry}"
-    )));
+    ));
     if !outlooks.is_empty() {
         let counts = outlooks.iter().map(|(outlook, count)| format!("{count} {outlook}"));
         out.line(counts.collect::<Vec<_>>().join(", "));

@@ -119,7 +119,7 @@ fn check(Context { engmem, out, .. }: &mut Context, _: Consent) -> Result<Value>
 
 fn import_notes(Context { engmem, out, now, .. }: &mut Context, consent: Consent) -> Result<Value> {
     let ((found, warnings), mut reports) = (engmem.survey()?, Vec::new());
-    out.warn(&warnings.into_iter().take(import::MAX_NAMED).collect::<Vec<_>>());
+    out.warn(warnings.iter().take(import::MAX_NAMED));
     if found.is_empty() {
         say(out, "There are none of a known kind; `engmem import PATH` takes any documents.");
     }
@@ -183,7 +183,7 @@ fn connect(Context { engmem, out, .. }: &mut Context, consent: Consent) -> Resul
     match setup.errors.first() {
         Some(error) if done || consent.is_given => Err(error.clone()),
         _ => {
-            out.warn(&setup.errors.iter().map(ToString::to_string).collect::<Vec<_>>());
+            out.warn(&setup.errors);
             Ok(json!({ "done": done, "clients": setup.clients }))
         }
     }

@@ -52,7 +52,7 @@ pub fn run(args: Args, Context { engmem, out, .. }: &mut Context) -> Result<Outc
                         out.paint(BOLD, &model.name),
                         printable(&model.description)
                     ));
-                    out.line(out.paint(DIM, format!("  {}", particulars(model))));
+                    out.styled(DIM, format!("  {}", particulars(model)));
                 }
             });
             out.warn(&found.warnings);
@@ -70,19 +70,19 @@ pub fn run(args: Args, Context { engmem, out, .. }: &mut Context) -> Result<Outc
         Action::Use { name } => {
             let embedded = engmem.use_model(&name)?;
             out.result(&json!({ "name": name, "embedded": embedded }), |out, _| {
-                out.line(printable(&format!(
+                out.plain(format!(
                     "The store uses {name}; {} embedded.",
                     counted(embedded, "memory")
-                )));
+                ));
             });
         }
         Action::Fetch { name, from } => {
             out.result(&engmem.fetch_model(name.as_deref(), from.as_deref())?, |out, model| {
-                out.line(printable(&format!(
+                out.plain(format!(
                     "{} is in {}",
                     model.name,
                     model.folder.as_deref().unwrap_or_default()
-                )));
+                ));
             });
         }
     }

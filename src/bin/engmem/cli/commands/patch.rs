@@ -117,7 +117,7 @@ pub fn show(out: &mut Output, planned: &Planned) {
     }
     for edit in &planned.patch.edits {
         out.line(format!("{}  {}", out.paint(BOLD, &edit.target), printable(&edit.effect)));
-        out.line(out.paint(DIM, format!("  for {}; {}", edit.record_id, edit.way_back)));
+        out.styled(DIM, format!("  for {}; {}", edit.record_id, edit.way_back));
     }
     for file in &planned.patch.files {
         out.line(format!("\n{}", out.paint(BOLD, &file.path)));
@@ -129,13 +129,13 @@ pub fn show(out: &mut Output, planned: &Planned) {
         counted(planned.patch.edits.len(), "edit"),
         planned.state
     ));
-    out.line(out.paint(DIM, format!("digest {}", planned.patch.digest)));
+    out.styled(DIM, format!("digest {}", planned.patch.digest));
     why_void(out, planned);
 }
 
 fn why_void(out: &mut Output, planned: &Planned) {
     if let Some(reason) = &planned.void_reason {
-        out.line(printable(&format!("  {reason}; plan it again")));
+        out.plain(format!("  {reason}; plan it again"));
     }
 }
 
@@ -162,7 +162,7 @@ fn report(out: &mut Output, applied: &Applied) {
     };
     list(&applied.applied, GOOD, "applied");
     list(&applied.not_applied, BAD, "not applied");
-    out.line(printable(&format!("Backup: {}", applied.backup)));
+    out.plain(format!("Backup: {}", applied.backup));
     applied
         .audit
         .iter()

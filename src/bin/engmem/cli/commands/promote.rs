@@ -53,9 +53,14 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
     };
     let lesson = engmem.promotable(&id, args.force, *now)?;
     let promote = |text: String| {
-        let mut promotion = Promotion::new(id, into, text);
-        (promotion.section, promotion.replace, promotion.force) =
-            (args.section, args.replace, args.force);
+        let promotion = Promotion {
+            lesson: id,
+            into,
+            section: args.section,
+            text,
+            replace: args.replace,
+            force: args.force,
+        };
         engmem.promote(&promotion, *now)
     };
     let has_editor = ["VISUAL", "EDITOR"].iter().any(|name| std::env::var_os(name).is_some());
@@ -67,12 +72,12 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
     out.result(&promoted, |out, promoted| {
         patch::show(out, &promoted.planned);
         for other in &promoted.similar {
-            out.line(printable(&format!(
+            out.plain(format!(
                 "similar: {}:{}: {}",
                 other.path,
                 other.line,
                 preview(&other.text, 160)
-            )));
+            ));
         }
     });
     patch::remark_on(out, &promoted.planned);

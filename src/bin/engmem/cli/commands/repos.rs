@@ -47,7 +47,7 @@ pub fn run(args: Args, Context { engmem, out, .. }: &mut Context) -> Result<Outc
     };
     out.result(&json!({ "repos": repos }), |out, _| {
         for it in &repos {
-            out.line(printable(&format!("{verb} {}", it.checkout.display())));
+            out.plain(format!("{verb} {}", it.checkout.display()));
         }
     });
     if repos.is_empty() {

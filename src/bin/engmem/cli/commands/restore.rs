@@ -4,7 +4,6 @@ use engmem::Result;
 
 use super::backup::content;
 use crate::cli::{Context, Outcome};
-use crate::text::printable;
 
 /// Put a backup in the store's place, and keep what it replaces
 #[derive(clap::Args)]
@@ -16,15 +15,8 @@ pub struct Args {
 pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result<Outcome> {
     let restored = engmem.restore(args.file.as_deref(), *now)?;
     out.result(&restored, |out, restored| {
-        out.line(printable(&format!(
-            "Restored {}: {}",
-            restored.from.path,
-            content(&restored.from)
-        )));
-        restored
-            .kept
-            .iter()
-            .for_each(|file| out.line(printable(&format!("What it replaced is in {file}"))));
+        out.plain(format!("Restored {}: {}", restored.from.path, content(&restored.from)));
+        restored.kept.iter().for_each(|file| out.plain(format!("What it replaced is in {file}")));
     });
     out.warn(&restored.warnings);
     Ok(Outcome::Success)

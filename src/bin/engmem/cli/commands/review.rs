@@ -144,7 +144,7 @@ fn ask(out: &mut Output, memories: &[Memory], cause: Option<&Cause>, title: &str
 
 fn choose(out: &mut Output, menu: &[Entry]) -> Result<Step> {
     let entries: Vec<_> = menu.iter().map(|(key, label, _)| format!("[{key}] {label}")).collect();
-    out.line(out.paint(DIM, entries.join("  ")));
+    out.styled(DIM, entries.join("  "));
     out.finish()?;
     let step_of = |pressed: char| menu.iter().find(|(key, ..)| key.starts_with(pressed));
     let pressed = input::key(|pressed| step_of(pressed).is_some());

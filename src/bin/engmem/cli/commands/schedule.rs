@@ -77,17 +77,15 @@ fn print_plan(out: &mut Output, plan: &SchedulePlan) {
     let files = plan.files.iter().map(|file| (file.path.as_str(), &file.content));
     for (name, content) in files.chain(plan.crontab.iter().map(|crontab| ("the crontab", crontab)))
     {
-        out.line(out.paint(BOLD, format!("# Would write {name}:")));
+        out.styled(BOLD, format!("# Would write {name}:"));
         for line in lines(content, None) {
             out.line(line);
         }
     }
-    plan.commands.iter().for_each(|command| {
-        out.line(out.paint(BOLD, format!("# Would run: {}", command.join(" "))))
-    });
-    plan.removed
+    plan.commands
         .iter()
-        .for_each(|path| out.line(out.paint(BOLD, format!("# Would delete {path}"))));
+        .for_each(|command| out.styled(BOLD, format!("# Would run: {}", command.join(" "))));
+    plan.removed.iter().for_each(|path| out.styled(BOLD, format!("# Would delete {path}")));
 }
 
 fn print_status(out: &mut Output, status: &ScheduleStatus) {

@@ -49,7 +49,7 @@ pub fn names(setup: &Setup) -> String {
 
 fn show(out: &mut Output, setup: &Setup) {
     for change in &setup.changes {
-        out.line(out.paint(BOLD, format!("{} {}", change.action, change.path)));
+        out.styled(BOLD, format!("{} {}", change.action, change.path));
         render::diff_lines(out, &change.diff, usize::MAX);
     }
 }

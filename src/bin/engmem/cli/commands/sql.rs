@@ -95,10 +95,8 @@ fn print_table(out: &mut Output, table: &Table) {
         };
         cells.iter().zip(&widths).map(pad).collect::<Vec<_>>().join("  ").trim_end().to_owned()
     };
-    out.line(out.paint(BOLD, aligned(&names)));
-    out.line(
-        out.paint(DIM, aligned(&widths.iter().map(|&width| "─".repeat(width)).collect::<Vec<_>>())),
-    );
+    out.styled(BOLD, aligned(&names));
+    out.styled(DIM, aligned(&widths.iter().map(|&width| "─".repeat(width)).collect::<Vec<_>>()));
     for row in &rows {
         out.line(aligned(row));
     }

@@ -105,7 +105,7 @@ pub fn walk(suggestions: &[Suggestion], Context { engmem, out, .. }: &mut Contex
             out.paint(DOUBTFUL, format!("── {position} of {} ──", suggestions.len()))
         ));
         show(out, each);
-        out.line(out.paint(DIM, "[a] accept  [e] edit and accept  [r] reject  [n] skip  [q] quit"));
+        out.styled(DIM, "[a] accept  [e] edit and accept  [r] reject  [n] skip  [q] quit");
         out.finish()?;
         let mut accept = |words| engmem.accept_suggestion(each, words, clock::now()?);
         let outcome = match input::key(|key| "aernq".contains(key)) {

@@ -58,8 +58,8 @@ fn is_sound(synced: &Synced, check: bool) -> bool {
 }
 
 pub fn remark_on(out: &mut Output, synced: &Synced, check: bool) {
-    out.warn(&synced.damaged.iter().map(ToString::to_string).collect::<Vec<_>>());
-    out.warn(&synced.gaps.iter().map(ToString::to_string).collect::<Vec<_>>());
+    out.warn(&synced.damaged);
+    out.warn(&synced.gaps);
     out.warn(&synced.warnings);
     if synced.conflicts > 0 {
         out.hint(format!(

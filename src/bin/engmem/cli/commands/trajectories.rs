@@ -1,5 +1,6 @@
 use engmem::internal::{ChangeOutcome, Trajectory, TrajectoryQuery};
 use engmem::{Result, Timestamp};
+use itertools::Itertools;
 
 use crate::cli::args::{one_of, parsed};
 use crate::cli::output::{BOLD, DIM, DOUBTFUL, GOOD, Output};
@@ -21,12 +22,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result<Outcome> {
-    let mut query = TrajectoryQuery::default();
-    (query.words, query.outcomes, query.limit) = (
-        Some(args.words.join(" ")).filter(|words| !words.is_empty()),
-        args.outcome,
-        Some(args.limit),
-    );
+    let words = Some(args.words.join(" ")).filter(|words| !words.is_empty());
+    let query =
+        TrajectoryQuery { words, outcomes: args.outcome, limit: Some(args.limit), client: None };
     let found = engmem.trajectories(&query, *now)?;
     out.result(&found, |out, found| {
         for (rank, each) in found.results.iter().enumerate() {
@@ -55,9 +53,7 @@ fn show(out: &mut Output, each: &Trajectory, now: Timestamp) {
     ));
     render::quote(out, 2, &each.intent);
     let effects = &each.effects;
-    let ids = |ids: &[engmem::MemoryId]| {
-        ids.iter().map(|id| format!("{id:.12}")).collect::<Vec<_>>().join(", ")
-    };
+    let ids = |ids: &[engmem::MemoryId]| ids.iter().map(|id| format!("{id:.12}")).join(", ");
     let changed = format!(
         "{} in {}",
         counted(effects.changed_lines, "line"),

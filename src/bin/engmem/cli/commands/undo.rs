@@ -4,7 +4,6 @@ use serde_json::json;
 
 use crate::cli::{Context, Outcome};
 use crate::labels;
-use crate::text::printable;
 
 /// Take back a patch or a decision, unless its target has changed since
 #[derive(clap::Args)]
@@ -24,10 +23,7 @@ pub fn run(args: Args, Context { engmem, out, now, .. }: &mut Context) -> Result
         return Ok(Outcome::passed_if(warnings.is_empty()));
     }
     out.result(&engmem.undo_patch(&args.patch, *now)?, |out, undone| {
-        undone
-            .restored
-            .iter()
-            .for_each(|target| out.line(printable(&format!("restored {target}"))));
+        undone.restored.iter().for_each(|target| out.plain(format!("restored {target}")));
         out.line(format!("Patch {} is {}.", undone.id, undone.state));
     });
     Ok(Outcome::Success)

@@ -66,5 +66,5 @@ pub fn verified(out: &mut Output, entry: &Verification, with_diffs: bool) {
         0 => "no citations".into(),
         total => format!("{} of {} valid", entry.valid_count, counted(total, "citation")),
     };
-    out.line(out.paint(DIM, format!("  {valid}, confidence {:.2}", entry.confidence)));
+    out.styled(DIM, format!("  {valid}, confidence {:.2}", entry.confidence));
 }

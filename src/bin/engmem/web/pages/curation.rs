@@ -87,9 +87,14 @@ pub fn show(Visit { engmem, now, fields, warnings }: &mut Visit) -> Result<Reply
 pub fn promote(Visit { engmem, now, fields, warnings }: &mut Visit) -> Result<Reply> {
     let [lesson, file, section, rule] =
         ["lesson", "file", "section", "rule"].map(|name| fields.text(name));
-    let mut promotion = Promotion::new(lesson, file, rule);
-    (promotion.section, promotion.force) =
-        (fields.all("section").next().map(String::from), !fields.text("force").is_empty());
+    let promotion = Promotion {
+        lesson: lesson.into(),
+        into: file.into(),
+        section: fields.all("section").next().map(String::from),
+        text: rule.into(),
+        replace: None,
+        force: !fields.text("force").is_empty(),
+    };
     Ok(match engmem.promote(&promotion, *now) {
         Ok(promoted) => {
             warnings.extend(promoted.planned.warnings);
