@@ -1,5 +1,6 @@
 //! Finding memories by where their code was pinned.
 
+use itertools::Itertools;
 use rusqlite::Row;
 use serde_json::json;
 
@@ -104,10 +105,7 @@ impl Reader<'_> {
             [json!(lines.collect::<Vec<_>>()).to_string()],
             |row| Ok((row.get(4)?, PinnedPlace::from_row(row)?)),
         )?;
-        let mut crowds = std::collections::HashMap::<i64, usize>::new();
-        for (line, _) in &found {
-            *crowds.entry(*line).or_default() += 1;
-        }
+        let crowds = found.iter().counts_by(|(line, _)| *line);
         found.retain(|(line, _)| crowds[line] <= MAX_PINS_AT_LANDMARK);
         Ok(found.into_iter().map(|(_, place)| place).collect())
     }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::domain::id::{MemoryId, digest};
@@ -59,10 +60,7 @@ impl Sign {
 /// signs, a memory goes by the one that most others have.
 pub fn causes_of(memories: &[(&MemoryId, &[Sign])]) -> Vec<Cause> {
     let gravest: Vec<_> = memories.iter().map(|(_, signs)| gravest_by_cause(signs)).collect();
-    let mut sizes = HashMap::<&String, usize>::new();
-    for key in gravest.iter().flat_map(BTreeMap::keys) {
-        *sizes.entry(key).or_default() += 1;
-    }
+    let sizes = gravest.iter().flat_map(BTreeMap::keys).counts();
     let mut causes = HashMap::<&str, Cause>::new();
     for ((id, _), signs) in memories.iter().zip(&gravest) {
         let Some((key, sign)) = signs.iter().max_by_key(|(key, _)| sizes[key]) else { continue };

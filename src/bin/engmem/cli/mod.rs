@@ -131,7 +131,7 @@ fn execute(
     };
     match command {
         // `sync` reads the log itself, and the other two must find the store as it is.
-        Command::Sync(_) | Command::Doctor(_) => context.out.warn(&context.engmem.cautions(now)),
+        Command::Sync(_) | Command::Doctor(_) => context.out.warn(context.engmem.cautions(now)),
         Command::Restore(_) => {}
         _ => context.engmem.begin_request(None, now)?,
     }
@@ -139,7 +139,7 @@ fn execute(
         options.personal = true;
         context.engmem = Engmem::open(options)?;
     }
-    context.out.warn(&context.engmem.warnings());
+    context.out.warn(context.engmem.warnings());
     let outcome = command.run(&mut context).map_err(|error| match named_memory(matches) {
         Some(id) => with_its_checkout(error, id, &mut context),
         None => error,
@@ -149,7 +149,7 @@ fn execute(
             Some(hint) => error.clone().with_hint(hint.replace("`engmem ", "`engmem --personal ")),
             None => error,
         });
-    context.out.warn(&context.engmem.warnings());
+    context.out.warn(context.engmem.warnings());
     progress::clear();
     // The answer goes out before the bookkeeping that closing does.
     let delivered = context.out.finish();

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -134,11 +135,7 @@ impl Engmem {
         let (mut unimported, mut warnings) = self.unimported_lessons(now)?;
         let (stored, in_files) = (active(self)?, active(&mut unimported)?);
         let lessons = self.with_uses(stored, in_files)?;
-        let mut per_tag = HashMap::new();
-        lessons
-            .iter()
-            .flat_map(|lesson| &lesson.memory.tags)
-            .for_each(|tag| *per_tag.entry(tag).or_default() += 1);
+        let per_tag = lessons.iter().flat_map(|lesson| &lesson.memory.tags).counts();
         let is_sound = |lesson: &&Lesson| !lesson.memory.trust().is_suspect();
         let ready = |lesson: &Lesson| ReadyLesson {
             memory: lesson.memory.clone(),

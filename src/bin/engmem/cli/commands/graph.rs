@@ -2,6 +2,7 @@ use std::collections::HashMap;
 
 use engmem::internal::{Graph, GraphNode, Strategy};
 use engmem::{MemoryId, Result};
+use itertools::Itertools;
 
 use crate::cli::args::{DirArgs, SharedOnlyArgs, parsed};
 use crate::cli::output::{BOLD, DIM, DOUBTFUL, Output};
@@ -72,11 +73,7 @@ fn short_ids(graph: &Graph) -> HashMap<&MemoryId, &str> {
 }
 
 fn tree(out: &mut Output, graph: &Graph) {
-    let mut children: HashMap<Option<&MemoryId>, Vec<&GraphNode>> = HashMap::new();
-    graph
-        .nodes
-        .iter()
-        .for_each(|node| children.entry(node.parent.as_ref()).or_default().push(node));
+    let children = graph.nodes.iter().into_group_map_by(|node| node.parent.as_ref());
     let mut unprinted: Vec<(&GraphNode, String, bool)> =
         graph.nodes.iter().take(1).map(|root| (root, String::new(), true)).collect();
     while let Some((node, margin, is_last)) = unprinted.pop() {

@@ -17,10 +17,12 @@ struct Page<'a> {
 }
 
 pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
-    let mut query = TrajectoryQuery::default();
-    query.limit = Some(fields.offset() + PAGE_SIZE);
-    query.client = fields.all("client").next().map(String::from);
-    query.outcomes.extend(fields.parsed::<ChangeOutcome>("outcome")?);
+    let query = TrajectoryQuery {
+        words: None,
+        outcomes: Vec::from_iter(fields.parsed("outcome")?),
+        client: fields.all("client").next().map(String::from),
+        limit: Some(fields.offset() + PAGE_SIZE),
+    };
     let found = engmem.trajectories(&query, *now)?;
     Reply::page(
         "Agents",
