@@ -1,7 +1,11 @@
 //! Citations of a whole file or folder, which hold as long as it exists, under any name.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use super::{Tracker, path_likeness};
 use crate::code::checkout::Entry;
+use crate::code::language::SourceFile;
 use crate::code::question::{Mark, Question};
 use crate::domain::citation::{Pin, Verdict};
 use crate::domain::sketch::{line_digest, parsed, sample_digests};
@@ -9,6 +13,9 @@ use crate::domain::vocabulary::CitationState;
 
 /// How many of a file's lines, or of a folder's files, are kept to know it by.
 const SAMPLE_SIZE: usize = 8;
+
+/// The names of so few files do not tell one folder from another.
+const FEW_FILES: usize = 2;
 
 impl Tracker<'_> {
     pub(super) fn pin_whole(&self, path: &str, entry: &Entry) -> Pin {
@@ -56,11 +63,31 @@ impl Tracker<'_> {
             names.find(|path| self.is_there(path)).filter(is_new_since_pin)
         };
         let mut holders = self.holders_of_sample(pin);
-        holders.retain(|(path, _)| is_new_since_pin(path));
+        holders.retain(|(path, _)| is_new_since_pin(path) && self.has_most_of(pin, path));
         let merit = |(path, share): &(String, f32)| share + path_likeness(path, &pin.path) / 4.0;
         let by_content =
             holders.into_iter().max_by(|a, b| merit(a).total_cmp(&merit(b))).map(|(path, _)| path);
         by_content.or_else(by_history)
+    }
+
+    /// Whether a place has most of what was pinned, or history cannot tell. A few sampled lines may
+    /// all be boilerplate, and many folders have only a `mod.rs` or an `action.yml`.
+    fn has_most_of(&self, pin: &Pin, place: &str) -> bool {
+        let Some(commit) = &pin.commit else { return true };
+        let has_most = |old_path: &str| {
+            let entry = self.tree.look_at(commit, old_path);
+            let is_pinned =
+                |it: &&Arc<SourceFile>| pin.is_folder || it.has_digest(pin.file_digest.as_deref());
+            let Some(old) = entry.file().filter(is_pinned) else { return true };
+            let new = self.tree.file(&old_path.replacen(&pin.path, place, 1));
+            let old = line_digests(old);
+            new.is_some_and(|new| 2 * line_digests(&new).intersection(&old).count() >= old.len())
+        };
+        if !pin.is_folder {
+            return has_most(&pin.path);
+        }
+        let files = self.tree.history.files_in(commit, &pin.path);
+        files.is_empty() || files.len() > FEW_FILES || files.iter().any(|file| has_most(file))
     }
 
     /// The other files, or folders, that have most of the pin's sample, each with its share of it.
@@ -78,6 +105,10 @@ impl Tracker<'_> {
         let others = self.ask(question).found.into_iter().filter(|(path, _)| *path != pin.path);
         others.map(|(path, count)| (path, count as f32 / size)).collect()
     }
+}
+
+fn line_digests(file: &SourceFile) -> HashSet<u64> {
+    file.lines(0..usize::MAX).filter_map(line_digest).collect()
 }
 
 /// Items from all through the list, and not only from a licence header at its start.

@@ -1,9 +1,11 @@
 //! A name that a sentence states is nowhere in the code any longer, or has given way to another.
 
+use memchr::memmem;
+
 use super::Comparison;
 use crate::code::keys::{has_name, last_part, parts};
 use crate::code::paths::tail_of;
-use crate::code::{Class, Purpose, Question, Snapshot, SourceFile, is_sideline};
+use crate::code::{Class, Entry, Purpose, Question, Snapshot, SourceFile, is_sideline};
 use crate::domain::outlook::{GroundLine, Sign};
 use crate::domain::vocabulary::{Outlook, SignKind};
 use crate::judge::Judge;
@@ -45,21 +47,28 @@ pub fn check(judge: &Judge, old: &OldLine, now: Option<&Comparison>) -> Option<S
     let lost = own & edit.map_or(own, |edit| edit.lost);
     let (mention, name) =
         assertion.each(lost).find_map(|it| Some((it, vanished(judge, it, old)?)))?;
-    let sign = match edit.and_then(|edit| new_name(edit, name)) {
-        Some(new) => RULE
-            .sign(SignKind::Renamed, Outlook::Outdated, format!("{name} is now called {new}"))
-            .now(new),
-        None => RULE.sign(
-            SignKind::NameGone,
-            Outlook::Outdated,
-            format!("{name} is no longer anywhere in the code"),
-        ),
-    };
+    let sign =
+        match edit.and_then(|edit| new_name(edit, name)).filter(|new| is_new(judge, new, ground)) {
+            Some(new) => RULE
+                .sign(SignKind::Renamed, Outlook::Outdated, format!("{name} is now called {new}"))
+                .now(new),
+            None => RULE.sign(
+                SignKind::NameGone,
+                Outlook::Outdated,
+                format!("{name} is no longer anywhere in the code"),
+            ),
+        };
     let sign = match now.zip(edit) {
         Some((now, edit)) => sign.at(&now.file.path, edit.line),
         None => sign.at(&ground.path, (ground.line as usize).checked_sub(1)),
     };
     Some(sign.was(name).against(assertion, Some(mention)))
+}
+
+/// Whether a ground's file lacked a name. One that it had already is another thing's.
+fn is_new(judge: &Judge, name: &str, ground: &GroundLine) -> bool {
+    let old = ground.commit.as_ref().map(|commit| judge.tracker.tree.look_at(commit, &ground.path));
+    old.as_ref().and_then(Entry::file).is_none_or(|old| !is_in(old, &Mention::name(name)))
 }
 
 /// The name that the old line had for a mention, if no code has it any longer.
@@ -167,9 +176,9 @@ fn has_in_code(file: &SourceFile, form: &Mention) -> bool {
     if form.kind != Kind::Name {
         return (0..file.line_count()).any(is_on);
     }
-    let mut places = file.text.match_indices(&form.text).map(|(at, _)| at);
+    let places = || memmem::find_iter(file.text.as_bytes(), &form.text);
     let is_plain = |at: usize| form.is_in(file.line(file.line_at(at))) && file.is_plainly_code(at);
-    places.clone().take(8).any(is_plain) || places.any(|at| is_on(file.line_at(at)))
+    places().take(8).any(is_plain) || places().any(|at| is_on(file.line_at(at)))
 }
 
 /// What stands where `old` did, if one name has simply given way to another.

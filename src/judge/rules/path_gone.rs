@@ -100,7 +100,7 @@ pub fn check(
     }
     let is_sure = is_link || !is_spelled_in_code(judge, path);
     let new =
-        followed.filter(|new| *new != place).map(String::from).or_else(|| new_place(judge, home));
+        new_place(judge, home).or_else(|| followed.filter(|new| *new != place).map(String::from));
     let sign = match (new, &home.commit) {
         (Some(new), _) => RULE
             .sign(SignKind::Renamed, outdated_if(is_sure), format!("{place} moved to {new}"))
