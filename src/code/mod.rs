@@ -33,4 +33,4 @@ pub use language::{
     indentation, is_evidence, is_handwritten, is_program, is_sideline, keys,
 };
 pub use question::{Clue, Mark, Question};
-pub use track::{Snapshot, Snapshots, Tracker, fragment, has_text, views};
+pub use track::{Snapshot, Snapshots, Tracker, fragment, has_text, path_likeness, views};

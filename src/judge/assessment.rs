@@ -129,7 +129,12 @@ impl Judge<'_> {
         for ground in changed {
             let is_own = |cited: &&Cited| match &ground.citation {
                 Some(id) => cited.pin.citation == *id,
-                None => ground.is_place() && cited.pin.path == ground.path,
+                // A few lines can move to another file while the rest of their own is deleted.
+                None => {
+                    ground.is_place()
+                        && cited.pin.path == ground.path
+                        && self.tracker.has_most_of(cited.pin, &cited.verdict.path)
+                }
             };
             let followed = citations.iter().find(is_own).map(|cited| cited.verdict.path.as_str());
             for assertion in owners(assertions, ground) {

@@ -153,7 +153,7 @@ impl<'a> Tracker<'a> {
 }
 
 /// The share of two paths' parts that they have in common.
-fn path_likeness(one: &str, other: &str) -> f32 {
+pub fn path_likeness(one: &str, other: &str) -> f32 {
     let (one, other): (Vec<&str>, Vec<&str>) =
         (one.split('/').collect(), other.split('/').collect());
     let shared = one.iter().filter(|part| other.contains(part)).count()

@@ -70,9 +70,9 @@ impl Tracker<'_> {
         by_content.or_else(by_history)
     }
 
-    /// Whether a place has most of what was pinned, or history cannot tell. A few sampled lines may
+    /// Whether a place has most of a pin's file or folder, or history cannot tell. A few sampled lines may
     /// all be boilerplate, and many folders have only a `mod.rs` or an `action.yml`.
-    fn has_most_of(&self, pin: &Pin, place: &str) -> bool {
+    pub fn has_most_of(&self, pin: &Pin, place: &str) -> bool {
         let Some(commit) = &pin.commit else { return true };
         let has_most = |old_path: &str| {
             let entry = self.tree.look_at(commit, old_path);

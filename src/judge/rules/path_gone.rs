@@ -2,7 +2,7 @@
 
 use crate::code::keys::parts;
 use crate::code::paths::{ending_in, name_of, tail_of};
-use crate::code::{Entry, Purpose, Question, Snapshot, SourceFile, is_sideline};
+use crate::code::{Entry, Purpose, Question, Snapshot, SourceFile, is_sideline, path_likeness};
 use crate::domain::citation::is_within;
 use crate::domain::outlook::{GroundLine, Sign};
 use crate::domain::vocabulary::{Outlook, SignKind};
@@ -99,8 +99,12 @@ pub fn check(
         return None;
     }
     let is_sure = is_link || !is_spelled_in_code(judge, path);
-    let new =
-        new_place(judge, home).or_else(|| followed.filter(|new| *new != place).map(String::from));
+    // Of two copies, git takes either for the renamed one.
+    let followed = followed.filter(|new| *new != place).map(String::from);
+    let new = followed
+        .into_iter()
+        .chain(new_place(judge, home))
+        .max_by(|a, b| path_likeness(a, place).total_cmp(&path_likeness(b, place)));
     let sign = match (new, &home.commit) {
         (Some(new), _) => RULE
             .sign(SignKind::Renamed, outdated_if(is_sure), format!("{place} moved to {new}"))
