@@ -82,7 +82,8 @@ fn commands(lines: &[Line], is_output: bool) -> Vec<Sentence> {
     // Where commands have a prompt, the other lines are their output.
     let has_prompts = is_output || lines.iter().any(|(_, it)| it.trim_start().starts_with("$ "));
     // A program illustrates a technique, and its names are its own.
-    let is_program = lines.iter().any(|(_, line)| is_one_of(CONTROL_WORDS, first_word(line)));
+    let is_program =
+        lines.iter().any(|(_, it)| is_one_of(CONTROL_WORDS, first_word(it)) || it.ends_with(" {"));
     let mut is_warned_against = false;
     let mut commands = Vec::new();
     let mut folder = None::<String>;

@@ -39,7 +39,7 @@ const CUES: [(Stance, &str); 11] = [
     ),
     (
         Stance::History,
-        r"(?<it>CLAUSE(?:\b(?:is|are) (?:now )?gone|\bno longer (?:exists?|used)|\b(?:is|are) (?:all |both )?absent from|[(:;-] *(?:\w+ )?REMOVED(?: by [a-z]*[ #-]*\d| in\b|[).]|$)))",
+        r"(?<it>CLAUSE(?:\b(?:is|are) (?:now )?gone|\bno longer (?:exists?|used)|\b(?:is|are) (?:all |both |now )?(?:absent from|REMOVED(?:[.,;:]|$))|\(since (?:moved|migrated|REMOVED)\b|[(:;-] *(?:\w+ )?REMOVED(?: by [a-z]*[ #-]*\d| in\b|[).]|$)))",
     ),
     (
         Stance::History,
@@ -137,7 +137,9 @@ fn cues_in(sentence: &Sentence) -> Vec<(Range<usize>, Stance)> {
         let stretches = pattern.captures_iter(&text).filter_map(|cue| cue.name("it"));
         found.extend(stretches.map(|stretch| (stretch.range(), *stance)));
     }
-    if is_in_past_tense(&String::from_utf8_lossy(&text)) {
+    let text = String::from_utf8_lossy(&text);
+    let after_label = text.split_once(": ").filter(|(label, _)| !label.trim().contains(' '));
+    if is_in_past_tense(after_label.map_or(&text, |(_, rest)| rest)) {
         found.push((0..usize::MAX, Stance::Hedged));
     }
     found
