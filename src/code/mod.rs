@@ -30,7 +30,7 @@ pub use git::{Git, Lineage};
 pub use index::{Catalogues, IndexedFile};
 pub use language::{
     Binding, Class, Line, Piece, Purpose, Shade, SourceFile, Symbol, has_definitions, highlight,
-    indentation, is_evidence, is_handwritten, is_program, is_sideline, keys,
+    indentation, is_evidence, is_handwritten, is_migration, is_program, is_sideline, keys,
 };
 pub use question::{Clue, Mark, Question};
 pub use track::{Snapshot, Snapshots, Tracker, fragment, has_text, path_likeness, views};

@@ -22,6 +22,8 @@ pub enum Question {
     Namesakes(String),
     /// The files and folders whose paths end in these names.
     EndingIn(String),
+    /// The files below this folder.
+    Inside(String),
     /// This path, if git ignores it.
     Ignored(String),
     /// The folders that have most of these paths in them, each with how many.

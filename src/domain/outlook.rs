@@ -56,6 +56,9 @@ pub struct GroundLine {
     /// How many other lines of the file had the same code.
     #[serde(default, skip_serializing_if = "is_default")]
     pub twins: u32,
+    /// How many members it had, if it is a folder or a list that the statement counts or gives.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub members: u32,
     /// None if only a fragment of its file was to be had.
     #[serde(default, skip_serializing_if = "is_default")]
     pub setting: Option<Setting>,

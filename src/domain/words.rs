@@ -45,7 +45,7 @@ pub enum Word<'a> {
     Unspaced(&'a str),
 }
 
-fn is_unspaced(c: char) -> bool {
+pub fn is_unspaced(c: char) -> bool {
     matches!(c,
         '\u{0e00}'..='\u{0eff}'     // Thai, Lao
         | '\u{1780}'..='\u{17ff}'   // Khmer

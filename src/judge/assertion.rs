@@ -7,7 +7,7 @@ use super::mention::{Citable, Kind, Mention};
 use super::reader::mentions;
 use crate::code::SourceFile;
 use crate::code::keys::{each_key, has_name, numbers};
-use crate::code::paths::{joined, upwards};
+use crate::code::paths::{folder_of, joined, upwards};
 use crate::domain::outlook::GroundLine;
 use crate::prose::{Document, Form, Sentence, line_ends};
 
@@ -32,6 +32,8 @@ pub struct Assertion {
     pub lines: [usize; 2],
     /// The folder of its document.
     pub folder: String,
+    /// The path of its document, if it stands in a file.
+    pub document: Option<String>,
     pub mentions: Vec<Mention>,
 }
 
@@ -49,10 +51,16 @@ pub fn assertions(text: &str, folder: &str) -> Vec<Assertion> {
             .map(|at| line_ends.partition_point(|end| *end < at) + 1);
         let words = text[sentence.bytes.clone()].split_whitespace().filter(|word| *word != ">");
         let written = words.collect::<Vec<_>>().join(" ");
-        Assertion { sentence, written, lines, folder: folder.to_owned(), mentions }
+        Assertion { sentence, written, lines, folder: folder.to_owned(), document: None, mentions }
     };
     let all = Document::parse(text).sentences().into_iter().map(assertion);
     all.filter(|assertion| !assertion.mentions.is_empty()).collect()
+}
+
+/// The same for the text of a file.
+pub fn assertions_in(text: &str, path: &str) -> Vec<Assertion> {
+    let in_file = |assertion| Assertion { document: Some(path.to_owned()), ..assertion };
+    assertions(text, folder_of(path)).into_iter().map(in_file).collect()
 }
 
 /// Each mention once, and no more than a set holds.
@@ -121,13 +129,18 @@ impl Assertion {
 
     /// Whether it names something or gives a value.
     pub fn is_specific(&self) -> bool {
-        self.mentions.iter().any(|mention| mention.kind != Kind::Word || mention.is_quoted)
+        self.mentions.iter().any(|it| it.kind != Kind::Word && !it.is_relation() || it.is_quoted)
     }
 
     /// The mentions that may be references to code. A command has none, since it is an example.
     pub fn citables(&self) -> impl Iterator<Item = (&Mention, Citable<'_>)> {
         let mentions = self.mentions.iter().filter(|_| self.sentence.form == Form::Prose);
         mentions.filter_map(|mention| Some((mention, mention.citable()?)))
+    }
+
+    /// Whether some code has a word of the sentence, other than those of this mention.
+    pub fn speaks_of(&self, code: &str, beside: &Mention) -> bool {
+        self.each(self.found_in(code)).any(|it| !it.is_within(beside) && it.kind != Kind::Number)
     }
 
     pub fn states(&self, words: &str) -> bool {

@@ -156,10 +156,11 @@ impl Judge<'_> {
             let is_loose = sign.old.as_ref().is_some_and(|name| {
                 homes.any(|it| it.states.iter().any(|own| last_part(own) == last_part(name)))
             });
+            let is_home = matches!(basis, Basis::Ground(_, ground) if ground.is_home);
             let is_cited = matches!(basis, Basis::Ground(_, ground) if ground.citation.is_some());
             if sign.rule == rules::name_gone::RULE.0
                 && !is_cited
-                && (is_loose || sign.path.as_deref().is_some_and(is_sideline))
+                && (is_loose || !is_home && sign.path.as_deref().is_some_and(is_sideline))
             {
                 sign.outlook = Outlook::Doubtful;
             }
@@ -217,11 +218,13 @@ impl Judge<'_> {
     /// Whether no file of these grounds has changed at all. It costs one hash for each.
     pub fn is_intact(&self, grounds: &[GroundLine]) -> bool {
         grounds.iter().all(|ground| {
-            self.tracker.is_untouched(
-                &ground.path,
-                !ground.is_place(),
-                ground.file_digest.as_deref(),
-            )
+            let is_counted_folder = ground.is_place() && ground.members > 0;
+            !is_counted_folder
+                && self.tracker.is_untouched(
+                    &ground.path,
+                    !ground.is_place(),
+                    ground.file_digest.as_deref(),
+                )
         })
     }
 

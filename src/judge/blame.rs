@@ -1,6 +1,7 @@
 //! Finding the commit behind a sign.
 
 use super::Judge;
+use super::collection::Collection;
 use super::old_line::OldLine;
 use super::rules::{self, FileTest};
 use super::sign::Basis;
@@ -55,6 +56,13 @@ impl Judge<'_> {
                     is_handwritten(&file.text) && holds_in(&file)
                 }
                 (Entry::Absent | Entry::Barred(_), _) => false,
+                (Entry::Folder, None)
+                    if let Basis::Ground(assertion, ground) = basis
+                        && ground.members > 0 =>
+                {
+                    let folder = Collection::of_folder(path, &tree.history.files_in(commit, path));
+                    rules::held_members(assertion, ground, &folder)
+                }
                 (_, holds_in) => holds_in.is_none(),
             })
         };

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::assertion::{Assertion, assertions};
 use super::home::{definitions, files_with, places};
 use super::mention::{Citable, Kind, Mention};
-use crate::code::{Entry, Snapshot, SourceFile};
+use crate::code::{Entry, Snapshot, SourceFile, is_evidence};
 use crate::domain::citation::{Pin, Span, Verdict};
 use crate::domain::reference::{Part, Reference};
 
@@ -30,11 +30,12 @@ pub struct Mentioned {
     pub outcome: Result<Pin, String>,
 }
 
-/// Whether a pin says no more than the statement's own words: that a file or a definition exists.
+/// Whether a pin says no more than the statement's own words: that a file, a definition or a heading exists.
 /// Such words are judged as they would be in a document.
 pub fn is_implied(pin: &Pin, statement: &str) -> bool {
     pin.mention.as_ref().is_some_and(|words| {
-        statement.contains(words) && (pin.lines.is_none() || pin.by_name && !words.contains('#'))
+        let is_named = pin.by_name && !(words.contains('#') && is_evidence(&pin.path));
+        statement.contains(words) && (pin.lines.is_none() || is_named)
     })
 }
 

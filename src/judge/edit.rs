@@ -134,7 +134,7 @@ fn unmatched<'f>(file: &'f SourceFile, own: &[Piece], other: &[Piece]) -> Vec<To
 }
 
 /// The line, with those that hold the rest of the brackets that it opens, if they are few.
-fn with_its_rest(file: &SourceFile, line: usize) -> Range<usize> {
+pub fn with_its_rest(file: &SourceFile, line: usize) -> Range<usize> {
     let mut depth = 0;
     let closes = |end: &usize| {
         let tokens = file.tokens(&(*end..end + 1)).iter();

@@ -13,11 +13,11 @@ pub fn documents(text: &str) {
     }
     let words: Vec<_> = text.split_whitespace().collect();
     for (at, task) in runners::tasks_in(&words, true) {
-        assert_eq!(words[at], task.name);
+        assert!(words[at].ends_with(&task.name));
         task.runner.declares(text, &task.name);
         task.runner.may_provide(text, &task.name);
     }
     for manifest in ["package.json", "pyproject.toml", "Cargo.toml", "go.mod", ".nvmrc"] {
-        versions::in_manifest(manifest, text);
+        versions::in_manifest(&crate::code::SourceFile::new(manifest, text.into()));
     }
 }

@@ -14,7 +14,7 @@ use super::rules::{self, name_gone};
 use super::search::{Bar, Candidate, Search};
 use super::written::{Times, Written};
 use crate::code::{SourceFile, fragment, is_evidence};
-use crate::domain::citation::Pin;
+use crate::domain::citation::{Pin, is_within};
 use crate::domain::outlook::{GroundLine, Grounds, MAX_GROUNDS};
 use crate::domain::vocabulary::Outlook;
 use crate::prose::Form;
@@ -148,8 +148,14 @@ impl Judge<'_> {
                         .map(Arc::new),
                 );
             }
-            placed.extend(mention.is_reference().then_some(mention));
+            placed.extend((mention.is_reference() && !mention.is_relation()).then_some(mention));
             homes.push(GroundLine { states: vec![mention.text.clone()], is_home: true, ..home });
+        }
+        // A common name is the right one if something else that the sentence names was in that folder.
+        let firm: Vec<_> =
+            homes.iter().filter(|it| !it.is_loose).map(|it| it.path.clone()).collect();
+        for home in homes.iter_mut().filter(|home| home.is_place() && home.members == 0) {
+            home.is_loose &= !firm.iter().any(|path| is_within(path, &home.path));
         }
         (homes, named)
     }

@@ -6,7 +6,9 @@ use super::assertion::Assertion;
 use super::mention::Mention;
 use crate::code::keys::{has_name, is_in_name, last_part, parts};
 use crate::code::paths::{joined, tail_of};
-use crate::code::{Purpose, Snapshot, SourceFile, Symbol, has_definitions};
+use crate::code::{
+    Purpose, Snapshot, SourceFile, Symbol, has_definitions, is_migration, is_sideline,
+};
 use crate::domain::words::is_one_of;
 
 /// A name that is in more files than this is the language's or a library's.
@@ -62,13 +64,14 @@ pub struct Home {
     pub is_definition: bool,
 }
 
-/// Where a name is defined, or else where it is first used. Tests and examples are no home.
+/// Where a name is defined, or else where it is first used. Tests and examples are a home only to
+/// the variables of the environment that they read.
 pub fn home_of(snapshot: Snapshot, name: &str) -> Option<Home> {
     let mut first_use = None;
     let member = Some(last_part(name).to_owned()).filter(|member| member != name);
     for spelling in spellings(name).into_iter().chain(member) {
         let is_member = spelling != name && name.ends_with(&spelling) && !name.starts_with('-');
-        for file in files_with(snapshot, &spelling, false) {
+        for file in files_with(snapshot, &spelling, is_variable(name) && spelling == name) {
             let lines = lines_with(&file, &spelling);
             let is_symbol = |line: &usize| {
                 may_define(file.line(*line), &spelling)
@@ -83,7 +86,7 @@ pub fn home_of(snapshot: Snapshot, name: &str) -> Option<Home> {
             if let Some(&line) = defining.find(|line| is_code(line)) {
                 return Some(Home { file, line, is_definition: true });
             }
-            if first_use.is_none() && spelling == name {
+            if first_use.is_none() && spelling == name && !is_sideline(&file.path) {
                 let line = lines.into_iter().find(is_code);
                 first_use = line.map(|line| Home { file, line, is_definition: false });
             }
@@ -103,18 +106,23 @@ pub fn files_with<'a>(
     if holders.len() > MAX_FILES_WITH_A_NAME {
         holders.clear();
     }
-    holders.sort_by(|a, b| (a.size, &a.path).cmp(&(b.size, &b.path)));
+    holders.sort_by_cached_key(|it| {
+        (it.is_sideline, is_migration(&it.path), it.size, it.path.clone())
+    });
     let files = holders.into_iter().filter_map(move |file| snapshot.file(&file.path));
     files.filter(move |file| has_name(&file.text, name))
 }
 
-/// The line on which a script takes a flag.
-pub fn declaration_in(file: &SourceFile, flag: &str) -> Option<usize> {
-    spellings(flag).iter().find_map(|spelling| {
-        let mut lines = lines_with(file, spelling).into_iter();
-        lines
-            .find(|line| declares(file, *line, spelling) && has_name(file.code_on(*line), spelling))
-    })
+/// The lines on which a program takes a flag.
+pub fn declarations_of_flag(file: &SourceFile, flag: &str) -> Vec<usize> {
+    let mut lines = Vec::new();
+    for spelling in spellings(flag) {
+        let is_declared = |line: &usize| {
+            declares(file, *line, &spelling) && has_name(file.code_on(*line), &spelling)
+        };
+        lines.extend(lines_with(file, &spelling).into_iter().filter(is_declared));
+    }
+    lines
 }
 
 pub fn lines_with(file: &SourceFile, name: &str) -> Vec<usize> {
@@ -175,11 +183,15 @@ fn is_introduced(line: &str, name: &str) -> bool {
     keyword.map_or(after.trim_start().starts_with(['=', '(']), |word| is_one_of(DECLARING, word))
 }
 
+fn is_variable(name: &str) -> bool {
+    name.contains('_') && !name.contains(char::is_lowercase)
+}
+
 /// Whether a line brings in a name that is no symbol: a flag, a variable of the environment, a
 /// subcommand, a field, a parameter or a key.
 fn declares(file: &SourceFile, line: usize, name: &str) -> bool {
     let Some((before, after)) = file.line(line).trim().split_once(name) else { return false };
-    let is_variable = name.contains('_') && !name.contains(char::is_lowercase);
+    let is_variable = is_variable(name);
     if file.syntax().purpose != Purpose::Code {
         // A workflow sets other programs' variables.
         return !is_variable && file.bindings_on(line).iter().any(|binding| binding.key == name);

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::program::Argument;
 use super::runners::Task;
 use super::versions::Version;
 use crate::code::keys::{Key, each_key, has_name, is_in_name, name_key, parts, word_key};
@@ -15,12 +16,31 @@ pub enum Kind {
         reference: Reference,
         is_link: bool,
     },
-    Task(Task),
-    /// A flag that is given to the script at this path.
-    Flag {
-        script: String,
+    /// A pattern of paths, which begins with a folder.
+    Glob,
+    /// The heading that a link leads to. The path is empty for a link within its own document.
+    Heading {
+        path: String,
+        anchor: String,
     },
+    Task(Task),
+    Argument(Argument),
     Version(Version),
+    /// The value that a setting is said to have unless it is set.
+    Default {
+        setting: String,
+        value: String,
+    },
+    /// "19 tools"
+    Count {
+        count: usize,
+        noun: String,
+    },
+    /// Things in a row. An open list says that there are more.
+    List {
+        items: Vec<String>,
+        is_open: bool,
+    },
     /// An identifier, key, flag or other literal, which code must have to the letter.
     Name,
     Number,
@@ -43,6 +63,8 @@ pub struct Mention {
     pub weight: f32,
     /// Whether it stands alone between backticks.
     pub is_quoted: bool,
+    /// Whether it is a word that is written as the name of a product or a library is.
+    pub is_proper: bool,
     pub is_hedged: bool,
 }
 
@@ -60,7 +82,17 @@ impl Mention {
             _ => (Vec::new(), 0.0),
         };
         let text = text.to_owned();
-        Self { kind, text, bytes: 0..0, word: 0, keys, weight, is_quoted: false, is_hedged: false }
+        Self {
+            kind,
+            text,
+            bytes: 0..0,
+            word: 0,
+            keys,
+            weight,
+            is_quoted: false,
+            is_proper: false,
+            is_hedged: false,
+        }
     }
 
     pub fn name(text: &str) -> Self {
@@ -74,6 +106,11 @@ impl Mention {
     /// Whether it refers to one thing in the repository, and so has a rule of its own.
     pub fn is_reference(&self) -> bool {
         !matches!(self.kind, Kind::Name | Kind::Number | Kind::Word)
+    }
+
+    /// Whether it says something of the other mentions that it holds, and does not stand for them.
+    pub fn is_relation(&self) -> bool {
+        matches!(self.kind, Kind::Default { .. } | Kind::Count { .. } | Kind::List { .. })
     }
 
     pub fn citable(&self) -> Option<Citable<'_>> {

@@ -7,6 +7,7 @@ mod assertion;
 mod assessment;
 mod blame;
 mod citing;
+mod collection;
 mod edit;
 mod follow;
 mod fork;
@@ -18,7 +19,10 @@ mod grounding;
 mod home;
 mod mention;
 mod old_line;
+mod presence;
+mod program;
 mod reader;
+mod relations;
 mod rules;
 mod runners;
 mod search;
@@ -34,7 +38,7 @@ use std::sync::{Arc, OnceLock};
 use crate::code::{Snapshots, Tracker};
 use crate::domain::fork::Fork;
 use crate::parallel::OnceMap;
-pub use assertion::{Assertion, assertions};
+pub use assertion::{Assertion, assertions, assertions_in};
 pub use assessment::Case;
 pub use citing::{Cited, pin_mentions};
 pub use ground::has_ground;
@@ -49,11 +53,19 @@ pub struct Judge<'a> {
     /// By the one commit that each holds.
     snapshots: OnceMap<String, Arc<Snapshots>>,
     versions: OnceLock<Vec<(String, versions::Version)>>,
+    /// By its name, whether a program is the repository's own.
+    programs: OnceMap<String, bool>,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(tracker: Tracker<'a>) -> Self {
-        Self { tracker, forks: &[], snapshots: OnceMap::default(), versions: OnceLock::new() }
+        Self {
+            tracker,
+            forks: &[],
+            snapshots: OnceMap::default(),
+            versions: OnceLock::new(),
+            programs: OnceMap::default(),
+        }
     }
 
     pub fn snapshots_of(&self, commit: &str) -> Arc<Snapshots> {

@@ -6,16 +6,20 @@ use std::ops::Range;
 use percent_encoding::percent_decode_str;
 
 use super::mention::{Kind, Mention, is_compound};
+use super::program::Argument;
 use super::runners::tasks_in;
-use super::versions;
+use super::{relations, versions};
+use crate::code::is_evidence;
 use crate::code::keys::{is_in_name, number_key, numbers, parts};
-use crate::domain::reference::Reference;
-use crate::domain::words::{NUMBER_WORDS, is_filler, is_one_of};
+use crate::domain::reference::{Part, Reference};
+use crate::domain::words::{NUMBER_WORDS, is_filler, is_one_of, is_unspaced};
 use crate::prose::{Form, Link, Sentence, Stance};
 
 /// Programs that run the next word, which is then the real program.
 const LAUNCHERS: &str = "sudo time env export set source . exec xargs watch sh bash zsh pwsh python \
     python3 py node tsx ts-node deno bun bunx npx uv uvx pipx poetry pdm bundle ruby perl php run";
+
+const LIBRARY_NOUNS: &str = "library crate package gem dependency";
 
 /// What code may have multiplied a quantity by.
 const UNITS: [(&str, &[f64]); 9] = [
@@ -29,6 +33,9 @@ const UNITS: [(&str, &[f64]); 9] = [
     ("gb gib", &[1e9, 1_073_741_824.0]),
     ("percent", &[0.01]),
 ];
+
+/// Later words of a command are its operands.
+const MAX_SUBCOMMANDS: usize = 3;
 
 /// No path or name is longer. What is, is data.
 const MAX_WORD_BYTES: usize = 300;
@@ -67,6 +74,10 @@ pub fn mentions(sentence: &Sentence) -> Vec<Mention> {
         reader.add_path(whole, path, false);
         return reader.found;
     }
+    if sentence.form == Form::Scope {
+        reader.add_path(whole, whole.text, false);
+        return reader.found;
+    }
     for link in &sentence.links {
         reader.add_link(link);
     }
@@ -79,6 +90,16 @@ pub fn mentions(sentence: &Sentence) -> Vec<Mention> {
     for (at, version) in versions::in_prose(whole.text) {
         let number = whole.part(&whole.text[at..at + version.number.len()]);
         reader.add(number, Mention::new(Kind::Version(version), number.text));
+    }
+    if sentence.form == Form::Prose {
+        for (stretch, kind) in relations::in_sentence(sentence, &reader.found) {
+            let words = whole.part(&whole.text[stretch]);
+            let text = match &kind {
+                Kind::Default { setting, .. } => format!("{setting} = {}", words.text),
+                _ => words.text.to_owned(),
+            };
+            reader.add(words, Mention::new(kind, &text));
+        }
     }
     // Only a task's own rule knows in which ways it can be provided.
     let tasks = reader.found.iter().filter(|mention| matches!(mention.kind, Kind::Task(_)));
@@ -117,6 +138,14 @@ impl Reader<'_> {
 
     fn add_link(&mut self, link: &Link) {
         let target = percent_decode_str(&link.target).decode_utf8_lossy();
+        if let Some((path, anchor)) = target.split_once('#')
+            && !path.contains(':')
+            && anchor.starts_with(char::is_alphanumeric)
+        {
+            let heading = Kind::Heading { path: path.to_owned(), anchor: anchor.to_owned() };
+            let mention = Mention::new(heading, &link.target);
+            self.keep(link.at, Mention { bytes: link.bytes.clone(), ..mention });
+        }
         let reference = target.split('?').next().and_then(Reference::parse_quietly);
         if let Some(reference) = reference.filter(|it| !it.path.contains([':', '#'])) {
             let mention = Mention::new(Kind::Path { reference, is_link: true }, &link.target);
@@ -142,9 +171,23 @@ impl Reader<'_> {
         // A link's words only label it. What counts is where it leads.
         let is_label = self.sentence.links.binary_search_by_key(&word.at, |link| link.at).is_ok();
         let is_here = reference.path.contains(char::is_alphabetic) && !typed.starts_with('~');
-        if is_path && is_here && !is_label {
-            self.add(word, Mention::new(Kind::Path { reference, is_link: false }, word.text));
+        if !is_path || !is_here || is_label {
+            return;
         }
+        if typed.contains('*') && !typed.contains(['<', '$', ' ']) {
+            self.add(word, Mention::new(Kind::Glob, word.text));
+        }
+        if let Part::Symbol(anchor) = &reference.part
+            && !is_evidence(&reference.path)
+        {
+            let heading = Kind::Heading { path: reference.path.clone(), anchor: anchor.clone() };
+            self.add(word, Mention::new(heading, word.text));
+        }
+        // An agent's `@docs/style.md` is read from the document's own folder, as a link is.
+        let before = &self.sentence.text[..word.at];
+        let is_link = typed.ends_with(".md")
+            && before.strip_suffix('@').is_some_and(|it| it.is_empty() || it.ends_with(' '));
+        self.add(word, Mention::new(Kind::Path { reference, is_link }, word.text));
     }
 
     /// Reads the prose between two spans of code, or one of those.
@@ -152,7 +195,13 @@ impl Reader<'_> {
         let is_wanted =
             |word: &Word| word.text.len() <= MAX_WORD_BYTES && !word.text.contains("://");
         for command in stretch.split(|c| "|;&".contains(c)) {
-            let is_gap = |c: char| c.is_whitespace() || "\"'“”‘’,，。、".contains(c);
+            // Scripts without spaces run right up to a path, which only backticks set apart.
+            let is_gap = |c: char| {
+                c.is_whitespace()
+                    || "\"',".contains(c)
+                    || !c.is_ascii() && !"…–".contains(c) && !c.is_alphanumeric()
+                    || !is_code && is_unspaced(c)
+            };
             let words: Vec<_> = command.split(is_gap).filter(is_wanted).map(Word::bare).collect();
             self.read_references(&words, is_code);
         }
@@ -178,17 +227,13 @@ impl Reader<'_> {
         let is_program = |text: &str| {
             !is_one_of(LAUNCHERS, text) && !text.contains('=') && !text.starts_with('-')
         };
-        let program = words.iter().find(|word| is_code && is_program(word.text));
-        let script = program.filter(|word| word.text.contains('.'));
+        if let Some(at) = texts.iter().position(|text| is_code && is_program(text)) {
+            self.read_arguments(&words[at..]);
+        }
         for (at, word) in words.iter().enumerate() {
             let before = at.checked_sub(1).map_or("", |before| words[before].text);
-            for part in word.split(|c| c == '=') {
-                if part.text.starts_with("--") {
-                    let script = script.filter(|script| script.at < part.at && part.text.len() > 4);
-                    if let Some(script) = script.map(|script| script.text.to_owned()) {
-                        self.add(part, Mention::new(Kind::Flag { script }, part.text));
-                    }
-                } else if before == "-m" {
+            for part in word.split(|c| c == '=').filter(|part| !part.text.starts_with("--")) {
+                if before == "-m" {
                     self.add_path(part, &part.text.replace('.', "/"), false);
                 } else {
                     self.add_path(part, part.text, is_code && before == "cd");
@@ -197,8 +242,41 @@ impl Reader<'_> {
         }
     }
 
+    /// Reads what is given to the program that is the first word.
+    fn read_arguments(&mut self, words: &[Word]) {
+        let (program, rest) = match words {
+            [cargo, task, rest @ ..] if cargo.text == "cargo" && task.text == "xtask" => {
+                (task, rest)
+            }
+            [program, rest @ ..] => (program, rest),
+            [] => return,
+        };
+        // A placeholder or a quoted string has something else than a space before it.
+        let is_subcommand = |word: &&Word| {
+            word.text.starts_with(|c: char| c.is_ascii_lowercase())
+                && word.text.chars().all(|c| c.is_ascii_lowercase() || "-_:".contains(c))
+                && self.sentence.text[..word.at].ends_with(' ')
+        };
+        let subcommands: Vec<_> =
+            rest.iter().take(MAX_SUBCOMMANDS).take_while(is_subcommand).collect();
+        let own = rest.iter().take_while(|word| word.text != "--");
+        let flags = own.filter_map(|word| word.split(|c| c == '=').next());
+        let flags = flags.filter(|word| word.text.starts_with("--") && word.text.len() > 4);
+        let mut parents = Vec::new();
+        for word in subcommands.into_iter().copied().chain(flags) {
+            let argument = Argument {
+                program: program.text.to_owned(),
+                parents: parents.clone(),
+                name: word.text.to_owned(),
+            };
+            let text = format!("{} {}", argument.owner(), word.text);
+            parents.extend((!argument.is_flag()).then(|| word.text.to_owned()));
+            self.add(word, Mention::new(Kind::Argument(argument), &text));
+        }
+    }
+
     fn read_terms(&mut self, word: Word, next: &str, is_code: bool) {
-        let is_edge = |c: char| !is_in_name(c);
+        let is_edge = |c: char| !is_in_name(c) || !is_code && is_unspaced(c);
         let digits = word.part(word.text.trim_matches(is_edge));
         let is_thousands = |group: &str| group.len() == 3 && group.parse::<u16>().is_ok();
         if digits.text.contains(',') && digits.text.split(',').skip(1).all(is_thousands) {
@@ -249,7 +327,7 @@ impl Reader<'_> {
             self.add(name, Mention::name(text));
             // Prose writes `FastAPI` and `GitHub` where code has them in any case.
             if !is_code && text.starts_with(char::is_uppercase) && !text.contains('_') {
-                self.add(name, Mention::word(&text.to_lowercase()));
+                self.add(name, Mention { is_proper: true, ..Mention::word(&text.to_lowercase()) });
             }
         } else if let Some(count) = count.filter(|count| *count > 1) {
             self.add_number(name, &count.to_string(), next, 1.0);
@@ -259,7 +337,10 @@ impl Reader<'_> {
                 && numbers(next).any(|(at, number)| at == 0 && number.contains('.'));
             if is_code || has_version || !text.contains(char::is_lowercase) || !is_filler(text) {
                 let weight = if is_code { 1.5 } else { 1.0 };
-                self.add(name, Mention { weight, ..Mention::word(text) });
+                let before = self.sentence.text[..name.at].trim_end();
+                let is_proper = is_one_of(LIBRARY_NOUNS, next.trim_end_matches([',', '.']))
+                    || text.starts_with(char::is_uppercase) && before.ends_with(char::is_lowercase);
+                self.add(name, Mention { weight, is_proper, ..Mention::word(text) });
             }
         }
     }
@@ -269,7 +350,9 @@ impl Reader<'_> {
         let known = UNITS.iter().find(|(names, _)| is_one_of(names, &unit));
         let factors = known.map_or(&[][..], |(_, factors)| factors);
         let converted = factors.iter().filter_map(|it| Some(digits.parse::<f64>().ok()? * it));
-        let all = converted.map(|number| number.to_string()).chain([digits.to_owned()]);
+        let all = converted
+            .map(|number| ((number * 1e6).round() / 1e6).to_string())
+            .chain([digits.to_owned()]);
         let keys = all.map(|number| number_key(&number)).collect();
         let weight = if factors.is_empty() { weight } else { 2.5 };
         let stated = word.text.replace(',', "");

@@ -34,8 +34,8 @@ fn cases_in(name: &str) -> Vec<Case> {
         let inside: String = block.spans.into_iter().map(|span| span.text).collect();
         let case = cases.last_mut().unwrap();
         let text = |words: &str| {
-            let (words, citation) =
-                words.rsplit_once(" @").map_or((words, None), |(a, b)| (a, Some(b)));
+            let cited = words.rsplit_once(" @").filter(|(_, rest)| !rest.trim().contains(' '));
+            let (words, citation) = cited.map_or((words, None), |(a, b)| (a, Some(b)));
             Text {
                 words: words.trim().into(),
                 citation: citation.map(String::from),

@@ -2,12 +2,25 @@
 
 use crate::code::keys::numbers;
 use crate::code::paths::name_of;
+use crate::code::{Purpose, SourceFile};
 use crate::domain::words::is_one_of;
 
 pub const MANIFESTS: &str = "package.json pyproject.toml setup.py setup.cfg requirements.txt go.mod \
     Cargo.toml rust-toolchain rust-toolchain.toml Gemfile composer.json pom.xml build.gradle \
     build.gradle.kts libs.versions.toml Dockerfile mise.toml .mise.toml .tool-versions .nvmrc \
-    .node-version .python-version .ruby-version .go-version .java-version";
+    .node-version .python-version .ruby-version .go-version .java-version .swift-version Package.swift \
+    gradle.properties gradle-wrapper.properties global.json Directory.Build.props pubspec.yaml mix.exs \
+    deno.json CMakeLists.txt pnpm-workspace.yaml .sdkmanrc";
+
+/// The other names of a tool, after the one that it goes by here.
+const ALIASES: [&str; 5] = [
+    "node nodejs",
+    "go golang",
+    "java jdk openjdk jvm jvmtarget javalanguage-of maven-compiler-release maven-compiler-source \
+     sourcecompatibility temurin eclipse-temurin",
+    "net dotnet",
+    "swift swift-tools",
+];
 
 /// What may stand between a tool and its version.
 const QUALIFIERS: &str = "v x or and is at least to version versions requires required minimum min \
@@ -18,7 +31,7 @@ const HISTORICAL: [&str; 7] = ["since", "in", "before", "until", "than", "on", "
 
 const MINIMUM_IN_PROSE: [&str; 6] =
     ["+", " or later", " or newer", " or higher", " or above", " and above"];
-const MINIMUM_IN_MANIFEST: [&str; 3] = [">", "rust-version", "go "];
+const MINIMUM_IN_MANIFEST: [&str; 6] = [">=", "> ", "rust-version", "go ", "(.v", "tools-version"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Version {
@@ -27,6 +40,8 @@ pub struct Version {
     pub number: String,
     /// Whether later ones will do as well.
     pub is_minimum: bool,
+    /// The first version that a manifest's range leaves out.
+    pub limit: Option<String>,
     /// In a manifest, from 0.
     pub line: usize,
 }
@@ -36,6 +51,17 @@ impl Version {
     pub fn covers(&self, other: &Self) -> bool {
         let others = other.number.split('.').chain(std::iter::repeat("0"));
         self.tool == other.tool && self.number.split('.').zip(others).all(|(a, b)| a == b)
+    }
+
+    /// Whether a manifest's range has room for a stated version.
+    pub fn admits(&self, stated: &Self) -> bool {
+        let order = |number: &str| -> Vec<u64> {
+            number.split('.').map_while(|it| it.parse().ok()).collect()
+        };
+        self.tool == stated.tool
+            && self.is_minimum
+            && order(&self.number) <= order(&stated.number)
+            && self.limit.as_ref().is_none_or(|limit| order(&stated.number) < order(limit))
     }
 }
 
@@ -56,20 +82,42 @@ pub fn in_prose(text: &str) -> Vec<(usize, Version)> {
         .collect()
 }
 
-pub fn in_manifest(path: &str, text: &str) -> Vec<Version> {
+pub fn in_manifest(file: &SourceFile) -> Vec<Version> {
     // `.python-version` holds nothing but a number.
-    let name = name_of(path).replace("nvmrc", "node");
-    let own_tool = tool_before(name.trim_end_matches(".toml")).filter(|tool| !tool.contains('.'));
+    let name = name_of(&file.path).replace("nvmrc", "node").replace("global.json", "net");
+    let own_tool = tool_before(name.trim_end_matches(".toml"))
+        .filter(|_| !name.contains('.') || name.starts_with(['.', 'r']));
     let mut all = Vec::new();
-    for (line, text) in
-        text.lines().enumerate().filter(|(_, text)| !text.trim_start().starts_with('#'))
+    for line in (0..file.line_count())
+        .filter(|line| file.line(*line).contains(|c: char| c.is_ascii_digit()))
     {
-        let with_line = |(version, before): (Version, &str)| Version {
-            line,
-            is_minimum: MINIMUM_IN_MANIFEST.iter().any(|mark| before.contains(mark)),
-            ..version
+        // Swift gives its own version in a comment.
+        let code = if file.line(line).contains("swift-tools-version") {
+            file.line(line)
+        } else {
+            file.code_on(line)
         };
-        all.extend(on_line(text, own_tool.as_deref()).map(with_line));
+        // A bare `version` belongs to the table around it.
+        let table = || {
+            let key = file
+                .symbol_around(&(line..line + 1))
+                .filter(|_| file.syntax().purpose == Purpose::Settings)?;
+            key.name.rsplit('.').find_map(tool_before)
+        };
+        let tool = own_tool
+            .clone()
+            .or_else(|| code.trim_start_matches('"').starts_with("version").then(table)?);
+        let with_line = |(version, before): (Version, &str)| {
+            let after = code[before.len()..].split(['"', '\'']).next().unwrap_or_default();
+            let limit = after.split_once('<').and_then(|(_, rest)| numbers(rest).next());
+            Version {
+                line,
+                is_minimum: MINIMUM_IN_MANIFEST.iter().any(|mark| before.contains(mark)),
+                limit: limit.map(|(_, number)| number.to_owned()),
+                ..version
+            }
+        };
+        all.extend(on_line(code, tool.as_deref()).map(with_line));
     }
     all
 }
@@ -81,7 +129,8 @@ fn on_line<'t>(
 ) -> impl Iterator<Item = (Version, &'t str)> {
     numbers(text).filter_map(move |(at, number)| {
         let (before, after) = (&text[..at], &text[at + number.len()..]);
-        let is_inside_a_word = before.trim_end_matches('v').ends_with(char::is_alphabetic);
+        let is_inside_a_word = before.trim_end_matches('v').ends_with(char::is_alphabetic)
+            && !before.ends_with(">net");
         if is_inside_a_word || before.trim_end_matches(['=', ' ']).ends_with(['<', '!']) {
             return None;
         }
@@ -89,7 +138,10 @@ fn on_line<'t>(
         let after = after.trim_start_matches(".x");
         let is_minimum = MINIMUM_IN_PROSE.iter().any(|mark| after.starts_with(mark))
             || [">=", "≥", "least"].iter().any(|mark| before.trim_end().ends_with(mark));
-        Some((Version { tool, number: number.to_owned(), is_minimum, line: 0 }, before))
+        Some((
+            Version { tool, number: number.to_owned(), is_minimum, limit: None, line: 0 },
+            before,
+        ))
     })
 }
 
@@ -97,14 +149,18 @@ fn on_line<'t>(
 fn tool_before(text: &str) -> Option<String> {
     let is_in_token = |c: char| c.is_alphanumeric() || "-_./@".contains(c);
     text.rsplit(|c| !is_in_token(c)).find_map(|token| {
-        let token = token.to_lowercase().replace("nodejs", "node").replace("golang", "go");
+        // Prose writes `TypeScript`, and a build script `kotlinVersion`.
+        let token =
+            token.replace("Version", "-version").replace("Toolchain", "-toolchain").to_lowercase();
         let is_name = |part: &&str| {
             part.trim_start_matches('v').contains(char::is_alphabetic)
-                && !QUALIFIERS.split(' ').any(|word| word == *part)
+                && !is_one_of(QUALIFIERS, part)
         };
         let parts: Vec<_> =
             token.trim_matches('@').split(['-', '_', '.']).filter(is_name).collect();
-        (!parts.is_empty()).then(|| parts.join("-"))
+        let name = Some(parts.join("-")).filter(|name| !name.is_empty())?;
+        let alias = ALIASES.iter().find(|names| is_one_of(names, &name));
+        Some(alias.and_then(|names| names.split(' ').next()).map_or(name, String::from))
     })
 }
 
@@ -138,10 +194,23 @@ mod tests {
                 r#"{"@types/node": "^18", "packageManager": "pnpm@9.1"}"#,
                 "types/node 18, pnpm 9.1",
             ),
+            ("Cargo.toml", "[dependencies.serde]\nversion = \"1.2\" # was 1.1\n", "serde 1.2"),
+            ("global.json", "{\"sdk\": {\n\"version\": \"8.0.1\"}}", "net 8.0.1"),
+            (
+                "Package.swift",
+                "// swift-tools-version:5.9\nlet p = [.macOS(.v15)]",
+                "swift 5.9+, macos 15+",
+            ),
+            (
+                "build.gradle.kts",
+                "jvmToolchain(21)\nval kotlinVersion = \"2.3.0\"",
+                "java 21, kotlin 2.3.0",
+            ),
+            ("pom.xml", "<java.version>17</java.version>", "java 17"),
             ("go.mod", "go 1.22", "go 1.22+"),
             ("Gemfile", "gem \"rails\", \"~> 7.2\"", "rails 7.2+"),
         ] {
-            assert_eq!(brief(in_manifest(path, text)), expected);
+            assert_eq!(brief(in_manifest(&SourceFile::new(path, text.into()))), expected);
         }
     }
 }

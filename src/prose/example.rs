@@ -58,7 +58,13 @@ fn tree(lines: &[Line]) -> Vec<Sentence> {
         let Some((column, bytes)) = entry(line) else { continue };
         let name = &text[bytes.start - start..bytes.end - start];
         above.retain(|(other, _)| *other < column);
-        above.push((column, name.trim_end_matches('/')));
+        // A label may have its folder in brackets, as in "Tools (src/tools/)".
+        let folder =
+            text.split(['(', ')']).nth(1).filter(|it| it.ends_with('/') && !it.contains(' '));
+        match folder.filter(|_| !name.contains(['.', '/'])) {
+            Some(folder) => above = vec![(column, folder.trim_matches('/'))],
+            None => above.push((column, name.trim_end_matches('/'))),
+        }
         let names: Vec<_> = above.iter().map(|(_, name)| *name).collect();
         let mut sentence = Sentence::default();
         sentence.form = Form::TreeEntry { path: names.join("/") };

@@ -3,15 +3,15 @@
 use std::ops::Range;
 
 use super::document::{Block, BlockKind, Document, Span, SpanKind};
-use super::example;
 use super::sentence::{Link, Sentence};
 use super::stance;
+use super::{example, front_matter};
 
 const ABBREVIATIONS: [&str; 5] = ["e.g.", "i.e.", "vs.", "etc.", "cf."];
 
 impl Document<'_> {
     pub fn sentences(&self) -> Vec<Sentence> {
-        let mut sentences = Vec::new();
+        let mut sentences = front_matter::scopes(self.text);
         for block in &self.blocks {
             match &block.kind {
                 BlockKind::Code { language } => {
@@ -130,10 +130,11 @@ mod tests {
 
     #[test]
     fn sentences_rows_and_commands_keep_their_bytes() {
-        let markdown = "---\nglobs: *.ts\n---\n- Run `a. B` first, e.g. Daily. **Stop.** Or\n  go on\n\n\
+        let markdown = "---\nglobs: *.ts\nname: a.ts\n---\n- Run `a. B` first, e.g. Daily. **Stop.** Or\n  go on\n\n\
             | Name | Use |\n|---|---|\n| `x` | One |\n\n```console\n$ make a \\\n  b\ndone\n```\n\n\
             ```py\nx = 1\n```\n\n先停。再走。 [A. B](c.md) ~~Not this.~~\n";
         let expected = [
+            "*.ts",
             "Run `a. B` first, e.g. Daily.",
             "**Stop.**",
             "Or\n  go on",

@@ -28,7 +28,7 @@ const REPORT: &str = r"(?x-u) \b(?:evidence|results|findings|audit)$ | \baudit\ 
 
 /// Patterns in which the group `it` is the stretch that has the stance. CLAUSE is the rest of one,
 /// REMOVED is a verb of removal, and NAME is code, or a word that looks like it.
-const CUES: [(Stance, &str); 11] = [
+const CUES: [(Stance, &str); 12] = [
     (
         Stance::Example,
         r"(?<it>\b(?:e\.g\.|for (?:example|instance)|examples?:|such as|suppose\b|imagine\b)[^)|;]*)",
@@ -44,6 +44,10 @@ const CUES: [(Stance, &str); 11] = [
     (
         Stance::History,
         r"(?:\b(?:we|i|they|it|has|have|had)|\d) (?:REMOVED|moved|migrated) (?<it>CLAUSE?)(?: (?:to|with|by|into|for) |[,;)|]|$)",
+    ),
+    (
+        Stance::History,
+        r"(?<it>^\W*(?:REMOVED(?: [a-z]+){0,3}|[^:]*\b(?:was|were) REMOVED(?: too)?):.*)",
     ),
     (Stance::History, r"(?:^\W*|\bthe |\bnow-)REMOVED (?:the )?(?<it>NAME)"),
     (Stance::History, r"(?<it>(?:\b(?:we|i|they|it|this|there)|NAME) used to CLAUSE)"),

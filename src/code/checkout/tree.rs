@@ -109,6 +109,7 @@ impl<'a> Tree<'a> {
         let entry = match self.revision() {
             Some(commit) => self.look_at(commit, path),
             None => match self.checkout.look(path, &self.ignore_rules) {
+                Entry::Folder if self.is_shell(path) => Entry::Absent,
                 Entry::Absent => {
                     self.out_of_sight.why_left_out(path).map_or(Entry::Absent, Entry::Barred)
                 }
@@ -116,6 +117,16 @@ impl<'a> Tree<'a> {
             },
         };
         kept().get_or_insert(version, entry)
+    }
+
+    /// Whether a folder has only what git ignores, or nothing, and so is in no fresh clone.
+    fn is_shell(&self, folder: &str) -> bool {
+        let root = self.checkout.root();
+        let walk = ignore::WalkBuilder::new(root.join(folder)).hidden(false).ignore(false).build();
+        let mut entries = walk.map(|entry| entry.ok().and_then(|entry| entry.file_type()));
+        self.checkout.git().is_ok()
+            && entries.all(|kind| kind.is_some_and(|kind| kind.is_dir()))
+            && !trace::untraced(|| self.tracks(folder))
     }
 
     pub fn file(&self, path: &str) -> Option<Arc<SourceFile>> {

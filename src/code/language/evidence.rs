@@ -66,11 +66,19 @@ pub fn is_evidence(path: &str) -> bool {
 
 /// Whether it only tries or shows the code. Workflows are often named after the tests that they run.
 pub fn is_sideline(path: &str) -> bool {
+    // `com.example` is a package like any other.
+    let path = path.replace("com/example", "").replace("org/example", "");
     let words = path.split(|c: char| !c.is_alphanumeric()).flat_map(parts);
     !path.starts_with('.')
         && words
             .into_iter()
             .any(|word| FOR_TESTS.iter().any(|each| each.eq_ignore_ascii_case(word)))
+}
+
+/// Whether it is a step in a database's past, which keeps the names of its own time for ever.
+pub fn is_migration(path: &str) -> bool {
+    let mut folders = path.split('/').rev().skip(1).map(str::to_lowercase);
+    folders.any(|it| ["migrations", "migrate", "migration", "alembic"].contains(&it.as_str()))
 }
 
 pub fn is_handwritten(text: &str) -> bool {

@@ -12,6 +12,7 @@ use crate::code::language::{SourceFile, is_evidence, is_sideline};
 use crate::code::paths::ending_in;
 use crate::code::question::{Answer, Clue, Mark, Question};
 use crate::code::trace::{self, Fact};
+use crate::domain::citation::is_within;
 use crate::domain::sketch::path_digest;
 
 /// A whole line in common says more than a word.
@@ -60,8 +61,19 @@ impl Tracker<'_> {
 
     /// Whether a file that has the term passes the test. None if some files were not read.
     pub fn find_file(&self, clue: Clue, passes: impl Fn(&SourceFile) -> bool) -> Option<bool> {
+        self.find_file_among(clue, |_| true, passes)
+    }
+
+    /// The same, without reading the files whose paths are not `wanted`.
+    pub fn find_file_among(
+        &self,
+        clue: Clue,
+        wanted: impl Fn(&str) -> bool,
+        passes: impl Fn(&SourceFile) -> bool,
+    ) -> Option<bool> {
         let search = || {
             let Answer { mut found, is_partial } = self.ask(Question::Holding(clue));
+            found.retain(|(path, _)| wanted(path));
             // One match is enough, so the files that are quickest to read are tried first.
             found.sort_by_cached_key(|(path, size)| (is_sideline(path), *size));
             let mut files = found.iter().filter_map(|(path, _)| self.tree.file(path));
@@ -140,6 +152,9 @@ impl Tracker<'_> {
             (Question::EndingIn(tail), _) => {
                 let places = tree.files_near(tail).filter_map(|path| ending_in(path, tail));
                 unnumbered(places.collect::<BTreeSet<_>>())
+            }
+            (Question::Inside(folder), _) => {
+                unnumbered(tree.files_near(folder).filter(|path| is_within(path, folder)))
             }
             (Question::Ignored(path), _) => unnumbered(
                 [path]

@@ -14,7 +14,7 @@ use crate::code::git::snapshots::OldFile;
 use crate::code::index::Files;
 use crate::code::language::{SourceFile, is_evidence};
 use crate::code::paths::{PathIndex, ending_in};
-use crate::domain::citation::Pin;
+use crate::domain::citation::{Pin, is_within};
 use crate::domain::error::Result;
 use crate::domain::reference::Part;
 use crate::parallel::OnceMap;
@@ -139,6 +139,13 @@ impl<'a> Snapshot<'a> {
         let places: BTreeSet<_> =
             self.files_near(tail).filter_map(|it| ending_in(it, tail)).collect();
         places.into_iter().map(String::from).collect()
+    }
+
+    /// The files below a folder, sorted.
+    pub fn inside(self, folder: &str) -> Vec<String> {
+        let files: BTreeSet<_> =
+            self.files_near(folder).filter(|it| is_within(it, folder)).collect();
+        files.into_iter().map(String::from).collect()
     }
 
     /// Its files that have the last name of `tail` in their paths, and perhaps others.

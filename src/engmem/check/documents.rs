@@ -1,12 +1,12 @@
 //! Which files instruct agents and newcomers, and reading them.
 
 use super::report::{Document, UnreadFile};
-use crate::code::paths::{folder_of, name_of};
+use crate::code::paths::name_of;
 use crate::code::{Entry, Tree};
 use crate::domain::citation::is_within;
 use crate::domain::error::{Error, Result};
 use crate::formats::markup::{as_markdown, is_document};
-use crate::judge::assertions;
+use crate::judge::assertions_in;
 use crate::parallel;
 
 const NAMES: [&str; 7] = [
@@ -53,7 +53,7 @@ pub fn read(tree: &Tree, paths: &[String], unread: &mut Vec<UnreadFile>) -> Vec<
             let text = file.text.replace('\r', "\n");
             let markdown =
                 as_markdown(path, &text).map_err(|error| error.to_string())?.into_owned();
-            let assertions = assertions(&markdown, folder_of(path));
+            let assertions = assertions_in(&markdown, path);
             Ok(Document { path: path.clone(), markdown, assertions })
         }
         Entry::Opaque(why) | Entry::Barred(why) => Err(why),

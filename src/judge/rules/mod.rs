@@ -1,14 +1,19 @@
 //! The rules, a file each, and which of them look at which ground.
 
+mod argument_gone;
 mod citation_changed;
 mod citation_enclosed;
 pub mod citation_gone;
+mod count_changed;
+mod default_changed;
 mod deprecated;
-mod flag_gone;
+mod glob_empty;
 mod guarded;
+mod heading_gone;
 mod line_deleted;
 mod line_edited;
 mod list_changed;
+mod members_changed;
 pub mod name_gone;
 pub mod path_gone;
 pub mod reordered;
@@ -17,15 +22,19 @@ mod turned_off;
 mod value_changed;
 mod version_changed;
 
+use std::sync::Arc;
+
 use super::Judge;
 use super::assertion::Assertion;
 use super::citing::Cited;
+use super::collection::Collection;
 use super::edit::Edit;
 use super::mention::{Kind, Mention};
 use super::old_line::{Fate, OldLine};
+use super::presence::{Scope, is_in};
+use super::program::declarations_in;
 use super::versions::is_manifest;
-use crate::code::paths::name_of;
-use crate::code::{Snapshot, SourceFile};
+use crate::code::{Snapshot, SourceFile, is_evidence};
 use crate::domain::outlook::{GroundLine, Sign};
 use crate::domain::vocabulary::{CitationState, Outlook, SignKind};
 
@@ -49,7 +58,7 @@ pub struct Comparison<'a> {
 }
 
 /// Whether something holds of one version of a file.
-pub type FileTest<'a> = Box<dyn Fn(&SourceFile) -> bool + 'a>;
+pub type FileTest<'a> = Box<dyn Fn(&Arc<SourceFile>) -> bool + 'a>;
 
 pub enum Outcome {
     /// On this line of its own file, if the sentence speaks of an order.
@@ -86,7 +95,14 @@ pub fn home(
             path_gone::home(snapshot, assertion, &reference.path, *is_link)
         }
         Kind::Task(task) => task_gone::home(snapshot, assertion, task),
-        Kind::Flag { script } => flag_gone::home(snapshot, assertion, mention, script),
+        Kind::Glob => glob_empty::home(snapshot, assertion, &mention.text),
+        Kind::Heading { path, anchor } => heading_gone::home(snapshot, assertion, path, anchor),
+        Kind::Argument(argument) => argument_gone::home(judge, snapshot, assertion, argument),
+        Kind::Default { .. } => default_changed::home(snapshot, assertion, mention),
+        Kind::Count { count, noun } => {
+            count_changed::home(snapshot, assertion, mention, *count, noun)
+        }
+        Kind::List { items, .. } => members_changed::home(snapshot, assertion, mention, items),
         Kind::Version(version) => version_changed::home(judge, snapshot, assertion, version),
         Kind::Name | Kind::Word => name_gone::home(snapshot, assertion, mention),
         Kind::Number => None,
@@ -111,12 +127,15 @@ pub fn presumed_home(
     Some(GroundLine { states: vec![mention.text.clone()], is_home: true, ..home? })
 }
 
-/// The path, task, flag or version whose home this ground is. A name can have a file for its home.
+/// The reference whose home this ground is. A name can have a file for its home.
 pub fn reference_of<'a>(assertion: &'a Assertion, ground: &GroundLine) -> Option<&'a Mention> {
     let is_own = |mention: &&Mention| match &mention.kind {
         Kind::Path { .. } | Kind::Name | Kind::Word => ground.is_place(),
         Kind::Task(task) => !ground.is_place() && task.runner.reads(&ground.path),
-        Kind::Flag { script } => ground.path.ends_with(name_of(script)),
+        Kind::Glob => glob_empty::matches(assertion, &mention.text, &ground.path),
+        Kind::Heading { .. } => !ground.is_place() && !is_evidence(&ground.path),
+        Kind::Argument(_) | Kind::Default { .. } => !ground.is_place(),
+        Kind::Count { .. } | Kind::List { .. } => ground.members > 0,
         Kind::Version(_) => is_manifest(&ground.path),
         Kind::Number => false,
     };
@@ -137,7 +156,24 @@ pub fn check(
     let mention = reference_of(assertion, ground);
     let (sign, line) = match mention.map(|mention| (mention, &mention.kind)) {
         Some((_, Kind::Task(task))) => (task_gone::check(judge, assertion, task, ground)?, None),
-        Some((mention, Kind::Flag { .. })) => (flag_gone::check(judge, mention, ground)?, None),
+        Some((mention, Kind::Glob)) => {
+            (glob_empty::check(judge, assertion, &mention.text, ground), None)
+        }
+        Some((_, Kind::Heading { anchor, .. })) => {
+            (heading_gone::check(judge, anchor, ground), None)
+        }
+        Some((_, Kind::Argument(argument))) => {
+            (argument_gone::check(judge, argument, ground)?, None)
+        }
+        Some((mention, Kind::Default { .. })) => {
+            (default_changed::check(judge, assertion, mention, ground)?, None)
+        }
+        Some((_, Kind::Count { count, noun })) => {
+            (count_changed::check(judge, assertion, *count, noun, ground)?, None)
+        }
+        Some((_, Kind::List { items, is_open })) => {
+            (members_changed::check(judge, assertion, items, *is_open, ground)?, None)
+        }
         Some((_, Kind::Version(version))) => {
             (version_changed::check(judge, assertion, version, ground)?, None)
         }
@@ -246,11 +282,25 @@ pub fn held<'a>(assertion: &'a Assertion, ground: &'a GroundLine, kind: SignKind
     Box::new(move |file| match reference.map(|mention| (mention, &mention.kind)) {
         Some((_, Kind::Task(task))) => task.runner.declares(&file.text, &task.name),
         Some((_, Kind::Version(version))) => version_changed::declared_in(file, version).is_some(),
-        Some((mention, _)) => name_gone::is_in(file, mention),
+        Some((_, Kind::Heading { anchor, .. })) => heading_gone::is_in(file, anchor),
+        Some((_, Kind::Argument(argument))) => {
+            declarations_in(file, &argument.name).iter().any(|it| argument.is_taken_by(it))
+        }
+        Some((mention, Kind::Default { .. })) => old
+            .fate_in(file)
+            .line()
+            .is_some_and(|line| default_changed::holds(file, line, assertion, mention)),
+        Some((_, Kind::Count { .. } | Kind::List { .. })) => old
+            .fate_in(file)
+            .line()
+            .is_some_and(|line| held_members(assertion, ground, &Collection::at(file, line))),
+        Some((mention, _)) => is_in(file, mention),
         None if ground.is_home && kind != SignKind::Deprecated && ground.states.len() == 1 => {
-            assertion
-                .each(assertion.stated_by(ground))
-                .any(|it| name_gone::is_in(file, it) || !file.definitions(&it.text).is_empty())
+            assertion.each(assertion.stated_by(ground)).any(|it| {
+                let is_symbol = ground.symbol.as_ref().is_some_and(|name| name.ends_with(&it.text));
+                Scope::from(&ground.path, is_symbol).has(file, it)
+                    || !file.definitions(&it.text).is_empty()
+            })
         }
         None => {
             let fate = old.fate_in(file);
@@ -261,4 +311,15 @@ pub fn held<'a>(assertion: &'a Assertion, ground: &'a GroundLine, kind: SignKind
                 && Comparison::new(&old, file, &fate).gravest_sign().is_none_or(is_milder)
         }
     })
+}
+
+/// Whether a collection is as the sentence counts or gives it.
+pub fn held_members(assertion: &Assertion, ground: &GroundLine, collection: &Collection) -> bool {
+    match reference_of(assertion, ground).map(|mention| &mention.kind) {
+        Some(Kind::Count { count, noun }) => {
+            count_changed::counted(collection, noun) == Some(*count)
+        }
+        Some(Kind::List { items, .. }) => members_changed::holds(collection, items, ground),
+        _ => true,
+    }
 }

@@ -1,31 +1,33 @@
 //! A name that a sentence states is nowhere in the code any longer, or has given way to another.
 
-use memchr::memmem;
-
 use super::Comparison;
 use crate::code::keys::{has_name, last_part, parts};
-use crate::code::paths::tail_of;
-use crate::code::{Class, Entry, Purpose, Question, Snapshot, SourceFile, is_sideline};
+use crate::code::{Class, Entry, Purpose, Snapshot, SourceFile};
 use crate::domain::outlook::{GroundLine, Sign};
 use crate::domain::vocabulary::{Outlook, SignKind};
 use crate::judge::Judge;
 use crate::judge::assertion::Assertion;
 use crate::judge::edit::{Edit, Token};
 use crate::judge::ground::{Source, line_ground};
-use crate::judge::home::{definitions, home_of, spellings};
+use crate::judge::home::{definitions, home_of, lines_with};
 use crate::judge::mention::{Kind, Mention};
 use crate::judge::old_line::OldLine;
+use crate::judge::presence::{Scope, is_in};
 use crate::judge::search::MAX_LINE_BYTES;
 use crate::judge::sign::Rule;
-use crate::judge::versions::is_manifest;
+use crate::judge::versions::{in_manifest, is_manifest};
 
 pub const RULE: Rule = Rule("name-gone");
+
+const MANIFESTS_READ: usize = 4;
 
 /// A skill, a package or a module has no line, and goes by the name of its file or folder.
 pub fn home(snapshot: Snapshot, assertion: &Assertion, mention: &Mention) -> Option<GroundLine> {
     let is_word = mention.kind == Kind::Word;
-    if is_word && !(mention.is_quoted && mention.text.len() > 3) {
+    if is_word && mention.text.len() <= 3 {
         return None;
+    } else if is_word && !mention.is_quoted {
+        return mention.is_proper.then(|| dependency(snapshot, mention))?;
     }
     let line = home_of(snapshot, &mention.text).and_then(|home| {
         let is_fit =
@@ -35,13 +37,40 @@ pub fn home(snapshot: Snapshot, assertion: &Assertion, mention: &Mention) -> Opt
     });
     match line {
         Some(line) if !line.is_loose => Some(line),
-        used => super::path_gone::home(snapshot, assertion, &mention.text, false).or(used),
+        used => {
+            let place = |path: &str| super::path_gone::home(snapshot, assertion, path, false);
+            place(&mention.text).or_else(|| place(&as_module(&mention.text)?)).or(used)
+        }
     }
+}
+
+/// The path of a dotted name, as `shop/cart` is of `shop.cart`.
+pub fn as_module(name: &str) -> Option<String> {
+    let path = name.replace("::", "/").replace('.', "/");
+    (path != name && !name.contains('/') && !path.starts_with('/')).then_some(path)
+}
+
+/// The line of a manifest that depends on a library or a tool of this name.
+fn dependency(snapshot: Snapshot, mention: &Mention) -> Option<GroundLine> {
+    let name = mention.text.to_lowercase();
+    let mut manifests = snapshot.evidence().holding(&mention.clue());
+    manifests.retain(|file| is_manifest(&file.path) && !file.is_sideline);
+    manifests.sort_by_key(|file| (file.path.len(), file.path.clone()));
+    manifests.iter().take(MANIFESTS_READ).find_map(|file| {
+        let file = snapshot.file(&file.path)?;
+        let versions = in_manifest(&file);
+        let is_it = |tool: &str| tool.rsplit('/').next() == Some(&name);
+        let line = versions.iter().find(|version| is_it(&version.tool))?.line;
+        Some(line_ground(&Source::new(snapshot, file)?, line, None))
+    })
 }
 
 /// `now` is what has become of the line, or None if it has gone.
 pub fn check(judge: &Judge, old: &OldLine, now: Option<&Comparison>) -> Option<Sign> {
     let (ground, assertion) = (old.ground, old.assertion);
+    if let Some(sign) = member_gone(judge, old).filter(|_| ground.is_home) {
+        return Some(sign);
+    }
     let edit = now.map(|now| now.edit.as_ref().ok_or(())).transpose().ok()?;
     let own = if ground.is_home { assertion.stated_by(ground) } else { old.had };
     let lost = own & edit.map_or(own, |edit| edit.lost);
@@ -63,6 +92,42 @@ pub fn check(judge: &Judge, old: &OldLine, now: Option<&Comparison>) -> Option<S
         None => sign.at(&ground.path, (ground.line as usize).checked_sub(1)),
     };
     Some(sign.was(name).against(assertion, Some(mention)))
+}
+
+/// `Pool.close` has gone when `Pool` no longer has it, though another type has a `close` of its own.
+fn member_gone(judge: &Judge, old: &OldLine) -> Option<Sign> {
+    let (ground, tracker) = (old.ground, &judge.tracker);
+    let mention = old.assertion.each(old.assertion.stated_by(ground)).next()?;
+    let (text, member) = (mention.text.as_str(), last_part(&mention.text));
+    let owner = last_part(text.strip_suffix(member)?.trim_end_matches(['.', ':']));
+    let file =
+        tracker.tree.file(&ground.path).filter(|file| file.syntax().purpose == Purpose::Code)?;
+    if !ground.symbol.as_ref()?.ends_with(&format!("{owner}.{member}"))
+        || definitions(&file, owner).is_empty()
+    {
+        return None;
+    }
+    // A type inherits from, embeds or delegates to only what its own file names.
+    let provides_it = |other: &SourceFile| {
+        definitions(other, member).iter().any(|symbol| {
+            let other_owner = symbol.name.rsplit('.').nth(1);
+            other_owner.is_some_and(|it| it == owner || has_name(&file.text, it))
+        })
+    };
+    let is_bound = |line: usize| file.bindings_on(line).iter().any(|binding| binding.key == member);
+    let is_there = provides_it(&file)
+        || lines_with(&file, member).into_iter().any(is_bound)
+        || judge.is_anywhere(&Mention::name(text), Scope::NARROWEST)
+        || !judge.is_anywhere(&Mention::name(member), Scope::from(&ground.path, true))
+        || tracker.find_file(Mention::name(member).clue(), provides_it).unwrap_or(true);
+    (!is_there).then(|| {
+        let sign = RULE.sign(
+            SignKind::NameGone,
+            Outlook::Outdated,
+            format!("{owner} no longer has {member}"),
+        );
+        sign.at(&ground.path, None).was(text).against(old.assertion, Some(mention))
+    })
 }
 
 /// Whether a ground's file lacked a name. One that it had already is another thing's.
@@ -97,7 +162,7 @@ fn vanished<'m>(judge: &Judge, mention: &'m Mention, old: &OldLine) -> Option<&'
         Kind::Name => last_part(text),
         _ => return None,
     };
-    let wanted = if mention.kind == Kind::Word && !old.ground.is_home {
+    let wanted = if mention.kind == Kind::Word && !(old.ground.is_home && mention.is_quoted) {
         Mention::word(name)
     } else {
         Mention::name(name)
@@ -110,16 +175,21 @@ fn vanished<'m>(judge: &Judge, mention: &'m Mention, old: &OldLine) -> Option<&'
         return (!is_hidden && !has_type(judge, text)).then_some(text);
     }
     // The name is usually still in its own file, which saves searching the others.
-    let is_there = judge.tracker.tree.file(&ground.path).is_some_and(|file| is_in(&file, &wanted))
-        || is_anywhere(judge, &wanted, is_symbol)
-        || judge.tracker.hiding_place(name, &ground.path).is_some();
+    let scope = Scope::from(&ground.path, is_symbol);
+    let is_there =
+        judge.tracker.tree.file(&ground.path).is_some_and(|file| scope.has(&file, &wanted))
+            || judge.is_anywhere(&wanted, scope)
+            || judge.tracker.hiding_place(name, &ground.path).is_some();
     (!is_there).then_some(name)
 }
 
 /// Whether this rule can have nothing against a mention, wherever its home was.
 pub fn is_present(judge: &Judge, mention: &Mention) -> bool {
-    let is_name = mention.is_quoted || mention.kind == Kind::Name;
-    !is_name || is_anywhere(judge, &Mention::name(&mention.text), true)
+    if mention.is_quoted || mention.kind == Kind::Name {
+        judge.is_anywhere(&Mention::name(&mention.text), Scope::NARROWEST)
+    } else {
+        !mention.is_proper || judge.is_anywhere(mention, Scope::from("", false))
+    }
 }
 
 /// Whether a word of the sentence may name something on a line of this file. Any word leaves a
@@ -131,54 +201,11 @@ pub fn may_be_name(word: &Mention, is_cited: bool, path: &str) -> bool {
 /// Whether a type such as `Git::Base` is still defined or used. Another `Base` is another type.
 fn has_type(judge: &Judge, name: &str) -> bool {
     let defines_it = |file: &SourceFile| !definitions(file, name).is_empty();
-    is_anywhere(judge, &Mention::name(name), true)
+    judge.is_anywhere(&Mention::name(name), Scope::NARROWEST)
         || judge
             .tracker
             .find_file(Mention::name(last_part(name)).clue(), defines_it)
             .unwrap_or(true)
-}
-
-/// A symbol that only tests, examples or settings still speak of has gone all the same.
-fn is_anywhere(judge: &Judge, wanted: &Mention, is_symbol: bool) -> bool {
-    let tracker = &judge.tracker;
-    let counts = |file: &SourceFile| {
-        !is_symbol
-            || file.syntax().purpose == Purpose::Code
-                && (!is_sideline(&file.path) || !definitions(file, &wanted.text).is_empty())
-    };
-    let is_in_code = |form: Mention| {
-        let has_it = |file: &SourceFile| has_in_code(file, &form) && counts(file);
-        form.keys.is_empty() || tracker.find_file(form.clue(), has_it).unwrap_or(true)
-    };
-    let is_a_file = || {
-        let mut places = tracker.ask(Question::EndingIn(tail_of(&wanted.text).into())).paths();
-        places.any(|place| !is_symbol || !is_sideline(&place))
-    };
-    // Many sentences speak of the same name, and each asks more than once.
-    let subject = ("is anywhere", &wanted.text, wanted.kind == Kind::Name, is_symbol);
-    tracker.remembered(&subject, || forms(wanted).into_iter().any(is_in_code) || is_a_file())
-}
-
-/// Whether a file's code has a name in any spelling. Comments outlive what they are about.
-pub fn is_in(file: &SourceFile, mention: &Mention) -> bool {
-    forms(mention).iter().any(|form| has_in_code(file, form))
-}
-
-fn forms(mention: &Mention) -> Vec<Mention> {
-    match mention.kind {
-        Kind::Word => vec![mention.clone()],
-        _ => spellings(&mention.text).iter().map(|spelling| Mention::name(spelling)).collect(),
-    }
-}
-
-fn has_in_code(file: &SourceFile, form: &Mention) -> bool {
-    let is_on = |line: usize| form.is_in(file.line(line)) && form.is_in(file.code_on(line));
-    if form.kind != Kind::Name {
-        return (0..file.line_count()).any(is_on);
-    }
-    let places = || memmem::find_iter(file.text.as_bytes(), &form.text);
-    let is_plain = |at: usize| form.is_in(file.line(file.line_at(at))) && file.is_plainly_code(at);
-    places().take(8).any(is_plain) || places().any(|at| is_on(file.line_at(at)))
 }
 
 /// What stands where `old` did, if one name has simply given way to another.

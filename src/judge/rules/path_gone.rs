@@ -1,5 +1,6 @@
 //! A file or a folder that a sentence names was deleted, or has moved.
 
+use super::name_gone::{as_module, is_present};
 use crate::code::keys::parts;
 use crate::code::paths::{ending_in, name_of, tail_of};
 use crate::code::{Entry, Purpose, Question, Snapshot, SourceFile, is_sideline, path_likeness};
@@ -12,6 +13,7 @@ use crate::judge::citing::Cited;
 use crate::judge::home::{places, starts};
 use crate::judge::mention::{Kind, Mention};
 use crate::judge::sign::{Rule, outdated_if};
+use crate::prose::Form;
 
 const RULE: Rule = Rule("path-gone");
 
@@ -24,7 +26,20 @@ pub fn home(
     path: &str,
     is_link: bool,
 ) -> Option<GroundLine> {
-    let places = places(assertion, path, is_link, |tail| snapshot.ending_in(tail));
+    let mut path = path;
+    let find = |path: &str| places(assertion, path, is_link, |tail| snapshot.ending_in(tail));
+    let mut places = find(path);
+    // The top of a drawn tree is often the project's name, or a label.
+    if let Form::TreeEntry { .. } = assertion.sentence.form
+        && places.namesakes.is_empty()
+        && let Some((top, rest)) = path.split_once('/')
+    {
+        places = find(rest);
+        if !snapshot.ending_in(top).is_empty() {
+            places.namesakes.clear();
+        }
+        path = rest;
+    }
     let is_exact = places.exact.is_some();
     let nearest = places.namesakes.into_iter().min_by_key(|it| (is_sideline(it), it.len()));
     let place = places.exact.or(nearest).filter(|place| snapshot.tracks(place))?;
@@ -84,10 +99,16 @@ pub fn check(
     followed: Option<&str>,
 ) -> Option<Sign> {
     let (tracker, place) = (&judge.tracker, home.path.as_str());
+    let module = as_module(&mention.text).filter(|module| ending_in(place, module).is_some());
     let (path, is_link) = match &mention.kind {
-        Kind::Path { reference, is_link } => (reference.path.as_str(), *is_link),
-        _ if super::name_gone::is_present(judge, mention) => return None,
-        _ => (mention.text.as_str(), false),
+        Kind::Path { reference, is_link } => {
+            let path = reference.path.as_str();
+            let has_label = matches!(assertion.sentence.form, Form::TreeEntry { .. })
+                && ending_in(place, tail_of(path)).is_none();
+            (path.split_once('/').filter(|_| has_label).map_or(path, |(_, rest)| rest), *is_link)
+        }
+        _ if is_present(judge, mention) => return None,
+        _ => (module.as_deref().unwrap_or(&mention.text), false),
     };
     let today = places(assertion, path, is_link, |tail| {
         tracker.ask(Question::EndingIn(tail.into())).paths().collect()
@@ -98,7 +119,8 @@ pub fn check(
     if today.exact.is_some() || has_namesake || !matches!(tracker.tree.look(place), Entry::Absent) {
         return None;
     }
-    let is_sure = is_link || !is_spelled_in_code(judge, path);
+    let is_sure =
+        is_link || assertion.sentence.form != Form::Prose || !is_spelled_in_code(judge, path);
     // Of two copies, git takes either for the renamed one.
     let followed = followed.filter(|new| *new != place).map(String::from);
     let new = followed

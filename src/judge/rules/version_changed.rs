@@ -19,15 +19,15 @@ fn declared(judge: &Judge) -> Vec<(String, Version)> {
         MANIFESTS.split(' ').flat_map(|name| tracker.ask(Question::EndingIn(name.into())).paths());
     let mut all = Vec::new();
     for file in paths.filter_map(|path| tracker.tree.file(&path)) {
-        all.extend(
-            in_manifest(&file.path, &file.text).into_iter().map(|it| (file.path.clone(), it)),
-        );
+        all.extend(in_manifest(&file).into_iter().map(|it| (file.path.clone(), it)));
     }
     all
 }
 
 pub fn declared_in(file: &SourceFile, stated: &Version) -> Option<Version> {
-    in_manifest(&file.path, &file.text).into_iter().find(|version| stated.covers(version))
+    let is_it =
+        |version: &Version| stated.covers(version) || !stated.is_minimum && version.admits(stated);
+    in_manifest(file).into_iter().find(is_it)
 }
 
 fn is_own(assertion: &Assertion, manifest: &str) -> bool {
@@ -44,6 +44,7 @@ pub fn home(
     let mut today: Vec<_> = today.filter(|(_, version)| version.tool == stated.tool).collect();
     today.retain(|(path, _)| is_own(assertion, path) || !is_sideline(path));
     today.sort_by_key(|(path, version)| (!is_own(assertion, path), !version.is_minimum));
+    today.dedup_by_key(|(path, _)| path);
     let mut files = today.iter().filter_map(|(path, _)| snapshot.file(path));
     let (version, file) = files.find_map(|file| Some((declared_in(&file, stated)?, file)))?;
     Some(line_ground(&Source::new(snapshot, file)?, version.line, None))
@@ -59,7 +60,7 @@ pub fn check(
     else {
         return Ok(None);
     };
-    let versions = in_manifest(&file.path, &file.masked().text).into_iter();
+    let versions = in_manifest(file.masked()).into_iter();
     let Some(now) = versions.filter(|it| it.tool == stated.tool).max_by_key(|it| it.is_minimum)
     else {
         return Ok(None);
@@ -71,9 +72,10 @@ pub fn check(
     }
     // "18 or later" can stay true when the project itself moves on to 20.
     let is_sure = (now.is_minimum || !stated.is_minimum)
+        && !now.admits(stated)
         && (is_own(assertion, &file.path) || others.iter().all(|(path, _)| is_sideline(path)));
-    let old = declared_in(&SourceFile::new(&home.path, home.text.clone()), stated)
-        .unwrap_or(stated.clone());
+    let old = in_manifest(&SourceFile::new(&home.path, home.text.clone())).into_iter();
+    let old = old.into_iter().find(|version| stated.covers(version)).unwrap_or(stated.clone());
     let text = format!("{} is now {}, not {}", now.tool, now.number, old.number);
     let sign =
         RULE.sign(SignKind::ValueChanged, outdated_if(is_sure), text).at(&file.path, now.line);

@@ -1,0 +1,113 @@
+//! A folder or a list whose members a sentence gives has lost one, or gained one.
+
+use crate::code::paths::folder_of;
+use crate::code::{Clue, Snapshot, SourceFile, is_sideline};
+use crate::domain::outlook::{GroundLine, Sign};
+use crate::domain::vocabulary::SignKind;
+use crate::judge::Judge;
+use crate::judge::assertion::Assertion;
+use crate::judge::collection::{Collection, around, has_words};
+use crate::judge::mention::Mention;
+use crate::judge::sign::{Rule, outdated_if, quoted};
+
+const RULE: Rule = Rule("members-changed");
+
+/// How many of the files that have all the items are read, and how many folders that have the first.
+const PLACES_READ: usize = 8;
+
+/// How many lines one member may take, in a list that is worth a parse.
+const LINES_PER_MEMBER: usize = 4;
+
+/// So many things are in one collection by no chance, whatever that is called.
+const TELLING_MEMBERS: usize = 5;
+
+pub fn home(
+    snapshot: Snapshot,
+    assertion: &Assertion,
+    list: &Mention,
+    items: &[String],
+) -> Option<GroundLine> {
+    let first = items.first()?;
+    let mut found = Vec::new();
+    let spellings = [first.clone(), first.to_lowercase()];
+    let namesakes = spellings.iter().flat_map(|name| snapshot.ending_in(name));
+    for place in namesakes.filter(|place| !is_sideline(place)).take(PLACES_READ) {
+        let folder = folder_of(&place);
+        found.push(Collection::of_folder(folder, &snapshot.inside(folder)));
+    }
+    let words = items
+        .iter()
+        .filter_map(|item| item.split(|c: char| !c.is_alphanumeric()).max_by_key(|it| it.len()));
+    let marks = words.flat_map(|word| Mention::word(word).clue().marks).collect();
+    let mut holders = snapshot.evidence().holding(&Clue { marks, needs_all: true });
+    holders.retain(|file| !file.is_sideline);
+    holders
+        .sort_by_key(|file| (!assertion.speaks_of(&file.path, list), file.size, file.path.clone()));
+    for file in holders.iter().take(PLACES_READ).filter_map(|file| snapshot.file(&file.path)) {
+        found.extend(around(&file, &lines_among_all(&file, items)));
+    }
+    let is_named = |it: &Collection| assertion.speaks_of(it.title(), list);
+    found.retain(|it| has_all(it, items) && it.members.len() <= 2 * items.len());
+    let best = found.iter().min_by_key(|it| (!is_named(it), it.members.len()))?;
+    let is_meant = is_named(best) || items.len() >= TELLING_MEMBERS;
+    best.ground(snapshot, !is_meant)
+}
+
+/// The lines that have the first item, with all the others near it.
+fn lines_among_all(file: &SourceFile, items: &[String]) -> Vec<usize> {
+    let text = file.text.to_ascii_lowercase();
+    let lines_of = |item: &String| -> Vec<usize> {
+        let word = item.split(|c: char| !c.is_alphanumeric()).max_by_key(|it| it.len());
+        let word = word.unwrap_or(item).to_ascii_lowercase();
+        text.match_indices(&word).map(|(at, _)| file.line_at(at)).collect()
+    };
+    let mut lines = items.iter().map(lines_of);
+    let mut firsts = lines.next().unwrap_or_default();
+    for others in lines {
+        firsts.retain(|line| {
+            others.iter().any(|it| it.abs_diff(*line) <= LINES_PER_MEMBER * items.len())
+        });
+    }
+    firsts.truncate(PLACES_READ);
+    firsts
+}
+
+/// Whether each item is a member of its own.
+fn has_all(collection: &Collection, items: &[String]) -> bool {
+    let members: Option<std::collections::HashSet<_>> =
+        items.iter().map(|it| collection.member(it)).collect();
+    members.is_some_and(|members| members.len() == items.len())
+}
+
+pub fn holds(collection: &Collection, items: &[String], home: &GroundLine) -> bool {
+    let was_complete = home.members as usize == items.len();
+    items.iter().all(|item| collection.member(item).is_some())
+        && !(was_complete && collection.members.len() > items.len())
+}
+
+pub fn check(
+    judge: &Judge,
+    assertion: &Assertion,
+    items: &[String],
+    is_open: bool,
+    home: &GroundLine,
+) -> Result<Option<Sign>, String> {
+    let Some(now) = Collection::today(judge, assertion, home)? else { return Ok(None) };
+    let (lost, kept): (Vec<_>, Vec<_>) = items.iter().partition(|item| now.member(item).is_none());
+    let name = now.name();
+    let sign = |is_sure: bool, text: String| {
+        RULE.sign(SignKind::ListChanged, outdated_if(is_sure), text)
+            .at(&now.path, now.line())
+            .about(&name)
+    };
+    if let Some(item) = lost.first() {
+        // With most of its members gone, it has been split, or is made in another way.
+        let sign = sign(lost.len() < kept.len(), format!("{name} no longer has {item}")).was(item);
+        let own = assertion.mentions.iter().find(|it| it.text == **item);
+        return Ok(Some(if own.is_some() { sign.against(assertion, own) } else { sign }));
+    }
+    let is_unlisted = |member: &&String| items.iter().all(|item| !has_words(member, item));
+    let new =
+        now.members.iter().find(is_unlisted).filter(|_| !is_open && !holds(&now, items, home));
+    Ok(new.map(|new| sign(true, format!("{name} has gained {}", quoted(new))).now(new)))
+}
