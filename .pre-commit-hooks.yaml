@@ -1,6 +1,6 @@
 - id: engmem-check
   name: engmem check
-  description: Finds the claims in AGENTS.md, README and their like that this commit makes outdated.
+  description: Finds the claims in AGENTS.md, README and other documents that this commit makes outdated.
   # This runs the installed engmem, since any other language would have pre-commit compile it.
   language: system
   entry: engmem check

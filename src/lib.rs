@@ -92,7 +92,9 @@ pub mod internal {
         Briefing, Card, Corrected, Correction, Ending, NewIntent, ShellRun, Trajectories,
         TrajectoryQuery, inert_json,
     };
-    pub use crate::engmem::check::{CheckRequest, Checked, CheckedClaim, check};
+    pub use crate::engmem::check::{
+        BaselineMode, BaselineReport, CheckRequest, Checked, CheckedClaim, CommonCause, check,
+    };
     pub use crate::engmem::curate::{Applied, Candidates, Planned, Promotion, ReadyLesson};
     pub use crate::engmem::editor::{Annotation, Editor};
     pub use crate::engmem::read::{Area, CodeQuery, Graph, GraphNode, MemoryInFull, Relation};
@@ -105,6 +107,7 @@ pub mod internal {
     pub use crate::engmem::write::{Shared, TakenBack};
     pub use crate::formats::manifest::check_manifest;
     pub use crate::formats::patch::PatchEdit;
+    pub use crate::integrations::checks::{Trigger, TriggerState};
     pub use crate::integrations::schedule::SchedulePlan;
     pub use crate::integrations::setup::Setup;
     pub use crate::store::Run;

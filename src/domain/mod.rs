@@ -1,6 +1,7 @@
 //! What a memory is and the rules that it obeys. Nothing here touches a file, a clock or SQLite.
 
 pub mod calendar;
+mod cause;
 pub mod citation;
 pub mod content;
 pub mod corroboration;

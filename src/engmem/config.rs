@@ -17,6 +17,7 @@ pub struct Config {
     pub decay: DecayPolicy,
     pub search: SearchConfig,
     pub agents: AgentConfig,
+    pub check: CheckConfig,
     /// A setting that is not known may be a slip, or a newer engmem's. Neither should stop the work.
     #[serde(skip)]
     pub warnings: Vec<String>,
@@ -26,6 +27,16 @@ pub struct Config {
 #[serde(default)]
 pub struct SearchConfig {
     pub hide_drafts: bool,
+}
+
+/// Files, folders and patterns, each from the root of the checkout.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct CheckConfig {
+    /// Documents to check although they look like records, or like another project's.
+    pub include: Vec<String>,
+    /// Documents to leave out, even if they are included.
+    pub exclude: Vec<String>,
 }
 
 #[derive(Debug, Deserialize)]

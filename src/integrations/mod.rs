@@ -1,5 +1,6 @@
-//! Other programs that engmem sets up: coding clients and schedulers.
+//! Other programs that engmem sets up: coding clients, schedulers, git and CI.
 
+pub mod checks;
 pub mod programs;
 pub mod schedule;
 pub mod setup;

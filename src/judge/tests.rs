@@ -117,7 +117,12 @@ impl Case {
         let ids: Vec<_> = self.texts.iter().map(store).collect();
         self.commit(root, '-', "After");
 
-        let request = CheckRequest { files: names.clone(), doubtful: true, since: None };
+        let request = CheckRequest {
+            files: names.clone(),
+            doubtful: true,
+            since: None,
+            ..CheckRequest::default()
+        };
         let claims = check(&options, &request).unwrap().claims;
         let outdated =
             check(&options, &CheckRequest { doubtful: false, ..request }).unwrap().claims;

@@ -4,6 +4,7 @@ mod document;
 mod example;
 pub mod front_matter;
 mod sentence;
+pub mod silence;
 mod split;
 mod stance;
 

@@ -5,13 +5,10 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::document::{Block, BlockKind, Document, SpanKind};
+use super::document::{Block, BlockKind, Document};
 use super::sentence::{Form, Sentence, Stance};
+use super::silence::silencers;
 use crate::domain::words::is_one_of;
-
-/// In a comment, it silences the block that holds it or comes next.
-const IGNORE: &str = "engmem-ignore";
-const IGNORE_SECTION: &str = "engmem-ignore-section";
 
 /// The titles of sections that tell what was, or what may be.
 const OTHER_TIME: &str = r"(?x-u) change\ ?log | release\ notes | what's\ new | breaking\ changes | \bnews$
@@ -95,12 +92,12 @@ pub fn assign(document: &Document, sentences: &mut [Sentence]) {
     for sentence in sentences.iter_mut() {
         if sentence.form == Form::Prose {
             sentence.stances.extend(cues_in(sentence));
-        } else if document.text[sentence.bytes.clone()].contains(IGNORE) {
-            sentence.stances.push((0..usize::MAX, Stance::Silenced));
         }
     }
     let lists = introduced_lists(document, sentences);
-    for (bytes, stance) in sections(document).into_iter().chain(lists) {
+    let silenced =
+        silencers(document, sentences).into_iter().map(|it| (it.covers, Stance::Silenced));
+    for (bytes, stance) in sections(document).into_iter().chain(lists).chain(silenced) {
         let first = sentences.partition_point(|sentence| sentence.bytes.start < bytes.start);
         for sentence in sentences[first..].iter_mut().take_while(|it| it.bytes.start < bytes.end) {
             sentence.stances.push((0..usize::MAX, stance));
@@ -173,26 +170,11 @@ fn is_in_past_tense(text: &str) -> bool {
     false
 }
 
-/// The sections whose titles give them a stance, and the sections and blocks that a comment silences.
+/// The sections whose titles give them a stance.
 fn sections(document: &Document) -> Vec<(Range<usize>, Stance)> {
     let headings = document.headings();
     let section = |at: usize| headings[at].line.start..headings[at].content.end;
     let mut found = Vec::new();
-    for (at, block) in document.blocks.iter().enumerate() {
-        let mut comments = block.spans.iter().filter(|span| span.kind == SpanKind::Html);
-        let Some(comment) = comments.find(|span| span.text.contains(IGNORE)) else { continue };
-        let is_target = |kind: &BlockKind| !matches!(kind, BlockKind::List | BlockKind::Html);
-        let target = document.blocks[at..].iter().find(|block| is_target(&block.kind));
-        let heading = target.filter(|block| matches!(block.kind, BlockKind::Heading { .. }));
-        let bytes = if heading.is_some() || comment.text.contains(IGNORE_SECTION) {
-            let start = heading.unwrap_or(block).bytes.start;
-            let own = headings.partition_point(|heading| heading.line.start <= start);
-            own.checked_sub(1).map_or(0..document.text.len(), section)
-        } else {
-            target.unwrap_or(block).bytes.clone()
-        };
-        found.push((bytes, Stance::Silenced));
-    }
     // An imported note has its title on a first line of its own, which is no heading.
     let first_line = document.text.split_once("\n\n").map(|(line, _)| line);
     let own_title =

@@ -70,11 +70,11 @@ fn signs(repo: &Sandbox, args: &[&str]) -> Vec<String> {
 
 #[test]
 fn it_reports_as_a_compiler_does_and_leaves_nothing_behind() {
-    assert!(sound().ok(&["check"]).ends_with("in 1 file: 0 outdated\n"));
+    assert!(sound().ok(&["check"]).ends_with("in 2 files: 0 outdated\n"));
     let repo = with_a_script_gone();
     let commit = repo.git(&["log", "-1", "--format=%h", "--abbrev=7"]);
     let expected = format!(
-        "AGENTS.md:3: outdated: Run `npm run lint:fix` before committing.\n  ✗ package.json  the script \"lint:fix\" left package.json ({} \"Move to biome\")\n",
+        "AGENTS.md:3: outdated\n  |\n3 | Run `npm run lint:fix` before committing.\n  |              ^^^^^^^^\n  ✗ package.json  the script \"lint:fix\" left package.json ({} \"Move to biome\")\n",
         commit.trim()
     );
     let run = repo.cd("src").run(&["check"]).exits(1);
@@ -169,7 +169,7 @@ fn the_usual_files_are_found_in_any_folder_and_markup() {
         "CONTRIBUTING.adoc",
         "web/README.rst",
     ];
-    for path in documents.iter().chain(&["vendor/x/README.md", "docs/other.md"]) {
+    for path in documents.iter().chain(&["vendor/x/README.md", "docs/plans/other.md"]) {
         repo.write(path, "Call ``reap_idle`` at night.\r\n");
     }
     repo.git(&["rm", "-q", "AGENTS.md"]);
@@ -178,7 +178,8 @@ fn the_usual_files_are_found_in_any_folder_and_markup() {
     assert_eq!(column(&repo.run(&["check", "--json"]).json()["claims"], "path"), documents);
     repo.run(&["check", "nonesuch.md"]).exits(2).says("there is no file");
     repo.write("README.md", b"\0\x01\x02");
-    repo.run(&["check"]).exits(2).says("README.md was not checked");
+    repo.run(&["check"]).exits(1).says("README.md was not checked");
+    repo.run(&["check", "README.md"]).exits(2).says("README.md was not checked");
 }
 
 #[test]
@@ -269,5 +270,35 @@ fn a_sign_has_the_bytes_of_the_file_as_it_was_saved() {
             serde_json::json!({ "start": start, "end": start + 2 })
         );
         assert_eq!([&sign["rule"], &sign["old"], &sign["new"]], ["value-changed", "45", "120"]);
+    }
+}
+
+#[test]
+fn a_folder_that_breaks_many_claims_is_one_cause() {
+    let repo = Sandbox::new();
+    let mut text = String::from("Run `./seed.sh` on `src/old/a.py`.\n\n");
+    for name in ["a", "b", "c"] {
+        repo.write(&format!("src/old/{name}.py"), format!("def drain_{name}():\n    pass\n"));
+        repo.write(&format!("src/web/{name}.py"), format!("PAGE = '{}'\n", name.repeat(40)));
+        text += &format!("- Call `drain_{name}`.\n- Edit `src/web/{name}.py`.\n");
+    }
+    repo.write("seed.sh", "true\n");
+    repo.write("AGENTS.md", text);
+    repo.commit();
+    repo.git(&["rm", "-qr", "src/old", "seed.sh"]);
+    repo.git(&["mv", "src/web", "src/pages"]);
+    repo.commit();
+    let checked = repo.run(&["check", "--json"]).json();
+    assert_eq!(checked["claims"].as_array().unwrap().len(), 7);
+    assert_eq!(checked["causes"][0]["claims"], json!([0, 1, 3, 5]));
+    for format in ["text", "markdown"] {
+        let report = repo.run(&["check", "--format", format]).exits(1).stdout;
+        for words in ["src/old was deleted", "src/web moved to src/pages", "seed.sh was deleted"] {
+            assert_eq!(report.matches(words).count(), 1, "{words} in {report}");
+        }
+        assert!(
+            report.contains("4 claims: outdated") && report.contains("AGENTS.md:8"),
+            "{report}"
+        );
     }
 }

@@ -168,7 +168,9 @@ fn in_a_terminal_init_asks_before_each_step() {
         &repo,
         "init --skip schedule",
         &[
-            ("lint:fix", "Import them? [y/N]", "\n"),
+            ("lint:fix", "Write one? [y/N]", "\n"),
+            ("hooks/pre-commit", "Write it? [y/N]", "y\n"),
+            ("docs/adr", "Import them? [y/N]", "\n"),
             ("1 suggestion", "one key for each? [y/N]", "y\n"),
             (WARNING.split(',').next().unwrap(), "[q] quit", "a"),
             ("1 stored", "Connect? [y/N]", "n\n"),
@@ -177,4 +179,5 @@ fn in_a_terminal_init_asks_before_each_step() {
     );
     assert_eq!(repo.rows("SELECT kind FROM all_memories"), ["risk_note"]);
     assert_eq!(repo.git(&["status", "--porcelain"]).trim(), "?? .engmem/");
+    assert!(repo.read(".git/hooks/pre-commit").contains("engmem check"));
 }

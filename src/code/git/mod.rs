@@ -225,6 +225,12 @@ impl Git {
         )
     }
 
+    /// The folder whose hooks git runs.
+    pub fn hooks_folder(&self) -> GitResult<PathBuf> {
+        let folder = self.program("rev-parse").args(["--git-path", "hooks"]).text()?;
+        Ok(self.root.join(folder.trim_end_matches(['\r', '\n'])))
+    }
+
     /// The file of git's staging area.
     pub fn index_file(&self) -> PathBuf {
         self.git_dir.join("index")

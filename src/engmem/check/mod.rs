@@ -1,22 +1,36 @@
 //! `check`: the judge, for the documents of a repository. It needs none of the store.
 
+mod baseline;
+mod cause;
+mod claim;
 mod documents;
+mod genre;
+mod ignores;
 mod original;
 mod report;
+mod selection;
 
+use std::collections::BTreeSet;
+
+use super::config::{CheckConfig, Config};
 use super::{Engmem, Options};
-use crate::code::{Checkout, Git, NoteHistories, Snapshot, Snapshots, Tracker};
+use crate::code::{Checkout, Git, NoteHistories, Snapshot, Snapshots, Tracker, Tree};
 use crate::domain::error::{Error, Result};
 use crate::domain::vocabulary::Outlook;
 use crate::judge::{Dated, Judge, Written};
 use crate::parallel;
-pub use documents::instructs;
-pub use report::{CheckRequest, Checked, CheckedClaim};
+use baseline::{Baseline, Coverage};
+pub use baseline::{BaselineMode, BaselineReport};
+pub use cause::CommonCause;
+pub use claim::CheckedClaim;
+use report::LeftOutFile;
+pub use report::{CheckRequest, Checked};
+use selection::Selector;
 
 /// A shallow clone's oldest commit is looked for among so many.
 const MAX_LINEAGE: usize = 100_000;
 
-/// Opens no store, reads no settings and writes nothing.
+/// Opens no store, and writes nothing but a baseline that is asked for.
 pub fn check(options: &Options, request: &CheckRequest) -> Result<Checked> {
     check_in(&Checkout::discover(&options.working_dir, options.repo_root.as_deref())?, request)
 }
@@ -29,6 +43,11 @@ impl Engmem {
     }
 }
 
+/// Whether a check with no argument would find this file by itself. It lists no folder.
+pub fn is_checked_by_default(checkout: &Checkout, config: &CheckConfig, path: &str) -> bool {
+    Selector::new(&Tree::new(checkout, None), config).wants(path)
+}
+
 pub fn check_in(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> {
     // A pre-commit hook asks this of a repository's first commit too, which can break nothing.
     let is_first_commit =
@@ -37,16 +56,28 @@ pub fn check_in(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> 
     let base = since.map(|since| base_of(checkout, since)).transpose()?;
     let judge = Judge::new(Tracker::new(checkout));
     let (tracker, tree) = (&judge.tracker, &judge.tracker.tree);
-    let mut checked = Checked::default();
-    let paths = documents::choose(tree, &request.files, &mut checked.warnings)?;
+    let config = Config::read(checkout)?;
+    let baseline = Baseline::read(tree, request.baseline)?;
+    let selection = Selector::new(tree, &config.check).select(&request.files)?;
+    let paths: Vec<_> = selection.chosen.into_iter().collect();
+    let mut checked = Checked {
+        left_out: selection
+            .left_out
+            .into_iter()
+            .map(|(path, why)| LeftOutFile { path, why })
+            .collect(),
+        warnings: [config.warnings, selection.warnings].concat(),
+        ..Checked::default()
+    };
     let (documents, past) = parallel::join(
-        || documents::read(tree, &paths, &mut checked.unread),
+        || documents::read(tree, &paths, !request.files.is_empty(), &mut checked.unread),
         || Past::read(tracker, &paths, base.as_deref()),
     );
     let present = Snapshot::present(tracker);
     let at = |commit: &str| past.snapshots.at(tracker, commit);
     let least = if request.doubtful { Outlook::Doubtful } else { Outlook::Outdated };
     let mut undated = 0;
+    let mut judged_in_full = BTreeSet::new();
     for document in &documents {
         let dated = Dated {
             tracker,
@@ -63,19 +94,50 @@ pub fn check_in(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> 
             None => Written::InFile(&dated),
         };
         let signs = judge.check(&document.assertions, written, least);
-        undated += document
-            .assertions
-            .iter()
-            .filter(|it| it.is_specific() && written.is_unknown(it))
-            .count();
-        checked.add(document, signs, tree);
+        let specific = document.assertions.iter().filter(|it| it.is_specific());
+        let count = specific.filter(|it| written.is_unknown(it)).count();
+        if count == 0 {
+            judged_in_full.insert(document.path.clone());
+        }
+        undated += count;
+        if request.since.is_none() {
+            checked.unused_ignores.extend(ignores::unused(&judge, document, written));
+        }
+        checked.add(document, CheckedClaim::all_in(document, signs, tree));
     }
     // Without git nearly every claim would pass.
     if let Some(failure) = checkout.git().ok().and_then(Git::failure) {
         return Err(failure.clone().into());
     }
     checked.note_gaps(tracker, undated, past.why_short(checkout));
+    // Only a check that saw everything can tell that a comment or an accepted finding is needless.
+    let has_seen_all = request.since.is_none() && !has_blind_spots(tracker);
+    if !has_seen_all {
+        checked.unused_ignores.clear();
+        judged_in_full.clear();
+    }
+    if let Some(baseline) = baseline {
+        let coverage = Coverage {
+            documents: judged_in_full,
+            is_whole: has_seen_all && request.files.is_empty(),
+            is_since: request.since.is_some(),
+            least,
+        };
+        checked.baseline =
+            Some(baseline.apply(&mut checked.claims, &coverage, &mut checked.warnings)?);
+    }
+    checked.count_outlooks();
+    checked.causes = cause::causes_of(&checked.claims, tree.listing());
     Ok(Checked { since: base, ..checked })
+}
+
+/// Whether some code, old or new, could not be read in this clone.
+fn has_blind_spots(tracker: &Tracker) -> bool {
+    let is_sparse =
+        |git: &Git| git.may_have_gaps() && !git.gaps().is_ok_and(|it| it.skipped.is_empty());
+    tracker.gap().is_some()
+        || !tracker.denied_evidence().is_empty()
+        || tracker.checkout().git().is_ok_and(is_sparse)
 }
 
 /// The documents' history, and the code at each of their edits.

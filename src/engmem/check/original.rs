@@ -20,6 +20,10 @@ impl<'m> Original<'m> {
         Some(Self { line_ends: line_ends(&text), text, markdown })
     }
 
+    pub fn text_at(&self, bytes: Range<usize>) -> Option<&str> {
+        self.text.get(bytes)
+    }
+
     /// The claim with its bytes in the file. A mention that translating the markup has changed has none.
     pub fn place(&self, claim: &Claim, shown: &str) -> Option<Claim> {
         let start_of = |line: usize| {

@@ -1,25 +1,27 @@
 //! What `check` is asked, and what it answers.
 
-use std::cell::LazyCell;
-
 use serde::Serialize;
 
-use super::original::Original;
-use crate::code::{Tracker, Tree};
-use crate::domain::outlook::{FILTERED, Sign};
-use crate::domain::secrets;
+use super::baseline::{BaselineMode, BaselineReport};
+use super::cause::CommonCause;
+use super::claim::CheckedClaim;
+use super::documents::{Document, UnreadFile};
+use super::genre::Omission;
+use super::ignores::UnusedIgnore;
+use crate::code::Tracker;
 use crate::domain::vocabulary::Outlook;
-use crate::judge::Assertion;
 
 /// What to check.
 #[derive(Clone, Debug, Default)]
 pub struct CheckRequest {
-    /// Files and folders as they were typed. With none, the files that instruct agents and newcomers.
+    /// Files and folders as they were typed. With none, every document that describes the present.
     pub files: Vec<String>,
     /// Report only what has been broken since this revision.
     pub since: Option<String>,
     /// Report doubtful claims too.
     pub doubtful: bool,
+    /// What to do with the findings that the team has accepted.
+    pub baseline: BaselineMode,
 }
 
 /// What a check found.
@@ -27,10 +29,18 @@ pub struct CheckRequest {
 pub struct Checked {
     /// In the order of their files and lines.
     pub claims: Vec<CheckedClaim>,
+    /// The deletions and moves that each explain several of them.
+    pub causes: Vec<CommonCause>,
+    /// None if there is no baseline, or it was not read.
+    pub baseline: Option<BaselineReport>,
+    /// The comments that could be removed.
+    pub unused_ignores: Vec<UnusedIgnore>,
     /// The documents that were read.
     pub files: Vec<String>,
     /// Those that could not be.
     pub unread: Vec<UnreadFile>,
+    /// Those that were passed over.
+    pub left_out: Vec<LeftOutFile>,
     /// The commit from which changes were counted, if one was given.
     pub since: Option<String>,
     /// The totals.
@@ -39,27 +49,11 @@ pub struct Checked {
     pub warnings: Vec<String>,
 }
 
-/// A claim that is outdated or doubtful.
 #[derive(Debug, Serialize)]
-pub struct CheckedClaim {
-    /// Its document.
+pub struct LeftOutFile {
     pub path: String,
-    /// Its first line, from 1.
-    pub line: usize,
-    /// Its last line.
-    pub end_line: usize,
-    /// Its words, on one line.
-    pub text: String,
-    /// That of its gravest sign.
-    pub outlook: Outlook,
-    /// Gravest first.
-    pub signs: Vec<Sign>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct UnreadFile {
-    pub path: String,
-    pub reason: String,
+    #[serde(rename = "reason")]
+    pub why: Omission,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -71,52 +65,23 @@ pub struct CheckSummary {
     pub doubtful: usize,
 }
 
-pub struct Document {
-    pub path: String,
-    /// It has the same lines as the file.
-    pub markdown: String,
-    pub assertions: Vec<Assertion>,
-}
-
 impl Checked {
-    /// `signs` are those of each of the document's assertions.
-    pub(super) fn add(&mut self, document: &Document, signs: Vec<Vec<Sign>>, tree: &Tree) {
-        let Document { path, markdown, assertions } = document;
-        self.files.push(path.clone());
+    /// Whether all that had to be read could be.
+    pub fn is_complete(&self) -> bool {
+        !self.unread.iter().any(|file| file.fails)
+    }
+
+    pub(super) fn add(&mut self, document: &Document, claims: Vec<CheckedClaim>) {
+        self.files.push(document.path.clone());
         self.summary.files += 1;
-        self.summary.claims += assertions.iter().filter(|it| it.is_specific()).count();
-        let written = LazyCell::new(|| Original::read(tree, path, markdown));
-        for (assertion, signs) in assertions.iter().zip(signs) {
-            let Some(outlook) = signs.first().map(|sign| sign.outlook) else { continue };
-            let is_filtered = tree.filters.apply_to(path);
-            let text = if is_filtered {
-                format!("(a claim in a document {FILTERED})")
-            } else {
-                secrets::without_digests(&secrets::mask(&assertion.written))
-            };
-            // A sign repeats what its claim states.
-            let shown = |sign: Sign| {
-                let claim =
-                    sign.claim.as_ref().and_then(|claim| written.as_ref()?.place(claim, &text));
-                let [old, new] = [&sign.old, &sign.new]
-                    .map(|it| it.as_deref().map(|it| secrets::mask(it).into()));
-                let sign = Sign { text: secrets::mask(&sign.text).into(), claim, old, new, ..sign };
-                if is_filtered { sign.without_quotes() } else { sign }
-                    .for_a_report(|file| tree.filters.apply_to(file))
-            };
-            let signs = signs.into_iter().map(shown).collect();
-            let [line, end_line] = assertion.lines;
-            self.summary.outdated += usize::from(outlook == Outlook::Outdated);
-            self.summary.doubtful += usize::from(outlook == Outlook::Doubtful);
-            self.claims.push(CheckedClaim {
-                path: path.clone(),
-                line,
-                end_line,
-                text,
-                outlook,
-                signs,
-            });
-        }
+        self.summary.claims += document.assertions.iter().filter(|it| it.is_specific()).count();
+        self.claims.extend(claims);
+    }
+
+    pub(super) fn count_outlooks(&mut self) {
+        let count = |outlook| self.claims.iter().filter(|claim| claim.outlook == outlook).count();
+        self.summary.outdated = count(Outlook::Outdated);
+        self.summary.doubtful = count(Outlook::Doubtful);
     }
 
     /// Says what could not be checked. `undated` claims are older than the history, for this reason.
@@ -131,6 +96,10 @@ impl Checked {
         }
         let reason = "permission to read it was denied, so no claim could be held against it";
         let denied = tracker.denied_evidence().into_iter();
-        self.unread.extend(denied.map(|path| UnreadFile { path, reason: reason.into() }));
+        self.unread.extend(denied.map(|path| UnreadFile {
+            path,
+            reason: reason.into(),
+            fails: true,
+        }));
     }
 }

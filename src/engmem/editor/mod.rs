@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::check::{CheckRequest, Checked, check_in, instructs};
+use super::check::{CheckRequest, Checked, check_in, is_checked_by_default};
 use super::read::Inspector;
 use super::{Engmem, Options};
 use crate::code::{Checkout, Still, Tracker};
@@ -204,7 +204,8 @@ impl Editor {
     /// `check` of one open file as it is typed, to be run on any thread. None for a file that
     /// `check` does not read by itself.
     pub fn check_of(&self, path: &str) -> Option<impl FnOnce() -> Result<Checked> + Send + use<>> {
-        let mut checkout = instructs(path).then(|| self.typed.in_an_editor())?;
+        let is_checked = is_checked_by_default(&self.typed, &self.engmem.config.check, path);
+        let mut checkout = is_checked.then(|| self.typed.in_an_editor())?;
         checkout.take_unsaved_from(&self.typed);
         let request = CheckRequest { files: vec![path.to_owned()], ..CheckRequest::default() };
         let is_on_disk = self.root().join(path).is_file();

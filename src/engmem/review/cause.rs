@@ -6,9 +6,8 @@ use std::collections::{BTreeMap, HashMap};
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::domain::id::{MemoryId, digest};
+use crate::domain::id::MemoryId;
 use crate::domain::outlook::Sign;
-use crate::domain::vocabulary::SignKind;
 
 /// One change in the code that speaks against several memories in the queue.
 #[derive(Clone, Debug, Serialize)]
@@ -25,34 +24,6 @@ impl Cause {
     /// Whether it explains this sign of a memory.
     pub fn explains(&self, sign: &Sign) -> bool {
         sign.cause_key() == self.key
-    }
-}
-
-impl Sign {
-    /// The key of its cause: the deletion that explains it, or else what changed, in whichever file.
-    /// A sign that says only that some code changed has its file for a cause.
-    pub(crate) fn cause_key(&self) -> String {
-        let facts = [&self.name, &self.old, &self.new];
-        let [name, old, new] = facts.map(|fact| fact.as_deref().unwrap_or_default());
-        let key = match &self.deleted {
-            Some(path) => digest(&[path]),
-            None if facts.iter().all(|fact| fact.is_none()) => self.change(),
-            None => digest(&[self.kind.as_str(), name, old, new]),
-        };
-        format!("{key:.8}")
-    }
-
-    /// The sign of its cause, which is about no one memory's words.
-    fn of_cause(&self) -> Self {
-        let Some(path) = &self.deleted else { return Self { claim: None, ..self.clone() } };
-        Self {
-            path: Some(path.clone()),
-            old: Some(path.clone()),
-            deleted: Some(path.clone()),
-            commit: self.commit.clone(),
-            subject: self.subject.clone(),
-            ..Self::new(SignKind::Deleted, self.outlook, format!("{path} was deleted"))
-        }
     }
 }
 
@@ -85,6 +56,7 @@ fn gravest_by_cause(signs: &[Sign]) -> BTreeMap<String, &Sign> {
 mod tests {
     use super::*;
     use crate::domain::vocabulary::Outlook::{self, Doubtful, Outdated};
+    use crate::domain::vocabulary::SignKind;
     use SignKind::{Edited, NameGone, ValueChanged};
 
     fn sign(kind: SignKind, outlook: Outlook, path: &str, old: Option<&str>) -> Sign {

@@ -1,8 +1,9 @@
-//! Connecting coding agents to this repository's memory, or to that of every repository.
+//! Connecting coding agents to this repository's memory, or to that of every repository; and `check` to git.
 
 use crate::domain::error::{Error, Result};
 use crate::domain::vocabulary::Client;
 use crate::engmem::Engmem;
+use crate::integrations::checks::{Trigger, TriggerState};
 use crate::integrations::setup::{self, Setup, Site};
 
 /// What to do to which clients' settings.
@@ -19,6 +20,12 @@ pub struct SetupRequest {
 }
 
 impl Engmem {
+    /// What stands in the place of a hook or a workflow. With `install`, a free place is then filled.
+    #[doc(hidden)]
+    pub fn set_up_check(&self, trigger: Trigger, install: bool) -> Result<TriggerState> {
+        trigger.set_up(&self.checkout, install)
+    }
+
     /// Adds the MCP server, the hooks and, in a checkout, a few lines of guidance to each client's
     /// files. Everything else in those files stays, and doing it again changes nothing.
     #[doc(hidden)]

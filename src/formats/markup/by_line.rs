@@ -112,12 +112,8 @@ pub fn from_org(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use super::super::assert_lines;
     use super::*;
-
-    fn assert_lines(translate: fn(&str) -> String, lines: &[(&str, &str)]) {
-        let (given, markdown): (Vec<_>, Vec<_>) = lines.iter().copied().unzip();
-        assert_eq!(translate(&given.join("\n")).lines().collect::<Vec<_>>(), markdown);
-    }
 
     #[test]
     fn asciidoc_keeps_its_lines() {

@@ -1,6 +1,7 @@
 //! The other markups in which people keep documents, as Markdown that has the same lines.
 
 mod by_line;
+mod mdx;
 mod rst;
 
 use std::borrow::Cow;
@@ -46,6 +47,14 @@ pub fn as_markdown<'t>(path: &str, text: &'t str) -> Result<Cow<'t, str>> {
                 .with_hint("split that with blank lines"))
         }
         Some(translate) => Ok(translate(text).into()),
+        None if ends_in(path, &["mdx"]) => Ok(mdx::to_markdown(text).into()),
         None => Ok(text.into()),
     }
+}
+
+/// Asserts that each line is translated as the one beside it.
+#[cfg(test)]
+fn assert_lines(translate: fn(&str) -> String, lines: &[(&str, &str)]) {
+    let (given, markdown): (Vec<_>, Vec<_>) = lines.iter().copied().unzip();
+    assert_eq!(translate(&given.join("\n")).lines().collect::<Vec<_>>(), markdown);
 }

@@ -25,7 +25,7 @@ pub struct Output {
     pub json: bool,
     /// The columns to fill, in a terminal. Text for a pipe is not wrapped.
     pub width: Option<usize>,
-    colour: bool,
+    pub colour: bool,
     stdout: BufWriter<io::Stdout>,
     failure: Option<io::Error>,
     warned: HashSet<String>,

@@ -1,14 +1,14 @@
-use engmem::internal::{CheckRequest, check};
+use engmem::internal::{BaselineMode, CheckRequest, check};
 use engmem::{Options, Result};
 
 use crate::cli::Outcome;
 use crate::cli::output::Output;
 use crate::cli::report::{Format, Report};
 
-/// Find the claims in AGENTS.md, README and their like that the code has left behind; exit 1 if any
+/// Find the claims in AGENTS.md, README and other documents that the code has left behind; exit 1 if any
 #[derive(clap::Args)]
 pub struct Args {
-    /// Documents, or folders of them, in place of those that instruct agents and newcomers
+    /// Documents, or folders of them, in place of all that describe the present
     #[arg(value_name = "FILE")]
     files: Vec<String>,
 
@@ -20,20 +20,41 @@ pub struct Args {
     #[arg(long)]
     doubtful: bool,
 
+    /// Accept what is found now, in .engmem/baseline.jsonl, so that only new findings are reported
+    #[arg(long, group = "baseline")]
+    update_baseline: bool,
+
+    /// Drop the baseline's entries that match nothing any more, and accept nothing new
+    #[arg(long, group = "baseline", conflicts_with = "since")]
+    prune_baseline: bool,
+
+    /// Report the findings that the baseline accepts too
+    #[arg(long, group = "baseline")]
+    no_baseline: bool,
+
     /// The form of the report; markdown suits a pull request comment, and github annotates lines
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
 }
 
 pub fn run(args: Args, options: &Options, json: bool) -> Result<Outcome> {
-    let Args { files, since, doubtful, format } = args;
-    let checked = check(options, &CheckRequest { files, since, doubtful })?;
+    let baseline = if args.update_baseline {
+        BaselineMode::Update
+    } else if args.prune_baseline {
+        BaselineMode::Prune
+    } else if args.no_baseline {
+        BaselineMode::Ignore
+    } else {
+        BaselineMode::Apply
+    };
+    let Args { files, since, doubtful, format, .. } = args;
+    let checked = check(options, &CheckRequest { files, since, doubtful, baseline })?;
     let mut out = Output::new(json || format.is_json());
     Report::on_documents(&checked).print(&mut out, format, &checked);
     if checked.files.is_empty() && checked.unread.is_empty() && checked.warnings.is_empty() {
-        out.hint("there is no AGENTS.md, README or the like here; `engmem check FILE` reads any document");
+        out.hint("no document here describes the present; `engmem check FILE` reads any");
     }
     out.finish()?;
     let is_sound = checked.summary.outdated == 0;
-    Ok(if checked.unread.is_empty() { Outcome::passed_if(is_sound) } else { Outcome::Unreadable })
+    Ok(if checked.is_complete() { Outcome::passed_if(is_sound) } else { Outcome::Unreadable })
 }

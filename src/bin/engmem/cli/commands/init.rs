@@ -1,5 +1,7 @@
 use clap::ValueEnum;
-use engmem::internal::{CheckRequest, MAX_SUGGESTIONS, SetupRequest};
+use engmem::internal::{
+    BaselineMode, CheckRequest, MAX_SUGGESTIONS, SetupRequest, Trigger, TriggerState,
+};
 use engmem::{ImportOptions, ImportSource, Result};
 use serde_json::{Map, Value, json};
 
@@ -14,6 +16,18 @@ const MAX_CLAIMS_SHOWN: usize = 10;
 /// Start here: see what has rotted, bring in notes, and connect agents, a step at a time
 #[derive(clap::Args)]
 pub struct Args {
+    /// Accept the outdated claims in a baseline, without asking
+    #[arg(long)]
+    baseline: bool,
+
+    /// Install git's pre-commit hook, without asking
+    #[arg(long)]
+    pre_commit: bool,
+
+    /// Write the GitHub workflow, without asking
+    #[arg(long)]
+    workflow: bool,
+
     /// Import the notes that the repository has, without asking
     #[arg(long)]
     import: bool,
@@ -38,6 +52,8 @@ pub struct Args {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Step {
     Check,
+    PreCommit,
+    Workflow,
     Import,
     Suggest,
     Setup,
@@ -72,8 +88,10 @@ fn say(out: &mut Output, text: impl AsRef<str>) {
 
 pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     type Run = fn(&mut Context, Consent) -> Result<Value>;
-    let steps: [(Step, &str, bool, Run); 6] = [
-        (Step::Check, "Claims that the code has left behind", false, check),
+    let steps: [(Step, &str, bool, Run); 8] = [
+        (Step::Check, "Claims that the code has left behind", args.baseline, check),
+        (Step::PreCommit, "A check before each commit", args.pre_commit, install_hook),
+        (Step::Workflow, "A check on each pull request", args.workflow, write_workflow),
         (Step::Import, "Notes that are here already", args.import, import_notes),
         (Step::Suggest, "First memories from commits and comments", false, offer_suggestions),
         (Step::Setup, "Coding agents", args.setup, connect),
@@ -107,14 +125,73 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     Ok(if has_failed { Outcome::Failed } else { Outcome::Success })
 }
 
-fn check(Context { engmem, out, .. }: &mut Context, _: Consent) -> Result<Value> {
+fn check(Context { engmem, out, .. }: &mut Context, consent: Consent) -> Result<Value> {
     let checked = engmem.check(&CheckRequest::default())?;
     let report = Report::on_documents(&checked);
     if !out.json {
         terminal::print(out, &report, MAX_CLAIMS_SHOWN);
     }
-    out.warn(&report.warnings);
-    Ok(json!(checked))
+    out.warn(report.all_warnings());
+    let mut outcome = json!(checked);
+    if checked.summary.outdated > 0 {
+        say(out, "A baseline accepts these for now, so that only new findings fail a check.");
+        if consent.to(out, "Write one?", "engmem check --update-baseline")? {
+            let request =
+                CheckRequest { baseline: BaselineMode::Update, ..CheckRequest::default() };
+            let updated = engmem.check(&request)?;
+            out.warn(&updated.warnings);
+            if let Some(baseline) = &updated.baseline {
+                let added = counted(baseline.added, "finding");
+                say(out, format!("Accepted {added} in {}, for you to commit.", baseline.path));
+            }
+            outcome["baseline"] = json!(updated.baseline);
+        }
+    }
+    Ok(outcome)
+}
+
+fn install_hook(context: &mut Context, consent: Consent) -> Result<Value> {
+    let purpose = "stop a commit that makes a document outdated";
+    offer(context, consent, Trigger::Commit, purpose, "engmem init --pre-commit")
+}
+
+fn write_workflow(context: &mut Context, consent: Consent) -> Result<Value> {
+    let purpose = "report what each pull request makes untrue";
+    offer(context, consent, Trigger::PullRequest, purpose, "engmem init --workflow")
+}
+
+fn offer(
+    Context { engmem, out, .. }: &mut Context,
+    consent: Consent,
+    trigger: Trigger,
+    purpose: &str,
+    command: &str,
+) -> Result<Value> {
+    let mut state = engmem.set_up_check(trigger, consent.is_given)?;
+    if let TriggerState::Available { path, .. } = &state
+        && !consent.is_given
+    {
+        say(out, format!("{path} would {purpose}."));
+        if !consent.to(out, "Write it?", command)? {
+            return Ok(json!({ "done": false, "found": state }));
+        }
+        state = engmem.set_up_check(trigger, true)?;
+    }
+    match &state {
+        TriggerState::Installed { path } => say(out, format!("{path} runs engmem already.")),
+        TriggerState::Unavailable { reason } => {
+            for line in reason.lines() {
+                say(out, line);
+            }
+        }
+        TriggerState::Available { path, next_step } => {
+            say(out, format!("Wrote {path}."));
+            if let Some(step) = next_step {
+                out.hint(step);
+            }
+        }
+    }
+    Ok(json!({ "done": matches!(state, TriggerState::Available { .. }), "found": state }))
 }
 
 fn import_notes(Context { engmem, out, now, .. }: &mut Context, consent: Consent) -> Result<Value> {

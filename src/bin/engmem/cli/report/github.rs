@@ -1,6 +1,7 @@
 //! Workflow commands, which GitHub Actions shows beside the lines of a pull request.
 
 use super::{Report, wordings};
+use crate::cli::note::Place;
 use crate::text::{preview, printable};
 
 const MAX_CHANGES_SHOWN: usize = 20;
@@ -10,14 +11,13 @@ pub fn commands(report: &Report) -> Vec<String> {
         report.warnings.iter().map(|warning| format!("::warning::{}", data(&[warning]))).collect();
     for row in report.listed(&report.rows) {
         let level = if row.fails { "warning" } else { "notice" };
-        let mut properties = Vec::new();
-        if let Some(place) = row.anchor() {
-            properties.push(format!("file={}", property(&place.path)));
-            properties
-                .extend(place.lines.map(|(first, last)| format!("line={first},endLine={last}")));
-        }
+        let mut properties = row.anchor().map(position).unwrap_or_default();
         properties.push(format!("title={}", property(&row.title())));
         commands.push(format!("::{level} {}::{}", properties.join(","), data(&row.message())));
+    }
+    for note in &report.placed_warnings {
+        let properties = note.place.as_ref().map(position).unwrap_or_default();
+        commands.push(format!("::notice {}::{}", properties.join(","), data(&[&note.text])));
     }
     if let Some(effects) = report.effects() {
         // GitHub shows only ten annotations, so all of these share one.
@@ -31,6 +31,11 @@ pub fn commands(report: &Report) -> Vec<String> {
     }
     commands.push(report.totals.clone());
     commands
+}
+
+fn position(place: &Place) -> Vec<String> {
+    let lines = place.lines.map(|(first, last)| format!("line={first},endLine={last}"));
+    [format!("file={}", property(&place.path))].into_iter().chain(lines).collect()
 }
 
 fn data(lines: &[impl AsRef<str>]) -> String {

@@ -2,7 +2,7 @@
 
 use engmem::MemoryChange;
 
-use super::{Report, Row, wordings};
+use super::{Cause, Report, Row, wordings};
 use crate::cli::note::Note;
 use crate::escape::{code, escaped, escaped_with_code, longest_backtick_run};
 use crate::text::{counted, preview, printable};
@@ -11,19 +11,25 @@ use crate::text::{counted, preview, printable};
 const MAX_BYTES: usize = 60_000;
 const MAX_NOTES_SHOWN: usize = 10;
 const MAX_DIFF_LINES: usize = 30;
+const MAX_WARNINGS_SHOWN: usize = 30;
+const MAX_ROWS_OF_A_CAUSE: usize = 50;
 const MAX_ORPHANS_SHOWN: usize = 50;
 
 pub fn page(report: &Report) -> String {
     let mut page = format!("{}\n\n{}\n", report.heading, report.totals);
-    for warning in &report.warnings {
-        page += &format!("\n**Warning:** {}\n", escaped(&printable(warning)));
+    for warning in report.all_warnings().take(MAX_WARNINGS_SHOWN) {
+        page += &format!("\n**Warning:** {}\n", escaped(&printable(&warning)));
+    }
+    if let left @ 1.. = report.all_warnings().skip(MAX_WARNINGS_SHOWN).count() {
+        page += &format!("\n{}\n", report.more(left));
     }
     if let Some(effects) = report.effects() {
         page += &format!("\n### {effects}\n\n");
         fill(&mut page, report, report.listed(report.changes).iter().map(change), MAX_BYTES / 2);
     }
-    let rows = report.listed(&report.rows);
-    fill(&mut page, report, rows.iter().map(section), MAX_BYTES);
+    let rows = report.rows_after_causes();
+    let sections = report.causes.iter().map(cause).chain(rows.iter().map(section));
+    fill(&mut page, report, sections, MAX_BYTES);
     if let Some(advice) = report.advice.filter(|_| !rows.is_empty()) {
         page += &format!("\n{advice}\n");
     }
@@ -52,6 +58,18 @@ fn change(change: &MemoryChange) -> String {
     let lines = words.chain(change.details.iter().map(|detail| preview(detail, 300)));
     let lines: String = lines.map(|line| format!("  - {}\n", escaped(&line))).collect();
     format!("- **{}** `{:.12}`\n{lines}", change.effect, change.memory_id)
+}
+
+fn cause(Cause { outlook, note, rows }: &Cause) -> String {
+    let count = counted(rows.len(), "claim");
+    let mut section = format!("\n### {count}: {outlook}\n\n{}", item(note));
+    for row in rows.iter().take(MAX_ROWS_OF_A_CAUSE) {
+        section += &format!("  - {} {}\n", code(&preview(&row.name, 300)), code(&row.gist()));
+    }
+    if rows.len() > MAX_ROWS_OF_A_CAUSE {
+        section += &format!("  - … and {} more\n", rows.len() - MAX_ROWS_OF_A_CAUSE);
+    }
+    section
 }
 
 fn section(row: &Row) -> String {

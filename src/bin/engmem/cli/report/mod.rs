@@ -1,19 +1,21 @@
 //! The reports of `check` and `health`. Both become one [`Report`], and each format has one renderer.
 
+mod documents;
 mod github;
 mod markdown;
 mod row;
 mod sarif;
+mod snippet;
 pub mod terminal;
 
-use engmem::internal::Checked;
 use engmem::{Gate, Health, HealthStatus, MemoryChange, MemoryId, Verification};
 use serde::Serialize;
 
 use super::Outcome;
+use super::note::Note;
 use super::output::Output;
 use crate::text::counted;
-use row::Row;
+use row::{Cause, Row};
 
 const CONTEXT_BYTES: usize = 80;
 
@@ -39,11 +41,19 @@ pub struct Report<'a> {
     command: &'static str,
     /// The start of a comment, by which a workflow finds its own again.
     heading: &'static str,
+    /// What was read and written, in sentences.
+    extent: Vec<String>,
     totals: String,
-    pub warnings: Vec<String>,
+    warnings: Vec<String>,
+    /// The warnings that are about a line of a file.
+    placed_warnings: Vec<Note>,
     /// Whether all that was to be checked could be read.
     is_complete: bool,
     rows: Vec<Row>,
+    /// The changes that explain several rows each.
+    causes: Vec<Cause>,
+    /// What those leave of the rows. None if they were not looked for.
+    ungrouped: Option<Vec<Row>>,
     /// What to do about the rows.
     advice: Option<&'static str>,
     /// What a change does to the team's memory.
@@ -54,26 +64,6 @@ pub struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn on_documents(checked: &Checked) -> Self {
-        let summary = &checked.summary;
-        let claims = counted(summary.claims, "claim");
-        let files = counted(summary.files, "file");
-        let mut totals = format!("{claims} in {files}: {} outdated", summary.outdated);
-        totals.extend((summary.doubtful > 0).then(|| format!(", {} doubtful", summary.doubtful)));
-        totals.extend(checked.since.as_ref().map(|commit| format!(" since {commit:.10}")));
-        let unread = checked.unread.iter();
-        let unread = unread.map(|file| format!("{} was not checked: {}", file.path, file.reason));
-        Self {
-            command: "check",
-            heading: "<!-- ENGMEM-CHECK -->\n## Outdated claims",
-            totals,
-            warnings: unread.chain(checked.warnings.iter().cloned()).collect(),
-            is_complete: checked.unread.is_empty(),
-            rows: checked.claims.iter().map(Row::for_claim).collect(),
-            ..Self::default()
-        }
-    }
-
     /// Every format but the terminal's is for others to read, and quotes only what is shared.
     pub fn on_memories(health: &'a Health, gate: Option<Gate>, format: Format) -> Self {
         let notable = health.entries.iter().filter(|entry| entry.is_notable(gate));
@@ -93,7 +83,7 @@ impl<'a> Report<'a> {
             ),
             changes: health.changes.as_deref().unwrap_or_default(),
             orphans: health.orphans.as_deref(),
-            is_summary: false,
+            ..Self::default()
         }
     }
 
@@ -111,7 +101,16 @@ impl<'a> Report<'a> {
                 out.result(result, |out, _| terminal::print(out, self, usize::MAX))
             }
         }
-        out.warn(&self.warnings);
+        out.warn(self.all_warnings());
+    }
+
+    pub fn all_warnings(&self) -> impl Iterator<Item = String> {
+        self.warnings.iter().cloned().chain(self.placed_warnings.iter().map(Note::to_string))
+    }
+
+    /// The rows that a format shows after the causes, if it has those.
+    fn rows_after_causes(&self) -> &[Row] {
+        self.listed(self.ungrouped.as_ref().unwrap_or(&self.rows))
     }
 
     /// The items of a list that are shown, which in a summary is none.
@@ -187,7 +186,6 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::cli::note::Note;
 
     fn note_on(statement: &str) -> Note {
         let claim = json!({ "text": "Ask @team <b>45</b>\u{1b}.", "line": 1, "bytes": { "start": 0, "end": 21 } });
@@ -204,6 +202,7 @@ mod tests {
             fails: true,
             text: "Pools".into(),
             place: None,
+            excerpt: None,
             notes: vec![note_on(&"Sockets are dear. ".repeat(20))],
         };
         let report = Report { rows: vec![row], ..Report::default() };

@@ -2,7 +2,9 @@
 
 use engmem::internal::CheckedClaim;
 use engmem::{Citation, Gate, Outlook, Sign, Verification};
+use itertools::Itertools;
 
+use super::snippet::Excerpt;
 use crate::cli::note::{Note, Place};
 use crate::labels;
 use crate::text::preview;
@@ -17,22 +19,43 @@ pub struct Row {
     pub text: String,
     /// Where a claim stands. A memory stands in no file.
     pub place: Option<Place>,
+    /// A claim's own lines, with the stale words.
+    pub excerpt: Option<Excerpt>,
     pub notes: Vec<Note>,
 }
 
+/// One change in the code, and the rows that it explains.
+pub struct Cause {
+    pub outlook: Outlook,
+    pub note: Note,
+    pub rows: Vec<Row>,
+}
+
 impl Row {
-    pub fn for_claim(claim: &CheckedClaim) -> Self {
+    /// A claim with the signs whose positions are `wanted`.
+    pub fn for_claim(claim: &CheckedClaim, wanted: impl Fn(usize) -> bool) -> Self {
+        let all = claim.signs.iter().zip(&claim.mentions).enumerate();
+        let (signs, mentions): (Vec<_>, Vec<_>) =
+            all.filter(|(at, _)| wanted(*at)).map(|(_, it)| it).unzip();
+        let marks =
+            mentions.into_iter().flatten().filter_map(|it| it.bytes.clone()).unique().collect();
+        let outlook = signs.first().map_or(claim.outlook, |sign| sign.outlook);
         Self {
             name: format!("{}:{}", claim.path, claim.line),
-            outlook: claim.outlook,
-            fails: claim.outlook == Outlook::Outdated,
+            outlook,
+            fails: outlook == Outlook::Outdated,
+            excerpt: claim.excerpt.clone().map(|text| Excerpt {
+                text,
+                first_line: claim.line,
+                marks,
+            }),
             text: claim.text.clone(),
             place: Some(Place {
                 path: claim.path.clone(),
                 lines: Some((claim.line, claim.end_line)),
             }),
             // The row's own text is the sentence.
-            notes: claim.signs.iter().map(|sign| Note::for_sign(sign, "")).collect(),
+            notes: signs.iter().map(|sign| Note::for_sign(sign, "")).collect(),
         }
     }
 
@@ -78,8 +101,15 @@ impl Row {
             fails: entry.fails(gate) || entry.error_message.is_some(),
             text,
             place: None,
+            excerpt: None,
             notes,
         }
+    }
+
+    /// Its stale words, or failing those, the start of its text.
+    pub fn gist(&self) -> String {
+        let marked = self.excerpt.iter().flat_map(Excerpt::marked).join(", ");
+        preview(if marked.is_empty() { &self.text } else { &marked }, 100)
     }
 
     /// The heading of its annotations.

@@ -22,7 +22,7 @@ const RULES: [(Outlook, &str); 4] = [
 
 pub fn log(report: &Report) -> Value {
     let mut results = Vec::new();
-    let mut warnings = report.warnings.clone();
+    let mut warnings: Vec<_> = report.all_warnings().collect();
     for row in report.listed(&report.rows) {
         let text = format!("{}: {}", row.title(), row.message().join("\n"));
         // Services refuse a result that lies in no file.

@@ -2,7 +2,7 @@
 
 use engmem::{Effect, HealthStatus, Outlook, Verification};
 
-use super::{Report, Row, wordings};
+use super::{Cause, Report, Row, wordings};
 use crate::cli::output::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Output};
 use crate::cli::render;
 use crate::text::{counted, preview};
@@ -26,17 +26,32 @@ pub fn print(out: &mut Output, report: &Report, limit: usize) {
         }
         out.line("");
     }
-    for each in report.listed(&report.rows).iter().take(limit) {
+    let mut room = limit;
+    let mut left = 0;
+    for each in &report.causes {
+        let shown = each.rows.len().min(room);
+        if shown > 0 {
+            cause(out, each, shown);
+        }
+        room -= shown;
+        left += each.rows.len() - shown;
+    }
+    let rows = report.rows_after_causes();
+    for each in rows.iter().take(room) {
         row(out, "", each);
     }
-    if report.rows.len() > limit {
-        out.line(report.more(report.rows.len() - limit));
+    left += rows.len().saturating_sub(room);
+    if left > 0 {
+        out.line(report.more(left));
     }
     if let Some(orphans) = report.orphans {
         out.line(format!("{} without links", counted(orphans.len(), "orphaned memory")));
         for id in report.listed(orphans) {
             out.line(format!("  {id}"));
         }
+    }
+    for extent in &report.extent {
+        out.styled(DIM, extent);
     }
     out.line(&report.totals);
 }
@@ -45,10 +60,35 @@ pub fn print(out: &mut Output, report: &Report, limit: usize) {
 fn row(out: &mut Output, label: &str, row: &Row) {
     let name = out.paint(BOLD, &row.name);
     let outlook = render::outlook(out, row.outlook, 0);
-    out.line(format!("{label}{name}: {outlook}: {}", preview(&row.text, MAX_TEXT_COLUMNS)));
+    let snippet = row.excerpt.as_ref().and_then(|it| it.render(row.fails, out.width, out.colour));
+    match snippet {
+        Some(snippet) => out.line(format!("{label}{name}: {outlook}\n{snippet}")),
+        None => {
+            out.line(format!("{label}{name}: {outlook}: {}", preview(&row.text, MAX_TEXT_COLUMNS)))
+        }
+    }
     for each in &row.notes {
         render::note(out, each);
     }
+    if row.place.is_some() {
+        out.line("");
+    }
+}
+
+/// Prints a change once, and under it the places of its first `limit` rows.
+fn cause(out: &mut Output, cause: &Cause, limit: usize) {
+    let outlook = render::outlook(out, cause.outlook, 0);
+    let change = out.paint(BOLD, cause.note.to_string());
+    out.line(format!("{}: {outlook}: {change}", counted(cause.rows.len(), "claim")));
+    for row in cause.rows.iter().take(limit) {
+        let doubt = if row.outlook == cause.outlook {
+            String::new()
+        } else {
+            format!(" ({})", row.outlook)
+        };
+        out.plain(format!("  {}  {}{doubt}", row.name, row.gist()));
+    }
+    out.line("");
 }
 
 /// Prints what `verify` and its like found, each behind the label of its citations.
