@@ -28,6 +28,13 @@ pub fn is_filler(word: &str) -> bool {
     ALL.contains(word.to_ascii_lowercase().as_str())
 }
 
+/// Whether it is a unit of time or size.
+pub fn is_measure(word: &str) -> bool {
+    const ALL: &str = "bits bytes characters chars days gb hours kb lines mb min minutes months ms s \
+        sec seconds spaces times tokens weeks words years";
+    is_one_of(ALL, &word.to_ascii_lowercase())
+}
+
 /// Whether a list of words, which are parted by spaces, has this one.
 pub fn is_one_of(list: &str, word: &str) -> bool {
     list.split(' ').any(|each| each == word)

@@ -17,6 +17,8 @@ const EXCLUSIVE: [&str; 7] =
 
 const ORDER: [&str; 7] = ["before", "after", "ahead", "first", "last", "then", "order"];
 
+const LATEST: [&str; 4] = ["current", "currently", "latest", "pinned"];
+
 /// The most sentences that a brief text has.
 const BRIEF: usize = 5;
 
@@ -86,6 +88,17 @@ impl Assertion {
     /// Whether it says that something comes before or after something else.
     pub fn is_about_order(&self) -> bool {
         self.says(&ORDER)
+    }
+
+    /// Whether it says that a version is the one in use.
+    pub fn is_about_the_latest(&self) -> bool {
+        self.says(&LATEST)
+    }
+
+    /// Whether it is a command, or an entry of a tree or a list that begins with this mention.
+    pub fn is_entry_for(&self, mention: &Mention) -> bool {
+        matches!(self.sentence.form, Form::Command { .. } | Form::TreeEntry { .. })
+            || self.sentence.text.starts_with(&mention.text)
     }
 
     fn says(&self, cues: &[&str]) -> bool {

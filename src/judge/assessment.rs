@@ -15,7 +15,7 @@ use crate::code::is_sideline;
 use crate::code::keys::last_part;
 use crate::domain::citation::{Pin, Verdict};
 use crate::domain::outlook::{Assessment, GroundLine, Grounds, MAX_GROUNDS, Sign};
-use crate::domain::vocabulary::{CitationState, Outlook};
+use crate::domain::vocabulary::{CitationState, Outlook, SignKind};
 use crate::parallel;
 
 const MAX_SIGNS: usize = 5;
@@ -102,8 +102,15 @@ impl Judge<'_> {
         parallel::map(assertions, |assertion| {
             let mut grounds = self.grounds_of(assertion, written, least);
             for mention in assertion.mentions.iter().filter(|mention| mention.is_reference()) {
-                if written.times(&mention.bytes).is_some_and(|times| !times.is_known) {
-                    grounds.extend(rules::presumed_home(self, assertion, mention, &grounds));
+                if let (Written::InFile(_), Some(times)) = (written, written.times(&mention.bytes))
+                {
+                    grounds.extend(rules::presumed_home(
+                        self,
+                        assertion,
+                        mention,
+                        &grounds,
+                        times.is_known,
+                    ));
                 }
             }
             let is_own = |ground: &&GroundLine| {
@@ -160,6 +167,7 @@ impl Judge<'_> {
             let is_cited = matches!(basis, Basis::Ground(_, ground) if ground.citation.is_some());
             if sign.rule == rules::name_gone::RULE.0
                 && !is_cited
+                && sign.kind != SignKind::Renamed
                 && (is_loose || !is_home && sign.path.as_deref().is_some_and(is_sideline))
             {
                 sign.outlook = Outlook::Doubtful;
@@ -182,7 +190,7 @@ impl Judge<'_> {
         found: &Findings,
     ) -> Option<Sign> {
         let pin = cited.pin;
-        let is_own = |ground: &GroundLine| ground.citation.as_ref() == Some(&pin.citation);
+        let is_own = |it: &GroundLine| it.citation.as_ref() == Some(&pin.citation) && !it.is_home;
         let own = grounds.iter().filter(|ground| is_own(ground));
         let has_sign = |ground: &GroundLine| {
             found

@@ -1,12 +1,15 @@
 //! Telling from plain text which lines cannot make a sentence outdated. That spares `check` lexing
 //! and parsing nearly all the files that a sound document leads to.
 
+use itertools::Itertools;
+
 use super::Judge;
 use super::assertion::Assertion;
 use super::mention::{Kind, Mention};
 use super::rules::name_gone;
-use crate::code::SourceFile;
+use super::search::MAX_LINE_BYTES;
 use crate::code::keys::{number_key, numbers};
+use crate::code::{SourceFile, is_handwritten};
 
 /// How far a list may reach on each side of one of its lines.
 const LIST_REACH: usize = 40;
@@ -27,18 +30,16 @@ impl Judge<'_> {
             let spellings = [mention.text.clone(), mention.text.to_lowercase()];
             spellings.iter().flat_map(|it| old.text.match_indices(it).map(|(at, _)| at)).collect()
         };
-        let mut at_stake = assertion.mentions.iter().filter(|it| {
+        let at_stake = assertion.mentions.iter().filter(|it| {
             it.kind == Kind::Number
                 || it.is_quoted && !it.is_reference()
                 || self.may_have_gone(it, old)
         });
+        let may_outdate = |line: usize| self.line_may_outdate(assertion, old, line);
         self.has_changed(old)
+            && is_handwritten(&old.text)
             && (assertion.is_exclusive()
-                || at_stake.any(|it| {
-                    places(it)
-                        .into_iter()
-                        .any(|at| self.line_may_outdate(assertion, old, old.line_at(at)))
-                }))
+                || at_stake.flat_map(places).map(|at| old.line_at(at)).unique().any(may_outdate))
     }
 
     pub(super) fn line_may_outdate(
@@ -47,6 +48,9 @@ impl Judge<'_> {
         old: &SourceFile,
         line: usize,
     ) -> bool {
+        if old.line(line).len() > MAX_LINE_BYTES {
+            return false;
+        }
         let text = old.line(line).trim();
         let mut had = assertion.each(assertion.found_in(text));
         let is_at_stake =

@@ -10,9 +10,10 @@ use super::assertion::{Assertion, Set, assertions};
 use super::citing::is_implied;
 use super::ground::Source;
 use super::mention::{Kind, Mention};
-use super::rules::{self, name_gone};
+use super::rules::{self, name_left};
 use super::search::{Bar, Candidate, Search};
 use super::written::{Times, Written};
+use crate::code::keys::{has_name, last_part};
 use crate::code::{SourceFile, fragment, is_evidence};
 use crate::domain::citation::{Pin, is_within};
 use crate::domain::outlook::{GroundLine, Grounds, MAX_GROUNDS};
@@ -59,7 +60,7 @@ impl Judge<'_> {
             grounds.extend(self.grounds_among(assertion, &cited, written, None));
         }
         if cited.iter().all(|code| code.lines.is_none())
-            && grounds.iter().all(|it| it.citation.is_none())
+            && grounds.iter().all(|it| it.citation.is_none() || it.is_home)
         {
             grounds.extend(guessed_grounds(&assertions, written));
         }
@@ -91,7 +92,7 @@ impl Judge<'_> {
         least: Option<Outlook>,
     ) -> Grounds {
         let times = times_of(assertion, written);
-        let (homes, named) = self.homes(assertion, &times, least);
+        let (homes, named) = self.homes(assertion, cited, written, &times, least);
         let run = |mut search| {
             search_lines(&mut search, cited, &named, &times);
             search
@@ -118,25 +119,50 @@ impl Judge<'_> {
     fn homes(
         &self,
         assertion: &Assertion,
+        cited: &[&CitedCode],
+        written: Written,
         times: &[Times],
         least: Option<Outlook>,
     ) -> (Grounds, Vec<Arc<Source>>) {
         let mut homes = Grounds::new();
-        let mut named = Vec::new();
+        let mut named = Vec::<Arc<Source>>::new();
         let mut placed = Vec::<&Mention>::new();
+        let sources = cited.iter().map(|code| code.source.clone());
+        let whole_files: Vec<_> = sources.filter(|it| it.shift.is_none()).collect();
         let (references, others): (Vec<_>, Vec<_>) =
             assertion.mentions.iter().zip(times).partition(|(mention, _)| mention.is_reference());
         for (mention, times) in references.into_iter().chain(others) {
-            // The names in a path are that path's, and a name that is still there is at worst doubtful.
-            let is_settled = || {
-                placed.iter().any(|reference| mention.is_within(reference))
-                    || least == Some(Outlook::Outdated) && name_gone::is_present(self, mention)
-            };
-            if !mention.is_reference() && is_settled() {
+            // The names in a path are that path's.
+            if !mention.is_reference() && placed.iter().any(|it| mention.is_within(it)) {
                 continue;
             }
-            let found = times.snapshots().find_map(|snapshot| {
-                Some((snapshot, rules::home(self, snapshot, assertion, mention)?))
+            let is_sound = least == Some(Outlook::Outdated) && rules::is_sound(self, mention);
+            let may_have_left = |it: &&Arc<Source>| {
+                !is_sound
+                    || has_name(&it.file.text, last_part(&mention.text))
+                        && name_left::has_left(self, &it.file.path, mention)
+            };
+            let in_named_file = named.iter().chain(&whole_files).filter(may_have_left).find_map(|it| name_left::home(it, mention));
+            if let Some(home) = in_named_file {
+                homes.push(GroundLine {
+                    states: vec![mention.text.clone()],
+                    is_home: true,
+                    ..home
+                });
+                continue;
+            } else if is_sound {
+                continue;
+            }
+            let home_in =
+                |snapshot| Some((snapshot, rules::home(self, snapshot, assertion, mention)?));
+            let found = times.snapshots().find_map(home_in).or_else(|| {
+                let others = written.around(times);
+                let is_missing = !others.is_empty() && rules::is_missing(self, assertion, mention);
+                let (snapshot, home) = is_missing.then(|| others.into_iter().find_map(home_in))??;
+                // Prose that was written after a thing had gone is mostly about its going.
+                let is_loose = home.is_loose
+                    || snapshot.position < times.first.position && !assertion.is_entry_for(mention);
+                Some((snapshot, GroundLine { is_loose, ..home }))
             });
             let Some((snapshot, home)) = found else { continue };
             if matches!(mention.kind, Kind::Path { is_link: false, .. }) && is_evidence(&home.path)

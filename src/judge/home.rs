@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use memchr::memmem;
+
 use super::assertion::Assertion;
-use super::mention::Mention;
+use super::mention::{Mention, is_compound};
 use crate::code::keys::{has_name, is_in_name, last_part, parts};
 use crate::code::paths::{joined, tail_of};
 use crate::code::{
@@ -20,6 +22,13 @@ const USES: [&str; 9] =
 
 const DECLARING: &str = "fn def defp defmodule func function fun sub proc class struct enum trait \
     interface type object module message table const val var local";
+
+/// What stands near a flag that is parsed, and on the line of one that is passed on.
+const PARSING: [&str; 12] = [
+    "argument", "opt", "flag", "long", "param", "argv", "case ", "==", "=>", "includes",
+    "contains", " in ",
+];
+const PASSING: [&str; 6] = ["push(", "append(", "extend(", "<<", ".arg(", ".args("];
 
 /// The files and folders that a path may mean.
 #[derive(Default)]
@@ -64,35 +73,47 @@ pub struct Home {
     pub is_definition: bool,
 }
 
-/// Where a name is defined, or else where it is first used. Tests and examples are a home only to
-/// the variables of the environment that they read.
+/// Where a name is defined, or else where it is first used. Tests and examples come last, and are a
+/// home only to a name of several parts.
 pub fn home_of(snapshot: Snapshot, name: &str) -> Option<Home> {
     let mut first_use = None;
     let member = Some(last_part(name).to_owned()).filter(|member| member != name);
     for spelling in spellings(name).into_iter().chain(member) {
-        let is_member = spelling != name && name.ends_with(&spelling) && !name.starts_with('-');
-        for file in files_with(snapshot, &spelling, is_variable(name) && spelling == name) {
-            let lines = lines_with(&file, &spelling);
-            let is_symbol = |line: &usize| {
-                may_define(file.line(*line), &spelling)
-                    && (!has_definitions(&file.path)
-                        && !is_member
-                        && is_introduced(file.line(*line), &spelling)
-                        || file.definitions(name).iter().any(|it| it.lines.contains(line)))
-            };
-            let is_declared = |line: &usize| !is_member && declares(&file, *line, &spelling);
-            let is_code = |line: &usize| has_name(file.code_on(*line), &spelling);
-            let mut defining = lines.iter().filter(|line| is_declared(line) || is_symbol(line));
-            if let Some(&line) = defining.find(|line| is_code(line)) {
+        let with_tests = spelling == name && name.split('-').flat_map(parts).nth(1).is_some();
+        for file in files_with(snapshot, &spelling, with_tests) {
+            if first_use.is_some() && is_sideline(&file.path) && !is_variable(name) {
+                break;
+            } else if let Some(line) = defining_line(&file, name, &spelling, !is_sideline(&file.path)) {
                 return Some(Home { file, line, is_definition: true });
-            }
-            if first_use.is_none() && spelling == name && !is_sideline(&file.path) {
-                let line = lines.into_iter().find(is_code);
+            } else if first_use.is_none() && spelling == name && !is_sideline(&file.path) {
+                let is_code = |line: &usize| has_name(file.code_on(*line), name);
+                let line = lines_with(&file, name).into_iter().find(is_code);
                 first_use = line.map(|line| Home { file, line, is_definition: false });
             }
         }
     }
     first_use
+}
+
+/// The line on which a file defines or declares a name, in this spelling or by its last part.
+/// Without `in_strings`, a string declares only a variable of the environment.
+pub fn defining_line(file: &SourceFile, name: &str, spelling: &str, in_strings: bool) -> Option<usize> {
+    let is_declared = |line: usize| {
+        let is_in_string = || ['"', '\'', '`'].iter().any(|it| file.line(line).contains(&format!("{spelling}{it}")));
+        declares(file, line, spelling) && (in_strings || is_variable(name) || !is_in_string())
+    };
+    let is_member = spelling != name && name.ends_with(spelling) && !name.starts_with('-');
+    let is_symbol = |line: usize| {
+        may_define(file.line(line), spelling)
+            && (!has_definitions(&file.path)
+                && !is_member
+                && is_introduced(file.line(line), spelling)
+                || file.definitions(name).iter().any(|it| it.lines.contains(&line)))
+    };
+    lines_with(file, spelling).into_iter().find(|&line| {
+        (!is_member && is_declared(line) || is_symbol(line))
+            && has_name(file.code_on(line), spelling)
+    })
 }
 
 /// The files that have a name, in code or in a comment, the smallest first.
@@ -126,7 +147,8 @@ pub fn declarations_of_flag(file: &SourceFile, flag: &str) -> Vec<usize> {
 }
 
 pub fn lines_with(file: &SourceFile, name: &str) -> Vec<usize> {
-    let mut lines: Vec<_> = file.text.match_indices(name).map(|(at, _)| file.line_at(at)).collect();
+    let places = memmem::find_iter(file.text.as_bytes(), name);
+    let mut lines: Vec<_> = places.map(|at| file.line_at(at)).collect();
     lines.dedup();
     lines.retain(|line| has_name(file.line(*line), name));
     lines
@@ -140,21 +162,26 @@ pub fn definitions<'f>(file: &'f SourceFile, name: &str) -> Vec<&'f Symbol> {
     if may_have_one { file.definitions(name) } else { Vec::new() }
 }
 
-/// The name, and the other ways in which code may spell it: `--dry-run` as `dry_run` or `dryRun`,
-/// and `APP_LOG_LEVEL` as `log_level`.
+/// The name, and the other ways in which code may spell it: `--dry-run` and `dry-run` as `dry_run` or
+/// `dryRun`, and `APP_LOG_LEVEL` as `log_level`.
 pub fn spellings(name: &str) -> Vec<String> {
     let mut all = vec![name.to_owned()];
     let flag = name.strip_prefix("--no-").or(name.strip_prefix("--"));
     let words: Vec<_> = flag.unwrap_or(name).split('-').flat_map(parts).collect();
+    all.extend(name.strip_prefix("--no-").map(|rest| format!("no_{}", rest.replace('-', "_"))));
     let capitalized = |word: &&str| word[..1].to_uppercase() + &word[1..];
     match (flag, &words[..]) {
         _ if !name.is_ascii() => {}
         (Some(_), [word]) => {
-            all.extend([format!("\"{word}\""), format!("'{word}'"), format!("{word}:")])
+            all.extend([format!("\"{word}\""), format!("'{word}'"), format!("{word}:"), format!(":{word}")])
         }
         (Some(flag), [first, others @ ..]) => {
             let humps: String = others.iter().map(capitalized).collect();
             all.extend([flag.to_owned(), words.join("_"), format!("{first}{humps}")]);
+        }
+        (None, [first, others @ ..]) if name.contains('-') && !name.contains(['.', '/', ':']) => {
+            let humps: String = others.iter().map(capitalized).collect();
+            all.extend([words.join("_"), format!("{first}{humps}"), capitalized(first) + &humps]);
         }
         (None, [_, rest @ ..]) if rest.len() > 1 && !name.contains(char::is_lowercase) => {
             all.extend([rest.join("_"), rest.join("_").to_lowercase()]);
@@ -198,7 +225,8 @@ fn declares(file: &SourceFile, line: usize, name: &str) -> bool {
     }
     let is_quote = |c| "\"'`".contains(c);
     let is_string = name.starts_with(is_quote)
-        || before.ends_with(|c| is_quote(c) || c == '.') && after.starts_with(is_quote);
+        || (before.ends_with(is_quote) || before.ends_with('.') && is_compound(name)) && after.starts_with(is_quote);
+    let is_string = is_string && (!name.starts_with('-') || is_parsed(file, line));
     let is_first =
         !before.trim_start_matches("pub ").trim_end_matches("self.").contains(is_in_name);
     let is_field = name.ends_with(':') || after.trim_start_matches('?').starts_with(": ");
@@ -209,4 +237,11 @@ fn declares(file: &SourceFile, line: usize, name: &str) -> bool {
         || (is_first || before.trim_end().ends_with([',', '('])) && is_field
         || is_case
         || is_read
+}
+
+/// Whether the flag on a line is one that the program takes, and not one that it gives to another.
+fn is_parsed(file: &SourceFile, line: usize) -> bool {
+    let lead = file.lines(line.saturating_sub(2)..line + 1).collect::<String>().to_lowercase();
+    let own = file.line(line);
+    !PASSING.iter().any(|mark| own.contains(mark)) && PARSING.iter().any(|mark| lead.contains(mark))
 }

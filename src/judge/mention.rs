@@ -63,7 +63,7 @@ pub struct Mention {
     pub weight: f32,
     /// Whether it stands alone between backticks.
     pub is_quoted: bool,
-    /// Whether it is a word that is written as the name of a product or a library is.
+    /// Whether it is written as the name of a product or a library is.
     pub is_proper: bool,
     pub is_hedged: bool,
 }

@@ -5,6 +5,7 @@ use memchr::memmem;
 use super::Judge;
 use super::home::{definitions, spellings};
 use super::mention::{Kind, Mention};
+use crate::code::keys::is_in_name;
 use crate::code::paths::tail_of;
 use crate::code::{Class, Question, SourceFile, is_migration, is_program, is_sideline};
 
@@ -94,8 +95,11 @@ fn has_in_code(file: &SourceFile, form: &Mention, is_symbol: bool) -> bool {
         let token = file.tokens(&(line..line + 1)).iter().find(|token| token.bytes.contains(&at));
         token.is_some_and(|token| {
             let text = file.spelling(token).trim();
+            // A string that is the name, or a path to it, may be looked up. A template may call it.
+            let is_lookup = text.trim_matches(['"', '\'']).starts_with(is_in_name)
+                && !text.contains([' ', '/']);
             token.class == Class::Comment
-                || token.class == Class::String && text.contains(' ') && !text.contains(['{', '<'])
+                || token.class == Class::String && !is_lookup && !text.contains(['{', '<'])
         })
     };
     places().take(8).any(|at| is_plain(at) && is_whole(at))

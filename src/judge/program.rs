@@ -67,6 +67,16 @@ impl Declaration {
         let mut lines = headers.chain([line]).map(|line| file.code_on(line));
         has_words(&file.path, parent) || lines.any(|code| has_words(code, parent))
     }
+
+    /// Whether it stands where a command needs it, or some line of its file may hook it in there.
+    pub fn may_serve(&self, argument: &Argument) -> bool {
+        let both = argument.parents.last().map(|parent| format!("{parent} {}", argument.name));
+        let hooks_it_in = |both: String| {
+            let mut lines = (0..self.file.line_count()).map(|line| self.file.code_on(line));
+            lines.any(|code| !code.contains('"') && has_words(code, &both))
+        };
+        argument.is_taken_by(self) || !argument.is_flag() && both.is_some_and(hooks_it_in)
+    }
 }
 
 /// The script at the path that a command gives.
@@ -86,7 +96,10 @@ pub fn is_own(judge: &Judge, program: &str) -> bool {
                     && value.contains('.')
                     && !value.contains(['@', ' '])
                     && !value.contains("//");
-                binding.key == "name" && value == program || binding.key == program && is_entry
+                let has_program =
+                    file.path.ends_with("Cargo.toml") || file.text.contains("\"bin\"");
+                binding.key == "name" && value == program && has_program
+                    || binding.key == program && is_entry
             };
             file.bindings_on(line).iter().any(is_name)
                 || file.line(line).starts_with("module ")

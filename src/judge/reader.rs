@@ -91,7 +91,7 @@ pub fn mentions(sentence: &Sentence) -> Vec<Mention> {
         let number = whole.part(&whole.text[at..at + version.number.len()]);
         reader.add(number, Mention::new(Kind::Version(version), number.text));
     }
-    if sentence.form == Form::Prose {
+    if matches!(sentence.form, Form::Prose | Form::Remark) {
         for (stretch, kind) in relations::in_sentence(sentence, &reader.found) {
             let words = whole.part(&whole.text[stretch]);
             let text = match &kind {
@@ -132,7 +132,9 @@ impl Reader<'_> {
     fn keep(&mut self, at: usize, mention: Mention) {
         let stance = self.sentence.stance_at(at);
         if stance.is_checked() && (mention.is_reference() || !mention.keys.is_empty()) {
-            self.found.push(Mention { is_hedged: stance == Stance::Hedged, ..mention });
+            let is_rough = self.sentence.text[..at].ends_with(['~', '≈']);
+            let is_hedged = stance == Stance::Hedged || is_rough && mention.kind == Kind::Number;
+            self.found.push(Mention { is_hedged, ..mention });
         }
     }
 
@@ -324,10 +326,11 @@ impl Reader<'_> {
         let text = name.text;
         let count = NUMBER_WORDS.iter().position(|word| word.eq_ignore_ascii_case(text));
         if is_compound(text) {
-            self.add(name, Mention::name(text));
             // Prose writes `FastAPI` and `GitHub` where code has them in any case.
-            if !is_code && text.starts_with(char::is_uppercase) && !text.contains('_') {
-                self.add(name, Mention { is_proper: true, ..Mention::word(&text.to_lowercase()) });
+            let is_proper = !is_code && text.starts_with(char::is_uppercase) && !text.contains('_');
+            self.add(name, Mention { is_proper, ..Mention::name(text) });
+            if is_proper {
+                self.add(name, Mention { is_proper, ..Mention::word(&text.to_lowercase()) });
             }
         } else if let Some(count) = count.filter(|count| *count > 1) {
             self.add_number(name, &count.to_string(), next, 1.0);

@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 
 use super::mention::{Kind, Mention};
 use crate::code::keys::has_name;
-use crate::domain::words::{NUMBER_WORDS, is_filler, is_one_of};
+use crate::domain::words::{NUMBER_WORDS, is_filler, is_measure, is_one_of};
 use crate::prose::Sentence;
 
 /// Fewer things than this are in any code by chance.
@@ -16,9 +16,6 @@ const LEAST_MEMBERS: usize = 3;
 /// After these, a number is a bound, a guess or a share.
 const NOT_EXACT: &str = "about after approximately around every first last least max most next of \
     over per roughly than to top under within";
-
-const MEASURES: &str = "bits bytes characters chars days hours lines minutes months ms seconds \
-    spaces times tokens weeks words years";
 
 /// After these, a list gives only some of what there is.
 const OPENING: &str = "as include includes including like";
@@ -54,10 +51,7 @@ fn counts(text: &str, plain: &[u8]) -> Vec<(Range<usize>, Kind)> {
         let count = number.parse().ok().or(NUMBER_WORDS.iter().position(|it| *it == number))?;
         let is_count = count >= LEAST_MEMBERS
             && !is_one_of(NOT_EXACT, &word_before(text, stretch.start))
-            && text[stretch.clone()]
-                .split(' ')
-                .skip(1)
-                .all(|it| !is_one_of(MEASURES, it) && !is_filler(it));
+            && text[stretch.clone()].split(' ').skip(1).all(|it| !is_measure(it) && !is_filler(it));
         is_count.then_some((stretch, Kind::Count { count, noun }))
     };
     PATTERN.iter().flat_map(|pattern| pattern.captures_iter(plain)).filter_map(read).collect()

@@ -3,7 +3,7 @@
 use crate::code::keys::numbers;
 use crate::code::paths::name_of;
 use crate::code::{Purpose, SourceFile};
-use crate::domain::words::is_one_of;
+use crate::domain::words::{is_measure, is_one_of};
 
 pub const MANIFESTS: &str = "package.json pyproject.toml setup.py setup.cfg requirements.txt go.mod \
     Cargo.toml rust-toolchain rust-toolchain.toml Gemfile composer.json pom.xml build.gradle \
@@ -74,10 +74,16 @@ pub fn in_prose(text: &str) -> Vec<(usize, Version)> {
     let is_history = |(version, before): &(Version, &str)| {
         let before = before.to_lowercase();
         let lead = before.rsplit_once(&version.tool).map_or("", |(lead, _)| lead);
-        lead.split_whitespace().next_back().is_some_and(|word| HISTORICAL.contains(&word))
+        lead.trim_end().ends_with("as of")
+            || lead.split_whitespace().next_back().is_some_and(|word| HISTORICAL.contains(&word))
+    };
+    let is_quantity = |(version, before): &(Version, &str)| {
+        let unit = text[before.len() + version.number.len()..].trim_start();
+        unit.starts_with('%')
+            || unit.split(|c: char| !c.is_alphabetic()).next().is_some_and(is_measure)
     };
     on_line(text, None)
-        .filter(|each| !is_history(each))
+        .filter(|each| !is_history(each) && !is_quantity(each))
         .map(|(it, before)| (before.len(), it))
         .collect()
 }

@@ -4,7 +4,13 @@ use std::ops::Range;
 
 use super::assertion::Assertion;
 use crate::code::keys::is_in_name;
-use crate::code::{NoteHistories, Snapshot, Snapshots, Tracker};
+use crate::code::{Commit, NoteHistories, Snapshot, Snapshots, Tracker};
+
+/// How many edits away from a sentence's own its file's history is looked at.
+const STEPS: [usize; 3] = [1, 3, 9];
+
+/// For so long after something has gone, people go on writing of it as if it were there.
+const MEMORY_SECONDS: i64 = 60 * 86_400;
 
 /// When a text was written.
 #[derive(Clone, Copy)]
@@ -49,6 +55,26 @@ impl<'a> Written<'a> {
             Self::InFile(dated) => Some(dated.times(bytes)),
             Self::Unknown => None,
         }
+    }
+
+    /// The code at some other edits of the same file. People write ahead of the code, and from
+    /// what they remember of it.
+    pub fn around(&self, times: &Times) -> Vec<Snapshot<'a>> {
+        let Self::InFile(Dated { histories: Some(histories), tracker, snapshots, path, .. }) =
+            *self
+        else {
+            return Vec::new();
+        };
+        let edits = histories.edits(path);
+        let Some(own) = edits.iter().position(|it| Some(it.id.as_str()) == times.first.commit())
+        else {
+            return Vec::new();
+        };
+        let is_remembered =
+            |it: &&&Commit| edits[own].commit_time - it.commit_time <= MEMORY_SECONDS;
+        let later = STEPS.iter().filter_map(|step| edits.get(own.checked_sub(*step)?));
+        let earlier = STEPS.iter().filter_map(|step| edits.get(own + step)).filter(is_remembered);
+        later.chain(earlier).filter_map(|commit| snapshots.at(tracker, &commit.id)).collect()
     }
 
     /// Whether a sentence is older than the history that is here.

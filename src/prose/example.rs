@@ -71,6 +71,7 @@ fn tree(lines: &[Line]) -> Vec<Sentence> {
         sentence.cover(&(bytes.start..start + text.len()));
         sentence.push(name, bytes);
         entries.push(sentence);
+        entries.extend(remark(*line));
     }
     entries
 }
@@ -81,6 +82,7 @@ fn entry_in(line: &str) -> Option<Range<usize>> {
     let is_drawing =
         |c: char| c.is_whitespace() || TREE_MARKS.contains(c) || !c.is_ascii() || c == '/';
     let name = line[start..].split_whitespace().next().filter(|name| !name.starts_with('#'))?;
+    let name = name.trim_end_matches(',');
     line[..start].chars().all(is_drawing).then_some(start..start + name.len())
 }
 
@@ -98,6 +100,9 @@ fn commands(lines: &[Line], is_output: bool) -> Vec<Sentence> {
         if let Some(comment) = first.strip_prefix('#') {
             let word = first_word(comment).trim_end_matches(':').to_lowercase();
             is_warned_against = is_one_of(WARNINGS, &word);
+            commands.extend(
+                remark(parts[0]).filter(|_| !(is_program || has_prompts || is_warned_against)),
+            );
         }
         let Some(typed) = first.strip_prefix("$ ").or((!has_prompts).then_some(first)) else {
             continue;
@@ -120,9 +125,21 @@ fn commands(lines: &[Line], is_output: bool) -> Vec<Sentence> {
         if let (Some("cd"), Some(into)) = (words.next(), words.next()) {
             folder = Some(folder.map_or(into.to_owned(), |from| format!("{from}/{into}")));
         }
+        let is_hedged = !command.stances.is_empty();
         commands.push(command);
+        commands.extend(parts.last().copied().and_then(remark).filter(|_| !is_hedged));
     }
     commands
+}
+
+fn remark((start, line): Line) -> Option<Sentence> {
+    let is_mark = |(at, _): &(usize, &str)| *at == 0 || line[..*at].ends_with(char::is_whitespace);
+    let (at, mark) = line.match_indices("# ").find(is_mark)?;
+    let at = at + mark.len();
+    let mut remark = Sentence::default();
+    remark.form = Form::Remark;
+    remark.push(&line[at..], start + at..start + line.len());
+    Some(remark)
 }
 
 fn first_word(line: &str) -> &str {
@@ -133,7 +150,8 @@ fn first_word(line: &str) -> &str {
 fn is_command(line: &str) -> bool {
     let mut words = line.split_whitespace();
     let first = words.next().unwrap_or_default();
-    !first.starts_with(|c: char| "#$[(&".contains(c) || c.is_numeric())
+    (!first.starts_with(|c: char| "#$[(&".contains(c) || c.is_numeric())
+        || first.starts_with('$') && first.contains('/') && !first.contains(['(', '=']))
         && !first.ends_with(':')
         && !is_one_of(CONTROL_WORDS, first)
         && words.next() != Some("=")

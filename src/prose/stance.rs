@@ -25,11 +25,12 @@ const REPORT: &str = r"(?x-u) \b(?:evidence|results|findings|audit)$ | \baudit\ 
 
 /// Patterns in which the group `it` is the stretch that has the stance. CLAUSE is the rest of one,
 /// REMOVED is a verb of removal, and NAME is code, or a word that looks like it.
-const CUES: [(Stance, &str); 12] = [
+const CUES: [(Stance, &str); 13] = [
     (
         Stance::Example,
-        r"(?<it>\b(?:e\.g\.|for (?:example|instance)|examples?:|such as|suppose\b|imagine\b)[^)|;]*)",
+        r"(?<it>\b(?:e\.g\.|for (?:example|instance)|examples?(?: \w+)?:|suppose\b|imagine\b)[^)|;]*)",
     ),
+    (Stance::Example, r"(?<it>\bsuch as[^)|;]*?)(?: (?:is|are) |[)|;]|$)"),
     (
         Stance::History,
         r"(?<it>CLAUSE\b(?:was|were|ha[sd] been|have been|got|will be) (?:since |later |now )?(?:REMOVED|moved|migrated)\b)",
@@ -52,11 +53,11 @@ const CUES: [(Stance, &str); 12] = [
     (Stance::History, r"\b(?:(?:REMOVED|moved|migrated) from|was|were) (?<it>NAME|\d\S*)"),
     (
         Stance::Hedged,
-        r"(?:\(like |\b(?:not|no|avoid|instead of|rather than|(?:never|not|\w+n' *t|avoid) (?:us|call|run|import|add|creat)(?:e|n?ing)?)(?: an?| the)? |\b(?:old|legacy|deprecated|previous) (?:[a-z]+ ){0,2})(?<it>NAME(?:(?:,|,? n?or|,? and) NAME)*)",
+        r"(?:\blike |\b(?:not|no|avoid|instead of|rather than|(?:never|not|\w+n' *t|avoid) (?:us|call|run|import|add|creat)(?:e|n?ing)?)(?: an?| the)? |\b(?:old|legacy|deprecated|previous|abandoned) (?:[a-z]+ ){0,2})(?<it>NAME(?:(?:,|,? n?or|,? and| /) NAME)*)",
     ),
     (
         Stance::Hedged,
-        r"(?<it>.*(?:^\W*evidence\b|\b(?:session|pr)[ -]#?\d|(?:\b(?:issue|commit) #?\d|\b20\d\d-\d\d-\d\d).*\b(?:\w{3,}ed|was|were|had)\b).*)",
+        r"(?<it>.*(?:^\W*(?:evidence\b|anti-?pattern:)|\b(?:session|pr)[ -]#?\d|(?:\b(?:issue|commit) #?\d|\b20\d\d-\d\d-\d\d).*\b(?:\w{3,}ed|was|were|had)\b).*)",
     ),
     (Stance::Hedged, r"(?<it>.*\bif (?:it exists|present|one exists).*)"),
 ];
@@ -80,7 +81,7 @@ static TITLES: LazyLock<[(Stance, Option<Regex>); 2]> = LazyLock::new(|| {
 static PATTERNS: LazyLock<Vec<(Stance, Regex)>> = LazyLock::new(|| {
     let compile = |(stance, cue): &(Stance, &str)| {
         let cue = cue
-            .replace("CLAUSE", "[^;:()|]*")
+            .replace("CLAUSE", r"(?:[^;:()|]|\([^()]*\))*")
             .replace("REMOVED", "(?:removed|deleted|dropped|retired|renamed|replaced)")
             .replace("NAME", r"[\w.-]*[_/.][\w./-]*\w");
         Some((*stance, Regex::new(&format!("(?-u){cue}")).ok()?))
@@ -90,7 +91,7 @@ static PATTERNS: LazyLock<Vec<(Stance, Regex)>> = LazyLock::new(|| {
 
 pub fn assign(document: &Document, sentences: &mut [Sentence]) {
     for sentence in sentences.iter_mut() {
-        if sentence.form == Form::Prose {
+        if matches!(sentence.form, Form::Prose | Form::Remark) {
             sentence.stances.extend(cues_in(sentence));
         }
     }

@@ -129,6 +129,12 @@ impl NoteHistories {
         self.by_note.get(note)?.commits.last()?.as_deref()
     }
 
+    /// Returns the commits that edited one note, newest first.
+    pub fn edits(&self, note: &str) -> Vec<&Commit> {
+        let commits = self.by_note.get(note).into_iter().flat_map(|history| &history.commits);
+        commits.filter_map(Option::as_deref).collect()
+    }
+
     /// Returns the ids of the commits that edited a note, oldest first.
     pub fn commits(&self) -> Vec<String> {
         let mut seen = HashSet::new();

@@ -63,7 +63,7 @@ static FROZEN_FOLDER: Pattern = Pattern::new(|| {
     any(&[
         DATE,
         NUMBERED,
-        r"^(archives?|attic)$|(^|-)(archived|deprecated|obsolete)$|^versioned-docs$",
+        r"^(archives?|attic)$|(^|-)(archived|deprecated|obsolete|for-removal)$|^versioned-docs$",
     ])
 });
 
@@ -88,7 +88,7 @@ static RECORD_FILE: Pattern = Pattern::new(|| {
         NUMBERED,
         r"(^|-)(change-?log|release-?notes|whats-?new|breaking-changes|post-?mortem|roadmap)(-|$)",
         r"(^|-)(plan|todos?|backlog|proposal|rfc|retrospective|report|decisions|deprecated)$",
-        r"^todo-|-(summary|archived?)$",
+        r"^(todo|audit)-|-(summary|archived?|audit|analysis|findings)$|^(migration|work|dev|decision)-log$",
         r"^(upgrade|upgrading|migration|migrating)($|-(from|to|notes|v?\d))|(migration|upgrade)-guide",
         r"^v?\d+(-(\d+|x))+($|-(rc|alpha|beta))",
     ])

@@ -134,14 +134,17 @@ impl Reader {
     }
 }
 
-/// The names that a text links to: `[a](name.md)` in any of its forms, `[[name]]` and `mem:name`.
+/// The names that a text links to: `[a](name.md)` in any of its forms, `[[name]]`, `mem:name` and `@name.md`.
 pub fn linked_notes(text: &str) -> Vec<String> {
     let is_name = |c: char| c.is_alphanumeric() || "_-/".contains(c);
     let in_line = |line: Line| {
         let serena =
             line.text.split("mem:").skip(1).filter_map(|rest| rest.split(|c| !is_name(c)).next());
         let serena: Vec<_> = serena.filter(|name| !name.is_empty()).map(str::to_owned).collect();
-        line.links.into_iter().map(|(_, name)| name).chain(serena)
+        let imports = line.text.split_whitespace().filter_map(|word| word.strip_prefix('@'));
+        let imports = imports.map(|name| name.trim_end_matches(['.', ',', ';', ')']));
+        let imports: Vec<_> = imports.filter(|name| is_document(name)).map(str::to_owned).collect();
+        line.links.into_iter().map(|(_, name)| name).chain(serena).chain(imports)
     };
     // A line out of a nested list is no code.
     lines(text.trim_start()).into_iter().flat_map(in_line).collect()
@@ -153,9 +156,9 @@ mod tests {
 
     #[test]
     fn links_count_in_every_form_and_not_in_code() {
-        let text = "[a](a%20b.md \"Title\"), [b][ref], <a href=\"c.rst#x\">c</a>, [[d|shown]], `mem:e`.\n\
+        let text = "[a](a%20b.md \"Title\"), [b][ref], <a href=\"c.rst#x\">c</a>, [[d|shown]], `mem:e`, @f.md, @me.\n\
             `[no](no.md)` ![no](no.md) [no](https://example.com/no.md) <!-- [no](no.md) -->\n\n\
             ```\n[no](no.md)\n```\n\n[ref]: <b.md>\n";
-        assert_eq!(linked_notes(text), ["a b.md", "b.md", "c.rst", "d", "e"]);
+        assert_eq!(linked_notes(text), ["a b.md", "b.md", "c.rst", "d", "e", "f.md"]);
     }
 }

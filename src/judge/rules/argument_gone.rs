@@ -1,6 +1,6 @@
 //! A program of the repository no longer takes a subcommand or a flag that a command gives it.
 
-use crate::code::{Entry, Question, Snapshot, SourceFile};
+use crate::code::{Entry, Question, Snapshot};
 use crate::domain::outlook::{GroundLine, Sign};
 use crate::domain::vocabulary::SignKind;
 use crate::judge::Judge;
@@ -14,17 +14,22 @@ use crate::judge::sign::{Rule, outdated_if};
 
 const RULE: Rule = Rule("argument-gone");
 
+/// Without a subcommand, a flag is a name like any other.
+pub fn is_judged(judge: &Judge, argument: &Argument) -> bool {
+    !(argument.parents.is_empty() && argument.is_flag())
+        && program::is_own(judge, &argument.program)
+}
+
 pub fn home(
     judge: &Judge,
     snapshot: Snapshot,
     assertion: &Assertion,
     argument: &Argument,
 ) -> Option<GroundLine> {
-    let Argument { program, parents, name } = argument;
+    let Argument { program, name, .. } = argument;
     let home = if argument.is_for_script() {
         declarations_in(&program::script(snapshot, assertion, program)?, name).into_iter().next()?
-    } else if parents.is_empty() && argument.is_flag() || !program::is_own(judge, program) {
-        // Without a subcommand, a flag is a name like any other.
+    } else if !is_judged(judge, argument) {
         return None;
     } else {
         let holders = snapshot.evidence().holding(&program::clue(name));
@@ -45,9 +50,12 @@ pub fn check(
     let own = judge.own_file(&home.path)?;
     let (is_sure, owner) = if argument.is_for_script() {
         // A script that has gone is the concern of the rule for paths.
-        (own.and_then(|script| has_left_script(&script, argument)), home.path.clone())
+        let has_left = own.as_deref().filter(|it| !is_in(it, &Mention::name(&argument.name)));
+        (has_left.map(|_| !has_moved(judge, argument, home)), home.path.clone())
     } else {
-        (has_left_program(judge, argument, home, own.as_deref()), argument.owner())
+        let is_spelled = own.is_some_and(|it| it.text.contains(&format!("\"{}\"", argument.name)));
+        let is_sure = || !(is_spelled || argument.is_flag() && has_moved(judge, argument, home));
+        ((!is_taken(judge, argument)).then(is_sure), argument.owner())
     };
     let noun = if argument.is_flag() { "flag" } else { "subcommand" };
     Ok(is_sure.map(|is_sure| {
@@ -58,39 +66,28 @@ pub fn check(
     }))
 }
 
-/// None if it is still there, and otherwise whether that is sure.
-fn has_left_script(script: &SourceFile, argument: &Argument) -> Option<bool> {
-    // A script that has no flags or branches left has probably handed them to another file.
-    let marks = if argument.is_flag() {
-        ["\"--", "'--", "  --"]
-    } else {
-        ["case ", "add_parser", "command"]
-    };
-    let has_others = marks.iter().any(|mark| script.text.contains(mark));
-    (!is_in(script, &Mention::name(&argument.name))).then_some(has_others)
+/// Today's declarations of an argument's name. None if they are too many to read.
+fn declared(judge: &Judge, name: &str) -> Option<Vec<Declaration>> {
+    let holders = judge.tracker.ask(Question::Holding(program::clue(name))).paths().collect();
+    declarations(name, holders, |path| judge.tracker.tree.file(path))
 }
 
-/// The same for a program of many files, of which `own` had the declaration.
-fn has_left_program(
-    judge: &Judge,
-    argument: &Argument,
-    home: &GroundLine,
-    own: Option<&SourceFile>,
-) -> Option<bool> {
-    let (tree, name) = (&judge.tracker.tree, argument.name.as_str());
-    let holders = judge.tracker.ask(Question::Holding(program::clue(name))).paths().collect();
-    let all = declarations(name, holders, |path| tree.file(path))?;
-    if all.iter().any(|it| argument.is_taken_by(it))
-        || argument.parents.is_empty() && program::has_own_file(judge, name)
-    {
-        return None;
-    }
-    // A flag may have moved to options that several subcommands share.
+/// Whether a program of many files may still take an argument.
+pub fn is_taken(judge: &Judge, argument: &Argument) -> bool {
+    let Argument { parents, name, .. } = argument;
+    judge.tracker.remembered(&("is taken", parents.last(), name), || {
+        declared(judge, name).is_none_or(|all| all.iter().any(|it| it.may_serve(argument)))
+            || parents.is_empty() && program::has_own_file(judge, name)
+    })
+}
+
+/// Whether another file has come to declare it, as a module or a set of shared options does.
+fn has_moved(judge: &Judge, argument: &Argument, home: &GroundLine) -> bool {
     let is_new = |it: &Declaration| {
-        let old = home.commit.as_ref().map(|commit| tree.look_at(commit, &it.file.path));
+        let old = home.commit.as_ref().map(|id| judge.tracker.tree.look_at(id, &it.file.path));
         let old = old.as_ref().and_then(Entry::file);
-        it.file.path == home.path || old.is_none_or(|old| declarations_in(old, name).is_empty())
+        it.file.path == home.path
+            || old.is_none_or(|old| declarations_in(old, &argument.name).is_empty())
     };
-    let is_spelled = own.is_some_and(|file| file.text.contains(&format!("\"{name}\"")));
-    Some(!(is_spelled || argument.is_flag() && all.iter().any(is_new)))
+    declared(judge, &argument.name).is_none_or(|all| all.iter().any(is_new))
 }

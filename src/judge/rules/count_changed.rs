@@ -15,7 +15,7 @@ const RULE: Rule = Rule("count-changed");
 const PLACES_READ: usize = 8;
 const LINES_READ: usize = 40;
 
-/// A collection of the right things has so many members by no chance.
+/// A list of the right things has so many members by no chance.
 const TELLING_COUNT: usize = 6;
 
 pub fn home(
@@ -50,7 +50,7 @@ pub fn home(
     found.retain(|it| counted(it, noun) == Some(count));
     let best = found.iter().min_by_key(|it| !is_named(it))?;
     // A few things are counted by many a sentence that is not about the code.
-    let is_meant = is_named(best) && count > 3 || count >= TELLING_COUNT;
+    let is_meant = is_named(best) && count > 3 || count >= TELLING_COUNT && best.header.is_some();
     (is_meant || is_named(best)).then(|| best.ground(snapshot, !is_meant))?
 }
 

@@ -39,6 +39,7 @@ pub fn holds(file: &SourceFile, line: usize, assertion: &Assertion, mention: &Me
     let Some((_, literal)) = default_of(file, line, setting) else { return false };
     let mut stated = assertion.mentions.iter().filter(|it| it.kind == Kind::Number);
     literal.eq_ignore_ascii_case(value)
+        || literal.parse::<f64>().is_ok_and(|number| value.parse() == Ok(number))
         || stated.any(|it| it.is_within(mention) && it.keys.contains(&number_key(literal)))
 }
 

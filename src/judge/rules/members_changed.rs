@@ -1,5 +1,6 @@
 //! A folder or a list whose members a sentence gives has lost one, or gained one.
 
+use crate::code::keys::parts;
 use crate::code::paths::folder_of;
 use crate::code::{Clue, Snapshot, SourceFile, is_sideline};
 use crate::domain::outlook::{GroundLine, Sign};
@@ -49,7 +50,11 @@ pub fn home(
     let is_named = |it: &Collection| assertion.speaks_of(it.title(), list);
     found.retain(|it| has_all(it, items) && it.members.len() <= 2 * items.len());
     let best = found.iter().min_by_key(|it| (!is_named(it), it.members.len()))?;
-    let is_meant = is_named(best) || items.len() >= TELLING_MEMBERS;
+    // A method that has an item among many words is not that item.
+    let is_close = |item: &String| {
+        best.member(item).is_some_and(|it| parts(it).count() <= parts(item).count() + 2)
+    };
+    let is_meant = (is_named(best) || items.len() >= TELLING_MEMBERS) && items.iter().all(is_close);
     best.ground(snapshot, !is_meant)
 }
 
@@ -102,7 +107,11 @@ pub fn check(
     };
     if let Some(item) = lost.first() {
         // With most of its members gone, it has been split, or is made in another way.
-        let sign = sign(lost.len() < kept.len(), format!("{name} no longer has {item}")).was(item);
+        let sign = sign(
+            lost.len() < kept.len() || !kept.is_empty() && assertion.is_exclusive(),
+            format!("{name} no longer has {item}"),
+        )
+        .was(item);
         let own = assertion.mentions.iter().find(|it| it.text == **item);
         return Ok(Some(if own.is_some() { sign.against(assertion, own) } else { sign }));
     }

@@ -15,6 +15,7 @@ mod line_edited;
 mod list_changed;
 mod members_changed;
 pub mod name_gone;
+pub mod name_left;
 pub mod path_gone;
 pub mod reordered;
 mod task_gone;
@@ -109,15 +110,44 @@ pub fn home(
     }
 }
 
-/// Where history cannot say what there was, a link and a task are taken to have worked.
+/// Whether no rule can call a mention outdated, wherever its home was. That is quicker to tell.
+pub fn is_sound(judge: &Judge, mention: &Mention) -> bool {
+    match &mention.kind {
+        Kind::Name | Kind::Word => name_gone::is_present(judge, mention),
+        Kind::Argument(argument) if !argument.is_for_script() => {
+            !argument_gone::is_judged(judge, argument) || argument_gone::is_taken(judge, argument)
+        }
+        _ => false,
+    }
+}
+
+/// Whether a mention is a path, a task or a name that today's code does not have.
+pub fn is_missing(judge: &Judge, assertion: &Assertion, mention: &Mention) -> bool {
+    match &mention.kind {
+        Kind::Path { .. } | Kind::Task(_) => {
+            home(judge, Snapshot::present(&judge.tracker), assertion, mention).is_none()
+        }
+        Kind::Name => !mention.is_proper && !name_gone::is_present(judge, mention),
+        _ => false,
+    }
+}
+
+/// Where history cannot say what there was, a link and a task are taken to have worked. Where it
+/// says that there was no such path, one that is nearly right is taken for a slip.
 pub fn presumed_home(
     judge: &Judge,
     assertion: &Assertion,
     mention: &Mention,
     known: &[GroundLine],
+    has_history: bool,
 ) -> Option<GroundLine> {
     let home = match &mention.kind {
         _ if known.iter().any(|ground| ground.states == [mention.text.clone()]) => None,
+        Kind::Path { reference, is_link } if has_history => {
+            is_missing(judge, assertion, mention)
+                .then(|| path_gone::intended_home(judge, assertion, &reference.path, *is_link))?
+        }
+        _ if has_history => None,
         Kind::Path { reference, is_link: true } => {
             path_gone::presumed_home(assertion, &reference.path)
         }
@@ -185,7 +215,8 @@ pub fn check(
     if sign.claim.is_none() {
         sign = sign.against(assertion, mention);
     }
-    if ground.is_loose && ground.citation.is_none() {
+    let is_renamed = sign.kind == SignKind::Renamed && sign.rule == name_gone::RULE.0;
+    if ground.is_loose && ground.citation.is_none() && !is_renamed {
         sign.outlook = Outlook::Doubtful;
     }
     Ok(Outcome::Sign(Box::new(explained(judge, sign, &ground.path))))
@@ -207,7 +238,7 @@ fn check_line(
             .is_some_and(|file| ground.states.iter().any(|name| deprecated::may_apply(file, name)))
         && name_gone::check(judge, old, None).is_none()
     {
-        return Ok((None, None));
+        return Ok((name_left::check_home(judge, old), None));
     }
     let sighting = judge.follow(old, followed)?;
     let comparison = sighting.as_ref().map(|(file, fate)| Comparison::new(old, file, fate));
@@ -220,10 +251,14 @@ fn check_line(
             {
                 gone
             }
+            _ if sign.outlook > Outlook::Outdated => name_left::check_cited(old, now.file, now.fate.line()).unwrap_or(sign),
             _ => sign,
         }),
         None => {
-            name_gone::check(judge, old, None).or_else(|| line_deleted::check(old, own.as_deref()))
+            name_gone::check(judge, old, None).or_else(|| {
+                let sign = line_deleted::check(old, own.as_deref())?;
+                own.as_ref().and_then(|file| name_left::check_cited(old, file, None)).or(Some(sign))
+            })
         }
     };
     let matters = |sign: &Sign| match sign.kind {
@@ -232,7 +267,8 @@ fn check_line(
         _ => false,
     };
     if ground.is_home {
-        return Ok((sign.filter(matters).or_else(|| name_gone::check(judge, old, None)), None));
+        let sign = sign.filter(matters).or_else(|| name_gone::check(judge, old, None));
+        return Ok((sign.or_else(|| name_left::check_home(judge, old)), None));
     }
     let line = comparison.filter(|_| old.assertion.is_about_order()).and_then(|now| {
         now.fate

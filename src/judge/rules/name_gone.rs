@@ -2,7 +2,7 @@
 
 use super::Comparison;
 use crate::code::keys::{has_name, last_part, parts};
-use crate::code::{Class, Entry, Purpose, Snapshot, SourceFile};
+use crate::code::{Class, Entry, Purpose, Question, Snapshot, SourceFile, is_sideline};
 use crate::domain::outlook::{GroundLine, Sign};
 use crate::domain::vocabulary::{Outlook, SignKind};
 use crate::judge::Judge;
@@ -16,6 +16,7 @@ use crate::judge::presence::{Scope, is_in};
 use crate::judge::search::MAX_LINE_BYTES;
 use crate::judge::sign::Rule;
 use crate::judge::versions::{in_manifest, is_manifest};
+use crate::prose::Form;
 
 pub const RULE: Rule = Rule("name-gone");
 
@@ -27,21 +28,34 @@ pub fn home(snapshot: Snapshot, assertion: &Assertion, mention: &Mention) -> Opt
     if is_word && mention.text.len() <= 3 {
         return None;
     } else if is_word && !mention.is_quoted {
-        return mention.is_proper.then(|| dependency(snapshot, mention))?;
+        let home = mention.is_proper.then(|| dependency(snapshot, mention))??;
+        return Some(GroundLine { is_loose: is_fetched(snapshot, assertion, mention), ..home });
     }
+    // What a command is given is the example's own choice.
+    let is_operand = matches!(assertion.sentence.form, Form::Command { .. }) && !mention.text.starts_with('-');
     let line = home_of(snapshot, &mention.text).and_then(|home| {
-        let is_fit =
-            (home.is_definition || !is_word) && home.file.line(home.line).len() <= MAX_LINE_BYTES;
+        // In any string, `SQLite` is the product.
+        let is_fit = (home.is_definition || !is_word)
+            && (!mention.is_proper
+                || is_word
+                || !definitions(&home.file, &mention.text).is_empty())
+            && home.file.line(home.line).len() <= MAX_LINE_BYTES;
         let source = Source::new(snapshot, home.file).filter(|_| is_fit)?;
-        Some(GroundLine { is_loose: !home.is_definition, ..line_ground(&source, home.line, None) })
+        let is_loose = !home.is_definition || is_operand && mention.text.contains(['-', '/']);
+        Some(GroundLine { is_loose, ..line_ground(&source, home.line, None) })
     });
-    match line {
-        Some(line) if !line.is_loose => Some(line),
-        used => {
-            let place = |path: &str| super::path_gone::home(snapshot, assertion, path, false);
-            place(&mention.text).or_else(|| place(&as_module(&mention.text)?)).or(used)
-        }
+    if line.as_ref().is_some_and(|line| !line.is_loose && !is_manifest(&line.path)) {
+        return line;
     }
+    let place = |path: &str| super::path_gone::home(snapshot, assertion, path, false);
+    let place = place(&mention.text).or_else(|| place(&as_module(&mention.text)?));
+    // An example is named after what it shows.
+    let place = place.map(|place| GroundLine {
+        is_loose: place.is_loose
+            || is_operand || is_word && is_sideline(&place.path),
+        ..place
+    });
+    [place, line].into_iter().flatten().min_by_key(|home| home.is_loose)
 }
 
 /// The path of a dotted name, as `shop/cart` is of `shop.cart`.
@@ -65,6 +79,16 @@ fn dependency(snapshot: Snapshot, mention: &Mention) -> Option<GroundLine> {
     })
 }
 
+/// Whether a sentence's document runs a tool in a way that needs no manifest.
+fn is_fetched(snapshot: Snapshot, assertion: &Assertion, tool: &Mention) -> bool {
+    let document = assertion.document.as_ref().and_then(|path| snapshot.file(path));
+    let runs_it = |runner: &&str| {
+        let command = format!("{runner} {}", tool.text.to_lowercase());
+        document.as_ref().is_some_and(|file| file.text.contains(&command))
+    };
+    ["npx", "bunx", "uvx", "dlx"].iter().any(runs_it)
+}
+
 /// `now` is what has become of the line, or None if it has gone.
 pub fn check(judge: &Judge, old: &OldLine, now: Option<&Comparison>) -> Option<Sign> {
     let (ground, assertion) = (old.ground, old.assertion);
@@ -74,8 +98,14 @@ pub fn check(judge: &Judge, old: &OldLine, now: Option<&Comparison>) -> Option<S
     let edit = now.map(|now| now.edit.as_ref().ok_or(())).transpose().ok()?;
     let own = if ground.is_home { assertion.stated_by(ground) } else { old.had };
     let lost = own & edit.map_or(own, |edit| edit.lost);
-    let (mention, name) =
-        assertion.each(lost).find_map(|it| Some((it, vanished(judge, it, old)?)))?;
+    // Another `open` may live on, where every `pool.open` has become a `pool.connect`.
+    let respelt = |mention: &Mention| {
+        let ([removed], [_]) = (&edit?.removed[..], &edit?.added[..]) else { return None };
+        let is_member = mention.text.ends_with(&format!(".{}", removed.text));
+        (is_member && !is_present(judge, mention)).then_some(removed.text)
+    };
+    let gone = |it| Some((it, vanished(judge, it, old).or_else(|| respelt(it))?));
+    let (mention, name) = assertion.each(lost).find_map(gone)?;
     let sign =
         match edit.and_then(|edit| new_name(edit, name)).filter(|new| is_new(judge, new, ground)) {
             Some(new) => RULE
@@ -99,7 +129,9 @@ fn member_gone(judge: &Judge, old: &OldLine) -> Option<Sign> {
     let (ground, tracker) = (old.ground, &judge.tracker);
     let mention = old.assertion.each(old.assertion.stated_by(ground)).next()?;
     let (text, member) = (mention.text.as_str(), last_part(&mention.text));
-    let owner = last_part(text.strip_suffix(member)?.trim_end_matches(['.', ':']));
+    // In a cited file, a member goes by its own name.
+    let whole = ground.symbol.as_deref().filter(|_| ground.citation.is_some()).unwrap_or(text);
+    let owner = last_part(whole.strip_suffix(member)?.trim_end_matches(['.', ':']));
     let file =
         tracker.tree.file(&ground.path).filter(|file| file.syntax().purpose == Purpose::Code)?;
     if !ground.symbol.as_ref()?.ends_with(&format!("{owner}.{member}"))
@@ -117,7 +149,7 @@ fn member_gone(judge: &Judge, old: &OldLine) -> Option<Sign> {
     let is_bound = |line: usize| file.bindings_on(line).iter().any(|binding| binding.key == member);
     let is_there = provides_it(&file)
         || lines_with(&file, member).into_iter().any(is_bound)
-        || judge.is_anywhere(&Mention::name(text), Scope::NARROWEST)
+        || text != member && judge.is_anywhere(&Mention::name(text), Scope::NARROWEST)
         || !judge.is_anywhere(&Mention::name(member), Scope::from(&ground.path, true))
         || tracker.find_file(Mention::name(member).clue(), provides_it).unwrap_or(true);
     (!is_there).then(|| {
@@ -169,7 +201,15 @@ fn vanished<'m>(judge: &Judge, mention: &'m Mention, old: &OldLine) -> Option<&'
     };
     let ground = old.ground;
     let is_defined_here = ground.symbol.as_deref().is_some_and(|it| last_part(it) == name);
-    let is_symbol = ground.is_home && is_defined_here && !is_data;
+    // `PATH` is everybody's.
+    let is_own = name.contains(|c: char| c.is_lowercase() || c == '_');
+    let is_symbol = ground.is_home && is_defined_here && !is_data && is_own;
+    if mention.is_proper
+        && !is_symbol
+        && judge.is_anywhere(&Mention::word(text), Scope::from("", false))
+    {
+        return None;
+    }
     if is_symbol && name != text && name.starts_with(char::is_uppercase) {
         let is_hidden = judge.tracker.hiding_place(name, &ground.path).is_some();
         return (!is_hidden && !has_type(judge, text)).then_some(text);
@@ -179,6 +219,7 @@ fn vanished<'m>(judge: &Judge, mention: &'m Mention, old: &OldLine) -> Option<&'
     let is_there =
         judge.tracker.tree.file(&ground.path).is_some_and(|file| scope.has(&file, &wanted))
             || judge.is_anywhere(&wanted, scope)
+            || name != last_part(name) && is_exported(judge, name)
             || judge.tracker.hiding_place(name, &ground.path).is_some();
     (!is_there).then_some(name)
 }
@@ -208,6 +249,14 @@ fn has_type(judge: &Judge, name: &str) -> bool {
             .unwrap_or(true)
 }
 
+/// Whether a name such as `shop.Cart` is a package that is still there, and a type that is too.
+fn is_exported(judge: &Judge, name: &str) -> bool {
+    let Some((package, own)) = name.rsplit_once('.') else { return false };
+    own.starts_with(char::is_uppercase)
+        && !judge.tracker.ask(Question::EndingIn(package.replace('.', "/"))).found.is_empty()
+        && has_type(judge, own)
+}
+
 /// What stands where `old` did, if one name has simply given way to another.
 fn new_name<'e>(edit: &'e Edit, old: &str) -> Option<&'e str> {
     let names = |tokens: &'e [Token]| -> Vec<&'e str> {
@@ -216,11 +265,14 @@ fn new_name<'e>(edit: &'e Edit, old: &str) -> Option<&'e str> {
     let (removed, added) = (names(&edit.removed), names(&edit.added));
     let position =
         removed.iter().position(|name| has_name(old, name) || name.eq_ignore_ascii_case(old))?;
-    let shares_a_part = |new: &&&str| {
-        parts(new)
-            .any(|part| part.len() > 2 && parts(old).any(|own| own.eq_ignore_ascii_case(part)))
+    let shares_half = |new: &&&str| {
+        let is_own = |part: &&str| parts(old).any(|own| own.eq_ignore_ascii_case(part));
+        2 * parts(new).filter(is_own).count() >= parts(new).count().max(parts(old).count())
     };
     let in_its_place =
         added.get(position).filter(|_| removed.len() == added.len() && removed.len() <= 2);
-    in_its_place.or_else(|| added.iter().find(shares_a_part)).copied()
+    // A constant that gives way to a call has not been renamed.
+    let is_constant = |name: &str| !name.contains(char::is_lowercase);
+    let new = in_its_place.or_else(|| added.iter().find(shares_half));
+    new.copied().filter(|new| is_constant(new) == is_constant(old))
 }

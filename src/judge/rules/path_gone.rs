@@ -1,8 +1,10 @@
 //! A file or a folder that a sentence names was deleted, or has moved.
 
+use itertools::Itertools;
+
 use super::name_gone::{as_module, is_present};
 use crate::code::keys::parts;
-use crate::code::paths::{ending_in, name_of, tail_of};
+use crate::code::paths::{ending_in, folder_of, name_of, tail_of};
 use crate::code::{Entry, Purpose, Question, Snapshot, SourceFile, is_sideline, path_likeness};
 use crate::domain::citation::is_within;
 use crate::domain::outlook::{GroundLine, Sign};
@@ -19,6 +21,9 @@ const RULE: Rule = Rule("path-gone");
 
 /// How many of a folder's files are followed.
 const FILES_FOLLOWED: usize = 5;
+
+/// Two names that are so alike differ by a slip.
+const LEAST_LIKENESS: f64 = 0.85;
 
 pub fn home(
     snapshot: Snapshot,
@@ -63,6 +68,43 @@ pub fn presumed_home(assertion: &Assertion, link: &str) -> Option<GroundLine> {
         .pop()
         .filter(|it| name_of(it).contains('.') && !link.starts_with('/'))?;
     Some(GroundLine { is_loose: path.ends_with(".html"), path, ..GroundLine::default() })
+}
+
+/// Where a path that never led anywhere was meant to lead, if a slip is likely.
+pub fn intended_home(
+    judge: &Judge,
+    assertion: &Assertion,
+    path: &str,
+    is_link: bool,
+) -> Option<GroundLine> {
+    if is_link {
+        let home = presumed_home(assertion, path)?;
+        let is_beside_others = path.contains('/') && path.ends_with(".md") && judge.tracker.is_untouched(folder_of(&home.path), false, None);
+        // An agent finds a path that starts at the root.
+        let is_loose = home.is_loose || judge.tracker.is_untouched(tail_of(path), false, None);
+        return (is_beside_others || near_match(judge, &home.path).is_some()).then_some(GroundLine { is_loose, ..home });
+    }
+    let is_slip = |place: &String| near_match(judge, place).is_some_and(|near| folder_of(&near) == folder_of(place));
+    let is_plain = path.contains('/') && !path.contains([' ', ',']);
+    let path = starts(assertion, path, false).into_iter().filter(|_| is_plain).find(is_slip)?;
+    Some(GroundLine { path, is_loose: true, ..GroundLine::default() })
+}
+
+/// The one file beside a place whose name is nearly the same, or else the one file of that name.
+fn near_match(judge: &Judge, place: &str) -> Option<String> {
+    let (folder, name) = (folder_of(place), name_of(place));
+    let ask = |question| judge.tracker.ask(question).paths();
+    let is_near = |other: &String| {
+        let letters = |name: &str| name.to_lowercase().replace(char::is_numeric, "0");
+        folder_of(other) == folder
+            && strsim::normalized_damerau_levenshtein(&letters(name), &letters(name_of(other)))
+                >= LEAST_LIKENESS
+            && (letters(name) != letters(name_of(other))
+                || name.eq_ignore_ascii_case(name_of(other)))
+    };
+    let namesake = || ask(Question::Namesakes(place.into())).exactly_one().ok();
+    let neighbour = || ask(Question::Inside(folder.into())).filter(is_near).exactly_one().ok();
+    name.contains('.').then(|| neighbour().or_else(namesake))?
 }
 
 /// Homes for the paths that name a cited file, where none was recorded.
@@ -120,7 +162,7 @@ pub fn check(
         return None;
     }
     let is_sure =
-        is_link || assertion.sentence.form != Form::Prose || !is_spelled_in_code(judge, path);
+        is_link || !matches!(assertion.sentence.form, Form::Prose | Form::Remark) || !is_spelled_in_code(judge, path);
     // Of two copies, git takes either for the renamed one.
     let followed = followed.filter(|new| *new != place).map(String::from);
     let new = followed
@@ -137,15 +179,23 @@ pub fn check(
         (None, Some(_)) => RULE
             .sign(SignKind::Deleted, outdated_if(is_sure), format!("{place} was deleted"))
             .at(place, None),
-        (None, None) => RULE
-            .sign(SignKind::Deleted, Outlook::Outdated, format!("there is no {place}"))
-            .at(place, None),
+        (None, None) => {
+            let near = near_match(judge, place);
+            let hint =
+                near.as_ref().map(|near| format!(", but there is {near}")).unwrap_or_default();
+            let text = format!("there is no {place}{hint}");
+            Sign {
+                new: near,
+                ..RULE.sign(SignKind::Deleted, Outlook::Outdated, text).at(place, None)
+            }
+        }
     };
     Some(sign.was(place))
 }
 
 /// A path that the program still spells out is one in its users' projects, and only the sample has gone.
 fn is_spelled_in_code(judge: &Judge, path: &str) -> bool {
+    let path = if path.starts_with('.') { path.trim_end_matches('/') } else { path };
     let spells_it = |file: &SourceFile| {
         !is_sideline(&file.path)
             && !file.path.starts_with('.')

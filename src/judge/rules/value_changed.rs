@@ -1,15 +1,21 @@
 //! A line has another value than the one that a sentence states.
 
 use super::Comparison;
-use crate::code::keys::{has_name, is_in_name, numbers};
+use crate::code::keys::{has_name, is_in_name, numbers, parts};
 use crate::code::{Binding, Purpose, SourceFile};
 use crate::domain::outlook::Sign;
 use crate::domain::vocabulary::SignKind;
+use crate::judge::assertion::Assertion;
+use crate::judge::collection::has_words;
 use crate::judge::edit::{Edit, Token};
 use crate::judge::mention::{Kind, Mention};
 use crate::judge::sign::{Rule, outdated_if};
+use crate::judge::versions::is_manifest;
 
 const RULE: Rule = Rule("value-changed");
+
+/// A key that a file has more often than this is a field of records, and no setting.
+const MAX_NAMESAKES: usize = 5;
 
 /// The old value, the new one, and the mention that states the old.
 type Change<'a> = (&'a str, &'a str, Option<&'a Mention>);
@@ -40,7 +46,32 @@ fn is_meant(now: &Comparison, edit: &Edit, (old, new, _): Change, mention: &Ment
         && (mention.kind == Kind::Number || edit.removed.len() == 1);
     let is_whole = mention.kind == Kind::Number
         || old.trim_matches(['"', '\'', '`']).eq_ignore_ascii_case(&mention.text);
-    is_same_setting && is_whole && assertion.is_value_on(&now.old.ground.text, mention)
+    let line = now.old.ground.text.as_str();
+    let is_named = mention.kind == Kind::Number
+        && assertion
+            .each(assertion.found_in(line))
+            .any(|it| it.kind == Kind::Name && !it.is_proper)
+        || key.is_some_and(|key| speaks_of(assertion, key));
+    let is_of_tool = assertion.mentions.iter().any(|it| {
+        matches!(&it.kind, Kind::Version(version) if it.bytes == mention.bytes && has_words(line, &version.tool))
+    });
+    let is_in_records = now.file.syntax().purpose != Purpose::Code
+        && key.is_some_and(|key| now.file.definitions(key).len() > MAX_NAMESAKES);
+    // A release is named for what it brought, and a manifest has most numbers by chance.
+    let is_release = old.contains('.')
+        && (is_manifest(&now.file.path) || key.is_some_and(|key| has_words(key, "version")));
+    is_same_setting
+        && is_whole
+        && !is_in_records
+        && (is_of_tool || is_named && (!is_release || assertion.is_about_the_latest()))
+        && assertion.is_value_on(line, mention)
+}
+
+/// Whether a sentence has half of the words of a key.
+fn speaks_of(assertion: &Assertion, key: &str) -> bool {
+    let words: Vec<_> = key.split('-').flat_map(parts).filter(|part| part.len() > 1).collect();
+    let count = words.iter().filter(|word| has_words(&assertion.sentence.text, word)).count();
+    count > 0 && 2 * count >= words.len()
 }
 
 fn number<'a>(now: &Comparison<'a>, edit: &Edit) -> Option<Change<'a>> {

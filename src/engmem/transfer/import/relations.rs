@@ -6,6 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::Gathered;
 use super::sources::Item;
+use crate::code::paths::{joined, upwards};
 use crate::domain::error::Result;
 use crate::domain::event::Link;
 use crate::domain::id::MemoryId;
@@ -34,17 +35,14 @@ fn loosely(name: &str) -> String {
         .replace(['_', ' '], "-")
 }
 
-/// The source that a relative link leads to.
-fn joined(folder: &str, link: &str) -> String {
-    let mut parts: Vec<&str> = folder.split_terminator('/').collect();
-    for part in link.split('/') {
-        match part {
-            ".." => drop(parts.pop()),
-            "." | "" => {}
-            _ => parts.push(part),
-        }
-    }
-    parts.join("/")
+/// Without case, marks and punctuation.
+fn as_title(title: &str) -> String {
+    title.nfc().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The sources that a link may lead to, from its note's folder or from one above it.
+fn sources<'a>(from: &'a Item, link: &'a str) -> impl Iterator<Item = String> + 'a {
+    upwards(folder_of(from)).filter_map(|folder| joined(folder, link))
 }
 
 impl Names {
@@ -58,6 +56,7 @@ impl Names {
                 note.content.external_id.iter().map(|id| format!("id {id}")).collect();
             if note.identity == Identity::File {
                 own.extend([format!("path {source}"), format!("loosely {}", loosely(source))]);
+                own.extend(note.content.statement.lines().next().map(|it| format!("title {}", as_title(it))));
                 // Records that have ended are often moved to a folder below the others.
                 let numbered = |number| {
                     [format!("number {} {number}", folder_of(item)), format!("number {number}")]
@@ -76,14 +75,14 @@ impl Names {
     /// The one note that a name means, or else all those that it may mean.
     fn find(&self, from: &Item, name: &str) -> &[usize] {
         let number = adr_number(name).filter(|_| from.origin.format == Format::Adr);
-        let readings = [
-            format!("path {}", joined(folder_of(from), name)),
+        let readings = sources(from, name).map(|source| format!("path {source}")).chain([
             format!("id {name}"),
             format!("loosely {}", loosely(name)),
-        ];
+            format!("title {}", as_title(name)),
+        ]);
         let numbered =
             |number| [format!("number {} {number}", folder_of(from)), format!("number {number}")];
-        let readings = readings.into_iter().chain(number.into_iter().flat_map(numbered));
+        let readings = readings.chain(number.into_iter().flat_map(numbered));
         let found: Vec<_> = readings.filter_map(|reading| self.0.get(&reading)).collect();
         found.iter().find(|notes| notes.len() == 1).or(found.first()).map_or(&[], |notes| notes)
     }
@@ -112,10 +111,8 @@ pub fn resolve(Gathered { items, report, .. }: &mut Gathered, reader: &Reader) -
     {
         for pointer in &note.links {
             let earlier = || {
-                let by_path = MemoryId::imported(&joined(folder_of(item), &pointer.name), "");
-                reader
-                    .resolve(by_path.as_str())
-                    .ok()
+                sources(item, &pointer.name)
+                    .find_map(|source| reader.resolve(MemoryId::imported(&source, "").as_str()).ok())
                     .or_else(|| reader.with_external_id(&pointer.name).ok()?.pop())
             };
             let found = names.find(item, &pointer.name);
