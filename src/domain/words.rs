@@ -16,6 +16,9 @@ const FILLER: &str = "a about above after again against ahead all along already 
     using ve very via want wants was way we were what whatever when whenever where whereas whether which while who \
     whole whose why will with within without won would yet you your aren doesn wouldn";
 
+/// The words with which a line of a program begins that takes names from elsewhere.
+pub const IMPORTING: &str = "import from use using require";
+
 /// Each at the position of its value.
 pub const NUMBER_WORDS: [&str; 13] = [
     "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",

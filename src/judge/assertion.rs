@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::mem::discriminant;
+use std::ops::Range;
 
 use super::mention::{Citable, Kind, Mention};
 use super::reader::mentions;
@@ -99,6 +100,16 @@ impl Assertion {
     pub fn is_entry_for(&self, mention: &Mention) -> bool {
         matches!(self.sentence.form, Form::Command { .. } | Form::TreeEntry { .. })
             || self.sentence.text.starts_with(&mention.text)
+    }
+
+    /// Whether a mention is one of the words of a command, and no flag.
+    pub fn is_operand(&self, mention: &Mention) -> bool {
+        let Sentence { text, code, form, .. } = &self.sentence;
+        let has_it = |code: &Range<usize>| {
+            text[code.clone()].contains(' ')
+                && self.sentence.bytes_of(code).contains(&mention.bytes.start)
+        };
+        !mention.text.starts_with('-') && *form != Form::Listing && code.iter().any(has_it)
     }
 
     fn says(&self, cues: &[&str]) -> bool {

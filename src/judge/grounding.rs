@@ -142,7 +142,11 @@ impl Judge<'_> {
                     || has_name(&it.file.text, last_part(&mention.text))
                         && name_left::has_left(self, &it.file.path, mention)
             };
-            let in_named_file = named.iter().chain(&whole_files).filter(may_have_left).find_map(|it| name_left::home(it, mention));
+            let in_named_file = named
+                .iter()
+                .chain(&whole_files)
+                .filter(may_have_left)
+                .find_map(|it| name_left::home(it, mention));
             if let Some(home) = in_named_file {
                 homes.push(GroundLine {
                     states: vec![mention.text.clone()],
@@ -158,7 +162,8 @@ impl Judge<'_> {
             let found = times.snapshots().find_map(home_in).or_else(|| {
                 let others = written.around(times);
                 let is_missing = !others.is_empty() && rules::is_missing(self, assertion, mention);
-                let (snapshot, home) = is_missing.then(|| others.into_iter().find_map(home_in))??;
+                let (snapshot, home) =
+                    is_missing.then(|| others.into_iter().find_map(home_in))??;
                 // Prose that was written after a thing had gone is mostly about its going.
                 let is_loose = home.is_loose
                     || snapshot.position < times.first.position && !assertion.is_entry_for(mention);

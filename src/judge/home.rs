@@ -21,7 +21,7 @@ const USES: [&str; 9] =
     ["import", "from", "use", "return", "await", "if", "for", "while", "assert"];
 
 const DECLARING: &str = "fn def defp defmodule func function fun sub proc class struct enum trait \
-    interface type object module message table const val var local";
+    interface type object module message table const val var local void";
 
 /// What stands near a flag that is parsed, and on the line of one that is passed on.
 const PARSING: [&str; 12] = [
@@ -83,7 +83,9 @@ pub fn home_of(snapshot: Snapshot, name: &str) -> Option<Home> {
         for file in files_with(snapshot, &spelling, with_tests) {
             if first_use.is_some() && is_sideline(&file.path) && !is_variable(name) {
                 break;
-            } else if let Some(line) = defining_line(&file, name, &spelling, !is_sideline(&file.path)) {
+            } else if let Some(line) =
+                defining_line(&file, name, &spelling, !is_sideline(&file.path))
+            {
                 return Some(Home { file, line, is_definition: true });
             } else if first_use.is_none() && spelling == name && !is_sideline(&file.path) {
                 let is_code = |line: &usize| has_name(file.code_on(*line), name);
@@ -97,14 +99,23 @@ pub fn home_of(snapshot: Snapshot, name: &str) -> Option<Home> {
 
 /// The line on which a file defines or declares a name, in this spelling or by its last part.
 /// Without `in_strings`, a string declares only a variable of the environment.
-pub fn defining_line(file: &SourceFile, name: &str, spelling: &str, in_strings: bool) -> Option<usize> {
+pub fn defining_line(
+    file: &SourceFile,
+    name: &str,
+    spelling: &str,
+    in_strings: bool,
+) -> Option<usize> {
     let is_declared = |line: usize| {
-        let is_in_string = || ['"', '\'', '`'].iter().any(|it| file.line(line).contains(&format!("{spelling}{it}")));
+        let is_in_string = || {
+            ['"', '\'', '`'].iter().any(|it| file.line(line).contains(&format!("{spelling}{it}")))
+        };
         declares(file, line, spelling) && (in_strings || is_variable(name) || !is_in_string())
     };
     let is_member = spelling != name && name.ends_with(spelling) && !name.starts_with('-');
     let is_symbol = |line: usize| {
+        // Tests are many, and call much.
         may_define(file.line(line), spelling)
+            && (!is_sideline(&file.path) || follows_keyword(file.line(line), spelling))
             && (!has_definitions(&file.path)
                 && !is_member
                 && is_introduced(file.line(line), spelling)
@@ -172,9 +183,12 @@ pub fn spellings(name: &str) -> Vec<String> {
     let capitalized = |word: &&str| word[..1].to_uppercase() + &word[1..];
     match (flag, &words[..]) {
         _ if !name.is_ascii() => {}
-        (Some(_), [word]) => {
-            all.extend([format!("\"{word}\""), format!("'{word}'"), format!("{word}:"), format!(":{word}")])
-        }
+        (Some(_), [word]) => all.extend([
+            format!("\"{word}\""),
+            format!("'{word}'"),
+            format!("{word}:"),
+            format!(":{word}"),
+        ]),
         (Some(flag), [first, others @ ..]) => {
             let humps: String = others.iter().map(capitalized).collect();
             all.extend([flag.to_owned(), words.join("_"), format!("{first}{humps}")]);
@@ -205,9 +219,13 @@ fn may_define(line: &str, name: &str) -> bool {
 
 /// The same for a language that has no grammar here, in which a glance must decide.
 fn is_introduced(line: &str, name: &str) -> bool {
-    let Some((before, after)) = line.trim().split_once(name) else { return false };
-    let keyword = before.split_whitespace().next_back();
-    keyword.map_or(after.trim_start().starts_with(['=', '(']), |word| is_one_of(DECLARING, word))
+    let rest = line.trim().strip_prefix(name);
+    rest.map_or(follows_keyword(line, name), |rest| rest.trim_start().starts_with(['=', '(']))
+}
+
+fn follows_keyword(line: &str, name: &str) -> bool {
+    let keyword = line.split(name).next().and_then(|before| before.split_whitespace().next_back());
+    keyword.is_some_and(|word| is_one_of(DECLARING, word))
 }
 
 fn is_variable(name: &str) -> bool {
@@ -225,7 +243,8 @@ fn declares(file: &SourceFile, line: usize, name: &str) -> bool {
     }
     let is_quote = |c| "\"'`".contains(c);
     let is_string = name.starts_with(is_quote)
-        || (before.ends_with(is_quote) || before.ends_with('.') && is_compound(name)) && after.starts_with(is_quote);
+        || (before.ends_with(is_quote) || before.ends_with('.') && is_compound(name))
+            && after.starts_with(is_quote);
     let is_string = is_string && (!name.starts_with('-') || is_parsed(file, line));
     let is_first =
         !before.trim_start_matches("pub ").trim_end_matches("self.").contains(is_in_name);

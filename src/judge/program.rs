@@ -67,16 +67,6 @@ impl Declaration {
         let mut lines = headers.chain([line]).map(|line| file.code_on(line));
         has_words(&file.path, parent) || lines.any(|code| has_words(code, parent))
     }
-
-    /// Whether it stands where a command needs it, or some line of its file may hook it in there.
-    pub fn may_serve(&self, argument: &Argument) -> bool {
-        let both = argument.parents.last().map(|parent| format!("{parent} {}", argument.name));
-        let hooks_it_in = |both: String| {
-            let mut lines = (0..self.file.line_count()).map(|line| self.file.code_on(line));
-            lines.any(|code| !code.contains('"') && has_words(code, &both))
-        };
-        argument.is_taken_by(self) || !argument.is_flag() && both.is_some_and(hooks_it_in)
-    }
 }
 
 /// The script at the path that a command gives.
@@ -186,6 +176,17 @@ fn subcommand_lines(file: &SourceFile, name: &str) -> Vec<usize> {
     lines.extend(lines_with(file, &function).into_iter().filter(is_function));
     lines.retain(|line| !file.code_on(*line).is_empty());
     lines
+}
+
+/// Whether some line joins a subcommand to its parent, as `adminCmd.AddCommand(resetCmd)` does.
+pub fn is_hooked_in(judge: &Judge, parent: &str, name: &str) -> bool {
+    let both = format!("{parent}-{name}");
+    let hooks_it_in = |file: &SourceFile| {
+        let mut lines = file.lines(0..file.line_count()).filter(|line| line.contains('('));
+        lines.any(|line| !line.contains(['"', '/', '#']) && has_words(line, &both))
+    };
+    let is_own = |path: &str| is_program(path) && !is_sideline(path);
+    judge.tracker.find_file_among(clue(&both), is_own, hooks_it_in).unwrap_or(true)
 }
 
 /// Whether a folder of subcommands has a file or a folder for this one.

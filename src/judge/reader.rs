@@ -78,6 +78,12 @@ pub fn mentions(sentence: &Sentence) -> Vec<Mention> {
         reader.add_path(whole, whole.text, false);
         return reader.found;
     }
+    if sentence.form == Form::Listing {
+        for code in &sentence.code {
+            reader.read_taken(whole.part(&whole.text[code.clone()]));
+        }
+        return reader.found;
+    }
     for link in &sentence.links {
         reader.add_link(link);
     }
@@ -132,7 +138,9 @@ impl Reader<'_> {
     fn keep(&mut self, at: usize, mention: Mention) {
         let stance = self.sentence.stance_at(at);
         if stance.is_checked() && (mention.is_reference() || !mention.keys.is_empty()) {
-            let is_rough = self.sentence.text[..at].ends_with(['~', '≈']);
+            let (before, rest) = self.sentence.text.split_at(at);
+            let is_rough = before.ends_with(['~', '≈'])
+                || rest.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with('+');
             let is_hedged = stance == Stance::Hedged || is_rough && mention.kind == Kind::Number;
             self.found.push(Mention { is_hedged, ..mention });
         }
@@ -190,6 +198,21 @@ impl Reader<'_> {
         let is_link = typed.ends_with(".md")
             && before.strip_suffix('@').is_some_and(|it| it.is_empty() || it.ends_with(' '));
         self.add(word, Mention::new(Kind::Path { reference, is_link }, word.text));
+    }
+
+    /// Reads a name that a listing imports or calls. What a variable holds is not known.
+    fn read_taken(&mut self, name: Word) {
+        let is_import = !self.sentence.text[name.at + name.text.len()..].starts_with('(');
+        if name.text.contains(['.', ':'])
+            && (is_import || name.text.starts_with(char::is_uppercase))
+        {
+            self.add(name, Mention::name(name.text));
+        }
+        for part in name.split(|c| !is_in_name(c)).filter(|part| is_compound(part.text)) {
+            if part.text.starts_with(char::is_uppercase) || name.text.ends_with(part.text) {
+                self.add(part, Mention::name(part.text));
+            }
+        }
     }
 
     /// Reads the prose between two spans of code, or one of those.

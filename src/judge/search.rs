@@ -9,6 +9,7 @@ use super::mention::Kind;
 use crate::code::keys::{has_name, parts};
 use crate::code::{Class, IndexedFile, Snapshot, SourceFile, is_handwritten, is_program};
 use crate::domain::outlook::{GroundLine, Grounds};
+use crate::domain::words::{IMPORTING, is_one_of};
 
 /// The most lines for one cited or named place, and for the whole repository.
 const LINES_PER_PLACE: usize = 8;
@@ -199,7 +200,11 @@ impl<'a> Search<'a> {
         };
         let mut values = assertion.each(has & assertion.values());
         let is_a_step = || assertion.is_about_order() && has & assertion.of_kind(Kind::Name) != 0;
+        // An import lists names, and says nothing of them.
+        let is_import =
+            file.code_on(*line).split(' ').next().is_some_and(|it| is_one_of(IMPORTING, it));
         (words > 1 || is_a_step())
+            && !(is_import && is_program(&file.path))
             && (bar == Bar::Best
                 || values.any(|value| assertion.is_value_on(file.code_on(*line), value))
                 || words >= PROVING_WORDS && is_program(&file.path) && has_most())

@@ -12,8 +12,12 @@ pub const MANIFESTS: &str = "package.json pyproject.toml setup.py setup.cfg requ
     gradle.properties gradle-wrapper.properties global.json Directory.Build.props pubspec.yaml mix.exs \
     deno.json CMakeLists.txt pnpm-workspace.yaml .sdkmanrc";
 
+/// What stands for a tool where the version is the project's own.
+pub const RELEASE: &str = "release";
+
 /// The other names of a tool, after the one that it goes by here.
-const ALIASES: [&str; 5] = [
+const ALIASES: [&str; 6] = [
+    "release current latest package project poetry",
     "node nodejs",
     "go golang",
     "java jdk openjdk jvm jvmtarget javalanguage-of maven-compiler-release maven-compiler-source \
@@ -108,7 +112,7 @@ pub fn in_manifest(file: &SourceFile) -> Vec<Version> {
             let key = file
                 .symbol_around(&(line..line + 1))
                 .filter(|_| file.syntax().purpose == Purpose::Settings)?;
-            key.name.rsplit('.').find_map(tool_before)
+            key.name.rsplit('.').find_map(tool_before).or(Some(RELEASE.to_owned()))
         };
         let tool = own_tool
             .clone()

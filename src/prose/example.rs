@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::document::Block;
+use super::listing;
 use super::sentence::{Form, Sentence, Stance};
 use crate::domain::words::is_one_of;
 
@@ -20,16 +21,12 @@ const WARNINGS: &str = "bad wrong";
 const TREE_MARKS: &str = "│├└─┬┣┗┃━|`+\\-";
 
 /// A line without its end, and where it begins.
-type Line<'t> = (usize, &'t str);
+pub(super) type Line<'t> = (usize, &'t str);
 
-/// Code in any other language is an illustration, and has no sentences.
 pub fn lines(block: &Block, info: Option<&str>, source: &str) -> Vec<Sentence> {
     let language = info.and_then(|info| info.split([' ', ',']).next()).unwrap_or_default();
     let language = language.to_lowercase();
     let is_output = is_one_of(PLAIN_TEXT, &language);
-    if !language.is_empty() && !is_output && !is_one_of(SHELLS, &language) {
-        return Vec::new();
-    }
     let mut lines = Vec::new();
     for span in &block.spans {
         let mut start = span.bytes.start;
@@ -37,6 +34,9 @@ pub fn lines(block: &Block, info: Option<&str>, source: &str) -> Vec<Sentence> {
             lines.extend((!line.trim().is_empty()).then_some((start, line.trim_end())));
             start += line.len();
         }
+    }
+    if !language.is_empty() && !is_output && !is_one_of(SHELLS, &language) {
+        return listing::lines(&language, &lines);
     }
     let is_drawn = |(_, line): &Line| line.contains(['├', '└', '┣']) || line.contains("|--");
     let is_folder = |(_, line): &Line| entry_in(line).is_some_and(|at| line[at].ends_with('/'));

@@ -3,6 +3,7 @@
 mod document;
 mod example;
 pub mod front_matter;
+mod listing;
 mod sentence;
 pub mod silence;
 mod split;

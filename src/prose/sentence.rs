@@ -25,6 +25,8 @@ pub enum Form {
     Command { folder: Option<String> },
     /// A line of a drawn tree. Its text is the entry's own name.
     TreeEntry { path: String },
+    /// A line of a program. Its `code` is the names that it imports or calls.
+    Listing,
     /// The comment on a line of a shell example or a tree. Its values are the example's own.
     Remark,
     /// A pattern in a rule's front matter, which says for which files the rule is loaded.

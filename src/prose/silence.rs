@@ -42,7 +42,9 @@ pub fn silencers(document: &Document, sentences: &[Sentence]) -> Vec<Silencer> {
             found.push(Silencer { word, covers, is_comment: true });
         }
     }
-    for line in sentences.iter().filter(|sentence| !matches!(sentence.form, Form::Prose | Form::Remark)) {
+    for line in
+        sentences.iter().filter(|sentence| !matches!(sentence.form, Form::Prose | Form::Remark))
+    {
         for word in words_in(line.bytes.clone()) {
             let is_comment = document.text[line.bytes.start..word.start].contains('#');
             found.push(Silencer { word, covers: line.bytes.clone(), is_comment });

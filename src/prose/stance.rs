@@ -53,7 +53,7 @@ const CUES: [(Stance, &str); 13] = [
     (Stance::History, r"\b(?:(?:REMOVED|moved|migrated) from|was|were) (?<it>NAME|\d\S*)"),
     (
         Stance::Hedged,
-        r"(?:\blike |\b(?:not|no|avoid|instead of|rather than|(?:never|not|\w+n' *t|avoid) (?:us|call|run|import|add|creat)(?:e|n?ing)?)(?: an?| the)? |\b(?:old|legacy|deprecated|previous|abandoned) (?:[a-z]+ ){0,2})(?<it>NAME(?:(?:,|,? n?or|,? and| /) NAME)*)",
+        r"(?:(?:\(|, |s )like |\b(?:not|no|avoid|instead of|rather than|(?:never|not|\w+n' *t|avoid) (?:us|call|run|import|add|creat)(?:e|n?ing)?)(?: an?| the)? |\b(?:old|legacy|deprecated|previous|abandoned) (?:[a-z]+ ){0,2})(?<it>NAME(?:(?:,|,? n?or|,? and| /) NAME)*)",
     ),
     (
         Stance::Hedged,
@@ -61,6 +61,10 @@ const CUES: [(Stance, &str); 13] = [
     ),
     (Stance::Hedged, r"(?<it>.*\bif (?:it exists|present|one exists).*)"),
 ];
+
+/// The words of a short label by which an example is not how it is done today.
+const OLD_LABELS: &str = "before old bad wrong incorrect legacy deprecated previously";
+const LABEL_WORDS: usize = 3;
 
 const IRREGULAR_PAST: &str = "broke built found kept made ran taught wrote";
 
@@ -95,7 +99,7 @@ pub fn assign(document: &Document, sentences: &mut [Sentence]) {
             sentence.stances.extend(cues_in(sentence));
         }
     }
-    let lists = introduced_lists(document, sentences);
+    let lists = [introduced_lists(document, sentences), old_examples(document, sentences)].concat();
     let silenced =
         silencers(document, sentences).into_iter().map(|it| (it.covers, Stance::Silenced));
     for (bytes, stance) in sections(document).into_iter().chain(lists).chain(silenced) {
@@ -120,6 +124,21 @@ fn introduced_lists(document: &Document, sentences: &[Sentence]) -> Vec<(Range<u
     let is_list = |it: &&Block| matches!(it.kind, BlockKind::List | BlockKind::Table { .. });
     let lists = document.blocks.iter().filter(is_list).filter(is_introduced);
     lists.map(|list| (list.bytes.clone(), Stance::Hedged)).collect()
+}
+
+/// The blocks of code that come under a label such as "Before:".
+fn old_examples(document: &Document, sentences: &[Sentence]) -> Vec<(Range<usize>, Stance)> {
+    let is_old = |code: &&Block| {
+        let before = sentences.partition_point(|it| it.bytes.start < code.bytes.start);
+        let label = sentences[..before].last().filter(|lead| lead.form == Form::Prose);
+        let words = label.into_iter().flat_map(|it| it.text.split(|c: char| !c.is_alphabetic()));
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+        words.len() <= LABEL_WORDS
+            && words.iter().any(|word| is_one_of(OLD_LABELS, &word.to_lowercase()))
+            && words.get(1).is_none_or(|word| !word.ends_with("ing") && *word != "you")
+    };
+    let code = document.blocks.iter().filter(|block| matches!(block.kind, BlockKind::Code { .. }));
+    code.filter(is_old).map(|code| (code.bytes.clone(), Stance::Hedged)).collect()
 }
 
 fn cues_in(sentence: &Sentence) -> Vec<(Range<usize>, Stance)> {

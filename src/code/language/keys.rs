@@ -40,7 +40,10 @@ pub fn name_key(name: &str) -> Key {
 
 pub fn number_key(digits: &str) -> Key {
     let plain = digits.replace(['_', ','], "");
-    key(2, plain.strip_suffix(".0").unwrap_or(&plain).as_bytes())
+    key(
+        2,
+        plain.strip_suffix(".0").filter(|whole| !whole.contains('.')).unwrap_or(&plain).as_bytes(),
+    )
 }
 
 /// `c` of `a.b.c` or `a::c`.

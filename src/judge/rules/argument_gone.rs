@@ -76,8 +76,13 @@ fn declared(judge: &Judge, name: &str) -> Option<Vec<Declaration>> {
 pub fn is_taken(judge: &Judge, argument: &Argument) -> bool {
     let Argument { parents, name, .. } = argument;
     judge.tracker.remembered(&("is taken", parents.last(), name), || {
-        declared(judge, name).is_none_or(|all| all.iter().any(|it| it.may_serve(argument)))
-            || parents.is_empty() && program::has_own_file(judge, name)
+        let Some(all) = declared(judge, name) else { return true };
+        all.iter().any(|it| argument.is_taken_by(it))
+            || match parents.last() {
+                Some(_) if all.is_empty() || argument.is_flag() => false,
+                Some(parent) => program::is_hooked_in(judge, parent, name),
+                None => program::has_own_file(judge, name),
+            }
     })
 }
 

@@ -105,7 +105,7 @@ pub fn home(
         }
         Kind::List { items, .. } => members_changed::home(snapshot, assertion, mention, items),
         Kind::Version(version) => version_changed::home(judge, snapshot, assertion, version),
-        Kind::Name | Kind::Word => name_gone::home(snapshot, assertion, mention),
+        Kind::Name | Kind::Word => name_gone::home(judge, snapshot, assertion, mention),
         Kind::Number => None,
     }
 }
@@ -251,15 +251,15 @@ fn check_line(
             {
                 gone
             }
-            _ if sign.outlook > Outlook::Outdated => name_left::check_cited(old, now.file, now.fate.line()).unwrap_or(sign),
+            _ if sign.outlook > Outlook::Outdated => {
+                name_left::check_cited(old, now.file, now.fate.line()).unwrap_or(sign)
+            }
             _ => sign,
         }),
-        None => {
-            name_gone::check(judge, old, None).or_else(|| {
-                let sign = line_deleted::check(old, own.as_deref())?;
-                own.as_ref().and_then(|file| name_left::check_cited(old, file, None)).or(Some(sign))
-            })
-        }
+        None => name_gone::check(judge, old, None).or_else(|| {
+            let sign = line_deleted::check(old, own.as_deref())?;
+            own.as_ref().and_then(|file| name_left::check_cited(old, file, None)).or(Some(sign))
+        }),
     };
     let matters = |sign: &Sign| match sign.kind {
         SignKind::Renamed | SignKind::NameGone | SignKind::Deprecated => true,

@@ -2,7 +2,7 @@
 
 use super::Comparison;
 use crate::code::keys::{has_name, last_part, parts};
-use crate::code::{Class, Entry, Purpose, Question, Snapshot, SourceFile, is_sideline};
+use crate::code::{Class, Entry, Purpose, Question, Snapshot, SourceFile, is_program, is_sideline};
 use crate::domain::outlook::{GroundLine, Sign};
 use crate::domain::vocabulary::{Outlook, SignKind};
 use crate::judge::Judge;
@@ -23,16 +23,21 @@ pub const RULE: Rule = Rule("name-gone");
 const MANIFESTS_READ: usize = 4;
 
 /// A skill, a package or a module has no line, and goes by the name of its file or folder.
-pub fn home(snapshot: Snapshot, assertion: &Assertion, mention: &Mention) -> Option<GroundLine> {
+pub fn home(
+    judge: &Judge,
+    snapshot: Snapshot,
+    assertion: &Assertion,
+    mention: &Mention,
+) -> Option<GroundLine> {
     let is_word = mention.kind == Kind::Word;
     if is_word && mention.text.len() <= 3 {
         return None;
     } else if is_word && !mention.is_quoted {
         let home = mention.is_proper.then(|| dependency(snapshot, mention))??;
-        return Some(GroundLine { is_loose: is_fetched(snapshot, assertion, mention), ..home });
+        return Some(GroundLine { is_loose: is_fetched(judge, assertion, mention), ..home });
     }
     // What a command is given is the example's own choice.
-    let is_operand = matches!(assertion.sentence.form, Form::Command { .. }) && !mention.text.starts_with('-');
+    let is_operand = assertion.is_operand(mention);
     let line = home_of(snapshot, &mention.text).and_then(|home| {
         // In any string, `SQLite` is the product.
         let is_fit = (home.is_definition || !is_word)
@@ -41,21 +46,30 @@ pub fn home(snapshot: Snapshot, assertion: &Assertion, mention: &Mention) -> Opt
                 || !definitions(&home.file, &mention.text).is_empty())
             && home.file.line(home.line).len() <= MAX_LINE_BYTES;
         let source = Source::new(snapshot, home.file).filter(|_| is_fit)?;
-        let is_loose = !home.is_definition || is_operand && mention.text.contains(['-', '/']);
+        let is_title = mention.text.starts_with(char::is_uppercase)
+            && !mention.text.contains('_')
+            && definitions(&source.file, &mention.text).is_empty();
+        let is_loose =
+            !home.is_definition || is_operand && (mention.text.contains(['-', '/']) || is_title);
         Some(GroundLine { is_loose, ..line_ground(&source, home.line, None) })
     });
-    if line.as_ref().is_some_and(|line| !line.is_loose && !is_manifest(&line.path)) {
-        return line;
+    let is_symbol = line.as_ref().is_some_and(|line| {
+        let is_named = |symbol: &str| last_part(symbol) == last_part(&mention.text);
+        !line.is_loose && is_program(&line.path) && line.symbol.as_deref().is_some_and(is_named)
+    });
+    // A listing has names of its own, which a string or a folder may have by chance.
+    let is_listing = assertion.sentence.form == Form::Listing;
+    if is_symbol || is_listing && as_module(&mention.text).is_none() {
+        return line.filter(|it| is_symbol && !(is_listing && is_sideline(&it.path)));
     }
     let place = |path: &str| super::path_gone::home(snapshot, assertion, path, false);
     let place = place(&mention.text).or_else(|| place(&as_module(&mention.text)?));
     // An example is named after what it shows.
     let place = place.map(|place| GroundLine {
-        is_loose: place.is_loose
-            || is_operand || is_word && is_sideline(&place.path),
+        is_loose: place.is_loose || is_operand || is_word && is_sideline(&place.path),
         ..place
     });
-    [place, line].into_iter().flatten().min_by_key(|home| home.is_loose)
+    [place, line.filter(|_| !is_listing)].into_iter().flatten().min_by_key(|home| home.is_loose)
 }
 
 /// The path of a dotted name, as `shop/cart` is of `shop.cart`.
@@ -80,8 +94,8 @@ fn dependency(snapshot: Snapshot, mention: &Mention) -> Option<GroundLine> {
 }
 
 /// Whether a sentence's document runs a tool in a way that needs no manifest.
-fn is_fetched(snapshot: Snapshot, assertion: &Assertion, tool: &Mention) -> bool {
-    let document = assertion.document.as_ref().and_then(|path| snapshot.file(path));
+fn is_fetched(judge: &Judge, assertion: &Assertion, tool: &Mention) -> bool {
+    let document = assertion.document.as_ref().and_then(|path| judge.tracker.tree.file(path));
     let runs_it = |runner: &&str| {
         let command = format!("{runner} {}", tool.text.to_lowercase());
         document.as_ref().is_some_and(|file| file.text.contains(&command))
@@ -100,23 +114,26 @@ pub fn check(judge: &Judge, old: &OldLine, now: Option<&Comparison>) -> Option<S
     let lost = own & edit.map_or(own, |edit| edit.lost);
     // Another `open` may live on, where every `pool.open` has become a `pool.connect`.
     let respelt = |mention: &Mention| {
-        let ([removed], [_]) = (&edit?.removed[..], &edit?.added[..]) else { return None };
+        let ([removed], [added]) = (&edit?.removed[..], &edit?.added[..]) else { return None };
         let is_member = mention.text.ends_with(&format!(".{}", removed.text));
-        (is_member && !is_present(judge, mention)).then_some(removed.text)
+        let is_renamed = is_alike(removed.text, added.text) && is_new(judge, added.text, ground);
+        (is_member && is_renamed && !is_present(judge, mention)).then_some(removed.text)
     };
     let gone = |it| Some((it, vanished(judge, it, old).or_else(|| respelt(it))?));
     let (mention, name) = assertion.each(lost).find_map(gone)?;
-    let sign =
-        match edit.and_then(|edit| new_name(edit, name)).filter(|new| is_new(judge, new, ground)) {
-            Some(new) => RULE
-                .sign(SignKind::Renamed, Outlook::Outdated, format!("{name} is now called {new}"))
-                .now(new),
-            None => RULE.sign(
-                SignKind::NameGone,
-                Outlook::Outdated,
-                format!("{name} is no longer anywhere in the code"),
-            ),
-        };
+    // What is only used here can give way to anything.
+    let is_its_name =
+        |new: &&str| is_new(judge, new, ground) && (!ground.is_loose || is_alike(name, new));
+    let sign = match edit.and_then(|edit| new_name(edit, name)).filter(is_its_name) {
+        Some(new) => RULE
+            .sign(SignKind::Renamed, Outlook::Outdated, format!("{name} is now called {new}"))
+            .now(new),
+        None => RULE.sign(
+            SignKind::NameGone,
+            Outlook::Outdated,
+            format!("{name} is no longer anywhere in the code"),
+        ),
+    };
     let sign = match now.zip(edit) {
         Some((now, edit)) => sign.at(&now.file.path, edit.line),
         None => sign.at(&ground.path, (ground.line as usize).checked_sub(1)),
@@ -265,14 +282,18 @@ fn new_name<'e>(edit: &'e Edit, old: &str) -> Option<&'e str> {
     let (removed, added) = (names(&edit.removed), names(&edit.added));
     let position =
         removed.iter().position(|name| has_name(old, name) || name.eq_ignore_ascii_case(old))?;
-    let shares_half = |new: &&&str| {
-        let is_own = |part: &&str| parts(old).any(|own| own.eq_ignore_ascii_case(part));
-        2 * parts(new).filter(is_own).count() >= parts(new).count().max(parts(old).count())
-    };
     let in_its_place =
         added.get(position).filter(|_| removed.len() == added.len() && removed.len() <= 2);
     // A constant that gives way to a call has not been renamed.
     let is_constant = |name: &str| !name.contains(char::is_lowercase);
-    let new = in_its_place.or_else(|| added.iter().find(shares_half));
+    let new = in_its_place.or_else(|| added.iter().find(|new| is_alike(old, new)));
     new.copied().filter(|new| is_constant(new) == is_constant(old))
+}
+
+/// Whether two names have most of their words in common.
+fn is_alike(old: &str, new: &str) -> bool {
+    let words = |name| str::split(name, '-').flat_map(parts);
+    let shared = words(new).filter(|it| words(old).any(|own| own.eq_ignore_ascii_case(it))).count();
+    old.eq_ignore_ascii_case(new)
+        || 2 * shared >= words(old).count().max(words(new).count()) && words(new).nth(1).is_some()
 }

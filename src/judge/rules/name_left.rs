@@ -72,10 +72,14 @@ pub fn check_cited(old: &OldLine, file: &SourceFile, line: Option<usize>) -> Opt
     };
     let lines = symbol.map_or(0..file.line_count(), |symbol| symbol.lines.clone());
     let has_gone = |it: &&Mention| {
-        it.is_quoted && is_code(it) && has_name(&ground.text, &it.text) && !lines.clone().any(|line| it.is_in(file.code_on(line)))
+        it.is_quoted
+            && is_code(it)
+            && has_name(&ground.text, &it.text)
+            && !lines.clone().any(|line| it.is_in(file.code_on(line)))
     };
     let mention = assertion.each(old.had).find(has_gone)?;
     let place = symbol.map_or(&file.path, |symbol| &symbol.name);
-    let sign = RULE.sign(SignKind::NameGone, Outlook::Outdated, format!("{} left {place}", mention.text));
+    let sign =
+        RULE.sign(SignKind::NameGone, Outlook::Outdated, format!("{} left {place}", mention.text));
     Some(sign.at(&file.path, line).was(&mention.text).against(assertion, Some(mention)))
 }

@@ -46,20 +46,27 @@ pub fn home(
         path = rest;
     }
     let is_exact = places.exact.is_some();
-    let nearest = places.namesakes.into_iter().min_by_key(|it| (is_sideline(it), it.len()));
+    let rank = |place: &String| (!is_near(assertion, place), is_sideline(place), place.len());
+    let nearest = places.namesakes.into_iter().min_by_key(rank);
     let place = places.exact.or(nearest).filter(|place| snapshot.tracks(place))?;
     // A plain `config.json` may as well be the reader's own.
     let tail = tail_of(path).trim_end_matches('/');
     let stem = tail.rsplit_once('.').map_or(tail, |(stem, _)| stem);
     let is_telling = tail.contains('/') || stem.split(['-', '.']).flat_map(parts).nth(1).is_some();
-    let is_near = !assertion.folder.is_empty() && is_within(&place, &assertion.folder);
-    let is_loose = !(is_exact || is_near || is_telling && is_sideline(&place) == is_sideline(tail));
+    let is_loose = !(is_exact
+        || is_near(assertion, &place)
+        || is_telling && is_sideline(&place) == is_sideline(tail));
     Some(GroundLine {
         path: place,
         commit: snapshot.commit().map(String::from),
         is_loose,
         ..GroundLine::default()
     })
+}
+
+/// Whether a place is below the folder of a sentence's document, unless that is the root.
+fn is_near(assertion: &Assertion, place: &str) -> bool {
+    !assertion.folder.is_empty() && is_within(place, &assertion.folder)
 }
 
 pub fn presumed_home(assertion: &Assertion, link: &str) -> Option<GroundLine> {
@@ -79,12 +86,19 @@ pub fn intended_home(
 ) -> Option<GroundLine> {
     if is_link {
         let home = presumed_home(assertion, path)?;
-        let is_beside_others = path.contains('/') && path.ends_with(".md") && judge.tracker.is_untouched(folder_of(&home.path), false, None);
+        let has_namesakes =
+            || !judge.tracker.ask(Question::Namesakes(home.path.clone())).found.is_empty();
+        let is_beside_others = path.ends_with(".md")
+            && (path.contains('/') || has_namesakes())
+            && judge.tracker.is_untouched(folder_of(&home.path), false, None);
         // An agent finds a path that starts at the root.
         let is_loose = home.is_loose || judge.tracker.is_untouched(tail_of(path), false, None);
-        return (is_beside_others || near_match(judge, &home.path).is_some()).then_some(GroundLine { is_loose, ..home });
+        return (is_beside_others || near_match(judge, &home.path).is_some())
+            .then_some(GroundLine { is_loose, ..home });
     }
-    let is_slip = |place: &String| near_match(judge, place).is_some_and(|near| folder_of(&near) == folder_of(place));
+    let is_slip = |place: &String| {
+        near_match(judge, place).is_some_and(|near| folder_of(&near) == folder_of(place))
+    };
     let is_plain = path.contains('/') && !path.contains([' ', ',']);
     let path = starts(assertion, path, false).into_iter().filter(|_| is_plain).find(is_slip)?;
     Some(GroundLine { path, is_loose: true, ..GroundLine::default() })
@@ -157,12 +171,18 @@ pub fn check(
     });
     let was_exact = starts(assertion, path, is_link).iter().any(|start| place.starts_with(start));
     let is_bare = !tail_of(path).trim_end_matches('/').contains('/');
-    let has_namesake = !today.namesakes.is_empty() && (is_bare || !was_exact);
+    // A package's own notes mean its own `config.rs`, and not the one that another has always had.
+    let may_be_meant = |other: &String| {
+        let is_new = |commit: &String| matches!(tracker.tree.look_at(commit, other), Entry::Absent);
+        !is_near(assertion, place) || is_near(assertion, other) || home.commit.iter().all(is_new)
+    };
+    let has_namesake = (is_bare || !was_exact) && today.namesakes.iter().any(may_be_meant);
     if today.exact.is_some() || has_namesake || !matches!(tracker.tree.look(place), Entry::Absent) {
         return None;
     }
-    let is_sure =
-        is_link || !matches!(assertion.sentence.form, Form::Prose | Form::Remark) || !is_spelled_in_code(judge, path);
+    let is_sure = is_link
+        || !matches!(assertion.sentence.form, Form::Prose | Form::Remark)
+        || !is_spelled_in_code(judge, path);
     // Of two copies, git takes either for the renamed one.
     let followed = followed.filter(|new| *new != place).map(String::from);
     let new = followed

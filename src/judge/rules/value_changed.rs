@@ -53,7 +53,7 @@ fn is_meant(now: &Comparison, edit: &Edit, (old, new, _): Change, mention: &Ment
             .any(|it| it.kind == Kind::Name && !it.is_proper)
         || key.is_some_and(|key| speaks_of(assertion, key));
     let is_of_tool = assertion.mentions.iter().any(|it| {
-        matches!(&it.kind, Kind::Version(version) if it.bytes == mention.bytes && has_words(line, &version.tool))
+        matches!(&it.kind, Kind::Version(version) if it.bytes == mention.bytes && version.tool.len() > 2 && has_words(line, &version.tool))
     });
     let is_in_records = now.file.syntax().purpose != Purpose::Code
         && key.is_some_and(|key| now.file.definitions(key).len() > MAX_NAMESAKES);

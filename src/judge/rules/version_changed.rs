@@ -8,7 +8,7 @@ use crate::judge::Judge;
 use crate::judge::assertion::Assertion;
 use crate::judge::ground::{Source, line_ground};
 use crate::judge::sign::{Rule, outdated_if};
-use crate::judge::versions::{MANIFESTS, Version, in_manifest};
+use crate::judge::versions::{MANIFESTS, RELEASE, Version, in_manifest};
 
 const RULE: Rule = Rule("version-changed");
 
@@ -40,6 +40,10 @@ pub fn home(
     assertion: &Assertion,
     stated: &Version,
 ) -> Option<GroundLine> {
+    // Any other release is named for what it brought.
+    if stated.tool == RELEASE && !assertion.is_about_the_latest() {
+        return None;
+    }
     let today = judge.versions.get_or_init(|| declared(judge)).iter();
     let mut today: Vec<_> = today.filter(|(_, version)| version.tool == stated.tool).collect();
     today.retain(|(path, _)| is_own(assertion, path) || !is_sideline(path));

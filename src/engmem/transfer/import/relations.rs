@@ -56,7 +56,13 @@ impl Names {
                 note.content.external_id.iter().map(|id| format!("id {id}")).collect();
             if note.identity == Identity::File {
                 own.extend([format!("path {source}"), format!("loosely {}", loosely(source))]);
-                own.extend(note.content.statement.lines().next().map(|it| format!("title {}", as_title(it))));
+                own.extend(
+                    note.content
+                        .statement
+                        .lines()
+                        .next()
+                        .map(|it| format!("title {}", as_title(it))),
+                );
                 // Records that have ended are often moved to a folder below the others.
                 let numbered = |number| {
                     [format!("number {} {number}", folder_of(item)), format!("number {number}")]
@@ -112,7 +118,9 @@ pub fn resolve(Gathered { items, report, .. }: &mut Gathered, reader: &Reader) -
         for pointer in &note.links {
             let earlier = || {
                 sources(item, &pointer.name)
-                    .find_map(|source| reader.resolve(MemoryId::imported(&source, "").as_str()).ok())
+                    .find_map(|source| {
+                        reader.resolve(MemoryId::imported(&source, "").as_str()).ok()
+                    })
                     .or_else(|| reader.with_external_id(&pointer.name).ok()?.pop())
             };
             let found = names.find(item, &pointer.name);
