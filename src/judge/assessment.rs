@@ -190,7 +190,7 @@ impl Judge<'_> {
         found: &Findings,
     ) -> Option<Sign> {
         let pin = cited.pin;
-        let is_own = |it: &GroundLine| it.citation.as_ref() == Some(&pin.citation) && !it.is_home;
+        let is_own = |it: &GroundLine| it.citation.as_ref() == Some(&pin.citation);
         let own = grounds.iter().filter(|ground| is_own(ground));
         let has_sign = |ground: &GroundLine| {
             found
@@ -201,12 +201,13 @@ impl Judge<'_> {
         // Citations overlap, and a line is taken for the first one that has it.
         let is_within = |ground: &GroundLine| {
             ground.path == pin.path
-                && !ground.is_home
                 && pin.lines.is_some_and(|lines| (lines.first..=lines.last).contains(&ground.line))
         };
         // Grounds that have gone with their code no longer speak for it.
-        let is_lost = cited.verdict.state == CitationState::Missing && own.clone().all(has_sign);
-        let has_grounds = !is_lost && grounds.iter().any(|it| is_own(it) || is_within(it));
+        let is_lost = cited.verdict.state == CitationState::Missing
+            && own.clone().filter(|it| !it.is_home).all(has_sign);
+        let has_grounds =
+            !is_lost && grounds.iter().any(|it| !it.is_home && (is_own(it) || is_within(it)));
         let sign = rules::check_citation(self, cited, assertions, has_grounds)?;
         (sign.outlook == Outlook::Outdated || !own.clone().any(has_sign)).then_some(sign)
     }

@@ -20,6 +20,9 @@ const MAX_FILES_READ: usize = 400;
 /// Words that stand beside a subcommand's name where it is declared.
 const DECLARING: [&str; 8] = ["command", "parser", "typer", "cmd", "use:", "case ", "argv", "verb"];
 
+/// The calls that put one command under another.
+const HOOKING: [&str; 5] = ["AddCommand", "addCommand", "add_command", "add_typer", "subcommand"];
+
 /// Folders that have a file for each subcommand.
 const COMMAND_FOLDERS: [&str; 4] = ["commands", "command", "cmd", "subcommands"];
 
@@ -148,7 +151,10 @@ fn subcommand_lines(file: &SourceFile, name: &str) -> Vec<usize> {
     let above = |line: usize| line.checked_sub(1).map_or("", |above| file.line(above).trim());
     let is_named = |line: &usize| {
         let text = file.line(*line).trim();
-        let Some((before, after)) = text.split_once(name) else { return false };
+        // The variable before it may have its name too.
+        let at = text.find(&format!("\"{name}")).map(|quote| quote + 1).or(text.find(name));
+        let Some(at) = at else { return false };
+        let (before, after) = (&text[..at], &text[at + name.len()..]);
         let is_string = before.ends_with(['"', '\'']) && after.starts_with(['"', '\'', ' ']);
         let lead = if before.contains(is_in_name) && !before.starts_with("name") {
             before
@@ -182,8 +188,8 @@ fn subcommand_lines(file: &SourceFile, name: &str) -> Vec<usize> {
 pub fn is_hooked_in(judge: &Judge, parent: &str, name: &str) -> bool {
     let both = format!("{parent}-{name}");
     let hooks_it_in = |file: &SourceFile| {
-        let mut lines = file.lines(0..file.line_count()).filter(|line| line.contains('('));
-        lines.any(|line| !line.contains(['"', '/', '#']) && has_words(line, &both))
+        let mut lines = HOOKING.iter().flat_map(|call| lines_with(file, call));
+        lines.any(|line| has_words(file.code_on(line), &both))
     };
     let is_own = |path: &str| is_program(path) && !is_sideline(path);
     judge.tracker.find_file_among(clue(&both), is_own, hooks_it_in).unwrap_or(true)

@@ -386,3 +386,23 @@ fn a_markdown_export_comes_back_whole_and_may_be_edited() {
     assert_eq!(fs::read_dir(repo.dir.join("../notes")).unwrap().count(), 1);
     assert!(repo.read(&file.replace("five", "six")).contains("citations: [\"auth.py:5\"]\n"));
 }
+
+#[test]
+fn a_note_is_linked_from_the_root_as_an_import_and_by_its_title() {
+    let repo = Sandbox::new();
+    for name in ["a", "b", "c"] {
+        repo.write(
+            &format!("notes/{name}/rule.md"),
+            format!("# The rule, for {name}\n\nKeep it.\n"),
+        );
+    }
+    repo.write(
+        "notes/deep/all.md",
+        "Keep [one](/notes/a/rule.md#top), @notes/b/rule.md and [[the rule for C]] in mind.\n",
+    );
+    repo.commit();
+    repo.ok(&["import", "notes"]);
+    let linked =
+        "SELECT external_id FROM memory_links JOIN current_memories ON id = target_id ORDER BY 1";
+    assert_eq!(repo.rows(linked), ["a/rule", "b/rule", "c/rule"]);
+}

@@ -17,6 +17,7 @@ mod change;
 mod check;
 mod check_baseline;
 mod check_files;
+mod check_history;
 mod check_triggers;
 mod citations;
 mod concurrency;

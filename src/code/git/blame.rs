@@ -118,6 +118,8 @@ fn trimmed(text: &str) -> impl Iterator<Item = &str> {
 /// Lines in their order, with an index by word.
 struct SimilarLines {
     lines: Vec<String>,
+    /// Those of each line.
+    words: Vec<HashSet<String>>,
     by_word: Map<String, Vec<usize>>,
 }
 
@@ -125,12 +127,14 @@ impl SimilarLines {
     fn new<'a>(lines: impl Iterator<Item = &'a str>) -> Self {
         let lines: Vec<String> = lines.map(String::from).collect();
         let mut by_word = Map::<String, Vec<usize>>::default();
-        for (position, line) in lines.iter().enumerate() {
-            for word in vocabulary(line) {
-                by_word.entry(word.to_owned()).or_default().push(position);
+        let owned = |line: &String| vocabulary(line).into_iter().map(String::from).collect();
+        let words: Vec<HashSet<String>> = lines.iter().map(owned).collect();
+        for (position, own) in words.iter().enumerate() {
+            for word in own {
+                by_word.entry(word.clone()).or_default().push(position);
             }
         }
-        Self { lines, by_word }
+        Self { lines, words, by_word }
     }
 
     /// Returns the line that has `words` and is most like `line`, if one is like it at all.
@@ -156,14 +160,15 @@ impl SimilarLines {
     /// Returns the share of words that the line at a position has in common with `wanted`. None
     /// unless editing that line, or rewrapping it with its neighbours, could have given those words.
     fn likeness(&self, position: usize, wanted: &HashSet<&str>) -> Option<f32> {
-        let own = vocabulary(&self.lines[position]);
-        let shared = own.intersection(wanted).count();
+        let own = &self.words[position];
+        let shared = wanted.iter().filter(|word| own.contains(**word)).count();
         let is_edited = 2 * shared >= own.len().min(wanted.len())
             && (shared > 1 || own.len().max(wanted.len()) <= 3);
         let is_rewrapped = || {
-            let around = self.lines.iter().take(position + 2).skip(position.saturating_sub(1));
-            let around: HashSet<&str> = around.flat_map(|line| vocabulary(line)).collect();
-            around.intersection(wanted).count() as f32 >= REWRAPPED * wanted.len() as f32
+            let around =
+                &self.words[position.saturating_sub(1)..self.words.len().min(position + 2)];
+            let kept = wanted.iter().filter(|word| around.iter().any(|it| it.contains(**word)));
+            kept.count() as f32 >= REWRAPPED * wanted.len() as f32
         };
         (is_edited || is_rewrapped())
             .then(|| 2.0 * shared as f32 / (own.len() + wanted.len()) as f32)

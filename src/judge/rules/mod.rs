@@ -334,7 +334,9 @@ pub fn held<'a>(assertion: &'a Assertion, ground: &'a GroundLine, kind: SignKind
         None if ground.is_home && kind != SignKind::Deprecated && ground.states.len() == 1 => {
             assertion.each(assertion.stated_by(ground)).any(|it| {
                 let is_symbol = ground.symbol.as_ref().is_some_and(|name| name.ends_with(&it.text));
-                Scope::from(&ground.path, is_symbol).has(file, it)
+                let is_member = ground.citation.is_some()
+                    && ground.symbol.as_ref().is_some_and(|name| name.contains('.'));
+                !(is_symbol && is_member) && Scope::from(&ground.path, is_symbol).has(file, it)
                     || !file.definitions(&it.text).is_empty()
             })
         }
