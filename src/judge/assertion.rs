@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::mem::discriminant;
-use std::ops::Range;
 
 use super::mention::{Citable, Kind, Mention};
 use super::reader::mentions;
@@ -10,7 +9,8 @@ use crate::code::SourceFile;
 use crate::code::keys::{each_key, has_name, numbers};
 use crate::code::paths::{folder_of, joined, upwards};
 use crate::domain::outlook::GroundLine;
-use crate::prose::{Document, Form, Sentence, line_ends};
+use crate::domain::words::is_one_of;
+use crate::prose::{Document, Form, Link, Sentence, line_ends};
 
 /// Words by which a sentence says that there is nothing more.
 const EXCLUSIVE: [&str; 7] =
@@ -19,6 +19,9 @@ const EXCLUSIVE: [&str; 7] =
 const ORDER: [&str; 7] = ["before", "after", "ahead", "first", "last", "then", "order"];
 
 const LATEST: [&str; 4] = ["current", "currently", "latest", "pinned"];
+
+const FOR_CONTRIBUTORS: &str = "agents claude gemini contributing contributor contributors dev develop \
+    developer developers development hacking internals architecture";
 
 /// The most sentences that a brief text has.
 const BRIEF: usize = 5;
@@ -102,14 +105,34 @@ impl Assertion {
             || self.sentence.text.starts_with(&mention.text)
     }
 
+    /// The span of code or the command that a mention stands in.
+    pub fn code_around(&self, mention: &Mention) -> Option<&str> {
+        let mut spans = self.sentence.code.iter();
+        let span = spans.find(|it| self.sentence.bytes_of(it).contains(&mention.bytes.start))?;
+        self.sentence.text.get(span.clone())
+    }
+
     /// Whether a mention is one of the words of a command, and no flag.
     pub fn is_operand(&self, mention: &Mention) -> bool {
-        let Sentence { text, code, form, .. } = &self.sentence;
-        let has_it = |code: &Range<usize>| {
-            text[code.clone()].contains(' ')
-                && self.sentence.bytes_of(code).contains(&mention.bytes.start)
-        };
-        !mention.text.starts_with('-') && *form != Form::Listing && code.iter().any(has_it)
+        !mention.text.starts_with('-')
+            && self.code_around(mention).is_some_and(|it| it.contains(' '))
+    }
+
+    /// Whether it is a memory, or stands in a document for those who work on this repository.
+    pub fn is_for_contributors(&self) -> bool {
+        self.document.as_ref().is_none_or(|path| {
+            let is_telling = |word: &str| is_one_of(FOR_CONTRIBUTORS, &word.to_lowercase());
+            path.starts_with('.')
+                || path.split(['/', '.', '-', '_']).any(is_telling)
+                || !path.contains('/') && !path.starts_with("README")
+        })
+    }
+
+    /// The address on the web that a mention is the label of.
+    pub fn address_of(&self, mention: &Mention) -> Option<&str> {
+        let is_labelled = |link: &&Link| self.sentence.text[link.at..].starts_with(&mention.text);
+        let mut links = self.sentence.links.iter().filter(is_labelled);
+        links.find(|link| link.target.contains("://")).map(|link| link.target.as_str())
     }
 
     fn says(&self, cues: &[&str]) -> bool {

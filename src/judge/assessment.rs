@@ -167,8 +167,9 @@ impl Judge<'_> {
             let is_cited = matches!(basis, Basis::Ground(_, ground) if ground.citation.is_some());
             if sign.rule == rules::name_gone::RULE.0
                 && !is_cited
-                && sign.kind != SignKind::Renamed
-                && (is_loose || !is_home && sign.path.as_deref().is_some_and(is_sideline))
+                && (sign.old.as_deref().is_some_and(rules::name_gone::is_release)
+                    || sign.kind != SignKind::Renamed
+                        && (is_loose || !is_home && sign.path.as_deref().is_some_and(is_sideline)))
             {
                 sign.outlook = Outlook::Doubtful;
             }

@@ -13,6 +13,7 @@ use super::versions::is_manifest;
 use crate::code::keys::{has_name, is_in_name, parts};
 use crate::code::paths::{folder_of, name_of};
 use crate::code::{Clue, Question, Snapshot, SourceFile, is_program, is_sideline};
+use crate::domain::words::is_one_of;
 
 /// A word that is in more files than this is too common to find its declaration by.
 const MAX_FILES_READ: usize = 400;
@@ -22,6 +23,9 @@ const DECLARING: [&str; 8] = ["command", "parser", "typer", "cmd", "use:", "case
 
 /// The calls that put one command under another.
 const HOOKING: [&str; 5] = ["AddCommand", "addCommand", "add_command", "add_typer", "subcommand"];
+
+const COMMON_TOOLS: &str = "apt apt-get aws az brew cargo claude curl dnf docker dotnet gcloud gh git go \
+    grep helm kind kubectl mvn npm pip pnpm podman terraform yarn";
 
 /// Folders that have a file for each subcommand.
 const COMMAND_FOLDERS: [&str; 4] = ["commands", "command", "cmd", "subcommands"];
@@ -43,6 +47,11 @@ impl Argument {
     /// Whether the command gives the program's path, so that one file is all of it.
     pub fn is_for_script(&self) -> bool {
         self.program.contains(['.', '/'])
+    }
+
+    /// Whether it is given to a tool that everybody has, and that this repository does not make.
+    pub fn is_for_common_tool(&self, judge: &Judge) -> bool {
+        is_one_of(COMMON_TOOLS, &self.program) && !is_own(judge, &self.program)
     }
 
     pub fn owner(&self) -> String {
@@ -172,10 +181,13 @@ fn subcommand_lines(file: &SourceFile, name: &str) -> Vec<usize> {
             && has_name(&file.text, "Subcommand")
     };
     let is_function = |line: &usize| {
-        let decorator = above(*line);
-        file.line(*line).contains(&format!("def {function}("))
-            && (decorator.contains("command") || decorator.contains("group"))
-            && !decorator.contains("(\"")
+        let is_unnamed = |decorator: &str| {
+            decorator.starts_with('@')
+                && (decorator.contains("command") || decorator.contains("group"))
+                && !decorator.contains("(\"")
+        };
+        let lead = file.lines(0..*line).rev().map(str::trim).take_while(|it| !it.is_empty());
+        file.line(*line).contains(&format!("def {function}(")) && lead.into_iter().any(is_unnamed)
     };
     let mut lines: Vec<_> = lines_with(file, name).into_iter().filter(is_named).collect();
     lines.extend(lines_with(file, &variant).into_iter().filter(is_variant));

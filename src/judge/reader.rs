@@ -315,7 +315,13 @@ impl Reader<'_> {
                 || before.ends_with('$');
             let is_set_here = before.is_empty()
                 && word.text[literal.text.len()..].trim_start_matches('=').starts_with("$(");
-            if is_placeholder && literal.text.contains(char::is_lowercase) || is_set_here {
+            let first = literal.text.split('-').flat_map(parts).next().unwrap_or_default();
+            let is_invented =
+                first != literal.text && is_one_of("my your foo", &first.to_lowercase());
+            if is_placeholder && literal.text.contains(char::is_lowercase)
+                || is_set_here
+                || is_invented
+            {
                 continue;
             }
             let is_called = word.text.contains(&format!("{}(", literal.text));

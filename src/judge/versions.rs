@@ -31,7 +31,7 @@ const QUALIFIERS: &str = "v x or and is at least to version versions requires re
     channel toolchain js lang from rc";
 
 /// After these, a version is a fact of history.
-const HISTORICAL: [&str; 7] = ["since", "in", "before", "until", "than", "on", "not"];
+const HISTORICAL: [&str; 8] = ["since", "from", "in", "before", "until", "than", "on", "not"];
 
 const MINIMUM_IN_PROSE: [&str; 6] =
     ["+", " or later", " or newer", " or higher", " or above", " and above"];

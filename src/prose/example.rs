@@ -90,8 +90,9 @@ fn commands(lines: &[Line], is_output: bool) -> Vec<Sentence> {
     // Where commands have a prompt, the other lines are their output.
     let has_prompts = is_output || lines.iter().any(|(_, it)| it.trim_start().starts_with("$ "));
     // A program illustrates a technique, and its names are its own.
-    let is_program =
-        lines.iter().any(|(_, it)| is_one_of(CONTROL_WORDS, first_word(it)) || it.ends_with(" {"));
+    let is_program = lines.iter().any(|(_, it)| {
+        is_one_of(CONTROL_WORDS, first_word(it)) || it.ends_with([',', '(']) || it.ends_with(" {")
+    });
     let mut is_warned_against = false;
     let mut commands = Vec::new();
     let mut folder = None::<String>;
@@ -107,7 +108,12 @@ fn commands(lines: &[Line], is_output: bool) -> Vec<Sentence> {
         let Some(typed) = first.strip_prefix("$ ").or((!has_prompts).then_some(first)) else {
             continue;
         };
-        if !is_command(typed) {
+        // The folder of a fresh clone is the repository's root.
+        let enters_clone =
+            commands.last().is_some_and(|it: &Sentence| it.text.starts_with("git clone"))
+                && typed.starts_with("cd ")
+                && !typed.contains('/');
+        if !is_command(typed) || enters_clone {
             continue;
         }
         let mut command = Sentence::default();
@@ -146,13 +152,14 @@ fn first_word(line: &str) -> &str {
     line.split_whitespace().next().unwrap_or_default()
 }
 
-/// False for a comment, a label or a figure in some output, and a line of a program.
+/// False for a comment, a label, a sentence or a figure in some output, and a line of a program.
 fn is_command(line: &str) -> bool {
     let mut words = line.split_whitespace();
     let first = words.next().unwrap_or_default();
     (!first.starts_with(|c: char| "#$[(&".contains(c) || c.is_numeric())
         || first.starts_with('$') && first.contains('/') && !first.contains(['(', '=']))
         && !first.ends_with(':')
+        && !(first.starts_with(char::is_uppercase) && first.chars().skip(1).all(char::is_lowercase))
         && !is_one_of(CONTROL_WORDS, first)
         && words.next() != Some("=")
 }

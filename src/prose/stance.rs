@@ -53,7 +53,7 @@ const CUES: [(Stance, &str); 13] = [
     (Stance::History, r"\b(?:(?:REMOVED|moved|migrated) from|was|were) (?<it>NAME|\d\S*)"),
     (
         Stance::Hedged,
-        r"(?:(?:\(|, |s )like |\b(?:not|no|avoid|instead of|rather than|(?:never|not|\w+n' *t|avoid) (?:us|call|run|import|add|creat)(?:e|n?ing)?)(?: an?| the)? |\b(?:old|legacy|deprecated|previous|abandoned) (?:[a-z]+ ){0,2})(?<it>NAME(?:(?:,|,? n?or|,? and| /) NAME)*)",
+        r"(?:(?:\(|, |s )like |\b(?:not|no|avoid|instead of|rather than|(?:never|not|\w+n' *t|avoid) (?:us|call|run|import|add|creat)(?:e|n?ing)?)(?: an?| the)? |\bcreate (?:an?|a new|your own) |\b(?:old|legacy|deprecated|previous|abandoned) (?:[a-z]+ ){0,2})(?<it>NAME(?:(?:,|,? n?or|,? and| /) NAME)*)",
     ),
     (
         Stance::Hedged,

@@ -24,7 +24,7 @@ fn a_slip_is_told_from_a_file_that_the_reader_is_to_make() {
         signs(&repo),
         [
             "doubtful there is no scripts/generate-filters.yml, but there is scripts/generate-filters.yaml",
-            "outdated there is no docs/guides/themes.md, but there is docs/themes.md",
+            "doubtful there is no docs/guides/themes.md, but there is docs/themes.md",
             "doubtful there is no docs/guides/docs/themes.md, but there is docs/themes.md",
         ]
     );

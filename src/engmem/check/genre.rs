@@ -37,13 +37,13 @@ const BY_SUBJECT: &str = "skills commands agents rules clinerules prompts instru
 
 const TEST_FOLDERS: &str = "test tests";
 
-/// A status line is looked for among so many.
+/// The marks of a record are looked for among so many lines.
 const HEAD_LINES: usize = 15;
 
 // These match a name in the form that `plain` gives.
 
 const DATE: &str = r"(^|\D)(19|20)\d\d(-(0[1-9]|1[0-2])|(0[1-9]|1[0-2])[0-3]\d)(\D|$)";
-const NUMBERED: &str = r"^(adr|rfc|spec|pep|kep|proposal|decision)-?\d";
+const NUMBERED: &str = r"^(adr|rfc|spec|pep|kep|proposal|decision|issue|pr|ticket)-?\d";
 
 static FOREIGN_FOLDER: Pattern = Pattern::new(|| {
     any(&[
@@ -72,8 +72,8 @@ static RECORDS_FOLDER: Pattern = Pattern::new(|| {
     any(&[
         r"^(change-?logs?(-d)?|changes|changesets?|history|news(fragments)?|release-?notes)$",
         r"^(blogs?|posts|announcements|meetings|minutes|journal|reports|results|audits|research)$",
-        r"(^|-)(plans|planning|proposals|rfcs?|adrs?|decisions|decision-(records|log))$",
-        r"^(post-?mortems|incidents|retros|retrospectives|investigations|completed|done|old)$",
+        r"(^|-)(plans|planning|proposals|pr[dp]s?|rfcs?|adrs?|decisions|decision-(records|log))$",
+        r"^(post-?mortems|incidents|retros|retrospectives|investigations|tickets|handoffs|thoughts|completed|done|old)$",
         r"^(upgrading|migrating|(migration|upgrade)-guides?)$",
         r"^(version-|v)?\d+(-(\d+|x))+$|^(19|20)\d\d$",
     ])
@@ -88,7 +88,7 @@ static RECORD_FILE: Pattern = Pattern::new(|| {
         NUMBERED,
         r"(^|-)(change-?log|release-?notes|whats-?new|breaking-changes|post-?mortem|roadmap)(-|$)",
         r"(^|-)(plan|todos?|backlog|proposal|rfc|retrospective|report|decisions|deprecated)$",
-        r"^(todo|audit)-|-(summary|archived?|audit|analysis|findings)$|^(migration|work|dev|decision)-log$",
+        r"^(todo|audit|historical)-|-(summary|archived?|audit|analysis|findings)$|^(migration|work|dev|decision)-log$",
         r"^(upgrade|upgrading|migration|migrating)($|-(from|to|notes|v?\d))|(migration|upgrade)-guide",
         r"^v?\d+(-(\d+|x))+($|-(rc|alpha|beta))",
     ])
@@ -100,9 +100,12 @@ static NUMBERED_WORK: Pattern =
 static OLD_MANUAL: Pattern =
     Pattern::new(|| any(&[r"(^|/)(docs?|documentation|content|versions)/v\d+/"]));
 
-static CLOSED_STATUS: Pattern = Pattern::new(|| {
+static RECORD_HEAD: Pattern = Pattern::new(|| {
     any(&[
         r"^\W*status\W+(completed?|done|finished|shipped|accepted|proposed|rejected|abandoned|superseded|archived|obsolete|historical)\b",
+        r"^# \W*(investigation|(implementation |feature )?plan|prd|proposal|rfc|post-?mortem|research|handoff)\W*:",
+        r"^# .* (implementation plan|report|investigation|post-?mortem|retrospective)\s*$",
+        r"^\W*\*(date|created|investigated)\W+20\d\d-",
     ])
 });
 
@@ -180,9 +183,9 @@ pub fn omission(path: &str) -> Option<Omission> {
     (has_folder(&RECORDS_FOLDER) || is_record && !is_command).then_some(Omission::Record)
 }
 
-/// Whether a text opens with the status of a decision, or of work that is over.
-pub fn has_closed_status(text: &str) -> bool {
-    text.lines().take(HEAD_LINES).any(|line| is(&CLOSED_STATUS, &line.to_lowercase()))
+/// Whether a text opens with the title, the date or the status of a piece of work or a decision.
+pub fn opens_as_record(text: &str) -> bool {
+    text.lines().take(HEAD_LINES).any(|line| is(&RECORD_HEAD, &line.to_lowercase()))
 }
 
 #[cfg(test)]
@@ -232,10 +235,15 @@ mod tests {
     }
 
     #[test]
-    fn a_status_closes_a_document_only_at_its_head() {
-        assert!(has_closed_status("---\nstatus: done\n---\n"));
-        assert!(has_closed_status("# Cache\n\n> **Status:** ✅ Completed in March\n"));
-        assert!(!has_closed_status("# Cache\n\nStatus: stable\n\nThe status is done.\n"));
-        assert!(!has_closed_status(&("Words\n".repeat(HEAD_LINES) + "Status: done\n")));
+    fn a_record_is_known_only_by_its_head() {
+        assert!(opens_as_record("---\nstatus: done\n---\n"));
+        assert!(opens_as_record("# Cache\n\n> **Status:** ✅ Completed in March\n"));
+        assert!(opens_as_record("# Investigation: slow starts\n"));
+        assert!(opens_as_record("# Cache\n\n**Date**: 2024-03-25\n"));
+        assert!(!opens_as_record(
+            "---\ndate: 2024-03-25\n---\n# Plan mode\n\n**Updated**: 2024-03-25\n"
+        ));
+        assert!(!opens_as_record("# Cache\n\nStatus: stable\n\nThe status is done.\n"));
+        assert!(!opens_as_record(&("Words\n".repeat(HEAD_LINES) + "Status: done\n")));
     }
 }

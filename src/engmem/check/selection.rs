@@ -66,7 +66,7 @@ impl<'a> Selector<'a> {
         }
         genre::omission(path).or_else(|| {
             let file = self.tree.file(path).filter(|_| !genre::instructs(path))?;
-            genre::has_closed_status(&file.text).then_some(Omission::Record)
+            genre::opens_as_record(&file.text).then_some(Omission::Record)
         })
     }
 

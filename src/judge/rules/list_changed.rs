@@ -10,9 +10,17 @@ const RULE: Rule = Rule("list-changed");
 
 pub fn check(now: &Comparison) -> Option<Sign> {
     let (old, file, line) = (now.old, now.file, now.fate.line()?);
+    // "Only" may be about anything in a sentence that has one item of a list.
+    let is_given = old.ground.citation.is_some()
+        || !old.ground.text.contains(',')
+        || old.ground.text.split(',').filter(|item| old.assertion.found_in(item) != 0).count() > 1;
     let sign = |line: usize, text: String| {
-        RULE.sign(SignKind::ListChanged, outdated_if(old.assertion.is_exclusive()), text)
-            .at(&file.path, line)
+        RULE.sign(
+            SignKind::ListChanged,
+            outdated_if(is_given && old.assertion.is_exclusive()),
+            text,
+        )
+        .at(&file.path, line)
     };
     let is_on_one_line = old.ground.text.contains(',') && old.had.count_ones() > 1;
     if let Some(edit) = now.edit.as_ref().filter(|edit| is_on_one_line && edit.removed.is_empty())

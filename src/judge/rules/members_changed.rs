@@ -2,7 +2,8 @@
 
 use crate::code::keys::parts;
 use crate::code::paths::folder_of;
-use crate::code::{Clue, Snapshot, SourceFile, is_sideline};
+use crate::code::{Clue, Question, Snapshot, SourceFile, is_sideline};
+use crate::domain::citation::is_within;
 use crate::domain::outlook::{GroundLine, Sign};
 use crate::domain::vocabulary::SignKind;
 use crate::judge::Judge;
@@ -107,8 +108,16 @@ pub fn check(
     };
     if let Some(item) = lost.first() {
         // With most of its members gone, it has been split, or is made in another way.
+        let has_moved = match &now.header {
+            Some((file, _)) => (0..file.line_count()).any(|it| has_words(file.code_on(it), item)),
+            None => judge
+                .tracker
+                .ask(Question::EndingIn(item.to_lowercase()))
+                .paths()
+                .any(|it| is_within(&it, folder_of(&now.path))),
+        };
         let sign = sign(
-            lost.len() < kept.len() || !kept.is_empty() && assertion.is_exclusive(),
+            lost.len() < kept.len() && !has_moved || !kept.is_empty() && assertion.is_exclusive(),
             format!("{name} no longer has {item}"),
         )
         .was(item);

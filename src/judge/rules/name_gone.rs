@@ -9,7 +9,7 @@ use crate::judge::Judge;
 use crate::judge::assertion::Assertion;
 use crate::judge::edit::{Edit, Token};
 use crate::judge::ground::{Source, line_ground};
-use crate::judge::home::{definitions, home_of, lines_with};
+use crate::judge::home::{Home, definitions, home_of, lines_with};
 use crate::judge::mention::{Kind, Mention};
 use crate::judge::old_line::OldLine;
 use crate::judge::presence::{Scope, is_in};
@@ -29,30 +29,15 @@ pub fn home(
     assertion: &Assertion,
     mention: &Mention,
 ) -> Option<GroundLine> {
-    let is_word = mention.kind == Kind::Word;
-    if is_word && mention.text.len() <= 3 {
+    if mention.kind == Kind::Word && mention.text.len() <= 3 {
         return None;
-    } else if is_word && !mention.is_quoted {
+    } else if mention.kind == Kind::Word && !mention.is_quoted {
         let home = mention.is_proper.then(|| dependency(snapshot, mention))??;
-        return Some(GroundLine { is_loose: is_fetched(judge, assertion, mention), ..home });
+        // A manual names the tools that its readers use, too.
+        let is_loose = !assertion.is_for_contributors() || is_fetched(judge, assertion, mention);
+        return Some(GroundLine { is_loose, ..home });
     }
-    // What a command is given is the example's own choice.
-    let is_operand = assertion.is_operand(mention);
-    let line = home_of(snapshot, &mention.text).and_then(|home| {
-        // In any string, `SQLite` is the product.
-        let is_fit = (home.is_definition || !is_word)
-            && (!mention.is_proper
-                || is_word
-                || !definitions(&home.file, &mention.text).is_empty())
-            && home.file.line(home.line).len() <= MAX_LINE_BYTES;
-        let source = Source::new(snapshot, home.file).filter(|_| is_fit)?;
-        let is_title = mention.text.starts_with(char::is_uppercase)
-            && !mention.text.contains('_')
-            && definitions(&source.file, &mention.text).is_empty();
-        let is_loose =
-            !home.is_definition || is_operand && (mention.text.contains(['-', '/']) || is_title);
-        Some(GroundLine { is_loose, ..line_ground(&source, home.line, None) })
-    });
+    let line = line_home(judge, snapshot, assertion, mention);
     let is_symbol = line.as_ref().is_some_and(|line| {
         let is_named = |symbol: &str| last_part(symbol) == last_part(&mention.text);
         !line.is_loose && is_program(&line.path) && line.symbol.as_deref().is_some_and(is_named)
@@ -62,14 +47,56 @@ pub fn home(
     if is_symbol || is_listing && as_module(&mention.text).is_none() {
         return line.filter(|it| is_symbol && !(is_listing && is_sideline(&it.path)));
     }
+    let homes = [place_home(snapshot, assertion, mention), line.filter(|_| !is_listing)];
+    homes.into_iter().flatten().min_by_key(|home| home.is_loose)
+}
+
+fn line_home(
+    judge: &Judge,
+    snapshot: Snapshot,
+    assertion: &Assertion,
+    mention: &Mention,
+) -> Option<GroundLine> {
+    let name = mention.text.as_str();
+    let Home { file, line, is_definition } = home_of(snapshot, name)?;
+    let is_symbol = || !definitions(&file, name).is_empty();
+    // In any string, `SQLite` is the product, and a plain word is just that.
+    let is_fit =
+        if mention.kind == Kind::Word { is_definition } else { !mention.is_proper || is_symbol() };
+    if !is_fit || file.line(line).len() > MAX_LINE_BYTES {
+        return None;
+    }
+    // What a command is given is the example's own choice, unless it looks like a setting.
+    let is_sample = name.contains(|c: char| "-/".contains(c) || c.is_ascii_digit())
+        || name.starts_with(char::is_uppercase) && !name.contains('_') && !is_symbol()
+        || assertion.sentence.text.contains(&format!("${name}"));
+    let is_for_another = |it: &Mention| {
+        it.bytes == mention.bytes
+            && matches!(&it.kind, Kind::Argument(argument) if argument.is_for_common_tool(judge))
+    };
+    let is_loose = !is_definition
+        || is_sample && assertion.is_operand(mention)
+        || assertion.mentions.iter().any(is_for_another)
+        || !is_program(&file.path)
+            && name.contains(char::is_lowercase)
+            && assertion.code_around(mention).is_none();
+    Some(GroundLine { is_loose, ..line_ground(&Source::new(snapshot, file)?, line, None) })
+}
+
+fn place_home(snapshot: Snapshot, assertion: &Assertion, mention: &Mention) -> Option<GroundLine> {
     let place = |path: &str| super::path_gone::home(snapshot, assertion, path, false);
-    let place = place(&mention.text).or_else(|| place(&as_module(&mention.text)?));
+    let place = place(&mention.text).or_else(|| place(&as_module(&mention.text)?))?;
+    let is_elsewhere = assertion.address_of(mention).is_some_and(|it| !it.contains(&place.path));
     // An example is named after what it shows.
-    let place = place.map(|place| GroundLine {
-        is_loose: place.is_loose || is_operand || is_word && is_sideline(&place.path),
-        ..place
-    });
-    [place, line.filter(|_| !is_listing)].into_iter().flatten().min_by_key(|home| home.is_loose)
+    let is_example = mention.kind == Kind::Word && is_sideline(&place.path);
+    let is_loose = place.is_loose || is_elsewhere || is_example || assertion.is_operand(mention);
+    Some(GroundLine { is_loose, ..place })
+}
+
+/// Whether it is a name with a version in it, as a model or an image has. Those live on outside.
+pub fn is_release(name: &str) -> bool {
+    name.split(['-', ':']).skip(1).any(|part| part.contains(|c: char| c.is_ascii_digit()))
+        && !name.starts_with('-')
 }
 
 /// The path of a dotted name, as `shop/cart` is of `shop.cart`.
@@ -221,8 +248,7 @@ fn vanished<'m>(judge: &Judge, mention: &'m Mention, old: &OldLine) -> Option<&'
     // `PATH` is everybody's.
     let is_own = name.contains(|c: char| c.is_lowercase() || c == '_');
     let is_symbol = ground.is_home && is_defined_here && !is_data && is_own;
-    if mention.is_proper
-        && !is_symbol
+    if (mention.is_proper || !is_own)
         && judge.is_anywhere(&Mention::word(text), Scope::from("", false))
     {
         return None;

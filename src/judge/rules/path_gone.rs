@@ -9,18 +9,24 @@ use crate::code::{Entry, Purpose, Question, Snapshot, SourceFile, is_sideline, p
 use crate::domain::citation::is_within;
 use crate::domain::outlook::{GroundLine, Sign};
 use crate::domain::vocabulary::{Outlook, SignKind};
+use crate::domain::words::is_one_of;
 use crate::judge::Judge;
 use crate::judge::assertion::Assertion;
 use crate::judge::citing::Cited;
 use crate::judge::home::{places, starts};
 use crate::judge::mention::{Kind, Mention};
 use crate::judge::sign::{Rule, outdated_if};
+use crate::judge::versions::is_manifest;
 use crate::prose::Form;
 
 const RULE: Rule = Rule("path-gone");
 
 /// How many of a folder's files are followed.
 const FILES_FOLLOWED: usize = 5;
+
+/// Like the manifests, these are in the projects of a manual's readers too.
+const COMMON_FILES: &str = "docker-compose.yml docker-compose.yaml compose.yml compose.yaml Makefile .env \
+    .gitignore .ignore tsconfig.json main.py index.js index.ts config.json config.toml config.yaml config.yml";
 
 /// Two names that are so alike differ by a slip.
 const LEAST_LIKENESS: f64 = 0.85;
@@ -53,9 +59,13 @@ pub fn home(
     let tail = tail_of(path).trim_end_matches('/');
     let stem = tail.rsplit_once('.').map_or(tail, |(stem, _)| stem);
     let is_telling = tail.contains('/') || stem.split(['-', '.']).flat_map(parts).nth(1).is_some();
-    let is_loose = !(is_exact
-        || is_near(assertion, &place)
-        || is_telling && is_sideline(&place) == is_sideline(tail));
+    let is_everybodys = !is_link
+        && (is_manifest(tail) && !tail.contains('/') || is_one_of(COMMON_FILES, tail))
+        && !assertion.is_for_contributors();
+    let is_loose = is_everybodys
+        || !(is_exact
+            || is_near(assertion, &place)
+            || is_telling && is_sideline(&place) == is_sideline(tail));
     Some(GroundLine {
         path: place,
         commit: snapshot.commit().map(String::from),
@@ -84,23 +94,12 @@ pub fn intended_home(
     path: &str,
     is_link: bool,
 ) -> Option<GroundLine> {
-    if is_link {
-        let home = presumed_home(assertion, path)?;
-        let has_namesakes =
-            || !judge.tracker.ask(Question::Namesakes(home.path.clone())).found.is_empty();
-        let is_beside_others = path.ends_with(".md")
-            && (path.contains('/') || has_namesakes())
-            && judge.tracker.is_untouched(folder_of(&home.path), false, None);
-        // An agent finds a path that starts at the root.
-        let is_loose = home.is_loose || judge.tracker.is_untouched(tail_of(path), false, None);
-        return (is_beside_others || near_match(judge, &home.path).is_some())
-            .then_some(GroundLine { is_loose, ..home });
-    }
+    // A site's build can put a page anywhere, so even a link is only in doubt.
     let is_slip = |place: &String| {
-        near_match(judge, place).is_some_and(|near| folder_of(&near) == folder_of(place))
+        near_match(judge, place).is_some_and(|near| is_link || folder_of(&near) == folder_of(place))
     };
-    let is_plain = path.contains('/') && !path.contains([' ', ',']);
-    let path = starts(assertion, path, false).into_iter().filter(|_| is_plain).find(is_slip)?;
+    let is_plain = (is_link || path.contains('/')) && !path.contains([' ', ',']);
+    let path = starts(assertion, path, is_link).into_iter().filter(|_| is_plain).find(is_slip)?;
     Some(GroundLine { path, is_loose: true, ..GroundLine::default() })
 }
 
@@ -157,7 +156,7 @@ pub fn check(
     let (tracker, place) = (&judge.tracker, home.path.as_str());
     let module = as_module(&mention.text).filter(|module| ending_in(place, module).is_some());
     let (path, is_link) = match &mention.kind {
-        Kind::Path { reference, is_link } => {
+        Kind::Path { reference, is_link } if module.is_none() => {
             let path = reference.path.as_str();
             let has_label = matches!(assertion.sentence.form, Form::TreeEntry { .. })
                 && ending_in(place, tail_of(path)).is_none();

@@ -5,17 +5,22 @@ use crate::code::keys::{has_name, is_in_name, numbers, parts};
 use crate::code::{Binding, Purpose, SourceFile};
 use crate::domain::outlook::Sign;
 use crate::domain::vocabulary::SignKind;
+use crate::domain::words::is_one_of;
 use crate::judge::assertion::Assertion;
 use crate::judge::collection::has_words;
 use crate::judge::edit::{Edit, Token};
 use crate::judge::mention::{Kind, Mention};
 use crate::judge::sign::{Rule, outdated_if};
-use crate::judge::versions::is_manifest;
+use crate::judge::versions::{Version, is_manifest};
 
 const RULE: Rule = Rule("value-changed");
 
 /// A key that a file has more often than this is a field of records, and no setting.
 const MAX_NAMESAKES: usize = 5;
+
+/// The words of a key that a sentence puts in its own way.
+const GENERIC: &str =
+    "default max min num count ms sec secs seconds millis size limit value feature";
 
 /// The old value, the new one, and the mention that states the old.
 type Change<'a> = (&'a str, &'a str, Option<&'a Mention>);
@@ -46,32 +51,56 @@ fn is_meant(now: &Comparison, edit: &Edit, (old, new, _): Change, mention: &Ment
         && (mention.kind == Kind::Number || edit.removed.len() == 1);
     let is_whole = mention.kind == Kind::Number
         || old.trim_matches(['"', '\'', '`']).eq_ignore_ascii_case(&mention.text);
-    let line = now.old.ground.text.as_str();
-    let is_named = mention.kind == Kind::Number
-        && assertion
-            .each(assertion.found_in(line))
-            .any(|it| it.kind == Kind::Name && !it.is_proper)
-        || key.is_some_and(|key| speaks_of(assertion, key));
-    let is_of_tool = assertion.mentions.iter().any(|it| {
-        matches!(&it.kind, Kind::Version(version) if it.bytes == mention.bytes && version.tool.len() > 2 && has_words(line, &version.tool))
-    });
     let is_in_records = now.file.syntax().purpose != Purpose::Code
         && key.is_some_and(|key| now.file.definitions(key).len() > MAX_NAMESAKES);
+    let key = key.unwrap_or_default();
     // A release is named for what it brought, and a manifest has most numbers by chance.
-    let is_release = old.contains('.')
-        && (is_manifest(&now.file.path) || key.is_some_and(|key| has_words(key, "version")));
+    let is_its_value =
+        if old.contains('.') && (is_manifest(&now.file.path) || has_words(key, "version")) {
+            key != "version" && is_version_of(now, mention)
+                || assertion.is_about_the_latest() && speaks_of(assertion, key)
+        } else {
+            is_given_to(now, key, mention)
+        };
     is_same_setting
         && is_whole
         && !is_in_records
-        && (is_of_tool || is_named && (!is_release || assertion.is_about_the_latest()))
-        && assertion.is_value_on(line, mention)
+        && is_its_value
+        && assertion.is_value_on(&now.old.ground.text, mention)
 }
 
-/// Whether a sentence has half of the words of a key.
+/// Whether the word before a number is in the name of a library, as `Jackson` is in `jackson-core`.
+fn is_version_of(now: &Comparison, number: &Mention) -> bool {
+    let mut same = now.old.assertion.mentions.iter().filter(|it| it.bytes == number.bytes);
+    is_manifest(&now.file.path)
+        && !now.file.path.starts_with('.')
+        && same.any(|it| match &it.kind {
+            Kind::Version(Version { tool, .. }) => {
+                tool.len() > 2 && has_words(&now.old.ground.text, tool)
+            }
+            _ => false,
+        })
+}
+
+fn is_given_to(now: &Comparison, key: &str, value: &Mention) -> bool {
+    let assertion = now.old.assertion;
+    let is_name = |it: &&Mention| it.kind == Kind::Name && !it.is_proper;
+    if value.kind != Kind::Number {
+        // One of many models is not the default.
+        return speaks_of(assertion, key)
+            && (!has_words(key, "default") || has_words(&assertion.sentence.text, "default"));
+    }
+    // The 3 of `model-3` is no value.
+    !assertion.mentions.iter().filter(is_name).any(|name| value.is_within(name))
+        && (assertion.each(now.old.had).any(|it| is_name(&it)) || speaks_of(assertion, key))
+}
+
+/// Whether a sentence quotes a key, or has most of its words.
 fn speaks_of(assertion: &Assertion, key: &str) -> bool {
-    let words: Vec<_> = key.split('-').flat_map(parts).filter(|part| part.len() > 1).collect();
+    let is_telling = |part: &&str| part.len() > 1 && !is_one_of(GENERIC, &part.to_lowercase());
+    let words: Vec<_> = key.split('-').flat_map(parts).filter(is_telling).collect();
     let count = words.iter().filter(|word| has_words(&assertion.sentence.text, word)).count();
-    count > 0 && 2 * count >= words.len()
+    2 * count > words.len() || assertion.mentions.iter().any(|it| it.is_quoted && it.text == key)
 }
 
 fn number<'a>(now: &Comparison<'a>, edit: &Edit) -> Option<Change<'a>> {

@@ -9,6 +9,7 @@ use crate::judge::assertion::Assertion;
 use crate::judge::ground::{Source, line_ground};
 use crate::judge::sign::{Rule, outdated_if};
 use crate::judge::versions::{MANIFESTS, RELEASE, Version, in_manifest};
+use crate::prose::Form;
 
 const RULE: Rule = Rule("version-changed");
 
@@ -46,12 +47,15 @@ pub fn home(
     }
     let today = judge.versions.get_or_init(|| declared(judge)).iter();
     let mut today: Vec<_> = today.filter(|(_, version)| version.tool == stated.tool).collect();
-    today.retain(|(path, _)| is_own(assertion, path) || !is_sideline(path));
+    today.retain(|(path, _)| {
+        is_own(assertion, path) || !is_sideline(path) && !folder_of(path).starts_with('.')
+    });
     today.sort_by_key(|(path, version)| (!is_own(assertion, path), !version.is_minimum));
     today.dedup_by_key(|(path, _)| path);
     let mut files = today.iter().filter_map(|(path, _)| snapshot.file(path));
     let (version, file) = files.find_map(|file| Some((declared_in(&file, stated)?, file)))?;
-    Some(line_ground(&Source::new(snapshot, file)?, version.line, None))
+    let is_loose = matches!(assertion.sentence.form, Form::Command { .. });
+    Some(GroundLine { is_loose, ..line_ground(&Source::new(snapshot, file)?, version.line, None) })
 }
 
 pub fn check(
