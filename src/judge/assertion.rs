@@ -135,7 +135,7 @@ impl Assertion {
         links.find(|link| link.target.contains("://")).map(|link| link.target.as_str())
     }
 
-    fn says(&self, cues: &[&str]) -> bool {
+    pub fn says(&self, cues: &[&str]) -> bool {
         let text = self.sentence.text.to_lowercase();
         cues.iter().any(|cue| has_name(&text, cue))
     }

@@ -198,7 +198,9 @@ pub fn spellings(name: &str) -> Vec<String> {
             all.extend([words.join("_"), format!("{first}{humps}"), capitalized(first) + &humps]);
         }
         (None, [_, rest @ ..]) if rest.len() > 1 && !name.contains(char::is_lowercase) => {
-            all.extend([rest.join("_"), rest.join("_").to_lowercase()]);
+            // Two underscores part the levels of nested settings.
+            let own = name.rsplit("__").next().unwrap_or(name).to_lowercase();
+            all.extend([rest.join("_"), rest.join("_").to_lowercase(), own]);
         }
         _ => {}
     }

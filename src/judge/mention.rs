@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::program::Argument;
+use super::argument::Argument;
 use super::runners::Task;
 use super::versions::Version;
 use crate::code::keys::{Key, each_key, has_name, is_in_name, name_key, parts, word_key};

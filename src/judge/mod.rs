@@ -3,6 +3,7 @@
 //! A sentence has *mentions*. The lines that bore them out when it was written are its *grounds*.
 //! Each *rule* holds grounds against today's code, and may give a *sign*.
 
+mod argument;
 mod assertion;
 mod assessment;
 mod blame;

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use itertools::Itertools;
-
 use super::Judge;
+use super::argument::Argument;
 use super::assertion::Assertion;
 use super::collection::has_words;
 use super::home::{declarations_of_flag, lines_with, starts};
@@ -30,41 +29,6 @@ const COMMON_TOOLS: &str = "apt apt-get aws az brew cargo claude curl dnf docker
 /// Folders that have a file for each subcommand.
 const COMMAND_FOLDERS: [&str; 4] = ["commands", "command", "cmd", "subcommands"];
 
-/// A subcommand or a flag that a command gives to a program.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Argument {
-    pub program: String,
-    /// The subcommands before it.
-    pub parents: Vec<String>,
-    pub name: String,
-}
-
-impl Argument {
-    pub fn is_flag(&self) -> bool {
-        self.name.starts_with('-')
-    }
-
-    /// Whether the command gives the program's path, so that one file is all of it.
-    pub fn is_for_script(&self) -> bool {
-        self.program.contains(['.', '/'])
-    }
-
-    /// Whether it is given to a tool that everybody has, and that this repository does not make.
-    pub fn is_for_common_tool(&self, judge: &Judge) -> bool {
-        is_one_of(COMMON_TOOLS, &self.program) && !is_own(judge, &self.program)
-    }
-
-    pub fn owner(&self) -> String {
-        std::iter::once(&self.program).chain(&self.parents).join(" ")
-    }
-
-    /// Whether a declaration of its name stands where the command needs it.
-    pub fn is_taken_by(&self, declaration: &Declaration) -> bool {
-        self.is_for_script()
-            || self.parents.last().is_none_or(|parent| declaration.is_under(parent))
-    }
-}
-
 /// A line that brings in a subcommand or a flag.
 pub struct Declaration {
     pub file: Arc<SourceFile>,
@@ -72,6 +36,11 @@ pub struct Declaration {
 }
 
 impl Declaration {
+    /// Whether it stands where a command needs it.
+    pub fn serves(&self, argument: &Argument) -> bool {
+        argument.is_for_script() || argument.parents.last().is_none_or(|it| self.is_under(it))
+    }
+
     /// Whether its path, its line or the blocks around it name a subcommand.
     pub fn is_under(&self, parent: &str) -> bool {
         let (file, line) = (&self.file, self.line);
@@ -120,6 +89,11 @@ pub fn is_own(judge: &Judge, program: &str) -> bool {
                 .filter_map(|it| tracker.tree.file(&it))
                 .any(names_it)
     })
+}
+
+/// Whether it is a tool that everybody has, and that this repository does not make.
+pub fn is_common_tool(judge: &Judge, program: &str) -> bool {
+    is_one_of(COMMON_TOOLS, program) && !is_own(judge, program)
 }
 
 /// What a file must have to declare an argument.

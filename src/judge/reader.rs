@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use percent_encoding::percent_decode_str;
 
+use super::argument::Argument;
 use super::mention::{Kind, Mention, is_compound};
-use super::program::Argument;
 use super::runners::tasks_in;
 use super::{relations, versions};
 use crate::code::is_evidence;

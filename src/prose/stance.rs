@@ -50,7 +50,7 @@ const CUES: [(Stance, &str); 13] = [
     (Stance::History, r"(?:^\W*|\bthe |\bnow-)REMOVED (?:the )?(?<it>NAME)"),
     (Stance::History, r"(?<it>(?:\b(?:we|i|they|it|this|there)|NAME) used to CLAUSE)"),
     (Stance::History, r"(?<it>\b(?:former|formerly|previously|originally|no longer)\bCLAUSE)"),
-    (Stance::History, r"\b(?:(?:REMOVED|moved|migrated) from|was|were) (?<it>NAME|\d\S*)"),
+    (Stance::History, r"\b(?:(?:REMOVED|moved|migrated) from|was|were|replaces) (?<it>NAME|\d\S*)"),
     (
         Stance::Hedged,
         r"(?:(?:\(|, |s )like |\b(?:not|no|avoid|instead of|rather than|(?:never|not|\w+n' *t|avoid) (?:us|call|run|import|add|creat)(?:e|n?ing)?)(?: an?| the)? |\bcreate (?:an?|a new|your own) |\b(?:old|legacy|deprecated|previous|abandoned) (?:[a-z]+ ){0,2})(?<it>NAME(?:(?:,|,? n?or|,? and| /) NAME)*)",

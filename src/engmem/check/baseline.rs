@@ -187,11 +187,12 @@ impl<'a> Baseline<'a> {
     /// For each finding, the position of the entry that accepts it. An entry accepts one finding.
     fn matches(&self, found: &[Accepted], coverage: &Coverage) -> Vec<Option<usize>> {
         type Key = fn(&Accepted) -> Option<Accepted>;
+        type Test<'t> = &'t dyn Fn(&Accepted) -> bool;
         // A filtered document's entries only count its findings, and a change shows too few to count.
         let is_telling = |entry: &Accepted| entry.sentence.is_some() || !coverage.is_since;
         let is_orphaned = |entry: &Accepted| self.is_gone(&entry.path);
         // Unchanged findings go first, so that of two that are alike, it is the new one that shows.
-        let passes: [(Key, &dyn Fn(&Accepted) -> bool); 3] = [
+        let passes: [(Key, Test); 3] = [
             (|it| Some(it.clone()), &is_telling),
             (Accepted::in_any_sentence, &is_telling),
             (Accepted::in_any_document, &is_orphaned),

@@ -43,7 +43,7 @@ const HEAD_LINES: usize = 15;
 // These match a name in the form that `plain` gives.
 
 const DATE: &str = r"(^|\D)(19|20)\d\d(-(0[1-9]|1[0-2])|(0[1-9]|1[0-2])[0-3]\d)(\D|$)";
-const NUMBERED: &str = r"^(adr|rfc|spec|pep|kep|proposal|decision|issue|pr|ticket)-?\d";
+const NUMBERED: &str = r"^(adr|rfc|spec|[a-z]?ep|proposal|decision|issue|pr|ticket)-?(\d|xxx)";
 
 static FOREIGN_FOLDER: Pattern = Pattern::new(|| {
     any(&[

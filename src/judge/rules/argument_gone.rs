@@ -1,14 +1,17 @@
 //! A program of the repository no longer takes a subcommand or a flag that a command gives it.
 
-use crate::code::{Entry, Question, Snapshot};
+use std::sync::Arc;
+
+use crate::code::{Entry, Question, Snapshot, SourceFile, is_program, is_sideline};
 use crate::domain::outlook::{GroundLine, Sign};
 use crate::domain::vocabulary::SignKind;
 use crate::judge::Judge;
+use crate::judge::argument::Argument;
 use crate::judge::assertion::Assertion;
 use crate::judge::ground::{Source, line_ground};
 use crate::judge::mention::Mention;
 use crate::judge::presence::is_in;
-use crate::judge::program::{self, Argument, Declaration, declarations, declarations_in};
+use crate::judge::program::{self, declarations, declarations_in};
 use crate::judge::search::MAX_LINE_BYTES;
 use crate::judge::sign::{Rule, outdated_if};
 
@@ -35,7 +38,7 @@ pub fn home(
         let holders = snapshot.evidence().holding(&program::clue(name));
         let paths = holders.iter().map(|file| file.path.clone()).collect();
         let mut all = declarations(name, paths, |path| snapshot.file(path))?;
-        all.retain(|it| argument.is_taken_by(it));
+        all.retain(|it| it.serves(argument));
         all.into_iter().min_by_key(|it| (!it.is_under(program), it.file.path.clone()))?
     };
     let is_short = home.file.line(home.line).len() <= MAX_LINE_BYTES;
@@ -53,8 +56,13 @@ pub fn check(
         let has_left = own.as_deref().filter(|it| !is_in(it, &Mention::name(&argument.name)));
         (has_left.map(|_| !has_moved(judge, argument, home)), home.path.clone())
     } else {
-        let is_spelled = own.is_some_and(|it| it.text.contains(&format!("\"{}\"", argument.name)));
-        let is_sure = || !(is_spelled || argument.is_flag() && has_moved(judge, argument, home));
+        let is_sure = || match &own {
+            Some(file) => {
+                !(has_literal(file, &argument.name)
+                    || argument.is_flag() && has_moved(judge, argument, home))
+            }
+            None => !has_moved(judge, argument, home),
+        };
         ((!is_taken(judge, argument)).then(is_sure), argument.owner())
     };
     let noun = if argument.is_flag() { "flag" } else { "subcommand" };
@@ -66,18 +74,15 @@ pub fn check(
     }))
 }
 
-/// Today's declarations of an argument's name. None if they are too many to read.
-fn declared(judge: &Judge, name: &str) -> Option<Vec<Declaration>> {
-    let holders = judge.tracker.ask(Question::Holding(program::clue(name))).paths().collect();
-    declarations(name, holders, |path| judge.tracker.tree.file(path))
-}
-
 /// Whether a program of many files may still take an argument.
 pub fn is_taken(judge: &Judge, argument: &Argument) -> bool {
     let Argument { parents, name, .. } = argument;
     judge.tracker.remembered(&("is taken", parents.last(), name), || {
-        let Some(all) = declared(judge, name) else { return true };
-        all.iter().any(|it| argument.is_taken_by(it))
+        let holders = judge.tracker.ask(Question::Holding(program::clue(name))).paths().collect();
+        let Some(all) = declarations(name, holders, |path| judge.tracker.tree.file(path)) else {
+            return true;
+        };
+        all.iter().any(|it| it.serves(argument))
             || match parents.last() {
                 Some(_) if all.is_empty() || argument.is_flag() => false,
                 Some(parent) => program::is_hooked_in(judge, parent, name),
@@ -86,13 +91,21 @@ pub fn is_taken(judge: &Judge, argument: &Argument) -> bool {
     })
 }
 
-/// Whether another file has come to declare it, as a module or a set of shared options does.
+fn has_literal(file: &SourceFile, name: &str) -> bool {
+    ['"', '\''].iter().any(|quote| file.text.contains(&format!("{quote}{name}{quote}")))
+}
+
+/// Whether another file has come to have it: a module, a set of shared options, or a new parser
+/// that declares it in a way that is not known here.
 fn has_moved(judge: &Judge, argument: &Argument, home: &GroundLine) -> bool {
-    let is_new = |it: &Declaration| {
-        let old = home.commit.as_ref().map(|id| judge.tracker.tree.look_at(id, &it.file.path));
-        let old = old.as_ref().and_then(Entry::file);
-        it.file.path == home.path
-            || old.is_none_or(|old| declarations_in(old, &argument.name).is_empty())
+    let (tracker, name) = (&judge.tracker, argument.name.as_str());
+    let has_it =
+        |file: &Arc<SourceFile>| has_literal(file, name) || !declarations_in(file, name).is_empty();
+    let is_new = |path: &String| {
+        let old = home.commit.as_ref().map(|commit| tracker.tree.look_at(commit, path));
+        *path == home.path || !old.as_ref().and_then(Entry::file).is_some_and(has_it)
     };
-    declared(judge, &argument.name).is_none_or(|all| all.iter().any(is_new))
+    let holders = tracker.ask(Question::Holding(program::clue(name))).paths();
+    let mut programs = holders.filter(|path| is_program(path) && !is_sideline(path));
+    programs.any(|path| tracker.tree.file(&path).is_some_and(|file| has_it(&file)) && is_new(&path))
 }

@@ -56,7 +56,18 @@ pub fn home(
         best.member(item).is_some_and(|it| parts(it).count() <= parts(item).count() + 2)
     };
     let is_meant = (is_named(best) || items.len() >= TELLING_MEMBERS) && items.iter().all(is_close);
-    best.ground(snapshot, !is_meant)
+    best.ground(snapshot, !(is_meant && is_set_apart(assertion, list, best.title())))
+}
+
+/// Whether a list is what its sentence gives, and not some things that it speaks of in passing.
+fn is_set_apart(assertion: &Assertion, list: &Mention, title: &str) -> bool {
+    let text = &assertion.sentence.text;
+    let lead = text.split(&list.text).next().unwrap_or_default().trim_end();
+    lead.ends_with([':', '(', '|', '-', '—'])
+        || lead.rsplit(' ').next().is_some_and(|word| {
+            word == "are" || word.ends_with('s') && has_words(title, word) && lead.contains("the ")
+        })
+        || 2 * list.text.len() >= text.len()
 }
 
 /// The lines that have the first item, with all the others near it.

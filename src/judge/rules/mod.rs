@@ -320,7 +320,7 @@ pub fn held<'a>(assertion: &'a Assertion, ground: &'a GroundLine, kind: SignKind
         Some((_, Kind::Version(version))) => version_changed::declared_in(file, version).is_some(),
         Some((_, Kind::Heading { anchor, .. })) => heading_gone::is_in(file, anchor),
         Some((_, Kind::Argument(argument))) => {
-            declarations_in(file, &argument.name).iter().any(|it| argument.is_taken_by(it))
+            declarations_in(file, &argument.name).iter().any(|it| it.serves(argument))
         }
         Some((mention, Kind::Default { .. })) => old
             .fate_in(file)

@@ -2,6 +2,7 @@
 
 use super::Comparison;
 use crate::code::keys::{has_name, last_part, parts};
+use crate::code::paths::name_of;
 use crate::code::{Class, Entry, Purpose, Question, Snapshot, SourceFile, is_program, is_sideline};
 use crate::domain::outlook::{GroundLine, Sign};
 use crate::domain::vocabulary::{Outlook, SignKind};
@@ -13,6 +14,7 @@ use crate::judge::home::{Home, definitions, home_of, lines_with};
 use crate::judge::mention::{Kind, Mention};
 use crate::judge::old_line::OldLine;
 use crate::judge::presence::{Scope, is_in};
+use crate::judge::program::is_common_tool;
 use crate::judge::search::MAX_LINE_BYTES;
 use crate::judge::sign::Rule;
 use crate::judge::versions::{in_manifest, is_manifest};
@@ -29,7 +31,9 @@ pub fn home(
     assertion: &Assertion,
     mention: &Mention,
 ) -> Option<GroundLine> {
-    if mention.kind == Kind::Word && mention.text.len() <= 3 {
+    if mention.kind == Kind::Word && mention.text.len() <= 3
+        || mention.text.ends_with('_') && !mention.text.starts_with('_')
+    {
         return None;
     } else if mention.kind == Kind::Word && !mention.is_quoted {
         let home = mention.is_proper.then(|| dependency(snapshot, mention))??;
@@ -72,7 +76,7 @@ fn line_home(
         || assertion.sentence.text.contains(&format!("${name}"));
     let is_for_another = |it: &Mention| {
         it.bytes == mention.bytes
-            && matches!(&it.kind, Kind::Argument(argument) if argument.is_for_common_tool(judge))
+            && matches!(&it.kind, Kind::Argument(argument) if is_common_tool(judge, &argument.program))
     };
     let is_loose = !is_definition
         || is_sample && assertion.is_operand(mention)
@@ -86,10 +90,21 @@ fn line_home(
 fn place_home(snapshot: Snapshot, assertion: &Assertion, mention: &Mention) -> Option<GroundLine> {
     let place = |path: &str| super::path_gone::home(snapshot, assertion, path, false);
     let place = place(&mention.text).or_else(|| place(&as_module(&mention.text)?))?;
-    let is_elsewhere = assertion.address_of(mention).is_some_and(|it| !it.contains(&place.path));
+    // An address may be of another repository, or of one commit.
+    let is_current = |address: &str| {
+        let branch =
+            address.split_once(&format!("/{}", place.path)).map(|(start, _)| name_of(start));
+        branch.is_some_and(|branch| !branch.contains(|c: char| c.is_ascii_digit()))
+    };
+    let is_elsewhere = assertion.address_of(mention).is_some_and(|it| !is_current(it));
     // An example is named after what it shows.
     let is_example = mention.kind == Kind::Word && is_sideline(&place.path);
-    let is_loose = place.is_loose || is_elsewhere || is_example || assertion.is_operand(mention);
+    let is_loose = place.is_loose
+        || is_elsewhere
+        || is_example
+        || !mention.is_quoted
+            && assertion.sentence.form != Form::Listing
+            && assertion.code_around(mention).is_some();
     Some(GroundLine { is_loose, ..place })
 }
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::name_gone::{as_module, is_present};
-use crate::code::keys::parts;
+use crate::code::keys::{last_part, parts};
 use crate::code::paths::{ending_in, folder_of, name_of, tail_of};
 use crate::code::{Entry, Purpose, Question, Snapshot, SourceFile, is_sideline, path_likeness};
 use crate::domain::citation::is_within;
@@ -13,7 +13,7 @@ use crate::domain::words::is_one_of;
 use crate::judge::Judge;
 use crate::judge::assertion::Assertion;
 use crate::judge::citing::Cited;
-use crate::judge::home::{places, starts};
+use crate::judge::home::{definitions, places, starts};
 use crate::judge::mention::{Kind, Mention};
 use crate::judge::sign::{Rule, outdated_if};
 use crate::judge::versions::is_manifest;
@@ -26,7 +26,7 @@ const FILES_FOLLOWED: usize = 5;
 
 /// Like the manifests, these are in the projects of a manual's readers too.
 const COMMON_FILES: &str = "docker-compose.yml docker-compose.yaml compose.yml compose.yaml Makefile .env \
-    .gitignore .ignore tsconfig.json main.py index.js index.ts config.json config.toml config.yaml config.yml";
+    .gitignore .ignore pytest.ini tox.ini conftest.py tsconfig.json main.py index.js index.ts config.json config.toml config.yaml config.yml";
 
 /// Two names that are so alike differ by a slip.
 const LEAST_LIKENESS: f64 = 0.85;
@@ -182,6 +182,13 @@ pub fn check(
     let is_sure = is_link
         || !matches!(assertion.sentence.form, Form::Prose | Form::Remark)
         || !is_spelled_in_code(judge, path);
+    // `shop.run` may be a function, which once had a file of its own.
+    let may_be_function = || {
+        let name = last_part(&mention.text);
+        let defines_it = |file: &SourceFile| !definitions(file, name).is_empty();
+        tracker.find_file(Mention::name(name).clue(), defines_it).unwrap_or(true)
+    };
+    let is_sure = is_sure && !(module.is_some() && may_be_function());
     // Of two copies, git takes either for the renamed one.
     let followed = followed.filter(|new| *new != place).map(String::from);
     let new = followed

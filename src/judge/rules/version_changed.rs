@@ -42,7 +42,9 @@ pub fn home(
     stated: &Version,
 ) -> Option<GroundLine> {
     // Any other release is named for what it brought.
-    if stated.tool == RELEASE && !assertion.is_about_the_latest() {
+    if stated.tool == RELEASE
+        && !(assertion.is_about_the_latest() && assertion.says(&["version", "release"]))
+    {
         return None;
     }
     let today = judge.versions.get_or_init(|| declared(judge)).iter();

@@ -30,7 +30,7 @@ const MAX_AGE: Duration = Duration::from_secs(30);
 pub enum Event {
     Message(Message),
     /// What `check` found in a file with this text.
-    Checked(lsp::Uri, String, Result<Checked>),
+    Checked(lsp::Uri, String, Box<Result<Checked>>),
     End,
 }
 
@@ -68,8 +68,9 @@ impl Server {
     ) -> Result<Self> {
         let (checks, waiting) = mpsc::channel::<Check>();
         spawn(move || {
-            let results =
-                waiting.into_iter().map(|(uri, text, check)| Event::Checked(uri, text, check()));
+            let results = waiting
+                .into_iter()
+                .map(|(uri, text, check)| Event::Checked(uri, text, Box::new(check())));
             results.for_each(|result| drop(events.send(result)));
         })?;
         Ok(Self {
@@ -104,7 +105,7 @@ impl Server {
                     }
                 }
                 Some(Event::Message(Message::Response(_))) => {}
-                Some(Event::Checked(uri, text, found)) => self.take_findings(&uri, &text, found),
+                Some(Event::Checked(uri, text, found)) => self.take_findings(&uri, &text, *found),
                 Some(Event::End) => return self.take_up_compositions(),
                 None if self.publish_one() || has_paused && self.workspace.refine() => {}
                 None => match inbox.recv_timeout(LULL) {
