@@ -12,7 +12,6 @@ use super::versions::is_manifest;
 use crate::code::keys::{has_name, is_in_name, parts};
 use crate::code::paths::{folder_of, name_of};
 use crate::code::{Clue, Question, Snapshot, SourceFile, is_program, is_sideline};
-use crate::domain::words::is_one_of;
 
 /// A word that is in more files than this is too common to find its declaration by.
 const MAX_FILES_READ: usize = 400;
@@ -22,9 +21,6 @@ const DECLARING: [&str; 8] = ["command", "parser", "typer", "cmd", "use:", "case
 
 /// The calls that put one command under another.
 const HOOKING: [&str; 5] = ["AddCommand", "addCommand", "add_command", "add_typer", "subcommand"];
-
-const COMMON_TOOLS: &str = "apt apt-get aws az brew cargo claude curl dnf docker dotnet gcloud gh git go \
-    grep helm kind kubectl mvn npm pip pnpm podman terraform yarn";
 
 /// Folders that have a file for each subcommand.
 const COMMAND_FOLDERS: [&str; 4] = ["commands", "command", "cmd", "subcommands"];
@@ -89,11 +85,6 @@ pub fn is_own(judge: &Judge, program: &str) -> bool {
                 .filter_map(|it| tracker.tree.file(&it))
                 .any(names_it)
     })
-}
-
-/// Whether it is a tool that everybody has, and that this repository does not make.
-pub fn is_common_tool(judge: &Judge, program: &str) -> bool {
-    is_one_of(COMMON_TOOLS, program) && !is_own(judge, program)
 }
 
 /// What a file must have to declare an argument.

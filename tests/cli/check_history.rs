@@ -1,4 +1,4 @@
-//! What only a document can have: words that were not true when they were written.
+//! What only a document can have: its readers, and words that were not true when they were written.
 
 use crate::sandbox::Sandbox;
 
@@ -53,6 +53,20 @@ fn words_count_that_were_written_just_before_their_code_or_just_after_it_had_gon
             "doubtful drain_all is no longer anywhere in the code",
         ]
     );
+}
+
+#[test]
+fn a_manual_may_mean_its_readers_files_and_settings_that_have_moved_out() {
+    let repo = Sandbox::new();
+    let words = "Edit `setup.py`.\n\nSet `SHOP_TOKEN`.\n";
+    repo.write("setup.py", "token = os.environ[\"SHOP_TOKEN\"]\n");
+    repo.write("AGENTS.md", words);
+    repo.write("docs/usage.md", words);
+    repo.commit();
+    repo.git(&["rm", "-q", "setup.py"]);
+    repo.commit();
+    let outlooks = signs(&repo).into_iter().map(|sign| sign[..8].to_owned());
+    assert_eq!(outlooks.collect::<Vec<_>>(), ["outdated", "outdated", "doubtful", "doubtful"]);
 }
 
 #[test]

@@ -72,7 +72,7 @@ static RECORDS_FOLDER: Pattern = Pattern::new(|| {
     any(&[
         r"^(change-?logs?(-d)?|changes|changesets?|history|news(fragments)?|release-?notes)$",
         r"^(blogs?|posts|announcements|meetings|minutes|journal|reports|results|audits|research)$",
-        r"(^|-)(plans|planning|proposals|pr[dp]s?|rfcs?|adrs?|decisions|decision-(records|log))$",
+        r"(^|-)(plans|planning|proposals|pr[dp]s?|specs|specifications?|rfcs?|adrs?|decisions|decision-(records|log))$",
         r"^(post-?mortems|incidents|retros|retrospectives|investigations|tickets|handoffs|thoughts|completed|done|old)$",
         r"^(upgrading|migrating|(migration|upgrade)-guides?)$",
         r"^(version-|v)?\d+(-(\d+|x))+$|^(19|20)\d\d$",
@@ -87,7 +87,7 @@ static RECORD_FILE: Pattern = Pattern::new(|| {
         DATE,
         NUMBERED,
         r"(^|-)(change-?log|release-?notes|whats-?new|breaking-changes|post-?mortem|roadmap)(-|$)",
-        r"(^|-)(plan|todos?|backlog|proposal|rfc|retrospective|report|decisions|deprecated)$",
+        r"(^|-)(plan|todos?|current-tasks|backlog|proposal|rfc|retrospective|report|decisions|deprecated)$",
         r"^(todo|audit|historical)-|-(summary|archived?|audit|analysis|findings)$|^(migration|work|dev|decision)-log$",
         r"^(upgrade|upgrading|migration|migrating)($|-(from|to|notes|v?\d))|(migration|upgrade)-guide",
         r"^v?\d+(-(\d+|x))+($|-(rc|alpha|beta))",
@@ -104,7 +104,7 @@ static RECORD_HEAD: Pattern = Pattern::new(|| {
     any(&[
         r"^\W*status\W+(completed?|done|finished|shipped|accepted|proposed|rejected|abandoned|superseded|archived|obsolete|historical)\b",
         r"^# \W*(investigation|(implementation |feature )?plan|prd|proposal|rfc|post-?mortem|research|handoff)\W*:",
-        r"^# .* (implementation plan|report|investigation|post-?mortem|retrospective)\s*$",
+        r"^# .* (plan|report|investigation|post-?mortem|retrospective)\s*$",
         r"^\W*\*(date|created|investigated)\W+20\d\d-",
     ])
 });

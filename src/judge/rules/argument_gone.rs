@@ -54,14 +54,12 @@ pub fn check(
     let (is_sure, owner) = if argument.is_for_script() {
         // A script that has gone is the concern of the rule for paths.
         let has_left = own.as_deref().filter(|it| !is_in(it, &Mention::name(&argument.name)));
-        (has_left.map(|_| !has_moved(judge, argument, home)), home.path.clone())
+        (has_left.map(|_| !has_moved(judge, argument, home, true)), home.path.clone())
     } else {
-        let is_sure = || match &own {
-            Some(file) => {
-                !(has_literal(file, &argument.name)
-                    || argument.is_flag() && has_moved(judge, argument, home))
-            }
-            None => !has_moved(judge, argument, home),
+        // Where its file is still there, only a declaration shows that it has moved.
+        let is_sure = || {
+            !own.as_ref().is_some_and(|file| has_literal(file, &argument.name))
+                && !has_moved(judge, argument, home, own.is_none())
         };
         ((!is_taken(judge, argument)).then(is_sure), argument.owner())
     };
@@ -97,10 +95,11 @@ fn has_literal(file: &SourceFile, name: &str) -> bool {
 
 /// Whether another file has come to have it: a module, a set of shared options, or a new parser
 /// that declares it in a way that is not known here.
-fn has_moved(judge: &Judge, argument: &Argument, home: &GroundLine) -> bool {
+fn has_moved(judge: &Judge, argument: &Argument, home: &GroundLine, in_any_string: bool) -> bool {
     let (tracker, name) = (&judge.tracker, argument.name.as_str());
-    let has_it =
-        |file: &Arc<SourceFile>| has_literal(file, name) || !declarations_in(file, name).is_empty();
+    let has_it = |file: &Arc<SourceFile>| {
+        in_any_string && has_literal(file, name) || !declarations_in(file, name).is_empty()
+    };
     let is_new = |path: &String| {
         let old = home.commit.as_ref().map(|commit| tracker.tree.look_at(commit, path));
         *path == home.path || !old.as_ref().and_then(Entry::file).is_some_and(has_it)

@@ -14,7 +14,7 @@ use crate::judge::home::{Home, definitions, home_of, lines_with};
 use crate::judge::mention::{Kind, Mention};
 use crate::judge::old_line::OldLine;
 use crate::judge::presence::{Scope, is_in};
-use crate::judge::program::is_common_tool;
+use crate::judge::program::is_own;
 use crate::judge::search::MAX_LINE_BYTES;
 use crate::judge::sign::Rule;
 use crate::judge::versions::{in_manifest, is_manifest};
@@ -76,9 +76,16 @@ fn line_home(
         || assertion.sentence.text.contains(&format!("${name}"));
     let is_for_another = |it: &Mention| {
         it.bytes == mention.bytes
-            && matches!(&it.kind, Kind::Argument(argument) if is_common_tool(judge, &argument.program))
+            && matches!(&it.kind, Kind::Argument(argument) if argument.is_flag() && !argument.is_for_script() && !is_own(judge, &argument.program))
+    };
+    // A manual goes on telling of a setting whose code has moved out, to a library or a plugin.
+    let may_have_moved_out = || {
+        !assertion.is_for_contributors()
+            && judge.tracker.tree.file(&file.path).is_none()
+            && !is_symbol()
     };
     let is_loose = !is_definition
+        || may_have_moved_out()
         || is_sample && assertion.is_operand(mention)
         || assertion.mentions.iter().any(is_for_another)
         || !is_program(&file.path)
@@ -261,9 +268,9 @@ fn vanished<'m>(judge: &Judge, mention: &'m Mention, old: &OldLine) -> Option<&'
     let ground = old.ground;
     let is_defined_here = ground.symbol.as_deref().is_some_and(|it| last_part(it) == name);
     // `PATH` is everybody's.
-    let is_own = name.contains(|c: char| c.is_lowercase() || c == '_');
-    let is_symbol = ground.is_home && is_defined_here && !is_data && is_own;
-    if (mention.is_proper || !is_own)
+    let is_distinct = name.contains(|c: char| c.is_lowercase() || c == '_');
+    let is_symbol = ground.is_home && is_defined_here && !is_data && is_distinct;
+    if (mention.is_proper || !is_distinct)
         && judge.is_anywhere(&Mention::word(text), Scope::from("", false))
     {
         return None;

@@ -55,13 +55,14 @@ fn is_meant(now: &Comparison, edit: &Edit, (old, new, _): Change, mention: &Ment
         && key.is_some_and(|key| now.file.definitions(key).len() > MAX_NAMESAKES);
     let key = key.unwrap_or_default();
     // A release is named for what it brought, and a manifest has most numbers by chance.
-    let is_its_value =
-        if old.contains('.') && (is_manifest(&now.file.path) || has_words(key, "version")) {
-            key != "version" && is_version_of(now, mention)
-                || assertion.is_about_the_latest() && speaks_of(assertion, key)
-        } else {
-            is_given_to(now, key, mention)
-        };
+    let is_its_value = if (old.contains('.') || mention.kind != Kind::Number)
+        && (is_manifest(&now.file.path) || has_words(key, "version"))
+    {
+        key != "version" && is_version_of(now, mention)
+            || assertion.is_about_the_latest() && speaks_of(assertion, key)
+    } else {
+        is_given_to(now, key, mention)
+    };
     is_same_setting
         && is_whole
         && !is_in_records
@@ -75,8 +76,11 @@ fn is_version_of(now: &Comparison, number: &Mention) -> bool {
     is_manifest(&now.file.path)
         && !now.file.path.starts_with('.')
         && same.any(|it| match &it.kind {
-            Kind::Version(Version { tool, .. }) => {
-                tool.len() > 2 && has_words(&now.old.ground.text, tool)
+            // An image has one of the versions that will do.
+            Kind::Version(Version { tool, is_minimum, .. }) => {
+                !(*is_minimum && now.file.path.ends_with("Dockerfile"))
+                    && tool.len() > 2
+                    && has_words(&now.old.ground.text, tool)
             }
             _ => false,
         })
