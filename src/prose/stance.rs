@@ -21,7 +21,7 @@ const OTHER_TIME: &str = r"(?x-u) change\ ?log | release\ notes | what's\ new | 
 const REPORT: &str = r"(?x-u) \b(?:evidence|results|findings|audit)$ | \baudit\ - | ^\W*measure(?:d|ments?)\b
     | \bfiles\ (?:modified|changed|created) | \b(?:historical|superseded|incident)\b
     | \b(?:session|pr)[\ -]\#?\d | \b20\d\d-\d\d-\d\d\W*$
-    | \b(?:proposed|next\ steps|opportunities|future)\b | ^\W*(?:wrong|bad)\b | \banti-?patterns?$";
+    | \b(?:proposed|next\ steps|opportunities|future)\b | ^\W*(?:(?:wrong|bad)\b|before:) | \baudit\ history$ | \banti-?patterns?$";
 
 /// Patterns in which the group `it` is the stretch that has the stance. CLAUSE is the rest of one,
 /// REMOVED is a verb of removal, and NAME is code, or a word that looks like it.

@@ -72,7 +72,7 @@ static RECORDS_FOLDER: Pattern = Pattern::new(|| {
     any(&[
         r"^(change-?logs?(-d)?|changes|changesets?|history|news(fragments)?|release-?notes)$",
         r"^(blogs?|posts|announcements|meetings|minutes|journal|reports|results|audits|research)$",
-        r"(^|-)(plans|planning|proposals|pr[dp]s?|specs|specifications?|rfcs?|adrs?|decisions|decision-(records|log))$",
+        r"^plan$|(^|-)(plans|planning|proposals|pr[dp]s?|specs|specifications?|rfcs?|adrs?|decisions|decision-(records|log))$",
         r"^(post-?mortems|incidents|retros|retrospectives|investigations|tickets|handoffs|thoughts|completed|done|old)$",
         r"^(upgrading|migrating|(migration|upgrade)-guides?)$",
         r"^(version-|v)?\d+(-(\d+|x))+$|^(19|20)\d\d$",
@@ -105,6 +105,7 @@ static RECORD_HEAD: Pattern = Pattern::new(|| {
         r"^\W*status\W+(completed?|done|finished|shipped|accepted|proposed|rejected|abandoned|superseded|archived|obsolete|historical)\b",
         r"^# \W*(investigation|(implementation |feature )?plan|prd|proposal|rfc|post-?mortem|research|handoff)\W*:",
         r"^# .* (plan|report|investigation|post-?mortem|retrospective)\s*$",
+        r"^\W*historical\b.*\b(document|note|record|reference)",
         r"^\W*\*(date|created|investigated)\W+20\d\d-",
     ])
 });

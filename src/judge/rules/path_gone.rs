@@ -62,7 +62,11 @@ pub fn home(
     let is_everybodys = !is_link
         && (is_manifest(tail) && !tail.contains('/') || is_one_of(COMMON_FILES, tail))
         && !assertion.is_for_contributors();
-    let is_loose = is_everybodys
+    // What one run has left in a dated folder is no home for what each run makes.
+    let is_dated =
+        !is_exact && folder_of(&place).split('-').any(|it| it.len() == 4 && it.starts_with("20"));
+    let is_loose = is_dated
+        || is_everybodys
         || !(is_exact
             || is_near(assertion, &place)
             || is_telling && is_sideline(&place) == is_sideline(tail));
