@@ -136,7 +136,15 @@ impl Judge<'_> {
             if !mention.is_reference() && placed.iter().any(|it| mention.is_within(it)) {
                 continue;
             }
-            let is_sound = least == Some(Outlook::Outdated) && rules::is_sound(self, mention);
+            // A name that is sound can still show which folder was meant by one that has gone.
+            let is_in_doubt = |home: &GroundLine| {
+                home.is_loose
+                    && home.is_place()
+                    && !self.tracker.is_untouched(&home.path, false, None)
+            };
+            let is_sound = least == Some(Outlook::Outdated)
+                && !homes.iter().any(is_in_doubt)
+                && rules::is_sound(self, mention);
             let may_have_left = |it: &&Arc<Source>| {
                 !is_sound
                     || has_name(&it.file.text, last_part(&mention.text))
