@@ -21,7 +21,7 @@ const WARNINGS: &str = "bad wrong";
 const TREE_MARKS: &str = "│├└─┬┣┗┃━|`+\\-";
 
 /// A line without its end, and where it begins.
-pub(super) type Line<'t> = (usize, &'t str);
+type Line<'t> = (usize, &'t str);
 
 pub fn lines(block: &Block, info: Option<&str>, source: &str) -> Vec<Sentence> {
     let language = info.and_then(|info| info.split([' ', ',']).next()).unwrap_or_default();

@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::example::Line;
 use super::sentence::{Form, Sentence, Stance};
 use crate::domain::words::{IMPORTING, is_one_of};
 
@@ -32,14 +31,15 @@ static PATTERNS: LazyLock<Option<Patterns>> = LazyLock::new(|| {
     })
 });
 
-pub fn lines(language: &str, lines: &[Line]) -> Vec<Sentence> {
+/// Each line comes with where it begins.
+pub fn lines(language: &str, lines: &[(usize, &str)]) -> Vec<Sentence> {
     let Some(patterns) = PATTERNS.as_ref().filter(|_| is_one_of(LANGUAGES, language)) else {
         return Vec::new();
     };
     let own = lines.iter().flat_map(|(_, line)| patterns.own.captures_iter(line));
     let own: HashSet<_> = own.filter_map(|found| Some(found.get(1)?.as_str())).collect();
     let is_warned_against = lines.iter().any(|(_, line)| patterns.warning.is_match(line));
-    let sentence = |&(start, line): &Line| {
+    let sentence = |&(start, line): &(usize, &str)| {
         let code = line.split("//").next()?.split('#').next()?;
         let is_import = is_one_of(IMPORTING, code.split_whitespace().next()?);
         let is_taken = |name: &regex::Match| {
