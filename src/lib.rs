@@ -46,15 +46,17 @@ pub use domain::corroboration::Band;
 pub use domain::decay::{DecayFactors, DecayInputs};
 pub use domain::error::{Error, ErrorKind, Result};
 pub use domain::event::{Actor, Link};
+pub use domain::fix::Fix;
 pub use domain::id::{EventId, MemoryId};
 pub use domain::outlook::{Claim, Ground, Sign};
 pub use domain::progress::{Progress, Task};
 pub use domain::proposal::Replacement;
 pub use domain::record::{RivalEdit, Validation};
+pub use domain::splice::Splice;
 pub use domain::time::Timestamp;
 pub use domain::vocabulary::{
-    CitationState, Corroboration, Difference, Effect, Evidence, Format, Gate, HealthStatus, Kind,
-    LinkType, Outlook, Remedy, Severity, SignKind, Soundness, Status,
+    Applicability, CitationState, Corroboration, Difference, Effect, Evidence, Format, Gate,
+    HealthStatus, Kind, LinkType, Outlook, Remedy, Severity, SignKind, Soundness, Status,
 };
 pub use engmem::read::{
     AgentProposal, Bearing, Citation, Filter, Found, Happening, Health, HealthCheck, HealthSummary,
@@ -81,6 +83,7 @@ pub mod internal {
     pub use crate::catalog::{Prepared, Publication};
     pub use crate::code::{GitError, Shade, highlight};
     pub use crate::domain::encoding::{mended_json, text_of};
+    pub use crate::domain::fix::applicable;
     pub use crate::domain::receipt::Receipt;
     pub use crate::domain::scope::Scope;
     pub use crate::domain::trajectory::Trajectory;
@@ -93,13 +96,16 @@ pub mod internal {
         TrajectoryQuery, inert_json,
     };
     pub use crate::engmem::check::{
-        BaselineMode, BaselineReport, CheckRequest, Checked, CheckedClaim, CommonCause, check,
+        BaselineMode, BaselineReport, CheckRequest, Checked, CheckedClaim, CommonCause, Position,
+        check,
     };
     pub use crate::engmem::curate::{Applied, Candidates, Planned, Promotion, ReadyLesson};
     pub use crate::engmem::editor::{Annotation, Editor};
+    pub use crate::engmem::mend::{Fixed, Fixing, Leftovers};
     pub use crate::engmem::read::{Area, CodeQuery, Graph, GraphNode, MemoryInFull, Relation};
     pub use crate::engmem::review::{
-        Amendment, Answer, Cause, Conflicts, Decided, Overview, Pending, Queue, QueueRequest, Seen,
+        Amendment, Answer, Cause, Conflicts, Decided, Due, NextStep, Overview, Pending, Queue,
+        QueueRequest, Seen, Subject, Summary,
     };
     pub use crate::engmem::transfer::{Collection, Importable, MAX_SUGGESTIONS};
     pub use crate::engmem::upkeep::{ModelInfo, ModelStatus, ScheduleStatus, SetupRequest, Stats};

@@ -72,6 +72,14 @@ pub fn joined(folder: &str, path: &str) -> Option<String> {
     Some(names.join("/"))
 }
 
+/// The relative path that leads from a folder to a place.
+pub fn relative(folder: &str, place: &str) -> String {
+    let [from, to] = [folder, place].map(|it| it.split_terminator('/').collect::<Vec<_>>());
+    let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
+    let names = [&vec![".."; from.len() - shared], &to[shared..]].concat();
+    if names.is_empty() { ".".to_owned() } else { names.join("/") }
+}
+
 /// Without the dots and slashes that only say where it starts.
 pub fn tail_of(path: &str) -> &str {
     let mut tail = path.trim_start_matches('/');

@@ -20,7 +20,11 @@ impl Sign {
 
     /// The sign of its cause, which is about no one sentence.
     pub(crate) fn of_cause(&self) -> Self {
-        self.of_deletion(|_| false).unwrap_or_else(|| Self { claim: None, ..self.clone() })
+        self.of_deletion(|_| false).unwrap_or_else(|| Self {
+            claim: None,
+            fix: None,
+            ..self.clone()
+        })
     }
 
     /// If a deletion explains it, the sign of the largest folder that went with that file.
@@ -57,6 +61,7 @@ impl Sign {
             old: Some(old.to_owned()),
             new: Some(new.to_owned()),
             claim: None,
+            fix: None,
             ..self.clone()
         })
     }

@@ -57,7 +57,16 @@ pub fn unified(old: Side, new: Side) -> Option<String> {
 /// From one whole text of a file to another, with secrets masked.
 pub fn of_file(path: &str, old: &str, new: &str) -> String {
     let [old, new] = [old, new].map(|text| super::secrets::mask_file(path, text));
-    let [old, new] = [&old, &new].map(|text| text.lines().collect::<Vec<_>>());
+    // `git apply` needs each carriage return, and to be told of a last line that has no end.
+    let [old, new] = [old, new].map(|text| {
+        let is_open = !text.is_empty() && !text.ends_with('\n');
+        let mut lines: Vec<_> = text.split_terminator('\n').map(String::from).collect();
+        if let Some(last) = lines.last_mut().filter(|_| is_open) {
+            last.push_str("\n\\ No newline at end of file");
+        }
+        lines
+    });
+    let [old, new] = [&old, &new].map(|lines| lines.iter().map(String::as_str).collect::<Vec<_>>());
     let side = |lines| Side { path, skipped: 0, lines };
     unified(side(&old), side(&new)).unwrap_or_default()
 }

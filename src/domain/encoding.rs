@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use encoding_rs::UTF_8;
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use regex::{Captures, Regex};
 use serde::de::DeserializeOwned;
 
@@ -16,6 +16,31 @@ pub fn text_of(bytes: &[u8]) -> Result<Cow<'_, str>> {
         (text, _, false) if !text.contains('\0') => Ok(text),
         _ => Err(Error::invalid("it is not UTF-8 text, or UTF-16 with a byte-order mark")
             .with_hint("save it as UTF-8")),
+    }
+}
+
+/// A file's text with its byte-order mark and its line ends, so that it can be saved as it was.
+#[derive(Clone, Debug)]
+pub struct ExactText {
+    pub text: String,
+    encoding: &'static Encoding,
+}
+
+impl ExactText {
+    /// None unless it is UTF-8, or UTF-16 with a byte-order mark.
+    pub fn of(bytes: &[u8]) -> Option<Self> {
+        let encoding = Encoding::for_bom(bytes).map_or(UTF_8, |(encoding, _)| encoding);
+        let text = encoding.decode_without_bom_handling_and_without_replacement(bytes)?;
+        Some(Self { text: text.into_owned(), encoding })
+    }
+
+    /// The bytes of another text in the same encoding.
+    pub fn encode(&self, text: &str) -> Vec<u8> {
+        match self.encoding {
+            it if it == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            it if it == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            _ => text.into(),
+        }
     }
 }
 

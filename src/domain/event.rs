@@ -338,6 +338,9 @@ pub struct Edit {
     /// With a new statement: the pins that are about it too.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub keep_pins: Vec<String>,
+    /// Whether the new statement is engmem's own fix, and so nobody's word for the rest of it.
+    #[serde(rename = "fix", default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_fix: bool,
 }
 
 impl Edit {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::citation::is_default;
+use super::fix::Fix;
 use super::id::digest;
 use super::secrets;
 use super::vocabulary::{Outlook, SignKind};
@@ -175,6 +176,8 @@ pub struct Sign {
     pub deleted: Option<String>,
     /// The sentence that it speaks against. None if it is about the statement as a whole.
     pub claim: Option<Claim>,
+    /// What would mend that sentence, if engmem can tell.
+    pub fix: Option<Fix>,
 }
 
 /// A sentence of a statement or a document, and its place there.
@@ -207,6 +210,7 @@ impl Sign {
             new: None,
             deleted: None,
             claim: None,
+            fix: None,
         }
     }
 
@@ -238,7 +242,15 @@ impl Sign {
 
     /// The same with nothing that its sentence or its code says.
     pub(crate) fn without_quotes(self) -> Self {
-        Self { text: self.kind_in_words(), name: None, old: None, new: None, claim: None, ..self }
+        Self {
+            text: self.kind_in_words(),
+            name: None,
+            old: None,
+            new: None,
+            claim: None,
+            fix: None,
+            ..self
+        }
     }
 
     fn kind_in_words(&self) -> String {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::splice::{Splice, disjoint, spliced};
 use super::vocabulary::Remedy;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,17 +39,8 @@ pub struct Replacement {
 
 /// The statement with these passages replaced.
 pub fn corrected(statement: &str, passages: &[Replacement]) -> String {
-    let mut placed: Vec<_> =
-        passages.iter().filter_map(|it| Some((it.place(statement)?, it))).collect();
-    placed.sort_by_key(|(place, _)| place.start);
-    let (mut text, mut done) = (String::new(), 0);
-    for (place, replacement) in placed {
-        if let Some(between) = statement.get(done..place.start) {
-            text.extend([between, &replacement.new]);
-            done = place.end;
-        }
-    }
-    text + &statement[done..]
+    let splice = |it: &Replacement| Some(Splice::new(it.place(statement)?, &it.new));
+    spliced(statement, &disjoint(passages.iter().filter_map(splice)))
 }
 
 impl Replacement {

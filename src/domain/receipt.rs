@@ -11,7 +11,7 @@ use super::id::EventId;
 const PREFIX: &str = "dec_";
 const DIGITS: usize = 12;
 
-/// The events of one transaction, which are stored one after another.
+/// The events of one transaction, which are stored one after another. A write of files alone has none.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Receipt {
     /// The first digits of the first one's id.
@@ -22,6 +22,15 @@ pub struct Receipt {
 impl Receipt {
     pub(crate) fn new(first: &EventId, count: u32) -> Self {
         Self { first: first.as_str()[EventId::PREFIX.len()..][..DIGITS].to_owned(), count }
+    }
+
+    pub(crate) fn without_events() -> Self {
+        Self { first: uuid::Uuid::new_v4().simple().to_string()[..DIGITS].to_owned(), count: 0 }
+    }
+
+    pub(crate) fn unknown(&self) -> Error {
+        Error::not_found(format!("there is no decision {self}"))
+            .with_hint("copy the whole name that was printed with it")
     }
 
     /// Whether `name` is meant as a receipt, and not as a patch.
@@ -50,9 +59,13 @@ impl FromStr for Receipt {
         let receipt = parts.and_then(|(first, count)| {
             Some(Self { first: first.to_owned(), count: count.parse().ok()? })
         });
-        receipt.filter(|it| it.first.len() == DIGITS && it.count > 0).ok_or_else(|| {
-            Error::invalid(format!("\"{text}\" does not name a decision"))
-                .with_hint("copy the whole name that was printed with it")
-        })
+        receipt
+            .filter(|it| {
+                it.first.len() == DIGITS && it.first.chars().all(|c| c.is_ascii_hexdigit())
+            })
+            .ok_or_else(|| {
+                Error::invalid(format!("\"{text}\" does not name a decision"))
+                    .with_hint("copy the whole name that was printed with it")
+            })
     }
 }

@@ -46,8 +46,10 @@ pub struct Record {
     pub is_wholly_shared: bool,
     pub created_at: Timestamp,
     pub created_by: Actor,
-    /// When the statement got its present words.
+    /// When someone last wrote the statement. A fix does not count.
     pub revised_at: Timestamp,
+    /// The revisions that only fixes have led from to the present one.
+    fixed_revisions: Vec<String>,
     pub updated_at: Timestamp,
 }
 
@@ -137,7 +139,10 @@ impl Record {
     pub fn vouched_at(&self) -> Timestamp {
         let renews =
             |each: &&Validation| each.by.client.is_none() || self.content.max_age_days.is_none();
-        let times = self.current_validations().filter(renews).map(|each| each.at);
+        let is_inherited =
+            |each: &&Validation| self.fixed_revisions.contains(&each.revision) && !each.is_ahead;
+        let inherited = self.validations.iter().filter(is_inherited);
+        let times = self.current_validations().chain(inherited).filter(renews).map(|each| each.at);
         times.fold(self.revised_at, Timestamp::max)
     }
 
@@ -151,7 +156,7 @@ impl Record {
             set: content.changes_since(&self.content),
             add_tags: tags - &self.tags,
             remove_tags: &self.tags - tags,
-            keep_pins: Vec::new(),
+            ..Edit::default()
         }
     }
 
@@ -246,6 +251,7 @@ struct Fold {
     aliases: BTreeMap<String, String>,
     validations: Vec<Validation>,
     creations: Vec<usize>,
+    fixes: Vec<usize>,
     /// By the position of the event that named each.
     successors: BTreeMap<usize, MemoryId>,
     proposal: Option<OpenProposal>,
@@ -295,6 +301,7 @@ impl Fold {
                     self.pinned_for
                         .extend(edit.keep_pins.into_iter().map(|pin| (pin, revision.clone())));
                 }
+                self.fixes.extend(edit.is_fix.then_some(position));
                 self.set_fields(position, edit.set);
                 self.set_members(position, edit.remove_tags.into_iter().map(Register::Tag), false);
                 self.set_members(position, edit.add_tags.into_iter().map(Register::Tag), true);
@@ -379,6 +386,7 @@ impl Fold {
         let (mut fields, mut rivals, mut revised_at) = (Fields::new(), Vec::new(), None);
         let (mut tags, mut pin_ids, mut links) = (BTreeSet::new(), HashSet::new(), BTreeSet::new());
         let (mut successors, mut has_own_part) = (BTreeSet::new(), false);
+        let mut fixed_revisions = Vec::new();
         for (register, writes) in self.writes {
             let standing = standing(history, &writes);
             let (position, value) = standing.last()?;
@@ -393,8 +401,15 @@ impl Fold {
                 Register::Field(name) => {
                     if name == "statement" && !self.creations.contains(position) {
                         let up_to = writes.iter().filter(|(at, _)| at <= position);
+                        let steps = up_to.clone().rev().zip(up_to.clone().rev().skip(1));
+                        let fixed = steps.take_while(|((at, _), _)| self.fixes.contains(at));
+                        fixed_revisions.extend(
+                            fixed.filter_map(|(_, (_, old))| old.as_str().map(revision_of)),
+                        );
                         revised_at = up_to
-                            .filter(|(at, _)| !self.creations.contains(at))
+                            .filter(|(at, _)| {
+                                !self.creations.contains(at) && !self.fixes.contains(at)
+                            })
                             .map(|(at, _)| &events[*at])
                             .rfind(|event| !event.is_ahead())
                             .map(|event| event.at);
@@ -456,6 +471,7 @@ impl Fold {
             created_at,
             created_by: creation.actor.clone(),
             revised_at: revised_at.unwrap_or(written_at),
+            fixed_revisions,
             updated_at: self.updated_at.unwrap_or(written_at),
         };
         record.proposal = self.proposal.filter(|open| record.is_open_to(&open.proposal));

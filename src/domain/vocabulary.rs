@@ -505,6 +505,8 @@ vocabulary! {
         Accept = "accept",
         /// Turn that down, and leave the memory as it is.
         Decline = "decline",
+        /// Apply its fixes.
+        Fix = "fix",
         /// Vouch for it.
         Validate = "validate",
         /// Vouch for it, and accept its code as that is now.
@@ -535,6 +537,11 @@ vocabulary! {
 }
 
 impl Choice {
+    /// Whether it says that the words are still true.
+    pub fn is_vouching(self) -> bool {
+        matches!(self, Self::Validate | Self::Repin | Self::Uncite | Self::StillTrue)
+    }
+
     /// Whether it settles a conflict, and so needs a reason.
     pub fn is_ruling(self) -> bool {
         matches!(self, Self::Keep | Self::KeepBoth | Self::KeepEdit)
@@ -552,6 +559,18 @@ vocabulary! {
         Unknown = "unknown",
         /// It has grounds, and no change that bears on them was found.
         Unaffected = "unaffected",
+    }
+}
+
+vocabulary! {
+    /// When a fix may be applied. The order runs from the safest.
+    Applicability, "an applicability", fallback DisplayOnly {
+        /// History shows that the same thing has a new name or place.
+        Safe = "safe",
+        /// It changes what the sentence asserts, or history leaves a doubt.
+        Unsafe = "unsafe",
+        /// The file cannot be edited with the promise that all else in it stays.
+        DisplayOnly = "display_only",
     }
 }
 

@@ -7,6 +7,7 @@ pub mod curate;
 pub mod editor;
 mod embeddings;
 mod location;
+pub mod mend;
 mod options;
 pub mod read;
 mod request;
@@ -17,6 +18,7 @@ pub mod user;
 pub mod write;
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Instant;
 
@@ -56,6 +58,10 @@ pub struct Engmem {
     /// Memories that have not been checked by then are shown as unchecked.
     deadline: Option<Instant>,
     last_receipt: Option<Receipt>,
+    /// The files that were changed through this value.
+    rewritten: BTreeSet<String>,
+    /// The documents that had findings when all were last checked.
+    documents_due: Option<Vec<String>>,
     actor: OnceCell<Actor>,
     observations: RefCell<Observations>,
 }
@@ -81,6 +87,8 @@ impl Engmem {
             cautions: Vec::new(),
             deadline: None,
             last_receipt: None,
+            rewritten: BTreeSet::new(),
+            documents_due: None,
             options,
             actor: OnceCell::new(),
             observations: RefCell::default(),

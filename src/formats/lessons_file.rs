@@ -1,7 +1,7 @@
 //! Moving a promoted lesson under `## Archived (Merged)` in its own file.
 
 use super::markdown::{ARCHIVE, Heading, MERGED, Outline};
-use super::patch::Splice;
+use crate::domain::splice::Splice;
 
 /// `id` is the lesson's own, as the file's index has it.
 pub fn archive(

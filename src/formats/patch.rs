@@ -1,7 +1,5 @@
 //! A patch: exact edits, the state of their targets, and a digest over both that an approval names.
 
-use std::ops::Range;
-
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -10,6 +8,7 @@ use crate::domain::diff;
 use crate::domain::error::{Error, Result};
 use crate::domain::history::History;
 use crate::domain::id::MemoryId;
+use crate::domain::splice::{Splice, spliced};
 use crate::domain::vocabulary::Decision;
 
 /// The digits of the digest that name a patch, and that an approval needs at least.
@@ -59,12 +58,6 @@ pub struct PatchedFile {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Splice {
-    pub bytes: Range<usize>,
-    pub text: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct PatchedMemory {
     pub id: MemoryId,
     /// A digest of its history.
@@ -75,30 +68,6 @@ pub(crate) struct PatchedMemory {
 
 pub fn sha256(text: &str) -> String {
     hex::encode(Sha256::digest(text))
-}
-
-impl Splice {
-    pub fn insert(at: usize, text: String) -> Self {
-        Self { bytes: at..at, text }
-    }
-
-    pub fn remove(bytes: Range<usize>) -> Self {
-        Self { bytes, text: String::new() }
-    }
-
-    /// The one splice that makes `new` of `old`.
-    pub fn between(old: &str, new: &str) -> Self {
-        let size = |(a, _): (char, char)| a.len_utf8();
-        let start: usize = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).map(size).sum();
-        let end: usize = old[start..]
-            .chars()
-            .rev()
-            .zip(new[start..].chars().rev())
-            .take_while(|(a, b)| a == b)
-            .map(size)
-            .sum();
-        Self { bytes: start..old.len() - end, text: new[start..new.len() - end].to_owned() }
-    }
 }
 
 impl PatchedFile {
@@ -118,14 +87,8 @@ impl PatchedFile {
         file
     }
 
-    /// Of two removals that overlap, the second takes what the first has left.
     pub(crate) fn applied_to(&self, text: &str) -> String {
-        let (mut new, mut copied) = (String::new(), 0);
-        for Splice { bytes, text: inserted } in &self.splices {
-            new.extend([text.get(copied..bytes.start).unwrap_or_default(), inserted]);
-            copied = copied.max(bytes.end);
-        }
-        new + text.get(copied..).unwrap_or_default()
+        spliced(text, &self.splices)
     }
 }
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::markdown::{Heading, Outline};
-use super::patch::Splice;
 use crate::domain::error::{Error, Result};
+use crate::domain::splice::Splice;
 use crate::prose::{BlockKind, Document};
 
 /// What stands around the block that `setup` writes.

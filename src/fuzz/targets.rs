@@ -10,11 +10,11 @@ use crate::domain::event::Event;
 use crate::domain::reference::{Part, Reference};
 use crate::domain::remote::Remote;
 use crate::domain::sketch::sketch;
+use crate::domain::splice::{Splice, spliced};
 use crate::domain::time::Timestamp;
 use crate::domain::{calendar, secrets};
 use crate::formats::manifest::Manifest;
 use crate::formats::markdown::{Outline, Place, front_matter};
-use crate::formats::patch::{PatchedFile, Splice};
 use crate::formats::{json, log, markdown};
 pub use crate::judge::fuzz::documents;
 use crate::prose::Document;
@@ -103,10 +103,7 @@ pub fn manifests(text: &str) {
         manifest.check(chrono::NaiveDate::MAX);
     }
     let (old, new) = text.split_at(text.floor_char_boundary(text.len() / 2));
-    assert_eq!(
-        PatchedFile::new("a.md", old, Some(vec![Splice::between(old, new)])).applied_to(old),
-        new
-    );
+    assert_eq!(spliced(old, &[Splice::between(old, new)]), new);
 }
 
 pub fn log_files(text: &str) {

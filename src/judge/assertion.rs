@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::mem::discriminant;
+use std::sync::Arc;
 
 use super::mention::{Citable, Kind, Mention};
 use super::reader::mentions;
@@ -31,6 +32,8 @@ pub type Set = u128;
 
 #[derive(Clone)]
 pub struct Assertion {
+    /// The whole text that it stands in.
+    pub source: Arc<str>,
     pub sentence: Sentence,
     /// The sentence as it is written, on one line.
     pub written: String,
@@ -46,18 +49,15 @@ pub struct Assertion {
 /// The sentences of a text that state anything. `folder` is where its relative paths start.
 pub fn assertions(text: &str, folder: &str) -> Vec<Assertion> {
     let line_ends = line_ends(text);
+    let source = Arc::<str>::from(text);
     let assertion = |sentence: Sentence| {
-        let mut mentions = distinct(mentions(&sentence));
-        // An entity, or code that runs over a line end, has more or fewer bytes than it shows.
-        for Mention { bytes, .. } in &mut mentions {
-            *bytes = text.floor_char_boundary(bytes.start)
-                ..text.ceil_char_boundary(bytes.end.max(bytes.start));
-        }
+        let mentions = distinct(mentions_in(text, &sentence));
         let lines = [sentence.bytes.start, sentence.bytes.end]
             .map(|at| line_ends.partition_point(|end| *end < at) + 1);
         let words = text[sentence.bytes.clone()].split_whitespace().filter(|word| *word != ">");
         let written = words.collect::<Vec<_>>().join(" ");
-        Assertion { sentence, written, lines, folder: folder.to_owned(), document: None, mentions }
+        let (source, folder) = (source.clone(), folder.to_owned());
+        Assertion { source, sentence, written, lines, folder, document: None, mentions }
     };
     let all = Document::parse(text).sentences().into_iter().map(assertion);
     all.filter(|assertion| !assertion.mentions.is_empty()).collect()
@@ -67,6 +67,17 @@ pub fn assertions(text: &str, folder: &str) -> Vec<Assertion> {
 pub fn assertions_in(text: &str, path: &str) -> Vec<Assertion> {
     let in_file = |assertion| Assertion { document: Some(path.to_owned()), ..assertion };
     assertions(text, folder_of(path)).into_iter().map(in_file).collect()
+}
+
+/// Each mention, as often as the sentence has it.
+pub(super) fn mentions_in(text: &str, sentence: &Sentence) -> Vec<Mention> {
+    let mut mentions = mentions(sentence);
+    // An entity, or code that runs over a line end, has more or fewer bytes than it shows.
+    for Mention { bytes, .. } in &mut mentions {
+        *bytes = text.floor_char_boundary(bytes.start)
+            ..text.ceil_char_boundary(bytes.end.max(bytes.start));
+    }
+    mentions
 }
 
 /// Each mention once, and no more than a set holds.

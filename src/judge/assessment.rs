@@ -15,6 +15,7 @@ use crate::code::is_sideline;
 use crate::code::keys::last_part;
 use crate::domain::citation::{Pin, Verdict};
 use crate::domain::outlook::{Assessment, GroundLine, Grounds, MAX_GROUNDS, Sign};
+use crate::domain::splice::disjoint;
 use crate::domain::vocabulary::{CitationState, Outlook, SignKind};
 use crate::parallel;
 
@@ -32,8 +33,8 @@ pub struct Case<'a> {
     /// Oldest first.
     pub grounds: &'a [Grounds],
     pub citations: Vec<Cited<'a>>,
-    /// Whether to look for the commit behind each sign.
-    pub names_commits: bool,
+    /// Whether to look in history for the commit behind each sign, and for its fix.
+    pub reads_history: bool,
 }
 
 #[derive(Default)]
@@ -88,7 +89,7 @@ impl Judge<'_> {
             found.all.extend(signs);
         }
         let unknown = found.unreadable.take().or_else(|| why_unfounded(case, newest));
-        Assessment { signs: self.signs(found.all, case.names_commits), unknown }
+        Assessment { signs: self.signs(found.all, case.reads_history), unknown }
     }
 
     /// The signs against each sentence of a document, whose grounds are not kept.
@@ -214,12 +215,28 @@ impl Judge<'_> {
     }
 
     /// The gravest few, without two for one mention or one place.
-    fn signs(&self, mut found: Vec<(Sign, Basis)>, names_commits: bool) -> Vec<Sign> {
+    fn signs(&self, mut found: Vec<(Sign, Basis)>, reads_history: bool) -> Vec<Sign> {
         found.sort_by_key(|(sign, basis)| (sign.outlook, !is_reference(basis), sign.kind));
         let mut signs = Vec::<Sign>::new();
         for (sign, basis) in found {
-            if signs.len() < MAX_SIGNS && !signs.iter().any(|other| repeats(&sign, other)) {
-                signs.push(if names_commits { self.with_commit(sign, &basis) } else { sign });
+            match signs.iter().position(|other| repeats(&sign, other)) {
+                None if signs.len() == MAX_SIGNS => {}
+                None if reads_history => {
+                    let sign = self.with_commit(sign, &basis);
+                    signs.push(Sign { fix: self.fix_for(&sign, &basis), ..sign });
+                }
+                None => signs.push(sign),
+                // One sign stands for the same words in each sentence, and so does its fix.
+                Some(at) if sentence_of(&sign) != sentence_of(&signs[at]) => {
+                    if let Some(fix) = &mut signs[at].fix
+                        && let Some(more) = self.fix_for(&sign, &basis)
+                        && (&more.old, &more.new) == (&fix.old, &fix.new)
+                    {
+                        fix.applicability = fix.applicability.max(more.applicability);
+                        fix.edits = disjoint(fix.edits.drain(..).chain(more.edits));
+                    }
+                }
+                Some(_) => {}
             }
         }
         signs
@@ -297,6 +314,10 @@ fn owners<'a>(assertions: &'a [Assertion], ground: &GroundLine) -> Vec<&'a Asser
 /// Whether it is the home of a path, a task, a script's flag or a version, whose rule says most.
 fn is_reference(basis: &Basis) -> bool {
     matches!(basis, Basis::Ground(assertion, ground) if rules::reference_of(assertion, ground).is_some())
+}
+
+fn sentence_of(sign: &Sign) -> Option<usize> {
+    sign.claim.as_ref().map(|claim| claim.bytes.start)
 }
 
 fn repeats(sign: &Sign, other: &Sign) -> bool {

@@ -167,7 +167,10 @@ impl Judge<'_> {
             }
             let home_in =
                 |snapshot| Some((snapshot, rules::home(self, snapshot, assertion, mention)?));
-            let found = times.snapshots().find_map(home_in).or_else(|| {
+            // Any later version has those lines too, with other code on them.
+            let is_numbered = matches!(mention.kind, Kind::Lines { .. });
+            let own = if is_numbered { Times { last: times.first, ..*times } } else { *times };
+            let found = own.snapshots().find_map(home_in).or_else(|| {
                 let others = written.around(times);
                 let is_missing = !others.is_empty() && rules::is_missing(self, assertion, mention);
                 let (snapshot, home) =

@@ -7,6 +7,7 @@ use super::runners::Task;
 use super::versions::Version;
 use crate::code::keys::{Key, each_key, has_name, is_in_name, name_key, parts, word_key};
 use crate::code::{Clue, Mark};
+use crate::domain::citation::Span;
 use crate::domain::reference::Reference;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +23,11 @@ pub enum Kind {
     Heading {
         path: String,
         anchor: String,
+    },
+    /// The lines of a file that a link leads to.
+    Lines {
+        path: String,
+        lines: Span,
     },
     Task(Task),
     Argument(Argument),

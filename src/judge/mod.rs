@@ -1,7 +1,7 @@
 //! The one judge of whether a sentence is still true, in a memory as in a document.
 //!
 //! A sentence has *mentions*. The lines that bore them out when it was written are its *grounds*.
-//! Each *rule* holds grounds against today's code, and may give a *sign*.
+//! Each *rule* holds grounds against today's code, and may give a *sign*, for which there may be a *fix*.
 
 mod argument;
 mod assertion;
@@ -10,6 +10,7 @@ mod blame;
 mod citing;
 mod collection;
 mod edit;
+mod fixes;
 mod follow;
 mod fork;
 #[cfg(any(test, fuzzing))]
@@ -24,6 +25,7 @@ mod presence;
 mod program;
 mod reader;
 mod relations;
+mod rename;
 mod rules;
 mod runners;
 mod search;

@@ -148,16 +148,24 @@ impl Reader<'_> {
 
     fn add_link(&mut self, link: &Link) {
         let target = percent_decode_str(&link.target).decode_utf8_lossy();
-        if let Some((path, anchor)) = target.split_once('#')
-            && !path.contains(':')
-            && anchor.starts_with(char::is_alphanumeric)
-        {
-            let heading = Kind::Heading { path: path.to_owned(), anchor: anchor.to_owned() };
-            let mention = Mention::new(heading, &link.target);
+        let reference = target.split('?').next().and_then(Reference::parse_quietly);
+        let reference = reference.filter(|it| !it.path.contains([':', '#']));
+        let part = match (&reference, target.split_once('#')) {
+            (Some(Reference { path, part: Part::Lines(lines), .. }), _) => {
+                Some(Kind::Lines { path: path.clone(), lines: *lines })
+            }
+            (_, Some((path, anchor)))
+                if !path.contains(':') && anchor.starts_with(char::is_alphanumeric) =>
+            {
+                Some(Kind::Heading { path: path.to_owned(), anchor: anchor.to_owned() })
+            }
+            _ => None,
+        };
+        if let Some(part) = part {
+            let mention = Mention::new(part, &link.target);
             self.keep(link.at, Mention { bytes: link.bytes.clone(), ..mention });
         }
-        let reference = target.split('?').next().and_then(Reference::parse_quietly);
-        if let Some(reference) = reference.filter(|it| !it.path.contains([':', '#'])) {
+        if let Some(reference) = reference {
             let mention = Mention::new(Kind::Path { reference, is_link: true }, &link.target);
             self.keep(link.at, Mention { bytes: link.bytes.clone(), ..mention });
         }

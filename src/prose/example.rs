@@ -77,7 +77,7 @@ fn tree(lines: &[Line]) -> Vec<Sentence> {
 }
 
 /// The name on a line of a tree.
-fn entry_in(line: &str) -> Option<Range<usize>> {
+pub(super) fn entry_in(line: &str) -> Option<Range<usize>> {
     let start = line.find(|c: char| c.is_alphanumeric() || "._@#".contains(c))?;
     let is_drawing =
         |c: char| c.is_whitespace() || TREE_MARKS.contains(c) || !c.is_ascii() || c == '/';

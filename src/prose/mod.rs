@@ -1,6 +1,7 @@
 //! Markdown as blocks, headings and sentences, each with its bytes in the text that was parsed.
 
 mod document;
+pub mod entry;
 mod example;
 pub mod front_matter;
 mod listing;

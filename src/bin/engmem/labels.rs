@@ -1,9 +1,14 @@
 //! The words and keys that the terminal and the page share.
 
-use engmem::internal::{Cause, Choice, Decided, Need, TakenBack};
-use engmem::{AgentProposal, Memory, Remedy, RivalEdit, Severity, Sign, SignKind, Status, Stored};
+use engmem::internal::{Cause, CheckedClaim, Choice, Decided, Need, Pending, TakenBack};
+use engmem::{
+    AgentProposal, Applicability, Fix, Memory, Remedy, RivalEdit, Severity, Sign, SignKind, Status,
+    Stored,
+};
 
 use crate::text::{counted, preview, title};
+
+const MAX_FILES_NAMED: usize = 5;
 
 pub fn status_word(status: Status) -> &'static str {
     if status == Status::Draft { "unreviewed" } else { status.as_str() }
@@ -25,6 +30,67 @@ pub fn place(sign: &Sign) -> Option<String> {
 /// The sentence of a long statement that a sign speaks against, as in `against “Sockets last…”`.
 pub fn sentence(sign: &Sign, statement: &str) -> Option<String> {
     Some(format!("against “{}”", preview(sign.sentence_in(statement)?, 160)))
+}
+
+/// What a fix does, as in `45 → 120`.
+pub fn change(Fix { old, new, .. }: &Fix) -> String {
+    match [old, new].map(|words| preview(words, 120)) {
+        [old, new] if new.is_empty() => format!("take out {old}"),
+        [old, new] if old.is_empty() => format!("add {new}"),
+        [old, new] => format!("{old} → {new}"),
+    }
+}
+
+/// The same, after when it may be applied.
+pub fn fix(fix: &Fix) -> String {
+    let kind = match fix.applicability {
+        Applicability::Safe => "fix",
+        Applicability::Unsafe => "unsafe fix",
+        _ => "fix by hand",
+    };
+    format!("{kind}: {}", change(fix))
+}
+
+/// So many of each, as in `2 memories and 1 claim`.
+pub fn tally(memories: usize, claims: usize) -> String {
+    let counts = [(memories, "memory"), (claims, "claim")].into_iter();
+    let parts = counts.filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun));
+    parts.collect::<Vec<_>>().join(" and ")
+}
+
+/// What a cause explains.
+pub fn members(cause: &Cause) -> String {
+    tally(cause.memories.len(), cause.claims.len())
+}
+
+/// Where a claim stands, as in `AGENTS.md:12`.
+pub fn claim(claim: &CheckedClaim) -> String {
+    format!("{}:{}", claim.path, claim.line)
+}
+
+/// An item's name and words.
+pub fn item(item: &Pending) -> (String, &str) {
+    match (item.memories.first(), item.claims.first()) {
+        (Some(memory), _) => (memory.short_id.clone(), &memory.statement),
+        (None, own) => own.map(|it| (claim(it), it.text.as_str())).unwrap_or_default(),
+    }
+}
+
+/// Where a cause bears on an item, and what else speaks against that.
+pub fn beside_cause(cause: &Cause, item: &Pending) -> Vec<String> {
+    let memory = item.memories.first();
+    let statement = memory.map_or("", |memory| &memory.statement);
+    let others = item.signs().filter(|sign| !cause.explains(sign));
+    let others = others.map(|other| format!("also: {}", sign(other, statement)));
+    memory.and_then(|memory| sentence_of(cause, memory)).into_iter().chain(others).collect()
+}
+
+/// Some files, of which only a few are named.
+pub fn files(paths: &[String]) -> String {
+    match paths.split_at_checked(MAX_FILES_NAMED) {
+        Some((named, rest @ [_, _, ..])) => format!("{} and {} more", named.join(", "), rest.len()),
+        _ => paths.join(", "),
+    }
 }
 
 /// The sentence of a long memory that a cause speaks against.
@@ -87,13 +153,17 @@ pub fn remarks_on(stored: &Stored) -> Vec<String> {
     stored.warnings.iter().cloned().chain(uncited).chain(similar).collect()
 }
 
+/// Some memories and files, as a confirmation names them. None if there are none.
+pub fn touched(memories: &[Memory], paths: &[String]) -> Option<String> {
+    let parts = [(memories.is_empty(), names(memories)), (paths.is_empty(), files(paths))];
+    let parts = parts.into_iter().filter_map(|(is_empty, words)| (!is_empty).then_some(words));
+    parts.reduce(|one, other| format!("{one}, and {other}"))
+}
+
 /// The confirmation of an undo.
-pub fn undone(TakenBack { memories, removed, .. }: &TakenBack) -> String {
-    let restored = match &memories[..] {
-        [] => None,
-        [one] => Some(format!("{} is as it was", name(one))),
-        all => Some(format!("{} are as they were", names(all))),
-    };
+pub fn undone(TakenBack { memories, removed, files, .. }: &TakenBack) -> String {
+    let state = if memories.len() + files.len() == 1 { "is as it was" } else { "are as they were" };
+    let restored = touched(memories, files).map(|all| format!("{all} {state}"));
     let removed = removed.iter().map(|it| format!("the new {} is gone", name(it)));
     match restored.into_iter().chain(removed).collect::<Vec<_>>() {
         parts if parts.is_empty() => "That was undone already.".into(),
@@ -102,9 +172,14 @@ pub fn undone(TakenBack { memories, removed, .. }: &TakenBack) -> String {
 }
 
 /// The confirmation of a decision.
-pub fn outcome(choice: Choice, Decided { memories, passed_over, undo, .. }: &Decided) -> String {
+pub fn outcome(choice: Choice, decided: &Decided) -> String {
+    let Decided { memories, claims, files: paths, passed_over, undo, .. } = decided;
     let subject = match &memories[..] {
-        all if undo.is_none() => return format!("Nothing changed in {}.", names(all)),
+        [] if let [only] = &claims[..] => claim(only),
+        [] if !claims.is_empty() => counted(claims.len(), "claim"),
+        all if !claims.is_empty() => {
+            format!("{}, and {}", names(all), counted(claims.len(), "claim"))
+        }
         [old @ .., new] if choice == Choice::Supersede => {
             format!("{} by {}", names(old), name(new))
         }
@@ -119,7 +194,13 @@ pub fn outcome(choice: Choice, Decided { memories, passed_over, undo, .. }: &Dec
         0 => String::new(),
         count => format!(" It does not apply to {count} more of the selection."),
     };
-    format!("{} {subject}.{rest}", Offer::of(choice).done)
+    if undo.is_none() && paths.is_empty() {
+        return format!("Nothing changed in {subject}.");
+    }
+    let is_named =
+        memories.is_empty() && matches!(&claims[..], [only] if *paths == [only.path.clone()]);
+    let written = (!paths.is_empty() && !is_named).then(|| format!(" Wrote {}.", files(paths)));
+    format!("{} {subject}.{}{rest}", Offer::of(choice).done, written.unwrap_or_default())
 }
 
 /// Why a memory is not simply one that holds today.
@@ -211,6 +292,7 @@ impl Offer {
             Choice::Approve => ("Approve", "a", "Approved"),
             Choice::Accept => ("Accept the proposal", "a", "Accepted the proposal for"),
             Choice::Decline => ("Decline it", "r", "Declined the proposal for"),
+            Choice::Fix => ("Fix", "f", "Fixed"),
             Choice::Validate => ("Validate", "v", "Validated"),
             Choice::Repin => ("Still true: re-pin", "p", "Re-pinned"),
             Choice::Uncite => {

@@ -79,6 +79,7 @@ pub fn counted(count: usize, noun: &str) -> String {
     match (count, noun.strip_suffix("ry")) {
         (1, _) => format!("1 {noun}"),
         (_, Some(stem)) => format!("{count} {stem}ries"),
+        _ if noun.ends_with('x') => format!("{count} {noun}es"),
         (_, None) => format!("{count} {noun}s"),
     }
 }

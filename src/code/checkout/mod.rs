@@ -50,8 +50,8 @@ pub struct Checkout {
     /// Closing any other handle on the database would drop SQLite's locks on it.
     database: Option<PathBuf>,
     cache: Arc<Cache>,
-    /// By path.
-    unsaved: Map<String, Entry>,
+    /// By path, each with its text to the byte.
+    unsaved: Map<String, (Entry, Arc<str>)>,
 }
 
 /// What stands at a path.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Checkout, Entry, entry_of};
+use crate::domain::encoding::ExactText;
 
 impl Checkout {
     /// The same checkout, but nothing that is learned through it is written to the cache's file.
@@ -13,7 +14,9 @@ impl Checkout {
     /// The text stands in only for a file that could be read from the disk too.
     pub fn set_unsaved(&mut self, path: &str, text: Option<&str>) {
         match text {
-            Some(text) => self.unsaved.insert(path.to_owned(), entry_of(path, text.as_bytes())),
+            Some(text) => {
+                self.unsaved.insert(path.to_owned(), (entry_of(path, text.as_bytes()), text.into()))
+            }
             None => self.unsaved.remove(path),
         };
     }
@@ -23,6 +26,14 @@ impl Checkout {
     }
 
     pub(super) fn unsaved(&self, path: &str) -> Option<&Entry> {
-        self.unsaved.get(path)
+        self.unsaved.get(path).map(|(entry, _)| entry)
+    }
+
+    /// The text of a file that [`Self::look`] has found, unsaved or else on disk.
+    pub fn exact_text(&self, path: &str) -> Option<ExactText> {
+        match self.unsaved.get(path) {
+            Some((_, text)) => ExactText::of(text.as_bytes()),
+            None => ExactText::of(&std::fs::read(self.root.join(path)).ok()?),
+        }
     }
 }

@@ -21,7 +21,8 @@ use super::git::error::GitError;
 use super::git::renames::later_names;
 use super::index::Index;
 use super::question::Question;
-use crate::domain::citation::{Pin, Verdict, landmark};
+use crate::domain::citation::{Pin, Span, Verdict, landmark};
+use crate::domain::reference::Part;
 use crate::domain::sketch::{line_digest, spelled};
 use crate::domain::vocabulary::CitationState;
 pub use exact::{fragment, has_text, views};
@@ -95,6 +96,23 @@ impl<'a> Tracker<'a> {
             has_just_gone.then(staged).flatten().or(committed)
         };
         self.remembered(&("names", commit, path), || later_names(path, next))
+    }
+
+    /// The other name under which a file of `commit` is here now, even if git has not been told yet.
+    pub fn name_now(&self, commit: &str, path: &str) -> Option<String> {
+        let last = self.names_since(commit, path).pop().unwrap_or_else(|| path.to_owned());
+        if self.is_there(&last) {
+            return (last != path).then_some(last);
+        }
+        self.heirs(self.tree.commit()?, &last).into_iter().next().map(|(heir, _)| heir)
+    }
+
+    /// Where some lines of a file of `commit` stand now, if they are still the same code.
+    pub fn lines_now(&self, commit: &str, path: &str, lines: Span) -> Option<(String, Span)> {
+        let entry = self.tree.look_at(commit, path);
+        let pin = self.pin_entry(path, entry, &Part::Lines(lines), None).ok()?;
+        let verdict = self.check(&Pin { commit: Some(commit.into()), copies_unknown: true, ..pin });
+        Some((verdict.path, verdict.lines?)).filter(|_| verdict.state.is_valid())
     }
 
     pub fn check(&self, pin: &Pin) -> Verdict {

@@ -64,9 +64,8 @@ impl Tracker<'_> {
         };
         let mut holders = self.holders_of_sample(pin);
         holders.retain(|(path, _)| is_new_since_pin(path) && self.has_most_of(pin, path));
-        let merit = |(path, share): &(String, f32)| share + path_likeness(path, &pin.path) / 4.0;
-        let by_content =
-            holders.into_iter().max_by(|a, b| merit(a).total_cmp(&merit(b))).map(|(path, _)| path);
+        let by_merit = |a: &_, b: &_| merit(a, &pin.path).total_cmp(&merit(b, &pin.path));
+        let by_content = holders.into_iter().max_by(by_merit).map(|(path, _)| path);
         by_content.or_else(by_history)
     }
 
@@ -90,6 +89,19 @@ impl Tracker<'_> {
         files.is_empty() || files.len() > FEW_FILES || files.iter().any(|file| has_most(file))
     }
 
+    /// The files that have come since a commit and hold most of one of its files, each with its
+    /// share of a sample of that. The likeliest to be the same file comes first.
+    pub fn heirs(&self, commit: &str, path: &str) -> Vec<(String, f32)> {
+        let entry @ Entry::Text(_) = self.tree.look_at(commit, path) else { return Vec::new() };
+        let pin = Pin { commit: Some(commit.to_owned()), ..self.pin_whole(path, &entry) };
+        let mut heirs = self.holders_of_sample(&pin);
+        heirs.retain(|(heir, _)| {
+            matches!(self.tree.look_at(commit, heir), Entry::Absent) && self.has_most_of(&pin, heir)
+        });
+        heirs.sort_by(|a, b| merit(b, path).total_cmp(&merit(a, path)));
+        heirs
+    }
+
     /// The other files, or folders, that have most of the pin's sample, each with its share of it.
     pub(super) fn holders_of_sample(&self, pin: &Pin) -> Vec<(String, f32)> {
         let sample = parsed(&pin.sampled());
@@ -105,6 +117,10 @@ impl Tracker<'_> {
         let others = self.ask(question).found.into_iter().filter(|(path, _)| *path != pin.path);
         others.map(|(path, count)| (path, count as f32 / size)).collect()
     }
+}
+
+fn merit((path, share): &(String, f32), old_path: &str) -> f32 {
+    share + path_likeness(path, old_path) / 4.0
 }
 
 fn line_digests(file: &SourceFile) -> HashSet<u64> {

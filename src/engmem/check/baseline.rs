@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::claim::CheckedClaim;
@@ -10,7 +11,7 @@ use crate::domain::error::{Error, Result};
 use crate::domain::id::digest;
 use crate::domain::vocabulary::Outlook;
 
-const PATH: &str = ".engmem/baseline.jsonl";
+pub const PATH: &str = ".engmem/baseline.jsonl";
 
 /// What a check does with the baseline.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -184,6 +185,12 @@ impl<'a> Baseline<'a> {
         Ok(report)
     }
 
+    /// Its text with these claims accepted too.
+    pub fn with(&self, claims: &[CheckedClaim]) -> String {
+        let added: Vec<_> = claims.iter().flat_map(Accepted::all_of).collect();
+        text_of(self.entries.iter().chain(&added))
+    }
+
     /// For each finding, the position of the entry that accepts it. An entry accepts one finding.
     fn matches(&self, found: &[Accepted], coverage: &Coverage) -> Vec<Option<usize>> {
         type Key = fn(&Accepted) -> Option<Accepted>;
@@ -228,14 +235,16 @@ impl<'a> Baseline<'a> {
     }
 }
 
-/// Sorted lines that each stand alone keep diffs small, and let git merge. With none, there is no file.
+/// Sorted lines that each stand alone keep diffs small, and let git merge.
+fn text_of<'e>(entries: impl Iterator<Item = &'e Accepted>) -> String {
+    entries.map(|entry| serde_json::json!(entry).to_string() + "\n").sorted_unstable().collect()
+}
+
+/// With no entries, there is no file.
 fn write(checkout: &Checkout, entries: &[&Accepted]) -> Result<()> {
     let file = checkout.writable(PATH)?;
-    let lines = entries.iter().map(|entry| serde_json::json!(entry).to_string() + "\n");
-    let mut lines: Vec<_> = lines.collect();
-    lines.sort_unstable();
-    if !lines.is_empty() {
-        replace_file(&file, lines.concat())
+    if !entries.is_empty() {
+        replace_file(&file, text_of(entries.iter().copied()))
     } else if file.exists() {
         remove_file(&file, checkout.root())
     } else {

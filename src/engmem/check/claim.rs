@@ -1,20 +1,24 @@
 //! A claim as a report may show it: with no secret, and nothing that git filters.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::Serialize;
 
 use super::documents::Document;
-use super::original::Original;
+use super::original::{Original, Position};
 use crate::code::Tree;
+use crate::domain::diff;
+use crate::domain::fix::{Fix, applicable, edits_of};
 use crate::domain::outlook::{Claim, FILTERED, Sign};
 use crate::domain::secrets;
-use crate::domain::vocabulary::Outlook;
+use crate::domain::splice::{Splice, spliced};
+use crate::domain::vocabulary::{Applicability, Outlook};
 use crate::judge::Assertion;
 
 /// A claim that is outdated or doubtful.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct CheckedClaim {
     /// Its document.
     pub path: String,
@@ -34,9 +38,15 @@ pub struct CheckedClaim {
     /// For each sign, the words that it speaks against.
     #[serde(skip)]
     pub mentions: Vec<Option<StaleWords>>,
+    /// The lines of today's code that its signs point to, each after its place.
+    #[serde(skip)]
+    pub code: Vec<(String, String)>,
+    /// What was read. None if it cannot be saved again as it was.
+    #[serde(skip)]
+    pub(crate) original: Option<Arc<Original>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct StaleWords {
     /// On one line.
     pub words: String,
@@ -50,7 +60,9 @@ impl CheckedClaim {
         if signs.iter().all(Vec::is_empty) {
             return Vec::new();
         }
-        let original = Original::read(tree, &document.path, &document.markdown);
+        let saved = tree.checkout.exact_text(&document.path);
+        let original = saved.and_then(|saved| Original::new(&document.path, saved.text));
+        let original = original.filter(|it| it.markdown == document.markdown).map(Arc::new);
         let each = document.assertions.iter().zip(signs);
         each.filter_map(|(it, signs)| Self::new(document, it, signs, original.as_ref(), tree))
             .collect()
@@ -60,7 +72,7 @@ impl CheckedClaim {
         Document { path, markdown, .. }: &Document,
         assertion: &Assertion,
         signs: Vec<Sign>,
-        original: Option<&Original>,
+        original: Option<&Arc<Original>>,
         tree: &Tree,
     ) -> Option<Self> {
         let outlook = signs.first()?.outlook;
@@ -72,13 +84,15 @@ impl CheckedClaim {
         };
         let place = |claim: &Claim| original?.place(claim, &text);
         let placed = signs.iter().find_map(|sign| place(sign.claim.as_ref()?));
-        let saved = placed.and_then(|claim| original?.text_at(claim.bytes));
+        let saved = placed.and_then(|claim| original?.text.get(claim.bytes));
         let lines = saved.or(markdown.get(assertion.sentence.bytes.clone())).unwrap_or(&text);
         // Masking goes by the words before a secret, which may be on the line above.
         let has_secret = text != assertion.written || secrets::mask(lines) != lines;
-        let excerpt = if has_secret { text.clone() } else { lines.lines().join("\n") };
+        let excerpt =
+            if has_secret { text.clone() } else { lines.replace("\r\n", "\n").replace('\r', "\n") };
         let mut shown = Vec::new();
         let mut mentions = Vec::new();
+        let mut code = Vec::new();
         for sign in signs {
             let is_withheld =
                 is_filtered || sign.path.as_ref().is_some_and(|it| tree.filters.apply_to(it));
@@ -88,7 +102,13 @@ impl CheckedClaim {
             let claim = claim.and_then(place);
             let [old, new] =
                 [&sign.old, &sign.new].map(|it| it.as_deref().map(|it| secrets::mask(it).into()));
-            let sign = Sign { text: secrets::mask(&sign.text).into(), claim, old, new, ..sign };
+            let fix = sign.fix.clone().map(|fix| match original {
+                Some(original) => original.placed_fix(fix),
+                None => fix.only_shown(),
+            });
+            code.extend(code_at(&sign, tree).filter(|_| !is_withheld));
+            let sign =
+                Sign { text: secrets::mask(&sign.text).into(), claim, old, new, fix, ..sign };
             let sign = if is_filtered { sign.without_quotes() } else { sign };
             shown.push(sign.for_a_report(|file| tree.filters.apply_to(file)));
         }
@@ -103,7 +123,52 @@ impl CheckedClaim {
             signs: shown,
             excerpt,
             mentions,
+            code,
+            original: original.cloned(),
         })
+    }
+
+    /// Its fixes that can be applied at once, if they are at least so safe.
+    pub fn fixes(&self, least: Applicability) -> Vec<&Fix> {
+        applicable(self.signs.iter().flat_map(|sign| &sign.fix), least)
+    }
+
+    /// Its bytes in the file, if a person may be given them to edit.
+    pub(crate) fn editable(&self) -> Option<(&Arc<Original>, Range<usize>)> {
+        let original = self.original.as_ref()?;
+        let bytes = self.signs.iter().find_map(|sign| sign.claim.as_ref())?.bytes.clone();
+        let words = original.text.get(bytes.clone())?;
+        (secrets::mask(words) == words).then_some((original, bytes))
+    }
+
+    /// Its words with its fixes filled in. None if it cannot be edited.
+    pub fn correction(&self) -> Option<String> {
+        let (original, bytes) = self.editable()?;
+        let mut edits = edits_of(&self.fixes(Applicability::Unsafe));
+        edits.retain(|it| bytes.start <= it.bytes.start && it.bytes.end <= bytes.end);
+        let text = spliced(&original.text[..bytes.end], &edits).split_off(bytes.start);
+        Some(text.replace("\r\n", "\n").replace('\r', "\n"))
+    }
+
+    /// What its fixes would do to its file, as a diff. None if it has none.
+    pub fn correction_diff(&self) -> Option<String> {
+        let (original, text, _) = fixed_text([self], Applicability::Unsafe)?;
+        Some(diff::of_file(&original.path, &original.text, &text))
+    }
+
+    /// The edits of one of its fixes in a later text of its file. None if that has changed their bytes.
+    pub fn edits_in(&self, fix: &Fix, text: &str) -> Option<Vec<Splice>> {
+        let changes = Splice::by_line(&self.original.as_ref()?.text, text);
+        fix.edits.iter().map(|edit| edit.following(&changes)).collect()
+    }
+
+    /// Each edit of one of its fixes, with where it begins and ends.
+    pub fn placed(&self, fix: &Fix) -> Vec<([Position; 2], String)> {
+        let Some(original) = &self.original else { return Vec::new() };
+        let place = |edit: &Splice| {
+            ([edit.bytes.start, edit.bytes.end].map(|at| original.position(at)), edit.text.clone())
+        };
+        fix.edits.iter().map(place).collect()
     }
 
     /// Asks of each sign in turn whether it stays.
@@ -112,6 +177,22 @@ impl CheckedClaim {
         (self.signs, self.mentions) = both.filter(|_| stays()).unzip();
         self.outlook = self.signs.first().map_or(self.outlook, |sign| sign.outlook);
     }
+}
+
+/// The document of some claims, its text after their fixes, and the fixes. None if they have none.
+pub fn fixed_text<'c>(
+    claims: impl IntoIterator<Item = &'c CheckedClaim> + Clone,
+    least: Applicability,
+) -> Option<(&'c Original, String, Vec<&'c Fix>)> {
+    let original = claims.clone().into_iter().next()?.original.as_deref()?;
+    let fixes = applicable(claims.into_iter().flat_map(|claim| claim.fixes(least)), least);
+    (!fixes.is_empty()).then(|| (original, spliced(&original.text, &edits_of(&fixes)), fixes))
+}
+
+fn code_at(sign: &Sign, tree: &Tree) -> Option<(String, String)> {
+    let file = tree.file(sign.path.as_ref()?)?;
+    let line = file.masked().line((sign.line? as usize).checked_sub(1)?).trim();
+    Some((sign.place()?, secrets::without_digests(&secrets::mask_random(line))))
 }
 
 impl StaleWords {

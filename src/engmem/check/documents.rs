@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
+use super::original::markdown_of;
 use crate::code::{Entry, Tree};
-use crate::formats::markup::as_markdown;
 use crate::judge::{Assertion, assertions_in};
 use crate::parallel;
 
@@ -31,9 +31,7 @@ pub fn read(
 ) -> Vec<Document> {
     let read = |path: &String| match tree.look(path) {
         Entry::Text(file) => {
-            let text = file.text.replace('\r', "\n");
-            let markdown =
-                as_markdown(path, &text).map_err(|error| error.to_string())?.into_owned();
+            let markdown = markdown_of(path, &file.text).map_err(|error| error.to_string())?;
             let assertions = assertions_in(&markdown, path);
             Ok(Document { path: path.clone(), markdown, assertions })
         }

@@ -1,6 +1,6 @@
 //! Finding the `engmem-ignore` comments that silence nothing any more.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::documents::Document;
 use crate::domain::vocabulary::Outlook;
@@ -9,7 +9,7 @@ use crate::prose;
 use crate::prose::silence::{IGNORE, Silencer, silencers};
 
 /// A comment without which no more would be reported, not even a doubt.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct UnusedIgnore {
     pub path: String,
     /// From 1.

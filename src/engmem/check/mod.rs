@@ -6,6 +6,7 @@ mod claim;
 mod documents;
 mod genre;
 mod ignores;
+mod judged;
 mod original;
 mod report;
 mod selection;
@@ -14,21 +15,22 @@ use std::collections::BTreeSet;
 
 use super::config::{CheckConfig, Config};
 use super::{Engmem, Options};
-use crate::code::{Checkout, Git, NoteHistories, Snapshot, Snapshots, Tracker, Tree};
+use crate::cache::Key;
+use crate::code::{Checkout, Git, Tracker, Tree};
 use crate::domain::error::{Error, Result};
 use crate::domain::vocabulary::Outlook;
-use crate::judge::{Dated, Judge, Written};
+use crate::judge::Judge;
 use crate::parallel;
-use baseline::{Baseline, Coverage};
-pub use baseline::{BaselineMode, BaselineReport};
+use baseline::Coverage;
+pub use baseline::{Baseline, BaselineMode, BaselineReport, PATH as BASELINE};
 pub use cause::CommonCause;
-pub use claim::CheckedClaim;
+pub use claim::{CheckedClaim, fixed_text};
+use documents::Document;
+use judged::{Judged, Origin, Past};
+pub use original::{Original, Position, markdown_of};
 use report::LeftOutFile;
 pub use report::{CheckRequest, Checked};
 use selection::Selector;
-
-/// A shallow clone's oldest commit is looked for among so many.
-const MAX_LINEAGE: usize = 100_000;
 
 /// Opens no store, and writes nothing but a baseline that is asked for.
 pub fn check(options: &Options, request: &CheckRequest) -> Result<Checked> {
@@ -69,47 +71,54 @@ pub fn check_in(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> 
         warnings: [config.warnings, selection.warnings].concat(),
         ..Checked::default()
     };
-    let (documents, past) = parallel::join(
-        || documents::read(tree, &paths, !request.files.is_empty(), &mut checked.unread),
-        || Past::read(tracker, &paths, base.as_deref()),
-    );
-    let present = Snapshot::present(tracker);
-    let at = |commit: &str| past.snapshots.at(tracker, commit);
+    let origin = match &base {
+        _ if is_first_commit => Origin::Unknown,
+        Some(base) => Origin::Commit(base),
+        None => Origin::History,
+    };
     let least = if request.doubtful { Outlook::Doubtful } else { Outlook::Outdated };
+    let code = request.remembers.then(|| judged::state_of_code(tree)).flatten();
+    let mut read = || documents::read(tree, &paths, !request.files.is_empty(), &mut checked.unread);
+    let (documents, mut past) = match code {
+        Some(_) => (read(), None),
+        None => parallel::join(read, || Some(Past::read(tracker, &paths, base.as_deref()))),
+    };
+    let recall = |document: &Document| {
+        let keys =
+            code.and_then(|code| judged::keys_of(document, tree, Key::quick((code, least, &base))));
+        let kept = keys.and_then(|[name, state]| {
+            checkout.cache().get(name).filter(|(then, _): &(Key, Judged)| *then == state)
+        });
+        (keys, kept.map(|(_, judged)| judged))
+    };
+    let recalled: Vec<_> = documents.iter().map(recall).collect();
+    let new = documents.iter().zip(&recalled).filter(|(_, (_, kept))| kept.is_none());
+    let new: Vec<_> = new.map(|(document, _)| document.path.clone()).collect();
     let mut undated = 0;
     let mut judged_in_full = BTreeSet::new();
-    for document in &documents {
-        let dated = Dated {
-            tracker,
-            histories: past.histories.as_ref(),
-            snapshots: &past.snapshots,
-            path: &document.path,
-            text: &document.markdown,
-            uncommitted: tree.commit().and_then(at).unwrap_or(present),
-            edge: past.edge.as_deref().and_then(at),
-        };
-        let written = match base.as_deref().and_then(at) {
-            _ if is_first_commit => Written::Unknown,
-            Some(base) => Written::At(base),
-            None => Written::InFile(&dated),
-        };
-        let signs = judge.check(&document.assertions, written, least);
-        let specific = document.assertions.iter().filter(|it| it.is_specific());
-        let count = specific.filter(|it| written.is_unknown(it)).count();
-        if count == 0 {
+    for (document, (keys, kept)) in documents.iter().zip(recalled) {
+        let judged = kept.unwrap_or_else(|| {
+            let past = past.get_or_insert_with(|| Past::read(tracker, &new, base.as_deref()));
+            let judged = Judged::new(&judge, document, past, origin, least);
+            let is_whole =
+                judged.undated == 0 && tracker.gap().is_none() && checkout.git_warning().is_none();
+            if let Some([name, state]) = keys.filter(|_| is_whole) {
+                checkout.cache().put(name, &(state, &judged));
+            }
+            judged
+        });
+        if judged.undated == 0 {
             judged_in_full.insert(document.path.clone());
         }
-        undated += count;
-        if request.since.is_none() {
-            checked.unused_ignores.extend(ignores::unused(&judge, document, written));
-        }
-        checked.add(document, CheckedClaim::all_in(document, signs, tree));
+        undated += judged.undated;
+        checked.unused_ignores.extend(judged.unused_ignores);
+        checked.add(document, CheckedClaim::all_in(document, judged.signs, tree));
     }
     // Without git nearly every claim would pass.
     if let Some(failure) = checkout.git().ok().and_then(Git::failure) {
         return Err(failure.clone().into());
     }
-    checked.note_gaps(tracker, undated, past.why_short(checkout));
+    checked.note_gaps(tracker, undated, past.map_or("", |past| past.why_short(checkout)));
     // Only a check that saw everything can tell that a comment or an accepted finding is needless.
     let has_seen_all = request.since.is_none() && !has_blind_spots(tracker);
     if !has_seen_all {
@@ -126,8 +135,7 @@ pub fn check_in(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> 
         checked.baseline =
             Some(baseline.apply(&mut checked.claims, &coverage, &mut checked.warnings)?);
     }
-    checked.count_outlooks();
-    checked.causes = cause::causes_of(&checked.claims, tree.listing());
+    checked.sum_up(tree);
     Ok(Checked { since: base, ..checked })
 }
 
@@ -138,43 +146,6 @@ fn has_blind_spots(tracker: &Tracker) -> bool {
     tracker.gap().is_some()
         || !tracker.denied_evidence().is_empty()
         || tracker.checkout().git().is_ok_and(is_sparse)
-}
-
-/// The documents' history, and the code at each of their edits.
-struct Past {
-    /// None if it is not needed, or cannot be read.
-    histories: Option<NoteHistories>,
-    /// The oldest commit of a shallow clone.
-    edge: Option<String>,
-    snapshots: Snapshots,
-}
-
-impl Past {
-    fn read(tracker: &Tracker, paths: &[String], base: Option<&str>) -> Self {
-        let (tree, checkout) = (&tracker.tree, tracker.checkout());
-        let head = tree.commit().filter(|_| base.is_none());
-        let histories =
-            head.and_then(|_| checkout.ask_git(|git| NoteHistories::of_files(git, paths)));
-        let is_shallow = checkout.git().is_ok_and(|git| !git.shallow_edge().is_empty());
-        let lineage = head
-            .filter(|_| is_shallow)
-            .and_then(|head| checkout.ask_git(|git| git.lineage(head, None, MAX_LINEAGE)));
-        let edge = lineage.and_then(|mut lineage| lineage.pop()).map(|commit| commit.id);
-        let mut commits: Vec<_> = edge.clone().into_iter().chain(base.map(String::from)).collect();
-        commits.extend(histories.iter().flat_map(NoteHistories::commits));
-        Self { histories, edge, snapshots: Snapshots::read(tree, commits) }
-    }
-
-    fn why_short(&self, checkout: &Checkout) -> &'static str {
-        match checkout.git() {
-            Err(_) => "this is not a git repository",
-            Ok(_) if self.edge.is_some() => {
-                "this is a shallow clone (`git fetch --unshallow` fetches the rest)"
-            }
-            Ok(git) if git.is_partial() => "this is a partial clone, which lacks old files",
-            Ok(_) => "there is no history to read",
-        }
-    }
 }
 
 /// Where the checked-out commit and `revision` part.

@@ -3,13 +3,14 @@
 use serde::Serialize;
 
 use super::baseline::{BaselineMode, BaselineReport};
-use super::cause::CommonCause;
-use super::claim::CheckedClaim;
+use super::cause::{CommonCause, causes_of};
+use super::claim::{CheckedClaim, fixed_text};
 use super::documents::{Document, UnreadFile};
 use super::genre::Omission;
 use super::ignores::UnusedIgnore;
-use crate::code::Tracker;
-use crate::domain::vocabulary::Outlook;
+use crate::code::{Tracker, Tree};
+use crate::domain::diff;
+use crate::domain::vocabulary::{Applicability, Outlook};
 
 /// What to check.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +23,8 @@ pub struct CheckRequest {
     pub doubtful: bool,
     /// What to do with the findings that the team has accepted.
     pub baseline: BaselineMode,
+    /// Keep each document's signs for as long as neither it nor any code changes.
+    pub remembers: bool,
 }
 
 /// What a check found.
@@ -78,7 +81,25 @@ impl Checked {
         self.claims.extend(claims);
     }
 
-    pub(super) fn count_outlooks(&mut self) {
+    /// Takes the claims of some documents from a later check of them.
+    pub(crate) fn update(&mut self, paths: &[String], claims: Vec<CheckedClaim>, tree: &Tree) {
+        self.claims.retain(|claim| !paths.contains(&claim.path));
+        self.claims.extend(claims);
+        self.claims.sort_by(|a, b| a.path.cmp(&b.path));
+        self.sum_up(tree);
+    }
+
+    /// A patch of the fixes that can be applied at once.
+    pub fn patch(&self, least: Applicability) -> String {
+        let fixed = self.claims.chunk_by(|a, b| a.path == b.path).filter_map(|claims| {
+            let (original, text, _) = fixed_text(claims, least)?;
+            Some(diff::of_file(&original.path, &original.text, &text))
+        });
+        fixed.collect()
+    }
+
+    pub(super) fn sum_up(&mut self, tree: &Tree) {
+        self.causes = causes_of(&self.claims, tree.listing());
         let count = |outlook| self.claims.iter().filter(|claim| claim.outlook == outlook).count();
         self.summary.outdated = count(Outlook::Outdated);
         self.summary.doubtful = count(Outlook::Doubtful);

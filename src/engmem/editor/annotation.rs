@@ -120,9 +120,10 @@ impl Note {
 
     fn judge_again(&self, memory: &mut Memory, mut signs: Vec<Sign>) {
         for sign in &mut signs {
-            // Only a sign that is on disk too can have a commit.
+            // Only a sign that is on disk too can have a commit, or a fix.
             if let Some(old) = self.memory.signs.iter().find(|old| old.change() == sign.change()) {
                 (sign.commit, sign.subject) = (old.commit.clone(), old.subject.clone());
+                sign.fix = old.fix.clone();
             }
         }
         let is_new = |old: &&Sign| signs.iter().all(|sign| sign.change() != old.change());

@@ -31,7 +31,7 @@ pub struct Examined {
 }
 
 impl Examined {
-    pub fn new(mut record: Record, earlier: &Earlier, judge: &Judge, names_commits: bool) -> Self {
+    pub fn new(mut record: Record, earlier: &Earlier, judge: &Judge, reads_history: bool) -> Self {
         let tree = &judge.tracker.tree;
         if tree.is_late() {
             return Self::unchecked(record, earlier);
@@ -60,7 +60,7 @@ impl Examined {
                 folder: content.folder(),
                 grounds,
                 citations: examined.best_pins().collect(),
-                names_commits,
+                reads_history,
             };
             examined.assessment = judge.assess(&case);
         }

@@ -7,15 +7,18 @@ use serde::Serialize;
 
 use crate::domain::citation::{Pin, Span, Verdict, place};
 use crate::domain::decay::DecayFactors;
+use crate::domain::diff;
 use crate::domain::event::{Actor, Link};
+use crate::domain::fix::{Fix, applicable, edits_of};
 use crate::domain::id::{EventId, MemoryId, digest};
 use crate::domain::outlook::{Ground, Sign};
 use crate::domain::proposal::Replacement;
 use crate::domain::record::{OpenProposal, RivalEdit, Validation};
+use crate::domain::splice::spliced;
 use crate::domain::time::Timestamp;
 use crate::domain::trust::{Trust, is_affected};
 use crate::domain::vocabulary::{
-    CitationState, Corroboration, Evidence, Kind, Outlook, Remedy, Severity, Status,
+    Applicability, CitationState, Corroboration, Evidence, Kind, Outlook, Remedy, Severity, Status,
 };
 
 /// A statement of up to this length is read at a glance.
@@ -227,6 +230,35 @@ impl Memory {
             .author
             .clone()
             .or((!self.is_imported()).then(|| self.created_by.to_string()))
+    }
+
+    /// False if new words would overrule a rival edit or an agent's proposal unseen.
+    pub(crate) fn takes_fixes(&self) -> bool {
+        self.rival_edits.is_empty() && self.agent_proposal.is_none()
+    }
+
+    /// Its fixes that can be applied at once.
+    #[doc(hidden)]
+    pub fn fixes(&self) -> Vec<&Fix> {
+        applicable(self.signs.iter().flat_map(|sign| &sign.fix), Applicability::Unsafe)
+    }
+
+    /// Its statement with its fixes filled in. None if it has none.
+    #[doc(hidden)]
+    pub fn correction(&self) -> Option<String> {
+        let fixes = self.fixes();
+        let text = (!fixes.is_empty()).then(|| spliced(&self.statement, &edits_of(&fixes)));
+        text.filter(|text| !text.trim().is_empty())
+    }
+
+    /// What its fixes would do to its statement, as a diff. None if it has none.
+    #[doc(hidden)]
+    pub fn correction_diff(&self) -> Option<String> {
+        Some(self.diff_to(&self.correction()?))
+    }
+
+    pub(crate) fn diff_to(&self, text: &str) -> String {
+        diff::of_file(&self.short_id, &format!("{}\n", self.statement), &format!("{text}\n"))
     }
 
     pub(crate) fn is_imported(&self) -> bool {

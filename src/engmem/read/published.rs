@@ -128,7 +128,8 @@ fn masked(mut sign: Sign) -> Sign {
     if let Some(claim) = &mut sign.claim {
         claim.text = secrets::mask(&claim.text).into_owned();
     }
-    sign
+    // Only its own repository can mend it.
+    Sign { fix: None, ..sign }
 }
 
 fn memory_of(published: Published, now: Timestamp) -> Memory {

@@ -9,39 +9,76 @@ use serde::Serialize;
 use crate::domain::id::MemoryId;
 use crate::domain::outlook::Sign;
 
-/// One change in the code that speaks against several memories in the queue.
+/// One change in the code that speaks against several items of the queue. Each has one cause at most.
 #[derive(Clone, Debug, Serialize)]
 pub struct Cause {
     /// What commands call it.
     pub key: String,
     /// The change, as the gravest of their signs has it.
     pub sign: Sign,
-    /// The memories. Each has one cause at most.
+    /// The memories.
     pub memories: Vec<MemoryId>,
+    /// The ids of the documents' claims.
+    pub claims: Vec<String>,
 }
 
 impl Cause {
-    /// Whether it explains this sign of a memory.
+    /// Whether it explains this sign of a memory or a claim.
     pub fn explains(&self, sign: &Sign) -> bool {
-        sign.cause_key() == self.key
+        key_of(sign) == self.key
+    }
+
+    /// How many items it explains.
+    pub fn size(&self) -> usize {
+        self.memories.len() + self.claims.len()
+    }
+
+    /// Whether the memory or the claim with this id is one of them.
+    pub fn has(&self, id: &str) -> bool {
+        self.memories.iter().any(|it| it.as_str() == id) || self.claims.iter().any(|it| it == id)
     }
 }
 
-/// The causes that several memories share, the gravest first and then the largest. Of its gravest
-/// signs, a memory goes by the one that most others have.
-pub fn causes_of(memories: &[(&MemoryId, &[Sign])]) -> Vec<Cause> {
-    let gravest: Vec<_> = memories.iter().map(|(_, signs)| gravest_by_cause(signs)).collect();
+pub enum Member<'a> {
+    Memory(&'a MemoryId),
+    Claim(String),
+}
+
+/// Files that went from one folder to another have one cause.
+fn key_of(sign: &Sign) -> String {
+    sign.of_move(|_| true).as_ref().unwrap_or(sign).cause_key()
+}
+
+/// The causes that several items share, the gravest first and then the largest. Of its gravest
+/// signs, an item goes by the one that most others have.
+pub fn causes_of(items: Vec<(Member, &[Sign])>) -> Vec<Cause> {
+    let gravest: Vec<_> = items.iter().map(|(_, signs)| gravest_by_cause(signs)).collect();
     let sizes = gravest.iter().flat_map(BTreeMap::keys).counts();
     let mut causes = HashMap::<&str, Cause>::new();
-    for ((id, _), signs) in memories.iter().zip(&gravest) {
+    for ((member, _), signs) in items.into_iter().zip(&gravest) {
         let Some((key, sign)) = signs.iter().max_by_key(|(key, _)| sizes[key]) else { continue };
-        let new = || Cause { key: key.clone(), sign: sign.of_cause(), memories: Vec::new() };
+        let new = || Cause {
+            key: key.clone(),
+            sign: sign.of_cause(),
+            memories: Vec::new(),
+            claims: Vec::new(),
+        };
         let cause = causes.entry(key).or_insert_with(new);
+        if let Some(folder) = sign.of_move(|_| true).filter(|_| cause.sign.old != sign.old) {
+            cause.sign = Sign {
+                text: format!("files of {}", folder.text),
+                outlook: cause.sign.outlook,
+                ..folder
+            };
+        }
         cause.sign.outlook = cause.sign.outlook.min(sign.outlook);
-        cause.memories.push((*id).clone());
+        match member {
+            Member::Memory(id) => cause.memories.push(id.clone()),
+            Member::Claim(id) => cause.claims.push(id),
+        }
     }
-    let mut causes: Vec<_> = causes.into_values().filter(|it| it.memories.len() > 1).collect();
-    causes.sort_by_key(|it| (it.sign.outlook, Reverse(it.memories.len()), it.key.clone()));
+    let mut causes: Vec<_> = causes.into_values().filter(|it| it.size() > 1).collect();
+    causes.sort_by_key(|it| (it.sign.outlook, Reverse(it.size()), it.key.clone()));
     causes
 }
 
@@ -49,7 +86,7 @@ fn gravest_by_cause(signs: &[Sign]) -> BTreeMap<String, &Sign> {
     let in_code = signs.iter().filter(|sign| sign.is_about_code());
     let worst = in_code.clone().map(|sign| sign.outlook).min();
     let gravest = in_code.filter(|sign| Some(sign.outlook) == worst);
-    gravest.map(|sign| (sign.cause_key(), sign)).collect()
+    gravest.map(|sign| (key_of(sign), sign)).collect()
 }
 
 #[cfg(test)]
@@ -71,12 +108,13 @@ mod tests {
     /// Each cause's outlook and words, and the positions of its memories.
     fn grouped(memories: &[Vec<Sign>]) -> Vec<(Outlook, String, Vec<usize>)> {
         let ids: Vec<_> = (0..memories.len()).map(|n| MemoryId::of_note(&n.to_string())).collect();
-        let signs: Vec<_> = ids.iter().zip(memories.iter().map(Vec::as_slice)).collect();
+        let signs: Vec<_> =
+            ids.iter().map(Member::Memory).zip(memories.iter().map(Vec::as_slice)).collect();
         let describe = |cause: Cause| {
             let members = (0..ids.len()).filter(|at| cause.memories.contains(&ids[*at]));
             (cause.sign.outlook, cause.sign.text.clone(), members.collect())
         };
-        causes_of(&signs).into_iter().map(describe).collect()
+        causes_of(signs).into_iter().map(describe).collect()
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::claims;
 use super::seen::Seen;
 use crate::domain::content::{tidy, tidy_note};
 use crate::domain::error::{Error, Result};
@@ -11,8 +12,12 @@ use crate::domain::receipt::Receipt;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Choice, CitationState, Status};
 use crate::engmem::Engmem;
+use crate::engmem::check::CheckedClaim;
+use crate::engmem::mend::Mending;
 use crate::engmem::read::Memory;
-use crate::engmem::write::{MemoryEdit, NewMemory, Operation, Transaction, Vouching};
+use crate::engmem::write::{
+    MemoryEdit, NewMemory, Operation, PreparedEdit, Rewrite, Transaction, Vouching,
+};
 
 /// A decision, with what it needs.
 #[derive(Clone, Debug)]
@@ -50,6 +55,10 @@ impl Answer {
 pub struct Decided {
     /// The memories that it was about, as they are now; a successor comes last.
     pub memories: Vec<Memory>,
+    /// The documents' claims that it was about, as they were.
+    pub claims: Vec<CheckedClaim>,
+    /// The files that it changed.
+    pub files: Vec<String>,
     /// How many of a selection it does not apply to. They were left alone.
     pub passed_over: usize,
     /// What could not be done in full.
@@ -68,6 +77,10 @@ impl Memory {
             (Choice::Accept, self.agent_proposal.is_some()),
             (Choice::Decline, self.agent_proposal.is_some()),
             (Choice::Approve, is_draft),
+            (
+                Choice::Fix,
+                (is_active || is_draft) && self.takes_fixes() && self.correction().is_some(),
+            ),
             (Choice::Validate, is_active && !is_stale),
             (Choice::Repin, (is_active || is_draft) && is_stale && self.can_be_repinned()),
             (Choice::Uncite, (is_active || is_draft) && is_stale && !self.can_be_repinned()),
@@ -99,102 +112,164 @@ type Steps<'a> = Box<dyn FnOnce(&Transaction) -> Result<Vec<MemoryId>> + 'a>;
 /// A decision whose slow work is done.
 struct Prepared<'a> {
     seen: &'a [Seen],
-    steps: Steps<'a>,
+    /// None if it writes no memory.
+    steps: Option<Steps<'a>>,
     decided: Decided,
+    rewrites: Vec<Rewrite>,
 }
 
 impl Engmem {
-    /// Acts on memories as the person saw them, in one transaction. It does nothing, and fails with
+    /// Acts on memories and claims as the person saw them, in one transaction. It does nothing, and fails with
     /// [`Stale`](crate::ErrorKind::Stale), if one of them or its code has changed since.
     ///
     /// To settle a conflict, name both sides.
     #[doc(hidden)]
     pub fn decide(&mut self, seen: &[Seen], answer: &Answer, now: Timestamp) -> Result<Decided> {
+        let (of_claims, of_memories): (Vec<_>, Vec<_>) =
+            seen.iter().cloned().partition(|it| claims::path_of(it.id()).is_some());
+        let claims = self.claims_as_seen(&of_claims)?;
+        self.last_receipt = None;
         let mut operation = self.operation(now);
-        let (ids, decided) = Prepared::new(&mut operation, seen, answer)?.commit(operation)?;
+        let mut prepared = Prepared::new(&mut operation, &of_memories, claims, answer)?;
+        let rewrites = std::mem::take(&mut prepared.rewrites);
+        let (ids, mut decided) = prepared.commit(operation)?;
+        let (files, failures) = self.rewrite(rewrites);
+        if let Some(failure) = failures.first().filter(|_| ids.is_empty() && files.is_empty()) {
+            return Err(failure.clone());
+        }
+        decided.warnings.extend(failures.iter().map(Error::to_string));
         Ok(Decided {
             undo: self.last_receipt.take(),
             memories: self.inspect(now, |inspector| inspector.memories(&ids))?,
+            files,
             ..decided
         })
     }
 }
 
 impl<'a> Prepared<'a> {
-    fn new(operation: &mut Operation, seen: &'a [Seen], answer: &'a Answer) -> Result<Self> {
+    fn new(
+        operation: &mut Operation,
+        seen: &'a [Seen],
+        claims: Vec<CheckedClaim>,
+        answer: &'a Answer,
+    ) -> Result<Self> {
         let mut memories = operation.inspect(|inspector| inspector.as_seen(seen))?;
-        let (choice, note) = (answer.choice, answer.note.as_deref());
-        memories.retain(|memory| memory.takes(choice));
-        let mut decided =
-            Decided { passed_over: seen.len() - memories.len(), ..Decided::default() };
-        let ids: Vec<_> = memories.iter().map(|memory| memory.id.clone()).collect();
-        let step = |action| each(ids.clone(), move |tx, id| tx.take_step(id, action, note));
-        let steps = match (choice, &memories[..]) {
-            (Choice::Approve, [_, ..]) => each(ids, |tx, id| tx.approve(id, None)),
-            (Choice::Accept, [_, ..]) => {
-                let all = memories.iter().map(|memory| operation.prepare_acceptance(memory));
-                let all = all.collect::<Result<Vec<_>>>()?;
-                decided.warnings.extend(all.iter().find_map(|acceptance| acceptance.warning()));
-                Box::new(move |tx: &Transaction| all.iter().map(|it| tx.accept(it)).collect())
-            }
-            (Choice::Decline, [_, ..]) => {
-                each(ids, move |tx, id| tx.close_proposal(id, note.or(Some("declined"))).map(drop))
-            }
-            (Choice::Reject, [_, ..]) => step(Action::Reject),
-            (Choice::Archive, [_, ..]) => step(Action::Archive),
-            (Choice::Unarchive, [_, ..]) => step(Action::Unarchive),
-            (Choice::Reopen, [_, ..]) => step(Action::Reopen),
-            (Choice::Restore, [_, ..]) => {
-                each(ids, move |tx, id| tx.undo_supersede(id, tidy_note(note)?))
-            }
-            (Choice::Amend, [memory]) => {
-                let Amendment { edit, uncite, share } = &answer.amendment;
-                let edit = operation.prepare_edit(memory.id.as_str(), edit.clone())?;
-                each(ids, move |tx, id| {
-                    uncite.iter().try_for_each(|citation| tx.uncite(id, citation))?;
-                    tx.edit(&edit)?;
-                    if *share { tx.share(id) } else { Ok(()) }
-                })
-            }
-            (Choice::Validate | Choice::Repin | Choice::Uncite | Choice::StillTrue, [_, ..]) => {
-                vouch(operation, memories, answer)?
-            }
-            (Choice::Edit | Choice::EditAndApprove, [memory]) => {
-                reword(operation, memory, answer, &mut decided.warnings)?
-            }
-            (Choice::Supersede, [first, rest @ ..]) => {
-                let new = successor(first, rest, &answer.text, operation.author.now)?;
-                let (new, note) = (operation.prepare_memory(&new)?, tidy_note(note)?);
-                decided.warnings.extend(new.vectors.warning());
-                Box::new(move |tx: &Transaction| {
-                    let new = tx.store(&new)?;
-                    ids.iter()
-                        .skip(1)
-                        .try_for_each(|old| tx.supersede(old, &new, None, note.clone()))?;
-                    Ok([ids, vec![new]].concat())
-                })
-            }
-            (Choice::Keep | Choice::KeepBoth, [one, other]) => settle(one, other, answer),
-            (Choice::KeepEdit, [_]) => {
-                each(ids, move |tx, id| tx.keep_edit(id, &answer.text, note.unwrap_or_default()))
-            }
-            _ => {
-                return Err(Error::invalid(format!(
-                    "{choice} does not apply to what was selected"
-                ))
-                .with_hint("select other memories, or choose something else"));
-            }
+        let (choice, mut mending, tree) =
+            (answer.choice, Mending::default(), &operation.judge.tracker.tree);
+        if choice == Choice::Fix {
+            seen.iter().zip(&memories).try_for_each(|(seen, it)| seen.expect_correction(it))?;
+        }
+        // A memory's new words reach its file by themselves.
+        let is_of_claims = memories.is_empty() || choice != Choice::Edit;
+        let selected = seen.len() + claims.iter().filter(|_| is_of_claims).count();
+        let claims = if is_of_claims {
+            claims::decide(&mut mending, tree, claims, choice, &answer.text)?
+        } else {
+            Vec::new()
         };
-        Ok(Self { seen, steps, decided })
+        memories.retain(|memory| memory.takes(choice));
+        for memory in &memories {
+            match (choice, memory.correction()) {
+                (Choice::Fix, Some(text)) => mending.set_statement(tree, memory, text, true)?,
+                (Choice::Edit | Choice::EditAndApprove, _) if memory.has_signs_in_code() => {
+                    mending.follow_rewording(tree, memory, &tidy(&answer.text));
+                }
+                _ => {}
+            }
+        }
+        let passed_over = selected - memories.len() - claims.len();
+        let mut decided = Decided { passed_over, claims, ..Decided::default() };
+        let own = (!memories.is_empty() || decided.claims.is_empty())
+            .then(|| steps(operation, memories, answer, &mut decided))
+            .transpose()?;
+        operation.inspect(|inspector| mending.carry_to_notes(inspector))?;
+        let edits = mending.prepare(operation)?;
+        decided.warnings.extend(edits.iter().find_map(PreparedEdit::warning));
+        decided.warnings.extend(mending.left.iter().map(Error::to_string));
+        let steps = (own.is_some() || !edits.is_empty()).then(|| -> Steps {
+            Box::new(move |tx| {
+                edits.iter().try_for_each(|edit| tx.edit(edit).map(drop))?;
+                own.map_or(Ok(Vec::new()), |own| own(tx))
+            })
+        });
+        Ok(Self { seen, steps, decided, rewrites: mending.rewrites() })
     }
 
     fn commit(self, operation: Operation) -> Result<(Vec<MemoryId>, Decided)> {
+        let Some(steps) = self.steps else { return Ok((Vec::new(), self.decided)) };
         operation.commit(|tx| {
             // Another writer may have come between the first look and the lock.
             tx.inspector.as_seen(self.seen)?;
-            Ok(((self.steps)(tx)?, self.decided))
+            Ok((steps(tx)?, self.decided))
         })
     }
+}
+
+/// What a choice does to the memories that take it.
+fn steps<'a>(
+    operation: &mut Operation,
+    memories: Vec<Memory>,
+    answer: &'a Answer,
+    decided: &mut Decided,
+) -> Result<Steps<'a>> {
+    let (choice, note) = (answer.choice, answer.note.as_deref());
+    let ids: Vec<_> = memories.iter().map(|memory| memory.id.clone()).collect();
+    let step = |action| each(ids.clone(), move |tx, id| tx.take_step(id, action, note));
+    Ok(match (choice, &memories[..]) {
+        // The mending has their edits.
+        (Choice::Fix, [_, ..]) => each(ids, |_, _| Ok(())),
+        (Choice::Approve, [_, ..]) => each(ids, |tx, id| tx.approve(id, None)),
+        (Choice::Accept, [_, ..]) => {
+            let all = memories.iter().map(|memory| operation.prepare_acceptance(memory));
+            let all = all.collect::<Result<Vec<_>>>()?;
+            decided.warnings.extend(all.iter().find_map(|acceptance| acceptance.warning()));
+            Box::new(move |tx: &Transaction| all.iter().map(|it| tx.accept(it)).collect())
+        }
+        (Choice::Decline, [_, ..]) => {
+            each(ids, move |tx, id| tx.close_proposal(id, note.or(Some("declined"))).map(drop))
+        }
+        (Choice::Reject, [_, ..]) => step(Action::Reject),
+        (Choice::Archive, [_, ..]) => step(Action::Archive),
+        (Choice::Unarchive, [_, ..]) => step(Action::Unarchive),
+        (Choice::Reopen, [_, ..]) => step(Action::Reopen),
+        (Choice::Restore, [_, ..]) => {
+            each(ids, move |tx, id| tx.undo_supersede(id, tidy_note(note)?))
+        }
+        (Choice::Amend, [memory]) => {
+            let Amendment { edit, uncite, share } = &answer.amendment;
+            let edit = operation.prepare_edit(memory.id.as_str(), edit.clone())?;
+            each(ids, move |tx, id| {
+                uncite.iter().try_for_each(|citation| tx.uncite(id, citation))?;
+                tx.edit(&edit)?;
+                if *share { tx.share(id) } else { Ok(()) }
+            })
+        }
+        (_, [_, ..]) if choice.is_vouching() => vouch(operation, memories, answer)?,
+        (Choice::Edit | Choice::EditAndApprove, [memory]) => {
+            reword(operation, memory, answer, &mut decided.warnings)?
+        }
+        (Choice::Supersede, [first, rest @ ..]) => {
+            let new = successor(first, rest, &answer.text, operation.author.now)?;
+            let (new, note) = (operation.prepare_memory(&new)?, tidy_note(note)?);
+            decided.warnings.extend(new.vectors.warning());
+            Box::new(move |tx: &Transaction| {
+                let new = tx.store(&new)?;
+                ids.iter()
+                    .skip(1)
+                    .try_for_each(|old| tx.supersede(old, &new, None, note.clone()))?;
+                Ok([ids, vec![new]].concat())
+            })
+        }
+        (Choice::Keep | Choice::KeepBoth, [one, other]) => settle(one, other, answer),
+        (Choice::KeepEdit, [_]) => {
+            each(ids, move |tx, id| tx.keep_edit(id, &answer.text, note.unwrap_or_default()))
+        }
+        _ => {
+            return Err(Error::invalid(format!("{choice} does not apply to what was selected"))
+                .with_hint("select other memories, or choose something else"));
+        }
+    })
 }
 
 fn each<'a>(
@@ -331,7 +406,7 @@ mod tests {
                 ..Answer::new(choice)
             };
             let mut operation = ours.operation(now);
-            let prepared = Prepared::new(&mut operation, &seen, &answer).unwrap();
+            let prepared = Prepared::new(&mut operation, &seen, Vec::new(), &answer).unwrap();
             let tagging = MemoryEdit { add_tags: vec!["late".into()], ..MemoryEdit::default() };
             theirs.edit(seen[count - 1].id(), &tagging, now).unwrap();
             let refusal = prepared.commit(operation).err().map(|error| error.kind());

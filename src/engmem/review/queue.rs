@@ -4,31 +4,40 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
 
+use itertools::Itertools;
 use serde::Serialize;
 
-use super::cause::{Cause, causes_of};
+use super::cause::{Cause, Member, causes_of};
+use super::claims;
+use super::item::{Pending, ids_of, mark_of};
 use crate::domain::decay::DecayInputs;
 use crate::domain::error::Result;
-use crate::domain::id::{MemoryId, digest};
+use crate::domain::id::MemoryId;
 use crate::domain::need::{Concerns, RECENT_DAYS, has_expired};
+use crate::domain::outlook::Sign;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Need, Severity, Status};
 use crate::engmem::Engmem;
+use crate::engmem::check::CheckedClaim;
 use crate::engmem::read::{Inspector, Memory};
-use crate::store::Suspect;
+use crate::formats::markup::is_document;
+use crate::store::{Reader, Suspect};
 
 /// With no more pins than this, checking them all takes no time worth saving.
 const FEW_PINS: u32 = 300;
 
-/// Which part of the queue is wanted. The default is all of it.
+/// Which part of the queue is wanted. The default is all of its memories.
 #[derive(Clone, Debug, Default)]
 pub struct QueueRequest {
     /// Only what waits for this reason.
     pub reason: Option<Need>,
-    /// Only what concerns these memories.
-    pub about: Option<Vec<MemoryId>>,
-    /// Only the memories that have the cause with this key.
+    /// Whether the documents' outdated claims wait too.
+    pub documents: bool,
+    /// Only what concerns the memories and the claims with these ids.
+    pub about: Option<Vec<String>>,
+    /// Only the items that have the cause with this key.
     pub cause: Option<String>,
     /// The [marks](Pending::mark) of the items to leave out. Unlike an offset, they stay right
     /// while items leave the queue or change places.
@@ -37,8 +46,15 @@ pub struct QueueRequest {
     pub offset: usize,
     /// The most items to return.
     pub limit: Option<usize>,
-    /// If there are many citations, go by their last checks here for all but the items returned.
+    /// If there are many citations or documents, go by their last checks here for all but the items returned.
     pub quick: bool,
+}
+
+impl QueueRequest {
+    /// All memories and claims that wait.
+    pub fn everything() -> Self {
+        Self { documents: true, ..Self::default() }
+    }
 }
 
 /// Part of what needs a person.
@@ -56,51 +72,45 @@ pub struct Queue {
     pub checked_at: Option<Timestamp>,
 }
 
-/// One thing to decide.
-#[derive(Clone, Debug, Serialize)]
-pub struct Pending {
-    /// The most pressing reason.
-    pub reason: Need,
-    /// The memory, or both sides of a conflict, the older first.
-    pub memories: Vec<Memory>,
-}
-
-/// A memory that needs a person.
+/// A memory or a claim that needs a person.
 #[derive(Serialize)]
 pub struct Due<'a> {
-    /// The memory.
+    /// Which it is.
     #[serde(flatten)]
-    pub memory: &'a Memory,
+    pub subject: Subject<'a>,
     /// The most pressing reason.
     pub reason: Need,
+    /// The item that it is in.
+    #[serde(skip)]
+    pub item: &'a Pending,
 }
 
-impl Pending {
-    /// What [`QueueRequest::passed`] calls it.
-    pub fn mark(&self) -> String {
-        mark_of(self.memories.iter().map(|memory| &memory.id))
-    }
-}
-
-fn mark_of<'i>(sides: impl IntoIterator<Item = &'i MemoryId>) -> String {
-    let mut sides: Vec<_> = sides.into_iter().map(MemoryId::as_str).collect();
-    sides.sort_unstable();
-    digest(&sides)[..8].to_owned()
+/// What can be due.
+#[derive(Clone, Copy, Serialize)]
+#[serde(untagged)]
+pub enum Subject<'a> {
+    /// A memory.
+    Memory(&'a Memory),
+    /// A sentence of a document.
+    Claim(&'a CheckedClaim),
 }
 
 impl Queue {
-    /// The cause that a memory shares with others.
-    pub fn cause_of(&self, id: &MemoryId) -> Option<&Cause> {
-        self.causes.iter().find(|cause| cause.memories.contains(id))
+    /// The cause that an item shares with others.
+    pub fn cause_of(&self, item: &Pending) -> Option<&Cause> {
+        let id = item.ids().into_iter().next()?;
+        self.causes.iter().find(|cause| cause.has(&id))
     }
 
-    /// Each memory of the items once, in order.
-    pub fn memories(&self) -> Vec<Due<'_>> {
-        let mut listed = HashSet::new();
-        let all = self.items.iter().flat_map(|item| {
-            item.memories.iter().map(|memory| Due { memory, reason: item.reason })
-        });
-        all.filter(|due| listed.insert(&due.memory.id)).collect()
+    /// Each memory of the items once, and each claim that is an item by itself, in order.
+    pub fn due(&self) -> Vec<Due<'_>> {
+        let (mut due, mut listed) = (Vec::new(), HashSet::new());
+        for item in &self.items {
+            let memories = item.memories.iter().filter(|memory| listed.insert(&memory.id));
+            let subjects = memories.map(Subject::Memory).chain(item.claim().map(Subject::Claim));
+            due.extend(subjects.map(|subject| Due { subject, reason: item.reason, item }));
+        }
+        due
     }
 }
 
@@ -108,23 +118,42 @@ impl Engmem {
     /// What needs a person.
     #[doc(hidden)]
     pub fn queue(&mut self, request: &QueueRequest, now: Timestamp) -> Result<Queue> {
-        self.inspect(now, |inspector| inspector.queue(request))
+        let claims = match &request.about {
+            _ if !request.documents => Vec::new(),
+            Some(ids) if !request.quick => {
+                let paths = self.store.read(|reader| {
+                    ids.iter().filter_map(|id| document_of(reader, id).transpose()).collect()
+                })?;
+                self.claims_due(Some(paths), false)?
+            }
+            _ => self.claims_due(None, request.quick)?,
+        };
+        self.inspect(now, |inspector| inspector.queue(request, claims))
     }
 
-    /// Checks every citation, so that a quick look at the queue is complete.
+    /// Checks every citation, and has the next look at the queue read every document.
     #[doc(hidden)]
     pub fn check_all(&mut self, now: Timestamp) -> Result<()> {
+        self.documents_due = None;
         self.inspect(now, |inspector| inspector.affected_now(None))?;
         self.record_observations(true)
     }
 }
 
+/// The file of a claim, or the one that a memory was imported from.
+fn document_of(reader: &Reader, id: &str) -> Result<Option<String>> {
+    let Ok(memory) = MemoryId::try_from(id.to_owned()) else { return Ok(claims::path_of(id)) };
+    let source = reader.record(&memory)?.and_then(|record| record.content.source);
+    Ok(source
+        .filter(|path| is_document(path) && !Path::new(path).is_absolute() && !path.contains("..")))
+}
+
 impl Inspector<'_> {
     /// The memories that the code has put in question: of all, or of `only` some.
-    fn affected_now(&self, only: Option<&[MemoryId]>) -> Result<HashMap<MemoryId, Memory>> {
+    fn affected_now(&self, only: Option<&[String]>) -> Result<HashMap<MemoryId, Memory>> {
         let mut ids = self.reader.checkable_memories(self.now)?;
         match only {
-            Some(only) => ids.retain(|id| only.contains(id)),
+            Some(only) => ids.retain(|id| only.iter().any(|it| it == id.as_str())),
             None => self.observations.borrow_mut().checked_everything(self.now),
         }
         let mut affected = HashMap::new();
@@ -135,13 +164,15 @@ impl Inspector<'_> {
         Ok(affected)
     }
 
-    fn queue(&self, request: &QueueRequest) -> Result<Queue> {
+    fn queue(&self, request: &QueueRequest, claims: Vec<CheckedClaim>) -> Result<Queue> {
         let checkout = self.tracker.checkout().name();
         let is_quick = request.quick && self.reader.has_more_to_check_than(FEW_PINS)?;
         // A quick look counts everything, whatever it is about.
         let checked = request.about.as_deref().filter(|_| !request.quick);
         let affected = (!is_quick).then(|| self.affected_now(checked)).transpose()?;
         let mut waiting = self.waiting(affected.as_ref())?;
+        self.add_claims(&mut waiting, claims)?;
+        waiting.sort_by_key(Waiting::rank);
         let mut queue = Queue {
             items: Vec::new(),
             counts: BTreeMap::new(),
@@ -157,11 +188,17 @@ impl Inspector<'_> {
             *queue.counts.entry(item.need).or_default() += 1;
         }
         let cause = queue.causes.iter().find(|cause| request.cause.as_ref() == Some(&cause.key));
-        let group: HashSet<_> = cause.into_iter().flat_map(|cause| &cause.memories).collect();
+        let group: HashSet<_> = cause
+            .into_iter()
+            .flat_map(|it| it.memories.iter().map(MemoryId::to_string).chain(it.claims.clone()))
+            .collect();
         waiting.retain(|item| {
             request.reason.is_none_or(|only| only == item.need)
-                && request.about.as_ref().is_none_or(|ids| item.ids().any(|id| ids.contains(id)))
-                && (request.cause.is_none() || item.ids().any(|id| group.contains(id)))
+                && request
+                    .about
+                    .as_ref()
+                    .is_none_or(|ids| item.ids().iter().any(|id| ids.contains(id)))
+                && (request.cause.is_none() || item.ids().iter().any(|id| group.contains(id)))
                 && (request.passed.is_empty() || !request.passed.contains(&mark_of(item.ids())))
         });
         queue.following = waiting.len().saturating_sub(request.offset);
@@ -192,12 +229,12 @@ impl Inspector<'_> {
         batch: &[&Waiting],
         in_hand: &mut HashMap<MemoryId, Memory>,
     ) -> Result<()> {
-        let ids = batch.iter().flat_map(|item| item.ids());
+        let ids = batch.iter().flat_map(|item| item.memories());
         let unread: Vec<_> = ids.filter(|id| !in_hand.contains_key(id)).cloned().collect();
         in_hand.extend(self.memories(&unread)?.into_iter().map(|it| (it.id.clone(), it)));
         for item in batch {
             let mut memories: Vec<_> =
-                item.ids().filter_map(|id| in_hand.get(id).cloned()).collect();
+                item.memories().filter_map(|id| in_hand.get(id).cloned()).collect();
             memories.sort_by_key(|memory| memory.created_at);
             let need = match (&memories[..], &item.sides[..]) {
                 ([memory], [suspect]) if item.need != Need::Conflict => {
@@ -209,7 +246,7 @@ impl Inspector<'_> {
             queue.counts.entry(item.need).and_modify(|count| *count -= 1);
             if let Some(reason) = need {
                 *queue.counts.entry(reason).or_default() += 1;
-                queue.items.push(Pending { reason, memories });
+                queue.items.push(Pending { reason, memories, claims: item.claims.clone() });
             }
         }
         Ok(())
@@ -222,20 +259,24 @@ impl Inspector<'_> {
         waiting: &[Waiting],
         affected: Option<&HashMap<MemoryId, Memory>>,
     ) -> Result<Vec<Cause>> {
-        let signs = match affected {
+        let signs: HashMap<MemoryId, Vec<Sign>> = match affected {
             Some(all) => all.iter().map(|(id, it)| (id.clone(), it.signs.clone())).collect(),
             None => self.reader.last_signs(&self.tracker.checkout().name())?,
         };
         let alone = waiting.iter().filter(|it| !matches!(it.need, Need::Proposal | Need::Conflict));
-        let signs = alone.flat_map(Waiting::ids).filter_map(|id| Some((id, &signs.get(id)?[..])));
-        Ok(causes_of(&signs.collect::<Vec<_>>()))
+        let members =
+            alone.filter_map(|item| match (item.memories().next(), item.claims.first()) {
+                (Some(id), _) => Some((Member::Memory(id), &signs.get(id)?[..])),
+                (None, claim) => Some((Member::Claim(claim?.id()), &claim?.signs[..])),
+            });
+        Ok(causes_of(members.collect()))
     }
 
     pub(super) fn conflict_sides(&self) -> Result<Vec<Vec<MemoryId>>> {
         Ok(self.reader.open_conflicts()?.into_iter().map(|(_, sides)| sides).collect())
     }
 
-    /// All that waits, by reason and severity. Without `affected`, it goes by the last checks.
+    /// The memories that wait. Without `affected`, it goes by the last checks.
     fn waiting(&self, affected: Option<&HashMap<MemoryId, Memory>>) -> Result<Vec<Waiting>> {
         let outlooks = affected.map(|all| all.iter().map(|(id, it)| (id, it.outlook)).collect());
         let conflicts = self.conflict_sides()?;
@@ -259,14 +300,42 @@ impl Inspector<'_> {
                 needs_revalidation: suspect.needs_revalidation,
                 decay_in_use: suspect.is_in_use.then(|| self.decay_of(&suspect)).transpose()?,
             };
-            waiting.extend(concerns.need().map(|need| Waiting { need, sides: vec![suspect] }));
+            waiting.extend(concerns.need().map(|need| Waiting::new(need, vec![suspect])));
         }
         for ids in conflicts {
             let sides = ids.iter().filter_map(|id| in_conflict.get(id).cloned()).collect();
-            waiting.push(Waiting { need: Need::Conflict, sides });
+            waiting.push(Waiting::new(Need::Conflict, sides));
         }
-        waiting.sort_by_key(Waiting::rank);
         Ok(waiting)
+    }
+
+    /// A note that is both a file and a memory is one item.
+    fn add_claims(&self, waiting: &mut Vec<Waiting>, claims: Vec<CheckedClaim>) -> Result<()> {
+        let on_one_line = |text: &str| text.split_whitespace().filter(|it| *it != ">").join(" ");
+        for (path, own) in &claims.into_iter().chunk_by(|claim| claim.path.clone()) {
+            let mut notes = Vec::new();
+            for (id, _) in self.reader.with_source_under(&path)? {
+                let is_it = |it: &Waiting| {
+                    matches!(it.need, Need::Outdated | Need::Doubtful)
+                        && it.memories().any(|own| *own == id)
+                };
+                if let Some(at) = waiting.iter().position(is_it) {
+                    notes.push((at, on_one_line(&self.record(&id)?.content.statement)));
+                }
+            }
+            let mut places = HashMap::new();
+            for claim in own {
+                let note = notes.iter().find(|(_, statement)| statement.contains(&claim.text));
+                let at = note.map(|(at, _)| *at).unwrap_or_else(|| {
+                    *places.entry(claim.id()).or_insert_with(|| {
+                        waiting.push(Waiting::new(Need::Outdated, Vec::new()));
+                        waiting.len() - 1
+                    })
+                });
+                waiting[at].claims.push(claim);
+            }
+        }
+        Ok(())
     }
 
     fn decay_of(&self, suspect: &Suspect) -> Result<f64> {
@@ -299,11 +368,20 @@ struct Waiting {
     need: Need,
     /// The memory, or both sides of a conflict.
     sides: Vec<Suspect>,
+    claims: Vec<CheckedClaim>,
 }
 
 impl Waiting {
-    fn ids(&self) -> impl Iterator<Item = &MemoryId> {
+    fn new(need: Need, sides: Vec<Suspect>) -> Self {
+        Self { need, sides, claims: Vec::new() }
+    }
+
+    fn memories(&self) -> impl Iterator<Item = &MemoryId> {
         self.sides.iter().map(|side| &side.id)
+    }
+
+    fn ids(&self) -> Vec<String> {
+        ids_of(self.memories(), &self.claims)
     }
 
     /// A conflict ranks as its weightier side does.

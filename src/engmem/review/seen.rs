@@ -7,18 +7,33 @@ use crate::domain::error::{Error, Result};
 use crate::domain::id::digest;
 use crate::engmem::read::{Inspector, Memory};
 
-/// A memory and its code as someone saw them. It goes to text and back.
+/// A memory and its code, or a claim and its fixes, as someone saw them. It goes to text and back.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Seen {
     id: String,
     words: String,
     code: String,
+    correction: String,
 }
 
 impl Seen {
-    /// The memory's id.
+    /// For a claim, whose id tells its words.
+    pub(super) fn new(id: String, fixes: String) -> Self {
+        Self { id, words: String::new(), code: String::new(), correction: fixes }
+    }
+
+    /// The id of the memory or the claim.
     pub fn id(&self) -> &str {
         &self.id
+    }
+
+    /// Refuses a fix other than the one that was in view.
+    pub(super) fn expect_correction(&self, memory: &Memory) -> Result<()> {
+        if self.correction == memory.seen().correction {
+            return Ok(());
+        }
+        Err(Error::stale(format!("the fix for {} has changed since you saw it", memory.short_id))
+            .with_hint("read it as it is now, and decide again"))
     }
 
     fn expect(&self, memory: &Memory) -> Result<()> {
@@ -36,7 +51,7 @@ impl Seen {
 
 impl fmt::Display for Seen {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}.{}", self.id, self.words, self.code)
+        write!(f, "{}.{}.{}.{}", self.id, self.words, self.code, self.correction)
     }
 }
 
@@ -45,7 +60,12 @@ impl FromStr for Seen {
 
     fn from_str(text: &str) -> Result<Self> {
         match text.split('.').collect::<Vec<_>>()[..] {
-            [id, words, code] => Ok(Self { id: id.into(), words: words.into(), code: code.into() }),
+            [id, words, code, correction] => Ok(Self {
+                id: id.into(),
+                words: words.into(),
+                code: code.into(),
+                correction: correction.into(),
+            }),
             _ => Err(Error::invalid("the decision does not name the revision that was seen")
                 .with_hint("read the memory again")),
         }
@@ -76,6 +96,7 @@ impl Memory {
             id: self.id.to_string(),
             words: digest(&[&self.revision, &rest.to_string()]),
             code: self.state_of_citations(),
+            correction: self.correction().map(|it| digest(&[&it])).unwrap_or_default(),
         }
     }
 }

@@ -17,6 +17,8 @@ use crate::domain::secrets;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Format, Strategy};
 use crate::engmem::Engmem;
+use crate::engmem::check::CheckRequest;
+use crate::engmem::mend::{Fixed, Fixing};
 use crate::engmem::read::{Citation, Graph, Health, HealthCheck, Memory, Verification};
 use crate::engmem::write::{CitationChange, NewCitation};
 use crate::formats::markdown::{Place, SERENA_FOLDER, front_matter, is_markdown};
@@ -131,6 +133,19 @@ impl Collection<'_> {
         health.orphans.iter_mut().flatten().for_each(|id| loaded.rename(id, None));
         health.add_unreadable(loaded.errors().collect());
         Ok(health)
+    }
+
+    /// Fixes what [`Self::health`] lists. Notes that are read in place are documents.
+    pub fn fix(&mut self, check: &HealthCheck, fixing: Fixing, now: Timestamp) -> Result<Fixed> {
+        let Some(folder) = &self.folder else {
+            return self.engmem.fix_memories(check, fixing, now);
+        };
+        let request = CheckRequest {
+            files: vec![folder.display().to_string()],
+            since: check.since.clone(),
+            ..CheckRequest::default()
+        };
+        Ok(self.engmem.fix_documents(&request, fixing, now)?.1)
     }
 
     /// As [`Engmem::graph`].

@@ -45,6 +45,8 @@ pub struct MemoryEdit {
     /// Take the new words although they look like a secret. That holds only for a private memory.
     #[doc(hidden)]
     pub overrule_guard: bool,
+    /// Whether the new words are engmem's own fix.
+    pub(crate) is_fix: bool,
 }
 
 /// What came of an edit.
@@ -171,6 +173,7 @@ impl MemoryEdit {
         }
         let mut uncited = Vec::new();
         if edit.set.contains_key("statement") {
+            edit.is_fix = self.is_fix;
             let is_replaced = |cited: &Cited| {
                 pins.iter().any(|pin| {
                     pin.citation == cited.id && cited.pins.iter().all(|old| old.id() != pin.id())

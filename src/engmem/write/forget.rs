@@ -34,6 +34,7 @@ impl Engmem {
             Ok((ids, bereft.map(|id| tx.short_id(&id)).collect::<Result<Vec<_>>>()?))
         })?;
         self.checkout.cache().clear();
+        self.drop_rewrites_of(&forgotten);
         let lingers = "another process is reading the store, so the text stays in its files until that one is done";
         let mut warnings = Vec::from_iter(
             (!self.store.existing()?.truncate_wal(true)?).then(|| lingers.to_owned()),

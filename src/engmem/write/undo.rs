@@ -22,12 +22,14 @@ use crate::engmem::read::Memory;
 use crate::store::Reader;
 
 /// What came of an undo.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct TakenBack {
     /// Those that are as they were again.
     pub memories: Vec<Memory>,
     /// Those that the write had created, as they last were.
     pub removed: Vec<Memory>,
+    /// The files that are as they were again.
+    pub files: Vec<String>,
     /// For each memory that stays as it is, why.
     pub warnings: Vec<String>,
 }
@@ -46,6 +48,13 @@ impl Engmem {
     /// Of a decision on many, it leaves those that have changed since. Asking twice does no harm.
     #[doc(hidden)]
     pub fn take_back(&mut self, receipt: &Receipt, now: Timestamp) -> Result<TakenBack> {
+        let rewrites = self.pending_rewrites(receipt, false)?;
+        let undone =
+            if receipt.count == 0 { TakenBack::default() } else { self.withdraw(receipt, now)? };
+        Ok(TakenBack { files: self.apply_rewrites(rewrites)?, ..undone })
+    }
+
+    fn withdraw(&mut self, receipt: &Receipt, now: Timestamp) -> Result<TakenBack> {
         let (kept, removed, warnings) = self.operation(now).commit(|tx| {
             let events = events_of(tx, receipt)?;
             let parts = separable_parts(&events);
@@ -70,24 +79,38 @@ impl Engmem {
             }
         })?;
         let memories = self.inspect(now, |inspector| inspector.memories(&kept))?;
-        Ok(TakenBack { memories, removed, warnings })
+        Ok(TakenBack { memories, removed, files: Vec::new(), warnings })
     }
 
-    /// Has a write that was taken back count again, unless one of its memories has changed since.
+    /// Has a write that was taken back count again, unless one of its memories or files has changed
+    /// since. Returns both.
     #[doc(hidden)]
-    pub fn redo(&mut self, receipt: &Receipt, now: Timestamp) -> Result<Vec<Memory>> {
-        let ids = self.operation(now).commit(|tx| {
+    pub fn redo(
+        &mut self,
+        receipt: &Receipt,
+        now: Timestamp,
+    ) -> Result<(Vec<Memory>, Vec<String>)> {
+        let rewrites = self.pending_rewrites(receipt, true)?;
+        let restage = |tx: &Transaction| {
             let mut events = events_of(tx, receipt)?;
             events.retain(is_withdrawn);
             check_redoable(tx, &events)?;
             tx.restage(&events, Stage::Local).map(|()| memories_of(&events))
-        })?;
-        self.inspect(now, |inspector| inspector.memories(&ids))
+        };
+        let ids =
+            if receipt.count == 0 { Vec::new() } else { self.operation(now).commit(restage)? };
+        Ok((
+            self.inspect(now, |inspector| inspector.memories(&ids))?,
+            self.apply_rewrites(rewrites)?,
+        ))
     }
 
     /// Whether the write is still the last thing that was done to its memories.
     #[doc(hidden)]
     pub fn is_latest(&mut self, receipt: &Receipt) -> Result<bool> {
+        if receipt.count == 0 {
+            return Ok(self.pending_rewrites(receipt, false).is_ok_and(|it| !it.is_empty()));
+        }
         self.store.read(|reader| Ok(check_undoable(reader, &events_of(reader, receipt)?).is_ok()))
     }
 }
@@ -136,8 +159,7 @@ fn events_of(reader: &Reader, receipt: &Receipt) -> Result<Vec<Event>> {
         !event.reception.is_foreign && (event.at, &event.actor) == (events[0].at, &events[0].actor)
     };
     if events.len() != receipt.count as usize || !events.iter().all(is_of_one_write) {
-        return Err(Error::not_found(format!("there is no decision {receipt}"))
-            .with_hint("copy the whole name that was printed with it"));
+        return Err(receipt.unknown());
     }
     Ok(events)
 }

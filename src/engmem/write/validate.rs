@@ -124,7 +124,9 @@ impl Transaction<'_> {
 }
 
 fn refuse_if_stale(memory: &Memory) -> Result<()> {
-    match memory.citations.iter().find(|citation| citation.state.is_broken() && !memory.exempt) {
+    let broken = memory.citations.iter().filter(|it| it.state.is_broken() && !memory.exempt);
+    // With one citation gone, `--repin` would refuse whatever the others need.
+    match broken.min_by_key(|citation| citation.state != CitationState::Missing) {
         None => Ok(()),
         Some(citation) if citation.state == CitationState::Missing => {
             Err(nothing_to_pin(memory, citation))
@@ -132,7 +134,7 @@ fn refuse_if_stale(memory: &Memory) -> Result<()> {
         Some(citation) => Err(Error::stale(format!("the code that {} cites at {} has changed", memory.short_id, citation.place()),
         )
         .with_hint(format!(
-            "if it is still true, `engmem validate {0} --repin`; if not, `engmem edit {0} \"NEW TEXT\" --repin`",
+            "if it is still true, `engmem validate {0} --repin`; if not, `engmem review` has you correct it",
             memory.short_id
         ))),
     }

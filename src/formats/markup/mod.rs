@@ -52,6 +52,16 @@ pub fn as_markdown<'t>(path: &str, text: &'t str) -> Result<Cow<'t, str>> {
     }
 }
 
+/// Whether a line's length matters, as that of a title or of a table's row does in reStructuredText.
+pub fn is_ruled(path: &str, text: &str, at: usize) -> bool {
+    let is_rule =
+        |line: &str| line.len() > 2 && line.chars().all(|c| c.is_ascii_punctuation() || c == ' ');
+    let is_written = |line: &&str| !line.is_empty();
+    let above = text[..at].lines().rev().skip(1).map(str::trim).take_while(is_written);
+    let below = text[at..].lines().skip(1).map(str::trim).take_while(is_written);
+    ends_in(path, &["rst"]) && above.chain(below).any(is_rule)
+}
+
 /// Asserts that each line is translated as the one beside it.
 #[cfg(test)]
 fn assert_lines(translate: fn(&str) -> String, lines: &[(&str, &str)]) {

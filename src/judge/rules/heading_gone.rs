@@ -29,7 +29,7 @@ pub fn home(
     Some(line_ground(&Source::new(snapshot, file)?, line, None))
 }
 
-fn heading<'f>(file: &'f SourceFile, anchor: &str) -> Option<&'f Symbol> {
+pub fn heading<'f>(file: &'f SourceFile, anchor: &str) -> Option<&'f Symbol> {
     file.symbols().iter().find(|heading| heading.is_titled(anchor))
 }
 
@@ -43,16 +43,7 @@ pub fn is_in(file: &SourceFile, anchor: &str) -> bool {
 pub fn check(judge: &Judge, anchor: &str, home: &GroundLine) -> Option<Sign> {
     let file = judge.tracker.tree.file(&home.path).filter(|file| !is_in(file, anchor))?;
     let old = home.text.trim_start_matches('#').trim();
-    // A heading was renamed if another stands between its old neighbours.
-    let is_in_place = |heading: &&Symbol| {
-        let line = heading.lines.start;
-        let was_near = |line: usize| {
-            home.setting.iter().any(|it| has_mark(&it.neighbours, &mark_of(&file, line)))
-        };
-        let near = neighbours(&file, &(line..line + 1), 1);
-        !was_near(line) && !near.is_empty() && near.into_iter().all(was_near)
-    };
-    let sign = match file.masked().symbols().iter().find(is_in_place) {
+    let sign = match successors(&file, home).first() {
         Some(new) => {
             let text = format!("the heading \"{old}\" is now \"{}\"", new.name);
             RULE.sign(SignKind::Renamed, Outlook::Outdated, text)
@@ -65,4 +56,16 @@ pub fn check(judge: &Judge, anchor: &str, home: &GroundLine) -> Option<Sign> {
         }
     };
     Some(sign.was(old))
+}
+
+/// A heading was renamed if another stands between its old neighbours.
+pub fn successors<'f>(file: &'f SourceFile, home: &GroundLine) -> Vec<&'f Symbol> {
+    let was_near =
+        |line: usize| home.setting.iter().any(|it| has_mark(&it.neighbours, &mark_of(file, line)));
+    let is_in_place = |heading: &&Symbol| {
+        let line = heading.lines.start;
+        let near = neighbours(file, &(line..line + 1), 1);
+        !was_near(line) && !near.is_empty() && near.into_iter().all(was_near)
+    };
+    file.masked().symbols().iter().filter(is_in_place).collect()
 }

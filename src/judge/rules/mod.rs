@@ -9,9 +9,10 @@ mod default_changed;
 mod deprecated;
 mod glob_empty;
 mod guarded;
-mod heading_gone;
+pub mod heading_gone;
 mod line_deleted;
 mod line_edited;
+mod lines_moved;
 mod list_changed;
 mod members_changed;
 pub mod name_gone;
@@ -98,6 +99,7 @@ pub fn home(
         Kind::Task(task) => task_gone::home(snapshot, assertion, task),
         Kind::Glob => glob_empty::home(snapshot, assertion, &mention.text),
         Kind::Heading { path, anchor } => heading_gone::home(snapshot, assertion, path, anchor),
+        Kind::Lines { path, lines } => lines_moved::home(snapshot, assertion, path, *lines),
         Kind::Argument(argument) => argument_gone::home(judge, snapshot, assertion, argument),
         Kind::Default { .. } => default_changed::home(snapshot, assertion, mention),
         Kind::Count { count, noun } => {
@@ -164,7 +166,7 @@ pub fn reference_of<'a>(assertion: &'a Assertion, ground: &GroundLine) -> Option
         Kind::Task(task) => !ground.is_place() && task.runner.reads(&ground.path),
         Kind::Glob => glob_empty::matches(assertion, &mention.text, &ground.path),
         Kind::Heading { .. } => !ground.is_place() && !is_evidence(&ground.path),
-        Kind::Argument(_) | Kind::Default { .. } => !ground.is_place(),
+        Kind::Argument(_) | Kind::Default { .. } | Kind::Lines { .. } => !ground.is_place(),
         Kind::Count { .. } | Kind::List { .. } => ground.members > 0,
         Kind::Version(_) => is_manifest(&ground.path),
         Kind::Number => false,
@@ -192,6 +194,7 @@ pub fn check(
         Some((_, Kind::Heading { anchor, .. })) => {
             (heading_gone::check(judge, anchor, ground), None)
         }
+        Some((_, Kind::Lines { lines, .. })) => (lines_moved::check(judge, *lines, ground), None),
         Some((_, Kind::Argument(argument))) => {
             (argument_gone::check(judge, argument, ground)?, None)
         }
@@ -319,6 +322,7 @@ pub fn held<'a>(assertion: &'a Assertion, ground: &'a GroundLine, kind: SignKind
         Some((_, Kind::Task(task))) => task.runner.declares(&file.text, &task.name),
         Some((_, Kind::Version(version))) => version_changed::declared_in(file, version).is_some(),
         Some((_, Kind::Heading { anchor, .. })) => heading_gone::is_in(file, anchor),
+        Some((_, Kind::Lines { .. })) => lines_moved::holds(file, ground),
         Some((_, Kind::Argument(argument))) => {
             declarations_in(file, &argument.name).iter().any(|it| it.serves(argument))
         }

@@ -339,7 +339,7 @@ fn new_name<'e>(edit: &'e Edit, old: &str) -> Option<&'e str> {
 }
 
 /// Whether two names have most of their words in common.
-fn is_alike(old: &str, new: &str) -> bool {
+pub fn is_alike(old: &str, new: &str) -> bool {
     let words = |name| str::split(name, '-').flat_map(parts);
     let shared = words(new).filter(|it| words(old).any(|own| own.eq_ignore_ascii_case(it))).count();
     old.eq_ignore_ascii_case(new)

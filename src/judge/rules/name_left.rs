@@ -16,7 +16,7 @@ use crate::judge::presence::is_in;
 use crate::judge::search::MAX_LINE_BYTES;
 use crate::judge::sign::Rule;
 
-const RULE: Rule = Rule("name-left");
+pub const RULE: Rule = Rule("name-left");
 
 /// So many files are read for a name's new definition.
 const FILES_READ: usize = 30;

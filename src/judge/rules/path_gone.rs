@@ -19,7 +19,7 @@ use crate::judge::sign::{Rule, outdated_if};
 use crate::judge::versions::is_manifest;
 use crate::prose::Form;
 
-const RULE: Rule = Rule("path-gone");
+pub const RULE: Rule = Rule("path-gone");
 
 /// How many of a folder's files are followed.
 const FILES_FOLLOWED: usize = 5;
@@ -240,7 +240,7 @@ fn is_spelled_in_code(judge: &Judge, path: &str) -> bool {
     judge.tracker.find_file(Mention::name(path).clue(), spells_it).is_some_and(|found| found)
 }
 
-/// Where git says that it went. A folder went where most of its files did, or kept its name.
+/// Where it went. A folder went where most of its files did, or kept its name.
 fn new_place(judge: &Judge, home: &GroundLine) -> Option<String> {
     let (tracker, commit) = (&judge.tracker, home.commit.as_ref()?);
     let files = match tracker.tree.look_at(commit, &home.path) {
@@ -248,7 +248,7 @@ fn new_place(judge: &Judge, home: &GroundLine) -> Option<String> {
         _ => vec![home.path.clone()],
     };
     let place_of = |file: &String| {
-        let name = tracker.names_since(commit, file).pop()?;
+        let name = tracker.name_now(commit, file)?;
         let place = name.strip_suffix(file.strip_prefix(&home.path)?)?;
         tracker.is_untouched(place, false, None).then(|| place.to_owned())
     };

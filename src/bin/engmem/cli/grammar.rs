@@ -12,7 +12,7 @@ use super::commands::Invocation;
 #[command(name = "engmem", version, max_term_width = 100)]
 pub struct Cli {
     #[command(subcommand)]
-    pub invocation: Invocation,
+    pub invocation: Option<Invocation>,
 
     /// Print one JSON value
     #[arg(long, global = true, help_heading = "Global options")]

@@ -74,7 +74,7 @@ pub fn compose<T>(initial: &str, save: impl FnOnce(String) -> Result<T>) -> Resu
     let failed = |cause: io::Error| Error::io("use a draft file in", &env::temp_dir(), &cause);
     let mut draft =
         tempfile::Builder::new().prefix("engmem-").suffix(".md").tempfile().map_err(failed)?;
-    let advice = "# Say what you learned and why it matters. Leave it empty to cancel.";
+    let advice = "# Say what is true, and why it matters. Leave it empty to cancel.";
     write!(draft, "{initial}\n\n{SCISSORS}\n{advice}\n").map_err(failed)?;
     let draft = draft.into_temp_path();
 

@@ -4,6 +4,7 @@ mod args;
 mod clock;
 mod commands;
 mod context;
+mod fixing;
 mod grammar;
 mod help;
 mod input;
@@ -12,6 +13,7 @@ mod output;
 mod progress;
 mod render;
 mod report;
+mod summary;
 
 use std::env;
 use std::process::ExitCode;
@@ -42,26 +44,8 @@ pub fn run() -> ExitCode {
     };
     let (json, options) = (cli.json, options(&cli, &matches));
     let outcome = match cli.invocation {
-        Invocation::Command(command) => match &*command {
-            Command::Audit(commands::audit::Args {
-                input: Some(file), as_of: Some(day), ..
-            }) => commands::audit::check(file, day, json),
-            _ => options.and_then(|options| execute(*command, options, json, &matches)),
-        },
-        Invocation::Mcp => {
-            options.and_then(|options| mcp::serve(options, clock::now)).map(|()| Outcome::Success)
-        }
-        Invocation::Lsp { .. } => {
-            options.and_then(|it| lsp::serve(it, clock::now)).map(Outcome::passed_if)
-        }
-        Invocation::Ui(args) => options.and_then(|options| commands::ui::run(&args, options, json)),
-        Invocation::Check(args) => {
-            options.and_then(|options| commands::check::run(args, &options, json))
-        }
-        Invocation::Hook(args) => {
-            commands::hook::run(args, options);
-            Ok(Outcome::Success)
-        }
+        None => options.and_then(|it| execute(summary::run, it, json, &matches)),
+        Some(invocation) => invoke(invocation, options, json, &matches),
     };
     match outcome {
         Ok(Outcome::Success) => ExitCode::SUCCESS,
@@ -69,6 +53,35 @@ pub fn run() -> ExitCode {
         Ok(Outcome::Unreadable) => ExitCode::from(2),
         Ok(Outcome::Failed) => ExitCode::from(3),
         Err(error) => Output::new(json).fail(&hints::for_a_person(error)),
+    }
+}
+
+fn invoke(
+    invocation: Invocation,
+    options: Result<Options>,
+    json: bool,
+    matches: &ArgMatches,
+) -> Result<Outcome> {
+    match invocation {
+        Invocation::Command(command) => match &*command {
+            Command::Audit(commands::audit::Args {
+                input: Some(file), as_of: Some(day), ..
+            }) => commands::audit::check(file, day, json),
+            _ => execute(|context| command.run(context), options?, json, matches),
+        },
+        Invocation::Mcp => mcp::serve(options?, clock::now).map(|()| Outcome::Success),
+        Invocation::Lsp { .. } => lsp::serve(options?, clock::now).map(Outcome::passed_if),
+        Invocation::Ui(args) => commands::ui::run(&args, options?, json),
+        Invocation::Check(args) => match args.fix.fixing() {
+            Some(fixing) => {
+                execute(|it| commands::check::fix(&args, fixing, it), options?, json, matches)
+            }
+            None => commands::check::run(&args, &options?, json),
+        },
+        Invocation::Hook(args) => {
+            commands::hook::run(args, options);
+            Ok(Outcome::Success)
+        }
     }
 }
 
@@ -116,7 +129,7 @@ fn with_its_checkout(error: Error, id: &str, Context { engmem, now, .. }: &mut C
 }
 
 fn execute(
-    command: Command,
+    command: impl FnOnce(&mut Context) -> Result<Outcome>,
     mut options: Options,
     json: bool,
     matches: &ArgMatches,
@@ -129,10 +142,10 @@ fn execute(
         now,
         grammar: Cli::command,
     };
-    match command {
+    match matches.subcommand_name() {
         // `sync` reads the log itself, and the other two must find the store as it is.
-        Command::Sync(_) | Command::Doctor(_) => context.out.warn(context.engmem.cautions(now)),
-        Command::Restore(_) => {}
+        Some("sync" | "doctor") => context.out.warn(context.engmem.cautions(now)),
+        Some("restore") => {}
         _ => context.engmem.begin_request(None, now)?,
     }
     if named_memory(matches).is_some_and(|id| context.engmem.means_a_personal_memory(id)) {
@@ -140,7 +153,7 @@ fn execute(
         context.engmem = Engmem::open(options)?;
     }
     context.out.warn(context.engmem.warnings());
-    let outcome = command.run(&mut context).map_err(|error| match named_memory(matches) {
+    let outcome = command(&mut context).map_err(|error| match named_memory(matches) {
         Some(id) => with_its_checkout(error, id, &mut context),
         None => error,
     });

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use engmem::{Citation, CitationState, Outlook, Sign};
+use engmem::{Citation, CitationState, Fix, Outlook, Sign};
 
 use crate::labels;
 
@@ -17,6 +17,7 @@ pub struct Note {
     /// The sentence of a long statement that it speaks against.
     pub sentence: Option<String>,
     pub diff: Option<String>,
+    pub fix: Option<Fix>,
 }
 
 pub struct Place {
@@ -27,7 +28,15 @@ pub struct Place {
 
 impl Note {
     pub fn new(text: String) -> Self {
-        Self { is_certain: true, place: None, names_place: false, text, sentence: None, diff: None }
+        Self {
+            is_certain: true,
+            place: None,
+            names_place: false,
+            text,
+            sentence: None,
+            diff: None,
+            fix: None,
+        }
     }
 
     pub fn for_sign(sign: &Sign, statement: &str) -> Self {
@@ -37,6 +46,7 @@ impl Note {
             place: sign.path.clone().map(|path| Place { path, lines }),
             names_place: labels::place(sign).is_none(),
             sentence: labels::sentence(sign, statement),
+            fix: sign.fix.clone(),
             ..Self::new(sign.text.clone() + &labels::culprit(sign))
         }
     }

@@ -66,6 +66,12 @@ impl Output {
         self.note(outcome);
     }
 
+    /// For a pipe that must get a file's own bytes.
+    pub fn verbatim(&mut self, text: &str) {
+        let outcome = self.write_all(text.as_bytes());
+        self.note(outcome);
+    }
+
     /// Prints any text as one harmless line.
     pub fn plain(&mut self, text: impl AsRef<str>) {
         self.line(printable(text.as_ref()));

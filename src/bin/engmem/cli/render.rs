@@ -7,7 +7,7 @@ use super::Context;
 use super::note::Note;
 use super::output::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Output};
 use crate::labels;
-use crate::text::{counted, lines, preview, printable};
+use crate::text::{lines, preview, printable};
 
 const MAX_DIFF_LINES: usize = 60;
 
@@ -35,13 +35,32 @@ pub fn note(out: &mut Output, note: &Note) {
     if let Some(sentence) = &note.sentence {
         out.line(format!("    {}", out.paint(DIM, sentence)));
     }
+    if let Some(fix) = &note.fix {
+        out.line(format!("    {}", out.paint(GOOD, labels::fix(fix))));
+    }
     diff(out, note.diff.as_deref());
 }
 
-pub fn cause(out: &mut Output, Cause { key, sign, memories }: &Cause) {
+/// Prints the lines that some fixes would change, wrapped, since a paragraph may be one line.
+pub fn correction(out: &mut Output, diff: Option<String>) {
+    for line in diff.iter().flat_map(|diff| diff.lines().skip(2)) {
+        if let Some((sign @ ("-" | "+"), text)) = line.split_at_checked(1) {
+            changed(out, sign, text);
+        }
+    }
+}
+
+fn changed(out: &mut Output, sign: &str, text: &str) {
+    for line in lines(text, out.width.map(|width| width.saturating_sub(8))) {
+        let line = out.paint(if sign == "-" { BAD } else { GOOD }, format!("{sign} {line}"));
+        out.line(format!("    {} {line}", out.paint(DIM, "│")));
+    }
+}
+
+pub fn cause(out: &mut Output, cause @ Cause { key, sign, .. }: &Cause) {
     let style = if sign.outlook == Outlook::Outdated { BAD } else { DOUBTFUL };
     let key = out.paint(BOLD, key);
-    let count = counted(memories.len(), "memory");
+    let count = labels::members(cause);
     let text = out.paint(style, labels::sign(sign, ""));
     out.line(format!("Cause {key}, {count}: {text}{}", out.paint(DIM, labels::culprit(sign))));
 }
@@ -123,12 +142,8 @@ pub fn pending(out: &mut Output, memory: &Memory) {
         out.line(mark(out, format!("→ {}", labels::proposal(proposal))));
         proposal.note.iter().for_each(|note| quote(out, 4, note));
         for passage in &proposal.passages {
-            for (sign, style, text) in [('-', BAD, &passage.old), ('+', GOOD, &passage.new)] {
-                for line in lines(text, out.width.map(|width| width.saturating_sub(8))) {
-                    let line = out.paint(style, format!("{sign} {line}"));
-                    out.line(format!("    {} {line}", out.paint(DIM, "│")));
-                }
-            }
+            changed(out, "-", &passage.old);
+            changed(out, "+", &passage.new);
         }
     }
     if let Some(words) = labels::overtaken(memory) {

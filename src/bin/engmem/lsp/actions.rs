@@ -17,8 +17,9 @@ use crate::text::title;
 
 const MAX_MEMORIES_WITH_ACTIONS: usize = 4;
 
-pub const COMMANDS: [&str; 7] = [
+pub const COMMANDS: [&str; 8] = [
     "engmem.remember",
+    "engmem.fix",
     "engmem.stillTrue",
     "engmem.correct",
     "engmem.archive",
@@ -93,11 +94,13 @@ pub fn offers(
         let command = json!({ "title": title, "command": command, "arguments": [argument] });
         json!({ "title": title, "kind": "quickfix", "command": command })
     };
-    let mut actions = Vec::new();
+    let mut actions = document.quick_fixes(uri, lines);
     for annotation in document.annotations_on(lines).into_iter().take(MAX_MEMORIES_WITH_ACTIONS) {
         let memory = &annotation.memory;
         let argument = json!({ "uri": uri, "ids": [memory.id], "revision": memory.revision });
+        let fixes = memory.fixes().into_iter().map(labels::change).collect::<Vec<_>>().join(", ");
         for (choice, command, verb) in [
+            (Choice::Fix, "engmem.fix", &*format!("Fix {fixes} in")),
             (Choice::StillTrue, "engmem.stillTrue", "Still true:"),
             (Choice::Edit, "engmem.correct", "Correct"),
             (Choice::Archive, "engmem.archive", "Archive"),
@@ -146,6 +149,7 @@ impl Task {
                 Work::Remember { place: format!("{}:{first}-{last}", document.path) }
             }
             ("engmem.remember", None) => return Err(lacks("a file and its lines")),
+            ("engmem.fix", _) => on_revision(Choice::Fix)?,
             ("engmem.stillTrue", _) => on_revision(Choice::StillTrue)?,
             ("engmem.correct", _) => on_revision(Choice::Edit)?,
             ("engmem.archive", _) => on_revision(Choice::Archive)?,
@@ -170,7 +174,8 @@ impl Task {
             }
             _ => None,
         };
-        id.map(|id| editor.request(now, |engmem| Ok(engmem.show(id, now)?.statement))).transpose()
+        let memory = id.map(|id| editor.request(now, |engmem| engmem.show(id, now))).transpose()?;
+        Ok(memory.map(|memory| memory.correction().unwrap_or(memory.statement)))
     }
 
     pub fn run(&self, editor: &mut Editor, text: &str, now: Timestamp) -> Result<Done> {

@@ -53,6 +53,12 @@ impl Document {
         start + line.chars().take_while(is_before).map(char::len_utf8).sum::<usize>()
     }
 
+    pub fn position(&self, offset: usize) -> Position {
+        let before = self.text.get(..offset).unwrap_or(&self.text);
+        let column = before.rsplit('\n').next().unwrap_or_default().encode_utf16().count();
+        Position::new(before.matches('\n').count() as u32, column as u32)
+    }
+
     /// From the first mark on the first of these lines to the end of the last.
     pub fn range(&self, lines: &ops::Range<usize>) -> Range {
         let last = (lines.end - 1).min(self.text.lines().count().saturating_sub(1));

@@ -7,6 +7,7 @@ mod actions;
 mod client;
 mod compose;
 mod document;
+mod fixes;
 mod render;
 mod server;
 mod views;

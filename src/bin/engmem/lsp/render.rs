@@ -40,16 +40,21 @@ impl Document {
         found
     }
 
+    fn diagnostic(&self, sign: &Sign, lines: &Range<usize>, message: &str) -> Value {
+        json!({
+            "range": self.range(lines),
+            "severity": if sign.outlook == Outlook::Outdated { 2 } else { 3 },
+            "source": "engmem",
+            "code": sign.kind,
+            "message": inert(&format!("{}{}{message}", sign.text, labels::culprit(sign))),
+        })
+    }
+
+    pub fn claim_diagnostic(&self, sign: &Sign, lines: &Range<usize>) -> Value {
+        self.diagnostic(sign, lines, &format!(", so this is {}", sign.outlook))
+    }
+
     pub fn diagnostics(&self) -> Vec<Value> {
-        let diagnostic = |sign: &Sign, lines: &Range<usize>, message: String| {
-            json!({
-                "range": self.range(lines),
-                "severity": if sign.outlook == Outlook::Outdated { 2 } else { 3 },
-                "source": "engmem",
-                "code": sign.kind,
-                "message": inert(&format!("{}{}{message}", sign.text, labels::culprit(sign))),
-            })
-        };
         let mut all = Vec::new();
         for annotation in self.all_annotations() {
             let memory = &annotation.memory;
@@ -58,12 +63,11 @@ impl Document {
                 let sentence = labels::sentence(sign, &memory.statement);
                 let sentence = sentence.map(|it| format!(", {it}")).unwrap_or_default();
                 let message = format!("{sentence}, so {name} is {}", memory.outlook);
-                diagnostic(sign, &(line..line + 1), message)
+                self.diagnostic(sign, &(line..line + 1), &message)
             }));
         }
         for (claim, lines) in self.standing_claims() {
-            let message = |sign: &Sign| format!(", so this is {}", sign.outlook);
-            all.extend(claim.signs.iter().map(|sign| diagnostic(sign, &lines, message(sign))));
+            all.extend(claim.signs.iter().map(|sign| self.claim_diagnostic(sign, &lines)));
         }
         all
     }

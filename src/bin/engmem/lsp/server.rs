@@ -15,6 +15,7 @@ use super::actions::{self, Arguments, COMMANDS, Done, Task};
 use super::client::{Client, Level, in_words};
 use super::compose::Composition;
 use super::document::lines_of;
+use super::fixes::FIX_ALL;
 use super::workspace::Workspace;
 use super::{views, wire};
 use crate::labels;
@@ -151,7 +152,7 @@ impl Server {
                 "textDocumentSync": { "openClose": true, "change": 2, "save": true },
                 "hoverProvider": true,
                 "codeLensProvider": {},
-                "codeActionProvider": { "codeActionKinds": ["quickfix"] },
+                "codeActionProvider": { "codeActionKinds": ["quickfix", FIX_ALL] },
                 "executeCommandProvider": { "commands": COMMANDS },
                 "workspace": { "workspaceFolders": { "supported": true, "changeNotifications": true } },
             },
@@ -202,6 +203,12 @@ impl Server {
         let (uri, range) = (params.text_document.uri, params.range);
         self.workspace.annotated(&uri)?;
         let Some(document) = self.workspace.documents.get(&uri) else { return Ok(json!([])) };
+        let mut kinds = params.context.only.iter().flatten().map(|kind| json!(kind));
+        if kinds
+            .any(|kind| kind.as_str().is_some_and(|it| !it.is_empty() && FIX_ALL.starts_with(it)))
+        {
+            return Ok(Vec::from_iter(document.fix_all(&uri, FIX_ALL, 1)).into());
+        }
         // Editors ask at every move of the cursor, and would show a light bulb on every line.
         let is_asked_for = params.context.trigger_kind == Some(lsp::CodeActionTriggerKind::Invoked);
         let root = self.workspace.checkouts[document.checkout].root();

@@ -82,6 +82,9 @@ pub fn page(memories: &[Memory]) -> String {
         let heading = labels::in_a_line(memory).join(" · ");
         part(format!("{} · {heading}{author}", memory.short_id), &memory.statement);
         memory.signs.iter().for_each(|sign| part(sign_in_words(sign, memory), ""));
+        if let Some(diff) = memory.correction_diff().filter(|_| memory.takes(Choice::Fix)) {
+            part("With its fixes:".into(), &diff);
+        }
         for old in &memory.replaces {
             part(format!("Approving it replaces {}:", old.short_id), &old.statement);
         }

@@ -1,8 +1,9 @@
 //! A memory beside its evidence, with what can be done about it.
 
 use askama::Template;
-use engmem::internal::{Cause, Choice, Pending};
+use engmem::internal::{Cause, CheckedClaim, Choice, Pending};
 use engmem::{Citation, Memory, Status, Timestamp};
+use itertools::Itertools;
 
 use super::code::Code;
 use super::details::{DetailsForm, values_of};
@@ -14,12 +15,13 @@ use crate::text::{ago, preview};
 /// A listing shows every broken citation, and up to this many in all.
 const LISTED_CITATIONS: usize = 3;
 
-/// Something to decide: one memory, or the two sides of a conflict.
+/// Something to decide: one memory, a document's claim, or the two sides of a conflict.
 #[derive(Template)]
 #[template(path = "card.html")]
 pub struct Card<'a> {
     memories: &'a [Memory],
-    is_listed: bool,
+    /// None outside the queue.
+    item: Option<&'a Pending>,
     /// What it shares with others in the queue.
     cause: Option<&'a Cause>,
     back: &'a str,
@@ -41,6 +43,20 @@ pub struct Labels<'a> {
     pub now: Timestamp,
 }
 
+/// A document's sentence beside the code that speaks against it.
+#[derive(Template)]
+#[template(path = "claim.html")]
+struct ClaimView<'a> {
+    claim: &'a CheckedClaim,
+    correction: Option<Code>,
+}
+
+impl<'a> ClaimView<'a> {
+    fn of(claim: &'a CheckedClaim) -> Self {
+        Self { claim, correction: claim.correction_diff().map(|diff| Code::of_diff("", &diff)) }
+    }
+}
+
 fn needs_text(choice: Choice) -> bool {
     matches!(choice, Choice::Edit | Choice::EditAndApprove | Choice::Supersede)
 }
@@ -52,18 +68,48 @@ impl<'a> Card<'a> {
         back: &'a str,
         now: Timestamp,
     ) -> Self {
-        Self { is_listed: true, cause, ..Self::whole(&pending.memories, back, now) }
+        Self { item: Some(pending), cause, ..Self::whole(&pending.memories, back, now) }
     }
 
     pub fn whole(memories: &'a [Memory], back: &'a str, now: Timestamp) -> Self {
-        Self { memories, is_listed: false, cause: None, back, now, typed: None }
+        Self { memories, item: None, cause: None, back, now, typed: None }
+    }
+
+    fn is_listed(&self) -> bool {
+        self.item.is_some()
     }
 
     /// What the script knows it by, wherever it stands on the page.
     fn ids(&self) -> String {
-        let mut ids: Vec<_> = self.memories.iter().map(|memory| memory.id.as_str()).collect();
-        ids.sort_unstable();
-        ids.join(" ")
+        let of_memories = || self.memories.iter().map(|memory| memory.id.to_string()).collect();
+        self.item.map_or_else(of_memories, Pending::ids).into_iter().sorted().join(" ")
+    }
+
+    /// What a decision on it must name.
+    fn seen(&self) -> String {
+        let of_memories = || self.memories.iter().map(Memory::seen).collect();
+        self.item.map_or_else(of_memories, Pending::seen).iter().join(" ")
+    }
+
+    fn choices(&self) -> Vec<Choice> {
+        let of_memories = || self.memories.iter().flat_map(Memory::choices).collect();
+        self.item.map_or_else(of_memories, Pending::choices)
+    }
+
+    /// What its editors begin with.
+    fn first_words(&self) -> String {
+        let of_memory = |memory: &Memory| memory.correction().unwrap_or(memory.statement.clone());
+        let words = self.item.and_then(Pending::correction);
+        words.or_else(|| self.memories.first().map(of_memory)).unwrap_or_default()
+    }
+
+    fn correction(&self, memory: &Memory) -> Option<Code> {
+        let diff = memory.correction_diff().filter(|_| memory.takes(Choice::Fix))?;
+        Some(Code::of_diff("", &diff))
+    }
+
+    fn claims(&self) -> Vec<ClaimView<'a>> {
+        self.item.map(Pending::further_claims).into_iter().flatten().map(ClaimView::of).collect()
     }
 
     fn typed_details(&self) -> Option<&Fields> {
@@ -82,25 +128,23 @@ impl<'a> Card<'a> {
     fn citations(&self, memory: &'a Memory) -> Vec<(&'a Citation, Option<Code>)> {
         let (mut shown, valid): (Vec<_>, Vec<_>) =
             memory.citations.iter().partition(|citation| !citation.valid);
-        let room =
-            if self.is_listed { LISTED_CITATIONS.saturating_sub(shown.len()) } else { usize::MAX };
+        let room = if self.is_listed() {
+            LISTED_CITATIONS.saturating_sub(shown.len())
+        } else {
+            usize::MAX
+        };
         shown.extend(valid.into_iter().take(room));
-        shown.into_iter().map(|citation| (citation, Code::of(citation, self.is_listed))).collect()
+        shown.into_iter().map(|citation| (citation, Code::of(citation, self.is_listed()))).collect()
     }
 
-    fn buttons(&self, memory: &Memory) -> Vec<Offer> {
-        memory.choices().into_iter().filter(|choice| !needs_text(*choice)).map(Offer::of).collect()
+    fn buttons(&self) -> Vec<Offer> {
+        self.choices().into_iter().filter(|choice| !needs_text(*choice)).map(Offer::of).collect()
     }
 
     /// What opens each editor, and the buttons under it.
-    fn editors(&self, memory: &Memory) -> Vec<(Offer, Vec<Offer>)> {
+    fn editors(&self) -> Vec<(Offer, Vec<Offer>)> {
         let among = |wanted: &[Choice]| {
-            memory
-                .choices()
-                .into_iter()
-                .filter(|choice| wanted.contains(choice))
-                .map(Offer::of)
-                .collect::<Vec<_>>()
+            self.choices().into_iter().filter(|it| wanted.contains(it)).map(Offer::of).collect_vec()
         };
         // The first button is the one that Ctrl+Enter presses.
         let editors = [
@@ -126,7 +170,7 @@ impl<'a> Card<'a> {
 
     /// Whether an editor holds the text that was typed.
     pub fn holds_typed_text(&self) -> bool {
-        matches!(self.memories, [memory] if self.editors(memory).iter().any(|(.., buttons)| self.typed_in(buttons).is_some()))
+        self.memories.len() == 1 && self.editors().iter().any(|(_, it)| self.typed_in(it).is_some())
     }
 
     fn note(&self) -> &str {

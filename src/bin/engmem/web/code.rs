@@ -51,6 +51,12 @@ impl Code {
         Some(Self::new(&citation.path, &rows.collect::<Vec<_>>(), limit))
     }
 
+    /// One line, which stands at `path:line`.
+    pub fn of_line(place: &str, text: &str) -> Self {
+        let (path, line) = place.rsplit_once(':').unwrap_or((place, ""));
+        Self::new(path, &[(line.parse().ok(), ' ', text)], 1)
+    }
+
     pub fn of_diff(path: &str, diff: &str) -> Self {
         Self::new(path, &diff_rows(diff), usize::MAX)
     }
@@ -88,7 +94,7 @@ impl Line {
 
 fn diff_rows(diff: &str) -> Vec<Row<'_>> {
     let (mut rows, mut number) = (Vec::new(), 0);
-    for line in diff.split_terminator('\n').skip(2) {
+    for line in diff.lines().skip(2) {
         let (sign, text) = line.split_at_checked(1).unwrap_or((" ", ""));
         match sign {
             "@" => {
@@ -96,6 +102,7 @@ fn diff_rows(diff: &str) -> Vec<Row<'_>> {
                     text.split(['+', ',']).nth(2).and_then(|start| start.parse().ok()).unwrap_or(0);
                 rows.extend((!rows.is_empty()).then_some((None, '@', "")));
             }
+            "\\" => {}
             "-" => rows.push((None, '-', text)),
             _ => {
                 rows.push((Some(number), if sign == "+" { '+' } else { ' ' }, text));

@@ -35,6 +35,8 @@ pub struct Notice {
     pub redo: Option<Receipt>,
     /// The ids of the memories that it was about.
     pub about: Vec<String>,
+    /// Those of the claims.
+    pub claims: Vec<String>,
     pub warnings: Vec<String>,
 }
 

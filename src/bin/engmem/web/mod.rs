@@ -96,6 +96,7 @@ impl Server {
             .route("/undo", action(pages::decide::undo))
             .route("/redo", action(pages::decide::redo))
             .route("/check", action(pages::inbox::check))
+            .route("/sync", action(pages::inbox::sync))
             .route("/recompute", action(pages::health::recompute))
             .route("/promote", action(pages::curation::promote))
             .route("/patch", action(pages::curation::take_step))

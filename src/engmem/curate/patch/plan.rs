@@ -9,6 +9,7 @@ use crate::domain::error::{Error, Result};
 use crate::domain::id::MemoryId;
 use crate::domain::record::Record;
 use crate::domain::secrets::mask;
+use crate::domain::splice::Splice;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Decision, Status};
 use crate::engmem::Engmem;
@@ -16,7 +17,7 @@ use crate::engmem::curate::audit::{INDEX_FILE, LINK_ANCHOR, entries_in};
 use crate::files::modified;
 use crate::formats::manifest::{Entry, Manifest};
 use crate::formats::markdown::{Outline, Place, is_markdown, linked_notes};
-use crate::formats::patch::{Patch, PatchEdit, PatchedFile, PatchedMemory, Splice, state_of};
+use crate::formats::patch::{Patch, PatchEdit, PatchedFile, PatchedMemory, state_of};
 use crate::formats::{manifest, markdown};
 use crate::store::Reader;
 

@@ -16,7 +16,13 @@ use crate::store::sibling;
 
 const ATTRIBUTES_FILE: &str = ".gitattributes";
 
-const ATTRIBUTES: &str = "\
+const GENERATED: &str = "\
+# engmem writes these files, so a pull request folds them.
+*.json linguist-generated
+.gitattributes !filter !diff
+";
+
+const UNFILTERED: &str = "\
 # engmem reads these files from git's history, so git must store them as they are.
 * !filter !working-tree-encoding !ident !diff !merge
 ";
@@ -70,11 +76,27 @@ impl Engmem {
         for inner in folder.iter().flat_map(|top| folders_in(top)) {
             remove_drafts(&inner)?;
         }
+        if !events.is_empty() {
+            self.add_attributes(GENERATED, "linguist-generated")?;
+        }
         let warning = self.exempt_log_from_attributes()?;
         for event in events {
             replace_file(&self.log_file(event)?, log::write(event))?;
         }
         Ok(warning)
+    }
+
+    /// Adds lines to the log's own attributes, unless those have a say on `topic`. True if it did.
+    fn add_attributes(&self, lines: &str, topic: &str) -> Result<bool> {
+        let file = self.plain_file(&format!("{}/{ATTRIBUTES_FILE}", log::FOLDER))?;
+        let old = if file.exists() { fs::read(&file) } else { Ok(Vec::new()) };
+        let old = old.map_err(|cause| Error::io("read", &file, &cause))?;
+        let is_new = !String::from_utf8_lossy(&old).contains(topic);
+        if is_new {
+            let gap = if old.is_empty() { "" } else { "\n" };
+            replace_file(&file, [&old, gap.as_bytes(), lines.as_bytes()].concat())?;
+        }
+        Ok(is_new)
     }
 
     /// A team's attributes for a kind of file, such as LFS for all JSON, are not meant for the log.
@@ -83,9 +105,7 @@ impl Engmem {
             return Ok(None);
         }
         let path = format!("{}/{ATTRIBUTES_FILE}", log::FOLDER);
-        let file = self.plain_file(&path)?;
-        if !file.exists() {
-            replace_file(&file, ATTRIBUTES)?;
+        if self.add_attributes(UNFILTERED, "working-tree-encoding")? {
             // Git looks at a file again only if its times have changed.
             let folders = folders_in(&self.checkout.root().join(log::FOLDER));
             for old in folders.iter().flat_map(|folder| entries_in(folder, fs::FileType::is_file)) {

@@ -2,6 +2,7 @@ use engmem::{Gate, HealthCheck, Result};
 use serde_json::json;
 
 use crate::cli::args::{DirArgs, SharedOnlyArgs, parsed};
+use crate::cli::fixing::{self, AfterFixing, FixArgs};
 use crate::cli::report::{self, Format, Report};
 use crate::cli::{Context, Outcome, render};
 
@@ -23,6 +24,9 @@ pub struct Args {
     /// The same as --format markdown
     #[arg(long, conflicts_with = "format")]
     markdown: bool,
+
+    #[command(flatten)]
+    fix: FixArgs,
 
     /// Give the counts alone
     #[arg(long)]
@@ -48,8 +52,16 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     check.include_graph = args.include_graph;
     check.shared_only = args.audience.shared_only;
     let mut collection = args.dir.open(engmem, None, out)?;
-    let health = collection.health(&check, *now)?;
+    let fixed = args.fix.fixing().map(|it| collection.fix(&check, it, *now)).transpose()?;
+    if let Some(fixed) = fixed.as_ref().filter(|fixed| fixed.dry_run) {
+        return Ok(fixing::show_diff(out, fixed));
+    }
+    let (health, fixed) = (collection.health(&check, *now)?, fixed.as_ref());
     let mut report = Report::on_memories(&health, args.fail_on, format);
+    // Whoever reads a comment may lack the revision.
+    let since = check.since.as_ref().filter(|_| format == Format::Text);
+    report.arguments.extend(since.map(|since| format!("--since={since}")));
+    report.arguments.extend(collection.in_place().map(|folder| format!("--dir={folder}")));
     report.is_summary = args.summary;
     if args.summary {
         let brief = json!({
@@ -58,14 +70,15 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
             "summary": health.summary,
             "warnings": health.warnings,
         });
-        report.print(out, format, &brief);
+        report.print(out, format, &AfterFixing { report: &brief, fixed });
     } else {
-        report.print(out, format, &health);
+        report.print(out, format, &AfterFixing { report: &health, fixed });
     }
     match (health.summary.total, collection.in_place()) {
         (0, Some(folder)) => out.remark(format!("There are no notes in {folder}.")),
         (0, None) => render::explain_emptiness(context, "There are no memories to check."),
         _ => {}
     }
+    fixed.map_or(Ok(()), |fixed| fixing::confirm(context, fixed))?;
     Ok(report::outcome(&health.entries, args.fail_on))
 }

@@ -1,14 +1,14 @@
 use clap::ValueEnum;
 use engmem::internal::{
-    BaselineMode, CheckRequest, MAX_SUGGESTIONS, SetupRequest, Trigger, TriggerState,
+    BaselineMode, CheckRequest, Fixing, MAX_SUGGESTIONS, SetupRequest, Trigger, TriggerState,
 };
-use engmem::{ImportOptions, ImportSource, Result};
+use engmem::{Applicability, ImportOptions, ImportSource, Result};
 use serde_json::{Map, Value, json};
 
 use super::{import, schedule, setup, suggest, sync};
 use crate::cli::output::{BOLD, Output};
 use crate::cli::report::{Report, terminal};
-use crate::cli::{Context, Outcome, clock, input};
+use crate::cli::{Context, Outcome, clock, fixing, input};
 use crate::text::counted;
 
 const MAX_CLAIMS_SHOWN: usize = 10;
@@ -16,6 +16,10 @@ const MAX_CLAIMS_SHOWN: usize = 10;
 /// Start here: see what has rotted, bring in notes, and connect agents, a step at a time
 #[derive(clap::Args)]
 pub struct Args {
+    /// Apply the safe fixes to the documents, without asking
+    #[arg(long)]
+    fix: bool,
+
     /// Accept the outdated claims in a baseline, without asking
     #[arg(long)]
     baseline: bool,
@@ -87,16 +91,19 @@ fn say(out: &mut Output, text: impl AsRef<str>) {
 }
 
 pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
-    type Run = fn(&mut Context, Consent) -> Result<Value>;
+    type Run<'a> = &'a dyn Fn(&mut Context, Consent) -> Result<Value>;
+    let check = |context: &mut Context, consent| {
+        check(context, Consent { is_given: args.fix, ..consent }, consent)
+    };
     let steps: [(Step, &str, bool, Run); 8] = [
-        (Step::Check, "Claims that the code has left behind", args.baseline, check),
-        (Step::PreCommit, "A check before each commit", args.pre_commit, install_hook),
-        (Step::Workflow, "A check on each pull request", args.workflow, write_workflow),
-        (Step::Import, "Notes that are here already", args.import, import_notes),
-        (Step::Suggest, "First memories from commits and comments", false, offer_suggestions),
-        (Step::Setup, "Coding agents", args.setup, connect),
-        (Step::Share, "Sharing with the team", args.share, share),
-        (Step::Schedule, "The nightly job", args.schedule, schedule_job),
+        (Step::Check, "Claims that the code has left behind", args.baseline, &check),
+        (Step::PreCommit, "A check before each commit", args.pre_commit, &install_hook),
+        (Step::Workflow, "A check on each pull request", args.workflow, &write_workflow),
+        (Step::Import, "Notes that are here already", args.import, &import_notes),
+        (Step::Suggest, "First memories from commits and comments", false, &offer_suggestions),
+        (Step::Setup, "Coding agents", args.setup, &connect),
+        (Step::Share, "Sharing with the team", args.share, &share),
+        (Step::Schedule, "The nightly job", args.schedule, &schedule_job),
     ];
     let (can_ask, mut report, mut has_failed) = (input::can_walk(&context.out), Map::new(), false);
     for (step, title, is_given, run) in
@@ -125,19 +132,35 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     Ok(if has_failed { Outcome::Failed } else { Outcome::Success })
 }
 
-fn check(Context { engmem, out, .. }: &mut Context, consent: Consent) -> Result<Value> {
-    let checked = engmem.check(&CheckRequest::default())?;
+fn check(context: &mut Context, to_fix: Consent, consent: Consent) -> Result<Value> {
+    let Context { engmem, out, now, .. } = context;
+    let request = CheckRequest { remembers: true, ..CheckRequest::default() };
+    let checked = engmem.check(&request)?;
     let report = Report::on_documents(&checked);
     if !out.json {
         terminal::print(out, &report, MAX_CLAIMS_SHOWN);
     }
     out.warn(report.all_warnings());
     let mut outcome = json!(checked);
-    if checked.summary.outdated > 0 {
+    let mut left = checked.summary.outdated;
+    let safe = checked.claims.iter().flat_map(|claim| claim.fixes(Applicability::Safe)).count();
+    if safe > 0 {
+        say(out, format!("{} would follow what was moved or renamed.", counted(safe, "safe fix")));
+        if to_fix.to(out, "Apply them?", "engmem check --fix")? {
+            let fixing = Fixing { least: Applicability::Safe, dry_run: false };
+            let (rest, fixed) = engmem.fix_documents(&request, fixing, *now)?;
+            out.warn(&fixed.left);
+            if fixed.count > 0 {
+                say(out, format!("Applied {}, for you to commit.", fixing::extent(&fixed)));
+            }
+            (left, outcome["fixed"]) = (rest.summary.outdated, json!(fixed));
+        }
+    }
+    if left > 0 {
+        say(out, format!("`engmem review` goes through {}.", counted(left, "outdated claim")));
         say(out, "A baseline accepts these for now, so that only new findings fail a check.");
         if consent.to(out, "Write one?", "engmem check --update-baseline")? {
-            let request =
-                CheckRequest { baseline: BaselineMode::Update, ..CheckRequest::default() };
+            let request = CheckRequest { baseline: BaselineMode::Update, ..request };
             let updated = engmem.check(&request)?;
             out.warn(&updated.warnings);
             if let Some(baseline) = &updated.baseline {

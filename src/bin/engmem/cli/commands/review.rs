@@ -1,13 +1,14 @@
 use std::collections::HashSet;
 
+use engmem::Result;
 use engmem::internal::{Answer, Cause, Choice, Pending, QueueRequest};
-use engmem::{Memory, Result};
 
-use super::{due, settle};
+use super::due;
+use super::settle::{self, Group};
 use crate::cli::output::{DIM, DOUBTFUL, Output};
-use crate::cli::{Context, Outcome, clock, input, render};
+use crate::cli::report::terminal;
+use crate::cli::{Context, Outcome, clock, fixing, input, render};
 use crate::labels::{self, Offer, rival_sides};
-use crate::text::counted;
 
 /// Walk through what needs a person, one key for each
 #[derive(clap::Args)]
@@ -16,7 +17,7 @@ pub struct Args {}
 #[derive(Clone)]
 enum Step {
     Take(Box<Answer>),
-    /// Turn to the whole group of the memory that is shown.
+    /// Turn to the whole group of the item that is shown.
     Group,
     Skip,
     Quit,
@@ -30,7 +31,7 @@ pub fn run(_: Args, context: &mut Context) -> Result<Outcome> {
         return due::run(due::Args::default(), context);
     }
     due::mention_personal_drafts(context);
-    let queue = context.engmem.queue(&QueueRequest::default(), context.now)?;
+    let queue = context.engmem.queue(&QueueRequest::everything(), context.now)?;
     let (items, mut decided, mut settled) = (&queue.items, 0, HashSet::new());
     'queue: for (position, listed) in items.iter().enumerate() {
         let mut is_edited = false;
@@ -42,9 +43,8 @@ pub fn run(_: Args, context: &mut Context) -> Result<Outcome> {
             };
             let title =
                 format!("{} of {}: {}", position + 1, items.len(), labels::heading(&item.reason));
-            let cause =
-                queue.cause_of(&item.memories[0].id).filter(|it| !settled.contains(&it.key));
-            let answer = match ask(&mut context.out, &item.memories, cause, &title)? {
+            let cause = queue.cause_of(&item).filter(|it| !settled.contains(&it.key));
+            let answer = match ask(&mut context.out, &item, cause, &title)? {
                 Step::Quit => break 'queue,
                 Step::Skip => continue 'queue,
                 Step::Take(answer) => *answer,
@@ -58,10 +58,10 @@ pub fn run(_: Args, context: &mut Context) -> Result<Outcome> {
                 }
             };
             let choice = answer.choice;
-            match act(context, &item.memories, answer) {
+            match act(context, &item, answer) {
                 Err(error) => context.out.explain(&error),
-                // A draft that has been edited still waits for approval.
-                Ok(()) if choice == Choice::Edit => is_edited = true,
+                // New words may leave a draft to approve, or another sign to answer.
+                Ok(()) if matches!(choice, Choice::Edit | Choice::Fix) => is_edited = true,
                 Ok(()) => {
                     decided += 1;
                     continue 'queue;
@@ -69,48 +69,53 @@ pub fn run(_: Args, context: &mut Context) -> Result<Outcome> {
             }
         }
     }
-    let left = context.engmem.queue(&QueueRequest::default(), clock::now()?)?.memories().len();
-    context.out.remark(format!("\n{decided} decided; {} still due.", counted(left, "memory")));
+    let left = context.engmem.queue(&QueueRequest::everything(), clock::now()?)?;
+    let claims = left.items.iter().filter_map(Pending::claim).count();
+    let left = Some(labels::tally(left.due().len() - claims, claims)).filter(|it| !it.is_empty());
+    let left = left.as_deref().unwrap_or("nothing is");
+    context.out.remark(format!("\n{decided} decided; {left} still due."));
+    fixing::hand_over(context, true)?;
     Ok(Outcome::Success)
 }
 
 fn as_it_is_now(context: &mut Context, listed: &Pending) -> Result<Option<Pending>> {
-    let about = Some(listed.memories.iter().map(|memory| memory.id.clone()).collect());
-    let request = QueueRequest { about, ..QueueRequest::default() };
+    let request = QueueRequest { about: Some(listed.ids()), ..QueueRequest::everything() };
     let items = context.engmem.queue(&request, clock::now()?)?.items;
     Ok(items.into_iter().find(|item| item.mark() == listed.mark()))
 }
 
 /// How many it decided on. None if the person went back.
 fn decide_on_group(context: &mut Context, key: &str) -> Result<Option<usize>> {
-    let Some((cause, memories)) = settle::group(context, key)? else {
-        context.out.remark("No other memory has that cause any more.");
+    let Some(group) = Group::find(context, key)? else {
+        context.out.remark("Nothing else has that cause any more.");
         return Ok(Some(0));
     };
-    settle::list(&mut context.out, &cause, &memories);
-    let offers = [Choice::StillTrue, Choice::Archive].map(Offer::of).map(|offer| {
-        let label = format!("{}, all {}", offer.label.to_lowercase(), memories.len());
-        (offer.key.to_owned(), label, Step::Take(Answer::new(offer.choice).into()))
+    group.list(&mut context.out);
+    let offers = [Choice::Fix, Choice::StillTrue, Choice::Archive].map(Offer::of).into_iter();
+    let offers = offers.filter_map(|offer| {
+        let label = format!("{}: {}", offer.label.to_lowercase(), group.taking(offer.choice)?);
+        Some((offer.key.to_owned(), label, Step::Take(Answer::new(offer.choice).into())))
     });
-    let menu = [&offers[..], &[("n".into(), "one by one".into(), Step::Skip)]].concat();
+    let menu: Vec<_> = offers.chain([("n".into(), "one by one".into(), Step::Skip)]).collect();
     let Step::Take(answer) = choose(&mut context.out, &menu)? else { return Ok(None) };
-    let seen: Vec<_> = memories.iter().map(Memory::seen).collect();
-    let decided = context.engmem.decide(&seen, &answer, clock::now()?);
-    let decided = decided.inspect_err(|error| context.out.explain(error)).ok();
-    if let Some(decided) = &decided {
-        settle::confirm(&mut context.out, answer.choice, decided);
-    }
-    Ok(decided.map(|decided| decided.memories.len()))
+    let decided = context.engmem.decide(&group.seen(), &answer, clock::now()?);
+    let Ok(decided) = decided.inspect_err(|error| context.out.explain(error)) else {
+        return Ok(None);
+    };
+    context.out.warn(&decided.warnings);
+    settle::confirm(&mut context.out, answer.choice, &decided);
+    Ok(Some(group.items.iter().filter(|item| item.takes(answer.choice)).count()))
 }
 
 /// The sides of a conflict go by their numbers.
-fn menu(memories: &[Memory], cause: Option<&Cause>) -> Vec<Entry> {
-    let (keep, sides, choices): (_, Vec<&str>, _) = match memories {
+fn menu(item: &Pending, cause: Option<&Cause>) -> Vec<Entry> {
+    let (keep, sides, choices): (_, Vec<&str>, _) = match &item.memories[..] {
+        [] => (Choice::Keep, Vec::new(), item.choices()),
         [memory] => {
             let rivals = rival_sides(memory).into_iter().map(|(edit, _)| edit.event.as_str());
-            (Choice::KeepEdit, rivals.collect(), memory.choices())
+            (Choice::KeepEdit, rivals.collect(), item.choices())
         }
-        _ => (
+        memories => (
             Choice::Keep,
             memories.iter().map(|side| side.id.as_str()).collect(),
             vec![Choice::KeepBoth],
@@ -127,19 +132,25 @@ fn menu(memories: &[Memory], cause: Option<&Cause>) -> Vec<Entry> {
     });
     let ways_out =
         [("n".into(), "skip".into(), Step::Skip), ("q".into(), "quit".into(), Step::Quit)];
-    let group = cause.map(|cause| {
-        ("G".into(), format!("all {} with this cause", cause.memories.len()), Step::Group)
-    });
+    let group = cause
+        .map(|cause| ("G".into(), format!("all {} with this cause", cause.size()), Step::Group));
     sides.chain(offers).chain(group).chain(ways_out).collect()
 }
 
-fn ask(out: &mut Output, memories: &[Memory], cause: Option<&Cause>, title: &str) -> Result<Step> {
+fn ask(out: &mut Output, item: &Pending, cause: Option<&Cause>, title: &str) -> Result<Step> {
     out.line(format!("\n{}", out.paint(DOUBTFUL, format!("── {title} ──"))));
-    for memory in memories {
-        render::memory_with_diffs(out, memory, memories);
+    for memory in &item.memories {
+        render::memory_with_diffs(out, memory, &item.memories);
         render::rival_edits(out, memory);
+        if let Some(diff) = memory.correction_diff().filter(|_| memory.takes(Choice::Fix)) {
+            out.line("  With its fixes:");
+            render::correction(out, Some(diff));
+        }
     }
-    choose(out, &menu(memories, cause))
+    for claim in item.further_claims() {
+        terminal::claim(out, claim);
+    }
+    choose(out, &menu(item, cause))
 }
 
 fn choose(out: &mut Output, menu: &[Entry]) -> Result<Step> {
@@ -153,26 +164,27 @@ fn choose(out: &mut Output, menu: &[Entry]) -> Result<Step> {
 
 fn act(
     Context { engmem, out, .. }: &mut Context,
-    memories: &[Memory],
+    item: &Pending,
     mut answer: Answer,
 ) -> Result<()> {
-    let seen: Vec<_> = memories.iter().map(Memory::seen).collect();
+    let seen = item.seen();
     if answer.choice.is_ruling() {
         answer.note = Some(input::line("Why?")?);
     }
-    let decided = match (answer.choice, memories) {
-        (Choice::Edit | Choice::Supersede, [memory]) => {
-            input::compose(&memory.statement, |text| {
-                answer.text = text;
-                engmem.decide(&seen, &answer, clock::now()?)
-            })?
-        }
+    let decided = match (answer.choice, item.correction()) {
+        (Choice::Edit | Choice::Supersede, Some(words)) => input::compose(&words, |text| {
+            answer.text = text;
+            engmem.decide(&seen, &answer, clock::now()?)
+        })?,
         _ => engmem.decide(&seen, &answer, clock::now()?)?,
     };
     out.warn(&decided.warnings);
     for memory in &decided.memories {
         out.line(format!("→ {}", render::heading(out, memory)));
     }
-    decided.undo.iter().for_each(|undo| out.hint(format!("`engmem undo {undo}` takes it back")));
+    if !decided.files.is_empty() {
+        out.plain(format!("→ wrote {}", labels::files(&decided.files)));
+    }
+    fixing::offer_undo(out, decided.undo.as_ref());
     Ok(())
 }

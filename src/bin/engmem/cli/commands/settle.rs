@@ -1,23 +1,27 @@
-use engmem::internal::{Answer, Cause, Choice, Decided, QueueRequest};
-use engmem::{Error, ErrorKind, Memory, Result};
+use engmem::internal::{Answer, Cause, Choice, Decided, Pending, QueueRequest, Seen};
+use engmem::{Error, ErrorKind, Result};
 use serde_json::json;
 
-use crate::cli::output::{BOLD, DIM, Output};
-use crate::cli::{Context, Outcome, input, render};
+use crate::cli::output::{BOLD, DIM, GOOD, Output};
+use crate::cli::{Context, Outcome, fixing, input, render};
 use crate::labels;
-use crate::text::{counted, preview};
+use crate::text::{columns, preview};
 
-/// Decide on all the memories that share one cause
+/// Decide on all the memories and claims that share one cause
 #[derive(clap::Args)]
 pub struct Args {
-    /// The cause, as `engmem due` names it; without a decision, its memories are only listed
+    /// The cause, as `engmem due` names it; without a decision, its group is only listed
     cause: String,
 
-    /// Vouch for them, accept their code as it is now, and drop the citations whose code is gone
+    /// Apply their fixes, safe or not
+    #[arg(long, group = "decision")]
+    fix: bool,
+
+    /// Vouch for them: a memory accepts its code as it is now, and a claim goes into the baseline
     #[arg(long, group = "decision")]
     still_true: bool,
 
-    /// Archive them
+    /// Archive the memories
     #[arg(long, group = "decision")]
     archive: bool,
 
@@ -30,65 +34,89 @@ pub struct Args {
     yes: bool,
 }
 
+/// A cause and its items.
+pub struct Group {
+    pub cause: Cause,
+    pub items: Vec<Pending>,
+}
+
 pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
-    let (cause, memories) = group(context, args.cause.trim())?.ok_or_else(|| {
+    let group = Group::find(context, args.cause.trim())?.ok_or_else(|| {
         Error::new(ErrorKind::NotFound, format!("no group has the cause \"{}\"", args.cause))
             .with_hint("`engmem due` lists the causes that are left")
     })?;
     let Context { engmem, out, now, .. } = context;
-    let choice = match (args.still_true, args.archive) {
-        (true, _) => Choice::StillTrue,
-        (_, true) => Choice::Archive,
-        _ => {
-            let whole = json!({ "cause": cause, "memories": memories });
-            out.result(&whole, |out, _| list(out, &cause, &memories));
-            out.hint("add --still-true or --archive to decide on them all");
-            return Ok(Outcome::Success);
-        }
+    let decisions = [
+        (args.fix, Choice::Fix, "--fix", "Fix"),
+        (args.still_true, Choice::StillTrue, "--still-true", "Vouch for"),
+        (args.archive, Choice::Archive, "--archive", "Archive"),
+    ];
+    let Some(&(_, choice, _, verb)) = decisions.iter().find(|(is_given, ..)| *is_given) else {
+        let memories: Vec<_> = group.items.iter().flat_map(|item| &item.memories).collect();
+        let claims: Vec<_> = group.items.iter().filter_map(Pending::claim).collect();
+        let whole = json!({ "cause": group.cause, "memories": memories, "claims": claims });
+        out.result(&whole, |out, _| group.list(out));
+        let flags = decisions.iter().filter(|(_, choice, ..)| group.taking(*choice).is_some());
+        let flags: Vec<_> = flags.map(|(.., flag, _)| *flag).collect();
+        out.hint(format!("add {} to decide on them all", flags.join(" or ")));
+        return Ok(Outcome::Success);
     };
     if !args.yes {
         if !input::can_walk(out) {
             return Err(Error::invalid("settle needs a terminal to ask in")
                 .with_hint("add --yes if you are sure"));
         }
-        list(out, &cause, &memories);
+        group.list(out);
         out.finish()?;
-        let verb = if args.archive { "Archive" } else { "Vouch for" };
-        input::agree(&format!("{verb} {}?", counted(memories.len(), "memory")))?;
+        group.taking(choice).map_or(Ok(()), |all| input::agree(&format!("{verb} {all}?")))?;
     }
     let mut answer = Answer::new(choice);
     answer.note = args.note;
-    let decided =
-        engmem.decide(&memories.iter().map(Memory::seen).collect::<Vec<_>>(), &answer, *now)?;
+    let decided = engmem.decide(&group.seen(), &answer, *now)?;
     out.result(&decided, |out, decided| confirm(out, choice, decided));
     out.warn(&decided.warnings);
+    fixing::hand_over(context, !args.yes)?;
     Ok(Outcome::Success)
 }
 
-/// The cause with this key and its memories, as they are now.
-pub fn group(context: &mut Context, key: &str) -> Result<Option<(Cause, Vec<Memory>)>> {
-    let request = QueueRequest { cause: Some(key.to_owned()), ..QueueRequest::default() };
-    let queue = context.engmem.queue(&request, context.now)?;
-    let memories = queue.items.into_iter().flat_map(|item| item.memories).collect();
-    Ok(queue.causes.into_iter().find(|cause| cause.key == key).map(|cause| (cause, memories)))
-}
+impl Group {
+    /// The cause with this key and its items, as they are now.
+    pub fn find(context: &mut Context, key: &str) -> Result<Option<Self>> {
+        let request = QueueRequest { cause: Some(key.to_owned()), ..QueueRequest::everything() };
+        let queue = context.engmem.queue(&request, context.now)?;
+        let cause = queue.causes.into_iter().find(|cause| cause.key == key);
+        Ok(cause.map(|cause| Self { cause, items: queue.items }))
+    }
 
-/// A decision on the group answers each memory's other signs too, so they are shown.
-pub fn list(out: &mut Output, cause: &Cause, memories: &[Memory]) {
-    render::cause(out, cause);
-    let room = out.width.map_or(120, |width| width - 18);
-    for memory in memories {
-        let id = out.paint(BOLD, &memory.short_id);
-        out.line(format!("  {id}  {}", preview(&memory.statement, room)));
-        let others = memory.signs.iter().filter(|sign| !cause.explains(sign));
-        let others = others.map(|sign| format!("also: {}", labels::sign(sign, &memory.statement)));
-        for line in labels::sentence_of(cause, memory).into_iter().chain(others) {
-            out.line(format!("    {}", out.paint(DIM, line)));
+    pub fn seen(&self) -> Vec<Seen> {
+        self.items.iter().flat_map(Pending::seen).collect()
+    }
+
+    /// How many of them a choice applies to, in words. None if it applies to none.
+    pub fn taking(&self, choice: Choice) -> Option<String> {
+        let items = self.items.iter().filter(|item| item.takes(choice));
+        let claims = items.clone().filter_map(Pending::claim).count();
+        Some(labels::tally(items.count() - claims, claims)).filter(|words| !words.is_empty())
+    }
+
+    /// A decision on the group answers each item's other signs too, so they are shown.
+    pub fn list(&self, out: &mut Output) {
+        render::cause(out, &self.cause);
+        for item in &self.items {
+            let (name, text) = labels::item(item);
+            let room = out.width.map_or(120, |width| width.saturating_sub(columns(&name) + 6));
+            out.line(format!("  {}  {}", out.paint(BOLD, &name), preview(text, room.max(20))));
+            for line in labels::beside_cause(&self.cause, item) {
+                out.line(format!("    {}", out.paint(DIM, line)));
+            }
+            for fix in item.fixes() {
+                out.line(format!("    {}", out.paint(GOOD, labels::fix(fix))));
+            }
         }
     }
 }
 
 pub fn confirm(out: &mut Output, choice: Choice, decided: &Decided) {
-    out.line(labels::outcome(choice, decided));
-    decided.undo.iter().for_each(|undo| out.hint(format!("`engmem undo {undo}` takes it back")));
+    out.plain(labels::outcome(choice, decided));
+    fixing::offer_undo(out, decided.undo.as_ref());
 }

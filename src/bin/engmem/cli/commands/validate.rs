@@ -70,7 +70,7 @@ fn mention_overruled_sign(out: &mut Output, memory: &Memory) {
         let id = &memory.short_id;
         let sign = labels::sign(sign, &memory.statement);
         out.remark(format!("{id} was outdated until you vouched for it: {sign}"));
-        out.hint(format!("if that does make it false, run `engmem edit {id} \"NEW TEXT\"`"));
+        out.hint(format!("if that does make it false, `engmem edit {id}` opens it in your editor"));
     }
 }
 

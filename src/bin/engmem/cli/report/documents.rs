@@ -2,10 +2,12 @@
 
 use std::cmp::Reverse;
 
+use engmem::Applicability;
 use engmem::internal::{BaselineReport, Checked};
 use itertools::Itertools;
 
 use super::Report;
+use super::fixes::Available;
 use super::row::{Cause, Row};
 use crate::cli::note::{Note, Place};
 use crate::text::counted;
@@ -23,6 +25,7 @@ impl Report<'_> {
             }),
             ..Note::new("this engmem-ignore silences nothing, and can be removed".into())
         });
+        let fixes = checked.claims.iter().flat_map(|claim| claim.fixes(Applicability::Unsafe));
         let (causes, ungrouped) = by_cause(checked);
         Self {
             command: "check",
@@ -36,6 +39,10 @@ impl Report<'_> {
             placed_warnings: unused.collect(),
             is_complete: checked.is_complete(),
             rows: checked.claims.iter().map(|claim| Row::for_claim(claim, |_| true)).collect(),
+            fixes: Available {
+                patch: checked.patch(Applicability::Unsafe),
+                ..Available::of(fixes)
+            },
             causes,
             ungrouped: Some(ungrouped),
             ..Self::default()

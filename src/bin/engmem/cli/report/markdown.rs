@@ -5,10 +5,12 @@ use engmem::MemoryChange;
 use super::{Cause, Report, Row, wordings};
 use crate::cli::note::Note;
 use crate::escape::{code, escaped, escaped_with_code, longest_backtick_run};
-use crate::text::{counted, preview, printable};
+use crate::labels;
+use crate::text::{counted, preview, printable, without_hidden_characters};
 
 /// GitHub takes 65,536 characters.
 const MAX_BYTES: usize = 60_000;
+const MAX_PATCH_BYTES: usize = 20_000;
 const MAX_NOTES_SHOWN: usize = 10;
 const MAX_DIFF_LINES: usize = 30;
 const MAX_WARNINGS_SHOWN: usize = 30;
@@ -23,6 +25,7 @@ pub fn page(report: &Report) -> String {
     if let left @ 1.. = report.all_warnings().skip(MAX_WARNINGS_SHOWN).count() {
         page += &format!("\n{}\n", report.more(left));
     }
+    page += &fixes(report);
     if let Some(effects) = report.effects() {
         page += &format!("\n### {effects}\n\n");
         fill(&mut page, report, report.listed(report.changes).iter().map(change), MAX_BYTES / 2);
@@ -39,6 +42,23 @@ pub fn page(report: &Report) -> String {
         page.extend(shown.map(|id| format!("- {}\n", code(&preview(id.as_str(), 80)))));
     }
     page
+}
+
+/// The commands and a patch. GitHub takes suggestions only on the lines that a pull request changes.
+fn fixes(report: &Report) -> String {
+    let sentences = report.fixes.sentences(|flags| code(&report.command_with(flags)));
+    let mut text: String = sentences.iter().map(|sentence| format!("\n{sentence}\n")).collect();
+    let patch = &report.fixes.patch;
+    // A comment would not give such characters back as they are.
+    if !patch.is_empty()
+        && patch.len() < MAX_PATCH_BYTES
+        && without_hidden_characters(patch) == *patch
+    {
+        let fence = "`".repeat(longest_backtick_run(patch).max(2) + 1);
+        text += "\n<details><summary>The same as a patch, for <code>git apply</code></summary>\n";
+        text += &format!("\n{fence}diff\n{patch}{fence}\n\n</details>\n");
+    }
+    text
 }
 
 /// Adds the parts that keep the page under `max_bytes`, and counts the rest.
@@ -64,7 +84,8 @@ fn cause(Cause { outlook, note, rows }: &Cause) -> String {
     let count = counted(rows.len(), "claim");
     let mut section = format!("\n### {count}: {outlook}\n\n{}", item(note));
     for row in rows.iter().take(MAX_ROWS_OF_A_CAUSE) {
-        section += &format!("  - {} {}\n", code(&preview(&row.name, 300)), code(&row.gist()));
+        section +=
+            &format!("  - {} {}\n", code(&preview(&row.name, 300)), code(&row.fixes_or_gist()));
     }
     if rows.len() > MAX_ROWS_OF_A_CAUSE {
         section += &format!("  - … and {} more\n", rows.len() - MAX_ROWS_OF_A_CAUSE);
@@ -91,6 +112,7 @@ fn item(note: &Note) -> String {
     let place = note.lead().map(|place| code(&preview(&place, 300)) + " ").unwrap_or_default();
     let mut item = format!("- {place}{}\n", with_code(&note.text));
     item.extend(note.sentence.iter().map(|sentence| format!("  - {}\n", with_code(sentence))));
+    item.extend(note.fix.iter().map(|fix| format!("  - {}\n", escaped(&labels::fix(fix)))));
     if let Some(diff) = &note.diff {
         let lines = diff.lines().skip(2).map(|line| printable(&format!("{line:.160}")));
         let mut lines: Vec<_> = lines.collect();

@@ -1,6 +1,7 @@
 //! The reports of `check` and `health`. Both become one [`Report`], and each format has one renderer.
 
 mod documents;
+mod fixes;
 mod github;
 mod markdown;
 mod row;
@@ -15,6 +16,7 @@ use super::Outcome;
 use super::note::Note;
 use super::output::Output;
 use crate::text::counted;
+use fixes::Available;
 use row::{Cause, Row};
 
 const CONTEXT_BYTES: usize = 80;
@@ -56,6 +58,9 @@ pub struct Report<'a> {
     ungrouped: Option<Vec<Row>>,
     /// What to do about the rows.
     advice: Option<&'static str>,
+    fixes: Available,
+    /// What the command needs to come to the same findings again.
+    pub arguments: Vec<String>,
     /// What a change does to the team's memory.
     changes: &'a [MemoryChange],
     orphans: Option<&'a [MemoryId]>,
@@ -68,6 +73,7 @@ impl<'a> Report<'a> {
     pub fn on_memories(health: &'a Health, gate: Option<Gate>, format: Format) -> Self {
         let notable = health.entries.iter().filter(|entry| entry.is_notable(gate));
         let is_public = format != Format::Text;
+        let signs = health.entries.iter().flat_map(|entry| &entry.signs);
         let with_diffs = is_public || health.since.is_some();
         Self {
             command: "health",
@@ -79,8 +85,9 @@ impl<'a> Report<'a> {
                 .map(|entry| Row::for_memory(entry, gate, is_public, with_diffs))
                 .collect(),
             advice: Some(
-                "If a memory is still true, run `engmem validate ID --repin`; if not, `engmem edit ID \"NEW TEXT\" --repin`.",
+                "On this branch, `engmem review` goes through them with one key for each, and then shares the decisions.",
             ),
+            fixes: Available::of(signs.flat_map(|sign| &sign.fix)),
             changes: health.changes.as_deref().unwrap_or_default(),
             orphans: health.orphans.as_deref(),
             ..Self::default()
@@ -97,15 +104,21 @@ impl<'a> Report<'a> {
             Format::Github => {
                 out.result(result, |out, _| out.line(github::commands(self).join("\n")))
             }
-            Format::Text | Format::Json => {
-                out.result(result, |out, _| terminal::print(out, self, usize::MAX))
-            }
+            Format::Text | Format::Json => out.result(result, |out, _| {
+                terminal::print(out, self, usize::MAX);
+                terminal::offer_fixes(out, self);
+            }),
         }
         out.warn(self.all_warnings());
     }
 
     pub fn all_warnings(&self) -> impl Iterator<Item = String> {
         self.warnings.iter().cloned().chain(self.placed_warnings.iter().map(Note::to_string))
+    }
+
+    /// The command that applies the fixes, with these flags.
+    fn command_with(&self, flags: &str) -> String {
+        format!("engmem {} {flags}{}", self.command, fixes::quoted(&self.arguments))
     }
 
     /// The rows that a format shows after the causes, if it has those.
@@ -203,6 +216,7 @@ mod tests {
             text: "Pools".into(),
             place: None,
             excerpt: None,
+            fixes: Vec::new(),
             notes: vec![note_on(&"Sockets are dear. ".repeat(20))],
         };
         let report = Report { rows: vec![row], ..Report::default() };

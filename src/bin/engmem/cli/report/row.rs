@@ -1,7 +1,7 @@
 //! A row of a report: a claim or a memory, and what speaks against it.
 
-use engmem::internal::CheckedClaim;
-use engmem::{Citation, Gate, Outlook, Sign, Verification};
+use engmem::internal::{CheckedClaim, Position};
+use engmem::{Citation, Fix, Gate, Outlook, Sign, Verification};
 use itertools::Itertools;
 
 use super::snippet::Excerpt;
@@ -22,6 +22,14 @@ pub struct Row {
     /// A claim's own lines, with the stale words.
     pub excerpt: Option<Excerpt>,
     pub notes: Vec<Note>,
+    /// Those of a claim that can be applied.
+    pub fixes: Vec<PlacedFix>,
+}
+
+pub struct PlacedFix {
+    pub fix: Fix,
+    /// Where each begins and ends, and its new text.
+    pub edits: Vec<([Position; 2], String)>,
 }
 
 /// One change in the code, and the rows that it explains.
@@ -40,8 +48,9 @@ impl Row {
         let marks =
             mentions.into_iter().flatten().filter_map(|it| it.bytes.clone()).unique().collect();
         let outlook = signs.first().map_or(claim.outlook, |sign| sign.outlook);
+        let fixes = signs.iter().flat_map(|sign| &sign.fix).filter(|fix| !fix.edits.is_empty());
         Self {
-            name: format!("{}:{}", claim.path, claim.line),
+            name: labels::claim(claim),
             outlook,
             fails: outlook == Outlook::Outdated,
             excerpt: claim.excerpt.clone().map(|text| Excerpt {
@@ -56,6 +65,9 @@ impl Row {
             }),
             // The row's own text is the sentence.
             notes: signs.iter().map(|sign| Note::for_sign(sign, "")).collect(),
+            fixes: fixes
+                .map(|fix| PlacedFix { fix: fix.clone(), edits: claim.placed(fix) })
+                .collect(),
         }
     }
 
@@ -74,7 +86,7 @@ impl Row {
                 return note;
             }
             let text = sign.kind.as_str().replace('_', " ") + &labels::culprit(sign);
-            Note { text, sentence: None, names_place: false, ..note }
+            Note { text, sentence: None, fix: None, names_place: false, ..note }
         };
         let for_citation = |citation: &Citation| {
             let mut note = Note::for_citation(citation);
@@ -103,13 +115,20 @@ impl Row {
             place: None,
             excerpt: None,
             notes,
+            fixes: Vec::new(),
         }
     }
 
     /// Its stale words, or failing those, the start of its text.
-    pub fn gist(&self) -> String {
+    fn gist(&self) -> String {
         let marked = self.excerpt.iter().flat_map(Excerpt::marked).join(", ");
         preview(if marked.is_empty() { &self.text } else { &marked }, 100)
+    }
+
+    /// What its fixes do, or failing those, its gist.
+    pub fn fixes_or_gist(&self) -> String {
+        let fixes = self.notes.iter().map(|note| Some(labels::change(note.fix.as_ref()?)));
+        fixes.collect::<Option<Vec<_>>>().map_or_else(|| self.gist(), |all| all.join(", "))
     }
 
     /// The heading of its annotations.
@@ -129,7 +148,9 @@ impl Row {
     /// The lines of its annotation. A claim's stands beside its words, and does not repeat them.
     pub fn message(&self) -> Vec<String> {
         let text = self.place.is_none().then(|| preview(&self.text, 300));
-        let notes = self.notes.iter().flat_map(|it| [Some(it.to_string()), it.sentence.clone()]);
+        let notes = self.notes.iter().flat_map(|it| {
+            [Some(it.to_string()), it.sentence.clone(), it.fix.as_ref().map(labels::fix)]
+        });
         text.into_iter().chain(notes.flatten()).collect()
     }
 }

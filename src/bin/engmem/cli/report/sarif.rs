@@ -5,7 +5,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::Report;
+use super::row::PlacedFix;
 use crate::cli::note::Place;
+use crate::labels;
 
 const NOT_IN_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -26,15 +28,20 @@ pub fn log(report: &Report) -> Value {
     for row in report.listed(&report.rows) {
         let text = format!("{}: {}", row.title(), row.message().join("\n"));
         // Services refuse a result that lies in no file.
-        match row.anchor() {
-            Some(place) => results.push(json!({
-                "ruleId": row.outlook,
-                "level": if row.fails { "error" } else { "note" },
-                "message": message(&text),
-                "locations": [location(place)],
-            })),
-            None => warnings.push(text),
+        let Some(place) = row.anchor() else {
+            warnings.push(text);
+            continue;
+        };
+        let mut result = json!({
+            "ruleId": row.outlook,
+            "level": if row.fails { "error" } else { "note" },
+            "message": message(&text),
+            "locations": [location(place)],
+        });
+        if !row.fixes.is_empty() {
+            result["fixes"] = row.fixes.iter().map(|it| fix(it, place)).collect();
         }
+        results.push(result);
     }
     let rules = RULES.map(|(id, text)| json!({ "id": id, "shortDescription": { "text": text } }));
     let notification = |text: &String| json!({ "level": "warning", "message": message(text) });
@@ -47,6 +54,7 @@ pub fn log(report: &Report) -> Value {
                 "executionSuccessful": report.is_complete,
                 "toolExecutionNotifications": warnings.iter().map(notification).collect::<Vec<_>>(),
             }],
+            "columnKind": "utf16CodeUnits",
             "results": results,
         }],
     })
@@ -56,12 +64,34 @@ fn location(place: &Place) -> Value {
     // Services also need a region, so a whole file has its first line.
     let (first, last) = place.lines.unwrap_or((1, 1));
     json!({ "physicalLocation": {
-        "artifactLocation": {
-            "uri": utf8_percent_encode(&place.path, NOT_IN_PATH).to_string(),
-            "uriBaseId": "%SRCROOT%",
-        },
+        "artifactLocation": artifact(place),
         "region": { "startLine": first, "endLine": last },
     } })
+}
+
+fn artifact(place: &Place) -> Value {
+    let uri = utf8_percent_encode(&place.path, NOT_IN_PATH).to_string();
+    json!({ "uri": uri, "uriBaseId": "%SRCROOT%" })
+}
+
+fn fix(PlacedFix { fix, edits }: &PlacedFix, place: &Place) -> Value {
+    let replacements = edits.iter().map(|([start, end], text)| {
+        json!({
+            "deletedRegion": {
+                "startLine": start.line + 1,
+                "startColumn": start.column + 1,
+                "endLine": end.line + 1,
+                "endColumn": end.column + 1,
+            },
+            "insertedContent": { "text": text },
+        })
+    });
+    let replacements: Vec<_> = replacements.collect();
+    json!({
+        "description": message(&labels::fix(fix)),
+        "artifactChanges": [{ "artifactLocation": artifact(place), "replacements": replacements }],
+        "properties": { "applicability": fix.applicability },
+    })
 }
 
 /// In a message, brackets would make a link and braces a placeholder.

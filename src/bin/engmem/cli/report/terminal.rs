@@ -1,6 +1,8 @@
 //! A report for a person at a terminal.
 
+use engmem::internal::CheckedClaim;
 use engmem::{Effect, HealthStatus, Outlook, Verification};
+use itertools::Itertools;
 
 use super::{Cause, Report, Row, wordings};
 use crate::cli::output::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Output};
@@ -39,6 +41,9 @@ pub fn print(out: &mut Output, report: &Report, limit: usize) {
     let rows = report.rows_after_causes();
     for each in rows.iter().take(room) {
         row(out, "", each);
+        if each.place.is_some() {
+            out.line("");
+        }
     }
     left += rows.len().saturating_sub(room);
     if left > 0 {
@@ -56,6 +61,22 @@ pub fn print(out: &mut Output, report: &Report, limit: usize) {
     out.line(&report.totals);
 }
 
+/// Says which commands apply the report's fixes.
+pub fn offer_fixes(out: &mut Output, report: &Report) {
+    for sentence in report.fixes.sentences(|flags| format!("`{}`", report.command_with(flags))) {
+        out.plain(sentence);
+    }
+}
+
+/// Prints a claim with the code that speaks against it, and what its fixes would do.
+pub fn claim(out: &mut Output, claim: &CheckedClaim) {
+    row(out, "", &Row::for_claim(claim, |_| true));
+    for (place, line) in claim.code.iter().unique() {
+        out.line(format!("  {}  {}", out.paint(DIM, place), preview(line, MAX_TEXT_COLUMNS)));
+    }
+    render::correction(out, claim.correction_diff());
+}
+
 /// Prints a row as a compiler would.
 fn row(out: &mut Output, label: &str, row: &Row) {
     let name = out.paint(BOLD, &row.name);
@@ -70,9 +91,6 @@ fn row(out: &mut Output, label: &str, row: &Row) {
     for each in &row.notes {
         render::note(out, each);
     }
-    if row.place.is_some() {
-        out.line("");
-    }
 }
 
 /// Prints a change once, and under it the places of its first `limit` rows.
@@ -86,7 +104,7 @@ fn cause(out: &mut Output, cause: &Cause, limit: usize) {
         } else {
             format!(" ({})", row.outlook)
         };
-        out.plain(format!("  {}  {}{doubt}", row.name, row.gist()));
+        out.plain(format!("  {}  {}{doubt}", row.name, row.fixes_or_gist()));
     }
     out.line("");
 }

@@ -1,5 +1,5 @@
 use askama::Template;
-use engmem::internal::{Answer, Choice, Receipt, Seen};
+use engmem::internal::{Answer, CheckedClaim, Choice, Receipt, Seen};
 use engmem::{Error, ErrorKind, Memory, Result};
 
 use crate::labels;
@@ -34,7 +34,10 @@ pub fn decide(visit: &mut Visit) -> Result<Reply> {
         Ok(decided) => {
             let text = labels::outcome(answer.choice, &decided);
             visit.warnings.extend(decided.warnings);
-            Reply::Done(Notice::of_write(text, &decided.memories, decided.undo))
+            let mut notice = Notice::of_write(text, &decided.memories, decided.undo);
+            notice.claims.extend(decided.claims.iter().map(CheckedClaim::id));
+            notice.is_idle &= decided.files.is_empty();
+            Reply::Done(notice)
         }
         Err(error) => Reply::Refusal { error, body: as_it_is_now(visit, &seen, &answer) },
     })
@@ -60,18 +63,17 @@ pub fn undo(Visit { engmem, now, fields, warnings }: &mut Visit) -> Result<Reply
 
 pub fn redo(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
     let receipt: Receipt = fields.text("decision").parse()?;
-    let memories = engmem.redo(&receipt, *now)?;
-    Ok(Reply::Done(match &memories[..] {
-        [] => Notice::idle("That was done again already."),
-        all => {
-            Notice::of_write(format!("Done again for {}.", labels::names(all)), all, Some(receipt))
-        }
+    let (memories, files) = engmem.redo(&receipt, *now)?;
+    Ok(Reply::Done(match labels::touched(&memories, &files) {
+        None => Notice::idle("That was done again already."),
+        Some(all) => Notice::of_write(format!("Done again for {all}."), &memories, Some(receipt)),
     }))
 }
 
 /// A button's value is a choice, and for one side of a conflict, a space and that side's id.
 fn read(fields: &Fields) -> Result<(Vec<Seen>, Answer)> {
-    let seen = fields.all("seen").map(str::parse).collect::<Result<Vec<Seen>>>()?;
+    let seen = fields.all("seen").flat_map(str::split_whitespace).map(str::parse);
+    let seen = seen.collect::<Result<Vec<Seen>>>()?;
     if seen.is_empty() {
         return Err(Error::invalid("nothing was selected")
             .with_hint("go back, and tick the memories first"));

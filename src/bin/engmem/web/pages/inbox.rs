@@ -1,6 +1,6 @@
 use askama::Template;
-use engmem::internal::{Choice, Need, Pending, Queue, QueueRequest};
-use engmem::{Error, Result, Timestamp};
+use engmem::internal::{Choice, Leftovers, Need, Pending, Queue, QueueRequest};
+use engmem::{Result, Timestamp};
 
 use crate::labels::{self, Offer};
 use crate::text::{ago, counted};
@@ -13,11 +13,13 @@ use crate::web::visit::{Reply, Visit};
 /// The other causes are folded away.
 const LEADING_CAUSES: usize = 4;
 
-const FOR_A_SELECTION: [Choice; 6] = [
+const FOR_A_SELECTION: [Choice; 8] = [
+    Choice::Fix,
     Choice::Approve,
     Choice::Validate,
     Choice::Repin,
     Choice::Uncite,
+    Choice::StillTrue,
     Choice::Archive,
     Choice::Reject,
 ];
@@ -30,17 +32,17 @@ struct Page<'a> {
     only: Option<Need>,
     total: usize,
     is_store_empty: bool,
+    leftovers: Leftovers,
     here: &'a str,
     now: Timestamp,
     pager: Pager,
 }
 
 /// `passed` has the items of the earlier pages, a page to each word. With `shown`, the script asks
-/// what has become of the memories that are in the browser.
+/// what has become of the items that are in the browser.
 pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
     let (only, here, now) = (fields.parsed("need")?, fields.without("shown").here(), *now);
-    let shown = fields.all("shown").map(|id| id.to_owned().try_into().map_err(Error::invalid));
-    let shown = shown.collect::<Result<Vec<_>>>()?;
+    let shown: Vec<_> = fields.all("shown").map(String::from).collect();
     let part = if shown.is_empty() {
         QueueRequest {
             reason: only,
@@ -52,16 +54,14 @@ pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
     } else {
         QueueRequest { about: Some(shown), ..QueueRequest::default() }
     };
-    let inbox = engmem.queue(&QueueRequest { quick: true, ..part }, now)?;
+    let inbox = engmem.queue(&QueueRequest { quick: true, documents: true, ..part }, now)?;
     let total = inbox.counts.values().sum();
-    let cards = inbox
-        .items
-        .iter()
-        .map(|item| Card::listed(item, inbox.cause_of(&item.memories[0].id), &here, now));
+    let cards = inbox.items.iter().map(|item| Card::listed(item, inbox.cause_of(item), &here, now));
     let page = Page {
         cards: cards.collect(),
         pager: pager(fields, &inbox),
         is_store_empty: total == 0 && engmem.stats()?.counts.memories == 0,
+        leftovers: engmem.leftovers(now)?,
         inbox: &inbox,
         only,
         total,
@@ -85,9 +85,13 @@ fn pager(fields: &Fields, inbox: &Queue) -> Pager {
 }
 
 pub fn check(Visit { engmem, now, .. }: &mut Visit) -> Result<Reply> {
-    if engmem.stats()?.counts.memories == 0 {
-        return Ok(Reply::Done(Notice::idle("There are no memories yet, so nothing was checked.")));
-    }
     engmem.check_all(*now)?;
-    Ok(Reply::Done(Notice::new("Checked every citation.")))
+    Ok(Reply::Done(Notice::new("Checked every citation and document.")))
+}
+
+pub fn sync(Visit { engmem, now, warnings, .. }: &mut Visit) -> Result<Reply> {
+    let synced = engmem.sync(false, *now)?;
+    warnings.extend(synced.damaged.iter().map(ToString::to_string).chain(synced.warnings));
+    let changes = counted(synced.shared.len(), "memory");
+    Ok(Reply::Done(Notice::new(format!("Wrote the changes to {changes} to the team's log."))))
 }

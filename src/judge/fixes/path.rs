@@ -1,0 +1,154 @@
+//! A path that leads to where a file or a folder is now, from wherever the old one started.
+
+use itertools::Itertools;
+
+use super::link;
+use super::site::Site;
+use crate::code::paths::{ending_in, joined, name_of, relative, tail_of};
+use crate::code::{Entry, Question};
+use crate::domain::citation::is_within;
+use crate::domain::fix::Fix;
+use crate::domain::reference::Part;
+use crate::domain::words::is_one_of;
+use crate::judge::mention::{Kind, Mention};
+use crate::judge::rename::Rename;
+use crate::judge::rules::{heading_gone, name_gone};
+use crate::prose::Form;
+
+/// An import names the folder of such a file.
+const FOLDER_FILES: &str = "__init__ index mod";
+
+pub fn fix(site: &Site) -> Option<Fix> {
+    match heir(site) {
+        Some(heir) => moved(site, site.mention, &site.ground.path, &heir),
+        None => site.without_entry(&site.mention.text),
+    }
+}
+
+/// Has a sentence name the file that has a definition now. What else it says of the old one may hold.
+pub fn after_name(site: &Site) -> Option<Fix> {
+    let (old, new) = (&site.ground.path, site.sign.new.clone()?);
+    let names_it = |it: &&Mention| matches!(&it.kind, Kind::Path { reference, .. } if ending_in(old, tail_of(&reference.path)) == Some(old));
+    let path = site.assertion.mentions.iter().find(names_it)?;
+    moved(site, path, old, &Rename { new, is_certain: false })
+}
+
+/// Where it has moved. Failing that, the folder that it was split into, or a new file of its name.
+pub fn heir(site: &Site) -> Option<Rename> {
+    let (tracker, old) = (&site.judge.tracker, site.ground.path.as_str());
+    if let Some(new) = site.sign.new.clone() {
+        let is_certain = site.ground.commit.is_some()
+            && site.judge.is_only_heir(site.ground, &new) == Some(true);
+        return Some(Rename { new, is_certain });
+    }
+    let commit = site.ground.commit.as_ref()?;
+    let is_new = |place: &String| matches!(tracker.tree.look_at(commit, place), Entry::Absent);
+    let stem = without_ending(old);
+    let folder = matches!(tracker.tree.look(stem), Entry::Folder).then(|| stem.to_owned());
+    let namesake = || tracker.ask(Question::Namesakes(old.into())).paths().exactly_one().ok();
+    Some(Rename { new: folder.or_else(namesake).filter(is_new)?, is_certain: false })
+}
+
+fn without_ending(path: &str) -> &str {
+    let ending = name_of(path).rfind('.').filter(|at| *at > 0).map(|at| name_of(path).len() - at);
+    &path[..path.len() - ending.unwrap_or(0)]
+}
+
+pub fn moved(site: &Site, mention: &Mention, old: &str, heir: &Rename) -> Option<Fix> {
+    let (tracker, new) = (&site.judge.tracker, heir.new.as_str());
+    let module = name_gone::as_module(&mention.text).filter(|it| ending_in(old, it).is_some());
+    let (typed, is_link, part) = match (&module, &mention.kind) {
+        (Some(module), _) => (module.as_str(), false, &Part::Whole),
+        (_, Kind::Path { reference, is_link }) => {
+            (reference.path.as_str(), *is_link, &reference.part)
+        }
+        _ => (mention.text.as_str(), false, &Part::Whole),
+    };
+    let mut retyped = retyped(site, typed, is_link, old, new)?;
+    if is_link {
+        retyped = retyped.replace(' ', "%20");
+    } else if !matches!(mention.kind, Kind::Path { .. })
+        && module.is_none()
+        && retyped.contains('/')
+        && !typed.contains('/')
+    {
+        return None;
+    }
+    let mut is_safe = heir.is_certain;
+    let mut lines = None;
+    match part {
+        Part::Lines(span) => {
+            let now = tracker.lines_now(site.ground.commit.as_ref()?, old, *span);
+            lines = now.filter(|(path, _)| path == new).map(|(_, now)| (*span, now));
+        }
+        // Once the path is mended, nothing shows that the link ever led to a heading.
+        Part::Symbol(anchor) if is_link => {
+            is_safe &= tracker.tree.file(new).is_some_and(|it| heading_gone::is_in(&it, anchor));
+        }
+        _ => {}
+    }
+    let mut edits = Vec::new();
+    let mut words = None;
+    for target in link::targets(site, mention) {
+        let edit = site.replace(&target, typed, &retyped)?;
+        words = Some((&site.source()[edit.bytes.clone()], edit.text.clone()));
+        edits.push(edit);
+        if let Some(label) = link::label(site, &target) {
+            let text = site.source()[label.clone()].split([':', '#']).next()?;
+            let is_path = text.contains(['.', '/'])
+                && ending_in(old, tail_of(text).trim_end_matches('/')) == Some(old);
+            let new_text = match is_path {
+                _ if text == typed => Some(retyped.clone()),
+                true if text == name_of(old) => Some(name_of(new).to_owned()),
+                true => self::retyped(site, text, false, old, new),
+                false => None,
+            };
+            edits.extend(new_text.and_then(|it| site.replace(&label, text, &it)));
+        }
+        edits.extend(
+            lines.iter().flat_map(|(old, new)| link::renumbered(site, &target, *old, *new)),
+        );
+    }
+    let (old, new) = words?;
+    Some(super::site::fix(is_safe, old, &new, edits))
+}
+
+/// The way to `new` in the form in which `typed` gave the way to `old`.
+fn retyped(site: &Site, typed: &str, is_link: bool, old: &str, new: &str) -> Option<String> {
+    let (tracker, assertion) = (&site.judge.tracker, site.assertion);
+    let tail = joined("", tail_of(typed))?;
+    let is_folder = matches!(tracker.tree.look(new), Entry::Folder);
+    let is_import = !old.ends_with(&tail);
+    let (old, new) = match new.rsplit_once('/') {
+        _ if !is_import => (old, new),
+        Some((folder, name)) if is_one_of(FOLDER_FILES, without_ending(name)) => {
+            (without_ending(old), folder)
+        }
+        _ => (without_ending(old), without_ending(new)),
+    };
+    let exact =
+        assertion.folders().into_iter().find(|it| joined(it, typed).as_deref() == Some(old));
+    let is_relative = is_link
+        || typed.starts_with("./")
+        || typed.starts_with("../")
+        || matches!(assertion.sentence.form, Form::Command { folder: Some(_) });
+    let start = match exact.clone().filter(|_| !typed.starts_with('/')) {
+        Some(_) if is_link => assertion.folder.clone(),
+        Some(start) => start,
+        None => old.strip_suffix(&tail)?.trim_end_matches('/').to_owned(),
+    };
+    let is_alone = || tracker.ask(Question::EndingIn(name_of(new).into())).paths().count() == 1;
+    let path = if start.is_empty() || is_within(new, &start) || is_relative && exact.is_some() {
+        relative(&start, new)
+    } else if is_import {
+        return None;
+    } else if !tail.contains('/') && is_alone() {
+        name_of(new).to_owned()
+    } else {
+        new.to_owned()
+    };
+    let lead = ["./", "/"].into_iter().find(|it| typed.starts_with(it) && !path.starts_with(".."));
+    let was_file = !is_import && without_ending(old) != old;
+    let slash = if is_folder && (typed.ends_with('/') || was_file) { "/" } else { "" };
+    Some(format!("{}{path}{slash}", lead.unwrap_or_default()))
+}

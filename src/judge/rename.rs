@@ -1,0 +1,193 @@
+//! What history shows a name or a path to have become, and how surely.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use super::Judge;
+use super::home::{defining_line, lines_with};
+use super::rules::name_gone::is_alike;
+use crate::code::keys::is_in_name;
+use crate::code::paths::name_of;
+use crate::code::{Entry, SourceFile, indentation, path_likeness};
+use crate::domain::citation::is_within;
+use crate::domain::outlook::GroundLine;
+
+/// A name is followed through so many renames.
+const MAX_RENAMES: usize = 8;
+
+/// So many of a name's lines are looked for under a new name, and so many of a folder's files.
+const LINES_COMPARED: usize = 40;
+const FILES_FOLLOWED: usize = 12;
+
+/// A definition that keeps so many words is the same one, whatever it is called now.
+const TELLING_WORDS: usize = 3;
+
+pub struct Rename {
+    pub new: String,
+    /// Whether it is the same thing, with no other candidate.
+    pub is_certain: bool,
+}
+
+/// How one sort of name stands in code.
+pub struct Naming<'a> {
+    /// Whether a character is part of such a name.
+    pub goes_on: &'a dyn Fn(char) -> bool,
+    /// Whether a file declares one. None if any code that has it will do.
+    pub declares: Option<&'a dyn Fn(&SourceFile, &str) -> bool>,
+}
+
+impl Naming<'_> {
+    /// Where a name begins, each time that a text has it whole.
+    pub fn places(&self, text: &str, name: &str) -> Vec<usize> {
+        let is_whole = |at: &usize| {
+            !text[..*at].ends_with(self.goes_on)
+                && !text[at + name.len()..].starts_with(self.goes_on)
+        };
+        text.match_indices(name).map(|(at, _)| at).filter(is_whole).collect()
+    }
+
+    fn lines(&self, file: &SourceFile, name: &str) -> Vec<usize> {
+        let mut lines = lines_with(file, name);
+        lines.retain(|line| !self.places(file.code_on(*line), name).is_empty());
+        lines
+    }
+
+    fn is_in(&self, file: &SourceFile, name: &str) -> bool {
+        self.declares.map_or_else(|| !self.lines(file, name).is_empty(), |it| it(file, name))
+    }
+
+    /// A line, with one name in place of another.
+    fn renamed(&self, line: &str, old: &str, new: &str) -> String {
+        let mut line = line.trim().to_owned();
+        for at in self.places(&line, old).into_iter().rev() {
+            line.replace_range(at..at + old.len(), new);
+        }
+        line
+    }
+
+    /// The name under which one version of a file has the lines that the version before had for `old`.
+    fn successor(&self, before: &SourceFile, after: &SourceFile, old: &str) -> Option<Rename> {
+        let mut lines = self.lines(before, old);
+        lines.truncate(LINES_COMPARED);
+        let mut votes = BTreeMap::<&str, (HashSet<usize>, usize)>::new();
+        for &line in &lines {
+            let text = before.code_on(line);
+            let lead = &text[..*self.places(text, old).first()?];
+            for other in (0..after.line_count()).filter(|it| after.line(*it).contains(lead)) {
+                let rest = after.code_on(other).strip_prefix(lead).unwrap_or_default();
+                let new = rest.split(|c| !(self.goes_on)(c)).next().unwrap_or_default();
+                let is_same = |(a, b)| {
+                    self.renamed(before.code_on(a), old, new).trim_end_matches(',')
+                        == after.code_on(b).trim_end_matches(',')
+                };
+                if new.is_empty() || !is_same((line, other)) || self.is_in(before, new) {
+                    continue;
+                }
+                let body = (line + 1..before.line_count()).zip(other + 1..after.line_count());
+                let body = body.take(LINES_COMPARED).take_while(|(own, _)| {
+                    indentation(before.line(*own)) > indentation(before.line(line))
+                });
+                let kept = body.filter(|pair| is_same(*pair)).map(|(own, _)| before.code_on(own));
+                let words: usize =
+                    kept.chain([&text[lead.len() + old.len()..]]).map(count_words).sum();
+                let beside =
+                    [line.checked_sub(1).zip(other.checked_sub(1)), Some((line + 1, other + 1))];
+                let is_in_place = beside
+                    .into_iter()
+                    .flatten()
+                    .any(|pair| is_same(pair) && !after.code_on(pair.1).is_empty());
+                if is_in_place || words >= TELLING_WORDS || is_alike(old, new) {
+                    let (lines, most) = votes.entry(new).or_default();
+                    lines.insert(line);
+                    *most = words.max(*most);
+                }
+            }
+        }
+        let mut ranked: Vec<_> =
+            votes.into_iter().map(|(new, it)| (it.0.len(), it.1, new)).collect();
+        ranked.sort_by_key(|(count, words, _)| Reverse((*count, *words)));
+        let &(count, words, new) = ranked.first()?;
+        let rival = ranked.get(1).map(|(count, words, _)| (*count, *words));
+        let is_defined = self.declares.is_some() || defining_line(after, new, new, true).is_some();
+        let is_shown = count > 1 || is_alike(old, new) || is_defined && words >= TELLING_WORDS;
+        let is_alone = rival.is_none_or(|(others, kept)| 2 * others < count && kept < words.max(1));
+        let is_certain = is_defined && is_alone && 2 * count >= lines.len();
+        (is_shown && rival != Some((count, words))).then(|| Rename { new: new.into(), is_certain })
+    }
+}
+
+fn count_words(code: &str) -> usize {
+    code.split(|c| !is_in_name(c)).filter(|word| word.len() > 1).count()
+}
+
+impl Judge<'_> {
+    /// What a name of a ground's file is called today. Each step is one commit's, or the uncommitted work's.
+    pub(super) fn name_now(
+        &self,
+        home: &GroundLine,
+        name: &str,
+        naming: &Naming,
+    ) -> Option<Rename> {
+        let (tracker, tree) = (&self.tracker, &self.tracker.tree);
+        let mut since = home.commit.clone()?;
+        let mut paths = vec![home.path.clone()];
+        if tree.file(&home.path).is_none() {
+            paths.extend(tracker.names_since(&since, &home.path));
+            paths.extend(tracker.name_now(&since, &home.path));
+        }
+        let paths: Vec<_> = paths.iter().map(String::as_str).collect();
+        let at = |commit: &str| -> Option<Arc<SourceFile>> {
+            paths.iter().find_map(|path| tree.look_at(commit, path).file().cloned())
+        };
+        let today = paths.iter().find_map(|path| tree.file(path))?;
+        let mut found = Rename { new: name.to_owned(), is_certain: true };
+        for _ in 0..MAX_RENAMES {
+            let holds = |commit: &str| at(commit).is_some_and(|it| naming.is_in(&it, &found.new));
+            let (before, after) = match tree.history.first_bad(Some(&since), &paths, &holds) {
+                Some(commit) => {
+                    since = commit.id;
+                    (at(commit.parents.first()?)?, at(&since)?)
+                }
+                None => (at(tree.commit()?)?, today.clone()),
+            };
+            let step = naming.successor(before.masked(), after.masked(), &found.new)?;
+            found = Rename { is_certain: found.is_certain && step.is_certain, ..step };
+            if naming.is_in(&today, &found.new) {
+                return Some(found);
+            }
+        }
+        None
+    }
+
+    /// Whether a file or a folder has gone to `new`, and nowhere else.
+    pub(super) fn is_only_heir(&self, home: &GroundLine, new: &str) -> Option<bool> {
+        let (tracker, tree, old) = (&self.tracker, &self.tracker.tree, home.path.as_str());
+        let has_it = |commit: &str| !matches!(tree.look_at(commit, old), Entry::Absent);
+        let last = match tree.history.first_bad(home.commit.as_deref(), &[old], &has_it) {
+            Some(removal) => removal.parents.into_iter().next()?,
+            None => tree.commit()?.to_owned(),
+        };
+        let Entry::Folder = tree.look_at(&last, old) else {
+            let heirs = tracker.heirs(&last, old);
+            let own = heirs.iter().find(|(heir, _)| heir == new).map_or(0.0, |(_, share)| *share);
+            // Files of one pattern that move together each keep most of their own path.
+            let is_rival = |(other, share): &(String, f32)| {
+                other != new
+                    && (*share > own
+                        || *share == own && path_likeness(other, old) >= path_likeness(new, old))
+            };
+            let is_known = name_of(old) == name_of(new)
+                || tree
+                    .look_at(&last, old)
+                    .file()
+                    .is_none_or(|it| count_words(&it.text) >= TELLING_WORDS);
+            return Some(is_known && !heirs.iter().any(is_rival));
+        };
+        let files = tree.history.files_in(&last, old);
+        let followed: Vec<_> = files.iter().step_by(files.len() / FILES_FOLLOWED + 1).collect();
+        let names = followed.iter().filter_map(|file| tracker.name_now(&last, file));
+        let (inside, strays): (Vec<_>, Vec<_>) = names.partition(|name| is_within(name, new));
+        Some(2 * inside.len() >= followed.len() && 4 * strays.len() <= inside.len())
+    }
+}
