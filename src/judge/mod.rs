@@ -18,6 +18,7 @@ pub mod fuzz;
 mod glance;
 mod ground;
 mod grounding;
+mod heir;
 mod home;
 mod mention;
 mod old_line;

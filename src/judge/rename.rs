@@ -1,27 +1,29 @@
-//! What history shows a name or a path to have become, and how surely.
+//! What history shows a name to have become, and how surely.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use super::Judge;
+use itertools::Itertools;
+
 use super::home::{defining_line, lines_with};
 use super::rules::name_gone::is_alike;
+use super::{Judge, program};
 use crate::code::keys::is_in_name;
-use crate::code::paths::name_of;
-use crate::code::{Entry, SourceFile, indentation, path_likeness};
-use crate::domain::citation::is_within;
+use crate::code::{Question, SourceFile, indentation};
 use crate::domain::outlook::GroundLine;
 
 /// A name is followed through so many renames.
 const MAX_RENAMES: usize = 8;
 
-/// So many of a name's lines are looked for under a new name, and so many of a folder's files.
+/// So many of a name's lines are looked for under a new name.
 const LINES_COMPARED: usize = 40;
-const FILES_FOLLOWED: usize = 12;
 
 /// A definition that keeps so many words is the same one, whatever it is called now.
-const TELLING_WORDS: usize = 3;
+pub const TELLING_WORDS: usize = 3;
+
+/// Of a name's letters, so many stay in one that is only spelled otherwise.
+const NEARLY: f64 = 0.75;
 
 pub struct Rename {
     pub new: String,
@@ -115,9 +117,20 @@ impl Naming<'_> {
         let is_certain = is_defined && is_alone && 2 * count >= lines.len();
         (is_shown && rival != Some((count, words))).then(|| Rename { new: new.into(), is_certain })
     }
+
+    /// The one new name that is nearly `old`, on a line that begins as its line did.
+    fn newcomer(&self, before: &SourceFile, after: &SourceFile, old: &str) -> Option<Rename> {
+        let text = before.code_on(*self.lines(before, old).first()?);
+        let lead = &text[..*self.places(text, old).first()?];
+        let rests = (0..after.line_count()).filter_map(|it| after.code_on(it).strip_prefix(lead));
+        let names = rests.filter_map(|rest| rest.split(|c| !(self.goes_on)(c)).next());
+        let near = names.filter(|new| strsim::normalized_levenshtein(old, new) >= NEARLY).unique();
+        let new = near.filter(|new| !self.is_in(before, new)).exactly_one().ok()?;
+        Some(Rename { new: new.into(), is_certain: false })
+    }
 }
 
-fn count_words(code: &str) -> usize {
+pub fn count_words(code: &str) -> usize {
     code.split(|c| !is_in_name(c)).filter(|word| word.len() > 1).count()
 }
 
@@ -151,43 +164,21 @@ impl Judge<'_> {
                 }
                 None => (at(tree.commit()?)?, today.clone()),
             };
-            let step = naming.successor(before.masked(), after.masked(), &found.new)?;
+            let (before, after, old) = (before.masked(), after.masked(), &found.new);
+            let step = naming.successor(before, after, old);
+            let Some(step) = step.or_else(|| naming.newcomer(before, after, old)) else {
+                // The file may only have stopped using it.
+                let mut files = tracker.ask(Question::Holding(program::clue(old))).paths();
+                let has_it =
+                    |path: String| tree.file(&path).is_some_and(|it| naming.is_in(&it, old));
+                let lives_on = old != name && naming.declares.is_none() && files.any(has_it);
+                return lives_on.then_some(Rename { is_certain: false, ..found });
+            };
             found = Rename { is_certain: found.is_certain && step.is_certain, ..step };
             if naming.is_in(&today, &found.new) {
                 return Some(found);
             }
         }
         None
-    }
-
-    /// Whether a file or a folder has gone to `new`, and nowhere else.
-    pub(super) fn is_only_heir(&self, home: &GroundLine, new: &str) -> Option<bool> {
-        let (tracker, tree, old) = (&self.tracker, &self.tracker.tree, home.path.as_str());
-        let has_it = |commit: &str| !matches!(tree.look_at(commit, old), Entry::Absent);
-        let last = match tree.history.first_bad(home.commit.as_deref(), &[old], &has_it) {
-            Some(removal) => removal.parents.into_iter().next()?,
-            None => tree.commit()?.to_owned(),
-        };
-        let Entry::Folder = tree.look_at(&last, old) else {
-            let heirs = tracker.heirs(&last, old);
-            let own = heirs.iter().find(|(heir, _)| heir == new).map_or(0.0, |(_, share)| *share);
-            // Files of one pattern that move together each keep most of their own path.
-            let is_rival = |(other, share): &(String, f32)| {
-                other != new
-                    && (*share > own
-                        || *share == own && path_likeness(other, old) >= path_likeness(new, old))
-            };
-            let is_known = name_of(old) == name_of(new)
-                || tree
-                    .look_at(&last, old)
-                    .file()
-                    .is_none_or(|it| count_words(&it.text) >= TELLING_WORDS);
-            return Some(is_known && !heirs.iter().any(is_rival));
-        };
-        let files = tree.history.files_in(&last, old);
-        let followed: Vec<_> = files.iter().step_by(files.len() / FILES_FOLLOWED + 1).collect();
-        let names = followed.iter().filter_map(|file| tracker.name_now(&last, file));
-        let (inside, strays): (Vec<_>, Vec<_>) = names.partition(|name| is_within(name, new));
-        Some(2 * inside.len() >= followed.len() && 4 * strays.len() <= inside.len())
     }
 }

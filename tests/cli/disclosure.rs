@@ -138,7 +138,7 @@ fn no_digest_lets_a_reader_test_a_guess_at_an_uncommitted_password() {
         }
         let text = outgoing(&repo);
         assert!(!text.contains(&short_digest(password)), "{text}");
-        let files = repo.git(&["ls-files", "--others", ".engmem"]);
+        let files = repo.git(&["ls-files", "--others", ".engmem/*.json"]);
         let mut code: Vec<_> = files
             .lines()
             .map(|file| {
@@ -232,7 +232,7 @@ fn a_wording_whose_file_was_thrown_away_uncommitted_is_not_written_again() {
 fn what_a_killed_sync_left_cannot_be_committed_and_is_cleared_away() {
     let repo = with_settings();
     repo.import((0..300).map(|number| json!({ "text": format!("Lesson number {number}.") })));
-    let strays = "find .engmem -type f ! -name '*.json' 2>/dev/null";
+    let strays = "find .engmem -type f ! -name '*.json' ! -name .gitattributes 2>/dev/null";
     let kill = format!(
         r#"for _ in $(seq 50); do
                "$ENGMEM" sync >/dev/null & pid=$!
@@ -244,7 +244,8 @@ fn what_a_killed_sync_left_cannot_be_committed_and_is_cleared_away() {
     );
     repo.shell(&kill).exits(0);
     let committable = repo.git(&["ls-files", "--others", "--exclude-standard"]);
-    assert!(committable.lines().all(|file| file.ends_with(".json")), "{committable}");
+    let is_of_the_log = |file: &str| file.ends_with(".json") || file.ends_with("/.gitattributes");
+    assert!(committable.lines().all(is_of_the_log), "{committable}");
     repo.ok(&["sync"]);
     assert_eq!(repo.shell(strays).stdout, "");
 }

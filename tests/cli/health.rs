@@ -24,15 +24,18 @@ fn health_counts_each_kind_and_puts_the_worst_first() {
     assert_snapshot!(masked_ids(&repo.run(&["health"]).stdout), @r"
     mem_…: outdated: Tokens are refreshed five minutes early.
       ✗ auth.py:5  buffer is now 60, not 300
+        unsafe fix: five → one
       ✗ auth.py:5  changed: `300` became `60`
     mem_…: doubtful: Half true.
       ? auth.py:5  the cited code has changed
       ✗ auth.py:5  changed: `300` became `60`
     4 memories, 2 with citations: 1 outdated, 1 doubtful, 0 unaffected, 2 unknown
+    `engmem health --fix --unsafe-fixes` applies 1 unsafe fix, which can change what is said; --diff shows it first.
     ");
     assert_snapshot!(masked_ids(&repo.run(&["verify-all"]).stdout), @r"
     [STALE] mem_…: outdated: Tokens are refreshed five minutes early.
       ✗ auth.py:5  buffer is now 60, not 300
+        unsafe fix: five → one
       ✗ auth.py:5  changed: `300` became `60`
       0 of 1 citation valid, confidence 0.00
     [STALE] mem_…: doubtful: Half true.
@@ -111,7 +114,7 @@ fn since_reports_only_what_the_change_broke() {
       ```
 
 
-    If a memory is still true, run `engmem validate ID --repin`; if not, `engmem edit ID "NEW TEXT" --repin`.
+    On this branch, `engmem review` goes through them with one key for each, and then shares the decisions.
     "#);
     let wanted = "::warning file=auth.py,line=9,endLine=9,title=Memory mem_… is doubtful::Logout clears sessions.%0Aauth.py:9  the cited code has changed (HEAD \"change\")%0Aauth.py:9-10  changed: `keep_current=True` was added";
     assert_eq!(report("github").lines().next(), Some(wanted));

@@ -16,7 +16,8 @@ fn imports(root: &Path) -> BTreeMap<Name, Vec<Name>> {
     let mut modules = BTreeMap::new();
     for entry in ignore::Walk::new(root).flatten() {
         let file = entry.path().strip_prefix(root).unwrap();
-        if file.extension().is_none_or(|it| it != "rs") || file.starts_with("bin") {
+        let is_test = file.iter().any(|part| part == "tests");
+        if file.extension().is_none_or(|it| it != "rs") || file.starts_with("bin") || is_test {
             continue;
         }
         let mut module: Name =

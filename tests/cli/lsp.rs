@@ -239,6 +239,12 @@ fn neovim_gets_a_hover_a_diagnostic_and_code_actions() {
         return;
     }
     let (repo, id) = with_a_limit();
+    let claims = "🦀 `POOL_LIMIT` is 4096.\r\n\r\nRun `bin/up.sh`.\r\n\r\nIt’s in [one file](bin/up.sh).\r\n";
+    repo.write("AGENTS.md", claims);
+    repo.write("bin/up.sh", "docker compose up --detach\n");
+    repo.commit();
+    repo.git(&["mv", "bin", "tools"]);
+    repo.commit();
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/neovim.lua");
     let mut neovim = repo.program("nvim");
     let output = neovim
@@ -249,8 +255,10 @@ fn neovim_gets_a_hover_a_diagnostic_and_code_actions() {
         .unwrap();
     assert!(output.status.success(), "{output:?}");
     let memory = repo.json(&["show", &id]);
-    assert_eq!(memory["statement"], "POOL_LIMIT is 512, as the proxy allows.");
+    assert_eq!(memory["statement"], "POOL_LIMIT is 512, as the proxy asks.");
     assert_eq!(memory["corroboration_status"], "supported");
+    let mended = claims.replace("4096", "512").replace("bin/", "tools/");
+    assert_eq!(repo.read("AGENTS.md"), format!("# Größe 🦀\r\n\r\n{mended}"));
 }
 
 #[test]

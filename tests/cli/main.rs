@@ -30,6 +30,7 @@ mod exchange;
 mod faults;
 mod filters;
 mod find;
+mod fix;
 mod formats;
 mod front_ends;
 mod git;

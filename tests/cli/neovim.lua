@@ -32,8 +32,32 @@ vim.lsp.buf.code_action({
 await("the file to write in", function()
   return vim.api.nvim_get_current_buf() ~= code
 end)
-vim.cmd("1s/4096/512/ | write")
+assert(vim.fn.getline(1):find("is 512"), "the correction is filled in")
+vim.cmd("1s/allows/asks/ | write")
 await("the diagnostic to go", function()
   return #vim.diagnostic.get(code) == 0
 end)
 vim.cmd("wall")
+
+vim.cmd("edit AGENTS.md")
+local document = vim.api.nvim_get_current_buf()
+local function await_claims(count)
+  await(count .. " outdated claims", function()
+    return #vim.diagnostic.get(document) == count
+  end)
+end
+await_claims(3)
+
+-- The fix is for the text as it is typed, before the next check too.
+vim.api.nvim_buf_set_lines(document, 0, 0, false, { "# Größe 🦀", "" })
+vim.api.nvim_win_set_cursor(0, { 3, 0 })
+vim.lsp.buf.code_action({
+  apply = true,
+  filter = function(action)
+    return action.title:find("4096 → 512") ~= nil
+  end,
+})
+await_claims(2)
+vim.lsp.buf.code_action({ apply = true, context = { only = { "source.fixAll" }, diagnostics = {} } })
+await_claims(0)
+vim.cmd("write")

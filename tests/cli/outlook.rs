@@ -315,7 +315,7 @@ fn repinning_without_new_words_makes_nothing_true() {
     let repo = with_pool();
     let id = repo.store(IDLE, &["--cite", "pool.py:3"]);
     keep_sockets_longer(&repo);
-    assert!(repo.run(&["validate", &id]).exits(1).stderr.contains("\"NEW TEXT\" --repin"));
+    assert!(repo.run(&["validate", &id]).exits(1).stderr.contains("`engmem review`"));
     repo.ok(&["edit", &id, "--repin"]);
     assert_eq!(outlook(&repo, &id), "outdated: IDLE_SECONDS is now 120, not 45");
     repo.ok(&["edit", &id, &IDLE.replace("45", "120"), "--repin"]);

@@ -279,7 +279,7 @@ fn the_terminal_keeps_one_of_two_rival_edits() {
         &[
             ("[2] keep evt_", "quit", "1"),
             ("", "Why?", "measured\n"),
-            ("1 decided; 0", "still due", ""),
+            ("1 decided; nothing", "still due", ""),
         ],
     );
     assert_eq!(ours.json(&["show", &id])["statement"], "Wait a second.");

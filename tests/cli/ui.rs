@@ -275,9 +275,9 @@ fn every_page_of_an_empty_store_says_what_to_do_and_creates_nothing() {
     for path in ["/", "/search", "/health", "/curation", "/agents"] {
         assert!(ui.get(path).contains("<code>engmem "), "{path}");
     }
-    for action in ["/check", "/recompute"] {
+    for (action, notice) in [("/check", "Checked every"), ("/recompute", "no memories yet, so")] {
         ui.post(action, &[]);
-        assert!(ui.get("/health").contains("There are no memories yet, so nothing was"));
+        assert!(ui.get("/health").contains(notice), "{action}");
     }
     assert!(!repo.db().exists());
     repo.run(&["ui", "--no-open", "--port", ui.host.split_once(':').unwrap().1])

@@ -9,11 +9,13 @@ mod tree;
 mod value;
 
 use super::Judge;
-use super::mention::Kind;
+use super::assertion::Assertion;
+use super::mention::{Kind, Mention};
 use super::rules::{self, name_left, path_gone};
 use super::sign::Basis;
+use crate::cache::Key;
 use crate::domain::fix::Fix;
-use crate::domain::outlook::Sign;
+use crate::domain::outlook::{GroundLine, Sign};
 use crate::domain::secrets;
 use crate::domain::splice::spliced;
 use crate::domain::vocabulary::{Applicability, Outlook, SignKind};
@@ -26,6 +28,12 @@ const PLAIN_MARKS: &str = "._-/:@+%";
 impl Judge<'_> {
     pub(super) fn fix_for(&self, sign: &Sign, basis: &Basis) -> Option<Fix> {
         let Basis::Ground(assertion, ground) = *basis else { return None };
+        let text = (Key::quick(&assertion.source), &assertion.folder, &assertion.document);
+        let subject = ("fix", sign, ground, text);
+        self.tracker.remembered(&subject, || self.fix_afresh(sign, assertion, ground))
+    }
+
+    fn fix_afresh(&self, sign: &Sign, assertion: &Assertion, ground: &GroundLine) -> Option<Fix> {
         let bytes = sign.claim.as_ref()?.mention.as_ref()?;
         let mention = rules::reference_of(assertion, ground).or_else(|| {
             let same =
@@ -56,7 +64,7 @@ impl Judge<'_> {
 
 /// None if it would write a secret or markup. Any doubt makes it unsafe.
 fn vetted(site: &Site, mut fix: Fix) -> Option<Fix> {
-    let (source, sentence) = (site.source(), site.written());
+    let source = site.source();
     let is_plain = |c: char| {
         let is_list = matches!(site.mention.kind, Kind::List { .. });
         c.is_alphanumeric()
@@ -78,8 +86,8 @@ fn vetted(site: &Site, mut fix: Fix) -> Option<Fix> {
         return None;
     }
     // A sentence that has both the old words and the new is about the difference.
-    let is_about_both =
-        site.assertion.mentions.iter().any(|it| it.text == fix.new) && sentence.contains(&fix.new);
+    let is_new = |it: &Mention| it.text == fix.new && !it.is_within(site.mention);
+    let is_about_both = site.assertion.mentions.iter().any(is_new);
     if site.sign.outlook != Outlook::Outdated || is_about_both {
         fix.applicability = fix.applicability.max(Applicability::Unsafe);
     }

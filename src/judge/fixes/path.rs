@@ -33,7 +33,7 @@ pub fn after_name(site: &Site) -> Option<Fix> {
     moved(site, path, old, &Rename { new, is_certain: false })
 }
 
-/// Where it has moved. Failing that, the folder that it was split into, or a new file of its name.
+/// Where it has moved. Failing that, the folder that it was split into, or a new file of its name or its lines.
 pub fn heir(site: &Site) -> Option<Rename> {
     let (tracker, old) = (&site.judge.tracker, site.ground.path.as_str());
     if let Some(new) = site.sign.new.clone() {
@@ -44,9 +44,16 @@ pub fn heir(site: &Site) -> Option<Rename> {
     let commit = site.ground.commit.as_ref()?;
     let is_new = |place: &String| matches!(tracker.tree.look_at(commit, place), Entry::Absent);
     let stem = without_ending(old);
-    let folder = matches!(tracker.tree.look(stem), Entry::Folder).then(|| stem.to_owned());
+    let is_folder = |place: &str| matches!(tracker.tree.look(place), Entry::Folder);
+    let folder = is_folder(stem).then(|| stem.to_owned());
     let namesake = || tracker.ask(Question::Namesakes(old.into())).paths().exactly_one().ok();
-    Some(Rename { new: folder.or_else(namesake).filter(is_new)?, is_certain: false })
+    let new =
+        folder.or_else(namesake).filter(is_new).or_else(|| site.judge.likely_heir(site.ground))?;
+    // A file stays a file, if its folder has one that stands for it.
+    let mut heads =
+        FOLDER_FILES.split(' ').map(|name| format!("{new}/{name}{}", &old[stem.len()..]));
+    let head = heads.find(|head| tracker.tree.file(head).is_some());
+    Some(Rename { new: head.unwrap_or(new), is_certain: false })
 }
 
 fn without_ending(path: &str) -> &str {

@@ -40,11 +40,6 @@ impl<'a> Site<'a> {
         &self.assertion.source
     }
 
-    /// The sentence, with its markup.
-    pub fn written(&self) -> &'a str {
-        &self.source()[self.assertion.sentence.bytes.clone()]
-    }
-
     /// Each of the sentence's mentions, as often as it has it.
     pub fn all_mentions(&self) -> Vec<Mention> {
         mentions_in(self.source(), &self.assertion.sentence)

@@ -6,11 +6,13 @@ use super::site::{self, Site};
 use crate::code::keys::{number_key, numbers};
 use crate::domain::fix::Fix;
 use crate::domain::splice::Splice;
-use crate::domain::words::NUMBER_WORDS;
+use crate::domain::words::{NUMBER_WORDS, is_one_of};
 use crate::judge::mention::{Kind, Mention};
 
 const SWITCHES: [[&str; 2]; 4] =
     [["true", "false"], ["on", "off"], ["enabled", "disabled"], ["yes", "no"]];
+
+const UNITS: &str = "millisecond second minute hour day week month year byte time";
 
 /// How far from a setting's own line its default may stand.
 const REACH: usize = 12;
@@ -37,10 +39,23 @@ pub fn fix(site: &Site) -> Option<Fix> {
     let places = site.places_of(site.mention);
     let edits: Vec<Splice> =
         places.iter().filter_map(|it| site.replace(it, stated, &restated)).collect();
-    let fix = site::fix(false, stated, &restated, edits);
+    let units: Vec<_> = edits.iter().filter_map(|it| unit_after(site.source(), it)).collect();
+    let fix = site::fix(false, stated, &restated, [edits, units].concat());
     // The same number twice may be two settings' values.
     let is_clear = places.len() == 1 || site.mention.kind != Kind::Number;
     Some(fix).filter(|_| is_clear)
+}
+
+/// "five minutes" becomes "one minute".
+fn unit_after(source: &str, number: &Splice) -> Option<Splice> {
+    let rest = source[number.bytes.end..].strip_prefix(' ')?;
+    let word = rest.split(|c: char| !c.is_alphabetic()).next()?;
+    let unit = Some(word.trim_end_matches('s')).filter(|it| is_one_of(UNITS, it))?;
+    let ending = if is_one_of("1 one One", &number.text) { "" } else { "s" };
+    let edit = Splice::new(unit.len()..word.len(), ending).after(number.bytes.end + 1);
+    // "A 5 minute wait" keeps its singular.
+    let was_one = is_one_of("1 one One", &source[number.bytes.clone()]);
+    (was_one != ending.is_empty() && word.ends_with('s') != was_one).then_some(edit)
 }
 
 fn number_in<'a>(site: &Site<'a>) -> Option<&'a Mention> {

@@ -22,9 +22,11 @@ pub fn check(now: &Comparison) -> Option<Sign> {
         )
         .at(&file.path, line)
     };
+    // The sentence may have been given the new item since.
+    let is_unnamed = |item: &str| old.assertion.found_in(item) == 0;
     let is_on_one_line = old.ground.text.contains(',') && old.had.count_ones() > 1;
     if let Some(edit) = now.edit.as_ref().filter(|edit| is_on_one_line && edit.removed.is_empty())
-        && let Some(item) = edit.added.iter().find(|token| token.is_string)
+        && let Some(item) = edit.added.iter().find(|it| it.is_string && is_unnamed(it.text))
     {
         return Some(sign(line, format!("the list has gained {}", item.text)).now(item.text));
     }
@@ -41,8 +43,8 @@ pub fn check(now: &Comparison) -> Option<Sign> {
                 .now(&items.len().to_string()),
         );
     }
-    let new = *items
-        .iter()
-        .find(|item| items.len() > listed && !has_mark(marks, &mark_of(file, **item)))?;
+    let is_new = |item: &&usize| !has_mark(marks, &mark_of(file, **item));
+    let mut new = items.iter().filter(is_new).filter(|_| items.len() > listed);
+    let new = *new.find(|item| is_unnamed(file.code_on(**item)))?;
     Some(sign(new, format!("the list has gained {}", quoted(now.shown(new)))).now(now.shown(new)))
 }

@@ -174,16 +174,25 @@ impl Task {
             }
             _ => None,
         };
-        let memory = id.map(|id| editor.request(now, |engmem| engmem.show(id, now))).transpose()?;
+        let memory = id.map(|id| self.ask(editor, now, |it| it.show(id, now))).transpose()?;
         Ok(memory.map(|memory| memory.correction().unwrap_or(memory.statement)))
     }
 
-    pub fn run(&self, editor: &mut Editor, text: &str, now: Timestamp) -> Result<Done> {
-        let work = |engmem: &mut Engmem| self.work.run(engmem, text, now);
-        let (message, warnings, decision) = match &self.typed {
+    fn ask<T>(
+        &self,
+        editor: &mut Editor,
+        now: Timestamp,
+        work: impl FnOnce(&mut Engmem) -> Result<T>,
+    ) -> Result<T> {
+        match &self.typed {
             Some((path, typed)) => editor.request_as_typed((path, typed), now, work),
             None => editor.request(now, work),
-        }?;
+        }
+    }
+
+    pub fn run(&self, editor: &mut Editor, text: &str, now: Timestamp) -> Result<Done> {
+        let (message, warnings, decision) =
+            self.ask(editor, now, |engmem| self.work.run(engmem, text, now))?;
         let warnings = warnings.iter().map(|warning| inert(warning)).collect();
         Ok(Done { root: self.root.clone(), message: inert(&message), warnings, decision })
     }

@@ -4,6 +4,7 @@
 use std::fs;
 use std::io::Write;
 use std::path::Path;
+use std::time::SystemTime;
 
 use engmem::internal::{Receipt, text_of};
 use engmem::{Error, Result};
@@ -19,6 +20,8 @@ pub struct Composition {
     task: Task,
     /// As they were last saved.
     words: String,
+    /// When the first words were written, until the file is saved. They may be a correction that needs no more.
+    offered_at: Option<SystemTime>,
     stored: Option<Receipt>,
 }
 
@@ -34,19 +37,21 @@ impl Composition {
         };
         let file =
             write().map_err(|cause| Error::io("make a file in", &std::env::temp_dir(), &cause))?;
-        Ok(Self { file, task, words, stored: None })
+        Ok(Self { offered_at: modified(&file), file, task, words, stored: None })
     }
 
     pub fn file(&self) -> &Path {
         &self.file
     }
 
-    /// Carries the task out if the file has been saved with other words. Each save takes the one before
+    /// Carries the task out if the file has been saved, or saved again with other words. Each save takes the one before
     /// it back, so an editor that saves by itself leaves no half sentences in the history.
     pub fn take_up(&mut self, workspace: &mut Workspace) -> Option<Result<Done>> {
         let bytes = fs::read(&self.file).ok()?;
         let words = text_of(&bytes).ok()?.split(SCISSORS).next()?.trim().to_owned();
-        if words.is_empty() || words == self.words {
+        let is_first_save =
+            self.offered_at.take_if(|at| Some(*at) != modified(&self.file)).is_some();
+        if words.is_empty() || words == self.words && !is_first_save {
             return None;
         }
         self.words = words;
@@ -66,4 +71,8 @@ impl Composition {
         self.file.disable_cleanup(outcome.is_err());
         Some(outcome)
     }
+}
+
+fn modified(file: &Path) -> Option<SystemTime> {
+    file.metadata().ok()?.modified().ok()
 }
