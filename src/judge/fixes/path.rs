@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::link;
 use super::site::Site;
-use crate::code::paths::{ending_in, joined, name_of, relative, tail_of};
+use crate::code::paths::{ending_in, folder_of, joined, name_of, relative, tail_of};
 use crate::code::{Entry, Question};
 use crate::domain::citation::is_within;
 use crate::domain::fix::Fix;
@@ -46,7 +46,12 @@ pub fn heir(site: &Site) -> Option<Rename> {
     let stem = without_ending(old);
     let is_folder = |place: &str| matches!(tracker.tree.look(place), Entry::Folder);
     let folder = is_folder(stem).then(|| stem.to_owned());
-    let namesake = || tracker.ask(Question::Namesakes(old.into())).paths().exactly_one().ok();
+    let namesake = || {
+        let only = tracker.ask(Question::Namesakes(old.into())).paths().exactly_one().ok()?;
+        let shared =
+            folder_of(old).split('/').any(|part| folder_of(&only).split('/').any(|it| it == part));
+        (shared || folder_of(old).is_empty()).then_some(only)
+    };
     let new =
         folder.or_else(namesake).filter(is_new).or_else(|| site.judge.likely_heir(site.ground))?;
     // A file stays a file, if its folder has one that stands for it.
@@ -82,6 +87,10 @@ pub fn moved(site: &Site, mention: &Mention, old: &str, heir: &Rename) -> Option
         return None;
     }
     let mut is_safe = heir.is_certain;
+    // An agent's `/command` goes by its file's name, in ways that only its client knows.
+    if typed.rfind('/') == Some(0) && !old.ends_with(typed) && !is_link {
+        (retyped, is_safe) = (format!("/{}", name_of(&retyped)), false);
+    }
     let mut lines = None;
     match part {
         Part::Lines(span) => {

@@ -70,12 +70,13 @@ impl Args {
             Some(_) if self.format == Format::Markdown => {
                 (None, fixable.map(|claim| claim.path.clone()).dedup().collect())
             }
-            since => (since.as_ref().map(|it| format!("--since={it}")), self.files.clone()),
+            since => (since.clone(), self.files.clone()),
         };
         if files.len() > MAX_FILES_ADVISED && self.format == Format::Markdown {
             files.clear();
         }
         let separator = files.iter().any(|file| file.starts_with('-')).then(|| "--".to_owned());
+        let since = since.into_iter().flat_map(|it| ["--since".to_owned(), it]);
         flags.chain(since).chain(separator).chain(files).collect()
     }
 }

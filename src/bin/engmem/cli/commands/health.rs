@@ -59,9 +59,10 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     let (health, fixed) = (collection.health(&check, *now)?, fixed.as_ref());
     let mut report = Report::on_memories(&health, args.fail_on, format);
     // Whoever reads a comment may lack the revision.
-    let since = check.since.as_ref().filter(|_| format == Format::Text);
-    report.arguments.extend(since.map(|since| format!("--since={since}")));
-    report.arguments.extend(collection.in_place().map(|folder| format!("--dir={folder}")));
+    let since = check.since.clone().filter(|_| format == Format::Text);
+    for (flag, value) in [("--since", since), ("--dir", collection.in_place())] {
+        report.arguments.extend(value.into_iter().flat_map(|value| [flag.to_owned(), value]));
+    }
     report.is_summary = args.summary;
     if args.summary {
         let brief = json!({
