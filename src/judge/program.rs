@@ -118,7 +118,7 @@ pub fn declarations_in(file: &Arc<SourceFile>, argument: &str) -> Vec<Declaratio
     lines.into_iter().map(|line| Declaration { file: file.clone(), line }).collect()
 }
 
-fn subcommand_lines(file: &SourceFile, name: &str) -> Vec<usize> {
+pub fn subcommand_lines(file: &SourceFile, name: &str) -> Vec<usize> {
     let words = || name.split(['-', '_', ':']).flat_map(parts);
     let variant: String = words().map(|word| word[..1].to_uppercase() + &word[1..]).collect();
     let function = words().collect::<Vec<_>>().join("_");

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::home::{defining_line, lines_with};
 use super::rules::name_gone::is_alike;
 use super::{Judge, program};
-use crate::code::keys::is_in_name;
+use crate::code::keys::{is_in_name, parts};
 use crate::code::{Question, SourceFile, indentation};
 use crate::domain::outlook::GroundLine;
 
@@ -114,20 +114,44 @@ impl Naming<'_> {
         let is_defined = self.declares.is_some() || defining_line(after, new, new, true).is_some();
         let is_shown = count > 1 || is_alike(old, new) || is_defined && words >= TELLING_WORDS;
         let is_alone = rival.is_none_or(|(others, kept)| 2 * others < count && kept < words.max(1));
-        let is_certain = is_defined && is_alone && 2 * count >= lines.len();
+        let is_borne_out = count > 1 || words >= TELLING_WORDS || is_nearly(old, new);
+        let is_certain = is_defined && is_alone && is_borne_out && 2 * count >= lines.len();
         (is_shown && rival != Some((count, words))).then(|| Rename { new: new.into(), is_certain })
     }
 
-    /// The one new name that is nearly `old`, on a line that begins as its line did.
-    fn newcomer(&self, before: &SourceFile, after: &SourceFile, old: &str) -> Option<Rename> {
-        let text = before.code_on(*self.lines(before, old).first()?);
-        let lead = &text[..*self.places(text, old).first()?];
-        let rests = (0..after.line_count()).filter_map(|it| after.code_on(it).strip_prefix(lead));
+    /// The same, and certain only if no other name can be said to have become the new one.
+    fn only_successor(&self, before: &SourceFile, after: &SourceFile, old: &str) -> Option<Rename> {
+        let Rename { new, is_certain } = self.successor(before, after, old)?;
+        let is_mutual = || self.successor(after, before, &new).is_some_and(|it| it.new == old);
+        Some(Rename { is_certain: is_certain && is_mutual(), new })
+    }
+
+    /// The one name that is nearly `old`, on a line that begins as one of its lines did.
+    fn lookalike(&self, before: &SourceFile, after: &SourceFile, old: &str) -> Option<Rename> {
+        let texts = self.lines(before, old).into_iter().map(|line| before.code_on(line));
+        let leads = texts.filter_map(|text| Some(&text[..*self.places(text, old).first()?]));
+        let rests = leads.take(LINES_COMPARED).flat_map(|lead| {
+            (0..after.line_count()).filter_map(move |line| after.code_on(line).strip_prefix(lead))
+        });
         let names = rests.filter_map(|rest| rest.split(|c| !(self.goes_on)(c)).next());
         let near = names.filter(|new| strsim::normalized_levenshtein(old, new) >= NEARLY).unique();
-        let new = near.filter(|new| !self.is_in(before, new)).exactly_one().ok()?;
-        Some(Rename { new: new.into(), is_certain: false })
+        // A command may have been folded into one that was there already.
+        let may_be = |new: &&str| {
+            self.is_in(after, new) && (self.declares.is_some() || !self.is_in(before, new))
+        };
+        Some(Rename { new: near.filter(may_be).exactly_one().ok()?.into(), is_certain: false })
     }
+}
+
+/// Whether one name is the other with some words added, or spelled otherwise.
+fn is_nearly(old: &str, new: &str) -> bool {
+    let words = |name: &str| -> HashSet<_> {
+        name.split(['-', ':']).flat_map(parts).map(str::to_lowercase).collect()
+    };
+    let (own, other) = (words(old), words(new));
+    own.is_subset(&other)
+        || other.is_subset(&own)
+        || strsim::normalized_levenshtein(old, new) >= NEARLY
 }
 
 pub fn count_words(code: &str) -> usize {
@@ -165,8 +189,8 @@ impl Judge<'_> {
                 None => (at(tree.commit()?)?, today.clone()),
             };
             let (before, after, old) = (before.masked(), after.masked(), &found.new);
-            let step = naming.successor(before, after, old);
-            let Some(step) = step.or_else(|| naming.newcomer(before, after, old)) else {
+            let step = naming.only_successor(before, after, old);
+            let Some(step) = step.or_else(|| naming.lookalike(before, after, old)) else {
                 // The file may only have stopped using it.
                 let mut files = tracker.ask(Question::Holding(program::clue(old))).paths();
                 let has_it =

@@ -85,9 +85,12 @@ fn vetted(site: &Site, mut fix: Fix) -> Option<Fix> {
     {
         return None;
     }
-    // A sentence that has both the old words and the new is about the difference.
+    // What has both the old words and the new is about the difference, as a command that copies is.
+    let has_both =
+        |line: &str| line.contains(&fix.new) && line.replace(&fix.new, "").contains(&fix.old);
     let is_new = |it: &Mention| it.text == fix.new && !it.is_within(site.mention);
-    let is_about_both = site.assertion.mentions.iter().any(is_new);
+    let is_about_both = site.assertion.mentions.iter().any(is_new)
+        || !fix.old.contains(&fix.new) && source.lines().any(has_both);
     if site.sign.outlook != Outlook::Outdated || is_about_both {
         fix.applicability = fix.applicability.max(Applicability::Unsafe);
     }

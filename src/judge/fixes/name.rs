@@ -9,7 +9,9 @@ use crate::domain::fix::Fix;
 use crate::domain::splice::Splice;
 use crate::domain::vocabulary::SignKind;
 use crate::judge::mention::{Kind, Mention};
+use crate::judge::program::subcommand_lines;
 use crate::judge::rename::{Naming, Rename};
+use crate::judge::rules::argument_gone;
 use crate::judge::rules::name_gone::is_alike;
 
 pub fn fix(site: &Site) -> Option<Fix> {
@@ -27,9 +29,13 @@ pub fn fix(site: &Site) -> Option<Fix> {
             || task.is_some() && c == ':'
             || old.contains('.') && c == '.'
     };
-    let declares =
-        |file: &SourceFile, name: &str| task.is_some_and(|it| it.runner.declares(&file.text, name));
-    let naming = Naming { goes_on: &goes_on, declares: task.map(|_| &declares as _) };
+    let is_declared =
+        task.is_some() || site.sign.rule == argument_gone::RULE.0 && !old.starts_with('-');
+    let declares = |file: &SourceFile, name: &str| match task {
+        Some(task) => task.runner.declares(&file.text, name),
+        None => !subcommand_lines(file, name).is_empty(),
+    };
+    let naming = Naming { goes_on: &goes_on, declares: is_declared.then_some(&declares) };
     let by_its_line = || {
         let new = site
             .sign

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::link;
 use super::site::Site;
 use crate::code::paths::{ending_in, folder_of, joined, name_of, relative, tail_of};
-use crate::code::{Entry, Question};
+use crate::code::{Entry, Question, is_sideline};
 use crate::domain::citation::is_within;
 use crate::domain::fix::Fix;
 use crate::domain::reference::Part;
@@ -37,7 +37,11 @@ pub fn after_name(site: &Site) -> Option<Fix> {
 pub fn heir(site: &Site) -> Option<Rename> {
     let (tracker, old) = (&site.judge.tracker, site.ground.path.as_str());
     if let Some(new) = site.sign.new.clone() {
+        // A file that has become a pattern is still to be made in its old place.
+        let is_pattern = |path: &str| is_sideline(path) || path.contains("template");
         let is_certain = site.ground.commit.is_some()
+            && (is_pattern(old) || !is_pattern(&new))
+            && !tracker.tree.ignores(old)
             && site.judge.is_only_heir(site.ground, &new) == Some(true);
         return Some(Rename { new, is_certain });
     }
@@ -158,7 +162,9 @@ fn retyped(site: &Site, typed: &str, is_link: bool, old: &str, new: &str) -> Opt
         relative(&start, new)
     } else if is_import {
         return None;
-    } else if !tail.contains('/') && is_alone() {
+    } else if typed.starts_with("../") {
+        relative(&assertion.folder, new)
+    } else if !tail.contains('/') && exact.is_none() && is_alone() {
         name_of(new).to_owned()
     } else {
         new.to_owned()

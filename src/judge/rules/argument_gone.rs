@@ -15,7 +15,7 @@ use crate::judge::program::{self, declarations, declarations_in};
 use crate::judge::search::MAX_LINE_BYTES;
 use crate::judge::sign::{Rule, outdated_if};
 
-const RULE: Rule = Rule("argument-gone");
+pub const RULE: Rule = Rule("argument-gone");
 
 /// Without a subcommand, a flag is a name like any other.
 pub fn is_judged(judge: &Judge, argument: &Argument) -> bool {

@@ -1,6 +1,6 @@
 //! The rules, a file each, and which of them look at which ground.
 
-mod argument_gone;
+pub mod argument_gone;
 mod citation_changed;
 mod citation_enclosed;
 pub mod citation_gone;
