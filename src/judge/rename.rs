@@ -134,7 +134,7 @@ impl Naming<'_> {
             (0..after.line_count()).filter_map(move |line| after.code_on(line).strip_prefix(lead))
         });
         let names = rests.filter_map(|rest| rest.split(|c| !(self.goes_on)(c)).next());
-        let near = names.filter(|new| strsim::normalized_levenshtein(old, new) >= NEARLY).unique();
+        let near = names.filter(|new| 2 * new.len() > old.len() && is_nearly(old, new)).unique();
         // A command may have been folded into one that was there already.
         let may_be = |new: &&str| {
             self.is_in(after, new) && (self.declares.is_some() || !self.is_in(before, new))

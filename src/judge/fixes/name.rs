@@ -44,8 +44,11 @@ pub fn fix(site: &Site) -> Option<Fix> {
             .filter(|new| site.sign.kind == SignKind::Renamed && is_alike(old, new))?;
         Some(Rename { new, is_certain: false })
     };
-    let Some(Rename { new, is_certain }) = by_history(site, old, &naming).or_else(by_its_line)
-    else {
+    let found = match by_history(site, old, &naming) {
+        Some(certain) if certain.is_certain => Some(certain),
+        guess => by_its_line().or(guess),
+    };
+    let Some(Rename { new, is_certain }) = found else {
         return site.without_entry(stated).filter(|_| site.sign.kind == SignKind::NameGone);
     };
     let is_code = |it: &Mention| match it.kind {

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::link;
 use super::site::Site;
 use crate::code::paths::{ending_in, folder_of, joined, name_of, relative, tail_of};
-use crate::code::{Entry, Question, is_sideline};
+use crate::code::{Entry, Question};
 use crate::domain::citation::is_within;
 use crate::domain::fix::Fix;
 use crate::domain::reference::Part;
@@ -17,6 +17,8 @@ use crate::prose::Form;
 
 /// An import names the folder of such a file.
 const FOLDER_FILES: &str = "__init__ index mod";
+
+const PATTERNS: [&str; 4] = ["template", "example", "sample", "archive"];
 
 pub fn fix(site: &Site) -> Option<Fix> {
     match heir(site) {
@@ -37,8 +39,8 @@ pub fn after_name(site: &Site) -> Option<Fix> {
 pub fn heir(site: &Site) -> Option<Rename> {
     let (tracker, old) = (&site.judge.tracker, site.ground.path.as_str());
     if let Some(new) = site.sign.new.clone() {
-        // A file that has become a pattern is still to be made in its old place.
-        let is_pattern = |path: &str| is_sideline(path) || path.contains("template");
+        // A file that has become a pattern or a record may still be wanted in its old place.
+        let is_pattern = |path: &str| PATTERNS.iter().any(|it| path.to_lowercase().contains(it));
         let is_certain = site.ground.commit.is_some()
             && (is_pattern(old) || !is_pattern(&new))
             && !tracker.tree.ignores(old)

@@ -110,7 +110,7 @@ pub fn hand_over(Context { engmem, out, .. }: &mut Context, may_ask: bool) -> Re
     if left.unshared > 0 {
         let changes = format!("the changes to {}", counted(left.unshared, "memory"));
         out.finish()?;
-        let question = format!("Write {changes} to the team's log? They can then not be undone.");
+        let question = format!("Write {changes} to the team's log? That cannot be undone.");
         if may_ask && input::agree(&question).is_ok() {
             let synced = engmem.sync(false, clock::now()?)?;
             out.warn(synced.damaged.iter().map(ToString::to_string).chain(synced.warnings));
