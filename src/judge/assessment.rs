@@ -226,11 +226,10 @@ impl Judge<'_> {
                     signs.push(Sign { fix: self.fix_for(&sign, &basis), ..sign });
                 }
                 None => signs.push(sign),
-                // One sign stands for the same words in each sentence, and so does its fix.
-                Some(at) if sentence_of(&sign) != sentence_of(&signs[at]) => {
+                // One sign stands for each mention of what has changed, and so does its fix.
+                Some(at) if sign.change() == signs[at].change() => {
                     if let Some(fix) = &mut signs[at].fix
                         && let Some(more) = self.fix_for(&sign, &basis)
-                        && (&more.old, &more.new) == (&fix.old, &fix.new)
                     {
                         fix.applicability = fix.applicability.max(more.applicability);
                         fix.edits = disjoint(fix.edits.drain(..).chain(more.edits));
@@ -314,10 +313,6 @@ fn owners<'a>(assertions: &'a [Assertion], ground: &GroundLine) -> Vec<&'a Asser
 /// Whether it is the home of a path, a task, a script's flag or a version, whose rule says most.
 fn is_reference(basis: &Basis) -> bool {
     matches!(basis, Basis::Ground(assertion, ground) if rules::reference_of(assertion, ground).is_some())
-}
-
-fn sentence_of(sign: &Sign) -> Option<usize> {
-    sign.claim.as_ref().map(|claim| claim.bytes.start)
 }
 
 fn repeats(sign: &Sign, other: &Sign) -> bool {

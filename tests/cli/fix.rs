@@ -11,7 +11,10 @@ const AGENTS: &str = "# Rules\n\nCommands are in `src/cli.rs`.\n\n`IDLE_SECONDS`
 /// A file has moved, a value has changed and a script has gone since `prepare`.
 pub fn left_behind(prepare: impl FnOnce(&Sandbox)) -> Sandbox {
     let repo = Sandbox::new();
-    repo.write("src/cli.rs", "fn parse_the_arguments() {\n    read(the_command_line);\n}\n");
+    repo.write(
+        "src/cli.rs",
+        "fn parse_the_arguments() {\n    read(command_line, environment);\n}\n",
+    );
     repo.write("pool.py", "IDLE_SECONDS = 45\n");
     repo.write("tools/seed.sh", "echo seed\n");
     repo.write("tools/keep.sh", "echo keep\n");
@@ -197,6 +200,54 @@ fn an_imported_note_and_its_file_are_one_item_and_never_part() {
     let fixed = repo.json(&["health", "--fix"])["fixed"].take();
     repo.write(path, "# The pool\n\nNew words.\n");
     repo.run(&["undo", fixed["undo"].as_str().unwrap()]).exits(1).says("has changed again");
+}
+
+#[test]
+fn a_fixed_note_keeps_its_citations_when_it_is_imported_again() {
+    let repo = left_behind(|repo| {
+        repo.write("docs/start.md", "# Start\n\nIt starts in `src/cli.rs`.\n");
+        repo.commit();
+        repo.ok(&["import", "docs"]);
+    });
+    repo.ok(&["health", "--fix"]);
+    repo.commit();
+    repo.ok(&["import", "docs"]);
+    assert_eq!(repo.rows("SELECT path FROM memory_citations"), ["src/cli/mod.rs"]);
+}
+
+#[test]
+fn notes_in_place_are_fixed_in_their_files_and_a_diff_is_no_report_for_others() {
+    let note = "---\ntitle: It starts in src/cli.rs\n---\nSee `src/cli.rs`.\n";
+    let repo = left_behind(|repo| repo.write("notes/start.md", note));
+    repo.run(&["health", "--dir", "notes", "--diff", "--markdown"]).exits(2);
+    repo.ok(&["health", "--dir", "notes", "--fix"]);
+    assert_eq!(repo.read("notes/start.md"), note.replace("cli.rs", "cli/mod.rs"));
+    assert!(!repo.db().exists());
+}
+
+#[test]
+fn a_fix_for_a_branch_s_own_change_counts_elsewhere_once_that_has_landed() {
+    let mut ids = Vec::new();
+    let repo = left_behind(|repo| {
+        ids = ["Keep `tools/keep.sh` short.", "It starts in `src/cli.rs`."]
+            .map(|it| repo.store(it, &[]))
+            .into();
+        repo.ok(&["sync"]);
+    });
+    let statements = || ids.iter().map(|id| statement(&repo, id)).collect::<Vec<_>>();
+    let fixed = ["Keep `bin/keep.sh` short.", "It starts in `src/cli/mod.rs`."];
+    repo.shell("git switch -qc tidy; git mv tools bin; git commit -qm Tidy").exits(0);
+    let undo = repo.json(&["health", "--fix"])["fixed"]["undo"].take();
+    repo.ok(&["undo", undo.as_str().unwrap()]);
+    repo.ok(&["health", "--fix"]);
+    assert_eq!(statements(), fixed);
+
+    repo.git(&["switch", "-q", "main"]);
+    assert_eq!(statements(), ["Keep `tools/keep.sh` short.", fixed[1]]);
+    repo.ok(&["health"]);
+    repo.shell("git switch -q tidy; engmem sync; git add -A; git commit -qm Fix; git switch -q main; git merge -q tidy").exits(0);
+    assert_eq!(statements(), fixed);
+    repo.assert_sound();
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::io::{self, BufRead};
 use super::Git;
 use super::error::{GitError, GitResult};
 use super::program::Program;
+use crate::code::language::{Purpose, Syntax};
 use crate::domain::time::Timestamp;
 
 /// A commit, with as much of what it did as the log was asked for.
@@ -232,6 +233,10 @@ struct PatchParser {
 
 impl PatchParser {
     fn take_line(&mut self, line: &str, hunks: &mut Vec<Hunk>) {
+        // Git cuts UTF-16 in the middle of a character. The ASCII of such a line is enough to date it.
+        if line.contains('\0') && Syntax::of(&self.path).purpose == Purpose::Prose {
+            return self.take_line(&line.replace(|c: char| c == '\0' || !c.is_ascii(), ""), hunks);
+        }
         self.is_binary |= line.contains('\0');
         let hunk = hunks.last_mut().filter(|_| self.is_in_hunks);
         match (line.split_at_checked(1).unwrap_or_default(), hunk) {

@@ -283,7 +283,13 @@ fn patches_by_path(hunks: Vec<Hunk>) -> HashMap<String, Patch> {
     for hunk in hunks {
         let patch = patches.entry(hunk.path).or_default();
         for (text, lines) in [(&mut patch.added, hunk.added), (&mut patch.removed, hunk.removed)] {
-            text.extend(lines.iter().flat_map(|line| [line, "\n"]));
+            // To git, a carriage return ends no line.
+            text.extend(
+                lines
+                    .iter()
+                    .flat_map(|it| it.trim_end_matches('\r').split('\r'))
+                    .flat_map(|it| [it, "\n"]),
+            );
             text.push('\n');
         }
     }

@@ -9,8 +9,8 @@ use super::documents::{Document, UnreadFile};
 use super::genre::Omission;
 use super::ignores::UnusedIgnore;
 use crate::code::{Tracker, Tree};
-use crate::domain::diff;
 use crate::domain::vocabulary::{Applicability, Outlook};
+use crate::domain::{diff, secrets};
 
 /// What to check.
 #[derive(Clone, Debug, Default)]
@@ -89,13 +89,13 @@ impl Checked {
         self.sum_up(tree);
     }
 
-    /// A patch of the fixes that can be applied at once.
+    /// A patch of the fixes that can be applied at once. Empty if a masked secret would keep it from applying.
     pub fn patch(&self, least: Applicability) -> String {
         let fixed = self.claims.chunk_by(|a, b| a.path == b.path).filter_map(|claims| {
             let (original, text, _) = fixed_text(claims, least)?;
             Some(diff::of_file(&original.path, &original.text, &text))
         });
-        fixed.collect()
+        Some(fixed.collect::<String>()).filter(|it| !secrets::is_masked(it)).unwrap_or_default()
     }
 
     pub(super) fn sum_up(&mut self, tree: &Tree) {

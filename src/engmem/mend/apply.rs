@@ -49,6 +49,7 @@ impl Engmem {
         now: Timestamp,
     ) -> Result<Fixed> {
         self.last_receipt = None;
+        let branch = self.own_branch()?;
         let mut operation = self.operation(now);
         operation.inspect(|inspector| mending.carry_to_notes(inspector))?;
         let rewrites = mending.rewrites();
@@ -66,7 +67,7 @@ impl Engmem {
         if dry_run {
             return Ok(Fixed { left: mending.left, ..fixed });
         }
-        let edits = mending.prepare(&mut operation)?;
+        let edits = mending.prepare(&mut operation, branch.as_ref())?;
         if edits.is_empty() {
             drop(operation);
         } else {

@@ -21,6 +21,28 @@ impl Engmem {
         fixing: Fixing,
         now: Timestamp,
     ) -> Result<Fixed> {
+        let mending = self.mending_of_memories(check, fixing.least, now)?;
+        self.carry_out(mending, fixing.dry_run, now)
+    }
+
+    /// Fixes the files of the notes that have been read into a store of their own.
+    pub(crate) fn fix_in_place(
+        &mut self,
+        notes: &mut Self,
+        check: &HealthCheck,
+        fixing: Fixing,
+        now: Timestamp,
+    ) -> Result<Fixed> {
+        let mending = notes.mending_of_memories(check, fixing.least, now)?;
+        self.carry_out(mending.of_files_alone(), fixing.dry_run, now)
+    }
+
+    fn mending_of_memories(
+        &mut self,
+        check: &HealthCheck,
+        least: Applicability,
+        now: Timestamp,
+    ) -> Result<Mending> {
         let mut entries = self.health(check, now)?.entries;
         entries.retain(|entry| entry.signs.iter().any(|sign| sign.fix.is_some()));
         let mut mending = Mending::default();
@@ -30,7 +52,7 @@ impl Engmem {
                 let is_listed =
                     |sign: &Sign| entry.signs.iter().any(|it| it.change() == sign.change());
                 let is_wanted = |sign: &Sign| check.since.is_none() || is_listed(sign);
-                let (text, count) = inspector.settled(&memory, fixing.least, is_wanted)?;
+                let (text, count) = inspector.settled(&memory, least, is_wanted)?;
                 if count > 0 && !text.trim().is_empty() {
                     match mending.set_statement(&inspector.tracker.tree, &memory, text, false) {
                         Ok(()) => mending.count += count,
@@ -40,7 +62,7 @@ impl Engmem {
             }
             Ok(())
         })?;
-        self.carry_out(mending, fixing.dry_run, now)
+        Ok(mending)
     }
 }
 

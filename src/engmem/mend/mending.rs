@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 
+use super::branch::Branch;
 use crate::code::{Checkout, Entry, Tree};
 use crate::domain::error::{Error, Result};
 use crate::domain::fix::Fix;
@@ -91,6 +92,9 @@ impl Mending {
         let source = memory.provenance.source.as_deref().filter(|_| memory.is_imported());
         let is_json = source.is_some_and(|path| ends_in(path, &["json", "jsonl", "tour"]));
         let Some(path) = source.filter(|path| is_json || is_document(path)) else { return Ok(()) };
+        // A note may have been imported through a symlink.
+        let real = tree.checkout.writable(path).ok().and_then(|file| tree.checkout.within(&file));
+        let path = real.as_deref().unwrap_or(path);
         let name = |why: &str| {
             Error::invalid(format!("{path}, which {} was imported from, {why}", memory.short_id))
                 .with_hint("correct that file by hand")
@@ -133,7 +137,7 @@ impl Mending {
             if !new_lines
                 .all(|line| markdown.contains(&spelled(line.trim_start_matches(['#', ' ']))))
             {
-                self.left.push(name("has other words by now"));
+                self.left.push(name("does not have those words as the memory had them"));
             }
         }
         if new == original.text {
@@ -175,6 +179,10 @@ impl Mending {
         Ok(())
     }
 
+    pub fn of_files_alone(self) -> Self {
+        Self { statements: BTreeMap::new(), ..self }
+    }
+
     pub fn statements(&self) -> impl Iterator<Item = (&Memory, &str)> {
         self.statements.values().map(|it| (&it.memory, it.text.as_str()))
     }
@@ -184,7 +192,11 @@ impl Mending {
         changed.map(|(path, (old, new))| Rewrite::new(path, old.as_deref(), new)).collect()
     }
 
-    pub fn prepare(&self, operation: &mut Operation) -> Result<Vec<PreparedEdit>> {
+    pub fn prepare(
+        &self,
+        operation: &mut Operation,
+        branch: Option<&Branch>,
+    ) -> Result<Vec<PreparedEdit>> {
         let prepare = |Restatement { memory, text, is_reviewed }: &Restatement| {
             let is_explained =
                 operation.inspect(|inspector| inspector.is_explained(memory, text))?;
@@ -193,6 +205,7 @@ impl Mending {
                 repin: (*is_reviewed || is_explained) && memory.can_be_repinned(),
                 expected_revision: Some(memory.revision.clone()),
                 is_fix: !self.is_typed,
+                tie: branch.and_then(|branch| branch.tie_for(memory)),
                 ..MemoryEdit::default()
             };
             operation

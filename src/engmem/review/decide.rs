@@ -13,7 +13,7 @@ use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Choice, CitationState, Status};
 use crate::engmem::Engmem;
 use crate::engmem::check::CheckedClaim;
-use crate::engmem::mend::Mending;
+use crate::engmem::mend::{Branch, Mending};
 use crate::engmem::read::Memory;
 use crate::engmem::write::{
     MemoryEdit, NewMemory, Operation, PreparedEdit, Rewrite, Transaction, Vouching,
@@ -129,8 +129,9 @@ impl Engmem {
             seen.iter().cloned().partition(|it| claims::path_of(it.id()).is_some());
         let claims = self.claims_as_seen(&of_claims)?;
         self.last_receipt = None;
+        let branch = if answer.choice == Choice::Fix { self.own_branch()? } else { None };
         let mut operation = self.operation(now);
-        let mut prepared = Prepared::new(&mut operation, &of_memories, claims, answer)?;
+        let mut prepared = Prepared::new(&mut operation, &of_memories, claims, answer, branch)?;
         let rewrites = std::mem::take(&mut prepared.rewrites);
         let (ids, mut decided) = prepared.commit(operation)?;
         let (files, failures) = self.rewrite(rewrites);
@@ -153,6 +154,7 @@ impl<'a> Prepared<'a> {
         seen: &'a [Seen],
         claims: Vec<CheckedClaim>,
         answer: &'a Answer,
+        branch: Option<Branch>,
     ) -> Result<Self> {
         let mut memories = operation.inspect(|inspector| inspector.as_seen(seen))?;
         let (choice, mut mending, tree) =
@@ -184,7 +186,7 @@ impl<'a> Prepared<'a> {
             .then(|| steps(operation, memories, answer, &mut decided))
             .transpose()?;
         operation.inspect(|inspector| mending.carry_to_notes(inspector))?;
-        let edits = mending.prepare(operation)?;
+        let edits = mending.prepare(operation, branch.as_ref())?;
         decided.warnings.extend(edits.iter().find_map(PreparedEdit::warning));
         decided.warnings.extend(mending.left.iter().map(Error::to_string));
         let steps = (own.is_some() || !edits.is_empty()).then(|| -> Steps {
@@ -406,7 +408,7 @@ mod tests {
                 ..Answer::new(choice)
             };
             let mut operation = ours.operation(now);
-            let prepared = Prepared::new(&mut operation, &seen, Vec::new(), &answer).unwrap();
+            let prepared = Prepared::new(&mut operation, &seen, Vec::new(), &answer, None).unwrap();
             let tagging = MemoryEdit { add_tags: vec!["late".into()], ..MemoryEdit::default() };
             theirs.edit(seen[count - 1].id(), &tagging, now).unwrap();
             let refusal = prepared.commit(operation).err().map(|error| error.kind());

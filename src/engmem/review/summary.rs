@@ -18,9 +18,11 @@ pub struct Summary {
     pub memories: usize,
     /// How many items about them wait in the queue, for each reason.
     pub due: BTreeMap<Need, usize>,
-    /// How many items are documents' claims.
+    /// How many of the documents' claims are outdated.
     pub claims: usize,
-    /// How many items of either sort have a fix.
+    /// How many items the queue has in all.
+    pub items: usize,
+    /// How many of those have a fix.
     pub fixable: usize,
     /// What the team does not have yet.
     #[serde(flatten)]
@@ -71,7 +73,8 @@ impl Engmem {
         };
         Ok(Some(Summary {
             memories,
-            claims: items.len() - due.values().sum::<usize>(),
+            claims: items.iter().map(|item| item.claims.len()).sum(),
+            items: items.len(),
             due,
             fixable: items.iter().filter(|item| item.choices().contains(&Choice::Fix)).count(),
             leftovers,

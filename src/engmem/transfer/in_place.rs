@@ -17,7 +17,6 @@ use crate::domain::secrets;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Format, Strategy};
 use crate::engmem::Engmem;
-use crate::engmem::check::CheckRequest;
 use crate::engmem::mend::{Fixed, Fixing};
 use crate::engmem::read::{Citation, Graph, Health, HealthCheck, Memory, Verification};
 use crate::engmem::write::{CitationChange, NewCitation};
@@ -135,17 +134,12 @@ impl Collection<'_> {
         Ok(health)
     }
 
-    /// Fixes what [`Self::health`] lists. Notes that are read in place are documents.
+    /// Fixes what [`Self::health`] lists.
     pub fn fix(&mut self, check: &HealthCheck, fixing: Fixing, now: Timestamp) -> Result<Fixed> {
-        let Some(folder) = &self.folder else {
-            return self.engmem.fix_memories(check, fixing, now);
-        };
-        let request = CheckRequest {
-            files: vec![folder.display().to_string()],
-            since: check.since.clone(),
-            ..CheckRequest::default()
-        };
-        Ok(self.engmem.fix_documents(&request, fixing, now)?.1)
+        match self.load(None, true, now)? {
+            Some(mut loaded) => self.engmem.fix_in_place(&mut loaded.scratch, check, fixing, now),
+            None => self.engmem.fix_memories(check, fixing, now),
+        }
     }
 
     /// As [`Engmem::graph`].

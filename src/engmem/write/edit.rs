@@ -47,6 +47,8 @@ pub struct MemoryEdit {
     pub overrule_guard: bool,
     /// Whether the new words are engmem's own fix.
     pub(crate) is_fix: bool,
+    /// The branch on which alone it counts, until it is committed.
+    pub(crate) tie: Option<String>,
 }
 
 /// What came of an edit.
@@ -134,7 +136,7 @@ impl Transaction<'_> {
         &self,
         PreparedEdit { id, edit, pins, groundings, vectors }: &PreparedEdit,
     ) -> Result<bool> {
-        let changed = self.revise(id, |record| {
+        let changed = self.revise_on(edit.tie.as_ref(), id, |record| {
             Ok([edit.changes(record, pins, self.inspector.tracker)?, groundings.clone()].concat())
         })?;
         vectors.iter().try_for_each(|vectors| vectors.put(self)).map(|()| changed)

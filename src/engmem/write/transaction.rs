@@ -95,9 +95,22 @@ impl Transaction<'_> {
         id: &MemoryId,
         decide: impl FnOnce(&Record) -> Result<Vec<Change>>,
     ) -> Result<bool> {
+        self.revise_on(None, id, decide)
+    }
+
+    /// The same for one branch alone, if one is given.
+    pub(super) fn revise_on(
+        &self,
+        tie: Option<&String>,
+        id: &MemoryId,
+        decide: impl FnOnce(&Record) -> Result<Vec<Change>>,
+    ) -> Result<bool> {
         let mut history = self.history(id)?;
         let changes = decide(&Record::of(&history).ok_or_else(|| gone(id))?)?;
-        let events = self.gate().sign(&mut history, changes)?;
+        let mut events = self.gate().sign(&mut history, changes)?;
+        for event in events.iter_mut().filter(|_| tie.is_some()) {
+            event.reception.tie = tie.cloned();
+        }
         self.apply(&events, self.author.now)?;
         Ok(!events.is_empty())
     }

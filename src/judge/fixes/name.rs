@@ -68,6 +68,15 @@ pub fn fix(site: &Site) -> Option<Fix> {
         let escaped = || site.replace(&bytes, old, &new).filter(|_| mention.text == old);
         edits.extend(whole.chain(escaped()).filter(|_| !is_in_path || bytes == site.mention.bytes));
     }
+    // npm runs only a few scripts by their bare names.
+    for edit in edits
+        .iter_mut()
+        .filter(|it| task.is_some() && site.source()[..it.bytes.start].ends_with("npm "))
+    {
+        if !site.source()[..edit.bytes.start].ends_with("pnpm ") {
+            edit.text.insert_str(0, "run ");
+        }
+    }
     Some(site::fix(is_certain && !site.ground.is_loose, old, &new, edits))
 }
 

@@ -97,6 +97,13 @@ pub fn moved(site: &Site, mention: &Mention, old: &str, heir: &Rename) -> Option
     if typed.rfind('/') == Some(0) && !old.ends_with(typed) && !is_link {
         (retyped, is_safe) = (format!("/{}", name_of(&retyped)), false);
     }
+    let command = site.command_before(mention);
+    // A shell looks for a bare name on its PATH.
+    if command == Some("") && typed.contains('/') && !retyped.contains('/') {
+        retyped.insert_str(0, "./");
+    }
+    // Git is often given a file as an old commit had it.
+    is_safe &= !command.is_some_and(|it| it.starts_with("git "));
     let mut lines = None;
     match part {
         Part::Lines(span) => {

@@ -51,6 +51,23 @@ impl<'a> Site<'a> {
         self.all_mentions().into_iter().filter(is_same).map(|it| it.bytes).collect()
     }
 
+    /// What stands before a mention in its command, if it is in a command or in code of several words.
+    pub fn command_before(&self, mention: &Mention) -> Option<&'a str> {
+        let sentence = &self.assertion.sentence;
+        let lead = self.source().get(sentence.bytes.start..mention.bytes.start)?;
+        let lead = match sentence.form {
+            Form::Command { .. } => lead,
+            _ => {
+                let (_, lead) =
+                    lead.rsplit_once('`').filter(|_| lead.matches('`').count() % 2 == 1)?;
+                Some(lead).filter(|it| {
+                    !it.is_empty() || self.source()[mention.bytes.end..].starts_with(' ')
+                })?
+            }
+        };
+        lead.rsplit(['&', '|', ';', '$']).next().map(str::trim_start)
+    }
+
     /// Puts `new` for the first `old` within some bytes, spelled as that is.
     pub fn replace(&self, within: &Range<usize>, old: &str, new: &str) -> Option<Splice> {
         SPELLINGS.iter().find_map(|spelled| {

@@ -173,7 +173,8 @@ pub fn check(
         tracker.ask(Question::EndingIn(tail.into())).paths().collect()
     });
     let was_exact = starts(assertion, path, is_link).iter().any(|start| place.starts_with(start));
-    let is_bare = !tail_of(path).trim_end_matches('/').contains('/');
+    let is_after_cd = matches!(assertion.sentence.form, Form::Command { folder: Some(_) });
+    let is_bare = !tail_of(path).trim_end_matches('/').contains('/') && !is_after_cd;
     // A package's own notes mean its own `config.rs`, and not the one that another has always had.
     let may_be_meant = |other: &String| {
         let is_new = |commit: &String| matches!(tracker.tree.look_at(commit, other), Entry::Absent);

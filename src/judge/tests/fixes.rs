@@ -187,7 +187,7 @@ impl Case {
         git(&scene.root, &["commit", "-aqm", "Fix", "--allow-empty"]);
         expect(scene.fix(Applicability::Unsafe) == [0, 0], "stays settled once committed", "");
         let committed = scene.claims();
-        for (path, variant, text) in &documents {
+        for (at, (path, variant, text)) in documents.iter().enumerate() {
             let signs = signs_in(&before, path);
             for after in [&uncommitted, &committed] {
                 let left = findings(signs_in(after, path));
@@ -196,6 +196,11 @@ impl Case {
                     "only the fixed findings are gone",
                     &format!("{path} {left:?} {text}"),
                 );
+            }
+            if variant.markup == "md" && variant.encoding.starts_with("utf-8") {
+                let plain = &documents[at - at % (VARIANTS + 1)].0;
+                let is_same = findings(signs.clone()) == findings(signs_in(&before, plain));
+                expect(is_same, "has the plain file's findings", &format!("{variant:?} {text}"));
             }
             let own = before.iter().filter(|claim| claim.path == *path);
             let fixes = crate::internal::applicable(
@@ -221,7 +226,11 @@ impl Case {
             let is_one_pass = edits.len()
                 == signs.clone().flat_map(|it| &it.fix).map(|it| it.edits.len()).sum::<usize>();
             let found = fs::read(scene.root.join(path)).unwrap();
-            expect(found == expected || !is_one_pass, "every other byte stays", text);
+            expect(
+                found == expected || !is_one_pass,
+                "every other byte stays",
+                &format!("{path} {}", String::from_utf8_lossy(&found)),
+            );
             markups.extend((!edits.is_empty()).then_some(variant.markup));
         }
         for (at, memory) in memories.iter().enumerate() {

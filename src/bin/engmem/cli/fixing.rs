@@ -1,10 +1,11 @@
 //! The flags that apply fixes, and what is said once something has been mended.
 
 use engmem::internal::{Fixed, Fixing, Receipt};
-use engmem::{Applicability, Result};
+use engmem::{Applicability, Error, Result};
 use serde::Serialize;
 
 use super::output::{BAD, BOLD, DIM, GOOD, Output};
+use super::report::Format;
 use super::{Context, Outcome, clock, input};
 use crate::labels;
 use crate::text::counted;
@@ -36,9 +37,14 @@ pub struct AfterFixing<'a, T> {
 
 impl FixArgs {
     /// None if no fix is asked for.
-    pub fn fixing(&self) -> Option<Fixing> {
+    pub fn fixing(&self, format: Format) -> Result<Option<Fixing>> {
+        // Those formats are for others to read, and a diff quotes private memories too.
+        if self.diff && !matches!(format, Format::Text | Format::Json) {
+            return Err(Error::invalid("--diff prints a patch or JSON, and no report")
+                .with_hint("leave out --diff or the format"));
+        }
         let least = if self.unsafe_fixes { Applicability::Unsafe } else { Applicability::Safe };
-        (self.fix || self.diff).then_some(Fixing { least, dry_run: self.diff })
+        Ok((self.fix || self.diff).then_some(Fixing { least, dry_run: self.diff }))
     }
 }
 

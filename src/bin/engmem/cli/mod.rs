@@ -72,7 +72,7 @@ fn invoke(
         Invocation::Mcp => mcp::serve(options?, clock::now).map(|()| Outcome::Success),
         Invocation::Lsp { .. } => lsp::serve(options?, clock::now).map(Outcome::passed_if),
         Invocation::Ui(args) => commands::ui::run(&args, options?, json),
-        Invocation::Check(args) => match args.fix.fixing() {
+        Invocation::Check(args) => match args.fixing()? {
             Some(fixing) => {
                 execute(|it| commands::check::fix(&args, fixing, it), options?, json, matches)
             }

@@ -19,7 +19,7 @@ pub fn run(Context { engmem, out, now, grammar }: &mut Context) -> Result<Outcom
 }
 
 fn print(out: &mut Output, summary: &Summary) {
-    let Summary { memories, due, claims, fixable, leftovers, next } = summary;
+    let Summary { memories, due, claims, items, fixable, leftovers, next } = summary;
     let reasons = due.iter().map(|(need, count)| format!("{} {count}", labels::heading(need)));
     let reasons = reasons.map(|words| words.to_lowercase()).join(", ");
     out.line(match claims {
@@ -37,15 +37,14 @@ fn print(out: &mut Output, summary: &Summary) {
             counted(leftovers.unshared, "memory")
         ));
     }
-    let waiting = claims + due.values().sum::<usize>();
+    let items = counted(*items, "item");
     out.line(match next {
-        NextStep::Review if *fixable > 0 => format!(
-            "Next       `engmem review` goes through {}, {fixable} with the fix filled in",
-            counted(waiting, "item")
-        ),
-        NextStep::Review => {
-            format!("Next       `engmem review` goes through {}", counted(waiting, "item"))
+        NextStep::Review if *fixable > 0 => {
+            format!(
+                "Next       `engmem review` goes through {items}, {fixable} with the fix filled in"
+            )
         }
+        NextStep::Review => format!("Next       `engmem review` goes through {items}"),
         NextStep::Sync => "Next       `engmem sync` writes them to the log".into(),
         NextStep::Commit => "Next       `git add .engmem/log`, and commit it".into(),
         NextStep::Init => "Next       `engmem init` sets things up, a step at a time".into(),

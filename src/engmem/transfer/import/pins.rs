@@ -189,11 +189,15 @@ impl<'a> Pinner<'a> {
         }
 
         let earlier: HashSet<_> = before.citables().map(|mention| &mention.text).collect();
+        // A fix or an edit has given a citation's words another form, under which it is cited again.
+        let is_reworded =
+            held.iter().any(|it| !earlier.contains(it) && !cites.mentions.contains(*it));
         let is_past = RefCell::new(HashSet::new());
         let when = |_: &Assertion, mention: &Mention| {
             let words = &mention.text;
             // What the earlier text mentioned has had its turn, and someone may have removed it since.
-            let is_due = !earlier.contains(words) || held.contains(words) && is_corrected(words);
+            let is_due = !earlier.contains(words)
+                || if held.contains(words) { is_corrected(words) } else { is_reworded };
             let times =
                 written.times(&mention.bytes).filter(|_| is_due && self.is_about_code(mention))?;
             let snapshot = with_values(words, times.first);

@@ -25,7 +25,7 @@ pub struct Args {
     doubtful: bool,
 
     #[command(flatten)]
-    pub fix: FixArgs,
+    fix: FixArgs,
 
     /// Accept what is found now, in .engmem/baseline.jsonl, so that only new findings are reported
     #[arg(long, group = "baseline", conflicts_with = "fixing")]
@@ -45,6 +45,10 @@ pub struct Args {
 }
 
 impl Args {
+    pub fn fixing(&self) -> Result<Option<Fixing>> {
+        self.fix.fixing(self.format)
+    }
+
     fn request(&self) -> CheckRequest {
         let baseline = if self.update_baseline {
             BaselineMode::Update

@@ -52,7 +52,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
     check.include_graph = args.include_graph;
     check.shared_only = args.audience.shared_only;
     let mut collection = args.dir.open(engmem, None, out)?;
-    let fixed = args.fix.fixing().map(|it| collection.fix(&check, it, *now)).transpose()?;
+    let fixed = args.fix.fixing(format)?.map(|it| collection.fix(&check, it, *now)).transpose()?;
     if let Some(fixed) = fixed.as_ref().filter(|fixed| fixed.dry_run) {
         return Ok(fixing::show_diff(out, fixed));
     }
