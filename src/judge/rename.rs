@@ -31,12 +31,14 @@ pub struct Rename {
     pub is_certain: bool,
 }
 
+type Declares<'a> = &'a dyn Fn(&SourceFile, &str) -> bool;
+
 /// How one sort of name stands in code.
 pub struct Naming<'a> {
     /// Whether a character is part of such a name.
     pub goes_on: &'a dyn Fn(char) -> bool,
     /// Whether a file declares one. None if any code that has it will do.
-    pub declares: Option<&'a dyn Fn(&SourceFile, &str) -> bool>,
+    pub declares: Option<Declares<'a>>,
 }
 
 impl Naming<'_> {

@@ -6,7 +6,7 @@ use std::io::{self, BufRead};
 use super::Git;
 use super::error::{GitError, GitResult};
 use super::program::Program;
-use crate::code::language::{Purpose, Syntax};
+use crate::code::language::is_prose;
 use crate::domain::time::Timestamp;
 
 /// A commit, with as much of what it did as the log was asked for.
@@ -234,7 +234,7 @@ struct PatchParser {
 impl PatchParser {
     fn take_line(&mut self, line: &str, hunks: &mut Vec<Hunk>) {
         // Git cuts UTF-16 in the middle of a character. The ASCII of such a line is enough to date it.
-        if line.contains('\0') && Syntax::of(&self.path).purpose == Purpose::Prose {
+        if line.contains('\0') && is_prose(&self.path) {
             return self.take_line(&line.replace(|c: char| c == '\0' || !c.is_ascii(), ""), hunks);
         }
         self.is_binary |= line.contains('\0');

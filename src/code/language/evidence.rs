@@ -52,10 +52,13 @@ const FOR_TESTS: [&str; 14] = [
     "docs",
 ];
 
+pub fn is_prose(path: &str) -> bool {
+    Syntax::of(path).purpose == Purpose::Prose || OTHER_PROSE.iter().any(|it| path.ends_with(it))
+}
+
 /// Whether a file can bear a statement out. Documents repeat claims, and outlive them.
 pub fn is_evidence(path: &str) -> bool {
-    if Syntax::of(path).purpose == Purpose::Prose || OTHER_PROSE.iter().any(|it| path.ends_with(it))
-    {
+    if is_prose(path) {
         return false;
     }
     let name = path.rsplit('/').next().unwrap_or(path);

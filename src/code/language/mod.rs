@@ -17,7 +17,7 @@ mod syntax;
 
 pub use catalogue::has_definitions;
 pub use essence::{Essence, Piece};
-pub use evidence::{is_evidence, is_handwritten, is_migration, is_program, is_sideline};
+pub use evidence::{is_evidence, is_handwritten, is_migration, is_program, is_prose, is_sideline};
 pub use facts::Binding;
 pub use file::SourceFile;
 pub use highlight::{Shade, highlight};

@@ -55,7 +55,7 @@ impl Engmem {
             return Ok(None);
         }
         let items = self.queue(&QueueRequest::everything(), now)?.items;
-        let (memories, leftovers) = (self.stats()?.counts.memories as usize, self.leftovers(now)?);
+        let (memories, leftovers) = (self.stats()?.counts.memories, self.leftovers(now)?);
         let mut due = BTreeMap::new();
         for item in items.iter().filter(|item| !item.memories.is_empty()) {
             *due.entry(item.reason).or_default() += 1;

@@ -1,5 +1,7 @@
 //! `engmem` by itself: how the repository stands, and the next step.
 
+use std::io::Write;
+
 use engmem::Result;
 use engmem::internal::{NextStep, Summary};
 use itertools::Itertools;
@@ -11,7 +13,7 @@ use crate::text::counted;
 
 pub fn run(Context { engmem, out, now, grammar }: &mut Context) -> Result<Outcome> {
     let Some(summary) = engmem.summary(*now)? else {
-        eprint!("{}", help::grouped(grammar()).render_help());
+        let _ = write!(anstream::stderr(), "{}", help::grouped(grammar()).render_help().ansi());
         return Ok(Outcome::Unreadable);
     };
     out.result(&summary, print);
