@@ -79,7 +79,11 @@ impl Judge<'_> {
     /// Whether a file or a folder has gone to `new`, and nowhere else.
     pub(super) fn is_only_heir(&self, home: &GroundLine, new: &str) -> Option<bool> {
         let (tracker, tree, old) = (&self.tracker, &self.tracker.tree, home.path.as_str());
-        let (last, _) = self.removal(home)?;
+        let (last, removal) = self.removal(home)?;
+        // What has been merged into a place that was there already is no longer one thing.
+        if !matches!(tree.look_at(&last, new), Entry::Absent) {
+            return Some(false);
+        }
         let Entry::Folder = tree.look_at(&last, old) else {
             let heirs = tracker.heirs(&last, old);
             let own = heirs.iter().find(|(heir, _)| heir == new).map_or(0.0, |(_, share)| *share);
@@ -94,7 +98,14 @@ impl Judge<'_> {
                     .look_at(&last, old)
                     .file()
                     .is_none_or(|it| count_words(&it.text) >= TELLING_WORDS);
-            return Some(is_known && !heirs.iter().any(is_rival));
+            let next = tracker.names_since(&last, old).into_iter().next().unwrap_or(new.into());
+            let moved = removal.map_or_else(|| tree.look(new), |it| tree.look_at(&it, &next));
+            let is_rewritten =
+                tree.look_at(&last, old).file().zip(moved.file()).is_some_and(|(old, new)| {
+                    let own = telling_lines(old);
+                    3 * telling_lines(new).intersection(&own).count() < 2 * own.len()
+                });
+            return Some(is_known && !is_rewritten && !heirs.iter().any(is_rival));
         };
         let files = tree.history.files_in(&last, old);
         let followed: Vec<_> = files.iter().step_by(files.len() / FILES_FOLLOWED + 1).collect();

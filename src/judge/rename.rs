@@ -202,6 +202,16 @@ impl Judge<'_> {
             };
             found = Rename { is_certain: found.is_certain && step.is_certain, ..step };
             if naming.is_in(&today, &found.new) {
+                // A script may have been given another job since.
+                let line = |file: &SourceFile| {
+                    Some(
+                        file.code_on(*naming.lines(file, &found.new).first()?)
+                            .trim_end_matches(',')
+                            .to_owned(),
+                    )
+                };
+                found.is_certain &=
+                    naming.declares.is_none() || line(after) == line(today.masked());
                 return Some(found);
             }
         }

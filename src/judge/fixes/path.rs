@@ -92,7 +92,11 @@ pub fn moved(site: &Site, mention: &Mention, old: &str, heir: &Rename) -> Option
     {
         return None;
     }
-    let mut is_safe = heir.is_certain;
+    // "4.x" may be a folder's name by chance.
+    let is_surely_a_path =
+        is_link || typed.contains('/') || without_ending(typed).contains(char::is_alphabetic);
+    let is_own_document = site.assertion.document.as_ref().is_some_and(|it| it == new);
+    let mut is_safe = heir.is_certain && is_surely_a_path && !is_own_document;
     // An agent's `/command` goes by its file's name, in ways that only its client knows.
     if typed.rfind('/') == Some(0) && !old.ends_with(typed) && !is_link {
         (retyped, is_safe) = (format!("/{}", name_of(&retyped)), false);
@@ -127,7 +131,9 @@ pub fn moved(site: &Site, mention: &Mention, old: &str, heir: &Rename) -> Option
             let is_path = text.contains(['.', '/'])
                 && ending_in(old, tail_of(text).trim_end_matches('/')) == Some(old);
             let new_text = match is_path {
-                _ if text == typed => Some(retyped.clone()),
+                _ if text == typed && (typed.starts_with('.') || !retyped.starts_with("..")) => {
+                    Some(retyped.clone())
+                }
                 true if text == name_of(old) => Some(name_of(new).to_owned()),
                 true => self::retyped(site, text, false, old, new),
                 false => None,
@@ -173,7 +179,11 @@ fn retyped(site: &Site, typed: &str, is_link: bool, old: &str, new: &str) -> Opt
         return None;
     } else if typed.starts_with("../") {
         relative(&assertion.folder, new)
-    } else if !tail.contains('/') && exact.is_none() && is_alone() {
+    } else if !tail.contains('/')
+        && exact.is_none()
+        && folder_of(old) == folder_of(new)
+        && is_alone()
+    {
         name_of(new).to_owned()
     } else {
         new.to_owned()

@@ -48,7 +48,8 @@ fn of_entry(site: &Site, drawn: &str) -> Option<Fix> {
         if new.starts_with("..") || is_drawn(&new) {
             return Some(removal());
         }
-        let is_in_drawn_folder = new.split_once('/').is_some_and(|(folder, _)| is_drawn(folder));
+        // A person may rather draw the new folder.
+        let is_deeper = new.matches('/').count() > name.matches('/').count();
         let slash = if matches!(tree.look(&heir.new), Entry::Folder)
             && (name != written || name.contains('.'))
         {
@@ -58,7 +59,7 @@ fn of_entry(site: &Site, drawn: &str) -> Option<Fix> {
         };
         let new = new + slash;
         let edit = Splice::new(site.mention.bytes.clone(), &new);
-        site::fix(heir.is_certain && !is_in_drawn_folder, written, &new, [edit])
+        site::fix(heir.is_certain && !is_deeper, written, &new, [edit])
     };
     // Under the folder's new name, nothing would show that its lost entries were ever there.
     let branch = entry::branch(site.source(), start);
