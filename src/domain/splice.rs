@@ -25,7 +25,8 @@ impl Splice {
     }
 
     /// The one splice that makes `new` of `old`.
-    pub(crate) fn between(old: &str, new: &str) -> Self {
+    #[doc(hidden)]
+    pub fn between(old: &str, new: &str) -> Self {
         let size = |(a, _): (char, char)| a.len_utf8();
         let start: usize = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).map(size).sum();
         let end: usize = old[start..]

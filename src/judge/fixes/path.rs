@@ -11,6 +11,7 @@ use crate::domain::fix::Fix;
 use crate::domain::reference::Part;
 use crate::domain::words::is_one_of;
 use crate::judge::mention::{Kind, Mention};
+use crate::judge::presence::is_in;
 use crate::judge::rename::Rename;
 use crate::judge::rules::{heading_gone, name_gone};
 use crate::prose::Form;
@@ -96,7 +97,8 @@ pub fn moved(site: &Site, mention: &Mention, old: &str, heir: &Rename) -> Option
     let is_surely_a_path =
         is_link || typed.contains('/') || without_ending(typed).contains(char::is_alphabetic);
     let is_own_document = site.assertion.document.as_ref().is_some_and(|it| it == new);
-    let mut is_safe = heir.is_certain && is_surely_a_path && !is_own_document;
+    let mut is_safe =
+        heir.is_certain && is_surely_a_path && !is_own_document && !has_lost_a_name(site, old, new);
     // An agent's `/command` goes by its file's name, in ways that only its client knows.
     if typed.rfind('/') == Some(0) && !old.ends_with(typed) && !is_link {
         (retyped, is_safe) = (format!("/{}", name_of(&retyped)), false);
@@ -146,6 +148,17 @@ pub fn moved(site: &Site, mention: &Mention, old: &str, heir: &Rename) -> Option
     }
     let (old, new) = words?;
     Some(super::site::fix(is_safe, old, &new, edits))
+}
+
+/// Whether the sentence names something that the old file had, and the new one has not.
+fn has_lost_a_name(site: &Site, old: &str, new: &str) -> bool {
+    let tree = &site.judge.tracker.tree;
+    let then = site.ground.commit.as_ref().map(|commit| tree.look_at(commit, old));
+    let Some((old, new)) = then.as_ref().and_then(Entry::file).zip(tree.file(new)) else {
+        return false;
+    };
+    let mut names = site.assertion.mentions.iter().filter(|it| it.kind == Kind::Name);
+    names.any(|name| is_in(old, name) && !is_in(&new, name))
 }
 
 /// The way to `new` in the form in which `typed` gave the way to `old`.

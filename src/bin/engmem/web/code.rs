@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use askama::Template;
-use engmem::Citation;
 use engmem::internal::{Shade, highlight};
+use engmem::{Citation, Splice};
 
 /// A listing shows no more. The memory's own page shows all.
 const MAX_LISTED_LINES: usize = 200;
@@ -162,16 +162,8 @@ fn edits(rows: &[Row]) -> Vec<Range<usize>> {
 
 /// The words of `text` between what it shares with `other` at each end.
 fn difference(text: &str, other: &str) -> Range<usize> {
-    let size = |(c, _): (char, char)| c.len_utf8();
-    let start: usize = text.chars().zip(other.chars()).take_while(|(a, b)| a == b).map(size).sum();
-    let tail: usize = text[start..]
-        .chars()
-        .rev()
-        .zip(other[start..].chars().rev())
-        .take_while(|(a, b)| a == b)
-        .map(size)
-        .sum();
-    let after = text[text.len() - tail..].trim_start_matches(char::is_alphanumeric);
+    let Range { start, end } = Splice::between(text, other).bytes;
+    let after = text[end..].trim_start_matches(char::is_alphanumeric);
     text[..start].trim_end_matches(char::is_alphanumeric).len()..text.len() - after.len()
 }
 
