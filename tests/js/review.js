@@ -26,7 +26,10 @@ assert.ok(!page.url().includes("token"));
 
 // What is outdated comes first, and one key decides it.
 await page.keyboard.press("j");
-assert.deepEqual(await page.locator("article:focus .evidence mark").allTextContents(), ["300", "60"]);
+assert.deepEqual(await page.locator("article:focus .evidence mark").allTextContents(), [
+  "300",
+  "60",
+]);
 await page.keyboard.press("p");
 await notice("Re-pinned");
 
