@@ -44,7 +44,7 @@ pub fn heir(site: &Site) -> Option<Rename> {
         let is_pattern = |path: &str| PATTERNS.iter().any(|it| path.to_lowercase().contains(it));
         let is_certain = site.ground.commit.is_some()
             && (is_pattern(old) || !is_pattern(&new))
-            && !tracker.tree.ignores(old)
+            && tracker.ask(Question::Ignored(old.into())).found.is_empty()
             && site.judge.is_only_heir(site.ground, &new) == Some(true);
         return Some(Rename { new, is_certain });
     }
