@@ -1,4 +1,5 @@
 // OpenCode has no command hooks, so this plugin passes its events to `engmem hook opencode`.
+// Its versions 1 and 2 have different plugin interfaces: the first calls `server`, the second `setup`.
 import { execFile } from "node:child_process";
 
 /**
@@ -8,8 +9,32 @@ import { execFile } from "node:child_process";
  * @typedef {{ session: { prompt: (request: object) => Promise<unknown> } }} Client
  */
 
-/** @param {{ directory: string, client: Client }} project */
-export const Engmem = async ({ directory, client }) => {
+/**
+ * What version 2 gives to a plugin and to its hooks.
+ * @typedef {{ type: string, text?: string }} Content
+ * @typedef {{ content?: string | Content[], metadata?: { exit?: number } }} Result
+ * @typedef {{
+ *   prompt: { prompt: { text: string } },
+ *   context: { system: Content[] },
+ *   compaction: {},
+ *   "experimental.idle": {},
+ *   "execute.after": { tool: string, id: string, input: object, result?: Result },
+ * }} Events
+ * @typedef {<Name extends keyof Events>(
+ *   name: Name,
+ *   callback: (event: Events[Name] & { sessionID: string }) => Promise<void>,
+ * ) => Promise<unknown>} Hook
+ * @typedef {{ sessionID: string, text: string, resume: boolean }} Synthetic
+ * @typedef {{ hook: Hook, synthetic: (message: Synthetic) => Promise<unknown> }} Sessions
+ */
+
+const WATCHED_TOOLS = /^(read|write|(multi)?edit|(apply_)?patch|bash|shell)$/;
+
+/**
+ * What engmem says at each moment of a session.
+ * @param {string} directory
+ */
+function connect(directory) {
   /**
    * What engmem has to say, which is nothing if it fails or is not installed.
    * @type {(name: string, session: string | undefined, more?: object) => Promise<string>}
@@ -39,8 +64,6 @@ export const Engmem = async ({ directory, client }) => {
   const briefings = new Map();
   /** @type {Set<string | undefined>} */
   const compacted = new Set();
-  /** @type {Map<string, object>} */
-  const inputs = new Map();
 
   /** @param {string | undefined} session */
   const briefing = (session) => {
@@ -52,56 +75,125 @@ export const Engmem = async ({ directory, client }) => {
   };
 
   return {
+    briefing,
+
+    /** @param {string} session */
+    compacting(session) {
+      briefings.delete(session);
+      compacted.add(session);
+    },
+
+    /** @type {(session: string, prompt: string) => Promise<string>} */
+    async onPrompt(session, prompt) {
+      await briefing(session);
+      return ask("UserPromptSubmit", session, { prompt });
+    },
+
+    /** @type {(call: Call, input: object | undefined, output: string, exit?: number) => Promise<string>} */
+    afterTool: ({ tool, sessionID, callID }, input, output, exit) =>
+      ask("PostToolUse", sessionID, {
+        tool_name: tool,
+        tool_input: input,
+        tool_use_id: callID,
+        tool_response: { output, exit_code: exit },
+      }),
+
+    /** @param {string} session */
+    reminder: (session) => ask("Stop", session),
+  };
+}
+
+/** @param {{ directory: string, client: Client }} project */
+async function server({ directory, client }) {
+  const engmem = connect(directory);
+  /** @type {Map<string, object>} */
+  const inputs = new Map();
+
+  return {
     /** @type {(input: { sessionID?: string }, output: { system: string[] }) => Promise<void>} */
     "experimental.chat.system.transform": async ({ sessionID }, output) => {
-      const text = await briefing(sessionID);
+      const text = await engmem.briefing(sessionID);
       if (text) output.system.push(text);
     },
 
     /** @type {(input: { sessionID: string }) => Promise<void>} */
-    "experimental.session.compacting": async ({ sessionID }) => {
-      briefings.delete(sessionID);
-      compacted.add(sessionID);
-    },
+    "experimental.session.compacting": async ({ sessionID }) => engmem.compacting(sessionID),
 
     /** @type {(input: { sessionID: string }, output: { parts: Part[] }) => Promise<void>} */
     "chat.message": async ({ sessionID }, { parts }) => {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
       const last = typed.at(-1);
       if (!last) return;
-      await briefing(sessionID);
       const prompt = typed.map((part) => part.text).join("\n");
-      const text = await ask("UserPromptSubmit", sessionID, { prompt });
+      const text = await engmem.onPrompt(sessionID, prompt);
       // A synthetic part goes to the model, and is not shown as the user's.
       if (text) parts.push({ ...last, id: `${last.id}engmem`, text, synthetic: true });
     },
 
     /** @type {(call: Call, output: { args: object }) => Promise<void>} */
     "tool.execute.before": async ({ tool, callID }, { args }) => {
-      if (/^(read|write|(multi)?edit|(apply_)?patch|bash|shell)$/.test(tool))
-        inputs.set(callID, args);
+      if (WATCHED_TOOLS.test(tool)) inputs.set(callID, args);
     },
 
     /** @type {(call: Call, result: { output: string, metadata?: { exit?: number } }) => Promise<void>} */
-    "tool.execute.after": async ({ tool, sessionID, callID }, result) => {
-      const input = inputs.get(callID);
-      if (!inputs.delete(callID)) return;
-      const notes = await ask("PostToolUse", sessionID, {
-        tool_name: tool,
-        tool_input: input,
-        tool_use_id: callID,
-        tool_response: { output: result.output, exit_code: result.metadata?.exit },
-      });
+    "tool.execute.after": async (call, result) => {
+      const input = inputs.get(call.callID);
+      if (!inputs.delete(call.callID)) return;
+      const notes = await engmem.afterTool(call, input, result.output, result.metadata?.exit);
       if (notes) result.output += `\n\n${notes}`;
     },
 
     /** @type {(input: { event: { type: string, properties: { sessionID: string } } }) => Promise<void>} */
     event: async ({ event: { type, properties } }) => {
-      const text = type === "session.idle" && (await ask("Stop", properties.sessionID));
+      const text = type === "session.idle" && (await engmem.reminder(properties.sessionID));
       if (!text) return;
       // A session is idle also when the user has stopped it, so the line waits for the next turn.
       const body = { noReply: true, parts: [{ type: "text", text }] };
       await client.session.prompt({ path: { id: properties.sessionID }, body }).catch(() => {});
     },
   };
-};
+}
+
+/** @param {{ location: { directory: string }, session?: Sessions, tool?: { hook: Hook } }} context */
+async function setup({ location, session, tool }) {
+  // Late releases of version 1 call this as well as `server`, without these hooks.
+  if (!session?.hook || !tool?.hook) return;
+  const engmem = connect(location.directory);
+
+  /**
+   * A synthetic message goes to the model, and is not shown as the user's.
+   * @param {Synthetic} message
+   */
+  const tell = async (message) => {
+    if (message.text) await session.synthetic(message).catch(() => {});
+  };
+
+  await session.hook("context", async ({ sessionID, system }) => {
+    const text = await engmem.briefing(sessionID);
+    if (text) system.push({ type: "text", text });
+  });
+
+  await session.hook("compaction", async ({ sessionID }) => engmem.compacting(sessionID));
+
+  await session.hook("prompt", async ({ sessionID, prompt }) =>
+    tell({ sessionID, text: await engmem.onPrompt(sessionID, prompt.text), resume: false }),
+  );
+
+  await tool.hook("execute.after", async (event) => {
+    const { result } = event;
+    if (!result || !WATCHED_TOOLS.test(event.tool)) return;
+    const { content = [], metadata } = result;
+    const parts = typeof content === "string" ? [{ type: "text", text: content }] : content;
+    const output = parts.map((part) => part.text ?? "").join("\n");
+    const call = { ...event, callID: event.id };
+    const text = await engmem.afterTool(call, event.input, output, metadata?.exit);
+    if (text) event.result = { ...result, content: [...parts, { type: "text", text }] };
+  });
+
+  // This does not run when the user has stopped the session, so the agent may go on at once.
+  await session.hook("experimental.idle", async ({ sessionID }) =>
+    tell({ sessionID, text: await engmem.reminder(sessionID), resume: true }),
+  );
+}
+
+export default { id: "engmem", server, setup };
