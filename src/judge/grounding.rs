@@ -154,7 +154,7 @@ impl Judge<'_> {
                 .iter()
                 .chain(&whole_files)
                 .filter(may_have_left)
-                .find_map(|it| name_left::home(it, mention));
+                .find_map(|it| rules::home_in(it, mention));
             if let Some(home) = in_named_file {
                 homes.push(GroundLine {
                     states: vec![mention.text.clone()],

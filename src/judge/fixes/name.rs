@@ -77,7 +77,9 @@ pub fn fix(site: &Site) -> Option<Fix> {
             edit.text.insert_str(0, "run ");
         }
     }
-    Some(site::fix(is_certain && !site.ground.is_loose, old, &new, edits))
+    // `ShowRaw` and `ShowPatch` may both have gone into `Show`, which also says less by itself.
+    let is_cut_short = parts(&new).count() == 1 && parts(old).any(|part| part == new);
+    Some(site::fix(is_certain && !site.ground.is_loose && !is_cut_short, old, &new, edits))
 }
 
 fn by_history(site: &Site, old: &str, naming: &Naming) -> Option<Rename> {

@@ -19,7 +19,7 @@ use crate::prose::Form;
 /// An import names the folder of such a file.
 const FOLDER_FILES: &str = "__init__ index mod";
 
-const PATTERNS: [&str; 4] = ["template", "example", "sample", "archive"];
+const PATTERNS: [&str; 6] = ["template", "example", "sample", "archive", "deprecated", "legacy"];
 
 pub fn fix(site: &Site) -> Option<Fix> {
     match heir(site) {
@@ -115,6 +115,7 @@ pub fn moved(site: &Site, mention: &Mention, old: &str, heir: &Rename) -> Option
         Part::Lines(span) => {
             let now = tracker.lines_now(site.ground.commit.as_ref()?, old, *span);
             lines = now.filter(|(path, _)| path == new).map(|(_, now)| (*span, now));
+            is_safe &= lines.is_some();
         }
         // Once the path is mended, nothing shows that the link ever led to a heading.
         Part::Symbol(anchor) if is_link => {

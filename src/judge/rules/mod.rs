@@ -31,6 +31,7 @@ use super::assertion::Assertion;
 use super::citing::Cited;
 use super::collection::Collection;
 use super::edit::Edit;
+use super::ground::Source;
 use super::mention::{Kind, Mention};
 use super::old_line::{Fate, OldLine};
 use super::presence::{Scope, is_in};
@@ -109,6 +110,14 @@ pub fn home(
         Kind::Version(version) => version_changed::home(judge, snapshot, assertion, version),
         Kind::Name | Kind::Word => name_gone::home(judge, snapshot, assertion, mention),
         Kind::Number => None,
+    }
+}
+
+/// The home of a mention in a file that its sentence cites or names, which outranks any other.
+pub fn home_in(named: &Arc<Source>, mention: &Mention) -> Option<GroundLine> {
+    match &mention.kind {
+        Kind::Version(version) => version_changed::home_in(named, version),
+        _ => name_left::home(named, mention),
     }
 }
 

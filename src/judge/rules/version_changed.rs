@@ -8,7 +8,7 @@ use crate::judge::Judge;
 use crate::judge::assertion::Assertion;
 use crate::judge::ground::{Source, line_ground};
 use crate::judge::sign::{Rule, outdated_if};
-use crate::judge::versions::{MANIFESTS, RELEASE, Version, in_manifest};
+use crate::judge::versions::{MANIFESTS, RELEASE, Version, in_manifest, is_manifest};
 use crate::prose::Form;
 
 const RULE: Rule = Rule("version-changed");
@@ -33,6 +33,12 @@ pub fn declared_in(file: &SourceFile, stated: &Version) -> Option<Version> {
 
 fn is_own(assertion: &Assertion, manifest: &str) -> bool {
     assertion.folders().iter().any(|folder| folder == folder_of(manifest))
+}
+
+/// The line that gives a version in a manifest that its sentence cites or names.
+pub fn home_in(manifest: &Source, stated: &Version) -> Option<GroundLine> {
+    let version = declared_in(&manifest.file, stated).filter(|it| it.tool != RELEASE)?;
+    is_manifest(&manifest.file.path).then(|| line_ground(manifest, version.line, None))
 }
 
 pub fn home(
@@ -76,7 +82,8 @@ pub fn check(
         return Ok(None);
     };
     let mut others = declared(judge);
-    others.retain(|(_, version)| stated.covers(version));
+    // No other manifest speaks for one that was cited.
+    others.retain(|(_, version)| home.citation.is_none() && stated.covers(version));
     if others.iter().any(|(path, _)| is_own(assertion, path)) {
         return Ok(None);
     }
