@@ -70,3 +70,25 @@ CREATE VIEW recompute_runs AS
 SELECT id, checkout, commit_id, ran_at, finished, memories, supported, stale, contradicted,
        mean_decay, newly_stale, newly_expired, recovered, outdated, doubtful, unaffected
 FROM runs;
+
+-- What a reader last said of a sentence that `recheck` listed. It is advice, and local.
+CREATE TABLE answers (
+    -- A memory's id, or a document's path.
+    subject     TEXT NOT NULL,
+    -- A digest of its words.
+    sentence    TEXT NOT NULL,
+    verdict     TEXT NOT NULL,
+    reader      TEXT NOT NULL,
+    -- The code that the reader quoted, and its file. Both are empty if it could not tell.
+    path        TEXT NOT NULL,
+    quote       TEXT NOT NULL,
+    -- For a document. A memory's correction is a proposal among its events.
+    correction  TEXT,
+    -- What was checked out, and a JSON array of the digests of the signs and changes that were found.
+    commit_id   TEXT,
+    seen        TEXT NOT NULL,
+    answered_at TEXT NOT NULL,
+    -- Whether a person has since called the sentence true.
+    is_overruled INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (subject, sentence)
+) STRICT, WITHOUT ROWID;

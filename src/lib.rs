@@ -88,12 +88,12 @@ pub mod internal {
     pub use crate::domain::scope::Scope;
     pub use crate::domain::trajectory::Trajectory;
     pub use crate::domain::vocabulary::{
-        ChangeOutcome, Choice, Client, Decision, Need, PatchState, Scheduler, Strategy,
+        ChangeOutcome, Choice, Client, Decision, Need, PatchState, Reading, Scheduler, Strategy,
     };
     pub use crate::embed::onnx_runtime::NO_TELEMETRY;
     pub use crate::engmem::agent::{
-        Briefing, Card, Corrected, Correction, Ending, NewIntent, ShellRun, Trajectories,
-        TrajectoryQuery, inert_json,
+        Answered, Briefing, Card, Consultation, Consulted, Corrected, Correction, Ending,
+        NewIntent, Reply, Session, ShellRun, Trajectories, TrajectoryQuery, inert_json,
     };
     pub use crate::engmem::check::{
         BaselineMode, BaselineReport, CheckRequest, Checked, CheckedClaim, CommonCause, Position,
@@ -103,6 +103,9 @@ pub mod internal {
     pub use crate::engmem::editor::{Annotation, Editor};
     pub use crate::engmem::mend::{Fixed, Fixing, Leftovers};
     pub use crate::engmem::read::{Area, CodeQuery, Graph, GraphNode, MemoryInFull, Relation};
+    pub use crate::engmem::recheck::{
+        Agreed, Exhibit, HOW_TO_ANSWER, Question, Recheck, RecheckRequest,
+    };
     pub use crate::engmem::review::{
         Amendment, Answer, Cause, Conflicts, Decided, Due, NextStep, Overview, Pending, Queue,
         QueueRequest, Seen, Subject, Summary,
@@ -114,6 +117,7 @@ pub mod internal {
     pub use crate::formats::manifest::check_manifest;
     pub use crate::formats::patch::PatchEdit;
     pub use crate::integrations::checks::{Trigger, TriggerState};
+    pub use crate::integrations::reader::{NESTED, Reader};
     pub use crate::integrations::schedule::SchedulePlan;
     pub use crate::integrations::setup::Setup;
     pub use crate::store::Run;

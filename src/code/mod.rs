@@ -1,6 +1,7 @@
 //! The code that memories cite: reading a checkout safely, pinning code and following it.
 
 mod checkout;
+mod difference;
 mod git;
 mod index;
 mod language;
@@ -17,6 +18,7 @@ pub use checkout::stamp::changed_since;
 pub use checkout::tree::{Still, Tree};
 pub use checkout::uncommittable::Uncommittable;
 pub use checkout::{Checkout, Entry};
+pub use difference::{Difference, Stretch};
 pub use git::churn::Churn;
 pub use git::default_branch::{
     BranchSearch, DefaultBranch, SETTING as DEFAULT_BRANCH_SETTING, short_name,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 pub type Mark = u32;
 
 /// The marks of one term.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Clue {
     pub marks: Vec<Mark>,
     /// Whether a file must have all of them, and not just one.

@@ -1,5 +1,6 @@
 //! What a memory is and the rules that it obeys. Nothing here touches a file, a clock or SQLite.
 
+pub mod advice;
 pub mod calendar;
 mod cause;
 pub mod citation;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::citation::is_default;
+use super::citation::{is_default, is_within};
 use super::fix::Fix;
 use super::id::digest;
 use super::secrets;
@@ -225,6 +225,15 @@ impl Sign {
     /// Whether the code gives it, and not time or another memory.
     pub fn is_about_code(&self) -> bool {
         self.path.is_some()
+    }
+
+    /// Whether it is about one of these files, or about a folder that holds one.
+    pub(crate) fn is_in_any(&self, files: &[String]) -> bool {
+        let old_path = self.old.iter().filter(|_| self.kind == SignKind::Renamed);
+        self.path
+            .iter()
+            .chain(old_path)
+            .any(|place| files.iter().any(|file| is_within(file, place)))
     }
 
     /// The same for a report, where a secret has no digest. If it is about a file that git

@@ -30,6 +30,8 @@ pub enum Task {
     Check,
     /// Reading history for suggestions, counted in commits.
     Suggest,
+    /// Waiting for a coding agent's answers, counted in sentences.
+    Recheck,
 }
 
 #[derive(Clone, Default)]

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::splice::{Splice, disjoint, spliced};
 use super::vocabulary::Remedy;
 
+/// An agent cannot write a longer note, and so cannot say all that a longer one says.
+pub const MAX_NOTE_CHARS: usize = 1000;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Proposal {
     pub action: Remedy,

@@ -613,6 +613,20 @@ vocabulary! {
         Contradicted = "contradicted",
         /// It is a volatile claim that has gone too long without a validation.
         Expired = "expired",
+        /// An agent has read the code, and calls it false. Only the queue has such a sign.
+        Refuted = "refuted",
+    }
+}
+
+vocabulary! {
+    /// What a reader says of a sentence, having read today's code.
+    Reading, "a verdict", fallback CannotTell {
+        /// The code contradicts it.
+        False = "false",
+        /// The code bears it out.
+        StillTrue = "still_true",
+        /// The code does not show.
+        CannotTell = "cannot_tell",
     }
 }
 

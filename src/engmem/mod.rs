@@ -1,6 +1,7 @@
 //! [`Engmem`], the library's public face, grouped by subject.
 
 pub mod agent;
+mod answers;
 pub mod check;
 mod config;
 pub mod curate;
@@ -10,6 +11,7 @@ mod location;
 pub mod mend;
 mod options;
 pub mod read;
+pub mod recheck;
 mod request;
 pub mod review;
 pub mod transfer;
@@ -19,7 +21,7 @@ pub mod write;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use crate::code::{Catalogues, Checkout};
@@ -109,6 +111,19 @@ impl Engmem {
     /// The top folder of the checkout, which cited paths are relative to.
     pub fn repo_root(&self) -> &Path {
         self.checkout.root()
+    }
+
+    /// The checkouts that this one is a submodule of, the nearest first.
+    #[doc(hidden)]
+    pub fn superprojects(&self) -> Vec<PathBuf> {
+        let around = |inner: &Checkout| {
+            let outer = Checkout::discover(inner.root().parent()?, None).ok()?;
+            let modules = outer.git().ok()?.common_dir.clone();
+            let own = &inner.git().ok()?.common_dir;
+            (own.starts_with(&modules) && *own != modules).then_some(outer)
+        };
+        let outer = std::iter::successors(around(&self.checkout), around);
+        outer.map(|checkout| checkout.root().to_owned()).collect()
     }
 
     /// Records what reads have observed, such as retrievals, if no writer is in the way. Call it

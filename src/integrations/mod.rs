@@ -2,5 +2,6 @@
 
 pub mod checks;
 pub mod programs;
+pub mod reader;
 pub mod schedule;
 pub mod setup;

@@ -4,12 +4,15 @@ use std::collections::{BTreeMap, HashSet};
 use std::mem::discriminant;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::mention::{Citable, Kind, Mention};
 use super::reader::mentions;
 use crate::code::SourceFile;
 use crate::code::keys::{each_key, has_name, numbers};
 use crate::code::paths::{folder_of, joined, upwards};
 use crate::domain::outlook::GroundLine;
+use crate::domain::secrets;
 use crate::domain::words::is_one_of;
 use crate::prose::{Document, Form, Link, Sentence, line_ends};
 
@@ -26,6 +29,10 @@ const FOR_CONTRIBUTORS: &str = "agents claude gemini contributing contributor co
 
 /// The most sentences that a brief text has.
 const BRIEF: usize = 5;
+
+/// How many lines on each side are a sentence's context, and how much of each.
+const CONTEXT_LINES: usize = 2;
+const CONTEXT_CHARS: usize = 240;
 
 /// Some of an assertion's mentions, with one bit for each.
 pub type Set = u128;
@@ -95,6 +102,16 @@ fn distinct(mut mentions: Vec<Mention>) -> Vec<Mention> {
 }
 
 impl Assertion {
+    /// The heading above it and the lines around it, among the `lines` of its text.
+    pub fn context(&self, lines: &[&str]) -> String {
+        let [first, last] = self.lines;
+        let start = first.saturating_sub(1 + CONTEXT_LINES);
+        let heading = lines.iter().take(start).rfind(|line| line.starts_with('#'));
+        let around = lines.iter().take(last + CONTEXT_LINES).skip(start);
+        let shown = heading.into_iter().chain(around).filter(|line| !line.trim().is_empty());
+        shown.map(|line| format!("{:.CONTEXT_CHARS$}", secrets::mask(line))).join("\n")
+    }
+
     /// Whether it says that what it lists is all that there is.
     pub fn is_exclusive(&self) -> bool {
         self.says(&EXCLUSIVE)

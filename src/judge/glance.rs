@@ -1,6 +1,9 @@
 //! Telling from plain text which lines cannot make a sentence outdated. That spares `check` lexing
 //! and parsing nearly all the files that a sound document leads to.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::Judge;
@@ -8,13 +11,61 @@ use super::assertion::Assertion;
 use super::mention::{Kind, Mention};
 use super::rules::name_gone;
 use super::search::MAX_LINE_BYTES;
-use crate::code::keys::{number_key, numbers};
-use crate::code::{SourceFile, is_handwritten};
+use super::surroundings::speaks_of_deprecation;
+use crate::code::keys::{
+    Key, each_key, is_in_name, last_part, number_key, numbers, parts, word_key,
+};
+use crate::code::{Snapshot, SourceFile, is_evidence, is_handwritten};
+use crate::parallel;
 
 /// How far a list may reach on each side of one of its lines.
 const LIST_REACH: usize = 40;
 
 impl Judge<'_> {
+    /// Whether the change since a snapshot has left alone every line that has a name or an argument.
+    /// It then needs no home, and finding one means parsing files.
+    pub(super) fn has_spared(&self, then: Snapshot, mention: &Mention) -> bool {
+        let name = match &mention.kind {
+            Kind::Name | Kind::Word => last_part(&mention.text),
+            Kind::Argument(argument) => &argument.name,
+            _ => return false,
+        };
+        let Some(commit) = then.commit().filter(|_| !then.is_present()) else { return false };
+        let changed = self.changed_keys.get_or_init(&commit.to_owned(), || {
+            let each = parallel::map(&then.differing(), |path| self.keys_lost_from(then, path));
+            Arc::new(each.into_iter().flatten().collect())
+        });
+        // Code may spell it otherwise, and leave out a prefix.
+        let words = name.split(|c| !is_in_name(c)).flat_map(parts);
+        let words: Vec<_> =
+            words.filter(|it| it.len() > 1 && it.starts_with(char::is_alphabetic)).collect();
+        let own = &words[usize::from(words.len() > 1)..];
+        !changed.contains(&word_key(&words.concat()))
+            && own.iter().any(|word| !changed.contains(&word_key(word)))
+    }
+
+    /// Of its lines that have gone. All count in a file that now says that something is deprecated.
+    fn keys_lost_from(&self, then: Snapshot, path: &str) -> Vec<Key> {
+        let mut keys = Vec::new();
+        let Some(old) = then.file(path).filter(|it| is_evidence(path) && is_handwritten(&it.text))
+        else {
+            return keys;
+        };
+        let warnings =
+            |file: &SourceFile| file.text.lines().filter(|it| speaks_of_deprecation(it)).count();
+        let new = self.tracker.tree.file(path).filter(|new| warnings(new) <= warnings(&old));
+        let kept: HashSet<_> = new
+            .iter()
+            .flat_map(|new| (0..new.line_count()).map(|line| new.code_on(line)))
+            .collect();
+        let lost =
+            (0..old.line_count()).map(|line| old.code_on(line)).filter(|it| !kept.contains(it));
+        for code in lost.chain(new.is_none().then_some(path)) {
+            each_key(code, |key| keys.push(key));
+        }
+        keys
+    }
+
     pub(super) fn has_changed(&self, old: &SourceFile) -> bool {
         !self.tracker.is_untouched(&old.path, true, Some(old.digest()))
     }

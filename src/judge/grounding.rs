@@ -142,9 +142,13 @@ impl Judge<'_> {
                     && home.is_place()
                     && !self.tracker.is_untouched(&home.path, false, None)
             };
-            let is_sound = least == Some(Outlook::Outdated)
-                && !homes.iter().any(is_in_doubt)
-                && rules::is_sound(self, mention);
+            let is_untouched = || match written {
+                Written::At(then) => least.is_some() && self.has_spared(then, mention),
+                _ => false,
+            };
+            let is_sound = !homes.iter().any(is_in_doubt)
+                && (is_untouched()
+                    || least == Some(Outlook::Outdated) && rules::is_sound(self, mention));
             let may_have_left = |it: &&Arc<Source>| {
                 !is_sound
                     || has_name(&it.file.text, last_part(&mention.text))

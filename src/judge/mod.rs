@@ -20,6 +20,7 @@ mod ground;
 mod grounding;
 mod heir;
 mod home;
+mod leads;
 mod mention;
 mod old_line;
 mod presence;
@@ -37,8 +38,10 @@ mod tests;
 mod versions;
 mod written;
 
+use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
+use crate::code::keys::Key;
 use crate::code::{Snapshots, Tracker};
 use crate::domain::fork::Fork;
 use crate::parallel::OnceMap;
@@ -46,6 +49,7 @@ pub use assertion::{Assertion, assertions, assertions_in};
 pub use assessment::Case;
 pub use citing::{Cited, pin_mentions};
 pub use ground::has_ground;
+pub use leads::{Anchor, Changes, Lead};
 pub use mention::{Citable, Kind as MentionKind, Mention};
 pub use written::{Dated, Written};
 
@@ -59,6 +63,8 @@ pub struct Judge<'a> {
     versions: OnceLock<Vec<(String, versions::Version)>>,
     /// By its name, whether a program is the repository's own.
     programs: OnceMap<String, bool>,
+    /// By a commit, the keys of the code that has changed since.
+    changed_keys: OnceMap<String, Arc<HashSet<Key>>>,
 }
 
 impl<'a> Judge<'a> {
@@ -69,6 +75,7 @@ impl<'a> Judge<'a> {
             snapshots: OnceMap::default(),
             versions: OnceLock::new(),
             programs: OnceMap::default(),
+            changed_keys: OnceMap::default(),
         }
     }
 

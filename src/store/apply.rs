@@ -96,6 +96,7 @@ impl Writer<'_> {
         }
         self.insert_unapplied(Layer::Common, history, others)?;
         let Some(record) = record else {
+            self.execute("DELETE FROM answers WHERE subject = ?", [memory])?;
             return self.execute("DELETE FROM main.memories WHERE id = ?", [memory]);
         };
         self.put_memory(Layer::Common, &record)?;

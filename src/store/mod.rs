@@ -1,5 +1,6 @@
 //! The SQLite file: one door to open it, one to read and one to write.
 
+mod answers;
 mod apply;
 mod connection;
 mod copies;

@@ -135,7 +135,7 @@ fn the_hook_never_fails_and_makes_no_store() {
     let repo = Sandbox::with_model().with("HF_HUB_OFFLINE", "1");
     let start = json!({ "session_id": "s", "hook_event_name": "SessionStart" }).to_string();
     assert_eq!(repo.pipe(&["hook", "gemini"], &start).exits(0).json(), json!({}));
-    assert!(!repo.db().parent().unwrap().exists());
+    assert!(!repo.db().exists());
     for args in [
         &["hook"][..],
         &["hook", "emacs"],

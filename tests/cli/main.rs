@@ -54,6 +54,7 @@ mod model_choice;
 mod node;
 mod outlook;
 mod outlook_shown;
+mod own_work;
 mod packaging;
 #[cfg(unix)]
 mod postgres;
@@ -64,6 +65,7 @@ mod proposals;
 mod prose;
 #[cfg(unix)]
 mod read_only;
+mod recheck;
 mod sandbox;
 mod schedule;
 mod secrets;

@@ -121,6 +121,13 @@ pub fn why_due(need: Need, memory: &Memory) -> String {
     }
 }
 
+/// Says so if an agent has read an item's code, and found nothing against it.
+pub fn advice(item: &Pending) -> Option<String> {
+    item.called_true_by
+        .as_ref()
+        .map(|reader| format!("{reader}, an agent, has read the code and calls it still true"))
+}
+
 /// A memory as a confirmation names it.
 pub fn name(memory: &Memory) -> String {
     format!("{} “{}”", memory.short_id, title(&memory.statement, 60).trim_end_matches('.'))
@@ -194,7 +201,7 @@ pub fn outcome(choice: Choice, decided: &Decided) -> String {
         0 => String::new(),
         count => format!(" It does not apply to {count} more of the selection."),
     };
-    if undo.is_none() && paths.is_empty() {
+    if undo.is_none() && paths.is_empty() && !claims.iter().any(CheckedClaim::is_refuted) {
         return format!("Nothing changed in {subject}.");
     }
     let is_named =

@@ -14,6 +14,12 @@ impl History<'_> {
         Some(&commit.id)
     }
 
+    /// Returns the last commit before that time, if it is later than `commit`.
+    pub fn last_between(&self, commit: &str, time: Timestamp) -> Option<&str> {
+        let mut later = self.lineage_since(commit).iter();
+        later.find(|it| it.commit_time < time.unix_seconds()).map(|it| it.id.as_str())
+    }
+
     /// Returns the commit from which on `holds` is false, inside a merged branch if it is there.
     /// None if it still holds, never did, or time runs out.
     ///

@@ -124,6 +124,18 @@ impl<'a> Snapshot<'a> {
         self.look(path).file().cloned()
     }
 
+    /// Whether a file may be other than the tree has it, or be in only one of them.
+    pub fn differs(self, path: &str) -> bool {
+        self.past.is_some_and(|past| past.since(&self.tracker.tree, path) > self.position)
+    }
+
+    /// All files that do, sorted.
+    pub fn differing(self) -> Vec<&'a str> {
+        let known = self.past.iter().flat_map(|past| past.unchanged_since.keys());
+        let paths = known.chain(self.tracker.tree.listing()).map(String::as_str);
+        paths.filter(|path| self.differs(path)).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
     /// Whether git has this file or folder. Outside git nothing shows what is shared, so it has none.
     pub fn tracks(self, path: &str) -> bool {
         self.past.is_some() || self.checkout().git().is_ok() && self.tracker.tree.tracks(path)

@@ -86,6 +86,9 @@ pub struct Card {
     /// What an agent has proposed for it, and a person has yet to decide.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pending: Option<Remedy>,
+    /// The agent's reason for that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pending_reason: Option<String>,
 }
 
 /// A sign, without the subject of its commit.
@@ -207,6 +210,10 @@ impl Card {
                 .collect(),
             corrects: corrected.map(|link| link.target.to_string()),
             pending: proposed.or(memory.corrections.first().map(|_| Remedy::Correct)),
+            pending_reason: memory
+                .agent_proposal
+                .as_ref()
+                .and_then(|proposal| Some(cut(proposal.note.as_ref()?, SIDE_CHARS))),
         }
     }
 

@@ -76,6 +76,12 @@ impl Marks {
         self.add(kept);
     }
 
+    /// The time by the files' own clock.
+    pub fn now(&self) -> Option<SystemTime> {
+        self.look();
+        files::modified(self.clock.as_ref()?)
+    }
+
     /// Notes that the session is looking for edits now, and says when it last did.
     pub fn look(&self) -> Option<SystemTime> {
         let clock = self.clock.as_ref()?;

@@ -1,13 +1,16 @@
 //! What a coding agent is told, and what it may do. It writes drafts and proposals, and nothing
 //! here approves or removes anything of a person's.
 
+mod answer;
 mod briefing;
 mod card;
 mod change;
+mod consult;
 mod correction;
 mod marks;
 mod offer;
 mod overview;
+mod own_work;
 mod proposal;
 mod session;
 mod shell;
@@ -20,15 +23,18 @@ use super::write::{NewMemory, Stored, Transaction, Vouching};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::MemoryId;
 use crate::domain::lifecycle::Action;
+use crate::domain::proposal::MAX_NOTE_CHARS;
 use crate::domain::secrets;
 use crate::domain::time::Timestamp;
+pub use answer::{Answered, Reply};
 pub use briefing::Briefing;
 pub use card::{Card, inert_json};
 pub use change::NewIntent;
 use change::credit;
+pub use consult::{Consultation, Consulted};
 pub use offer::Offer;
-use proposal::MAX_NOTE_CHARS;
 pub use proposal::{Corrected, Correction};
+pub use session::Session;
 pub use shell::{Ending, ShellRun};
 pub use trajectories::{Trajectories, TrajectoryQuery};
 

@@ -1,7 +1,7 @@
 //! A memory as a hook offers it: in full if there is room, and otherwise by its title.
 
 use super::card::{Card, cut};
-use super::proposal::MAX_NOTE_CHARS;
+use crate::domain::proposal::MAX_NOTE_CHARS;
 use crate::engmem::read::{Bearing, Memory, Relevant, Reminder};
 use crate::prose::is_break;
 

@@ -8,15 +8,12 @@ use crate::domain::error::{Error, Result};
 use crate::domain::event::Change;
 use crate::domain::id::MemoryId;
 use crate::domain::lifecycle::Action;
-use crate::domain::proposal::{Proposal, corrected};
+use crate::domain::proposal::{MAX_NOTE_CHARS, Proposal, corrected};
 use crate::domain::reference::Reference;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{CitationState, LinkType, Remedy, Status};
 use crate::engmem::read::Memory;
 use crate::engmem::write::{Details, NewMemory, Stored, Transaction};
-
-/// An agent cannot write a longer note, and so cannot say all that a longer one says.
-pub const MAX_NOTE_CHARS: usize = 1000;
 
 /// New words for a memory.
 #[derive(Clone, Debug, Default)]
@@ -109,6 +106,30 @@ impl Agent<'_> {
             add_correction(&memory.statement, &mut proposal.passages, passage.as_deref(), &new)
         })?;
         self.credit_note(&memory.id, intent, now).map(|()| Box::new(memory))
+    }
+
+    /// Proposes to put new words in place of some false ones, or with none, to take those out.
+    pub(super) fn refute(
+        &mut self,
+        id: &str,
+        old: &str,
+        new: Option<&str>,
+        reason: &str,
+        now: Timestamp,
+    ) -> Result<Memory> {
+        let memory = self.0.show(id, now)?;
+        let is_whole = memory.statement == old;
+        let action = if is_whole && new.is_none() { Remedy::Retire } else { Remedy::Correct };
+        let gone = memory.citations.iter().filter(|it| it.state == CitationState::Missing);
+        self.propose(&memory, action, Some(reason), now, |proposal| {
+            if action == Remedy::Retire {
+                return Ok(());
+            } else if is_whole {
+                proposal.uncite = gone.map(|citation| citation.id.clone()).collect();
+            }
+            let passages = &mut proposal.passages;
+            add_correction(&memory.statement, passages, Some(old), new.unwrap_or_default())
+        })
     }
 
     /// Proposes that it holds for the code as that is now.

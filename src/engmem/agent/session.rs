@@ -5,13 +5,14 @@ use std::path::Path;
 use super::briefing::{Briefing, Section};
 use super::marks::{Marks, remove_old_sessions};
 use super::offer::Offer;
+use super::own_work::OwnWork;
 use super::shell::ShellRun;
 use crate::code::changed_since;
 use crate::domain::citation::is_within;
 use crate::domain::error::Result;
 use crate::domain::id::digest;
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::Outlook;
+use crate::domain::vocabulary::{Client, Outlook};
 use crate::engmem::Engmem;
 use crate::engmem::read::{Memory, Relevant, Reminder};
 
@@ -41,6 +42,8 @@ const REMEDIES: &str = "manage_engineering_memory takes propose_correction, prop
 pub struct Session<'a> {
     engmem: &'a mut Engmem,
     marks: Marks,
+    /// What there is to say of the documents' sentences.
+    of_documents: String,
     /// What could not be done in full, beside the request's own warnings.
     pub warning: Option<String>,
 }
@@ -59,9 +62,14 @@ impl Engmem {
     #[doc(hidden)]
     pub fn session(&mut self, id: Option<&str>) -> Session<'_> {
         self.hide_personal_drafts();
-        let marks =
-            id.filter(|_| self.has_store()).and_then(|id| Marks::open(self.path(), id).ok());
-        Session { engmem: self, marks: marks.unwrap_or_default(), warning: None }
+        let has_a_place = self.has_store() || self.checkout.git().is_ok();
+        let marks = id.filter(|_| has_a_place).and_then(|id| Marks::open(self.path(), id).ok());
+        Session {
+            engmem: self,
+            marks: marks.unwrap_or_default(),
+            of_documents: String::new(),
+            warning: None,
+        }
     }
 }
 
@@ -69,29 +77,44 @@ impl Session<'_> {
     /// Forgets what has been said, as the agent does when its context is cleared or compacted. What
     /// it has done stays, for the end of its turn.
     pub fn reset(&mut self) {
-        self.marks.retain(|mark| ["broke ", "reminded "].iter().any(|it| mark.starts_with(it)));
+        self.marks.retain(|mark| {
+            ["broke ", "reminded ", "turn ", "edited "].iter().any(|it| mark.starts_with(it))
+        });
     }
 
     /// A short briefing. An editor may run two clients' hooks, of which only the first to ask gets it.
-    pub fn start(&mut self, client: &str, now: Timestamp) -> Result<Briefing> {
-        let client = digest(&[client]);
-        if !self.engmem.has_store() || self.marks.after("briefed ").iter().any(|it| *it != client) {
+    pub fn start(&mut self, client: Client, now: Timestamp) -> Result<Briefing> {
+        let name = digest(&[client.as_str()]);
+        if self.marks.after("briefed ").iter().any(|it| *it != name) {
             return Ok(Briefing::default());
         }
         if self.marks.remembers() {
             remove_old_sessions(self.engmem.path(), now);
         }
-        self.marks.add([format!("briefed {client}")]);
-        self.engmem.brief(START_BUDGET, now)
+        self.marks.add([format!("briefed {name}")]);
+        let briefing =
+            self.engmem.has_store().then(|| self.engmem.brief(START_BUDGET, now)).transpose()?;
+        self.look_at_documents(|work| work.at_start(client));
+        Ok(briefing.unwrap_or_default())
+    }
+
+    /// A failure here, as for lack of time, leaves the memories' part of the answer alone.
+    fn look_at_documents(&mut self, look: impl FnOnce(&mut OwnWork) -> Result<String>) {
+        match look(&mut OwnWork { engmem: self.engmem, marks: &mut self.marks }) {
+            Ok(text) => self.of_documents = text,
+            Err(error) => self.warning = Some(error.to_string()),
+        }
     }
 
     /// The few memories that bear on what the user has typed, less those that the session has heard.
     pub fn prompt(&mut self, typed: &str, now: Timestamp) -> Result<Briefing> {
-        if !self.engmem.has_store() || typed.trim_start().starts_with(REMINDER) {
+        if typed.trim_start().starts_with(REMINDER) {
             return Ok(Briefing::default());
         }
-        // What the user has edited since the last turn is not the agent's doing.
-        self.marks.look();
+        OwnWork { engmem: self.engmem, marks: &mut self.marks }.begin_turn();
+        if !self.engmem.has_store() {
+            return Ok(Briefing::default());
+        }
         let mut reminders = self.engmem.for_task(typed, now)?;
         self.warning = reminders.warning;
         reminders.found.retain(|each| !self.marks.has(&self.read_mark(&each.memory)));
@@ -114,9 +137,6 @@ impl Session<'_> {
 
     /// The same for the files that a command names or has changed, and the memories of its error.
     pub fn shell(&mut self, run: &ShellRun, folder: &Path, now: Timestamp) -> Result<Briefing> {
-        if !self.engmem.has_store() {
-            return Ok(Briefing::default());
-        }
         let files: Vec<_> =
             run.files(folder).iter().map(|file| file.display().to_string()).collect();
         let mut touch = Touch { named: self.in_checkout(&files), ..Touch::default() };
@@ -124,13 +144,20 @@ impl Session<'_> {
             return self.after(touch, Vec::new(), now);
         }
         let (since, error) = (self.marks.look(), run.error_lines());
-        self.note_outcome(run, error.is_some(), now);
+        if self.engmem.has_store() {
+            self.note_outcome(run, error.is_some(), now);
+        }
         if let Some(since) = since {
-            let watched = self.engmem.inspect(now, |inspector| inspector.reader.watched_paths())?;
-            let watched = [touch.named.clone(), watched].concat();
+            let mut watched = touch.named.clone();
+            if self.engmem.has_store() {
+                watched.extend(
+                    self.engmem.inspect(now, |inspector| inspector.reader.watched_paths())?,
+                );
+            }
             touch.edited = changed_since(self.engmem.repo_root(), watched, since);
             touch.edited.truncate(MAX_UNNAMED);
         }
+        let error = error.filter(|_| self.engmem.has_store());
         let known = error.map_or(Ok(Vec::new()), |lines| self.engmem.for_error(&lines, now))?;
         self.after(touch, known, now)
     }
@@ -139,7 +166,16 @@ impl Session<'_> {
         files.iter().filter_map(|file| self.engmem.checkout.relative(file).ok()).collect()
     }
 
-    fn after(
+    fn after(&mut self, touch: Touch, of_error: Vec<Reminder>, now: Timestamp) -> Result<Briefing> {
+        let edited = touch.edited.clone();
+        let briefing = self.of_memories(touch, of_error, now)?;
+        if !edited.is_empty() {
+            self.look_at_documents(|work| work.after_edit(&edited));
+        }
+        Ok(briefing)
+    }
+
+    fn of_memories(
         &mut self,
         touch: Touch,
         mut of_error: Vec<Reminder>,
@@ -269,17 +305,35 @@ impl Session<'_> {
         }
     }
 
-    /// One line, if the turn has left a note outdated or got past a repeated failure, and the agent
-    /// has done nothing about it. It is never given twice for the same cause.
+    /// What the turn has left undone. It is never given twice for the same cause.
     pub fn end_turn(&mut self, now: Timestamp) -> Result<Option<String>> {
+        if !self.engmem.config.agents.remind || !self.marks.remembers() {
+            return Ok(None);
+        }
+        let line = self.reminder(now)?;
+        self.look_at_documents(|work| work.at_end(now));
+        let text = match (line.as_str(), self.of_documents.as_str()) {
+            (_, "") => line,
+            ("", sentences) => {
+                format!("this turn bears on what is written about the code.\n{sentences}")
+            }
+            (_, sentences) => format!("{line}\n{sentences}"),
+        };
+        // If it could not be noted, it would come at every end, and the turn would have none.
+        Ok((!text.is_empty() && self.marks.remembers()).then(|| format!("{REMINDER}{text}")))
+    }
+
+    /// One line, if the turn has left a note outdated or got past a repeated failure, and the agent
+    /// has done nothing about it.
+    fn reminder(&mut self, now: Timestamp) -> Result<String> {
         let is_new = |cause: &&str| !self.marks.has(&format!("reminded {cause}"));
         let broken: Vec<_> = self.marks.after("broke ").into_iter().filter(is_new).collect();
         let struggles = self.marks.after("overcame ").into_iter().filter(|_| is_new(&"failure"));
         let since = struggles
             .filter_map(|mark| mark.split(' ').next()?.parse::<Timestamp>().ok())
             .next_back();
-        if !self.engmem.config.agents.remind || broken.is_empty() && since.is_none() {
-            return Ok(None);
+        if broken.is_empty() && since.is_none() {
+            return Ok(String::new());
         }
         let (mut outdated, is_unrecorded) = self.engmem.inspect(now, |inspector| {
             let ids = broken.iter().filter_map(|id| inspector.reader.resolve(id).ok());
@@ -298,15 +352,17 @@ impl Session<'_> {
             (!outdated.is_empty()).then(|| format!("this turn has left {}. For each, {REMEDIES}", fates(&outdated))),
             is_unrecorded.then(|| "a command failed repeatedly and then worked. If its cause would surprise the next person, engmem's store tool can keep it.".into()),
         ];
-        let line = reminders.into_iter().flatten().collect::<Vec<_>>().join(" Also, ");
-        // If it could not be noted, it would come at every end, and the turn would have none.
-        Ok((!line.is_empty() && self.marks.remembers()).then(|| format!("{REMINDER}{line}")))
+        Ok(reminders.into_iter().flatten().collect::<Vec<_>>().join(" Also, "))
     }
 
-    /// Adds the warnings of this request that the session has not heard. One that remembers nothing
-    /// would hear them at every step, and so gets them only with something else, or `at_start`.
-    pub fn with_warnings(&mut self, mut briefing: Briefing, at_start: bool) -> Briefing {
-        if self.marks.remembers() || at_start || !briefing.text.is_empty() {
+    /// Adds what there is to say of the documents, and the warnings that the session has not heard. One that remembers
+    /// nothing would hear those at every step, and so gets them only with something else, or `at_start`.
+    pub fn complete(&mut self, mut briefing: Briefing, at_start: bool) -> Briefing {
+        briefing.text += &std::mem::take(&mut self.of_documents);
+        if self.marks.remembers() && self.engmem.has_store()
+            || at_start
+            || !briefing.text.is_empty()
+        {
             let mark = |warning: &String| format!("warned {}", digest(&[warning]));
             let mut warnings = self.engmem.warnings();
             warnings.extend(self.warning.take_if(|_| !briefing.text.is_empty()));
@@ -368,7 +424,7 @@ mod tests {
         let heard = |mut engmem: Engmem| {
             let mut session = engmem.session(Some("one"));
             let briefing = session.touch(&["pool.py".into()], true, now).unwrap();
-            session.with_warnings(briefing, false).text
+            session.complete(briefing, false).text
         };
         fs::write(folder.path().join("pool.py"), "POOL_LIMIT = 4096\n").unwrap();
         let note = NewMemory::new("POOL_LIMIT is 4096.");

@@ -14,7 +14,7 @@ use crate::domain::fix::{Fix, applicable, edits_of};
 use crate::domain::outlook::{Claim, FILTERED, Sign};
 use crate::domain::secrets;
 use crate::domain::splice::{Splice, spliced};
-use crate::domain::vocabulary::{Applicability, Outlook};
+use crate::domain::vocabulary::{Applicability, Outlook, SignKind};
 use crate::judge::Assertion;
 
 /// A claim that is outdated or doubtful.
@@ -56,7 +56,7 @@ pub struct StaleWords {
 
 impl CheckedClaim {
     /// `signs` are those of each of the document's assertions.
-    pub(super) fn all_in(document: &Document, signs: Vec<Vec<Sign>>, tree: &Tree) -> Vec<Self> {
+    pub(crate) fn all_in(document: &Document, signs: Vec<Vec<Sign>>, tree: &Tree) -> Vec<Self> {
         if signs.iter().all(Vec::is_empty) {
             return Vec::new();
         }
@@ -80,7 +80,7 @@ impl CheckedClaim {
         let text = if is_filtered {
             format!("(a claim in a document {FILTERED})")
         } else {
-            secrets::without_digests(&secrets::mask(&assertion.written))
+            shown(&assertion.written)
         };
         let place = |claim: &Claim| original?.place(claim, &text);
         let placed = signs.iter().find_map(|sign| place(sign.claim.as_ref()?));
@@ -128,6 +128,10 @@ impl CheckedClaim {
         })
     }
 
+    pub(super) fn is_of(&self, assertion: &Assertion) -> bool {
+        [self.line, self.end_line] == assertion.lines && self.text == shown(&assertion.written)
+    }
+
     /// Its fixes that can be applied at once, if they are at least so safe.
     pub fn fixes(&self, least: Applicability) -> Vec<&Fix> {
         applicable(self.signs.iter().flat_map(|sign| &sign.fix), least)
@@ -171,8 +175,25 @@ impl CheckedClaim {
         fix.edits.iter().map(place).collect()
     }
 
+    /// Adds the sign by which an agent calls the same sentence false. Its correction replaces the other fixes.
+    pub(crate) fn add_refutation(&mut self, other: Self) {
+        if !other.fixes(Applicability::Unsafe).is_empty() {
+            for sign in &mut self.signs {
+                sign.fix = None;
+            }
+        }
+        self.signs.extend(other.signs);
+        self.mentions.extend(other.mentions);
+        self.code.extend(other.code);
+    }
+
+    /// Whether an agent has called it false.
+    pub fn is_refuted(&self) -> bool {
+        self.signs.iter().any(|sign| sign.kind == SignKind::Refuted)
+    }
+
     /// Asks of each sign in turn whether it stays.
-    pub(super) fn retain_signs(&mut self, mut stays: impl FnMut() -> bool) {
+    pub(crate) fn retain_signs(&mut self, mut stays: impl FnMut() -> bool) {
         let both = self.signs.drain(..).zip(self.mentions.drain(..));
         (self.signs, self.mentions) = both.filter(|_| stays()).unzip();
         self.outlook = self.signs.first().map_or(self.outlook, |sign| sign.outlook);
@@ -187,6 +208,11 @@ pub fn fixed_text<'c>(
     let original = claims.clone().into_iter().next()?.original.as_deref()?;
     let fixes = applicable(claims.into_iter().flat_map(|claim| claim.fixes(least)), least);
     (!fixes.is_empty()).then(|| (original, spliced(&original.text, &edits_of(&fixes)), fixes))
+}
+
+/// Words of a document, without any secret.
+pub fn shown(words: &str) -> String {
+    secrets::without_digests(&secrets::mask(words))
 }
 
 fn code_at(sign: &Sign, tree: &Tree) -> Option<(String, String)> {

@@ -1,10 +1,13 @@
 //! Reading the documents that were chosen.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 use super::original::markdown_of;
+use crate::code::keys::has_name;
 use crate::code::{Entry, Tree};
-use crate::judge::{Assertion, assertions_in};
+use crate::judge::{Assertion, MentionKind, assertions_in};
 use crate::parallel;
 
 pub struct Document {
@@ -12,6 +15,44 @@ pub struct Document {
     /// It has the same lines as the file.
     pub markdown: String,
     pub assertions: Vec<Assertion>,
+}
+
+impl Document {
+    /// It fails with the reason why the file cannot be read.
+    pub fn read(tree: &Tree, path: &str) -> Result<Self, String> {
+        match tree.look(path) {
+            Entry::Text(file) => {
+                let markdown = markdown_of(path, &file.text).map_err(|error| error.to_string())?;
+                let assertions = assertions_in(&markdown, path);
+                Ok(Self { path: path.to_owned(), markdown, assertions })
+            }
+            Entry::Opaque(why) | Entry::Barred(why) => Err(why),
+            Entry::Absent if tree.checkout.root().join(path).is_symlink() => {
+                Err("it is a symlink that leads nowhere".to_owned())
+            }
+            Entry::Folder | Entry::Absent => Err("it is not there any more".to_owned()),
+        }
+    }
+
+    /// Whether one of these files has gone since a commit, or has lost a name or a value that this
+    /// states. It is far quicker than a check, and misses only what an addition breaks.
+    pub fn may_be_broken_by(&self, tree: &Tree, commit: &str, files: &[String]) -> bool {
+        let mentions = self.assertions.iter().flat_map(|assertion| &assertion.mentions);
+        let literals = mentions.filter(|it| it.kind != MentionKind::Word || it.is_quoted);
+        let words: HashSet<_> = literals
+            .filter_map(|it| it.text.rsplit([' ', '.']).next())
+            .map(|it| it.trim_matches('-'))
+            .collect();
+        files.iter().any(|path| match (tree.look_at(commit, path), tree.look(path)) {
+            (Entry::Text(old), Entry::Text(new)) => {
+                let kept: HashSet<_> = new.text.lines().collect();
+                let mut lost = old.text.lines().filter(|line| !kept.contains(line));
+                lost.any(|line| words.iter().any(|word| has_name(line, word)))
+            }
+            (Entry::Absent, _) => false,
+            (_, now) => matches!(now, Entry::Absent),
+        })
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -29,18 +70,7 @@ pub fn read(
     are_named: bool,
     unread: &mut Vec<UnreadFile>,
 ) -> Vec<Document> {
-    let read = |path: &String| match tree.look(path) {
-        Entry::Text(file) => {
-            let markdown = markdown_of(path, &file.text).map_err(|error| error.to_string())?;
-            let assertions = assertions_in(&markdown, path);
-            Ok(Document { path: path.clone(), markdown, assertions })
-        }
-        Entry::Opaque(why) | Entry::Barred(why) => Err(why),
-        Entry::Absent if tree.checkout.root().join(path).is_symlink() => {
-            Err("it is a symlink that leads nowhere".to_owned())
-        }
-        Entry::Folder | Entry::Absent => Err("it is not there any more".to_owned()),
-    };
+    let read = |path: &String| Document::read(tree, path);
     let mut documents = Vec::new();
     for (path, read) in paths.iter().zip(parallel::map(paths, read)) {
         match read {

@@ -34,6 +34,18 @@ pub enum Origin<'a> {
     Unknown,
 }
 
+impl Origin<'_> {
+    pub fn of<'d>(self, dated: &'d Dated<'d>) -> Written<'d> {
+        match self {
+            Self::Unknown => Written::Unknown,
+            Self::Commit(base) if let Some(base) = dated.snapshots.at(dated.tracker, base) => {
+                Written::At(base)
+            }
+            _ => Written::InFile(dated),
+        }
+    }
+}
+
 impl Judged {
     pub fn new(
         judge: &Judge,
@@ -42,22 +54,8 @@ impl Judged {
         origin: Origin,
         least: Outlook,
     ) -> Self {
-        let tracker = &judge.tracker;
-        let at = |commit: &str| past.snapshots.at(tracker, commit);
-        let dated = Dated {
-            tracker,
-            histories: past.histories.as_ref(),
-            snapshots: &past.snapshots,
-            path: &document.path,
-            text: &document.markdown,
-            uncommitted: tracker.tree.commit().and_then(at).unwrap_or(Snapshot::present(tracker)),
-            edge: past.edge.as_deref().and_then(at),
-        };
-        let written = match origin {
-            Origin::Unknown => Written::Unknown,
-            Origin::Commit(base) if let Some(base) = at(base) => Written::At(base),
-            _ => Written::InFile(&dated),
-        };
+        let dated = past.dated(&judge.tracker, document);
+        let written = origin.of(&dated);
         let specific = document.assertions.iter().filter(|it| it.is_specific());
         let unused =
             matches!(origin, Origin::History).then(|| ignores::unused(judge, document, written));
@@ -121,6 +119,19 @@ impl Past {
         let mut commits: Vec<_> = edge.clone().into_iter().chain(base.map(String::from)).collect();
         commits.extend(histories.iter().flat_map(NoteHistories::commits));
         Self { histories, edge, snapshots: Snapshots::read(tree, commits) }
+    }
+
+    pub fn dated<'d>(&'d self, tracker: &'d Tracker<'d>, document: &'d Document) -> Dated<'d> {
+        let at = |commit: &str| self.snapshots.at(tracker, commit);
+        Dated {
+            tracker,
+            histories: self.histories.as_ref(),
+            snapshots: &self.snapshots,
+            path: &document.path,
+            text: &document.markdown,
+            uncommitted: tracker.tree.commit().and_then(at).unwrap_or(Snapshot::present(tracker)),
+            edge: self.edge.as_deref().and_then(at),
+        }
     }
 
     pub fn why_short(&self, checkout: &Checkout) -> &'static str {

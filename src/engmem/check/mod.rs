@@ -10,6 +10,7 @@ mod judged;
 mod original;
 mod report;
 mod selection;
+mod suspects;
 
 use std::collections::BTreeSet;
 
@@ -17,20 +18,21 @@ use super::config::{CheckConfig, Config};
 use super::{Engmem, Options};
 use crate::cache::Key;
 use crate::code::{Checkout, Git, Tracker, Tree};
-use crate::domain::error::{Error, Result};
+use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::vocabulary::Outlook;
-use crate::judge::Judge;
+use crate::judge::{Changes, Judge};
 use crate::parallel;
 use baseline::Coverage;
 pub use baseline::{Baseline, BaselineMode, BaselineReport, PATH as BASELINE};
 pub use cause::CommonCause;
-pub use claim::{CheckedClaim, fixed_text};
-use documents::Document;
+pub use claim::{CheckedClaim, fixed_text, shown};
+pub use documents::Document;
 use judged::{Judged, Origin, Past};
 pub use original::{Original, Position, markdown_of};
 use report::LeftOutFile;
 pub use report::{CheckRequest, Checked};
 use selection::Selector;
+pub use suspects::Suspect;
 
 /// Opens no store, and writes nothing but a baseline that is asked for.
 pub fn check(options: &Options, request: &CheckRequest) -> Result<Checked> {
@@ -50,17 +52,28 @@ pub fn is_checked_by_default(checkout: &Checkout, config: &CheckConfig, path: &s
     Selector::new(&Tree::new(checkout, None), config).wants(path)
 }
 
+/// The documents that a check with no argument finds, sorted.
+pub fn documents_in(tree: &Tree, config: &CheckConfig) -> Result<Vec<String>> {
+    Ok(Selector::new(tree, config).select(&[])?.chosen.into_iter().collect())
+}
+
 pub fn check_in(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> {
     // A pre-commit hook asks this of a repository's first commit too, which can break nothing.
     let is_first_commit =
         request.since.as_deref() == Some("HEAD") && checkout.git()?.head()?.is_none();
     let since = request.since.as_deref().filter(|_| !is_first_commit);
     let base = since.map(|since| base_of(checkout, since)).transpose()?;
-    let judge = Judge::new(Tracker::new(checkout));
+    let mut tracker = Tracker::new(checkout);
+    tracker.tree.finish_by(request.deadline);
+    let judge = Judge::new(tracker);
     let (tracker, tree) = (&judge.tracker, &judge.tracker.tree);
     let config = Config::read(checkout)?;
     let baseline = Baseline::read(tree, request.baseline)?;
-    let selection = Selector::new(tree, &config.check).select(&request.files)?;
+    let selector = Selector::new(tree, &config.check);
+    let mut selection = selector.select(&request.files)?;
+    if request.with_imports {
+        selection.chosen.extend(selector.imported_by(selection.chosen.iter().cloned().collect()));
+    }
     let paths: Vec<_> = selection.chosen.into_iter().collect();
     let mut checked = Checked {
         left_out: selection
@@ -100,13 +113,19 @@ pub fn check_in(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> 
         let judged = kept.unwrap_or_else(|| {
             let past = past.get_or_insert_with(|| Past::read(tracker, &new, base.as_deref()));
             let judged = Judged::new(&judge, document, past, origin, least);
-            let is_whole =
-                judged.undated == 0 && tracker.gap().is_none() && checkout.git_warning().is_none();
+            let is_whole = judged.undated == 0
+                && tracker.gap().is_none()
+                && checkout.git_warning().is_none()
+                && !tree.is_late();
             if let Some([name, state]) = keys.filter(|_| is_whole) {
                 checkout.cache().put(name, &(state, &judged));
             }
             judged
         });
+        if tree.is_late() {
+            return Err(Error::new(ErrorKind::Io, "there was no time to check the documents")
+                .with_hint("`engmem check` does"));
+        }
         if judged.undated == 0 {
             judged_in_full.insert(document.path.clone());
         }
@@ -118,7 +137,7 @@ pub fn check_in(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> 
     if let Some(failure) = checkout.git().ok().and_then(Git::failure) {
         return Err(failure.clone().into());
     }
-    checked.note_gaps(tracker, undated, past.map_or("", |past| past.why_short(checkout)));
+    checked.note_gaps(tracker, undated, past.as_ref().map_or("", |past| past.why_short(checkout)));
     // Only a check that saw everything can tell that a comment or an accepted finding is needless.
     let has_seen_all = request.since.is_none() && !has_blind_spots(tracker);
     if !has_seen_all {
@@ -135,6 +154,21 @@ pub fn check_in(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> 
         checked.baseline =
             Some(baseline.apply(&mut checked.claims, &coverage, &mut checked.warnings)?);
     }
+    if let Some(changed) = &request.changed {
+        checked.claims.retain(|claim| claim.signs.iter().any(|sign| sign.is_in_any(changed)));
+    }
+    if request.with_suspects {
+        let past = past.unwrap_or_else(|| Past::read(tracker, &paths, base.as_deref()));
+        let changes = Changes::new(&judge, request.changed.as_deref());
+        for document in &documents {
+            let own = checked.claims.iter().filter(|claim| claim.path == document.path);
+            let (own, dated) = (own.cloned().collect::<Vec<_>>(), past.dated(tracker, document));
+            let written = origin.of(&dated);
+            let found = suspects::in_document(&changes, &judge, document, &own, written);
+            checked.suspects.extend(found);
+            changes.forget_if_large();
+        }
+    }
     checked.sum_up(tree);
     Ok(Checked { since: base, ..checked })
 }
@@ -149,7 +183,7 @@ fn has_blind_spots(tracker: &Tracker) -> bool {
 }
 
 /// Where the checked-out commit and `revision` part.
-fn base_of(checkout: &Checkout, revision: &str) -> Result<String> {
+pub fn base_of(checkout: &Checkout, revision: &str) -> Result<String> {
     let git = checkout.git()?;
     let named = git.commit_named(revision)?;
     let fork = git.head()?.map(|head| git.fork_point(&named, &head)).transpose()?;

@@ -1,5 +1,7 @@
 //! What `check` is asked, and what it answers.
 
+use std::time::Instant;
+
 use serde::Serialize;
 
 use super::baseline::{BaselineMode, BaselineReport};
@@ -8,6 +10,7 @@ use super::claim::{CheckedClaim, fixed_text};
 use super::documents::{Document, UnreadFile};
 use super::genre::Omission;
 use super::ignores::UnusedIgnore;
+use super::suspects::Suspect;
 use crate::code::{Tracker, Tree};
 use crate::domain::vocabulary::{Applicability, Outlook};
 use crate::domain::{diff, secrets};
@@ -25,6 +28,14 @@ pub struct CheckRequest {
     pub baseline: BaselineMode,
     /// Keep each document's signs for as long as neither it nor any code changes.
     pub remembers: bool,
+    /// Also read the documents that the named ones pull in with `@path`.
+    pub with_imports: bool,
+    /// Also find the sentences that changed code may bear on, and that only a reader can judge.
+    pub with_suspects: bool,
+    /// Keep to what the changes to these files did.
+    pub changed: Option<Vec<String>>,
+    /// Fail at that moment, if it is not done by then.
+    pub deadline: Option<Instant>,
 }
 
 /// What a check found.
@@ -32,6 +43,9 @@ pub struct CheckRequest {
 pub struct Checked {
     /// In the order of their files and lines.
     pub claims: Vec<CheckedClaim>,
+    /// The sentences that have a claim or a lead, if they were asked for.
+    #[serde(skip)]
+    pub(crate) suspects: Vec<Suspect>,
     /// The deletions and moves that each explain several of them.
     pub causes: Vec<CommonCause>,
     /// None if there is no baseline, or it was not read.
@@ -72,6 +86,11 @@ impl Checked {
     /// Whether all that had to be read could be.
     pub fn is_complete(&self) -> bool {
         !self.unread.iter().any(|file| file.fails)
+    }
+
+    /// How many sentences have no sign, and wait for a reader all the same.
+    pub fn count_to_recheck(&self) -> usize {
+        self.suspects.iter().filter(|it| it.claim.is_none()).count()
     }
 
     pub(super) fn add(&mut self, document: &Document, claims: Vec<CheckedClaim>) {

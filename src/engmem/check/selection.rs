@@ -10,6 +10,7 @@ use crate::domain::error::{Error, Result};
 use crate::domain::scope::any_of;
 use crate::engmem::config::CheckConfig;
 use crate::formats::markup::ends_in;
+use crate::formats::rule::OWN_FILE_MARK;
 use crate::prose::{BlockKind, Document, SpanKind};
 
 /// Each document is there once, by its real path, since its history is that of the file behind a symlink.
@@ -65,8 +66,12 @@ impl<'a> Selector<'a> {
             return None;
         }
         genre::omission(path).or_else(|| {
-            let file = self.tree.file(path).filter(|_| !genre::instructs(path))?;
-            genre::opens_as_record(&file.text).then_some(Omission::Record)
+            let file = self.tree.file(path)?;
+            if file.text.contains(&format!("<!-- {OWN_FILE_MARK}")) {
+                return Some(Omission::Foreign);
+            }
+            (!genre::instructs(path) && genre::opens_as_record(&file.text))
+                .then_some(Omission::Record)
         })
     }
 
@@ -139,7 +144,7 @@ impl<'a> Selector<'a> {
     }
 
     /// The documents that these files pull in with `@path`, at any depth.
-    fn imported_by(&self, mut waiting: Vec<String>) -> BTreeSet<String> {
+    pub fn imported_by(&self, mut waiting: Vec<String>) -> BTreeSet<String> {
         let mut imported = BTreeSet::new();
         while let Some(importer) = waiting.pop() {
             let Some(file) = self.tree.file(&importer) else { continue };

@@ -18,8 +18,9 @@ use crate::domain::reference::Reference;
 use crate::domain::secrets;
 use crate::domain::time::Timestamp;
 use crate::domain::trust::Trust;
-use crate::domain::vocabulary::{Gate, HealthStatus, Outlook, SignKind};
+use crate::domain::vocabulary::{Gate, HealthStatus, Outlook, SignKind, Status};
 use crate::engmem::Engmem;
+use crate::engmem::answers::Answers;
 use crate::judge::Judge;
 
 const UNREAD_BASE: &str =
@@ -253,6 +254,8 @@ pub struct HealthSummary {
     pub unaffected: usize,
     /// Nothing in them could be checked.
     pub unknown: usize,
+    /// Those with a sign or a broken citation that no reader has answered for. A recheck finds more.
+    pub to_recheck: usize,
 }
 
 impl HealthSummary {
@@ -311,8 +314,10 @@ impl Engmem {
                 .transpose()?;
             let mut entries = Vec::new();
             let mut summary = HealthSummary::default();
+            let answers = Answers::read(inspector.reader)?;
             inspector.each(&inspector.live()?, |id, memory| {
                 let unreadable = |error: Error| Verification::unreadable(id, error.to_string());
+                let is_active = memory.as_ref().is_ok_and(|it| it.status == Status::Active);
                 let mut entry =
                     memory.map_or_else(unreadable, |memory| Verification::from(&memory));
                 if check.shared_only && !entry.shared {
@@ -326,6 +331,13 @@ impl Engmem {
                 }
                 let is_old_news = base.is_some() && entry.stale_citations.is_empty();
                 summary.count(&entry, is_old_news);
+                let (signs, tree) = (&entry.signs, &inspector.tracker.tree);
+                summary.to_recheck += usize::from(
+                    is_active
+                        && (signs.iter().any(Sign::is_about_code)
+                            || !entry.stale_citations.is_empty())
+                        && answers.with_signs(id.as_str(), None, signs, tree).is_none(),
+                );
                 if !is_old_news || !entry.signs.is_empty() || entry.status == HealthStatus::Error {
                     entries.push(entry.for_a_report(&inspector.tracker.tree.filters));
                 }

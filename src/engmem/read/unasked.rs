@@ -145,7 +145,7 @@ impl Inspector<'_> {
         memories.into_iter().map(reminder).collect()
     }
 
-    fn with_keys(&self, keys: impl Iterator<Item = Key>) -> Result<Vec<Memory>> {
+    pub fn with_keys(&self, keys: impl Iterator<Item = Key>) -> Result<Vec<Memory>> {
         let ids = keys.filter_map(|key| self.reader.id_of(key).transpose());
         self.memories(&ids.collect::<Result<Vec<_>>>()?)
     }

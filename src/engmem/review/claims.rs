@@ -6,13 +6,15 @@ use itertools::Itertools;
 
 use super::seen::Seen;
 use crate::code::Tree;
+use crate::domain::advice::name_of_sentence;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::fix::Fix;
 use crate::domain::id::digest;
 use crate::domain::secrets;
 use crate::domain::splice::{Splice, spliced};
-use crate::domain::vocabulary::{Applicability, Choice};
+use crate::domain::vocabulary::{Applicability, Choice, SignKind};
 use crate::engmem::Engmem;
+use crate::engmem::answers::Answers;
 use crate::engmem::check::{
     BASELINE, Baseline, BaselineMode, CheckRequest, CheckedClaim, fixed_text,
 };
@@ -54,9 +56,28 @@ pub fn path_of(id: &str) -> Option<String> {
 }
 
 impl Engmem {
-    /// The outdated claims of all documents, or of `only` some. A `quick` look at many documents
-    /// keeps to those that had any the last time.
+    /// The claims that are outdated or that an agent calls false, of all documents or of `only` some.
     pub(super) fn claims_due(
+        &mut self,
+        only: Option<Vec<String>>,
+        quick: bool,
+    ) -> Result<Vec<CheckedClaim>> {
+        let mut claims = self.outdated_claims(only.clone(), quick)?;
+        let answers = self.store.read(Answers::read)?;
+        answers.add_refuted(&mut claims, only.as_deref(), &Tree::new(&self.checkout, None));
+        Ok(claims)
+    }
+
+    /// Lets a person's word that some claims are true stand above an agent's.
+    pub(super) fn overrule(&mut self, claims: &[CheckedClaim]) -> Result<()> {
+        claims.iter().filter(|claim| claim.is_refuted()).try_for_each(|claim| {
+            let sentence = name_of_sentence(&claim.text);
+            self.store.write(|writer| writer.overrule_answer(&claim.path, &sentence))
+        })
+    }
+
+    /// A `quick` look at many documents keeps to those that had any the last time.
+    fn outdated_claims(
         &mut self,
         only: Option<Vec<String>>,
         quick: bool,
@@ -157,7 +178,15 @@ fn reword(mending: &mut Mending, tree: &Tree, claims: &[CheckedClaim], text: &st
 
 /// Puts the claims into the baseline.
 fn accept(mending: &mut Mending, tree: &Tree, claims: &[CheckedClaim]) -> Result<()> {
-    if let Some(claim) = claims.iter().find(|claim| !tree.tracks(&claim.path)) {
+    let mut claims = claims.to_vec();
+    for claim in &mut claims {
+        let mut kinds = claim.signs.iter().map(|sign| sign.kind).collect::<Vec<_>>().into_iter();
+        claim.retain_signs(|| kinds.next() != Some(SignKind::Refuted));
+    }
+    claims.retain(|claim| !claim.signs.is_empty());
+    if claims.is_empty() {
+        return Ok(());
+    } else if let Some(claim) = claims.iter().find(|claim| !tree.tracks(&claim.path)) {
         return Err(Error::invalid(format!(
             "git does not track {}, so the team's baseline cannot quote it",
             claim.path
@@ -166,5 +195,5 @@ fn accept(mending: &mut Mending, tree: &Tree, claims: &[CheckedClaim]) -> Result
     }
     let Some(baseline) = Baseline::read(tree, BaselineMode::Update)? else { return Ok(()) };
     let old = tree.checkout.exact_text(BASELINE).map(|it| it.text);
-    mending.set_file(tree.checkout, BASELINE, old.as_deref(), baseline.with(claims))
+    mending.set_file(tree.checkout, BASELINE, old.as_deref(), baseline.with(&claims))
 }

@@ -138,6 +138,9 @@ impl Engmem {
         if let Some(failure) = failures.first().filter(|_| ids.is_empty() && files.is_empty()) {
             return Err(failure.clone());
         }
+        if answer.choice.is_vouching() {
+            self.overrule(&decided.claims)?;
+        }
         decided.warnings.extend(failures.iter().map(Error::to_string));
         Ok(Decided {
             undo: self.last_receipt.take(),

@@ -23,9 +23,15 @@ pub struct Pending {
     /// With a memory, the claims of the file that it was imported from. Without one, a claim each
     /// time that its document makes it.
     pub claims: Vec<CheckedClaim>,
+    /// The agent that has read the code, and calls it still true.
+    pub called_true_by: Option<String>,
 }
 
 impl Pending {
+    pub(crate) fn new(reason: Need, memories: Vec<Memory>, claims: Vec<CheckedClaim>) -> Self {
+        Self { reason, memories, claims, called_true_by: None }
+    }
+
     /// Its memories' ids, or else its claim's.
     pub fn ids(&self) -> Vec<String> {
         ids_of(self.memories.iter().map(|memory| &memory.id), &self.claims)

@@ -18,8 +18,9 @@ use crate::domain::id::MemoryId;
 use crate::domain::need::{Concerns, RECENT_DAYS, has_expired};
 use crate::domain::outlook::Sign;
 use crate::domain::time::Timestamp;
-use crate::domain::vocabulary::{Need, Severity, Status};
+use crate::domain::vocabulary::{Need, Reading, Severity, Status};
 use crate::engmem::Engmem;
+use crate::engmem::answers::Answers;
 use crate::engmem::check::CheckedClaim;
 use crate::engmem::read::{Inspector, Memory};
 use crate::formats::markup::is_document;
@@ -172,6 +173,7 @@ impl Inspector<'_> {
         let affected = (!is_quick).then(|| self.affected_now(checked)).transpose()?;
         let mut waiting = self.waiting(affected.as_ref())?;
         self.add_claims(&mut waiting, claims)?;
+        self.add_advice(&mut waiting, affected.as_ref())?;
         waiting.sort_by_key(Waiting::rank);
         let mut queue = Queue {
             items: Vec::new(),
@@ -246,23 +248,20 @@ impl Inspector<'_> {
             queue.counts.entry(item.need).and_modify(|count| *count -= 1);
             if let Some(reason) = need {
                 *queue.counts.entry(reason).or_default() += 1;
-                queue.items.push(Pending { reason, memories, claims: item.claims.clone() });
+                let (claims, called_true_by) = (item.claims.clone(), item.called_true_by.clone());
+                queue.items.push(Pending { reason, memories, claims, called_true_by });
             }
         }
         Ok(())
     }
 
-    /// The causes of all but proposals and conflicts, which are decided one by one. Without
-    /// `affected`, the signs are those last found.
+    /// The causes of all but proposals and conflicts, which are decided one by one.
     fn causes(
         &self,
         waiting: &[Waiting],
         affected: Option<&HashMap<MemoryId, Memory>>,
     ) -> Result<Vec<Cause>> {
-        let signs: HashMap<MemoryId, Vec<Sign>> = match affected {
-            Some(all) => all.iter().map(|(id, it)| (id.clone(), it.signs.clone())).collect(),
-            None => self.reader.last_signs(&self.tracker.checkout().name())?,
-        };
+        let signs = self.signs_of(affected)?;
         let alone = waiting.iter().filter(|it| !matches!(it.need, Need::Proposal | Need::Conflict));
         let members =
             alone.filter_map(|item| match (item.memories().next(), item.claims.first()) {
@@ -326,9 +325,11 @@ impl Inspector<'_> {
             let mut places = HashMap::new();
             for claim in own {
                 let note = notes.iter().find(|(_, statement)| statement.contains(&claim.text));
+                let note = note.filter(|_| !claim.is_refuted());
                 let at = note.map(|(at, _)| *at).unwrap_or_else(|| {
                     *places.entry(claim.id()).or_insert_with(|| {
-                        waiting.push(Waiting::new(Need::Outdated, Vec::new()));
+                        let need = if claim.is_refuted() { Need::Proposal } else { Need::Outdated };
+                        waiting.push(Waiting::new(need, Vec::new()));
                         waiting.len() - 1
                     })
                 });
@@ -336,6 +337,44 @@ impl Inspector<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Notes which items an agent has called true, with their signs in view.
+    fn add_advice(
+        &self,
+        waiting: &mut [Waiting],
+        affected: Option<&HashMap<MemoryId, Memory>>,
+    ) -> Result<()> {
+        let (answers, tree) = (Answers::read(self.reader)?, &self.tracker.tree);
+        if answers.is_empty() {
+            return Ok(());
+        }
+        let signs = self.signs_of(affected)?;
+        for item in
+            waiting.iter_mut().filter(|it| !matches!(it.need, Need::Proposal | Need::Conflict))
+        {
+            let advice = match (item.memories().next(), item.claims.first()) {
+                (Some(id), _) => signs
+                    .get(id)
+                    .and_then(|signs| answers.with_signs(id.as_str(), None, signs, tree)),
+                (None, claim) => claim
+                    .and_then(|it| answers.with_signs(&it.path, Some(&it.text), &it.signs, tree)),
+            };
+            let advice = advice.filter(|it| it.verdict == Reading::StillTrue);
+            item.called_true_by = advice.map(|it| it.reader.clone());
+        }
+        Ok(())
+    }
+
+    /// Without `affected`, the signs are those last found.
+    fn signs_of(
+        &self,
+        affected: Option<&HashMap<MemoryId, Memory>>,
+    ) -> Result<HashMap<MemoryId, Vec<Sign>>> {
+        match affected {
+            Some(all) => Ok(all.iter().map(|(id, it)| (id.clone(), it.signs.clone())).collect()),
+            None => self.reader.last_signs(&self.tracker.checkout().name()),
+        }
     }
 
     fn decay_of(&self, suspect: &Suspect) -> Result<f64> {
@@ -369,11 +408,12 @@ struct Waiting {
     /// The memory, or both sides of a conflict.
     sides: Vec<Suspect>,
     claims: Vec<CheckedClaim>,
+    called_true_by: Option<String>,
 }
 
 impl Waiting {
     fn new(need: Need, sides: Vec<Suspect>) -> Self {
-        Self { need, sides, claims: Vec::new() }
+        Self { need, sides, claims: Vec::new(), called_true_by: None }
     }
 
     fn memories(&self) -> impl Iterator<Item = &MemoryId> {
@@ -385,8 +425,9 @@ impl Waiting {
     }
 
     /// A conflict ranks as its weightier side does.
-    fn rank(&self) -> (Need, Reverse<Option<Severity>>) {
-        (self.need, Reverse(self.sides.iter().map(|side| side.severity).max()))
+    fn rank(&self) -> (Need, bool, Reverse<Option<Severity>>) {
+        let severity = self.sides.iter().map(|side| side.severity).max();
+        (self.need, self.called_true_by.is_some(), Reverse(severity))
     }
 }
 

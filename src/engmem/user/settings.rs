@@ -17,6 +17,13 @@ const CATALOG_VARIABLE: &str = "ENGMEM_CATALOG";
 pub struct UserSettings {
     agents: Agents,
     catalog: Catalog,
+    recheck: Recheck,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Recheck {
+    with: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -52,6 +59,17 @@ impl UserSettings {
         parsed.map_err(|why| {
             Error::invalid(format!("{}: {}", file.display(), unquoted(why)))
                 .with_hint("correct the file")
+        })
+    }
+
+    /// The client or the command that `recheck --with` runs, and the folder that its paths start from.
+    pub fn reader() -> Result<(String, PathBuf)> {
+        let folder = file().and_then(|file| Some(file.parent()?.to_owned()));
+        Self::read()?.recheck.with.zip(folder).ok_or_else(|| {
+            Error::invalid("no client has been named").with_hint(format!(
+                "give one, as in `--with claude`, or set `with` under [recheck] in {}",
+                file_in_words()
+            ))
         })
     }
 

@@ -79,7 +79,7 @@ fn passage_edit(
         let grounds = record.grounds.last().into_iter().flatten();
         let grounds = grounds.filter(|ground| ground.citation.as_ref() == Some(&citation.id));
         let mut named = grounds.flat_map(|ground| &ground.states).chain(&citation.mention);
-        named.any(|words| was_said(words) && is_only_there(words))
+        was_said(&memory.statement) || named.any(|words| was_said(words) && is_only_there(words))
     };
     let is_unsaid = |citation: &&Citation| {
         citation.mention.as_ref().is_some_and(|words| was_said(words) && !statement.contains(words))

@@ -110,6 +110,7 @@ fn hooks(client: Client) -> Vec<(&'static str, Value)> {
 /// All that engmem has in a client's files, each with its file's path.
 pub fn entries(client: Client, site: &Site) -> Vec<(PathBuf, Entry)> {
     let mut entries = settings(client, site);
+    entries.push(skill(client, site));
     if let Site::Checkout(_) = site {
         entries.extend(guidance(client, site));
     }
@@ -189,6 +190,22 @@ fn settings(client: Client, site: &Site) -> Vec<(PathBuf, Entry)> {
             ]
         }
     }
+}
+
+fn skill(client: Client, site: &Site) -> (PathBuf, Entry) {
+    let name = "skills/engmem-recheck/SKILL.md";
+    let path = match client {
+        Client::Claude => {
+            site.pick(&format!(".claude/{name}"), ["CLAUDE_CONFIG_DIR", ".claude", name])
+        }
+        _ => format!(".agents/{name}").into(),
+    };
+    let head = "---\nname: engmem-recheck\ndescription: Find and mend the documents and engmem memories that code changes have made false. \
+        Use when asked to recheck, update or verify the docs, AGENTS.md or the project's memory.\n---";
+    (
+        path,
+        Entry::OwnFile(format!("{head}\n<!-- {OWN_FILE_MARK} -->\n{}", include_str!("skill.md"))),
+    )
 }
 
 fn guidance(client: Client, site: &Site) -> Vec<(PathBuf, Entry)> {

@@ -68,6 +68,13 @@ fn files_with_entries(client: Client, site: &Site) -> Vec<PathBuf> {
     clients::entries(client, site).into_iter().filter(is_there).map(|(path, _)| path).collect()
 }
 
+/// The files that a client loads from a folder as its instructions, the usual one first.
+pub fn instructions_of(client: Client, site: &Site) -> Vec<String> {
+    let mut names = instructions::read_by(client, site);
+    names.extend((client != Client::Gemini).then(|| instructions::AGENTS.to_owned()));
+    names
+}
+
 pub fn connected(site: &Site) -> Vec<Client> {
     let files: Vec<_> = Client::all().map(|it| (it, files_with_entries(it, site))).collect();
     // Copilot CLI and VS Code share a file, which shows neither while the other has more.
@@ -115,6 +122,13 @@ pub fn run(site: &Site, clients: &[Client], connect: bool, dry_run: bool) -> Set
                 Err(error) => setup.errors.push(error),
             }
         }
+    }
+    if connect && let Site::Checkout(checkout) = site {
+        let ignored =
+            files.keys().map(|file| site.shown(file)).filter(|path| checkout.ignores(path));
+        setup.next_steps.extend(ignored.map(|path| {
+            format!("Git ignores {path}, so your teammates will not get it until you run `git add -f {path}`.")
+        }));
     }
     for (file, entries) in files {
         match change(site, &file, &entries, connect, dry_run) {

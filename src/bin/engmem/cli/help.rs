@@ -30,7 +30,7 @@ const GROUPS: &[(&str, &[&str])] = &[
             "forget",
         ],
     ),
-    ("Deciding", &["due", "settle", "approve", "reject", "conflicts", "resolve"]),
+    ("Deciding", &["due", "recheck", "settle", "approve", "reject", "conflicts", "resolve"]),
     ("Cleaning up notes", &["audit", "patch", "undo", "promote"]),
     ("Agents and editors", &["mcp", "hook", "lsp", "context", "trajectories"]),
     ("Beyond one repository", &["repos", "catalog"]),

@@ -28,8 +28,9 @@ use grammar::Cli;
 use output::Output;
 
 /// The commands that have no meaning for personal memory.
-const FOR_A_REPOSITORY: [&str; 9] =
-    ["init", "check", "suggest", "sync", "setup", "promote", "lsp", "catalog", "schedule"];
+const FOR_A_REPOSITORY: [&str; 10] = [
+    "init", "check", "recheck", "suggest", "sync", "setup", "promote", "lsp", "catalog", "schedule",
+];
 
 /// The arguments that hold a memory's id.
 const NAMING_A_MEMORY: [&str; 6] = ["id", "ids", "old", "one", "from", "supersedes"];

@@ -43,6 +43,7 @@ fn bar(progress: Progress) -> ProgressBar {
         Task::Recompute => ("Scoring", "{human_pos}/{human_len}"),
         Task::Check => ("Checking memories against the code", "{human_pos}/{human_len}"),
         Task::Suggest => ("Reading commits", "{human_pos}/{human_len}"),
+        Task::Recheck => ("Waiting for answers", "{human_pos}/{human_len}"),
         _ => ("Embedding", "{human_pos}/{human_len}"),
     };
     if progress.task == Task::Download && !io::stderr().is_terminal() {

@@ -1,6 +1,7 @@
 //! What the tools say of themselves. Every conversation pays for these words, and every model's
 //! API must accept the schemas: so they are flat, with one type a field.
 
+use engmem::internal::Reading;
 use engmem::{Kind, Severity};
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Map, Value, json};
@@ -38,7 +39,7 @@ fn tool(
     required: &[&str],
     mut properties: Value,
 ) -> Tool {
-    properties["root"] = text("The worktree's folder, if not the project's");
+    properties["root"] = text("Another worktree's folder");
     let mut schema =
         Map::from_iter([("type".into(), "object".into()), ("properties".into(), properties)]);
     if !required.is_empty() {
@@ -125,7 +126,7 @@ pub fn tools() -> Vec<Tool> {
         )),
         tool(
             "manage_engineering_memory",
-            "Record a short note, or propose what to do about a memory that is wrong or that your edit broke. To revise a draft of yours, correct it; withdraw takes back your draft or proposal. Only a person approves, rejects, archives or forgets.",
+            "Record a short note, or propose what to do about a wrong or broken memory. To revise a draft of yours, correct it; withdraw takes back your draft or proposal. Only a person approves or removes.",
             &["action"],
             json!({
                 "action": one_of(ACTIONS),
@@ -136,6 +137,19 @@ pub fn tools() -> Vec<Tool> {
                 "subject_path": text("The code that it is about, or the citation to drop: path, path:12-20 or path#Symbol"),
                 "record_id": text("The memory, for all but record_candidate"),
                 "intent_id": intent_id,
+            }),
+        ),
+        tool(
+            "recheck",
+            "List the memories and documents' sentences whose code has changed. With a key, answer one.",
+            &[],
+            json!({
+                "since": text("A revision, to keep to one change"),
+                "key": text("Of the item"),
+                "verdict": one_of(Reading::WORDS),
+                "path": text("The file that you quote"),
+                "quote": text("A line or two of today's code"),
+                "correction": text("If false, the text as it should be"),
             }),
         ),
         tool(

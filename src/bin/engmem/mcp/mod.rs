@@ -4,6 +4,7 @@ mod arguments;
 mod catalogue;
 mod change;
 mod query;
+mod recheck;
 mod reply;
 mod request;
 mod tools;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::arguments::Arguments;
 use super::request::{Request, unknown};
-use super::{catalogue, change, query, write};
+use super::{catalogue, change, query, recheck, write};
 
 /// The reply is an object, with the key `error` if the call failed.
 pub fn call(
@@ -24,6 +24,7 @@ pub fn call(
         "get_relevant_memory" => query::relevant,
         "query_engineering_memory" => query::by_mode,
         "manage_engineering_memory" => write::manage,
+        "recheck" => recheck::run,
         "start_controlled_change" => change::start,
         "finish_controlled_change" => change::finish,
         other => {

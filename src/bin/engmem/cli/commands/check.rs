@@ -60,7 +60,15 @@ impl Args {
             BaselineMode::Apply
         };
         let (files, since) = (self.files.clone(), self.since.clone());
-        CheckRequest { files, since, doubtful: self.doubtful, baseline, remembers: false }
+        let with_suspects = since.is_some() && self.format == Format::Markdown;
+        CheckRequest {
+            files,
+            since,
+            doubtful: self.doubtful,
+            baseline,
+            with_suspects,
+            ..CheckRequest::default()
+        }
     }
 
     /// The arguments that come to the same findings. Whoever reads a comment may lack the revision,

@@ -83,7 +83,7 @@ fn print(out: &mut Output, cause: Option<&Cause>, rows: &[&Due]) {
     cause.inspect(|cause| render::cause(out, cause));
     let indent = if cause.is_some() { "  " } else { "" };
     let width = out.width.unwrap_or(148) - indent.len();
-    for Due { subject, reason, .. } in rows {
+    for Due { subject, reason, item } in rows {
         let (name, outlook, text) = match subject {
             Subject::Memory(it) => (it.short_id.clone(), it.outlook, &it.statement),
             Subject::Claim(it) => (labels::claim(it), it.outlook, &it.text),
@@ -105,7 +105,7 @@ fn print(out: &mut Output, cause: Option<&Cause>, rows: &[&Due]) {
                 None
             }
         };
-        if let Some(why) = why {
+        for why in why.into_iter().chain(labels::advice(item)) {
             out.line(format!("{indent}  {}", out.paint(DIM, preview(&why, width - 2))));
         }
     }

@@ -33,6 +33,7 @@ mod patch;
 mod path;
 mod promote;
 mod rebuild;
+mod recheck;
 mod recompute;
 mod reject;
 mod remove_citation;
@@ -121,6 +122,7 @@ pub enum Command {
     Due(due::Args),
     Review(review::Args),
     Settle(settle::Args),
+    Recheck(recheck::Args),
     Recompute(recompute::Args),
     Schedule(schedule::Args),
     Sql(sql::Args),
@@ -184,6 +186,7 @@ impl Command {
             Self::Due(args) => due::run(args, context),
             Self::Review(args) => review::run(args, context),
             Self::Settle(args) => settle::run(args, context),
+            Self::Recheck(args) => recheck::run(args, context),
             Self::Recompute(args) => recompute::run(args, context),
             Self::Schedule(args) => schedule::run(args, context),
             Self::Sql(args) => sql::run(args, context),

@@ -150,6 +150,7 @@ fn ask(out: &mut Output, item: &Pending, cause: Option<&Cause>, title: &str) -> 
     for claim in item.further_claims() {
         terminal::claim(out, claim);
     }
+    labels::advice(item).inspect(|advice| out.styled(DIM, format!("  {advice}")));
     choose(out, &menu(item, cause))
 }
 

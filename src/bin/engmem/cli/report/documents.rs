@@ -6,9 +6,9 @@ use engmem::Applicability;
 use engmem::internal::{BaselineReport, Checked};
 use itertools::Itertools;
 
-use super::Report;
 use super::fixes::Available;
 use super::row::{Cause, Row};
+use super::{Report, to_recheck};
 use crate::cli::note::{Note, Place};
 use crate::text::counted;
 
@@ -43,6 +43,11 @@ impl Report<'_> {
                 patch: checked.patch(Applicability::Unsafe),
                 ..Available::of(fixes)
             },
+            to_recheck: to_recheck(
+                checked.count_to_recheck(),
+                "other sentence",
+                checked.since.as_deref(),
+            ),
             causes,
             ungrouped: Some(ungrouped),
             ..Self::default()

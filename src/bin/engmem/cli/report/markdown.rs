@@ -26,6 +26,7 @@ pub fn page(report: &Report) -> String {
         page += &format!("\n{}\n", report.more(left));
     }
     page += &fixes(report);
+    page.extend(report.to_recheck.iter().map(|sentence| format!("\n{sentence}\n")));
     if let Some(effects) = report.effects() {
         page += &format!("\n### {effects}\n\n");
         fill(&mut page, report, report.listed(report.changes).iter().map(change), MAX_BYTES / 2);

@@ -58,6 +58,8 @@ pub struct Report<'a> {
     ungrouped: Option<Vec<Row>>,
     /// What to do about the rows.
     advice: Option<&'static str>,
+    /// How many sentences or memories wait for a reader, in a sentence.
+    to_recheck: Option<String>,
     fixes: Available,
     /// What the command needs to come to the same findings again.
     pub arguments: Vec<String>,
@@ -87,6 +89,7 @@ impl<'a> Report<'a> {
             advice: Some(
                 "On this branch, `engmem review` goes through them with one key for each, and then shares the decisions.",
             ),
+            to_recheck: to_recheck(health.summary.to_recheck, "memory", health.since.as_deref()),
             fixes: Available::of(signs.flat_map(|sign| &sign.fix)),
             changes: health.changes.as_deref().unwrap_or_default(),
             orphans: health.orphans.as_deref(),
@@ -107,6 +110,7 @@ impl<'a> Report<'a> {
             Format::Text | Format::Json => out.result(result, |out, _| {
                 terminal::print(out, self, usize::MAX);
                 terminal::offer_fixes(out, self);
+                self.to_recheck.iter().for_each(|sentence| out.remark(sentence));
             }),
         }
         out.warn(self.all_warnings());
@@ -154,6 +158,14 @@ pub fn outcome(entries: &[Verification], gate: Option<Gate>) -> Outcome {
         return Outcome::Unreadable;
     }
     Outcome::passed_if(!entries.iter().any(|entry| entry.fails(gate)))
+}
+
+fn to_recheck(count: usize, noun: &str, since: Option<&str>) -> Option<String> {
+    let since = since.map(|commit| format!(" --since {commit:.10}")).unwrap_or_default();
+    let (waiting, verb) = (counted(count, noun), if count == 1 { "waits" } else { "wait" });
+    (count > 0).then(|| {
+        format!("{waiting} whose code has changed {verb} for a reader: `engmem recheck{since}`.")
+    })
 }
 
 fn health_totals(health: &Health, gate: Option<Gate>) -> String {

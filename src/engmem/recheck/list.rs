@@ -1,0 +1,104 @@
+//! Listing the sentences that need reading, the likeliest first.
+
+use std::collections::HashSet;
+
+use super::evidence;
+use super::key::name_of_subject;
+use super::question::Question;
+use super::request::{Recheck, RecheckRequest};
+use crate::code::Tree;
+use crate::domain::error::Result;
+use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::Outlook;
+use crate::engmem::Engmem;
+use crate::engmem::answers::Answers;
+use crate::engmem::check::{CheckRequest, base_of, documents_in};
+use crate::parallel;
+
+impl Engmem {
+    /// The sentences that a reader should look at, each with its evidence. It writes nothing.
+    #[doc(hidden)]
+    pub fn recheck(&mut self, request: &RecheckRequest, now: Timestamp) -> Result<Recheck> {
+        let mut recheck = self.open_questions(request, now)?;
+        let tree = Tree::new(&self.checkout, None);
+        let evidence = parallel::map(&recheck.items, |item| {
+            evidence::gather(&tree, &item.leads, &item.anchors)
+        });
+        for (item, evidence) in recheck.items.iter_mut().zip(evidence) {
+            item.evidence = evidence;
+        }
+        Ok(recheck)
+    }
+
+    /// The same without their evidence.
+    pub(crate) fn open_questions(
+        &mut self,
+        request: &RecheckRequest,
+        now: Timestamp,
+    ) -> Result<Recheck> {
+        let mut recheck = self.questions(request, None, now)?;
+        let answers = self.store.read(Answers::read)?;
+        let tree = Tree::new(&self.checkout, None);
+        let items = &mut recheck.items;
+        items.retain_mut(|item| item.is_left_open(&answers, &tree));
+        items.retain(|item| !request.unread_only || item.undecided_by.is_none());
+        recheck.withheld = items.extract_if(.., |it| request.shared_only && it.private).count();
+        let rank = |it: &Question| {
+            let gravest = it.signs.iter().map(|sign| sign.outlook).min();
+            (it.undecided_by.is_some(), gravest.unwrap_or(Outlook::Unknown))
+        };
+        items.sort_by(|a, b| rank(a).cmp(&rank(b)).then(b.weight().total_cmp(&a.weight())));
+        recheck.total = items.len();
+        items.truncate(request.limit.unwrap_or(usize::MAX));
+        Ok(recheck)
+    }
+
+    /// Answered or not, and in no order. With `subjects`, only those of the memories and documents
+    /// that keys call so.
+    pub(crate) fn questions(
+        &mut self,
+        request: &RecheckRequest,
+        subjects: Option<&HashSet<String>>,
+        now: Timestamp,
+    ) -> Result<Recheck> {
+        let since = request.since.as_deref().map(|it| base_of(&self.checkout, it)).transpose()?;
+        self.checkout.git()?;
+        let is_wanted =
+            |subject: &str| subjects.is_none_or(|names| names.contains(&name_of_subject(subject)));
+        let tree = Tree::new(&self.checkout, None);
+        let mut recheck = Recheck::default();
+        let mut files = Vec::new();
+        if subjects.is_some() {
+            let paths = documents_in(&tree, &self.config.check)?.into_iter();
+            let wanted = paths.filter(|path| is_wanted(path));
+            files.extend(wanted.map(|path| self.checkout.root().join(path).display().to_string()));
+        }
+        if subjects.is_none() || !files.is_empty() {
+            let checked = self.check(&CheckRequest {
+                files,
+                since: since.clone(),
+                doubtful: true,
+                with_suspects: true,
+                changed: request.changed.clone(),
+                deadline: self.deadline,
+                ..CheckRequest::default()
+            })?;
+            let unread = checked.unread.iter();
+            let unread = unread.map(|it| format!("{} was not checked: {}", it.path, it.reason));
+            recheck.warnings = unread.chain(checked.warnings).collect();
+            for suspect in checked.suspects {
+                let is_tracked = tree.tracks(&suspect.path);
+                recheck.items.push(Question::of_document(suspect, is_tracked));
+            }
+        }
+        drop(tree);
+        let request = RecheckRequest { since: since.clone(), ..request.clone() };
+        self.add_memories(&mut recheck, &request, &is_wanted, now)?;
+        let mut keys = HashSet::new();
+        recheck.items.retain_mut(|item| {
+            item.key = item.key_since(since.as_deref()).to_string();
+            keys.insert(item.key.clone())
+        });
+        Ok(Recheck { since, ..recheck })
+    }
+}

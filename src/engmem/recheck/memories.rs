@@ -1,0 +1,256 @@
+//! The sentences of memories that need reading.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::meaning::ByMeaning;
+use super::question::Question;
+use super::request::{Recheck, RecheckRequest};
+use crate::code::{Snapshots, Tree};
+use crate::domain::advice::on_one_line;
+use crate::domain::error::Result;
+use crate::domain::outlook::Sign;
+use crate::domain::proposal::MAX_NOTE_CHARS;
+use crate::domain::record::Record;
+use crate::domain::time::Timestamp;
+use crate::domain::vocabulary::{Outlook, Remedy, Status};
+use crate::engmem::Engmem;
+use crate::engmem::check::shown;
+use crate::engmem::read::{Inspector, Memory};
+use crate::judge::{Anchor, Assertion, Changes, Judge, assertions};
+use crate::parallel;
+
+/// How many memories are in hand at once.
+const BATCH: usize = 200;
+
+/// One change, which the request keeps to.
+struct OneChange<'a> {
+    base: &'a str,
+    commits: HashSet<String>,
+    files: Vec<String>,
+}
+
+/// A memory, and the commit since which nobody has confirmed it.
+struct Unconfirmed {
+    memory: Memory,
+    record: Record,
+    since: Option<String>,
+}
+
+impl Engmem {
+    /// `request.since` is a commit's id.
+    pub(super) fn add_memories(
+        &mut self,
+        recheck: &mut Recheck,
+        request: &RecheckRequest,
+        is_wanted: &dyn Fn(&str) -> bool,
+        now: Timestamp,
+    ) -> Result<()> {
+        if !self.has_store() {
+            return Ok(());
+        }
+        let git = self.checkout.git()?;
+        let change = match (request.since.as_deref(), git.head()?) {
+            (Some(base), Some(head)) => Some(OneChange {
+                base,
+                commits: git.commits_between(base, &head)?.into_iter().collect(),
+                files: request
+                    .changed
+                    .clone()
+                    .map_or_else(|| git.changed_on_branch(Some(base)), Ok)?,
+            }),
+            _ => None,
+        };
+        // A note that is both a file and a memory is asked about once, in its file.
+        let in_files: HashSet<_> = recheck
+            .items
+            .iter()
+            .filter_map(|it| Some((it.path.clone()?, it.text.clone())))
+            .collect();
+        // The inspector borrows the rest of `self` while the model is in use.
+        let mut embeddings = std::mem::take(&mut self.embeddings);
+        let added = self.inspect(now, |inspector| {
+            let changes = Changes::new(inspector.judge, request.changed.as_deref());
+            let by_meaning = match &change {
+                Some(change) => ByMeaning::find(inspector, &mut embeddings, &changes, change.base)?,
+                None => ByMeaning::default(),
+            };
+            recheck.warnings.extend(by_meaning.warning.clone());
+            let mut ids = inspector.reader.select_all(&inspector.in_force(None)?)?;
+            ids.retain(|id| is_wanted(id.as_str()));
+            for ids in ids.chunks(BATCH) {
+                let batch = inspector.unconfirmed(inspector.memories(ids)?, change.as_ref())?;
+                let commits = batch.iter().filter_map(|it| it.since.clone()).unique().collect();
+                let (judge, snapshots) =
+                    (inspector.judge, Snapshots::read(&inspector.tracker.tree, commits));
+                let found = parallel::map(&batch, |it| {
+                    it.questions(judge, &changes, &snapshots, change.as_ref(), &by_meaning)
+                });
+                for (Unconfirmed { memory, .. }, mut questions) in batch.iter().zip(found) {
+                    let source = memory.provenance.source.clone().unwrap_or_default();
+                    questions
+                        .retain(|it| !in_files.contains(&(source.clone(), on_one_line(&it.text))));
+                    recheck.items.extend(questions);
+                }
+                changes.forget_if_large();
+            }
+            Ok(())
+        });
+        self.embeddings = embeddings;
+        added
+    }
+}
+
+impl Inspector<'_> {
+    fn unconfirmed(
+        &self,
+        memories: Vec<Memory>,
+        change: Option<&OneChange>,
+    ) -> Result<Vec<Unconfirmed>> {
+        let mut all = Vec::new();
+        for memory in memories {
+            let is_to_go = !memory.corrections.is_empty()
+                || memory.agent_proposal.as_ref().is_some_and(|it| it.action == Remedy::Retire);
+            if memory.status != Status::Active || memory.exempt || is_to_go {
+                continue;
+            }
+            let record = self.record(&memory.id)?;
+            let own = last_confirmed(&self.tracker.tree, &memory, &record);
+            let since = match change {
+                Some(change) => {
+                    own.filter(|it| change.commits.contains(it)).or(Some(change.base.to_owned()))
+                }
+                None => own,
+            };
+            all.push(Unconfirmed { memory, record, since });
+        }
+        Ok(all)
+    }
+}
+
+/// The commit whose code its author, or the last person to vouch for it, saw.
+fn last_confirmed(tree: &Tree, memory: &Memory, record: &Record) -> Option<String> {
+    let broken = memory.citations.iter().filter(|citation| citation.state.is_broken());
+    let pins = broken.filter_map(|citation| record.citation(&citation.id)?.pins.last());
+    let of_pins = pins.map(|pin| (&pin.commit, &pin.path, &pin.file_digest));
+    let grounds = record.grounds.last().into_iter().flatten().rev();
+    let of_grounds = grounds.map(|ground| (&ground.commit, &ground.path, &ground.file_digest));
+    let seen: Vec<_> = of_pins.chain(of_grounds).collect();
+    let mut commits = seen.iter().filter_map(|(commit, ..)| commit.as_deref());
+    let Some(commit) = commits.find(|commit| tree.history.has_commit(commit)) else {
+        return tree.history.commit_before(memory.vouched_at).map(String::from);
+    };
+    // It may have been written on work that was committed only afterwards.
+    let digest_at = |commit: &str, path: &str| {
+        tree.look_at(commit, path).file().map(|it| it.digest().to_owned())
+    };
+    let mut own = seen.iter().filter(|it| it.0.as_deref() == Some(commit) && it.2.is_some());
+    let landed = own.find(|(_, path, digest)| **digest != digest_at(commit, path)).and_then(
+        |(_, path, _)| {
+            let before = digest_at(commit, path);
+            tree.history.first_bad(Some(commit), &[path], &|other| digest_at(other, path) == before)
+        },
+    );
+    let commit = landed.map_or_else(|| commit.to_owned(), |it| it.id);
+    // Vouching records no new grounds while the old ones are intact.
+    let by_people = memory.validations.iter().filter(|it| it.by.client.is_none());
+    let vouched = by_people.map(|it| it.at).max().filter(|_| !memory.has_broken_citation());
+    let later = vouched.and_then(|at| tree.history.last_between(&commit, at));
+    Some(later.map_or(commit.clone(), String::from))
+}
+
+impl Unconfirmed {
+    fn questions(
+        &self,
+        judge: &Judge,
+        changes: &Changes,
+        snapshots: &Snapshots,
+        change: Option<&OneChange>,
+        by_meaning: &ByMeaning,
+    ) -> Vec<Question> {
+        let Self { memory, record, since } = self;
+        let tree = &judge.tracker.tree;
+        let then = since.as_ref().and_then(|commit| snapshots.at(&judge.tracker, commit));
+        let is_in_view = |sign: &&Sign| {
+            sign.is_about_code()
+                && change.is_none_or(|it| {
+                    sign.is_in_any(&it.files)
+                        && sign.commit.iter().all(|id| it.commits.contains(id))
+                })
+        };
+        let signs: Vec<_> = memory.signs.iter().filter(is_in_view).collect();
+        let all = assertions(&memory.statement, record.content.folder());
+        let is_short = memory.statement.chars().count() <= MAX_NOTE_CHARS;
+        let whole = Assertion::whole(&all).filter(|_| is_short);
+        let lines: Vec<_> = memory.statement.lines().collect();
+        let pinned = record.last_pins().map(|pin| (&pin.path, &pin.file_digest));
+        let grounds = record.grounds.last().map_or(&[][..], |it| it);
+        let seen = pinned.chain(grounds.iter().map(|it| (&it.path, &it.file_digest)));
+        let as_seen: HashSet<_> = seen
+            .filter(|(path, digest)| digest.is_some() && **digest == tree.digest_of(path))
+            .map(|(path, _)| path)
+            .collect();
+        let question = |assertion: &Assertion| {
+            let is_own = |sign: &&&Sign| match &sign.claim {
+                Some(claim) if whole.is_none() => claim.bytes == assertion.sentence.bytes,
+                _ => whole.is_some() || all.first().is_some_and(|it| it.lines == assertion.lines),
+            };
+            let signs = signs.iter().filter(is_own).map(|sign| (*sign).clone());
+            let signs: Vec<_> =
+                signs.map(|it| it.for_a_report(|path| tree.filters.apply_to(path))).collect();
+            let mut anchors = self.anchors(judge, assertion, whole.is_some());
+            anchors.extend(Anchor::of_signs(&signs));
+            let is_unknown = memory.outlook == Outlook::Unknown && whole.is_some();
+            let mut leads = then
+                .map(|then| changes.leads_of_memory(then, assertion, &anchors, is_unknown))
+                .unwrap_or_default();
+            if whole.is_some() && since.as_deref() == change.map(|it| it.base) && leads.is_empty() {
+                leads.extend(by_meaning.lead(&memory.id));
+            }
+            leads.retain(|lead| !as_seen.contains(&lead.difference.new.path));
+            let is_stale = change.is_none() && anchors.iter().any(|anchor| anchor.is_broken);
+            (is_stale || !signs.is_empty() || !leads.is_empty()).then(|| Question {
+                context: whole.is_none().then(|| shown(&assertion.context(&lines))),
+                memory: Some(memory.id.clone()),
+                outlook: memory.outlook,
+                signs,
+                private: memory.private,
+                leads,
+                anchors,
+                ..Question::new(if whole.is_some() {
+                    &memory.statement
+                } else {
+                    &memory.statement[assertion.sentence.bytes.clone()]
+                })
+            })
+        };
+        let units = whole.as_ref().map_or(&all[..], std::slice::from_ref);
+        units.iter().filter_map(question).collect()
+    }
+
+    /// Where the code that a sentence is about stands today.
+    fn anchors(&self, judge: &Judge, assertion: &Assertion, is_whole: bool) -> Vec<Anchor> {
+        let Self { memory, record, .. } = self;
+        let cited = memory.citations.iter().filter(|citation| {
+            is_whole || citation.mention.as_ref().is_some_and(|it| assertion.written.contains(it))
+        });
+        let mut anchors: Vec<_> = cited
+            .map(|it| Anchor::cited(&it.path, it.span().map(|span| span.indices()), it.state))
+            .collect();
+        let grounds = record.grounds.last().into_iter().flatten();
+        let own =
+            grounds.filter(|it| !it.is_home && it.states.iter().any(|it| assertion.states(it)));
+        for (path, grounds) in own
+            .cloned()
+            .into_group_map_by(|it| it.path.clone())
+            .into_iter()
+            .sorted_by(|a, b| a.0.cmp(&b.0))
+        {
+            let lines = judge.lines_of(&memory.statement, &grounds, &path);
+            anchors.extend(lines.into_iter().map(|line| Anchor::new(&path, Some(line..line + 1))));
+            anchors.push(Anchor::new(&path, None));
+        }
+        anchors
+    }
+}

@@ -1,0 +1,250 @@
+//! Leads: the changes that may bear on a sentence, where no rule can tell whether they do.
+//!
+//! A stretch of change is a lead if it has enough of the sentence's rarer words, or stands close to
+//! the code that the sentence rests on. The larger the change, the more of either is chance.
+
+mod anchor;
+mod lead;
+mod piece;
+mod terms;
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use itertools::Itertools;
+
+use super::Judge;
+use super::assertion::Assertion;
+use super::mention::Mention;
+use crate::code::keys::Key;
+use crate::code::{Clue, Snapshot, is_evidence};
+use crate::parallel::{self, OnceMap};
+pub use anchor::Anchor;
+use anchor::Surroundings;
+pub use lead::Lead;
+use piece::Piece;
+use terms::Terms;
+
+/// What a stretch must score in a change of no size, and how much more for each e-fold of files.
+const BAR: f32 = 3.4;
+const BAR_FOR_SIZE: f32 = 0.6;
+
+/// What is written for those who work on the code is more often about it than a manual is.
+const FOR_CONTRIBUTORS: f32 = 1.5;
+
+/// What a memory gains if the rules can check nothing in it.
+const UNCHECKED: f32 = 1.5;
+
+/// A change of up to so many files is read whole. Of a larger one, each sentence picks a few.
+const MAX_FILES_READ: usize = 300;
+const FILES_PICKED: usize = 8;
+
+/// A name that more files have leads nowhere in particular.
+const MAX_FILES_WITH_A_NAME: usize = 6;
+
+const MAX_LEADS: usize = 8;
+
+/// Past so many bytes of code, what has been compared is dropped.
+const MAX_KEPT_BYTES: usize = 16 << 20;
+
+/// The changes since any number of commits, each file of which is compared once.
+pub struct Changes<'a> {
+    judge: &'a Judge<'a>,
+    /// The files to keep to, if not all.
+    only: Option<&'a [String]>,
+    /// By the earlier commit.
+    extents: OnceMap<String, Arc<Extent>>,
+    pieces: OnceMap<(String, String), Arc<Vec<Arc<Piece>>>>,
+    kept_bytes: AtomicUsize,
+    /// How many of today's files have a term.
+    holders: OnceMap<Clue, usize>,
+}
+
+/// All that has changed since one commit.
+struct Extent {
+    /// Sorted. A file that has moved is there by its old path.
+    paths: Vec<String>,
+    /// By each new path, the old one.
+    moves: HashMap<String, String>,
+    /// For a change that is read whole: its pieces, and the positions of those that have each key.
+    whole: OnceLock<(Vec<Arc<Piece>>, HashMap<Key, Vec<usize>>)>,
+}
+
+impl<'a> Changes<'a> {
+    pub fn new(judge: &'a Judge<'a>, only: Option<&'a [String]>) -> Self {
+        let (extents, pieces, holders) = Default::default();
+        Self { judge, only, extents, pieces, holders, kept_bytes: AtomicUsize::new(0) }
+    }
+
+    /// For a sentence of a document, the likeliest first.
+    pub fn leads(&self, then: Snapshot, assertion: &Assertion, anchors: &[Anchor]) -> Vec<Lead> {
+        self.leads_with(then, assertion, anchors, 0.0)
+    }
+
+    /// The same for a memory. `is_unknown` if that is its outlook.
+    pub fn leads_of_memory(
+        &self,
+        then: Snapshot,
+        assertion: &Assertion,
+        anchors: &[Anchor],
+        is_unknown: bool,
+    ) -> Vec<Lead> {
+        self.leads_with(then, assertion, anchors, if is_unknown { UNCHECKED } else { 0.0 })
+    }
+
+    /// Every stretch of a change that is small enough to be read whole, but for those of tests.
+    pub fn all(&self, then: Snapshot) -> Vec<Lead> {
+        let extent = self.extent(then);
+        let pieces = self.whole(then, &extent).into_iter().flat_map(|(pieces, _)| pieces);
+        pieces.filter(|piece| !piece.is_sideline).map(|piece| Lead::new(piece, then, 0.0)).collect()
+    }
+
+    /// For between two documents, or two batches of memories.
+    pub fn forget_if_large(&self) {
+        if self.kept_bytes.load(Ordering::Relaxed) > MAX_KEPT_BYTES {
+            self.kept_bytes.store(0, Ordering::Relaxed);
+            self.pieces.retain(|_| false);
+            // One change is needed again by the next document.
+            let count = AtomicUsize::new(0);
+            self.extents.retain(|_| count.fetch_add(1, Ordering::Relaxed) == 0);
+        }
+    }
+
+    fn leads_with(
+        &self,
+        then: Snapshot,
+        assertion: &Assertion,
+        anchors: &[Anchor],
+        head_start: f32,
+    ) -> Vec<Lead> {
+        let extent = self.extent(then);
+        if extent.paths.is_empty() {
+            return Vec::new();
+        }
+        let terms = Terms::new(assertion, |mention| self.rarity(mention));
+        let surroundings = Surroundings::new(&self.judge.tracker.tree, anchors, extent.paths.len());
+        let is_for_contributors =
+            assertion.is_for_contributors() || assertion.document.as_deref() == Some("README.md");
+        let worth = if is_for_contributors { FOR_CONTRIBUTORS } else { 1.0 };
+        let bar = BAR + BAR_FOR_SIZE * (1.0 + extent.paths.len() as f32).ln();
+        let lead = |piece: &Arc<Piece>| {
+            let (words, nearness) = (terms.score(piece), surroundings.nearness(piece, assertion));
+            let words = if nearness > 0.0 { words } else { piece.worth() * words };
+            let head_start = if words > 0.0 { head_start } else { 0.0 };
+            let score = worth * (words + nearness + head_start) - bar;
+            // What a sign or a broken citation points to is shown in any case.
+            let score = if surroundings.points_to(piece) { score.max(0.0) + words } else { score };
+            (score >= 0.0).then(|| Lead::new(piece, then, score))
+        };
+        let candidates = self.candidates(then, &extent, &terms, &surroundings);
+        let mut leads: Vec<_> = candidates.iter().filter_map(lead).collect();
+        leads.sort_by(|a, b| b.score.total_cmp(&a.score));
+        leads.truncate(MAX_LEADS);
+        leads
+    }
+
+    /// The pieces that are worth scoring, in the order of their files and lines.
+    fn candidates(
+        &self,
+        then: Snapshot,
+        extent: &Extent,
+        terms: &Terms,
+        surroundings: &Surroundings,
+    ) -> Vec<Arc<Piece>> {
+        if let Some((pieces, by_key)) = self.whole(then, extent) {
+            if surroundings.paths().next().is_some() {
+                return pieces.clone();
+            }
+            let with_a_term = terms.keys().filter_map(|key| by_key.get(&key)).flatten();
+            return with_a_term.sorted().dedup().map(|at| pieces[*at].clone()).collect();
+        }
+        let files = Snapshot::present(&self.judge.tracker).evidence();
+        let shares =
+            terms.each().map(|(mention, weight)| (files.with_clue(&mention.clue()), weight));
+        let likely = files.best(shares.collect(), FILES_PICKED, |file, sum| {
+            // A large file has many of any sentence's words.
+            let is_wanted = !file.is_sideline && then.differs(&file.path);
+            if is_wanted { sum / (1.0 + 0.15 * (1.0 + file.size as f32 / 200.0).ln()) } else { 0.0 }
+        });
+        let names = surroundings.used.iter().map(|name| Mention::name(name).clue());
+        let rare = names.filter(|clue| self.holders(clue) <= MAX_FILES_WITH_A_NAME);
+        let used = rare.flat_map(|clue| files.holding(&clue)).filter(|file| !file.is_sideline);
+        let found = likely.into_iter().map(|(file, _)| file).chain(used).map(|it| it.path.clone());
+        let paths: BTreeSet<_> = found
+            .chain(surroundings.paths().map(String::from))
+            .map(|path| extent.moves.get(&path).cloned().unwrap_or(path))
+            .filter(|path| extent.paths.binary_search(path).is_ok())
+            .collect();
+        paths.iter().flat_map(|path| self.pieces(then, extent, path).to_vec()).collect()
+    }
+
+    fn extent(&self, then: Snapshot) -> Arc<Extent> {
+        let Some(commit) = then.commit().filter(|_| !then.is_present()) else {
+            return Arc::new(Extent {
+                paths: Vec::new(),
+                moves: HashMap::new(),
+                whole: OnceLock::new(),
+            });
+        };
+        self.extents.get_or_init(&commit.to_owned(), || {
+            let tree = &self.judge.tracker.tree;
+            let is_wanted = |path: &&str| {
+                is_evidence(path) && self.only.is_none_or(|only| only.iter().any(|it| it == path))
+            };
+            let mut paths: Vec<_> = then.differing().into_iter().filter(is_wanted).collect();
+            let is_listed =
+                |path: &str| tree.listing().binary_search_by(|it| it.as_str().cmp(path)).is_ok();
+            let gone = paths.iter().filter(|path| !is_listed(path));
+            let moved = gone.filter_map(|old| {
+                let new = self.judge.tracker.names_since(commit, old).pop()?;
+                is_listed(&new).then(|| (new, (*old).to_owned()))
+            });
+            let moves: HashMap<_, _> = moved.collect();
+            paths.retain(|path| !moves.contains_key(*path));
+            let paths = paths.into_iter().map(String::from).collect();
+            Arc::new(Extent { paths, moves, whole: OnceLock::new() })
+        })
+    }
+
+    fn whole<'e>(
+        &self,
+        then: Snapshot,
+        extent: &'e Extent,
+    ) -> Option<&'e (Vec<Arc<Piece>>, HashMap<Key, Vec<usize>>)> {
+        let read = || {
+            let each = parallel::map(&extent.paths, |path| self.pieces(then, extent, path));
+            let pieces: Vec<_> = each.iter().flat_map(|pieces| pieces.iter().cloned()).collect();
+            let keys =
+                pieces.iter().enumerate().flat_map(|(at, it)| it.keys().map(move |key| (key, at)));
+            let by_key = keys.into_group_map();
+            (pieces, by_key)
+        };
+        (extent.paths.len() <= MAX_FILES_READ).then(|| extent.whole.get_or_init(read))
+    }
+
+    fn pieces(&self, then: Snapshot, extent: &Extent, path: &str) -> Arc<Vec<Arc<Piece>>> {
+        let commit = then.commit().unwrap_or_default().to_owned();
+        self.pieces.get_or_init(&(commit, path.to_owned()), || {
+            let new = extent.moves.iter().filter(|(_, old)| *old == path).map(|(new, _)| new).min();
+            let pieces =
+                Piece::all_of(then, &self.judge.tracker.tree, path, new.map_or(path, |it| it));
+            let bytes = pieces
+                .first()
+                .map_or(0, |it| it.difference.old.text.len() + it.difference.new.text.len());
+            self.kept_bytes.fetch_add(bytes, Ordering::Relaxed);
+            Arc::new(pieces)
+        })
+    }
+
+    fn holders(&self, clue: &Clue) -> usize {
+        let count = || Snapshot::present(&self.judge.tracker).evidence().with_clue(clue).len();
+        self.holders.get_or_init(clue, count)
+    }
+
+    /// About 1 for a term that one file has, and 0 for one that all of many have.
+    fn rarity(&self, mention: &Mention) -> f32 {
+        let files = (Snapshot::present(&self.judge.tracker).evidence().count + 21) as f32;
+        (files / (self.holders(&mention.clue()).max(1) + 1) as f32).ln() / (files / 2.0).ln()
+    }
+}
