@@ -87,7 +87,9 @@ impl Answers {
                 continue;
             }
             // A memory's id names no file.
-            let Ok(document) = Document::read(tree, path) else { continue };
+            let Ok(document) = Document::read(tree, path).map(Document::with_examples) else {
+                continue;
+            };
             let sign = |assertion: &Assertion| {
                 let sentence = name_of_sentence(&shown(&assertion.written));
                 let advice = refuted.iter().find(|it| it.sentence == sentence)?;

@@ -10,11 +10,11 @@ use super::mention::{Citable, Kind, Mention};
 use super::reader::mentions;
 use crate::code::SourceFile;
 use crate::code::keys::{each_key, has_name, numbers};
-use crate::code::paths::{folder_of, joined, upwards};
+use crate::code::paths::{folder_of, joined, name_of, upwards};
 use crate::domain::outlook::GroundLine;
 use crate::domain::secrets;
 use crate::domain::words::is_one_of;
-use crate::prose::{Document, Form, Link, Sentence, line_ends};
+use crate::prose::{Document, Form, Link, Sentence, example_lines, line_ends};
 
 /// Words by which a sentence says that there is nothing more.
 const EXCLUSIVE: [&str; 7] =
@@ -26,6 +26,8 @@ const LATEST: [&str; 4] = ["current", "currently", "latest", "pinned"];
 
 const FOR_CONTRIBUTORS: &str = "agents claude gemini contributing contributor contributors dev develop \
     developer developers development hacking internals architecture";
+
+const READ_FIRST: &str = "agents.md claude.md gemini.md copilot-instructions.md contributing.md";
 
 /// The most sentences that a brief text has.
 const BRIEF: usize = 5;
@@ -55,6 +57,10 @@ pub struct Assertion {
 
 /// The sentences of a text that state anything. `folder` is where its relative paths start.
 pub fn assertions(text: &str, folder: &str) -> Vec<Assertion> {
+    of_sentences(text, folder, Document::parse(text).sentences())
+}
+
+fn of_sentences(text: &str, folder: &str, sentences: Vec<Sentence>) -> Vec<Assertion> {
     let line_ends = line_ends(text);
     let source = Arc::<str>::from(text);
     let assertion = |sentence: Sentence| {
@@ -66,7 +72,7 @@ pub fn assertions(text: &str, folder: &str) -> Vec<Assertion> {
         let (source, folder) = (source.clone(), folder.to_owned());
         Assertion { source, sentence, written, lines, folder, document: None, mentions }
     };
-    let all = Document::parse(text).sentences().into_iter().map(assertion);
+    let all = sentences.into_iter().map(assertion);
     all.filter(|assertion| !assertion.mentions.is_empty()).collect()
 }
 
@@ -74,6 +80,14 @@ pub fn assertions(text: &str, folder: &str) -> Vec<Assertion> {
 pub fn assertions_in(text: &str, path: &str) -> Vec<Assertion> {
     let in_file = |assertion| Assertion { document: Some(path.to_owned()), ..assertion };
     assertions(text, folder_of(path)).into_iter().map(in_file).collect()
+}
+
+/// The lines of a file's examples that are not among its `assertions`. No rule judges them, but a reader can.
+pub fn examples_in(text: &str, path: &str, assertions: &[Assertion]) -> Vec<Assertion> {
+    let taken: HashSet<_> = assertions.iter().flat_map(|it| it.lines[0]..=it.lines[1]).collect();
+    let lines = of_sentences(text, folder_of(path), example_lines(&Document::parse(text)));
+    let others = lines.into_iter().filter(|it| !taken.contains(&it.lines[0]));
+    others.map(|assertion| Assertion { document: Some(path.to_owned()), ..assertion }).collect()
 }
 
 /// Each mention, as often as the sentence has it.
@@ -153,6 +167,13 @@ impl Assertion {
             path.starts_with('.')
                 || path.split(['/', '.', '-', '_']).any(is_telling)
                 || !path.contains('/') && !path.starts_with("README")
+        })
+    }
+
+    /// Whether it is a memory, or stands at the top of the repository or in an agent's instructions.
+    pub fn is_read_first(&self) -> bool {
+        self.document.as_ref().is_none_or(|path| {
+            !path.contains('/') || is_one_of(READ_FIRST, &name_of(path).to_lowercase())
         })
     }
 

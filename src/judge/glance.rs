@@ -15,24 +15,27 @@ use super::surroundings::speaks_of_deprecation;
 use crate::code::keys::{
     Key, each_key, is_in_name, last_part, number_key, numbers, parts, word_key,
 };
-use crate::code::{Snapshot, SourceFile, is_evidence, is_handwritten};
+use crate::code::{Entry, Snapshot, SourceFile, is_evidence, is_handwritten};
 use crate::parallel;
 
 /// How far a list may reach on each side of one of its lines.
 const LIST_REACH: usize = 40;
 
 impl Judge<'_> {
-    /// Whether the change since a snapshot has left alone every line that has a name or an argument.
+    /// Whether the change since a snapshot has left alone every line that has a name, an argument or a list.
     /// It then needs no home, and finding one means parsing files.
     pub(super) fn has_spared(&self, then: Snapshot, mention: &Mention) -> bool {
         let name = match &mention.kind {
             Kind::Name | Kind::Word => last_part(&mention.text),
             Kind::Argument(argument) => &argument.name,
+            Kind::List { items, .. } if !then.is_present() => {
+                return !self.may_have_list(then, items);
+            }
             _ => return false,
         };
         let Some(commit) = then.commit().filter(|_| !then.is_present()) else { return false };
         let changed = self.changed_keys.get_or_init(&commit.to_owned(), || {
-            let each = parallel::map(&then.differing(), |path| self.keys_lost_from(then, path));
+            let each = parallel::map(&self.differing(then), |path| self.keys_lost_from(then, path));
             Arc::new(each.into_iter().flatten().collect())
         });
         // Code may spell it otherwise, and leave out a prefix.
@@ -44,23 +47,51 @@ impl Judge<'_> {
             && own.iter().any(|word| !changed.contains(&word_key(word)))
     }
 
+    /// Whether a list of these items may be in a file that has changed, or be a folder's.
+    fn may_have_list(&self, then: Snapshot, items: &[String]) -> bool {
+        let has_items = |old: &SourceFile| {
+            let has = |item: &&String| {
+                let mut words =
+                    item.split(|c| !is_in_name(c)).flat_map(parts).filter(|it| it.len() > 1);
+                words.all(|word| {
+                    word.starts_with(char::is_numeric)
+                        || old.outline().lines_with(word_key(word)).next().is_some()
+                })
+            };
+            items.iter().filter(has).count() > 1
+        };
+        self.differing(then).iter().any(|path| {
+            match then.file(path).filter(|_| self.tracker.tree.file(path).is_some()) {
+                Some(old) => is_evidence(path) && has_items(&old),
+                None => true,
+            }
+        })
+    }
+
+    fn differing(&self, then: Snapshot) -> Arc<Vec<String>> {
+        let list = || Arc::new(then.differing().into_iter().map(String::from).collect());
+        self.differing.get_or_init(&then.commit().unwrap_or_default().to_owned(), list)
+    }
+
     /// Of its lines that have gone. All count in a file that now says that something is deprecated.
     fn keys_lost_from(&self, then: Snapshot, path: &str) -> Vec<Key> {
         let mut keys = Vec::new();
-        let Some(old) = then.file(path).filter(|it| is_evidence(path) && is_handwritten(&it.text))
-        else {
-            return keys;
-        };
+        let tree = &self.tracker.tree;
+        if matches!(tree.look(path), Entry::Absent) {
+            each_key(path, |key| keys.push(key));
+        }
+        let old = is_evidence(path).then(|| then.file(path)).flatten();
+        let Some(old) = old.filter(|old| is_handwritten(&old.text)) else { return keys };
         let warnings =
             |file: &SourceFile| file.text.lines().filter(|it| speaks_of_deprecation(it)).count();
-        let new = self.tracker.tree.file(path).filter(|new| warnings(new) <= warnings(&old));
+        let new = tree.file(path).filter(|new| warnings(new) <= warnings(&old));
         let kept: HashSet<_> = new
             .iter()
             .flat_map(|new| (0..new.line_count()).map(|line| new.code_on(line)))
             .collect();
         let lost =
             (0..old.line_count()).map(|line| old.code_on(line)).filter(|it| !kept.contains(it));
-        for code in lost.chain(new.is_none().then_some(path)) {
+        for code in lost {
             each_key(code, |key| keys.push(key));
         }
         keys

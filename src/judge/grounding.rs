@@ -98,11 +98,18 @@ impl Judge<'_> {
             search
         };
         let only_outdated = least == Some(Outlook::Outdated);
-        if only_outdated {
+        if least.is_some() {
             let mut dry = Search::new(assertion);
             dry.would_read = Some(Vec::new());
             let files = run(dry).would_read.unwrap_or_default();
-            if !files.iter().any(|file| self.file_may_outdate(assertion, file)) {
+            let may_tell = |file: &Arc<SourceFile>| {
+                if only_outdated {
+                    self.file_may_outdate(assertion, file)
+                } else {
+                    self.has_changed(file)
+                }
+            };
+            if !files.iter().any(may_tell) {
                 return homes;
             }
         }

@@ -45,7 +45,7 @@ use crate::code::keys::Key;
 use crate::code::{Snapshots, Tracker};
 use crate::domain::fork::Fork;
 use crate::parallel::OnceMap;
-pub use assertion::{Assertion, assertions, assertions_in};
+pub use assertion::{Assertion, assertions, assertions_in, examples_in};
 pub use assessment::Case;
 pub use citing::{Cited, pin_mentions};
 pub use ground::has_ground;
@@ -63,7 +63,8 @@ pub struct Judge<'a> {
     versions: OnceLock<Vec<(String, versions::Version)>>,
     /// By its name, whether a program is the repository's own.
     programs: OnceMap<String, bool>,
-    /// By a commit, the keys of the code that has changed since.
+    /// By a commit, the files that have changed since, and the keys of the code that they lost.
+    differing: OnceMap<String, Arc<Vec<String>>>,
     changed_keys: OnceMap<String, Arc<HashSet<Key>>>,
 }
 
@@ -75,6 +76,7 @@ impl<'a> Judge<'a> {
             snapshots: OnceMap::default(),
             versions: OnceLock::new(),
             programs: OnceMap::default(),
+            differing: OnceMap::default(),
             changed_keys: OnceMap::default(),
         }
     }

@@ -12,4 +12,5 @@ mod stance;
 
 pub use document::{BlockKind, Document, Heading, Span, SpanKind, line_ends, prose_lines};
 pub use sentence::{Form, Link, Sentence, Stance};
+pub use silence::example_lines;
 pub use split::is_break;

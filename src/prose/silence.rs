@@ -72,3 +72,27 @@ fn reach(
     let own = headings.iter().rfind(|heading| heading.line.start <= start);
     own.map_or(0..document.text.len(), |own| own.line.start..own.content.end)
 }
+
+/// Each line of a document's examples that no comment silences, as a sentence.
+pub fn example_lines(document: &Document) -> Vec<Sentence> {
+    let silencers = silencers(document, &[]);
+    let blocks = document.blocks.iter().filter(|it| matches!(it.kind, BlockKind::Code { .. }));
+    let mut sentences = Vec::new();
+    for span in blocks.flat_map(|block| &block.spans) {
+        let mut start = span.bytes.start;
+        for line in document.text[span.bytes.clone()].split_inclusive('\n') {
+            let (at, words) = (start + line.len() - line.trim_start().len(), line.trim());
+            start += line.len();
+            if words.contains(char::is_alphanumeric)
+                && !words.contains(IGNORE)
+                && !silencers.iter().any(|it| it.covers.contains(&at))
+            {
+                let mut sentence = Sentence::default();
+                sentence.form = Form::Remark;
+                sentence.push(words, at..at + words.len());
+                sentences.push(sentence);
+            }
+        }
+    }
+    sentences
+}

@@ -120,10 +120,7 @@ fn a_change_finds_a_memory_that_has_none_of_its_words() {
     let repo = Sandbox::with_model();
     repo.write("a.py", "def login(user, password):\n    verify_credentials(user, password)\n");
     repo.commit();
-    let id = repo.store(
-        "Signing in authenticates a person by their account name and secret passphrase.",
-        &[],
-    );
+    let id = repo.store("Authentication is by username and passphrase.", &[]);
     repo.store("Invoices are rounded to whole cents.", &[]);
     repo.write("a.py", "def login(user, token):\n    verify_oauth(user, token)\n");
     assert_eq!(column(&json!(items(&repo, &["--since", "HEAD"])), "memory"), [id]);
@@ -375,4 +372,20 @@ fn ctrl_c_leaves_no_process_and_no_copy_behind() {
         false
     }));
     assert!(!std::path::Path::new(folder).exists());
+}
+
+#[test]
+fn an_example_and_a_number_in_an_address_are_listed_unless_they_are_silenced() {
+    let repo = Sandbox::new();
+    let example = "```json\n{ \"installRoot\": \"/opt/shop_server\" }\n```\n";
+    repo.write("README.md", format!("The dev server listens on <http://localhost:8788>.\n\n{example}\n<!-- engmem-ignore -->\n{example}"));
+    repo.write("serve.py", "dev_server.listen(8788)\n");
+    repo.write("install.py", "options = dict(installRoot='/opt/shop_server')\n");
+    repo.commit();
+    repo.write("serve.py", "dev_server.listen(5173)\n");
+    repo.write("install.py", "options = dict(prefix=home())\n");
+    let mut lines: Vec<_> =
+        items(&repo, &["--since", "HEAD"]).iter().map(|it| it["line"].as_u64()).collect();
+    lines.sort();
+    assert_eq!(lines, [Some(1), Some(4)]);
 }

@@ -59,7 +59,7 @@ impl History<'_> {
     }
 
     /// Returns the first parents that are later than a commit. None are if the clone lacks it.
-    pub(super) fn lineage_since(&self, commit: &str) -> &[Commit] {
+    pub fn lineage_since(&self, commit: &str) -> &[Commit] {
         if !self.has_commit(commit) {
             return &[];
         }

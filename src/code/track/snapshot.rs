@@ -73,6 +73,12 @@ impl Snapshots {
         self.unchanged_since.get(path).copied().unwrap_or_else(never_changed)
     }
 
+    fn old_version(&self, path: &str, position: usize) -> Option<&OldFile> {
+        let first = self.old_files.partition_point(|file| file.path.as_str() < path);
+        let mut versions = self.old_files[first..].iter().take_while(|file| file.path == path);
+        versions.find(|file| file.snapshots.contains(&position))
+    }
+
     fn evidence_at(&self, tracker: &Tracker, position: usize) -> Files {
         let tree = &tracker.tree;
         let shelf = tracker.index.evidence(tree);
@@ -110,9 +116,7 @@ impl<'a> Snapshot<'a> {
     pub fn look(self, path: &str) -> Entry {
         let tree = &self.tracker.tree;
         let Some(past) = self.past else { return tree.look(path) };
-        let first = past.old_files.partition_point(|file| file.path.as_str() < path);
-        let mut versions = past.old_files[first..].iter().take_while(|file| file.path == path);
-        match (versions.find(|file| file.snapshots.contains(&self.position)), tree.look(path)) {
+        match (past.old_version(path, self.position), tree.look(path)) {
             (_, barred @ Entry::Barred(_)) => barred,
             (Some(old), _) => tree.history.blob(path, &old.blob),
             (None, file @ Entry::Text(_)) if past.since(tree, path) <= self.position => file,
@@ -129,7 +133,12 @@ impl<'a> Snapshot<'a> {
         self.past.is_some_and(|past| past.since(&self.tracker.tree, path) > self.position)
     }
 
-    /// All files that do, sorted.
+    /// Whether it has a version of a file that the tree has not. That reads nothing.
+    pub fn had_other(self, path: &str) -> bool {
+        self.past.is_some_and(|past| past.old_version(path, self.position).is_some())
+    }
+
+    /// All files that may differ, sorted.
     pub fn differing(self) -> Vec<&'a str> {
         let known = self.past.iter().flat_map(|past| past.unchanged_since.keys());
         let paths = known.chain(self.tracker.tree.listing()).map(String::as_str);

@@ -38,7 +38,7 @@ const MAX_LIKELY: usize = 3;
 const SENTENCE_CHARS: usize = 240;
 
 /// Each of these costs the user another step of the agent's, so its lead must clear the bar by so much.
-const LIKELY: f32 = 1.0;
+const LIKELY: f32 = 1.5;
 
 /// A turn makes no more commits.
 const MAX_COMMITS: usize = 50;

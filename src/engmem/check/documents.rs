@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::original::markdown_of;
 use crate::code::keys::has_name;
 use crate::code::{Entry, Tree};
-use crate::judge::{Assertion, MentionKind, assertions_in};
+use crate::judge::{Assertion, MentionKind, assertions_in, examples_in};
 use crate::parallel;
 
 pub struct Document {
@@ -32,6 +32,16 @@ impl Document {
             }
             Entry::Folder | Entry::Absent => Err("it is not there any more".to_owned()),
         }
+    }
+
+    /// Adds the other lines of its examples to its assertions, if it is for those who work on the code.
+    pub fn with_examples(mut self) -> Self {
+        let is_for_contributors =
+            self.assertions.first().is_some_and(Assertion::is_for_contributors);
+        if is_for_contributors || self.path == "README.md" {
+            self.assertions.extend(examples_in(&self.markdown, &self.path, &self.assertions));
+        }
+        self
     }
 
     /// Whether one of these files has gone since a commit, or has lost a name or a value that this

@@ -18,6 +18,7 @@ pub struct Suspect {
     pub context: String,
     pub claim: Option<CheckedClaim>,
     pub leads: Vec<Lead>,
+    pub is_read_first: bool,
 }
 
 pub fn in_document(
@@ -59,6 +60,7 @@ pub fn in_document(
             context: assertion.context(&lines),
             claim: claim.cloned(),
             leads,
+            is_read_first: assertion.is_read_first(),
         })
     };
     parallel::map(&document.assertions, suspect).into_iter().flatten().collect()

@@ -45,7 +45,9 @@ impl Engmem {
         recheck.withheld = items.extract_if(.., |it| request.shared_only && it.private).count();
         let rank = |it: &Question| {
             let gravest = it.signs.iter().map(|sign| sign.outlook).min();
-            (it.undecided_by.is_some(), gravest.unwrap_or(Outlook::Unknown))
+            // A lead's score has allowed for its document already.
+            let is_later = gravest.is_some() && !it.is_read_first;
+            (it.undecided_by.is_some(), gravest.unwrap_or(Outlook::Unknown), is_later)
         };
         items.sort_by(|a, b| rank(a).cmp(&rank(b)).then(b.weight().total_cmp(&a.weight())));
         recheck.total = items.len();

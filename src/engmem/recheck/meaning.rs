@@ -13,7 +13,7 @@ use crate::search::{KeywordMatches, Meanings};
 const MAX_STRETCHES: usize = 40;
 
 /// How far above a weak hit the cosine must be.
-const ABOVE_WEAK: f64 = 0.15;
+const ABOVE_WEAK: f64 = 0.05;
 
 const MEMORIES_FOR_EACH: usize = 2;
 

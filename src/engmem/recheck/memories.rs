@@ -17,7 +17,7 @@ use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Outlook, Remedy, Status};
 use crate::engmem::Engmem;
 use crate::engmem::check::shown;
-use crate::engmem::read::{Inspector, Memory};
+use crate::engmem::read::{Citation, Inspector, Memory};
 use crate::judge::{Anchor, Assertion, Changes, Judge, assertions};
 use crate::parallel;
 
@@ -160,6 +160,10 @@ fn last_confirmed(tree: &Tree, memory: &Memory, record: &Record) -> Option<Strin
     Some(later.map_or(commit.clone(), String::from))
 }
 
+fn anchor_of(citation: &Citation) -> Anchor {
+    Anchor::cited(&citation.path, citation.span().map(|span| span.indices()), citation.state)
+}
+
 impl Unconfirmed {
     fn questions(
         &self,
@@ -212,21 +216,39 @@ impl Unconfirmed {
             let is_stale = change.is_none() && anchors.iter().any(|anchor| anchor.is_broken);
             (is_stale || !signs.is_empty() || !leads.is_empty()).then(|| Question {
                 context: whole.is_none().then(|| shown(&assertion.context(&lines))),
-                memory: Some(memory.id.clone()),
-                outlook: memory.outlook,
                 signs,
-                private: memory.private,
                 leads,
                 anchors,
-                ..Question::new(if whole.is_some() {
-                    &memory.statement
-                } else {
-                    &memory.statement[assertion.sentence.bytes.clone()]
-                })
+                ..Question::of_memory(
+                    memory,
+                    if whole.is_some() {
+                        &memory.statement
+                    } else {
+                        &memory.statement[assertion.sentence.bytes.clone()]
+                    },
+                )
             })
         };
         let units = whole.as_ref().map_or(&all[..], std::slice::from_ref);
-        units.iter().filter_map(question).collect()
+        let questions: Vec<_> = units.iter().filter_map(question).collect();
+        let is_in_question = !signs.is_empty() || change.is_none() && memory.has_broken_citation();
+        if questions.is_empty() && is_in_question {
+            vec![self.as_a_whole(&signs, tree)]
+        } else {
+            questions
+        }
+    }
+
+    /// For a memory whose cited code has changed, where none of its sentences is known to rest on that.
+    fn as_a_whole(&self, signs: &[&Sign], tree: &Tree) -> Question {
+        let memory = &self.memory;
+        let signs =
+            signs.iter().map(|it| (*it).clone().for_a_report(|path| tree.filters.apply_to(path)));
+        Question {
+            signs: signs.collect(),
+            anchors: memory.citations.iter().map(anchor_of).collect(),
+            ..Question::of_memory(memory, &format!("{:.MAX_NOTE_CHARS$}", memory.statement))
+        }
     }
 
     /// Where the code that a sentence is about stands today.
@@ -235,9 +257,7 @@ impl Unconfirmed {
         let cited = memory.citations.iter().filter(|citation| {
             is_whole || citation.mention.as_ref().is_some_and(|it| assertion.written.contains(it))
         });
-        let mut anchors: Vec<_> = cited
-            .map(|it| Anchor::cited(&it.path, it.span().map(|span| span.indices()), it.state))
-            .collect();
+        let mut anchors: Vec<_> = cited.map(anchor_of).collect();
         let grounds = record.grounds.last().into_iter().flatten();
         let own =
             grounds.filter(|it| !it.is_home && it.states.iter().any(|it| assertion.states(it)));

@@ -13,6 +13,7 @@ use crate::domain::outlook::Sign;
 use crate::domain::vocabulary::{Outlook, Reading};
 use crate::engmem::answers::{Answers, quoted_line};
 use crate::engmem::check::{Suspect, shown};
+use crate::engmem::read::Memory;
 use crate::judge::{Anchor, Lead};
 
 /// What every reader is told. Asked whether a text fits its code, a model objects to nearly
@@ -59,10 +60,12 @@ pub struct Question {
     pub(super) leads: Vec<Lead>,
     #[serde(skip)]
     pub(super) anchors: Vec<Anchor>,
+    #[serde(skip)]
+    pub(super) is_read_first: bool,
 }
 
 impl Question {
-    pub(super) fn new(text: &str) -> Self {
+    fn new(text: &str) -> Self {
         Self {
             key: String::new(),
             text: shown(text),
@@ -78,11 +81,18 @@ impl Question {
             undecided_by: None,
             leads: Vec::new(),
             anchors: Vec::new(),
+            is_read_first: true,
         }
     }
 
+    pub(super) fn of_memory(memory: &Memory, text: &str) -> Self {
+        let (id, outlook, private) = (memory.id.clone(), memory.outlook, memory.private);
+        Self { memory: Some(id), outlook, private, ..Self::new(text) }
+    }
+
     pub(super) fn of_document(suspect: Suspect, is_tracked: bool) -> Self {
-        let Suspect { path, lines: [line, end_line], text, context, claim, leads } = suspect;
+        let Suspect { path, lines: [line, end_line], text, context, claim, leads, is_read_first } =
+            suspect;
         let (outlook, signs) =
             claim.map_or((Outlook::Unknown, Vec::new()), |it| (it.outlook, it.signs));
         Self {
@@ -95,6 +105,7 @@ impl Question {
             signs,
             private: !is_tracked,
             leads,
+            is_read_first,
             ..Self::new(&text)
         }
     }

@@ -91,7 +91,11 @@ fn vetted(site: &Site, mut fix: Fix) -> Option<Fix> {
     let is_new = |it: &Mention| it.text == fix.new && !it.is_within(site.mention);
     let is_about_both = site.assertion.mentions.iter().any(is_new)
         || !fix.old.contains(&fix.new) && source.lines().any(has_both);
-    if site.sign.outlook != Outlook::Outdated || is_about_both {
+    // A link's words would no longer agree with where it leads.
+    let rest =
+        source.get(site.mention.bytes.end..site.assertion.sentence.bytes.end).unwrap_or_default();
+    let is_label = rest.split('[').next().is_some_and(|it| it.contains("]("));
+    if site.sign.outlook != Outlook::Outdated || is_about_both || is_label {
         fix.applicability = fix.applicability.max(Applicability::Unsafe);
     }
     Some(fix)

@@ -19,7 +19,8 @@ use crate::prose::Form;
 /// An import names the folder of such a file.
 const FOLDER_FILES: &str = "__init__ index mod";
 
-const PATTERNS: [&str; 6] = ["template", "example", "sample", "archive", "deprecated", "legacy"];
+const PATTERNS: [&str; 7] =
+    ["template", "example", "sample", "archive", "deprecated", "legacy", "disabled"];
 
 pub fn fix(site: &Site) -> Option<Fix> {
     match heir(site) {
@@ -108,8 +109,12 @@ pub fn moved(site: &Site, mention: &Mention, old: &str, heir: &Rename) -> Option
     if command == Some("") && typed.contains('/') && !retyped.contains('/') {
         retyped.insert_str(0, "./");
     }
-    // Git is often given a file as an old commit had it.
-    is_safe &= !command.is_some_and(|it| it.starts_with("git "));
+    // Git is often given a file as an old commit had it, and what a command writes to is the reader's own.
+    is_safe &= !command.is_some_and(|it| it.starts_with("git ") || it.trim_end().ends_with('>'));
+    // What has left a part of the repository no longer belongs in that part's document.
+    let start =
+        site.assertion.folders().into_iter().find(|it| joined(it, typed).as_deref() == Some(old));
+    is_safe &= is_link || start.is_none_or(|start| start.is_empty() || is_within(new, &start));
     let mut lines = None;
     match part {
         Part::Lines(span) => {

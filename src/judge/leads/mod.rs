@@ -5,6 +5,7 @@
 
 mod anchor;
 mod lead;
+mod moves;
 mod piece;
 mod terms;
 
@@ -23,17 +24,28 @@ use crate::parallel::{self, OnceMap};
 pub use anchor::Anchor;
 use anchor::Surroundings;
 pub use lead::Lead;
-use piece::Piece;
+use moves::moves_among;
+use piece::{Keys, Piece};
 use terms::Terms;
 
 /// What a stretch must score in a change of no size, and how much more for each e-fold of files.
-const BAR: f32 = 3.4;
-const BAR_FOR_SIZE: f32 = 0.6;
+const BAR: f32 = 5.85;
+const BAR_FOR_SIZE: f32 = 0.9;
 
 /// What is written for those who work on the code is more often about it than a manual is.
 const FOR_CONTRIBUTORS: f32 = 1.5;
 
-/// What a memory gains if the rules can check nothing in it.
+/// What counts more again: the files that are read first, and a memory.
+const READ_FIRST: f32 = 1.3;
+
+/// What the best other stretch adds to one. Two that have a sentence's words are less likely chance.
+const SECOND: f32 = 0.5;
+
+/// The subjects of more commits than these are about everything.
+const MAX_SUBJECTS: usize = 10;
+
+/// What a memory gains, and what more if the rules can check nothing in it.
+const MEMORY: f32 = 0.4;
 const UNCHECKED: f32 = 1.5;
 
 /// A change of up to so many files is read whole. Of a larger one, each sentence picks a few.
@@ -62,11 +74,14 @@ pub struct Changes<'a> {
 }
 
 /// All that has changed since one commit.
+#[derive(Default)]
 struct Extent {
     /// Sorted. A file that has moved is there by its old path.
     paths: Vec<String>,
     /// By each new path, the old one.
     moves: HashMap<String, String>,
+    /// The keys of what its commits are called, if those are few.
+    subjects: OnceLock<Keys>,
     /// For a change that is read whole: its pieces, and the positions of those that have each key.
     whole: OnceLock<(Vec<Arc<Piece>>, HashMap<Key, Vec<usize>>)>,
 }
@@ -90,7 +105,12 @@ impl<'a> Changes<'a> {
         anchors: &[Anchor],
         is_unknown: bool,
     ) -> Vec<Lead> {
-        self.leads_with(then, assertion, anchors, if is_unknown { UNCHECKED } else { 0.0 })
+        self.leads_with(
+            then,
+            assertion,
+            anchors,
+            if is_unknown { MEMORY + UNCHECKED } else { MEMORY },
+        )
     }
 
     /// Every stretch of a change that is small enough to be read whole, but for those of tests.
@@ -122,26 +142,36 @@ impl<'a> Changes<'a> {
         if extent.paths.is_empty() {
             return Vec::new();
         }
-        let terms = Terms::new(assertion, |mention| self.rarity(mention));
+        let terms = Terms::new(assertion, |it| self.rarity(it), self.subjects(then, &extent));
         let surroundings = Surroundings::new(&self.judge.tracker.tree, anchors, extent.paths.len());
-        let is_for_contributors =
-            assertion.is_for_contributors() || assertion.document.as_deref() == Some("README.md");
-        let worth = if is_for_contributors { FOR_CONTRIBUTORS } else { 1.0 };
-        let bar = BAR + BAR_FOR_SIZE * (1.0 + extent.paths.len() as f32).ln();
-        let lead = |piece: &Arc<Piece>| {
-            let (words, nearness) = (terms.score(piece), surroundings.nearness(piece, assertion));
+        let scored = |piece: Arc<Piece>| {
+            let (words, nearness) = (terms.score(&piece), surroundings.nearness(&piece, assertion));
             let words = if nearness > 0.0 { words } else { piece.worth() * words };
-            let head_start = if words > 0.0 { head_start } else { 0.0 };
-            let score = worth * (words + nearness + head_start) - bar;
+            (piece, words, nearness + if words > 0.0 { head_start } else { 0.0 })
+        };
+        let candidates = self.candidates(then, &extent, &terms, &surroundings).into_iter();
+        let scored: Vec<_> = candidates.map(scored).sorted_by(|a, b| b.1.total_cmp(&a.1)).collect();
+        let bar = BAR + BAR_FOR_SIZE * (1.0 + extent.paths.len() as f32).ln();
+        let lead = |(at, (piece, words, gain)): (usize, &(Arc<Piece>, f32, f32))| {
+            let other = scored.get(usize::from(at == 0)).map_or(0.0, |other| other.1.min(*words));
+            let score = worth_of(assertion) * (words + SECOND * other + gain) - bar;
             // What a sign or a broken citation points to is shown in any case.
             let score = if surroundings.points_to(piece) { score.max(0.0) + words } else { score };
             (score >= 0.0).then(|| Lead::new(piece, then, score))
         };
-        let candidates = self.candidates(then, &extent, &terms, &surroundings);
-        let mut leads: Vec<_> = candidates.iter().filter_map(lead).collect();
+        let mut leads: Vec<_> = scored.iter().enumerate().filter_map(lead).collect();
         leads.sort_by(|a, b| b.score.total_cmp(&a.score));
         leads.truncate(MAX_LEADS);
         leads
+    }
+
+    fn subjects<'e>(&self, then: Snapshot, extent: &'e Extent) -> &'e Keys {
+        extent.subjects.get_or_init(|| {
+            let history = &self.judge.tracker.tree.history;
+            let commits = then.commit().map(|commit| history.lineage_since(commit));
+            let commits = commits.filter(|commits| commits.len() <= MAX_SUBJECTS);
+            Keys::of(commits.into_iter().flatten().map(|commit| commit.subject()))
+        })
     }
 
     /// The pieces that are worth scoring, in the order of their files and lines.
@@ -181,29 +211,17 @@ impl<'a> Changes<'a> {
 
     fn extent(&self, then: Snapshot) -> Arc<Extent> {
         let Some(commit) = then.commit().filter(|_| !then.is_present()) else {
-            return Arc::new(Extent {
-                paths: Vec::new(),
-                moves: HashMap::new(),
-                whole: OnceLock::new(),
-            });
+            return Arc::default();
         };
         self.extents.get_or_init(&commit.to_owned(), || {
-            let tree = &self.judge.tracker.tree;
             let is_wanted = |path: &&str| {
                 is_evidence(path) && self.only.is_none_or(|only| only.iter().any(|it| it == path))
             };
             let mut paths: Vec<_> = then.differing().into_iter().filter(is_wanted).collect();
-            let is_listed =
-                |path: &str| tree.listing().binary_search_by(|it| it.as_str().cmp(path)).is_ok();
-            let gone = paths.iter().filter(|path| !is_listed(path));
-            let moved = gone.filter_map(|old| {
-                let new = self.judge.tracker.names_since(commit, old).pop()?;
-                is_listed(&new).then(|| (new, (*old).to_owned()))
-            });
-            let moves: HashMap<_, _> = moved.collect();
+            let moves = moves_among(&self.judge.tracker, then, &paths);
             paths.retain(|path| !moves.contains_key(*path));
             let paths = paths.into_iter().map(String::from).collect();
-            Arc::new(Extent { paths, moves, whole: OnceLock::new() })
+            Arc::new(Extent { paths, moves, ..Extent::default() })
         })
     }
 
@@ -247,4 +265,11 @@ impl<'a> Changes<'a> {
         let files = (Snapshot::present(&self.judge.tracker).evidence().count + 21) as f32;
         (files / (self.holders(&mention.clue()).max(1) + 1) as f32).ln() / (files / 2.0).ln()
     }
+}
+
+fn worth_of(assertion: &Assertion) -> f32 {
+    let is_readme = assertion.document.as_deref() == Some("README.md");
+    let for_contributors =
+        if assertion.is_for_contributors() || is_readme { FOR_CONTRIBUTORS } else { 1.0 };
+    if assertion.is_read_first() { READ_FIRST * for_contributors } else { for_contributors }
 }

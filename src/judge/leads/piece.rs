@@ -25,10 +25,11 @@ pub struct Piece {
 }
 
 /// Sorted.
+#[derive(Default)]
 pub struct Keys(Vec<Key>);
 
 impl Keys {
-    fn of<'t>(texts: impl Iterator<Item = &'t str>) -> Self {
+    pub fn of<'t>(texts: impl Iterator<Item = &'t str>) -> Self {
         let mut keys = Vec::new();
         for text in texts {
             each_key(text, |key| keys.push(key));
