@@ -7,7 +7,7 @@ use crate::domain::decay::DecayPolicy;
 use crate::domain::encoding::from_toml_noting_unknown;
 use crate::domain::error::{Error, Result};
 
-const PATH: &str = ".engmem/config.toml";
+pub const PATH: &str = ".engmem/config.toml";
 
 const MAX_WARNINGS: usize = 10;
 

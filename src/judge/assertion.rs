@@ -12,7 +12,6 @@ use crate::code::SourceFile;
 use crate::code::keys::{each_key, has_name, numbers};
 use crate::code::paths::{folder_of, joined, name_of, upwards};
 use crate::domain::outlook::GroundLine;
-use crate::domain::secrets;
 use crate::domain::words::is_one_of;
 use crate::prose::{Document, Form, Link, Sentence, example_lines, line_ends};
 
@@ -123,7 +122,7 @@ impl Assertion {
         let heading = lines.iter().take(start).rfind(|line| line.starts_with('#'));
         let around = lines.iter().take(last + CONTEXT_LINES).skip(start);
         let shown = heading.into_iter().chain(around).filter(|line| !line.trim().is_empty());
-        shown.map(|line| format!("{:.CONTEXT_CHARS$}", secrets::mask(line))).join("\n")
+        shown.map(|line| format!("{line:.CONTEXT_CHARS$}")).join("\n")
     }
 
     /// Whether it says that what it lists is all that there is.

@@ -318,7 +318,10 @@ fn the_advice_for_a_memory_whose_file_is_gone_works_when_pasted() {
     let mut id = String::new();
     let cited = ["--cite", "pool.py:1", "--cite", "tools/seed.sh:1"];
     let repo = left_behind(|repo| id = repo.store("Seeding is slow.", &cited));
-    assert_eq!(advised(&repo.run(&["health", "--markdown"]).stdout), ["engmem review"]);
+    assert_eq!(
+        advised(&repo.run(&["health", "--markdown"]).stdout),
+        ["engmem recheck", "engmem review"]
+    );
     for _ in 0..2 {
         let refusal = repo.run(&["validate", &id]).exits(1).stderr;
         repo.shell(advised(&refusal)[0]).exits(0);

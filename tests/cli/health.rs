@@ -17,7 +17,7 @@ fn health_counts_each_kind_and_puts_the_worst_first() {
     repo.write("auth.py", AUTH.replace("300", "60"));
 
     let health = repo.run(&["health", "--format", "json"]).exits(1).json();
-    let summary = json!({ "total": 4, "with_citations": 2, "healthy": 1, "stale": 2, "already_stale": 0, "unchecked": 0, "exempt": 1, "errors": 0, "outdated": 1, "doubtful": 1, "unaffected": 0, "unknown": 2 });
+    let summary = json!({ "total": 4, "with_citations": 2, "healthy": 1, "stale": 2, "already_stale": 0, "unchecked": 0, "exempt": 1, "errors": 0, "outdated": 1, "doubtful": 1, "unaffected": 0, "unknown": 2, "to_recheck": 2 });
     assert_eq!(health["summary"], summary);
     assert_eq!(column(&health["entries"], "memory_id"), [&*worst, &half, &uncited, &exempt]);
     assert_eq!(repo.run(&["health", "--summary", "--json"]).exits(1).json().get("entries"), None);
@@ -98,6 +98,8 @@ fn since_reports_only_what_the_change_broke() {
     ## Memory health
 
     2 memories, 2 with citations: 0 outdated, 1 doubtful since BASE
+
+    1 memory whose code has changed waits for a reader: `engmem recheck --since BASE`.
 
     ### `mem_…`: doubtful
 

@@ -150,7 +150,7 @@ fn the_hook_never_fails_and_makes_no_store() {
     }
     repo.at("never").pipe(&["hook", "claude"], &start).exits(0).says("ENGMEM_NOW");
     repo.write(".git/engmem/memory.db", "damaged ".repeat(100));
-    repo.pipe(&["hook", "claude"], &start).exits(0).says("memory.db");
+    repo.pipe(&["hook", "gemini"], &start).exits(0).says("memory.db");
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn the_schemas_are_small_and_flat() {
     let listed = Mcp::start(&Sandbox::new()).request("tools/list", json!({}));
     assert!(listed.to_string().len() < 8000);
     let tools = listed["result"]["tools"].as_array().unwrap();
-    assert_eq!(tools.len(), 8);
+    assert_eq!(tools.len(), 9);
     for schema in tools.iter().map(|tool| &tool["inputSchema"]) {
         assert!(schema["type"] == "object" && schema["properties"]["root"].is_object());
         assert!(

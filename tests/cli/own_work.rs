@@ -119,7 +119,7 @@ fn an_agent_mends_the_document_and_proposes_for_the_memory_and_one_key_settles_i
     repo.run(&["health"]).exits(1);
     crate::trust::review_in_a_terminal(
         &repo,
-        &[("calls it false", "[q] quit", "a"), ("nothing is still due", "[y/N]", "n\n")],
+        &[("calls it false", "[q] quit", "a"), ("", "nothing is still due", "")],
     );
     repo.ok(&["check"]);
     repo.ok(&["health"]);
@@ -161,4 +161,22 @@ fn setup_installs_the_skill_and_says_what_git_ignores() {
     repo.ok(&["check", "--doubtful"]);
     repo.ok(&["setup", "--remove"]);
     assert!(!repo.dir.join(".agents").exists());
+}
+
+#[test]
+fn what_is_kept_of_the_instructions_follows_edits_that_are_not_committed() {
+    let repo = with_documents();
+    repo.store("A note, so that there is a cache.", &[]);
+    let start = |session: &str| {
+        let mut event = moment(&repo, "SessionStart");
+        event["session_id"] = session.into();
+        told(&repo, &event).contains("AGENTS.md:3")
+    };
+    assert!(!start("clean"));
+    repo.write("pool.py", "IDLE_SECONDS = 120\n");
+    assert!(start("broken"));
+    repo.write("logo.py", "COLOUR = 'teal'\n");
+    assert!(start("still broken"));
+    repo.git(&["checkout", "pool.py"]);
+    assert!(!start("restored"));
 }

@@ -389,3 +389,12 @@ fn an_example_and_a_number_in_an_address_are_listed_unless_they_are_silenced() {
     lines.sort();
     assert_eq!(lines, [Some(1), Some(4)]);
 }
+
+#[test]
+fn outside_git_a_memory_with_a_sign_is_listed_with_todays_code() {
+    let repo = Sandbox::plain();
+    repo.write("pool.py", "POOL_LIMIT = 4096\n");
+    repo.store("POOL_LIMIT is 4096.", &["--cite", "pool.py:1"]);
+    repo.write("pool.py", "POOL_LIMIT = 17\n");
+    assert_eq!(items(&repo, &[])[0]["evidence"][0]["code"], "POOL_LIMIT = 17");
+}

@@ -8,7 +8,7 @@ const client = new Client({ name: "sdk", version: "1" });
 await client.connect(
   new StdioClientTransport({ command: "engmem", args: ["mcp"], env: process.env }),
 );
-assert.equal((await client.listTools()).tools.length, 8);
+assert.equal((await client.listTools()).tools.length, 9);
 
 async function call(name, args, isError = false) {
   const result = await client.callTool({ name, arguments: args });

@@ -259,7 +259,7 @@ pub fn proposal(proposal: &AgentProposal) -> String {
     };
     let action = match proposal.action {
         Remedy::StillTrue => Some("call it still true and accept the code as it is now"),
-        Remedy::Correct => Some("reword a part of it"),
+        Remedy::Correct => Some("reword it"),
         Remedy::Retire => Some("archive it"),
         _ => None,
     };

@@ -1,7 +1,7 @@
 //! The best memories that fit a budget, wrapped as data for an agent's context.
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::card::{Card, cut, inert_json};
 use super::offer::Offer;
@@ -52,6 +52,9 @@ pub struct Briefing {
     /// Those of which it gives more than the title.
     #[serde(skip)]
     pub(super) in_full: Vec<MemoryId>,
+    /// At the start of a session, the files that the branch has changed.
+    #[serde(skip)]
+    pub(super) changed: Vec<String>,
     /// How many more there were.
     pub left_out: usize,
 }
@@ -140,13 +143,13 @@ impl Briefing {
     }
 }
 
-/// Objects that hold anyone's text, under a heading that does not. Empty if there are none.
+/// Lines of inert JSON, under a heading that holds no stored text. Empty if there are none.
 pub(super) fn as_data<'v>(
     heading: &str,
-    objects: impl Iterator<Item = &'v Value>,
+    objects: impl Iterator<Item = &'v str>,
     footer: Option<String>,
 ) -> String {
-    let lines: String = objects.map(|object| inert_json(object) + "\n").collect();
+    let lines: String = objects.map(|object| format!("{object}\n")).collect();
     let footer = footer.map(|footer| footer + "\n").unwrap_or_default();
     if lines.is_empty() {
         return lines;

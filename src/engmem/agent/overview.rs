@@ -117,13 +117,14 @@ impl Inspector<'_> {
         ];
         let map = if is_large { self.topics(&all)? } else { String::new() };
         let map = Some(map).filter(|map| 3 * map.len() <= budget).unwrap_or_default();
-        Ok(Briefing::of(
+        let briefing = Briefing::of(
             &self.counts(&all, total)?,
             &sections,
             &map,
             total + personal.len(),
             budget,
-        ))
+        );
+        Ok(Briefing { changed, ..briefing })
     }
 
     /// The weightiest memories that cite these files or have grounds in them.

@@ -4,21 +4,18 @@
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use itertools::Itertools;
-use serde_json::{Value, json};
 
 use super::briefing::as_data;
-use super::card::cut;
 use super::marks::Marks;
+use super::news::News;
 use crate::code::paths::{folder_of, joined, upwards};
 use crate::code::{Tree, changed_since};
-use crate::domain::advice::name_of_sentence;
 use crate::domain::error::Result;
 use crate::domain::id::digest;
-use crate::domain::outlook::Sign;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Client, Outlook};
 use crate::engmem::Engmem;
-use crate::engmem::check::{CheckRequest, CheckedClaim, Document, is_checked_by_default};
+use crate::engmem::check::{CheckRequest, Document};
 use crate::engmem::recheck::{Question, RecheckRequest};
 use crate::integrations::setup::{Site, instructions_of};
 
@@ -35,7 +32,6 @@ const READ_FIRST: [&str; 7] = [
 
 const MAX_FALSE: usize = 5;
 const MAX_LIKELY: usize = 3;
-const SENTENCE_CHARS: usize = 240;
 
 /// Each of these costs the user another step of the agent's, so its lead must clear the bar by so much.
 const LIKELY: f32 = 1.5;
@@ -49,43 +45,6 @@ pub struct OwnWork<'a> {
     pub marks: &'a mut Marks,
 }
 
-/// A sentence, as an agent is told of it.
-struct News {
-    mark: String,
-    card: Value,
-}
-
-impl News {
-    fn new(subject: &str, line: Option<usize>, text: &str, signs: &[Sign]) -> Self {
-        let place =
-            line.map_or_else(|| format!("{subject:.12}"), |line| format!("{subject}:{line}"));
-        let fixes = signs.iter().flat_map(|sign| &sign.fix).map(|fix| json!([fix.old, fix.new]));
-        let facts = signs.iter().take(2).map(|sign| cut(&sign.text, SENTENCE_CHARS));
-        let mut card = json!({ "in": place, "sentence": cut(text, SENTENCE_CHARS) });
-        for (name, values) in
-            [("now", facts.map(Value::from).collect_vec()), ("fixes", fixes.collect())]
-        {
-            if !values.is_empty() {
-                card[name] = values.into();
-            }
-        }
-        Self { mark: format!("told {} {}", digest(&[subject]), name_of_sentence(text)), card }
-    }
-
-    fn of_claim(claim: &CheckedClaim) -> Self {
-        Self::new(&claim.path, Some(claim.line), &claim.text, &claim.signs)
-    }
-
-    fn of_question(question: &Question) -> Self {
-        let mut news =
-            Self::new(question.subject(), question.line, &question.text, &question.signs);
-        if let Some(lead) = question.likeliest_change().filter(|_| question.signs.is_empty()) {
-            news.card["changed"] = lead.into();
-        }
-        news
-    }
-}
-
 impl OwnWork<'_> {
     /// What has changed until now is not the agent's doing.
     pub fn begin_turn(&mut self) {
@@ -95,8 +54,8 @@ impl OwnWork<'_> {
         }
     }
 
-    /// The false lines of the instructions that a client loads.
-    pub fn at_start(&mut self, client: Client) -> Result<String> {
+    /// The false lines of the instructions that a client loads. `changed` are the files that the branch has changed.
+    pub fn at_start(&mut self, client: Client, changed: &[String]) -> Result<String> {
         if self.turn_began().is_none() {
             self.begin_turn();
         }
@@ -105,9 +64,7 @@ impl OwnWork<'_> {
         let here = checkout.within(checkout.working_dir()).unwrap_or_default();
         let folders = upwards(if here == "." { "" } else { &here });
         let files = self.files_named(folders, &names);
-        let request =
-            CheckRequest { with_imports: true, remembers: true, ..CheckRequest::default() };
-        let news = self.claims_in(files, request)?;
+        let news = self.engmem.false_instructions(files, changed)?;
         Ok(self.tell("These lines of this repository's instructions are no longer true.", news))
     }
 
@@ -129,7 +86,8 @@ impl OwnWork<'_> {
             changed: Some(edited.to_vec()),
             ..CheckRequest::default()
         };
-        let news = self.claims_in(files, request)?;
+        let news =
+            self.engmem.check_in_time(files, request)?.claims.iter().map(News::of_claim).collect();
         Ok(self.tell(
             "The edit has made these sentences false, and they should be corrected in their files.",
             news,
@@ -202,19 +160,6 @@ impl OwnWork<'_> {
         paths.filter(|path| self.engmem.repo_root().join(path).is_file()).unique().collect()
     }
 
-    /// Only in the documents that a check would find by itself.
-    fn claims_in(&self, mut files: Vec<String>, request: CheckRequest) -> Result<Vec<News>> {
-        let Engmem { checkout, config, deadline, .. } = &*self.engmem;
-        files.retain(|path| is_checked_by_default(checkout, &config.check, path));
-        if files.is_empty() || checkout.git().is_err() {
-            return Ok(Vec::new());
-        }
-        let files =
-            files.iter().map(|path| checkout.root().join(path).display().to_string()).collect();
-        let checked = self.engmem.check(&CheckRequest { files, deadline: *deadline, ..request })?;
-        Ok(checked.claims.iter().map(News::of_claim).collect())
-    }
-
     /// Each sentence comes once, and those that there is no room for are only counted.
     fn tell(&mut self, heading: &str, mut news: Vec<News>) -> String {
         news.retain(|it| !self.marks.has(&it.mark));
@@ -223,6 +168,6 @@ impl OwnWork<'_> {
         let more = more.map(|more| {
             format!("{more} more are left out; `engmem check` lists those of documents.")
         });
-        as_data(heading, news.iter().take(MAX_FALSE).map(|it| &it.card), more)
+        as_data(heading, news.iter().take(MAX_FALSE).map(|it| it.line.as_str()), more)
     }
 }

@@ -94,8 +94,9 @@ impl Session<'_> {
         self.marks.add([format!("briefed {name}")]);
         let briefing =
             self.engmem.has_store().then(|| self.engmem.brief(START_BUDGET, now)).transpose()?;
-        self.look_at_documents(|work| work.at_start(client));
-        Ok(briefing.unwrap_or_default())
+        let briefing = briefing.unwrap_or_default();
+        self.look_at_documents(|work| work.at_start(client, &briefing.changed));
+        Ok(briefing)
     }
 
     /// A failure here, as for lack of time, leaves the memories' part of the answer alone.

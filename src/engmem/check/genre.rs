@@ -88,7 +88,7 @@ static RECORD_FILE: Pattern = Pattern::new(|| {
         NUMBERED,
         r"(^|-)(change-?log|release-?notes|whats-?new|breaking-changes|post-?mortem|roadmap)(-|$)",
         r"(^|-)(plan|todos?|current-tasks|backlog|proposal|rfc|retrospective|report|decisions|deprecated)$",
-        r"^(todo|audit|historical)-|-(summary|archived?|audit|analysis|findings)$|^(migration|work|dev|decision)-log$",
+        r"^(todo|audit|historical)-|^pr-(description|documentation|body)$|-(summary|archived?|audit|analysis|findings)$|^(migration|work|dev|decision)-log$",
         r"^(upgrade|upgrading|migration|migrating)($|-(from|to|notes|v?\d))|(migration|upgrade)-guide",
         r"^v?\d+(-(\d+|x))+($|-(rc|alpha|beta))",
     ])

@@ -1,11 +1,13 @@
 //! The sentences of a document that a reader should look at: those with a sign, and those with a lead.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use super::claim::CheckedClaim;
 use super::documents::Document;
 use super::genre;
 use crate::code::Snapshot;
+use crate::domain::secrets;
 use crate::judge::{Anchor, Assertion, Changes, Judge, Lead, Written};
 use crate::parallel;
 
@@ -36,7 +38,9 @@ pub fn in_document(
         Written::At(then) => Some(lines_at(then, path)),
         _ => None,
     };
-    let lines: Vec<_> = document.markdown.lines().collect();
+    // A key can run over many lines, none of which shows by itself what it is.
+    let masked = LazyLock::new(|| secrets::mask_file(path, &document.markdown));
+    let lines = LazyLock::new(|| masked.lines().collect::<Vec<_>>());
     let saved = judge.tracker.tree.file(path);
     let suspect = |assertion: &Assertion| {
         let claim = claims.iter().find(|claim| claim.is_of(assertion));
@@ -53,7 +57,9 @@ pub fn in_document(
         let anchors = Anchor::of_signs(claim.iter().flat_map(|claim| &claim.signs));
         let then = written.times(&mention.bytes).map(|times| times.last);
         let leads = then.map(|then| changes.leads(then, assertion, &anchors)).unwrap_or_default();
-        (claim.is_some() || !leads.is_empty()).then(|| Suspect {
+        let has_secret =
+            || lines.iter().take(last).skip(first - 1).any(|it| secrets::is_masked(it));
+        (claim.is_some() || !leads.is_empty() && !has_secret()).then(|| Suspect {
             path: path.clone(),
             lines: assertion.lines,
             text: assertion.written.clone(),

@@ -64,7 +64,6 @@ impl Engmem {
         now: Timestamp,
     ) -> Result<Recheck> {
         let since = request.since.as_deref().map(|it| base_of(&self.checkout, it)).transpose()?;
-        self.checkout.git()?;
         let is_wanted =
             |subject: &str| subjects.is_none_or(|names| names.contains(&name_of_subject(subject)));
         let tree = Tree::new(&self.checkout, None);

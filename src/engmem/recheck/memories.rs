@@ -7,12 +7,13 @@ use itertools::Itertools;
 use super::meaning::ByMeaning;
 use super::question::Question;
 use super::request::{Recheck, RecheckRequest};
-use crate::code::{Snapshots, Tree};
+use crate::code::{Checkout, Snapshots, Tree};
 use crate::domain::advice::on_one_line;
 use crate::domain::error::Result;
 use crate::domain::outlook::Sign;
 use crate::domain::proposal::MAX_NOTE_CHARS;
 use crate::domain::record::Record;
+use crate::domain::secrets;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Outlook, Remedy, Status};
 use crate::engmem::Engmem;
@@ -29,6 +30,16 @@ struct OneChange<'a> {
     base: &'a str,
     commits: HashSet<String>,
     files: Vec<String>,
+}
+
+impl<'a> OneChange<'a> {
+    fn since(base: &'a str, checkout: &Checkout, request: &RecheckRequest) -> Result<Self> {
+        let git = checkout.git()?;
+        let commits = git.head()?.map(|head| git.commits_between(base, &head)).transpose()?;
+        let files =
+            request.changed.clone().map_or_else(|| git.changed_on_branch(Some(base)), Ok)?;
+        Ok(Self { base, commits: commits.into_iter().flatten().collect(), files })
+    }
 }
 
 /// A memory, and the commit since which nobody has confirmed it.
@@ -50,18 +61,9 @@ impl Engmem {
         if !self.has_store() {
             return Ok(());
         }
-        let git = self.checkout.git()?;
-        let change = match (request.since.as_deref(), git.head()?) {
-            (Some(base), Some(head)) => Some(OneChange {
-                base,
-                commits: git.commits_between(base, &head)?.into_iter().collect(),
-                files: request
-                    .changed
-                    .clone()
-                    .map_or_else(|| git.changed_on_branch(Some(base)), Ok)?,
-            }),
-            _ => None,
-        };
+        let change =
+            request.since.as_deref().map(|base| OneChange::since(base, &self.checkout, request));
+        let change = change.transpose()?;
         // A note that is both a file and a memory is asked about once, in its file.
         let in_files: HashSet<_> = recheck
             .items
@@ -187,7 +189,8 @@ impl Unconfirmed {
         let all = assertions(&memory.statement, record.content.folder());
         let is_short = memory.statement.chars().count() <= MAX_NOTE_CHARS;
         let whole = Assertion::whole(&all).filter(|_| is_short);
-        let lines: Vec<_> = memory.statement.lines().collect();
+        let masked = secrets::mask(&memory.statement);
+        let lines: Vec<_> = masked.lines().collect();
         let pinned = record.last_pins().map(|pin| (&pin.path, &pin.file_digest));
         let grounds = record.grounds.last().map_or(&[][..], |it| it);
         let seen = pinned.chain(grounds.iter().map(|it| (&it.path, &it.file_digest)));

@@ -131,6 +131,8 @@ impl Collection<'_> {
             .for_each(|entry| loaded.rename(&mut entry.memory_id, Some(&mut entry.short_id)));
         health.orphans.iter_mut().flatten().for_each(|id| loaded.rename(id, None));
         health.add_unreadable(loaded.errors().collect());
+        // A recheck does not read notes in place.
+        health.summary.to_recheck = 0;
         Ok(health)
     }
 

@@ -81,7 +81,7 @@ impl Program {
             .iter()
             .filter(|line| line.contains(char::is_alphabetic) && !input.contains(**line));
         let is_error = |line: &&&str| line.to_lowercase().contains("error");
-        let said = own.clone().find(is_error).or(own.clone().next_back()).unwrap_or(&"nothing");
+        let said = own.clone().rfind(is_error).or(own.clone().next_back()).unwrap_or(&"nothing");
         Ok(Err(failure(format!("failed ({status}), and said: {said:.300}"))
             .with_hint(format!("see that `{name}` works by itself, and that you are logged in"))))
     }

@@ -19,6 +19,7 @@ use crate::domain::outlook::{GroundLine, Sign};
 use crate::domain::secrets;
 use crate::domain::splice::spliced;
 use crate::domain::vocabulary::{Applicability, Outlook, SignKind};
+use crate::prose::Form;
 use site::Site;
 
 /// Beside letters, digits and what the sentence has already, a fix writes only these. So a name
@@ -95,7 +96,12 @@ fn vetted(site: &Site, mut fix: Fix) -> Option<Fix> {
     let rest =
         source.get(site.mention.bytes.end..site.assertion.sentence.bytes.end).unwrap_or_default();
     let is_label = rest.split('[').next().is_some_and(|it| it.contains("]("));
-    if site.sign.outlook != Outlook::Outdated || is_about_both || is_label {
+    // Links may lead to a heading by its old words.
+    let is_heading =
+        source[..start].rsplit('\n').next().is_some_and(|it| {
+            it.starts_with('#') && it.trim_matches(['#', ' ', '`', '*']).is_empty()
+        }) && site.assertion.sentence.form == Form::Prose;
+    if site.sign.outlook != Outlook::Outdated || is_about_both || is_label || is_heading {
         fix.applicability = fix.applicability.max(Applicability::Unsafe);
     }
     Some(fix)

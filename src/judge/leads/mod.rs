@@ -82,8 +82,14 @@ struct Extent {
     moves: HashMap<String, String>,
     /// The keys of what its commits are called, if those are few.
     subjects: OnceLock<Keys>,
-    /// For a change that is read whole: its pieces, and the positions of those that have each key.
-    whole: OnceLock<(Vec<Arc<Piece>>, HashMap<Key, Vec<usize>>)>,
+    whole: OnceLock<Whole>,
+}
+
+/// A change that is small enough to be read whole.
+struct Whole {
+    pieces: Vec<Arc<Piece>>,
+    /// The positions of the pieces that have each key.
+    by_key: HashMap<Key, Vec<usize>>,
 }
 
 impl<'a> Changes<'a> {
@@ -116,7 +122,7 @@ impl<'a> Changes<'a> {
     /// Every stretch of a change that is small enough to be read whole, but for those of tests.
     pub fn all(&self, then: Snapshot) -> Vec<Lead> {
         let extent = self.extent(then);
-        let pieces = self.whole(then, &extent).into_iter().flat_map(|(pieces, _)| pieces);
+        let pieces = self.whole(then, &extent).into_iter().flat_map(|whole| &whole.pieces);
         pieces.filter(|piece| !piece.is_sideline).map(|piece| Lead::new(piece, then, 0.0)).collect()
     }
 
@@ -182,7 +188,7 @@ impl<'a> Changes<'a> {
         terms: &Terms,
         surroundings: &Surroundings,
     ) -> Vec<Arc<Piece>> {
-        if let Some((pieces, by_key)) = self.whole(then, extent) {
+        if let Some(Whole { pieces, by_key }) = self.whole(then, extent) {
             if surroundings.paths().next().is_some() {
                 return pieces.clone();
             }
@@ -225,18 +231,14 @@ impl<'a> Changes<'a> {
         })
     }
 
-    fn whole<'e>(
-        &self,
-        then: Snapshot,
-        extent: &'e Extent,
-    ) -> Option<&'e (Vec<Arc<Piece>>, HashMap<Key, Vec<usize>>)> {
+    fn whole<'e>(&self, then: Snapshot, extent: &'e Extent) -> Option<&'e Whole> {
         let read = || {
             let each = parallel::map(&extent.paths, |path| self.pieces(then, extent, path));
             let pieces: Vec<_> = each.iter().flat_map(|pieces| pieces.iter().cloned()).collect();
             let keys =
                 pieces.iter().enumerate().flat_map(|(at, it)| it.keys().map(move |key| (key, at)));
             let by_key = keys.into_group_map();
-            (pieces, by_key)
+            Whole { pieces, by_key }
         };
         (extent.paths.len() <= MAX_FILES_READ).then(|| extent.whole.get_or_init(read))
     }
