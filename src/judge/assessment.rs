@@ -11,8 +11,8 @@ use super::old_line::OldLine;
 use super::rules::{self, citation_gone, path_gone, reordered};
 use super::sign::Basis;
 use super::written::Written;
-use crate::code::is_sideline;
 use crate::code::keys::last_part;
+use crate::code::{SourceFile, is_sideline};
 use crate::domain::citation::{Pin, Verdict};
 use crate::domain::outlook::{Assessment, GroundLine, Grounds, MAX_GROUNDS, Sign};
 use crate::domain::splice::disjoint;
@@ -263,13 +263,12 @@ impl Judge<'_> {
     pub fn lines_of(&self, statement: &str, grounds: &[GroundLine], path: &str) -> Vec<usize> {
         let Ok(Some(file)) = self.own_file(path) else { return Vec::new() };
         let assertions = std::cell::LazyCell::new(|| assertions(statement, ""));
-        let line = |ground: &GroundLine| {
-            if file.has_digest(ground.file_digest.as_deref()) {
-                return (ground.line as usize).checked_sub(1);
-            }
-            OldLine::new(ground, owners(&assertions, ground).first()?).fate_in(&file).line()
-        };
-        grounds.iter().filter(|ground| !ground.is_place()).filter_map(line).collect()
+        grounds.iter().filter_map(|ground| line_in(&file, ground, || &assertions)).collect()
+    }
+
+    /// The same for one ground, in its own file.
+    pub fn line_of(&self, assertions: &[Assertion], ground: &GroundLine) -> Option<usize> {
+        line_in(&*self.own_file(&ground.path).ok()??, ground, || assertions)
     }
 
     /// Those of an earlier wording's grounds that still speak against the new one, because the
@@ -295,6 +294,17 @@ impl Judge<'_> {
         kept.dedup();
         kept
     }
+}
+
+fn line_in<'a>(
+    file: &SourceFile,
+    ground: &GroundLine,
+    assertions: impl FnOnce() -> &'a [Assertion],
+) -> Option<usize> {
+    if ground.is_place() || file.has_digest(ground.file_digest.as_deref()) {
+        return (ground.line as usize).checked_sub(1);
+    }
+    OldLine::new(ground, owners(assertions(), ground).first()?).fate_in(file).line()
 }
 
 /// The sentences that a ground bears on: those that have all that it states. A ground that was

@@ -22,14 +22,17 @@ use crate::parallel;
 const LIST_REACH: usize = 40;
 
 impl Judge<'_> {
-    /// Whether the change since a snapshot has left alone every line that has a name, an argument or a list.
+    /// Whether the change since a snapshot has left alone every line that has a name, an argument, a list or a count.
     /// It then needs no home, and finding one means parsing files.
     pub(super) fn has_spared(&self, then: Snapshot, mention: &Mention) -> bool {
         let name = match &mention.kind {
             Kind::Name | Kind::Word => last_part(&mention.text),
             Kind::Argument(argument) => &argument.name,
             Kind::List { items, .. } if !then.is_present() => {
-                return !self.may_have_list(then, items);
+                return !self.may_have(then, items, 2);
+            }
+            Kind::Count { noun, .. } if !then.is_present() => {
+                return !self.may_have(then, std::slice::from_ref(noun), 1);
             }
             _ => return false,
         };
@@ -47,8 +50,8 @@ impl Judge<'_> {
             && own.iter().any(|word| !changed.contains(&word_key(word)))
     }
 
-    /// Whether a list of these items may be in a file that has changed, or be a folder's.
-    fn may_have_list(&self, then: Snapshot, items: &[String]) -> bool {
+    /// Whether a file that has changed had at `least` so many of these items, or a folder has other files.
+    fn may_have(&self, then: Snapshot, items: &[String], least: usize) -> bool {
         let has_items = |old: &SourceFile| {
             let has = |item: &&String| {
                 let mut words =
@@ -58,7 +61,7 @@ impl Judge<'_> {
                         || old.outline().lines_with(word_key(word)).next().is_some()
                 })
             };
-            items.iter().filter(has).count() > 1
+            items.iter().filter(has).count() >= least
         };
         self.differing(then).iter().any(|path| {
             match then.file(path).filter(|_| self.tracker.tree.file(path).is_some()) {

@@ -160,7 +160,7 @@ pub fn check_in(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> 
     if request.with_suspects {
         let past = past.unwrap_or_else(|| Past::read(tracker, &paths, base.as_deref()));
         let changes = Changes::new(&judge, request.changed.as_deref());
-        for document in documents {
+        for document in documents.into_iter().take_while(|_| !tree.is_late()) {
             let document = &document.with_examples();
             let own = checked.claims.iter().filter(|claim| claim.path == document.path);
             let (own, dated) = (own.cloned().collect::<Vec<_>>(), past.dated(tracker, document));

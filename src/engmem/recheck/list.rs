@@ -7,6 +7,7 @@ use super::key::name_of_subject;
 use super::question::Question;
 use super::request::{Recheck, RecheckRequest};
 use crate::code::Tree;
+use crate::code::paths::{folder_of, name_of, upwards};
 use crate::domain::error::Result;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Outlook;
@@ -14,6 +15,15 @@ use crate::engmem::Engmem;
 use crate::engmem::answers::Answers;
 use crate::engmem::check::{CheckRequest, base_of, documents_in};
 use crate::parallel;
+
+/// A hook has no time to read more documents than these for every change.
+const FEW_DOCUMENTS: usize = 150;
+
+/// Whether a document stands in a file's folder or one above it, or has the file's name.
+fn is_close_to(tree: &Tree, document: &str, file: &str) -> bool {
+    upwards(folder_of(file)).any(|folder| folder == folder_of(document))
+        || tree.file(document).is_some_and(|it| it.text.contains(name_of(file)))
+}
 
 impl Engmem {
     /// The sentences that a reader should look at, each with its evidence. It writes nothing.
@@ -68,13 +78,21 @@ impl Engmem {
             |subject: &str| subjects.is_none_or(|names| names.contains(&name_of_subject(subject)));
         let tree = Tree::new(&self.checkout, None);
         let mut recheck = Recheck::default();
-        let mut files = Vec::new();
-        if subjects.is_some() {
-            let paths = documents_in(&tree, &self.config.check)?.into_iter();
-            let wanted = paths.filter(|path| is_wanted(path));
-            files.extend(wanted.map(|path| self.checkout.root().join(path).display().to_string()));
-        }
-        if subjects.is_none() || !files.is_empty() {
+        let only = match (subjects, &request.changed) {
+            (None, None) => None,
+            (_, changed) => {
+                let mut paths = documents_in(&tree, &self.config.check)?;
+                paths.retain(|path| is_wanted(path));
+                if let Some(changed) = changed.as_ref().filter(|_| paths.len() > FEW_DOCUMENTS) {
+                    paths.retain(|path| changed.iter().any(|file| is_close_to(&tree, path, file)));
+                }
+                Some(paths)
+            }
+        };
+        if only.as_ref().is_none_or(|paths| !paths.is_empty()) {
+            let root = self.checkout.root();
+            let files =
+                only.iter().flatten().map(|it| root.join(it).display().to_string()).collect();
             let checked = self.check(&CheckRequest {
                 files,
                 since: since.clone(),

@@ -10,7 +10,7 @@ use super::request::{Recheck, RecheckRequest};
 use crate::code::{Checkout, Snapshots, Tree};
 use crate::domain::advice::on_one_line;
 use crate::domain::error::Result;
-use crate::domain::outlook::Sign;
+use crate::domain::outlook::{GroundLine, Sign};
 use crate::domain::proposal::MAX_NOTE_CHARS;
 use crate::domain::record::Record;
 use crate::domain::secrets;
@@ -81,7 +81,7 @@ impl Engmem {
             recheck.warnings.extend(by_meaning.warning.clone());
             let mut ids = inspector.reader.select_all(&inspector.in_force(None)?)?;
             ids.retain(|id| is_wanted(id.as_str()));
-            for ids in ids.chunks(BATCH) {
+            for ids in ids.chunks(BATCH).take_while(|_| !inspector.tracker.tree.is_late()) {
                 let batch = inspector.unconfirmed(inspector.memories(ids)?, change.as_ref())?;
                 let commits = batch.iter().filter_map(|it| it.since.clone()).unique().collect();
                 let (judge, snapshots) =
@@ -177,6 +177,9 @@ impl Unconfirmed {
     ) -> Vec<Question> {
         let Self { memory, record, since } = self;
         let tree = &judge.tracker.tree;
+        if tree.is_late() {
+            return Vec::new();
+        }
         let then = since.as_ref().and_then(|commit| snapshots.at(&judge.tracker, commit));
         let is_in_view = |sign: &&Sign| {
             sign.is_about_code()
@@ -198,6 +201,8 @@ impl Unconfirmed {
             .filter(|(path, digest)| digest.is_some() && **digest == tree.digest_of(path))
             .map(|(path, _)| path)
             .collect();
+        let placed = grounds.iter().filter(|ground| !ground.is_home);
+        let placed: Vec<_> = placed.map(|ground| (ground, judge.line_of(&all, ground))).collect();
         let question = |assertion: &Assertion| {
             let is_own = |sign: &&&Sign| match &sign.claim {
                 Some(claim) if whole.is_none() => claim.bytes == assertion.sentence.bytes,
@@ -206,7 +211,7 @@ impl Unconfirmed {
             let signs = signs.iter().filter(is_own).map(|sign| (*sign).clone());
             let signs: Vec<_> =
                 signs.map(|it| it.for_a_report(|path| tree.filters.apply_to(path))).collect();
-            let mut anchors = self.anchors(judge, assertion, whole.is_some());
+            let mut anchors = self.anchors(&placed, assertion, whole.is_some());
             anchors.extend(Anchor::of_signs(&signs));
             let is_unknown = memory.outlook == Outlook::Unknown && whole.is_some();
             let mut leads = then
@@ -254,26 +259,20 @@ impl Unconfirmed {
         }
     }
 
-    /// Where the code that a sentence is about stands today.
-    fn anchors(&self, judge: &Judge, assertion: &Assertion, is_whole: bool) -> Vec<Anchor> {
-        let Self { memory, record, .. } = self;
-        let cited = memory.citations.iter().filter(|citation| {
+    /// Where the code that a sentence is about stands today. `grounds` are the memory's, each with its line today.
+    fn anchors(
+        &self,
+        grounds: &[(&GroundLine, Option<usize>)],
+        assertion: &Assertion,
+        is_whole: bool,
+    ) -> Vec<Anchor> {
+        let cited = self.memory.citations.iter().filter(|citation| {
             is_whole || citation.mention.as_ref().is_some_and(|it| assertion.written.contains(it))
         });
-        let mut anchors: Vec<_> = cited.map(anchor_of).collect();
-        let grounds = record.grounds.last().into_iter().flatten();
+        let own = grounds.iter().filter(|(it, _)| it.states.iter().any(|it| assertion.states(it)));
+        let own = own.sorted_by_key(|(ground, _)| &ground.path);
         let own =
-            grounds.filter(|it| !it.is_home && it.states.iter().any(|it| assertion.states(it)));
-        for (path, grounds) in own
-            .cloned()
-            .into_group_map_by(|it| it.path.clone())
-            .into_iter()
-            .sorted_by(|a, b| a.0.cmp(&b.0))
-        {
-            let lines = judge.lines_of(&memory.statement, &grounds, &path);
-            anchors.extend(lines.into_iter().map(|line| Anchor::new(&path, Some(line..line + 1))));
-            anchors.push(Anchor::new(&path, None));
-        }
-        anchors
+            own.map(|(ground, line)| Anchor::new(&ground.path, line.map(|line| line..line + 1)));
+        cited.map(anchor_of).chain(own).collect()
     }
 }
