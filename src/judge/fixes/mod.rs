@@ -92,10 +92,10 @@ fn vetted(site: &Site, mut fix: Fix) -> Option<Fix> {
     let is_new = |it: &Mention| it.text == fix.new && !it.is_within(site.mention);
     let is_about_both = site.assertion.mentions.iter().any(is_new)
         || !fix.old.contains(&fix.new) && source.lines().any(has_both);
-    // A link's words would no longer agree with where it leads.
+    // A link's words would no longer agree with its address on the web.
     let rest =
         source.get(site.mention.bytes.end..site.assertion.sentence.bytes.end).unwrap_or_default();
-    let is_label = rest.split('[').next().is_some_and(|it| it.contains("]("));
+    let is_label = rest.split('[').next().is_some_and(|it| it.contains("](http"));
     // Links may lead to a heading by its old words.
     let is_heading =
         source[..start].rsplit('\n').next().is_some_and(|it| {

@@ -114,13 +114,21 @@ pub fn moved(site: &Site, mention: &Mention, old: &str, heir: &Rename) -> Option
     // What has left a part of the repository no longer belongs in that part's document.
     let start =
         site.assertion.folders().into_iter().find(|it| joined(it, typed).as_deref() == Some(old));
-    is_safe &= is_link || start.is_none_or(|start| start.is_empty() || is_within(new, &start));
+    is_safe &= is_link
+        || start.is_none_or(|start| {
+            !is_within(&site.assertion.folder, &start) || start.is_empty() || is_within(new, &start)
+        });
     let mut lines = None;
     match part {
         Part::Lines(span) => {
             let now = tracker.lines_now(site.ground.commit.as_ref()?, old, *span);
             lines = now.filter(|(path, _)| path == new).map(|(_, now)| (*span, now));
-            is_safe &= lines.is_some();
+            let then = tracker.tree.look_at(site.ground.commit.as_ref()?, old);
+            let is_same = then
+                .file()
+                .zip(tracker.tree.file(new))
+                .is_some_and(|(old, new)| old.lines(span.indices()).eq(new.lines(span.indices())));
+            is_safe &= lines.is_some() || is_same;
         }
         // Once the path is mended, nothing shows that the link ever led to a heading.
         Part::Symbol(anchor) if is_link => {
