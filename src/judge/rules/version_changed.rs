@@ -93,6 +93,10 @@ pub fn check(
         && (is_own(assertion, &file.path) || others.iter().all(|(path, _)| is_sideline(path)));
     let old = in_manifest(&SourceFile::new(&home.path, home.text.clone())).into_iter();
     let old = old.into_iter().find(|version| stated.covers(version)).unwrap_or(stated.clone());
+    // A range with alternatives begins with the first of them.
+    let is_first = |it: &Version| it.tool == now.tool && it.line == now.line;
+    let first = in_manifest(file.masked()).into_iter().find(is_first);
+    let now = first.filter(|_| file.line(now.line).contains("||")).unwrap_or(now);
     let text = format!("{} is now {}, not {}", now.tool, now.number, old.number);
     let sign =
         RULE.sign(SignKind::ValueChanged, outdated_if(is_sure), text).at(&file.path, now.line);
