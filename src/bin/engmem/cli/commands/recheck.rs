@@ -201,7 +201,8 @@ fn consult(
     }
     if recheck.items.is_empty() {
         out.result(&Consulted::default(), |_, _| {});
-        out.remark("Nothing needs reading, so nothing was sent.");
+        let waiting = counted(recheck.total, "sentence");
+        out.remark(format!("With {waiting} to read, nothing was sent."));
         return Ok(Outcome::Success);
     }
     out.remark(notice(&reader, &recheck, args.minutes));
