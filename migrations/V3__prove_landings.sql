@@ -92,3 +92,11 @@ CREATE TABLE answers (
     is_overruled INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (subject, sentence)
 ) STRICT, WITHOUT ROWID;
+
+-- Drawn anew whenever a passage changes, so that a server knows if the vectors that it holds are current.
+ALTER TABLE vector_model ADD COLUMN stamp INTEGER;
+UPDATE vector_model SET stamp = random();
+CREATE TRIGGER passage_added AFTER INSERT ON passages
+BEGIN UPDATE vector_model SET stamp = random(); END;
+CREATE TRIGGER passage_removed AFTER DELETE ON passages
+BEGIN UPDATE vector_model SET stamp = random(); END;

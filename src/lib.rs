@@ -91,6 +91,7 @@ pub mod internal {
         ChangeOutcome, Choice, Client, Decision, Need, PatchState, Reading, Scheduler, Strategy,
     };
     pub use crate::embed::onnx_runtime::NO_TELEMETRY;
+    pub use crate::embed::{Manifest, Model, ModelCache, Workload};
     pub use crate::engmem::agent::{
         Answered, Briefing, Card, Consultation, Consulted, Corrected, Correction, Ending,
         NewIntent, Reply, Session, ShellRun, Trajectories, TrajectoryQuery, inert_json,

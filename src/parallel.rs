@@ -8,11 +8,15 @@ use std::hash::Hash;
 use std::num::NonZero;
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use std::thread;
 
 /// With fewer items than this, starting threads costs more than it saves.
 const FEW: usize = 8;
+
+/// Asking reads several files on Linux.
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
 
 pub fn map<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
     if items.len() < FEW {
@@ -34,7 +38,7 @@ pub fn map_with<T: Sync, S, U: Send>(
         let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         turns.map_while(|index| Some((index, work(&state, items.get(index)?)))).collect::<Vec<_>>()
     };
-    let cores = thread::available_parallelism().map_or(1, NonZero::get).min(items.len());
+    let cores = items.len().min(*CORES);
     let mut results = thread::scope(|scope| {
         let helpers: Vec<_> = (1..cores)
             .filter_map(|_| thread::Builder::new().spawn_scoped(scope, share).ok())

@@ -7,12 +7,12 @@ use std::process::Command;
 use std::time::Instant;
 use std::{env, fs};
 
+use engmem::internal::{Manifest, Workload};
 use postgres::{Client, NoTls};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::bare_model::BareModel;
-use crate::harness::{Corpus, json, output, report, timed, watched};
+use crate::harness::{Corpus, json, model, output, report, timed, watched};
 
 const PER_STORE: usize = 1000;
 const QUERIES: usize = 100;
@@ -168,19 +168,21 @@ fn print_sizes(database: &mut Client) {
 }
 
 fn agreement(company: &Company, url: &str, database: &mut Client, repository: Option<&str>) -> f64 {
-    let folder = json(&mut company.in_catalog(url, &["model", "fetch"]))["folder"].take();
-    let model = BareModel::load(Path::new(folder.as_str().unwrap()), true);
+    let model = model(Workload::Sustained);
+    // A later passage counts for less, by its distance from the cosine that stands for no nearness.
+    let Manifest { relevance_floor, weak_below, .. } = model.manifest;
+    let zero = relevance_floor - 0.4 * (weak_below - relevance_floor);
     // Notes with the same text tie, and any of them will do.
     let sql = "SELECT id FROM engmem.memory_rows WHERE key IN (
                    SELECT memory_key FROM engmem.passage_rows
                    WHERE $2::text IS NULL OR repository_id = (SELECT id FROM engmem.repository_rows WHERE name = $2)
                    GROUP BY 1
-                   ORDER BY max((1 - (vector <=> (SELECT $1::text::halfvec))) * CASE start_byte WHEN 0 THEN 1 ELSE 0.8 END) DESC
+                   ORDER BY max((1 - $3::float8 - (vector <=> (SELECT $1::text::halfvec))) * CASE start_byte WHEN 0 THEN 1 ELSE 0.8 END) DESC
                    FETCH FIRST 10 ROWS WITH TIES)";
     let (mut agreeing, mut places) = (0, 0);
     for query in &company.queries {
         let exact = database
-            .query(sql, &[&format!("{:?}", model.embed(query, None)), &repository])
+            .query(sql, &[&format!("{:?}", model.embed_query(query).unwrap()), &repository, &zero])
             .unwrap();
         let mut find = company.in_catalog(url, &["find", "--catalog", query]);
         let found = json(find.args(repository.iter().flat_map(|name| ["--repository", name])));

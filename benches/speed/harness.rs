@@ -1,10 +1,11 @@
 //! Scratch repositories, made-up notes, and timing.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
+use engmem::internal::{Manifest, Model, ModelCache, Workload};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -48,11 +49,6 @@ impl Repo {
             .env_remove("ENGMEM_DB")
             .env_remove("ENGMEM_MODEL");
         command
-    }
-
-    /// Where the model's files are, once they have been fetched.
-    pub fn model_folder(&self) -> PathBuf {
-        json(&mut self.engmem(&["model", "fetch"]))["folder"].as_str().unwrap().into()
     }
 
     pub fn write(&self, path: &str, content: &str) {
@@ -188,4 +184,10 @@ impl Prose {
         let sentences = if self.0.usize(..10) == 0 { 30 } else { self.0.usize(2..4) };
         (0..sentences).map(|_| self.sentence()).collect::<Vec<_>>().join(" ")
     }
+}
+
+/// The default model, which is downloaded if need be.
+pub fn model(workload: Workload) -> Model {
+    let manifest = Manifest::named(None).unwrap();
+    ModelCache::from_env().load(&manifest, workload, &Default::default()).unwrap()
 }

@@ -5,7 +5,6 @@
 #![allow(clippy::unwrap_used, clippy::print_stdout, reason = "a benchmark prints, or panics")]
 
 mod audit;
-mod bare_model;
 mod branches;
 mod company;
 mod editor;
@@ -48,10 +47,10 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
 
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();
-    if let [flag, folder, query] = &args[..]
+    if let [flag, query] = &args[..]
         && flag == find::BASELINE_FLAG
     {
-        find::embed_only(folder.as_ref(), query);
+        find::embed_only(query);
         return ExitCode::SUCCESS;
     }
     let wanted = args.iter().find(|arg| !arg.starts_with('-')).map_or("", String::as_str);

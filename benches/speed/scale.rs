@@ -7,11 +7,13 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Stdio};
 use std::time::Instant;
 
+use engmem::internal::Workload;
 use rusqlite::Connection;
 use serde_json::{Value, json};
 
-use crate::bare_model::BareModel;
-use crate::harness::{Corpus, Prose, Repo, json, median, peak_megabytes, report, timed, watched};
+use crate::harness::{
+    Corpus, Prose, Repo, json, median, model, peak_megabytes, report, timed, watched,
+};
 
 const SIZES: [usize; 3] = [1000, 10_000, 100_000];
 const RUNS: usize = 15;
@@ -140,17 +142,15 @@ fn agreement_with_exact_scan(repo: &Repo, queries: &[String]) -> f64 {
     let mut rows = store.prepare("SELECT m.id, iif(start_byte, 0.8, 1.0), vector FROM passages JOIN memories AS m ON key = memory_key").unwrap();
     let passages: Vec<(String, f32, Vec<u8>)> =
         rows.query_map([], |row| row.try_into()).unwrap().map(Result::unwrap).collect();
-    let model = BareModel::load(&repo.model_folder(), true);
+    let model = model(Workload::Sustained);
     let agreeing = |query: &String| {
-        let (vector, mut exact) = (model.embed(query, None), HashMap::<&str, f32>::new());
+        let (vector, mut exact) = (model.embed_query(query).unwrap(), HashMap::<&str, f32>::new());
         for (id, weight, bytes) in &passages {
             let numbers = || bytes.iter().map(|byte| f32::from(byte.cast_signed()));
             let dot = numbers().zip(&vector).map(|(own, other)| own * other).sum::<f32>()
                 / numbers().map(|own| own * own).sum::<f32>().sqrt();
-            exact
-                .entry(id)
-                .and_modify(|best| *best = best.max(weight * dot))
-                .or_insert(weight * dot);
+            let nearness = weight * model.manifest.scale().nearness(dot.into()) as f32;
+            exact.entry(id).and_modify(|best| *best = best.max(nearness)).or_insert(nearness);
         }
         let tenth = *exact
             .values()

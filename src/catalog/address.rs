@@ -127,7 +127,8 @@ pub(super) fn within<T: Send + 'static>(
         .spawn(move || drop(sender.send(work())))
         .map_err(|cause| Error::new(ErrorKind::Io, format!("cannot start a thread: {cause}")))?;
     receiver.recv_timeout(limit).map_err(|_| {
-        let message = format!("the server did not answer within {} seconds", limit.as_secs());
+        let message =
+            format!("the server did not answer within {:.0} seconds", limit.as_secs_f64());
         Error::new(ErrorKind::Database, message)
             .with_hint("check the catalog's address and the network")
     })?

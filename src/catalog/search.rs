@@ -2,7 +2,7 @@
 //! then scored as a store's are.
 
 use std::collections::{BTreeSet, HashMap};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use postgres::{IsolationLevel, Transaction};
 
@@ -12,7 +12,7 @@ use super::narrowing::{Condition, Narrowing, repositories_named};
 use super::schema::Catalog;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::MemoryId;
-use crate::embed::Manifest;
+use crate::embed::{Meaning, Scale};
 use crate::search::{Census, KeywordMatches, Meanings, Pool, Query, Tally, depth, fuse};
 use crate::store::{Key, PassageMatch};
 
@@ -35,8 +35,8 @@ const MAX_ROW: i32 = 2 << 20;
 
 pub struct Question {
     pub query: Query,
-    /// A model, and its vector of the query.
-    pub meaning: Option<(Manifest, Vec<f32>)>,
+    /// By the catalog's model.
+    pub meaning: Option<Meaning>,
     pub narrowing: Narrowing,
     pub limit: usize,
 }
@@ -57,8 +57,13 @@ struct Vocabulary {
 }
 
 impl Address {
-    pub fn search(self, question: Question) -> Result<Answer> {
-        within(TIME_TO_ANSWER, move || self.open()?.answer(&question))
+    /// `ask` is given the identity of the catalog's model. Its own time is not counted.
+    pub fn search(self, ask: impl FnOnce(&str) -> Question) -> Result<Answer> {
+        let start = Instant::now();
+        let mut catalog = within(TIME_TO_ANSWER, move || self.open())?;
+        let (left, question) =
+            (TIME_TO_ANSWER.saturating_sub(start.elapsed()), ask(&catalog.model));
+        within(left, move || catalog.answer(&question))
     }
 
     /// A few of the memories whose id begins with `name`.
@@ -90,23 +95,15 @@ impl Catalog {
     }
 
     fn answer(&mut self, question: &Question) -> Result<Answer> {
-        let Question { query, narrowing, limit, .. } = question;
-        let (mut meaning, mut warnings) = (question.meaning.as_ref(), Vec::new());
-        if let Some((model, _)) = meaning.take_if(|(model, _)| model.identity() != self.model) {
-            warnings.push(format!(
-                "searched by keywords only: its vectors were made by {}, and the query's by {}",
-                self.model,
-                model.identity()
-            ));
-        }
-        let vector = meaning.map(|(_, vector)| format!("{vector:?}"));
+        let Question { query, meaning, narrowing, limit } = question;
+        let vector = meaning.as_ref().map(|it| (format!("{:?}", it.vector), it.scale()));
         let transaction = &mut self.reading()?;
         let condition = narrowing.condition(transaction)?;
         let few =
             if narrowing.may_be_narrow() { count_if_few(transaction, &condition)? } else { None };
         let vocabulary = Vocabulary::of(transaction, query)?;
         let mut keys = vocabulary.holders(transaction, &condition, few.is_some(), depth(*limit))?;
-        if let Some(vector) = &vector {
+        if let Some((vector, _)) = &vector {
             keys.extend(nearest(transaction, &condition, vector, few.is_some(), depth(*limit))?);
         }
         // In the pool, a memory's key is its place in this list.
@@ -114,14 +111,15 @@ impl Catalog {
         let tallies = vocabulary.tallies(transaction, &keys)?;
         let pool = Pool {
             keywords: KeywordMatches::of_tallies(query, vocabulary.census, &tallies, *limit),
-            meanings: vector
-                .map_or(Ok(Meanings::default()), |it| compare(transaction, &keys, &it))?,
+            meanings: vector.map_or(Ok(Meanings::default()), |(it, scale)| {
+                compare(transaction, &keys, &it, scale)
+            })?,
             shows_all: narrowing.names_a_subject() && few.is_some_and(|count| count <= *limit),
         };
-        let best = fuse(&[&pool], meaning.map(|(model, _)| model)).concat();
+        let best = fuse(&[&pool]).concat();
         let best = best.iter().take(limit.saturating_mul(FETCHED_PER_HIT));
         let best: Vec<_> = best.filter_map(|it| keys.get(it.key as usize).copied()).collect();
-        let mut found = HashMap::new();
+        let (mut found, mut warnings) = (HashMap::new(), Vec::new());
         for (key, row) in fetch(transaction, &best)? {
             let row = row.map_err(|error| warnings.push(error.to_string()));
             found.extend(place_of(&keys, key).zip(row.ok()));
@@ -219,14 +217,16 @@ impl Vocabulary {
     fn tallies(&self, transaction: &mut Transaction, keys: &[i64]) -> Result<Vec<Tally>> {
         let unindexed: Vec<_> =
             self.lexemes.iter().map(|lexeme| u32::from(lexeme.is_none())).collect();
-        let empty = Tally { occurrences: vec![0; self.lexemes.len()], relative_length: 1.0 };
+        let empty =
+            Tally { occurrences: vec![0; self.lexemes.len()], relative_length: 1.0, bytes: 0 };
         let mut tallies = vec![empty; keys.len()];
-        let sql = "SELECT key, word_count, lexeme, coalesce(cardinality(positions), 1)
+        let sql = "SELECT key, word_count, lexeme, coalesce(cardinality(positions), 1), octet_length(statement)
                    FROM memory_rows, unnest(words) WHERE key = ANY($1) AND lexeme = ANY($2)";
         for row in transaction.query(sql, &[&keys, &self.lexemes])? {
             let Some(place) = place_of(keys, row.try_get(0)?) else { continue };
             let (tally, held): (_, &str) = (&mut tallies[place as usize], row.try_get(2)?);
             tally.relative_length = f64::from(row.try_get::<_, i32>(1)?.max(0)) / self.mean_length;
+            tally.bytes = row.try_get::<_, i32>(4)?.unsigned_abs();
             for (term, lexeme) in self.lexemes.iter().enumerate() {
                 tally.occurrences[term] = if lexeme.as_deref() == Some(held) {
                     row.try_get::<_, i32>(3)?.unsigned_abs()
@@ -266,7 +266,12 @@ fn nearest(
     keys_in(transaction.query(&sql, &condition.followed_by(&[&vector]))?)
 }
 
-fn compare(transaction: &mut Transaction, keys: &[i64], vector: &str) -> Result<Meanings> {
+fn compare(
+    transaction: &mut Transaction,
+    keys: &[i64],
+    vector: &str,
+    scale: Scale,
+) -> Result<Meanings> {
     let sql = "SELECT memory_key, start_byte, end_byte, 1 - (vector <=> (SELECT $2::text::halfvec))
                FROM passage_rows WHERE memory_key = ANY($1)";
     let mut meanings = Meanings::default();
@@ -275,7 +280,8 @@ fn compare(transaction: &mut Transaction, keys: &[i64], vector: &str) -> Result<
             (row.try_get(1)?, row.try_get(2)?, row.try_get(3)?);
         // A vector of zeros has no direction, and its NaN would outrank everything.
         if let Some(key) = place_of(keys, row.try_get(0)?).filter(|_| cosine.is_finite()) {
-            meanings.consider(PassageMatch { key, range: start as usize..end as usize, cosine });
+            meanings
+                .consider(PassageMatch { key, range: start as usize..end as usize, cosine }, scale);
         }
     }
     Ok(meanings)

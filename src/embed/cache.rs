@@ -1,22 +1,24 @@
 //! The folder that keeps model files, shared by all of a user's repositories.
 //!
 //! A file gets its final name only once its SHA-256 is right, so loading checks no more than its
-//! size. It is hashed again only if it fails to load.
+//! size. It is hashed again only if it fails to load, or to prepare it for the built-in engine.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use etcetera::BaseStrategy;
+use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
-use super::builtin::Rten;
+use super::builtin::{self, Builtin, prepared};
 use super::environment::variable;
 use super::hub::Hub;
 use super::manifest::ModelFile;
 use super::onnx_runtime::Fastembed;
-use super::{Engine, EngineName, Manifest, Model, Workload, onnx_runtime};
+use super::{Engine, EngineName, Manifest, Model, Workload, failure, one_thread, onnx_runtime};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::digest;
 use crate::domain::progress::{Reporter, Task};
@@ -28,6 +30,7 @@ const SLOW_FAILURE: Duration = Duration::from_secs(1);
 const RETRY_AFTER: Duration = Duration::from_secs(600);
 
 #[derive(Clone)]
+#[doc(hidden)]
 pub struct ModelCache {
     root: Option<PathBuf>,
     hub: Hub,
@@ -35,6 +38,7 @@ pub struct ModelCache {
     may_fetch: bool,
 }
 
+#[doc(hidden)]
 impl ModelCache {
     pub fn from_env() -> Self {
         let standard = || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("engmem"));
@@ -55,18 +59,17 @@ impl ModelCache {
     }
 
     pub fn has(&self, manifest: &Manifest) -> bool {
-        self.folder(manifest)
-            .is_some_and(|folder| files(manifest).iter().all(|file| has_size(&folder, file)))
+        self.folder(manifest).is_some_and(|folder| manifest.files().all(|it| has_size(&folder, it)))
     }
 
     /// By their SHA-256. None if one is not there.
     pub fn are_files_sound(&self, manifest: &Manifest) -> Option<bool> {
         let folder = self.folder(manifest)?;
-        let paths = files(manifest).map(|file| (local_path(&folder, file), file));
-        paths
-            .iter()
-            .all(|(path, _)| path.exists())
-            .then(|| paths.iter().all(|(path, file)| is_sound(path, file)))
+        let prepared = File::open(prepared_path(&folder, manifest));
+        manifest
+            .files()
+            .all(|file| local_path(&folder, file).exists())
+            .then(|| are_sound(&folder, manifest) && prepared.iter().all(prepared::is_sound))
     }
 
     /// Loads the model, fetching whatever is absent or damaged.
@@ -81,13 +84,21 @@ impl ModelCache {
             // Without it, the download would be for nothing.
             onnx_runtime::environment()?;
         }
-        let [weights, tokenizer] = files(manifest).map(|file| local_path(&folder, file));
+        let thread = Arc::new(one_thread()?);
         let load = || -> Result<Box<dyn Engine>> {
             Ok(match manifest.engine {
                 EngineName::Builtin => {
-                    Box::new(Rten::load(manifest, &weights, &tokenizer, workload)?)
+                    let load =
+                        |file: File| Builtin::load(manifest, &file, workload, thread.clone());
+                    let ready = File::open(prepared_path(&folder, manifest)).ok();
+                    let engine = ready.and_then(|file| load(file).ok());
+                    Box::new(engine.map_or_else(|| load(prepare(&folder, manifest)?), Ok)?)
                 }
-                EngineName::Fastembed => Box::new(Fastembed::load(manifest, &weights, &tokenizer)?),
+                EngineName::Fastembed => {
+                    let path = |file| local_path(&folder, file);
+                    let (weights, tokenizer) = (path(&manifest.weights), path(&manifest.tokenizer));
+                    Box::new(Fastembed::load(manifest, &weights, &tokenizer)?)
+                }
             })
         };
         let engine = match self.has(manifest).then(load) {
@@ -98,7 +109,7 @@ impl ModelCache {
             }
             _ => self.fetch(manifest, None, workload, reporter).and_then(|()| load())?,
         };
-        Ok(Model { manifest: manifest.clone(), engine })
+        Ok(Model { manifest: manifest.clone(), engine, thread })
     }
 
     fn folder_for(&self, manifest: &Manifest) -> Result<PathBuf> {
@@ -119,13 +130,12 @@ impl ModelCache {
         let folder = &self.folder_for(manifest)?;
         let hint = "set ENGMEM_CACHE_DIR to a folder that you may write to";
         // Whoever loses the race waits here, and then finds the files in place.
-        let _lock = fs::create_dir_all(folder)
+        let lock = fs::create_dir_all(folder)
             .map_err(|cause| Error::io("write to", folder, &cause))
             .and_then(|()| hold_lock(&folder.join("lock")))
             .map_err(|error| error.with_hint(hint))?;
-        let total = files(manifest).iter().map(|file| file.bytes).sum();
-        let mut done = 0;
-        for file in files(manifest) {
+        let (mut done, total) = (0, manifest.bytes());
+        for file in manifest.files() {
             let path = local_path(folder, file);
             let is_sound = is_sound(&path, file);
             let copied = || {
@@ -142,8 +152,9 @@ impl ModelCache {
                     .map_err(|cause| {
                         Error::invalid(format!("cannot take {}: {cause}", source.display()))
                             .with_hint(format!(
-                                "the folder must hold {} and {}, as the manifest pins them",
-                                manifest.weights.path, manifest.tokenizer.path
+                                "for {}, the folder must hold {}, as the manifest pins them",
+                                manifest.name,
+                                manifest.files().map(|file| &file.path).join(" and ")
                             ))
                     })?;
             } else if !is_sound && !copied() {
@@ -151,6 +162,11 @@ impl ModelCache {
                 self.download(manifest, file, folder, workload, progress)?;
             }
             done += file.bytes;
+        }
+        drop(lock);
+        // So that a folder which is read-only from now on is complete.
+        if manifest.engine == EngineName::Builtin {
+            prepare(folder, manifest)?;
         }
         Ok(())
     }
@@ -195,8 +211,42 @@ impl ModelCache {
     }
 }
 
-fn files(manifest: &Manifest) -> [&ModelFile; 2] {
-    [&manifest.weights, &manifest.tokenizer]
+fn prepared_path(folder: &Path, manifest: &Manifest) -> PathBuf {
+    let sources = manifest.files().map(|file| file.sha256.as_str());
+    folder.join(format!("prepared-{}-{:.12}", prepared::VERSION, digest(&sources.collect_vec())))
+}
+
+/// The built-in engine's file, which is made unless a sound one is there. If the folder cannot
+/// take it, it lasts as long as the process.
+fn prepare(folder: &Path, manifest: &Manifest) -> Result<File> {
+    let (path, lock) = (prepared_path(folder, manifest), hold_lock(&folder.join("lock")));
+    if let Some(ready) = File::open(&path).ok().filter(prepared::is_sound) {
+        return Ok(ready);
+    }
+    if !are_sound(folder, manifest) {
+        return Err(failure("its files are damaged"));
+    }
+    let convert = |target: File| {
+        let local = |file| local_path(folder, file);
+        let (weights, tokenizer) = (local(&manifest.weights), local(&manifest.tokenizer));
+        let config = manifest.config.as_ref().map(local);
+        builtin::prepare(&weights, &tokenizer, config.as_deref(), &target).map(|()| target)
+    };
+    let partial = path.with_extension("partial");
+    let create =
+        || File::options().read(true).write(true).create(true).truncate(true).open(&partial);
+    let Some(target) = lock.as_ref().ok().and_then(|_| create().ok()) else {
+        return convert(tempfile::tempfile().map_err(failure)?);
+    };
+    let keep = |file: File| {
+        let kept = file.sync_all().and_then(|()| fs::rename(&partial, &path));
+        kept.map(|()| file).map_err(|cause| Error::io("write", &path, &cause))
+    };
+    convert(target).and_then(keep).inspect_err(|_| drop(fs::remove_file(&partial)))
+}
+
+fn are_sound(folder: &Path, manifest: &Manifest) -> bool {
+    manifest.files().all(|file| is_sound(&local_path(folder, file), file))
 }
 
 fn local_path(folder: &Path, file: &ModelFile) -> PathBuf {

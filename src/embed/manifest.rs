@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use etcetera::BaseStrategy;
 use serde::Deserialize;
 
+use super::Scale;
 use super::environment::variable;
 use crate::domain::encoding::{from_toml, text_of};
 use crate::domain::error::{Error, Result};
@@ -13,13 +14,16 @@ use crate::domain::id::{digest, is_lower_hex};
 use crate::files;
 
 /// The default comes first.
-const MANIFESTS: [&str; 2] = [
+const MANIFESTS: [&str; 4] = [
+    include_str!("../../models/granite-embedding-small-english-r2.toml"),
     include_str!("../../models/all-MiniLM-L6-v2.toml"),
     include_str!("../../models/all-MiniLM-L6-v2-fp32.toml"),
+    include_str!("../../models/paraphrase-multilingual-MiniLM-L12-v2.toml"),
 ];
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[doc(hidden)]
 pub struct Manifest {
     pub name: String,
     #[serde(default)]
@@ -37,6 +41,9 @@ pub struct Manifest {
     pub window_tokens: usize,
     /// What the tokenizer gives for a word that is not in its vocabulary.
     pub unknown_token: String,
+    /// Whether it can spell other scripts but makes nothing of them.
+    #[serde(default)]
+    pub latin_only: bool,
     #[serde(default)]
     pub query_prefix: String,
     #[serde(default)]
@@ -48,6 +55,8 @@ pub struct Manifest {
     /// From this cosine on, a new memory is reported as near an old one.
     pub near_match_from: f64,
     pub weights: ModelFile,
+    /// The `config.json` of weights in safetensors. Without one, they are in ONNX.
+    pub config: Option<ModelFile>,
     pub tokenizer: ModelFile,
 }
 
@@ -80,6 +89,7 @@ pub struct ModelFile {
     pub sha256: String,
 }
 
+#[doc(hidden)]
 impl Manifest {
     /// The model of this name, or the default.
     pub fn named(name: Option<&str>) -> Result<Self> {
@@ -123,6 +133,13 @@ impl Manifest {
         MANIFESTS.into_iter().map(Self::parse).chain(own.flatten().map(read))
     }
 
+    /// The default, if `name` is another of the English models that come with engmem.
+    pub fn better_than(name: &str) -> Option<String> {
+        let mut supplied = MANIFESTS.into_iter().flat_map(Self::parse);
+        let default = supplied.next()?;
+        supplied.any(|other| other.name == name && other.latin_only).then_some(default.name)
+    }
+
     pub fn own_folder() -> Option<PathBuf> {
         Some(etcetera::choose_base_strategy().ok()?.config_dir().join("engmem").join("models"))
     }
@@ -144,9 +161,7 @@ impl Manifest {
             () if !(0.01..=1.0).contains(&manifest.weak_below) => {
                 "weak_below must be from 0.01 to 1"
             }
-            () if !is_digest(&manifest.weights) || !is_digest(&manifest.tokenizer) => {
-                "sha256 must be 64 hex digits in lower case"
-            }
+            () if !manifest.files().all(is_digest) => "sha256 must be 64 hex digits in lower case",
             () => return Ok(manifest),
         };
         Err(Error::invalid(fault))
@@ -161,9 +176,11 @@ impl Manifest {
         }
     }
 
-    /// The engines make the same vectors of the same weights, so the user may choose.
+    /// The engines make the same vectors of the same weights, so the user may choose. Only the built-in
+    /// one reads safetensors.
     fn with_chosen_engine(self) -> Result<Self> {
         let engine = match variable("ENGMEM_ENGINE").as_deref() {
+            None | Some("fastembed") if self.config.is_some() => EngineName::Builtin,
             None => self.engine,
             Some("builtin") => EngineName::Builtin,
             Some("fastembed") => EngineName::Fastembed,
@@ -179,14 +196,23 @@ impl Manifest {
     /// still cannot be compared.
     pub fn identity(&self) -> String {
         let pooling = if self.pooling == Pooling::Mean { "mean" } else { "cls" };
-        let recipe = digest(&[
-            &self.weights.sha256,
-            &self.tokenizer.sha256,
-            pooling,
-            &self.window_tokens.to_string(),
-            &self.passage_prefix,
-        ]);
-        format!("{}@{recipe:.12}", self.name)
+        let window = self.window_tokens.to_string();
+        let files = self.files().map(|file| file.sha256.as_str());
+        let recipe: Vec<_> = files.chain([pooling, &window, &self.passage_prefix]).collect();
+        format!("{}@{:.12}", self.name, digest(&recipe))
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &ModelFile> {
+        [&self.weights, &self.tokenizer].into_iter().chain(&self.config)
+    }
+
+    /// The size of its download.
+    pub fn bytes(&self) -> u64 {
+        self.files().map(|file| file.bytes).sum()
+    }
+
+    pub fn scale(&self) -> Scale {
+        Scale::through(self.relevance_floor, self.weak_below)
     }
 
     pub fn name_in(identity: &str) -> &str {

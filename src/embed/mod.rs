@@ -6,17 +6,23 @@ mod environment;
 mod hub;
 mod manifest;
 pub mod onnx_runtime;
+mod reading;
+mod scale;
 mod slot;
 mod windows;
-mod wordpiece;
 
 use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::passage::Passage;
 use crate::parallel;
 pub use cache::ModelCache;
 pub use manifest::{EngineName, Manifest};
+pub use reading::Reading;
+pub use scale::{FLOOR, Scale, WEAK};
 pub use slot::ModelSlot;
 
 const MAX_UNKNOWN_SHARE: f64 = 0.3;
@@ -48,16 +54,38 @@ pub enum Workload {
     Sustained,
 }
 
+#[doc(hidden)]
 pub struct Model {
     pub manifest: Manifest,
     engine: Box<dyn Engine>,
+    /// Queries are read here. A thread that is woken gets the idle core, while a new one tends to
+    /// wait for the busy one.
+    thread: Arc<ThreadPool>,
 }
 
+/// A text's vector, with the model that made it.
+#[derive(Clone)]
+pub struct Meaning {
+    pub model: Arc<Model>,
+    pub vector: Vec<f32>,
+}
+
+impl Meaning {
+    pub fn scale(&self) -> Scale {
+        self.model.manifest.scale()
+    }
+}
+
+#[doc(hidden)]
 impl Model {
     /// Whether a vector of `text` would mean anything. To an English model, all Chinese looks alike.
     pub fn can_read(&self, text: &str) -> Result<bool> {
         let tokens = self.engine.tokens(text)?;
-        let unknown = tokens.iter().filter(|token| !token.is_known).count();
+        let is_foreign = |token: &Token| {
+            let mut letters = text.get(token.bytes.clone()).unwrap_or_default().chars();
+            self.manifest.latin_only && letters.any(|c| c.is_alphabetic() && !is_latin(c))
+        };
+        let unknown = tokens.iter().filter(|token| !token.is_known || is_foreign(token)).count();
         Ok((unknown as f64) < MAX_UNKNOWN_SHARE * tokens.len().max(1) as f64)
     }
 
@@ -71,8 +99,14 @@ impl Model {
         let prefix = &self.manifest.passage_prefix;
         let room = self.manifest.window_tokens.saturating_sub(self.engine.tokens(prefix)?.len());
         let cuts = parallel::map(statements, |statement| {
-            let tokens: Vec<_> =
-                self.engine.tokens(statement)?.into_iter().map(|token| token.bytes).collect();
+            // Some tokenizers count the space before a word as part of it.
+            let trimmed = |Token { bytes, .. }| {
+                let own = statement
+                    .get(bytes.clone())
+                    .map_or(bytes.len(), |it: &str| it.trim_start().len());
+                bytes.end - own..bytes.end
+            };
+            let tokens: Vec<_> = self.engine.tokens(statement)?.into_iter().map(trimmed).collect();
             Ok((windows::title(statement, &tokens), windows::split(statement, &tokens, room)))
         });
         let cuts: Vec<_> = cuts.into_iter().collect::<Result<_>>()?;
@@ -127,6 +161,15 @@ impl Model {
         }
         Ok(vector)
     }
+}
+
+/// The kernels spread over the pool that they run in, which costs more than it saves for one text.
+fn one_thread() -> Result<ThreadPool> {
+    ThreadPoolBuilder::new().num_threads(1).panic_handler(drop).build().map_err(failure)
+}
+
+fn is_latin(letter: char) -> bool {
+    matches!(letter, 'A'..='\u{2af}' | '\u{1e00}'..='\u{1eff}')
 }
 
 fn failure(cause: impl std::fmt::Display) -> Error {

@@ -1,10 +1,11 @@
 //! A model that is loaded only when a vector is needed, on a thread of its own.
 
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{Manifest, Model, ModelCache, Workload, failure};
+use super::{Manifest, Model, ModelCache, Reading, Workload, failure};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::progress::Reporter;
 
@@ -20,13 +21,15 @@ pub struct ModelSlot {
     is_resident: bool,
     reporter: Reporter,
     state: State,
+    /// A query that is likely to be asked for.
+    ahead: Option<Reading>,
 }
 
 enum State {
     Unasked,
     /// With the time until which a resident process waits for it.
     Loading(Receiver<Result<Model>>, Instant),
-    Ready(Box<Model>),
+    Ready(Arc<Model>),
     Failed(Error, Instant),
 }
 
@@ -37,7 +40,7 @@ impl ModelSlot {
         is_resident: bool,
         reporter: Reporter,
     ) -> Self {
-        Self { manifest, cache, is_resident, reporter, state: State::Unasked }
+        Self { manifest, cache, is_resident, reporter, state: State::Unasked, ahead: None }
     }
 
     /// A slot like this one, for another model.
@@ -70,8 +73,22 @@ impl ModelSlot {
         matches!(self.state, State::Loading(..) | State::Ready(_))
     }
 
+    /// Starts on a query that is about to be asked for, if the model is loaded.
+    pub fn read_ahead(&mut self, query: &str) {
+        if let State::Ready(model) = &self.state {
+            self.ahead = Some(Reading::begin(model, query));
+        }
+    }
+
+    pub fn read(&mut self, query: &str) -> Result<Reading> {
+        match self.ahead.take().filter(|ahead| ahead.is_of(query)) {
+            Some(ahead) => Ok(ahead),
+            None => Ok(Reading::begin(self.get(Workload::Brief)?, query)),
+        }
+    }
+
     /// The model, downloaded if need be.
-    pub fn get(&mut self, workload: Workload) -> Result<&Model> {
+    pub fn get(&mut self, workload: Workload) -> Result<&Arc<Model>> {
         match &self.state {
             State::Unasked => self.start(workload),
             State::Failed(_, at) if self.is_resident && at.elapsed() >= RETRY_AFTER => {
@@ -86,7 +103,7 @@ impl ModelSlot {
                 receiver.recv().map_err(RecvTimeoutError::from)
             };
             match loaded {
-                Ok(Ok(model)) => self.state = State::Ready(Box::new(model)),
+                Ok(Ok(model)) => self.state = State::Ready(Arc::new(model)),
                 Ok(Err(error)) => self.state = State::Failed(error, Instant::now()),
                 Err(RecvTimeoutError::Disconnected) => {
                     self.state = State::Failed(failure("its files are unreadable"), Instant::now());

@@ -12,7 +12,7 @@ use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::digest;
 use crate::files;
 use crate::lock::hold_lock;
-use crate::store::{Reader, Store, Writer, is_denial, network_file_system, sibling};
+use crate::store::{HeldVectors, Reader, Store, Writer, is_denial, network_file_system, sibling};
 
 /// Where the store is kept outside git, relative to the checkout.
 const LOOSE_STORE: &str = ".engmem/memory.db";
@@ -40,6 +40,7 @@ pub struct StoreSlot {
     store: Option<Store>,
     /// The checkout whose proposed events count.
     viewer: Option<String>,
+    held: HeldVectors,
 }
 
 impl StoreSlot {
@@ -89,6 +90,7 @@ impl StoreSlot {
             path,
             store: None,
             viewer: None,
+            held: HeldVectors::default(),
         })
     }
 
@@ -112,6 +114,7 @@ impl StoreSlot {
             is_scratch: true,
             store: Some(Store::empty()?),
             viewer: self.viewer.clone(),
+            held: HeldVectors::default(),
         })
     }
 
@@ -179,6 +182,7 @@ impl StoreSlot {
         };
         let store = self.store.insert(store);
         store.view_from(self.viewer.clone());
+        store.hold_vectors_in(&self.held);
         Ok(store)
     }
 

@@ -6,14 +6,12 @@ use std::time::Instant;
 
 use super::Engmem;
 use super::config::Config;
-use super::embeddings::Embedded;
+use super::embeddings::{Embedded, embedding_lock};
 use super::location::{StoreSlot, checkout_of};
 use crate::code::Checkout;
 use crate::domain::error::{Error, Result};
 use crate::domain::time::Timestamp;
 use crate::embed::Workload;
-use crate::lock::try_lock;
-use crate::store::sibling;
 
 /// Few enough that a call which arrives meanwhile hardly waits.
 const MEMORIES_AT_A_TIME: u32 = 8;
@@ -87,19 +85,16 @@ impl Engmem {
     /// at it. True if there may be more to do.
     #[doc(hidden)]
     pub fn catch_up(&mut self) -> Result<bool> {
-        if !self.embeddings.slot.as_ref().is_some_and(|slot| slot.is_in_use())
-            || !self.store.exists()
-        {
+        if !self.embeddings.are_in_use() || !self.store.exists() {
             return Ok(false);
         }
-        let lock = sibling(self.store.path(), ".embedding");
         let store = self.store.existing()?;
         let backlog = store.read(|reader| reader.awaiting_vectors(MEMORIES_AT_A_TIME))?;
         if backlog.is_empty() {
             return Ok(false);
         }
         let (Ok(model), Some(_lock)) =
-            (self.embeddings.model_for(store, Workload::Sustained)?, try_lock(&lock)?)
+            (self.embeddings.model_for(store, Workload::Sustained)?, embedding_lock(store))
         else {
             return Ok(false);
         };

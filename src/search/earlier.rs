@@ -1,9 +1,11 @@
 //! Searching wordings that memories used to have, which no index holds.
 
+use std::collections::HashSet;
+
 use super::keywords::estimate;
 use super::{KeywordMatches, Meanings, Query};
 use crate::domain::error::Result;
-use crate::embed::Model;
+use crate::embed::Meaning;
 use crate::store::{Key, PassageMatch, Reader, matches_among};
 
 /// Earlier wordings are embedded while someone waits, so only so many are.
@@ -38,6 +40,12 @@ impl KeywordMatches {
                 self.set_score(key, self.score(key).unwrap_or(0.0) + gain);
             }
         }
+        let reworded: HashSet<Key> = wordings.iter().map(|(key, _)| *key).collect();
+        for (today, then) in self.holders.iter_mut().zip(&holders) {
+            today.retain(|key| !reworded.contains(key));
+            today.extend(then);
+            today.sort_unstable();
+        }
         for (key, _) in wordings {
             self.best.extend(self.score(*key).map(|_| *key));
             self.complete.extend(
@@ -50,12 +58,11 @@ impl KeywordMatches {
 }
 
 impl Meanings {
-    pub fn add_wordings(
-        &mut self,
-        model: &Model,
-        vector: &[f32],
-        wordings: &[(Key, String)],
-    ) -> Result<()> {
+    pub fn add_wordings(&mut self, meaning: &Meaning, wordings: &[(Key, String)]) -> Result<()> {
+        if wordings.is_empty() {
+            return Ok(());
+        }
+        let (Meaning { model, vector }, scale) = (meaning, meaning.scale());
         for (key, _) in wordings {
             self.0.remove(key);
         }
@@ -64,7 +71,7 @@ impl Meanings {
         for ((key, _), passages) in wordings.iter().zip(model.embed_statements(&texts)?) {
             for passage in passages {
                 let cosine = passage.vector.iter().zip(vector).map(|(a, b)| f64::from(a * b)).sum();
-                self.consider(PassageMatch { key: *key, range: passage.range, cosine });
+                self.consider(PassageMatch { key: *key, range: passage.range, cosine }, scale);
             }
         }
         Ok(())

@@ -8,11 +8,20 @@ use std::ops::Range;
 
 use super::keywords::Census;
 use super::{KeywordMatches, Meanings};
-use crate::embed::Manifest;
+use crate::embed::{FLOOR, WEAK};
 use crate::store::Key;
 
 /// The share of relevance that comes from meaning; the rest comes from keywords.
-const MEANING_WEIGHT: f64 = 0.7;
+const MEANING_WEIGHT: f64 = 0.6;
+
+/// BM25 can be won by one rare word. It is multiplied by the share of the query's words that the
+/// memory holds, to this power.
+const COVERAGE_POWER: f64 = 1.5;
+
+/// Long notes hold some of any query's words by chance. Where the keywords' hits are longer than so
+/// many bytes, a match counts that much less, down to a limit. An exact match of rare terms is spared.
+const SHORT_NOTE: f64 = 200.0;
+const MAX_DAMPING: f64 = 3.0;
 
 /// What one store has for a query.
 #[derive(Default)]
@@ -43,68 +52,79 @@ impl Candidate {
 }
 
 /// What every pool of one search is measured against.
-struct Scale {
+struct Best {
     /// Of all the pools together, if there are several.
     census: Option<Census>,
-    best_bm25: f64,
-    best_cosine: f64,
-    floor: f64,
-    weak_below: f64,
+    keywords: f64,
+    nearness: f64,
+    damping: f64,
 }
 
 /// For each pool, the candidates that deserve showing, most relevant first. Relevance compares
 /// between pools, as if they were one store.
-pub fn fuse(pools: &[&Pool], model: Option<&Manifest>) -> Vec<Vec<Candidate>> {
-    let (floor, weak_below) = model.map_or((0.0, 0.0), |it| (it.relevance_floor, it.weak_below));
+pub fn fuse(pools: &[&Pool]) -> Vec<Vec<Candidate>> {
     let census = (pools.len() > 1).then(|| Census::sum(pools.iter().map(|it| &it.keywords.census)));
-    let bm25s = pools.iter().flat_map(|Pool { keywords, .. }| {
-        keywords.best.iter().filter_map(|key| keywords.score_among(*key, census.as_ref()))
+    let keywords = pools.iter().flat_map(|Pool { keywords, .. }| {
+        keywords.best.iter().map(|key| keyword_score(keywords, *key, census.as_ref()))
     });
-    let cosines = pools.iter().flat_map(|pool| pool.meanings.0.values()).map(|it| it.weighted());
-    let scale = Scale {
-        best_bm25: bm25s.fold(f64::MIN_POSITIVE, f64::max),
+    let nearness = pools.iter().flat_map(|pool| pool.meanings.0.values()).map(|it| it.weighted());
+    let lengths = || pools.iter().flat_map(|it| &it.keywords.lengths).map(|it| f64::from(*it));
+    let mean_length = lengths().sum::<f64>() / lengths().count().max(1) as f64;
+    let best = Best {
+        keywords: keywords.fold(f64::MIN_POSITIVE, f64::max),
         // When nothing is near, the least bad must not get full marks.
-        best_cosine: cosines.fold(weak_below, f64::max),
+        nearness: nearness.fold(WEAK, f64::max),
+        damping: (mean_length / SHORT_NOTE).clamp(1.0, MAX_DAMPING),
         census,
-        floor,
-        weak_below,
     };
     let ranked = |pool: &&Pool| {
         let keys: BTreeSet<_> = pool.keywords.best.iter().chain(pool.meanings.0.keys()).collect();
         let mut candidates: Vec<_> =
-            keys.into_iter().filter_map(|key| scale.candidate(pool, *key)).collect();
+            keys.into_iter().filter_map(|key| best.candidate(pool, *key)).collect();
         candidates.sort_by(|a, b| b.relevance().total_cmp(&a.relevance()));
         candidates
     };
     pools.iter().map(ranked).collect()
 }
 
-impl Scale {
+fn keyword_score(keywords: &KeywordMatches, key: Key, whole: Option<&Census>) -> f64 {
+    keywords
+        .score_among(key, whole)
+        .map_or(0.0, |bm25| bm25 * keywords.coverage(key).powf(COVERAGE_POWER))
+}
+
+impl Best {
     /// None if it is only the least bad.
     fn candidate(&self, pool: &Pool, key: Key) -> Option<Candidate> {
         let (keywords, passage) = (&pool.keywords, pool.meanings.0.get(&key));
         let bm25 = keywords.score_among(key, self.census.as_ref());
-        let keyword_share = (bm25.unwrap_or(0.0) / self.best_bm25).min(1.0);
+        let keyword_share =
+            (keyword_score(keywords, key, self.census.as_ref()) / self.keywords).min(1.0);
         let is_complete = keywords.complete.contains(&key);
         let convincing = is_complete || keywords.convincing.contains(&key);
         // The model makes little of an error code or a name. Holding every term is as good as a
         // cosine that is not weak, so that noise cannot outrank an exact match.
-        let least = if is_complete { self.weak_below } else { 0.0 };
-        let cosine = passage.map(|passage| passage.cosine);
+        let least = if is_complete { WEAK } else { 0.0 };
+        let is_exact = is_complete && keywords.convincing.contains(&key);
+        let damping = if is_exact { 1.0 } else { self.damping };
+        let nearness = passage.map(|passage| passage.nearness);
         let is_relevant = convincing
             || keywords.with_rare_term.contains(&key)
-            || cosine.is_none_or(|cosine| cosine >= self.floor);
+            || nearness.is_none_or(|nearness| nearness >= FLOOR);
         (is_relevant || pool.shows_all).then(|| Candidate {
             key,
-            cosine,
+            cosine: passage.map(|passage| passage.cosine),
             bm25,
             meaning: passage.map_or(0.0, |passage| {
-                MEANING_WEIGHT * passage.weighted().max(least) / self.best_cosine
+                MEANING_WEIGHT * passage.weighted().max(least) / self.nearness
             }),
-            // A memory without vectors competes on its keywords alone.
-            keywords: keyword_share * if passage.is_some() { 1.0 - MEANING_WEIGHT } else { 1.0 },
+            keywords: match passage {
+                Some(_) => (1.0 - MEANING_WEIGHT) * keyword_share / damping,
+                // A memory without vectors competes on its keywords alone.
+                None => keyword_share,
+            },
             passage: passage.map(|passage| passage.range.clone()),
-            weak: !convincing && cosine.is_none_or(|cosine| cosine < self.weak_below),
+            weak: !convincing && nearness.is_none_or(|nearness| nearness < WEAK),
         })
     }
 }

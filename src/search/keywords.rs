@@ -5,6 +5,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
+
 use super::{Query, depth};
 use crate::domain::error::Result;
 use crate::store::{Key, Reader, Selection};
@@ -12,6 +14,9 @@ use crate::store::{Key, Reader, Selection};
 /// Memories scored for each candidate wanted, and the most that are if their estimates are equal.
 const SCORED: usize = 4;
 const SCORED_IN_A_TIE: usize = 40;
+
+/// How many of the best are enough to tell how long the matching notes are.
+const MEASURED: usize = 15;
 
 /// What BM25 gives for one occurrence in a note of average length, times the term's rarity.
 const SINGLE_OCCURRENCE: f64 = 1.375;
@@ -40,6 +45,8 @@ pub struct Tally {
     pub occurrences: Vec<u32>,
     /// 1 for a note of average length.
     pub relative_length: f64,
+    /// Of its statement.
+    pub bytes: u32,
 }
 
 impl Census {
@@ -58,7 +65,7 @@ impl Census {
     }
 
     /// With the constants of [`Reader::bm25`].
-    fn bm25(&self, Tally { occurrences, relative_length }: &Tally) -> f64 {
+    fn bm25(&self, Tally { occurrences, relative_length, .. }: &Tally) -> f64 {
         let saturation = 0.6 * (0.25 + 0.75 * relative_length);
         let gain = |(count, holders): (&u32, &usize)| {
             let count = f64::from(*count);
@@ -73,10 +80,14 @@ pub struct KeywordMatches {
     pub(super) census: Census,
     /// The memories that keywords put forward.
     pub best: Vec<Key>,
+    /// Of the first few of those, in bytes.
+    pub(super) lengths: Vec<u32>,
     /// By key: scores of those, and estimates of the rest. Higher is better, and 0 is no match.
     scores: Vec<f32>,
     /// The memories that hold each term, and then each compound, in order.
     pub(super) holders: Vec<Vec<Key>>,
+    /// Which of those lists are of whole words.
+    words: Vec<usize>,
     /// Memories that hold a rare term, which is enough to be shown.
     pub(super) with_rare_term: HashSet<Key>,
     /// Memories that hold every term.
@@ -126,7 +137,9 @@ impl KeywordMatches {
         matches.score_exactly(reader, &best, phrases.into_iter().zip(&holders).collect(), all)?;
         best.sort_by(|a, b| matches.order(*a, *b));
         best.truncate(depth(limit));
-        Ok(Self { best, holders, ..matches })
+        let lengths = reader.lengths(&best[..best.len().min(MEASURED)])?;
+        let lengths = lengths.into_iter().map(|(_, bytes)| bytes).collect();
+        Ok(Self { best, lengths, holders, ..matches })
     }
 
     /// A memory's key is the place of its tally.
@@ -143,7 +156,8 @@ impl KeywordMatches {
             (0..tallies.len() as Key).filter(|it| matches.score(*it).is_some()).collect();
         best.sort_by(|a, b| matches.order(*a, *b));
         best.truncate(depth(limit));
-        Self { best, holders, ..matches }
+        let lengths = best.iter().take(MEASURED).map(|key| tallies[*key as usize].bytes).collect();
+        Self { best, lengths, holders, ..matches }
     }
 
     /// Its score if the store were part of `whole`, where a term may be rarer or more common.
@@ -159,6 +173,16 @@ impl KeywordMatches {
             0.0 => score,
             own => (score / own).clamp(SPREAD[0], SPREAD[1]) * expected(whole),
         })
+    }
+
+    /// The share of the query's words that it holds.
+    pub(super) fn coverage(&self, key: Key) -> f64 {
+        if self.complete.contains(&key) {
+            return 1.0;
+        }
+        let lists = self.words.iter().filter_map(|word| self.holders.get(*word));
+        let held = lists.filter(|keys| keys.binary_search(&key).is_ok());
+        held.count() as f64 / self.words.len().max(1) as f64
     }
 
     /// A very common phrase costs most of the time and hardly moves a score, so its estimate stays.
@@ -207,6 +231,7 @@ impl KeywordMatches {
     /// `holders` are those of each term, and then of each compound.
     fn note_the_unlikely(&mut self, query: &Query, holders: &[Vec<Key>]) {
         let most = (self.census.size / RARITY).max(HANDFUL);
+        self.words = query.terms.iter().positions(|term| !term.is_part).collect();
         let of_terms = &holders[..query.terms.len()];
         let holds = |keys: &Vec<Key>, key: &Key| keys.binary_search(key).is_ok();
         let fewest = of_terms.iter().min_by_key(|keys| keys.len()).into_iter().flatten();

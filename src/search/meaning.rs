@@ -1,9 +1,11 @@
 //! The vector side of a search: each memory's nearest passage.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Range;
 
 use super::{KeywordMatches, depth};
 use crate::domain::error::Result;
+use crate::embed::{Meaning, Scale};
 use crate::store::{Key, PassageMatch, Reader, Selection};
 
 /// A note's opening says what it is about; a long note should not win by having many tries.
@@ -15,25 +17,34 @@ const SHORTLIST_FACTOR: usize = 3;
 /// How much longer a second shortlist is, if a filter has left too little of the first.
 const WIDENING: usize = 16;
 
-#[derive(Debug, Default)]
-pub struct Meanings(pub(super) HashMap<Key, PassageMatch>);
+/// A memory's nearest passage.
+#[derive(Clone, Debug)]
+pub struct Nearest {
+    pub range: Range<usize>,
+    pub cosine: f64,
+    /// On the scale that all models share.
+    pub nearness: f64,
+}
 
-impl PassageMatch {
+impl Nearest {
     pub(super) fn weighted(&self) -> f64 {
-        self.cosine * if self.range.start == 0 { 1.0 } else { LATER_PASSAGE_WEIGHT }
+        self.nearness * if self.range.start == 0 { 1.0 } else { LATER_PASSAGE_WEIGHT }
     }
 }
 
+#[derive(Debug, Default)]
+pub struct Meanings(pub(super) HashMap<Key, Nearest>);
+
 impl Meanings {
-    /// The selected memories nearest to `vector`, and the nearness of those that keywords found.
+    /// The selected memories nearest to `meaning`, and the nearness of those that keywords found.
     pub fn find(
         reader: &Reader,
-        vector: &[f32],
+        meaning: &Meaning,
         selection: &Selection,
         keywords: &KeywordMatches,
         limit: usize,
     ) -> Result<Self> {
-        let mut meanings = Self::default();
+        let (mut meanings, vector, scale) = (Self::default(), &meaning.vector, meaning.scale());
         match selected_shortlist(
             reader,
             vector,
@@ -52,28 +63,28 @@ impl Meanings {
                 shortlist
                     .into_iter()
                     .chain(openings)
-                    .for_each(|passage| meanings.consider(passage));
+                    .for_each(|passage| meanings.consider(passage, scale));
             }
             None => reader
                 .compare_with_selected(vector, selection)?
                 .into_iter()
-                .for_each(|passage| meanings.consider(passage)),
+                .for_each(|passage| meanings.consider(passage, scale)),
         }
         Ok(meanings)
     }
 
-    pub fn consider(&mut self, passage: PassageMatch) {
-        if self.0.get(&passage.key).is_none_or(|known| known.weighted() < passage.weighted()) {
-            self.0.insert(passage.key, passage);
+    pub fn consider(&mut self, PassageMatch { key, range, cosine }: PassageMatch, scale: Scale) {
+        let passage = Nearest { range, cosine, nearness: scale.nearness(cosine) };
+        if self.0.get(&key).is_none_or(|known| known.weighted() < passage.weighted()) {
+            self.0.insert(key, passage);
         }
     }
 
-    /// Keys and scores from `threshold` on, nearest first.
-    pub fn nearest(&self, threshold: f64) -> Vec<(Key, f64)> {
-        let scores = self.0.values().map(|passage| (passage.key, passage.weighted()));
-        let mut near: Vec<_> = scores.filter(|(_, score)| *score >= threshold).collect();
-        near.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-        near
+    /// Keys and cosines from that nearness on, nearest first.
+    pub fn nearest(&self, least: f64) -> Vec<(Key, f64)> {
+        let mut near: Vec<_> = self.0.iter().filter(|(_, it)| it.weighted() >= least).collect();
+        near.sort_by(|a, b| b.1.weighted().total_cmp(&a.1.weighted()).then(a.0.cmp(b.0)));
+        near.into_iter().map(|(key, passage)| (*key, passage.cosine)).collect()
     }
 }
 

@@ -29,6 +29,8 @@ pub struct Term {
     pub text: String,
     /// Whether it looks like a name from code, and so is unlikely to match by chance.
     pub is_identifier: bool,
+    /// Whether it is only a part of such a name.
+    pub is_part: bool,
 }
 
 impl Query {
@@ -71,7 +73,11 @@ impl Query {
 }
 
 fn terms_of(word: Word<'_>) -> Vec<Term> {
-    let term = |text: &str, is_identifier| Term { text: text.to_lowercase(), is_identifier };
+    let term = |text: &str, is_identifier| Term {
+        text: text.to_lowercase(),
+        is_identifier,
+        is_part: false,
+    };
     match word {
         Word::Spaced(word) => {
             let parts = words::parts(word);
@@ -80,7 +86,9 @@ fn terms_of(word: Word<'_>) -> Vec<Term> {
                 &words::spelled_out(word),
                 has_digit || !parts.is_empty() || word.ends_with(['+', '#']),
             );
-            std::iter::once(whole).chain(parts.into_iter().map(|part| term(part, false))).collect()
+            std::iter::once(whole)
+                .chain(parts.into_iter().map(|part| Term { is_part: true, ..term(part, false) }))
+                .collect()
         }
         Word::Unspaced(run) => {
             let size = run.chars().count().min(2);

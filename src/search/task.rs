@@ -21,7 +21,7 @@ const SMALL_TALK: &str = "actually agree agreed alright answer awesome bye chang
 /// How many memories are looked at closely.
 const SHORTLIST: usize = 12;
 
-/// What the shared words count for beside the cosine: those of the statement, and those of the code
+/// What the shared words count for beside the nearness: those of the statement, and those of the code
 /// around its grounds. The second are too loose to show that a memory is relevant, but tell well
 /// which of several is.
 const WORDS_WEIGHT: f64 = 0.15;
@@ -42,7 +42,7 @@ const USUAL_BYTES: f64 = 400.0;
 const NAMED: f64 = 0.15;
 
 /// A memory after the first needs this share of the first one's score.
-const CLOSE_BEHIND: f64 = 0.5;
+const CLOSE_BEHIND: f64 = 0.3;
 
 /// A memory that may bear on a task.
 pub struct Match {
@@ -73,7 +73,7 @@ impl Task {
         }
     }
 
-    /// The likeliest memories, or none if not even the best clears `bar`, a cosine. Those that the
+    /// The likeliest memories, or none if not even the best clears `bar`, a nearness. Those that the
     /// task has `named` need not clear it.
     pub fn shortlist(
         &self,

@@ -142,7 +142,7 @@ impl Store {
             .and_then(|()| tempfile::Builder::new().prefix(".partial-").tempfile_in(folder));
         let draft = draft.map_err(failed)?.into_temp_path();
         // SQLite would take an overlay's view for the table that it is copying.
-        Reader(&self.connection, None).put_overlays_in_view()?;
+        Reader(&self.connection, None, None).put_overlays_in_view()?;
         self.connection.execute("VACUUM INTO ?", [draft.to_string_lossy()]).map_err(|cause| {
             match Error::from(cause) {
                 error if error.kind() == ErrorKind::Damaged => {

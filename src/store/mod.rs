@@ -6,6 +6,7 @@ mod connection;
 mod copies;
 mod events;
 mod file_system;
+mod held;
 mod integrity;
 mod intents;
 mod landed_files;
@@ -50,6 +51,7 @@ use crate::domain::time::Timestamp;
 pub use connection::{is_denial, sibling};
 pub use copies::Copy;
 pub use file_system::network_file_system;
+pub use held::HeldVectors;
 pub use integrity::TEXT_INDEX;
 pub use landed_files::LandedFile;
 pub use lookup::ImportedMemory;
@@ -86,10 +88,11 @@ pub struct Store {
     is_older: bool,
     /// The checkout whose proposed events count. With none, only what counts everywhere does.
     viewer: Option<String>,
+    held: Option<HeldVectors>,
 }
 
 /// One consistent view of the store, as a checkout sees it.
-pub struct Reader<'a>(&'a Connection, Option<&'a str>);
+pub struct Reader<'a>(&'a Connection, Option<&'a str>, Option<&'a HeldVectors>);
 
 /// A transaction that holds the write lock.
 pub struct Writer<'a>(Reader<'a>);
@@ -107,8 +110,16 @@ impl Store {
         self.path.is_some()
     }
 
+    pub fn file(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
     pub fn view_from(&mut self, checkout: Option<String>) {
         self.viewer = checkout;
+    }
+
+    pub fn hold_vectors_in(&mut self, held: &HeldVectors) {
+        self.held = Some(held.clone());
     }
 
     /// Why it can only be read.
@@ -182,7 +193,7 @@ impl Store {
     ) -> Result<T> {
         let attempt = || {
             let transaction = Transaction::new_unchecked(&self.connection, behavior)?;
-            let reader = Reader(&transaction, self.viewer.as_deref());
+            let reader = Reader(&transaction, self.viewer.as_deref(), self.held.as_ref());
             reader.put_overlays_in_view()?;
             let value = work(reader)?;
             transaction.commit()?;

@@ -75,6 +75,7 @@ impl Store {
             is_in_memory: false,
             is_older: false,
             viewer: None,
+            held: None,
         })
     }
 
@@ -179,6 +180,7 @@ impl Store {
             is_in_memory: true,
             is_older: false,
             viewer: None,
+            held: None,
         })
     }
 
@@ -266,7 +268,7 @@ fn migrate(connection: &mut Connection, migrations: Runner) -> Result<()> {
             .caused_by(cause)
     })?;
     let transaction = connection.transaction()?;
-    Writer(Reader(&transaction, None)).apply_newly_known()?;
+    Writer(Reader(&transaction, None, None)).apply_newly_known()?;
     Ok(transaction.commit()?)
 }
 

@@ -75,7 +75,7 @@ impl Store {
                 None => copy_in_memory(&self.connection)?,
             };
             if with_proposals {
-                Reader(&connection, self.viewer.as_deref()).put_overlays_in_every_view()?;
+                Reader(&connection, self.viewer.as_deref(), None).put_overlays_in_every_view()?;
             }
             run(&mut connection, sql)
         };

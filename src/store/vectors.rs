@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rusqlite::{Row, params};
 
+use super::held::Passages;
 use super::shortlist::signs_of;
 use super::{Key, Reader, Selection, Writer, array};
 use crate::domain::content::revision_of;
@@ -29,6 +30,14 @@ impl PassageMatch {
     fn from_row(row: &Row) -> rusqlite::Result<Self> {
         let (key, start, end, cosine): (Key, u32, u32, f64) = row.try_into()?;
         Ok(Self { key, range: start as usize..end as usize, cosine })
+    }
+
+    fn among(held: &Passages, cosines: Vec<(f32, usize)>) -> Vec<Self> {
+        let passage = |(cosine, at): (f32, usize)| {
+            let (key, range) = held.places[at].clone();
+            Self { key, range, cosine: cosine.into() }
+        };
+        cosines.into_iter().map(passage).collect()
     }
 }
 
@@ -101,19 +110,37 @@ impl Reader<'_> {
         })
     }
 
-    /// Compares `vector` with the `count` passages whose signs suit it best.
+    /// The `count` passages nearest to `vector`, as far as their signs tell unless they are held.
     pub fn shortlist(&self, vector: &[f32], count: usize) -> Result<Vec<PassageMatch>> {
+        let common = match self.held(vector.len(), true)? {
+            Some(held) => {
+                let mut all = held.cosines(&blob(vector), 0..held.places.len());
+                if all.len() > count {
+                    all.select_nth_unstable_by(count, |a, b| b.0.total_cmp(&a.0));
+                    all.truncate(count);
+                }
+                PassageMatch::among(&held, all)
+            }
+            None => self.shortlist_by_signs(vector, count)?,
+        };
+        Ok([common, self.compare_with_overlays(vector)?].concat())
+    }
+
+    fn shortlist_by_signs(&self, vector: &[f32], count: usize) -> Result<Vec<PassageMatch>> {
         let mut ids = self.nearest_by_signs(vector, count)?;
         ids.sort_unstable();
         let sql = format!(
             "SELECT {MATCH_COLUMNS} FROM rarray(?) AS wanted CROSS JOIN passages AS p ON p.id = wanted.value"
         );
-        let common = self.rows(&sql, params![blob(vector), array(&ids)], PassageMatch::from_row)?;
-        Ok([common, self.compare_with_overlays(vector)?].concat())
+        self.rows(&sql, params![blob(vector), array(&ids)], PassageMatch::from_row)
     }
 
     /// Compares `vector` with the first passage of each of these memories.
     pub fn compare_with_openings(&self, vector: &[f32], keys: &[Key]) -> Result<Vec<PassageMatch>> {
+        if let Some(held) = self.held(vector.len(), false)? {
+            let openings = keys.iter().filter_map(|key| held.opening(*key));
+            return Ok(PassageMatch::among(&held, held.cosines(&blob(vector), openings)));
+        }
         let sql = format!(
             "SELECT {MATCH_COLUMNS} FROM rarray(?) AS wanted
              CROSS JOIN passages AS p ON p.id = (SELECT min(id) FROM passages WHERE memory_key = wanted.value)"

@@ -1,18 +1,19 @@
-//! Comments that warn the next person, and say why.
+//! Comments that warn the next person about other code, and say why.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::bytes::Regex;
 
 use super::candidate::{Basis, SuggestedCitation, Suggestion, is_the_product, key_of};
+use super::reach::{MAX_FILE_BYTES, definitions, files_in, foreign_names};
 use super::wording::Wording;
 use crate::code::paths::name_of;
 use crate::code::{Class, Purpose, SourceFile, Tree, is_handwritten};
 use crate::domain::vocabulary::Kind;
 use crate::parallel;
 
-const MAX_FILE_BYTES: u64 = 512 << 10;
 const LENGTHS: Range<usize> = 45..600;
 const WORTH_A_LOOK: f64 = 2.0;
 
@@ -21,7 +22,7 @@ const WORTH_A_LOOK: f64 = 2.0;
 const DOCUMENTING: f64 = 1.0;
 const BYTES_A_POINT: f64 = 400.0;
 
-/// So many of the best are given the name of the code around them, which takes a parser.
+/// So many of the best have the code that they name looked up, which takes a parser.
 const FINALISTS: usize = 80;
 
 /// The lines of code that are cited with a comment, at most.
@@ -35,6 +36,8 @@ static MAY_WARN: LazyLock<Option<Regex>> = LazyLock::new(|| {
 pub struct Comment {
     pub lines: Range<usize>,
     text: String,
+    /// Those that may be defined in another file.
+    names: Vec<String>,
     score: f64,
 }
 
@@ -52,13 +55,24 @@ pub fn find(tree: &Tree) -> Vec<Suggestion> {
     let mut found: Vec<_> = found
         .flat_map(|(path, comments)| comments.into_iter().flatten().map(move |it| (*path, it)))
         .collect();
-    found.retain(|(path, _)| !tree.filters.apply_to(path));
+    found.retain(|(path, comment)| {
+        let may_reach =
+            !comment.names.is_empty() || !files_in(tree, path, &comment.text).is_empty();
+        may_reach && !tree.filters.apply_to(path)
+    });
     found.sort_by(|(_, a), (_, b)| b.score.total_cmp(&a.score));
     found.truncate(FINALISTS);
-    parallel::map(&found, |(path, comment)| suggestion(tree, path, comment))
-        .into_iter()
-        .flatten()
-        .collect()
+    let names = found.iter().flat_map(|(_, comment)| &comment.names).map(String::as_str);
+    let defined = definitions(tree, &paths, names.collect());
+    let offer = |(path, comment): &(&String, Comment)| {
+        let named = comment.names.iter().filter_map(|name| defined.get(name.as_str()).cloned());
+        let files = files_in(tree, path, &comment.text).into_iter();
+        let others = named.chain(files.map(|file| SuggestedCitation::of(file, None)));
+        let others = others.filter(|it| it.path != **path && !tree.filters.apply_to(&it.path));
+        let others = others.unique_by(|it| it.path.clone()).collect_vec();
+        (!others.is_empty()).then(|| suggestion(tree, path, comment, others))?
+    };
+    parallel::map(&found, offer).into_iter().flatten().collect()
 }
 
 pub fn warnings_in(file: &SourceFile) -> Vec<Comment> {
@@ -86,7 +100,12 @@ pub fn warnings_in(file: &SourceFile) -> Vec<Comment> {
         let lost = text.len() as f64 / BYTES_A_POINT
             + if documents(file, &lines, &text) { DOCUMENTING } else { 0.0 };
         let score = wording.worth() - lost;
-        (kinds > 1 && score >= WORTH_A_LOOK).then_some(Comment { lines, text, score })
+        (kinds > 1 && score >= WORTH_A_LOOK).then(|| Comment {
+            lines,
+            names: foreign_names(file, &text),
+            text,
+            score,
+        })
     });
     comments.collect()
 }
@@ -119,8 +138,13 @@ fn prose<'l>(lines: impl Iterator<Item = &'l str>) -> Option<String> {
     Some(words.join(" ")).filter(|text| !text.ends_with(':'))
 }
 
-fn suggestion(tree: &Tree, path: &str, comment: &Comment) -> Option<Suggestion> {
-    let (file, Comment { lines, text, score }) = (tree.file(path)?, comment);
+fn suggestion(
+    tree: &Tree,
+    path: &str,
+    comment: &Comment,
+    others: Vec<SuggestedCitation>,
+) -> Option<Suggestion> {
+    let (file, Comment { lines, text, score, .. }) = (tree.file(path)?, comment);
     let below = file.lines(lines.end..(lines.end + CODE_LINES).min(file.line_count()));
     let code = lines.end..lines.end + below.take_while(|line| !line.trim().is_empty()).count();
     let name = name_of(path);
@@ -135,7 +159,8 @@ fn suggestion(tree: &Tree, path: &str, comment: &Comment) -> Option<Suggestion> 
         basis: Basis::Comment,
         source: format!("the comment at {path}:{}", lines.start + 1),
         observed_at: None,
-        citations: vec![SuggestedCitation::of(path, Some(lines.start..code.end))],
+        citations: [vec![SuggestedCitation::of(path, Some(lines.start..code.end))], others]
+            .concat(),
         score: *score,
     })
 }

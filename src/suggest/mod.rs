@@ -10,6 +10,7 @@ mod companions;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod message;
+mod reach;
 mod wording;
 
 use std::collections::HashSet;
@@ -59,7 +60,7 @@ pub fn candidates(
 pub fn varied(found: Vec<Suggestion>, limit: usize) -> Vec<Suggestion> {
     const MAX_FOR_A_FILE: usize = 2;
     /// Once there are this many, only the good ones are added.
-    const ENOUGH: usize = 10;
+    const ENOUGH: usize = 5;
     const GOOD: f64 = 2.8;
     let mut chosen = Vec::<(Suggestion, HashSet<String>)>::new();
     for each in found {

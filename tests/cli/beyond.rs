@@ -7,6 +7,7 @@ use serde_json::json;
 
 use crate::hooks::{entries, told};
 use crate::mcp_client::Mcp;
+use crate::model_choice::SMALL;
 use crate::sandbox::{Sandbox, column};
 
 const QUESTION: &str = "when are unused connections closed";
@@ -288,4 +289,26 @@ fn agents_write_personal_drafts_and_are_told_of_those_that_were_approved() {
     assert!(here.ok(&["context", "--budget", "3000"]).contains("Invoices round half up."));
     agent.call("validate", json!({ "id": stored["id"] }));
     assert!(!without_a_store.db().exists());
+}
+
+#[test]
+fn stores_of_two_models_are_each_searched_by_meaning_and_ranked_together() {
+    let here = Sandbox::with_model();
+    let invoices = here.store("Invoices round half up.", &[]);
+    let small = here.with("ENGMEM_MODEL", SMALL);
+    let sockets = beside(&small, "pools").store("Idle sockets are reaped after 45 seconds.", &[]);
+    let habit = small.store(HABIT, &["--personal"]);
+    let habit_query = "should the branch be merged or rebased";
+    for (query, wanted) in
+        [(QUESTION, &sockets), ("how is a bill's total computed", &invoices), (habit_query, &habit)]
+    {
+        let found = here.json(&["find", query, "--everywhere"]);
+        let best = &found["results"][0];
+        assert_eq!((&best["id"], &found["warnings"]), (&json!(wanted), &json!([])), "{found:#}");
+        assert!(best["explanation"]["cosine"].is_number());
+    }
+    let prompt =
+        json!({ "cwd": here.dir, "hook_event_name": "UserPromptSubmit", "prompt": habit_query });
+    let text = told(&here, &prompt);
+    assert!(text.contains(HABIT) && !text.contains("warning"), "{text}");
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::docs::blocks;
 use crate::mcp_client::Mcp;
+use crate::model_choice::SMALL;
 use crate::postgres::Postgres;
 use crate::sandbox::{Sandbox, column};
 
@@ -372,8 +373,8 @@ fn a_catalog_that_fails_says_why_without_its_password_and_the_local_hits_remain(
     fails(&trusted.replace("127.0.0.1", "localhost"), "not valid for name");
 
     server.rows("UPDATE engmem.model SET identity = 'other@0123'");
-    fails(&admin, "keywords only: its vectors were made by other@0123");
-    repo.run(&["catalog", "publish"]).exits(2).says("ENGMEM_MODEL=other");
+    fails(&admin, "keywords only: the stored vectors were made by other@0123");
+    repo.run(&["catalog", "publish"]).exits(2).says("other@0123").says("upgrade engmem");
     server.rows("UPDATE engmem.refinery_schema_history SET version = 99");
     fails(&admin, "upgrade engmem");
     for action in ["init", "publish"] {
@@ -404,4 +405,23 @@ fn the_documented_steps_publish_from_a_job_whose_default_branch_has_another_name
         repo.with("DEFAULT_BRANCH", "develop").shell(command).exits(0);
     }
     assert_eq!(publish(&repo)[0], 0);
+}
+
+#[test]
+fn a_catalog_keeps_its_model_whichever_its_publishers_and_readers_have() {
+    let Some(server) = Postgres::start() else { return };
+    let user =
+        Sandbox::plain().with("ENGMEM_MODEL", "").with("ENGMEM_CATALOG", server.url("admin"));
+    user.with("ENGMEM_MODEL", SMALL).ok(&["catalog", "init"]);
+    let (repo, id) = shop(&server);
+    assert!(!repo.sql("SELECT identity FROM vector_model").as_str().unwrap().starts_with(SMALL));
+    repo.store("Logs are rotated weekly.", &[]);
+    land(&repo);
+    let clone = repo.cloned("fresh", &[]);
+    let published = clone.json(&["catalog", "publish", "--name", "copy"]);
+    assert_eq!(published["added"], 3);
+    for reader in [&user, &repository(&server, "other")] {
+        let found = reader.json(&["find", QUESTION, "--catalog"]);
+        assert_eq!((&found["results"][0]["id"], &found["warnings"]), (&json!(id), &json!([])));
+    }
 }

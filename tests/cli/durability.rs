@@ -8,8 +8,8 @@ use std::{fs, thread};
 use serde_json::json;
 
 use crate::mcp_client::Mcp;
-use crate::model_choice::add_toy_model;
 use crate::sandbox::{Run, Sandbox};
+use crate::toy_model::add_toy_model;
 
 #[test]
 fn twenty_four_writers_beside_readers_recompute_and_sync() {

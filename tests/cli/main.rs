@@ -76,6 +76,7 @@ mod surface;
 mod sync;
 mod team;
 mod time;
+mod toy_model;
 mod tracking;
 mod transactions;
 mod trust;

@@ -358,3 +358,19 @@ fn pending_vectors_are_made_once_the_model_has_arrived() {
     let found = server.call("find", json!({ "query": "customers invoiced twice in February" }));
     assert!(found["warnings"].is_null() && found["results"][0]["unreviewed"] == true, "{found}");
 }
+
+#[test]
+fn a_search_with_no_good_hit_costs_few_bytes() {
+    let repo = Sandbox::with_model();
+    let note = |n| format!("Build step {n} caches its output. {}", "It is slow. ".repeat(15));
+    repo.import((0..5).map(|n| json!({ "text": note(n) })));
+    let mut server = Mcp::start(&repo);
+    let reply = server.call("find", json!({ "query": "which step of the tango comes first" }));
+    assert_eq!(
+        (column(&reply["results"], "weak"), &reply["left_out"]),
+        (vec!["true".into(); 2], &json!(3))
+    );
+    assert!(reply.to_string().len() < 850, "{reply}");
+    let reply = server.call("find", json!({ "query": "is the output of a build cached" }));
+    assert!(reply["results"].as_array().unwrap().iter().all(|it| it.get("truncated").is_none()));
+}

@@ -8,6 +8,7 @@ use std::{fs, thread};
 
 use serde_json::json;
 
+use crate::model_choice::SMALL;
 use crate::sandbox::{Run, Sandbox};
 
 #[derive(Clone, Copy)]
@@ -19,7 +20,7 @@ pub enum Manner {
 
 /// A repository with an empty model cache, and the requests that its hub gets.
 pub fn with_hub(manner: Manner) -> (Sandbox, Arc<Mutex<Vec<String>>>) {
-    let repo = Sandbox::with_model();
+    let repo = Sandbox::with_model().with("ENGMEM_MODEL", SMALL);
     assert_eq!(
         repo.json(&["store", "Fills the shared cache.", "--db", "../scratch.db"])["warnings"],
         json!([])
@@ -86,6 +87,7 @@ fn racing_processes_download_the_model_once_and_a_damaged_file_again() {
 
     let tokenizer = model_folder(&repo).join("tokenizer.json");
     fs::write(&tokenizer, vec![b'?'; fs::read(&tokenizer).unwrap().len()]).unwrap();
+    repo.shell("rm \"$HOME\"/cache/models/*/prepared-*").exits(0);
     assert_eq!(repo.json(&["find", "one"])["warnings"], json!([]));
     assert_eq!(requests.lock().unwrap().len(), 3);
 }

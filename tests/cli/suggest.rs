@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::check::with_a_script_gone;
 use crate::sandbox::{Sandbox, column};
 
-const WARNING: &str = "Do not reorder these calls, because the second deadlocks without the lock.";
+const WARNING: &str = "Do not reorder these calls, because keeper.py deadlocks without the lock.";
 const FIX: &str = "Flush before the fork\n\nThe child inherited a full buffer, which caused every\nline to be written twice, and so corrupted the log.";
 
 fn change(repo: &Sandbox, path: &str, text: &str, message: &str, author: &str) {
@@ -18,6 +18,7 @@ fn change(repo: &Sandbox, path: &str, text: &str, message: &str, author: &str) {
 pub fn with_history() -> Sandbox {
     let repo = Sandbox::new();
     let person = |path, text: &str, message: &str| change(&repo, path, text, message, "Test");
+    repo.write("keeper.py", "pass\n");
     person(
         "lock.py",
         &format!("def run():\n    # {WARNING}\n    lock()\n    send()\n\n# Returns the name.\n"),
@@ -116,6 +117,7 @@ fn what_is_accepted_turned_down_or_forgotten_does_not_come_back() {
 #[test]
 fn without_git_it_reads_comments_and_says_so() {
     let folder = Sandbox::plain();
+    folder.write("keeper.py", "pass\n");
     folder.write("lock.py", format!("# {WARNING}\nlock()\n"));
     folder.write(
         "key.py",
@@ -126,10 +128,29 @@ fn without_git_it_reads_comments_and_says_so() {
     assert!(suggested["warnings"][0].as_str().unwrap().contains("no commits"));
 }
 
+#[test]
+fn a_comment_is_offered_only_if_it_speaks_of_other_code_which_is_then_cited() {
+    let folder = Sandbox::plain();
+    let because =
+        |what: &str| format!("# Never change this without {what}, because it would break.\n");
+    folder.write("pool.py", "import os\n\ndef drain_pool():\n    pass\n");
+    folder.write("far.py", because("`drain_pool`") + "SIZE = 8\n");
+    folder.write("near.py", because("the line below") + "SIZE = 8\n");
+    folder.write("caller.py", because("calling `drain_pool` first") + "drain_pool()\n");
+    folder.write("own.py", because("own.py, gone.py or `no_such_name`") + "SIZE = 8\n");
+    let suggestions = folder.json(&["suggest"])["suggestions"].take();
+    assert_eq!(column(&suggestions, "source"), ["the comment at far.py:1"]);
+    assert_eq!(
+        suggestions[0]["citations"][1].to_string(),
+        r#"{"path":"pool.py","line":3,"end_line":3}"#
+    );
+}
+
 fn with_notes_and_an_agent() -> Sandbox {
     let repo = with_a_script_gone();
     repo.write("docs/adr/0001-queue.md", "# 1. Use a queue\n\n## Status\n\nAccepted\n");
     repo.write(".claude/settings.json", "{}\n");
+    repo.write("keeper.py", "pass\n");
     repo.write("lock.py", format!("# {WARNING}\nlock()\n"));
     repo.commit();
     repo

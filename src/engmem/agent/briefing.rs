@@ -11,6 +11,7 @@ use crate::domain::reference::Reference;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Outlook;
 use crate::engmem::Engmem;
+use crate::engmem::read::Memory;
 
 const OPENING: &str = "<engmem-memory>\n";
 const CLOSING: &str = "</engmem-memory>\n";
@@ -51,7 +52,7 @@ pub struct Briefing {
     pub memories: Vec<MemoryId>,
     /// Those of which it gives more than the title.
     #[serde(skip)]
-    pub(super) in_full: Vec<MemoryId>,
+    pub(super) in_full: Vec<Memory>,
     /// At the start of a session, the files that the branch has changed.
     #[serde(skip)]
     pub(super) changed: Vec<String>,
@@ -117,7 +118,7 @@ impl Briefing {
             (last_label, has_truncated) =
                 (label, has_truncated || full.is_none() || offer.is_long());
             briefing.memories.push(offer.memory.id.clone());
-            briefing.in_full.extend(full.map(|_| offer.memory.id.clone()));
+            briefing.in_full.extend(full.map(|_| offer.memory.clone()));
         }
         briefing.left_out = total.saturating_sub(briefing.memories.len());
         text += &footer(briefing.left_out, has_truncated);
@@ -206,9 +207,7 @@ impl Engmem {
         let heading = "This is what is known about that code.";
         let briefing =
             Briefing::of(heading, &[Section::new("", offers)], "", relevant.len(), budget);
-        let memories = relevant.iter().map(|each| &each.memory);
-        let read = memories.filter(|memory| briefing.in_full.contains(&memory.id));
-        self.observations.get_mut().retrieved(read, now);
+        self.observations.get_mut().retrieved(&briefing.in_full, now);
         Ok(briefing)
     }
 }

@@ -14,6 +14,7 @@ const MAX_PLACES: usize = 3;
 const MAX_SIGNS: usize = 2;
 const MAX_SIDES: usize = 2;
 const SIDE_CHARS: usize = 200;
+const GLANCE_CHARS: usize = 160;
 
 /// What an agent needs of a memory. What is ordinary, such as being active, is left unsaid.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -225,6 +226,21 @@ impl Card {
             sign.sentence.take_if(|sentence| passage.contains(sentence.as_str()));
         }
         Self { truncated: passage != self.statement, statement: passage.to_owned(), ..self }
+    }
+
+    /// Enough to tell whether it is worth reading, and whether it can be trusted.
+    #[must_use]
+    pub fn at_a_glance(self) -> Self {
+        let (truncated, card) = (self.truncated, self.cut_to(GLANCE_CHARS));
+        Self {
+            truncated: truncated || card.truncated,
+            kind: None,
+            signs: Vec::new(),
+            citations: Vec::new(),
+            stale_reason: None,
+            pending_reason: None,
+            ..card
+        }
     }
 
     /// With no more of the statement than so many characters.

@@ -9,7 +9,9 @@ use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::domain::id::digest;
+use serde_json::Value;
+
+use crate::domain::id::{digest, is_lower_hex};
 use crate::domain::time::Timestamp;
 use crate::files;
 use crate::lock::hold_lock;
@@ -27,12 +29,35 @@ pub struct Marks {
     /// A file whose time says when the session last looked for edits. It is read from the same
     /// clock as the times of the edited files.
     clock: Option<PathBuf>,
+    /// The name of the file.
+    name: String,
 }
 
 impl Marks {
     pub fn open(store: &Path, session: &str) -> io::Result<Self> {
+        Self::named(store, digest(&[session]))
+    }
+
+    /// Those of the session that has announced a call with these arguments, if one has.
+    pub fn of_call(store: &Path, arguments: &Value) -> Option<Self> {
+        let announcement = announcement(store, arguments);
+        let name = fs::read_to_string(&announcement).ok().filter(|name| is_lower_hex(name))?;
+        fs::remove_file(announcement).ok()?;
+        Self::named(store, name).ok()
+    }
+
+    /// A client tells its hooks which session makes a call, and does not tell the server.
+    pub fn announce_call(&self, store: &Path, arguments: &Value) {
+        let announcement = announcement(store, arguments);
+        if self.remembers() && !announcement.is_symlink() {
+            // At worst, something is said twice.
+            let _ = fs::write(announcement, &self.name);
+        }
+    }
+
+    fn named(store: &Path, name: String) -> io::Result<Self> {
         let folder = sibling(store, "-sessions");
-        let path = folder.join(digest(&[session]));
+        let path = folder.join(&name);
         let clock = path.with_extension("looked");
         if [&folder, &path, &clock].iter().any(|path| path.is_symlink()) {
             return Err(io::ErrorKind::InvalidInput.into());
@@ -45,7 +70,7 @@ impl Marks {
             fs::write(&clock, "\n")?;
         }
         let marks = lines.lines().map(str::to_owned).collect();
-        Ok(Self { file: Some(file), marks, clock: Some(clock) })
+        Ok(Self { file: Some(file), marks, clock: Some(clock), name })
     }
 
     pub fn remembers(&self) -> bool {
@@ -88,6 +113,12 @@ impl Marks {
         let last = files::modified(clock);
         fs::write(clock, "\n").ok().and(last)
     }
+}
+
+fn announcement(store: &Path, arguments: &Value) -> PathBuf {
+    let mut arguments = arguments.clone();
+    arguments.sort_all_objects();
+    sibling(store, "-sessions").join(digest(&[&arguments.to_string()])).with_extension("call")
 }
 
 pub fn remove_old_sessions(store: &Path, now: Timestamp) {

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use serde_json::Value;
+
 use super::briefing::{Briefing, Section};
 use super::marks::{Marks, remove_old_sessions};
 use super::offer::Offer;
@@ -64,16 +66,36 @@ impl Engmem {
         self.hide_personal_drafts();
         let has_a_place = self.has_store() || self.checkout.git().is_ok();
         let marks = id.filter(|_| has_a_place).and_then(|id| Marks::open(self.path(), id).ok());
-        Session {
-            engmem: self,
-            marks: marks.unwrap_or_default(),
-            of_documents: String::new(),
-            warning: None,
-        }
+        self.session_with(marks)
+    }
+
+    /// The session that is calling a tool with these arguments. Unless a hook has said which that
+    /// is, it has heard nothing and remembers nothing.
+    #[doc(hidden)]
+    pub fn session_of_call(&mut self, arguments: &Value) -> Session<'_> {
+        self.session_with(Marks::of_call(self.path(), arguments))
+    }
+
+    fn session_with(&mut self, marks: Option<Marks>) -> Session<'_> {
+        let marks = marks.unwrap_or_default();
+        Session { engmem: self, marks, of_documents: String::new(), warning: None }
     }
 }
 
 impl Session<'_> {
+    /// Lets the server know that the coming call with these arguments is this session's.
+    pub fn expect_call(&self, arguments: &Value) {
+        self.marks.announce_call(self.engmem.path(), arguments);
+    }
+
+    /// Notes that a tool gives a memory in full. False if the session has had it so, as it is now.
+    pub fn gives(&mut self, memory: &Memory) -> bool {
+        let read = self.read_mark(memory);
+        let is_new = !self.marks.remembers() || !self.marks.has(&read);
+        self.marks.add([read, self.state(memory)]);
+        is_new
+    }
+
     /// Forgets what has been said, as the agent does when its context is cleared or compacted. What
     /// it has done stays, for the end of its turn.
     pub fn reset(&mut self) {
@@ -95,6 +117,9 @@ impl Session<'_> {
         let briefing =
             self.engmem.has_store().then(|| self.engmem.brief(START_BUDGET, now)).transpose()?;
         let briefing = briefing.unwrap_or_default();
+        for memory in &briefing.in_full {
+            self.gives(memory);
+        }
         self.look_at_documents(|work| work.at_start(client, &briefing.changed));
         Ok(briefing)
     }
@@ -242,11 +267,12 @@ impl Session<'_> {
             } else {
                 format!("{state} {here}")
             };
-            let read = briefing.in_full.contains(&memory.id).then(|| self.read_mark(memory));
-            self.marks.add(read.into_iter().chain([mark]));
+            self.marks.add([mark]);
         }
-        let read = offered.into_iter().filter(|memory| briefing.in_full.contains(&memory.id));
-        self.engmem.observations.get_mut().retrieved(read, now);
+        for memory in &briefing.in_full {
+            self.gives(memory);
+        }
+        self.engmem.observations.get_mut().retrieved(&briefing.in_full, now);
         briefing
     }
 

@@ -8,13 +8,13 @@ use super::hit::{Ranking, Reach, Search};
 use super::inspect::Inspector;
 use super::memory::{Home, Memory};
 use super::other_store::{OtherStore, home_of};
-use super::pool::Meaning;
 use super::published::CatalogSearch;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
+use crate::embed::Meaning;
 use crate::engmem::Engmem;
-use crate::engmem::embeddings::in_words;
+use crate::engmem::embeddings::{Allowance, QueryMeanings, in_words};
 use crate::engmem::user::Repo;
 use crate::parallel;
 use crate::search::{Candidate, Pool, Query};
@@ -26,6 +26,8 @@ const OPEN_AT_ONCE: usize = 32;
 pub struct Elsewhere<'a> {
     search: &'a Search,
     now: Timestamp,
+    /// What is left for all their backlogs together.
+    allowance: Allowance,
     /// Whether this store is searched too.
     pub includes_own: bool,
     /// What this store's hits say of it, where there may be other repositories'.
@@ -36,7 +38,12 @@ pub struct Elsewhere<'a> {
 }
 
 impl Engmem {
-    pub(super) fn elsewhere<'a>(&mut self, search: &'a Search, now: Timestamp) -> Elsewhere<'a> {
+    pub(super) fn elsewhere<'a>(
+        &mut self,
+        search: &'a Search,
+        allowance: Allowance,
+        now: Timestamp,
+    ) -> Elsewhere<'a> {
         let (reach, mut stores, mut warnings) = (&search.reach, Vec::new(), Vec::new());
         // No personal memory can match a filter by repository or by path.
         if reach.personal && reach.repositories.is_empty() && search.filter.paths.is_empty() {
@@ -60,6 +67,7 @@ impl Engmem {
         Elsewhere {
             search,
             now,
+            allowance,
             includes_own,
             own_home: is_wide.then(|| Home::on_this_machine(&own.name, self.repo_root())),
             stores: stores.into_iter().map(Mutex::new).collect(),
@@ -119,10 +127,6 @@ impl Engmem {
 }
 
 impl Elsewhere<'_> {
-    pub fn is_nowhere(&self) -> bool {
-        self.stores.is_empty() && self.catalog.is_none()
-    }
-
     fn each_store(&mut self) -> impl Iterator<Item = &mut OtherStore> {
         self.stores.iter_mut().map(|it| it.get_mut().unwrap_or_else(PoisonError::into_inner))
     }
@@ -135,26 +139,33 @@ impl Elsewhere<'_> {
     }
 
     /// One for each store, and then the catalog's.
-    pub fn pools(&mut self, query: &Query, meaning: Option<&Meaning>) -> Vec<Pool> {
+    pub fn pools(&mut self, query: &Query, meanings: &QueryMeanings) -> Vec<Pool> {
         let (search, now) = (self.search, self.now);
-        let pool_of = |inspector: &Inspector, warnings: &mut Vec<String>| {
-            let inspector = Inspector { viewpoint: search.filter.viewpoint(), ..*inspector };
-            let selected = match inspector.select(&search.filter) {
-                Err(error) if error.is_bad_input() => return Ok(Pool::default()),
-                selected => selected?,
+        let pool_of =
+            |inspector: &Inspector, meaning: Option<&Meaning>, warnings: &mut Vec<String>| {
+                let inspector = Inspector { viewpoint: search.filter.viewpoint(), ..*inspector };
+                let selected = match inspector.select(&search.filter) {
+                    Err(error) if error.is_bad_input() => return Ok(Pool::default()),
+                    selected => selected?,
+                };
+                let keywords = inspector.keywords(query, &selected, search.limit)?;
+                inspector.pool(search, &selected, keywords, meaning, warnings)
             };
-            let keywords = inspector.keywords(query, &selected, search.limit)?;
-            inspector.pool(search, &selected, keywords, meaning, warnings)
-        };
         let mut pools = parallel::map(&self.stores, |store| {
             let mut store = store.lock().unwrap_or_else(PoisonError::into_inner);
             store.take_in(now);
             store.step(|engmem, warnings| {
-                meaning.iter().try_for_each(|(model, _)| engmem.clear_small_backlog_with(model))?;
-                engmem.inspect(now, |inspector| pool_of(inspector, warnings))
+                let store = engmem.store.existing()?;
+                let (stored, size) = store.read(|it| Ok((it.vector_model()?, it.last_key()?)))?;
+                let meaning =
+                    (size > 0).then(|| meanings.by(stored.as_deref(), warnings)).flatten();
+                if let Some(Meaning { model, .. }) = &meaning {
+                    self.allowance.spend(store, |_| Some(model.clone()))?;
+                }
+                engmem.inspect(now, |inspector| pool_of(inspector, meaning.as_ref(), warnings))
             })
         });
-        pools.extend(self.catalog.as_mut().map(|it| it.pool(search, query, meaning, now)));
+        pools.extend(self.catalog.as_mut().map(|it| it.pool(search, query, meanings, now)));
         pools
     }
 

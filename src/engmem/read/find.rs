@@ -1,22 +1,18 @@
 //! Finding memories by meaning and by their words.
 
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-
 use super::elsewhere::Elsewhere;
 use super::hit::{Found, Hit, Ranking, Search};
 use super::inspect::Inspector;
 use crate::domain::error::{Error, Result};
 use crate::domain::time::Timestamp;
-use crate::embed::Model;
 use crate::engmem::Engmem;
-use crate::engmem::embeddings::{Embedded, Embeddings, backlog_within};
-use crate::parallel;
-use crate::search::{KeywordMatches, Pool, Query, fuse};
+use crate::engmem::embeddings::{
+    Allowance, Embeddings, QueryMeanings, by_keywords_only, meaning_of,
+};
+use crate::search::{Pool, Query, fuse};
 
-/// A few seconds of embedding, which is worth it for the first search in a fresh clone.
-const BACKLOG_MEMORIES: u32 = 400;
-const BACKLOG_BYTES: usize = 100_000;
+/// About half a second of embedding, which is all that a fresh clone of a hundred short notes needs.
+const BACKLOG_BYTES: usize = 32_000;
 
 impl Engmem {
     /// Finds the memories that best answer a query. Without the model it goes by keywords alone,
@@ -31,12 +27,13 @@ impl Engmem {
             return Err(Error::invalid("only this repository is searched, so none can be chosen")
                 .with_hint("search everywhere, or in the catalog"));
         }
-        if self.store.exists() || is_wide {
+        if self.store.exists() {
             self.warm_up()?;
         }
-        self.clear_small_backlog()?;
+        let allowance = Allowance::of(BACKLOG_BYTES);
+        self.embed_in_passing(&allowance)?;
         let (mut warnings, mut elsewhere) =
-            (self.log.warnings.clone(), self.elsewhere(search, now));
+            (self.log.warnings.clone(), self.elsewhere(search, allowance, now));
         // The inspector borrows the rest of `self` while the model is in use.
         let mut embeddings = std::mem::take(&mut self.embeddings);
         let results = self.inspect(now, |inspector| {
@@ -52,26 +49,6 @@ impl Engmem {
         self.observations.get_mut().retrieved(own.copied(), now);
         warnings.extend(elsewhere.finish(&retrieved));
         Ok(Found { results, warnings })
-    }
-
-    /// For another store, with the model that is loaded for the query.
-    pub(super) fn clear_small_backlog_with(&mut self, model: &Model) -> Result<()> {
-        let store = self.store.existing()?;
-        let backlog = backlog_within(store, BACKLOG_MEMORIES, BACKLOG_BYTES)?;
-        let is_its_own =
-            |stored: Option<String>| stored.is_none_or(|it| it == model.manifest.identity());
-        if !backlog.is_empty() && store.write_if_free(|it| it.vector_model()).is_ok_and(is_its_own)
-        {
-            let embedded = Embedded::by(model, backlog)?;
-            // If a writer is in the way, they go on waiting, and the search says so.
-            let _ = store.write_if_free(|writer| embedded.put(writer));
-        }
-        Ok(())
-    }
-
-    fn clear_small_backlog(&mut self) -> Result<()> {
-        let backlog = backlog_within(self.store.existing()?, BACKLOG_MEMORIES, BACKLOG_BYTES)?;
-        self.embed_in_passing(backlog)
     }
 }
 
@@ -95,34 +72,24 @@ impl Inspector<'_> {
         if elsewhere.own_home.is_some() {
             self.observations.borrow_mut().remarks.clear();
         }
-        if embeddings.slot.is_some() && self.reader.last_key()? == 0 && elsewhere.is_nowhere() {
-            return Ok(Vec::new());
-        }
-        // The model loads and embeds the query while the keywords are looked up.
+        // An empty store is no reason to load a model.
+        let is_asked = !embeddings.are_on() || selected.is_some() && self.reader.last_key()? > 0;
         let stored = self.reader.vector_model()?;
-        let is_embedded = AtomicBool::new(false);
-        let (keywords, meaning) = parallel::join(
-            || {
-                let keywords = selected.as_ref().map(|it| self.keywords(query, it, search.limit));
-                elsewhere.open_while(|| !is_embedded.load(Relaxed));
-                keywords.unwrap_or_else(|| Ok(KeywordMatches::default()))
-            },
-            || {
-                let meaning = embeddings.meaning_of(&query.text, stored);
-                is_embedded.store(true, Relaxed);
-                meaning
-            },
-        );
-        let meaning =
-            meaning.map_err(|it| warnings.push(format!("searched by keywords only: {it}")));
-        let meaning = meaning.as_ref().ok();
+        let reading = is_asked.then(|| embeddings.read(&query.text, stored));
+        let keywords = selected.as_ref().map(|it| self.keywords(query, it, search.limit));
+        let keywords = keywords.transpose()?.unwrap_or_default();
+        elsewhere.open_while(|| reading.iter().flatten().any(|it| !it.is_done()));
+        let meaning = reading.map(meaning_of);
+        warnings.extend(meaning.iter().filter_map(|it| Some(by_keywords_only(it.as_ref().err()?))));
+        let meanings = QueryMeanings::new(&query.text, embeddings, meaning.as_ref());
+        let meaning = meaning.iter().flatten().next();
         let own = match &selected {
-            Some(selected) => self.pool(search, selected, keywords?, meaning, warnings)?,
+            Some(selected) => self.pool(search, selected, keywords, meaning, warnings)?,
             None => Pool::default(),
         };
-        let others = elsewhere.pools(query, meaning);
+        let others = elsewhere.pools(query, &meanings);
         let pools: Vec<_> = std::iter::once(&own).chain(&others).collect();
-        let mut candidates = fuse(&pools, meaning.map(|(model, _)| &model.manifest)).into_iter();
+        let mut candidates = fuse(&pools).into_iter();
         let mut ranking = Ranking { query, limit: search.limit, hits: Vec::new() };
         let own = candidates.next().unwrap_or_default();
         self.rank(&own, elsewhere.own_home.as_ref(), &mut ranking)?;

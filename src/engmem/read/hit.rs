@@ -79,6 +79,14 @@ pub struct Hit {
     pub explanation: Explanation,
 }
 
+impl Hit {
+    /// Whether it is weak by its meaning too. Without vectors, most good hits are weak.
+    #[doc(hidden)]
+    pub fn is_a_guess(&self) -> bool {
+        self.weak && self.explanation.cosine.is_some()
+    }
+}
+
 /// The best hits so far, from any number of stores.
 pub struct Ranking<'a> {
     pub query: &'a Query,

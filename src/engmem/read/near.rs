@@ -7,6 +7,7 @@ use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
 use crate::domain::record::Record;
 use crate::domain::vocabulary::{Difference, Status};
+use crate::embed::Meaning;
 use crate::search::{KeywordMatches, Meanings, Query};
 use crate::store::{Reader, Selection};
 
@@ -34,17 +35,18 @@ pub struct NearMatch {
     pub possible_conflict: Option<Difference>,
 }
 
-/// `gist` is the statement's vector, with the cosine from which another counts as near.
+/// `gist` is the statement's vector, if the model can read it.
 pub fn near(
     reader: &Reader,
     own: &MemoryId,
     statement: &str,
-    gist: Option<(&[f32], f64)>,
+    gist: Option<&Meaning>,
 ) -> Result<Vec<NearMatch>> {
     let live = Selection { statuses: Status::LIVE.into(), ..Selection::default() };
     let candidates: Vec<_> = match gist {
-        Some((vector, threshold)) => {
-            let meanings = Meanings::find(reader, vector, &live, &KeywordMatches::default(), READ)?;
+        Some(gist) => {
+            let threshold = gist.scale().nearness(gist.model.manifest.near_match_from);
+            let meanings = Meanings::find(reader, gist, &live, &KeywordMatches::default(), READ)?;
             meanings
                 .nearest(threshold)
                 .into_iter()

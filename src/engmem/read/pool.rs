@@ -5,11 +5,8 @@ use super::hit::{Ranking, Search};
 use super::inspect::Inspector;
 use super::memory::{Home, Memory};
 use crate::domain::error::Result;
-use crate::embed::Model;
+use crate::embed::Meaning;
 use crate::search::{Candidate, KeywordMatches, MAX_EMBEDDED_WORDINGS, Meanings, Pool, Query};
-
-/// A model, and its vector of the query.
-pub type Meaning<'a> = (&'a Model, Vec<f32>);
 
 impl Inspector<'_> {
     pub(super) fn keywords(
@@ -30,24 +27,17 @@ impl Inspector<'_> {
         meaning: Option<&Meaning>,
         warnings: &mut Vec<String>,
     ) -> Result<Pool> {
-        let (reader, Some((model, vector))) = (self.reader, meaning) else {
+        let (reader, Some(meaning)) = (self.reader, meaning) else {
             return Ok(Pool { keywords, ..Pool::default() });
         };
-        let identity = model.manifest.identity();
-        if let Some(other) = reader.vector_model()?.filter(|stored| *stored != identity) {
-            warnings.push(format!(
-                "searched by keywords only: its vectors were made by {other}, and the query's by {identity}"
-            ));
-            return Ok(Pool { keywords, ..Pool::default() });
-        }
         if let awaiting @ 1.. = reader.count_awaiting_vectors()? {
             let all = reader.count_memories()?;
             warnings.push(format!(
                 "searched by keywords only in {awaiting} of {all} memories, which have no vectors yet; `engmem rebuild` makes them"
             ));
         }
-        let mut meanings = Meanings::find(reader, vector, selection, &keywords, search.limit)?;
-        meanings.add_wordings(model, vector, earlier_wordings)?;
+        let mut meanings = Meanings::find(reader, meaning, selection, &keywords, search.limit)?;
+        meanings.add_wordings(meaning, earlier_wordings)?;
         if let left @ 1.. = earlier_wordings.len().saturating_sub(MAX_EMBEDDED_WORDINGS) {
             warnings.push(format!("searched by keywords only in {left} earlier wordings"));
         }

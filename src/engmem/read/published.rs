@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use super::hit::{Ranking, Search};
 use super::memory::{Citation, Home, Memory, Provenance};
-use super::pool::Meaning;
 use crate::catalog::{Address, CitedCode, Narrowing, Published, Question};
 use crate::domain::content::{revision_of, tidy_tags};
 use crate::domain::decay::{DecayInputs, DecayPolicy};
@@ -17,7 +16,7 @@ use crate::domain::secrets;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{CitationState, Corroboration, Status};
 use crate::engmem::Engmem;
-use crate::engmem::embeddings::in_words;
+use crate::engmem::embeddings::{QueryMeanings, in_words};
 use crate::engmem::user::catalog_address;
 use crate::search::{Candidate, Pool, Query};
 use crate::store::Key;
@@ -61,20 +60,22 @@ impl CatalogSearch {
         &mut self,
         search: &Search,
         query: &Query,
-        meaning: Option<&Meaning>,
+        meanings: &QueryMeanings,
         now: Timestamp,
     ) -> Pool {
+        let mut warnings = Vec::new();
         let ask = |address: Address| {
-            address.search(Question {
+            let narrowing = self.narrowing(search, now)?;
+            address.search(|model| Question {
                 query: query.clone(),
-                meaning: meaning.map(|(model, vector)| (model.manifest.clone(), vector.clone())),
-                narrowing: self.narrowing(search, now)?,
+                meaning: meanings.by(Some(model), &mut warnings),
+                narrowing,
                 limit: search.limit,
             })
         };
         match catalog_address().and_then(ask) {
             Ok(answer) => {
-                (self.found, self.warnings) = (answer.found, answer.warnings);
+                (self.found, self.warnings) = (answer.found, [warnings, answer.warnings].concat());
                 answer.pool
             }
             Err(error) => {

@@ -10,6 +10,7 @@ use crate::domain::id::MemoryId;
 use crate::domain::time::Timestamp;
 use crate::domain::words;
 use crate::engmem::Engmem;
+use crate::engmem::embeddings::{Allowance, meaning_of};
 use crate::judge::{Assertion, Citable, assertions};
 use crate::parallel;
 use crate::search::{KeywordMatches, Meanings, Query, Task, excerpt, quoting};
@@ -21,12 +22,10 @@ const FOR_AN_ERROR: usize = 2;
 /// A task is at the start or the end of what is typed, and what is pasted lies between.
 const READ_BYTES_AT_EACH_END: usize = 1000;
 
-/// How far above the cosine of a weak hit the best memory must score; and the bar without a model.
-const ABOVE_WEAK: f64 = 0.01;
-const BAR_FOR_WORDS: f64 = 0.36;
+/// What the best memory must score.
+const BAR: f64 = 0.355;
 
 /// Someone is waiting, so a fresh clone gets its vectors a few at a time.
-const BACKLOG_MEMORIES: u32 = 50;
 const BACKLOG_BYTES: usize = 12_000;
 
 const MAX_NAMES: usize = 8;
@@ -86,30 +85,23 @@ impl Engmem {
 
     fn own_for_task(&mut self, task: &Task, now: Timestamp) -> Result<Reminders> {
         self.warm_up()?;
-        self.embed_some_backlog(BACKLOG_MEMORIES, BACKLOG_BYTES)?;
+        self.embed_in_passing(&Allowance::of(BACKLOG_BYTES))?;
         // The inspector borrows the rest of `self` while the model is in use.
         let mut embeddings = std::mem::take(&mut self.embeddings);
-        let is_wanted = embeddings.slot.is_some();
+        let is_wanted = embeddings.are_on();
         let reminders = self.inspect(now, |inspector| {
             let (reader, selection) = (inspector.reader, inspector.in_force(None)?);
-            let (stored, query) = (reader.vector_model()?, &task.query);
-            let (by_words, meaning) = parallel::join(
-                || {
-                    let keywords = KeywordMatches::find(reader, query, &selection, FOR_A_TASK);
-                    keywords.and_then(|it| Ok((it, inspector.named_in(&query.text, &selection)?)))
-                },
-                || embeddings.meaning_of(&query.text, stored),
-            );
-            let (mut keywords, named) = by_words?;
+            let query = &task.query;
+            let reading = embeddings.read(&query.text, reader.vector_model()?);
+            let mut keywords = KeywordMatches::find(reader, query, &selection, FOR_A_TASK)?;
+            let named = inspector.named_in(&query.text, &selection)?;
+            let meaning = meaning_of(reading);
             keywords.best.extend(&named);
-            let (meanings, bar) = match &meaning {
-                Ok((model, vector)) => (
-                    Meanings::find(reader, vector, &selection, &keywords, FOR_A_TASK)?,
-                    model.manifest.weak_below + ABOVE_WEAK,
-                ),
-                Err(_) => (Meanings::default(), BAR_FOR_WORDS),
+            let meanings = match &meaning {
+                Ok(meaning) => Meanings::find(reader, meaning, &selection, &keywords, FOR_A_TASK)?,
+                Err(_) => Meanings::default(),
             };
-            let shortlist = task.shortlist(reader, &keywords, &meanings, &named, bar)?;
+            let shortlist = task.shortlist(reader, &keywords, &meanings, &named, BAR)?;
             let keys: Vec<_> = shortlist.iter().map(|each| each.key).collect();
             let chosen = task.choose(shortlist, &inspector.terms_near(&keys, query)?, FOR_A_TASK);
             let memories = inspector.with_keys(chosen.iter().map(|each| each.key))?;

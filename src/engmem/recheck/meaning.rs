@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
-use crate::engmem::embeddings::Embeddings;
+use crate::embed::WEAK;
+use crate::engmem::embeddings::{Embeddings, meaning_of};
 use crate::engmem::read::Inspector;
 use crate::judge::{Changes, Lead};
 use crate::search::{KeywordMatches, Meanings};
@@ -12,8 +13,7 @@ use crate::search::{KeywordMatches, Meanings};
 /// A larger change is searched by its words alone, since each stretch costs a run of the model.
 const MAX_STRETCHES: usize = 40;
 
-/// How far above a weak hit the cosine must be.
-const ABOVE_WEAK: f64 = 0.05;
+const LEAST_NEARNESS: f64 = WEAK + 0.05;
 
 const MEMORIES_FOR_EACH: usize = 2;
 
@@ -32,23 +32,27 @@ impl ByMeaning {
     ) -> Result<Self> {
         let (reader, mut found) = (inspector.reader, Self::default());
         let stored = reader.vector_model()?;
-        if embeddings.slot.is_none() || stored.is_none() {
+        if !embeddings.are_on() || stored.is_none() {
             return Ok(found);
         }
         let snapshots = inspector.judge.snapshots_of(base);
         let all = snapshots.at(inspector.tracker, base).map(|then| changes.all(then));
         let selection = inspector.in_force(None)?;
         for lead in all.filter(|all| all.len() <= MAX_STRETCHES).into_iter().flatten() {
-            let (bar, vector) = match embeddings.meaning_of(&lead.in_words(), stored.clone()) {
-                Ok((model, vector)) => (model.manifest.weak_below + ABOVE_WEAK, vector),
+            let meaning = match meaning_of(embeddings.read(&lead.in_words(), stored.clone())) {
+                Ok(meaning) => meaning,
                 Err(why) => {
                     found.warning = Some(format!("memories were matched by words only: {why}"));
                     break;
                 }
             };
             let no_words = KeywordMatches::default();
-            let near = Meanings::find(reader, &vector, &selection, &no_words, MEMORIES_FOR_EACH)?;
-            let keys = near.nearest(bar).into_iter().take(MEMORIES_FOR_EACH).map(|(key, _)| key);
+            let near = Meanings::find(reader, &meaning, &selection, &no_words, MEMORIES_FOR_EACH)?;
+            let keys = near
+                .nearest(LEAST_NEARNESS)
+                .into_iter()
+                .take(MEMORIES_FOR_EACH)
+                .map(|(key, _)| key);
             for memory in inspector.with_keys(keys)? {
                 found.leads.entry(memory.id).or_insert_with(|| lead.clone());
             }

@@ -2,13 +2,13 @@
 
 use crate::catalog::{CitedCode, Edition, Entry, Prepared, Publication};
 use crate::code::Filters;
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::error::{Error, Result};
 use crate::domain::passage::Passage;
 use crate::domain::progress::Task;
 use crate::domain::remote::{Remote, is_plain_name};
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Status;
-use crate::embed::{Manifest, Workload};
+use crate::embed::{ModelSlot, Workload};
 use crate::engmem::Engmem;
 use crate::engmem::read::{Citation, Memory, Verification};
 use crate::engmem::user::catalog_address;
@@ -23,8 +23,16 @@ impl Engmem {
     /// Prepares the database that the user's settings name, for this store's model.
     #[doc(hidden)]
     pub fn prepare_catalog(&mut self) -> Result<Prepared> {
-        let manifest = self.catalog_model()?;
-        catalog_address()?.prepare(&manifest).map_err(|error| error.about(SUBJECT))
+        let stored = self.store.read(|reader| reader.vector_model())?;
+        let manifest = &self
+            .embeddings
+            .slot_for(stored)
+            .map_err(|why| {
+                Error::invalid(format!("the catalog needs vectors, and {why}"))
+                    .with_hint("check ENGMEM_MODEL")
+            })?
+            .manifest;
+        catalog_address()?.prepare(manifest).map_err(|error| error.about(SUBJECT))
     }
 
     /// Sends the catalog what has changed, under `name` or else the name of the remote. With `force`,
@@ -52,16 +60,8 @@ impl Engmem {
             ));
         }
         let mut catalog = address.open().map_err(|error| error.about(SUBJECT))?;
-        let own = self.catalog_model()?.identity();
-        if own != catalog.model {
-            let (theirs, name) = (&catalog.model, Manifest::name_in(&catalog.model));
-            return Err(Error::invalid(format!(
-                "the catalog's vectors are made by {theirs}, and these by {own}"
-            ))
-            .with_hint(format!(
-                "set ENGMEM_MODEL={name}, or in an existing store, run `engmem model use {name}`"
-            )));
-        }
+        let model = catalog.model.clone();
+        self.slot_of_catalog(&model)?;
         let (lineage, entries) =
             (git.lineage(&commit, None, ANCESTORS)?, self.landed_entries(now)?);
         let edition = Edition {
@@ -77,17 +77,24 @@ impl Engmem {
         let published = catalog.publish(&edition, |entries| {
             reporter.report(Task::Embed, done, total);
             done += entries.len() as u64;
-            self.passages_of(entries)
+            self.passages_of(entries, &model)
         });
         published.map_err(|error| error.about(SUBJECT))
     }
 
-    fn catalog_model(&mut self) -> Result<Manifest> {
-        let stored = self.store.read(|reader| reader.vector_model())?;
-        let slot = self.embeddings.slot_for(stored);
-        slot.map(|slot| slot.manifest.clone()).map_err(|why| {
-            Error::invalid(format!("the catalog needs vectors, and {why}"))
-                .with_hint("check ENGMEM_MODEL")
+    /// A catalog keeps its model, whichever this store has.
+    fn slot_of_catalog(&mut self, model: &str) -> Result<&mut ModelSlot> {
+        let are_on = self.embeddings.are_on();
+        self.embeddings.slot_of(Some(model)).map_err(|why| {
+            if are_on {
+                Error::invalid(format!(
+                    "the catalog's vectors are made by {model}, which this engmem lacks"
+                ))
+                .with_hint("upgrade engmem, or get that manifest from whoever runs the catalog")
+            } else {
+                Error::invalid(format!("the catalog needs vectors, and {why}"))
+                    .with_hint("check ENGMEM_MODEL")
+            }
         })
     }
 
@@ -133,22 +140,19 @@ impl Engmem {
         Ok(entries)
     }
 
-    /// From the store where it has the same words, and otherwise from the model.
-    fn passages_of(&mut self, entries: &[&Entry]) -> Result<Vec<Vec<Passage>>> {
-        let store = self.store.existing()?;
-        let mut all = store.read(|reader| {
-            entries
-                .iter()
-                .map(|it| reader.passages_of(&it.id, &it.statement))
-                .collect::<Result<Vec<_>>>()
+    /// From the store where it has the same words by the same model, and otherwise from that model.
+    fn passages_of(&mut self, entries: &[&Entry], model: &str) -> Result<Vec<Vec<Passage>>> {
+        let mut all = self.store.read(|reader| {
+            if reader.vector_model()?.as_deref() != Some(model) {
+                return Ok(vec![Vec::new(); entries.len()]);
+            }
+            entries.iter().map(|it| reader.passages_of(&it.id, &it.statement)).collect()
         })?;
         let lacking = entries.iter().zip(&mut all).filter(|(_, passages)| passages.is_empty());
         let (statements, places): (Vec<&str>, Vec<_>) =
             lacking.map(|(entry, passages)| (entry.statement.as_str(), passages)).unzip();
         if !statements.is_empty() {
-            let model = self.embeddings.model_for(store, Workload::Sustained)?;
-            let model = model
-                .map_err(|why| Error::new(ErrorKind::Io, format!("it needs vectors: {why}")))?;
+            let model = self.slot_of_catalog(model)?.get(Workload::Sustained)?;
             let made = model.embed_statements(&statements)?;
             places.into_iter().zip(made).for_each(|(place, passages)| *place = passages);
         }

@@ -6,7 +6,7 @@ use crate::code::{BranchSearch, DEFAULT_BRANCH_SETTING, GitError, short_name};
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Soundness;
-use crate::embed::Workload;
+use crate::embed::{Manifest, Workload};
 use crate::engmem::Engmem;
 use crate::engmem::embeddings::in_words;
 use crate::engmem::transfer::LogCheckup;
@@ -251,9 +251,7 @@ impl Engmem {
 
     fn check_model(&mut self) -> Result<Outcome> {
         let status = self.model_status()?;
-        let (Some(model), Some(slot)) = (status.model, &mut self.embeddings.slot) else {
-            return fine("turned off");
-        };
+        let Some(model) = status.model else { return fine("turned off") };
         if let Some(why) = status.warnings.first() {
             let (detail, cure) =
                 why.rsplit_once("; ").unwrap_or((why, "see `engmem model status`"));
@@ -265,15 +263,22 @@ impl Engmem {
                 "`engmem model fetch` gets it now",
             );
         }
-        if let Err(error) = slot.get(Workload::Brief).and_then(|model| model.try_out()) {
-            return fault(in_words(&error), "choose another with `engmem model use`");
+        let loaded = self.embeddings.model_for(self.store.existing()?, Workload::Brief)?;
+        if let Err(why) = loaded.and_then(|it| it.try_out().map_err(|error| in_words(&error))) {
+            return fault(why, "choose another with `engmem model use`");
         }
         match (status.switch, status.awaiting_vectors) {
             (Some(switch), _) => warning(
                 format!("the change to {} is not finished", switch.to),
                 format!("`engmem model use {}` goes on", switch.to),
             ),
-            (_, 0) => fine(format!("{} runs", model.name)),
+            (_, 0) => fine(match Manifest::better_than(&model.name) {
+                Some(better) => format!(
+                    "{} runs; `engmem model use {better}` finds the right note more often",
+                    model.name
+                ),
+                None => format!("{} runs", model.name),
+            }),
             (_, count) => warning(
                 format!("memories without vectors: {count}"),
                 "`engmem recompute` makes them",

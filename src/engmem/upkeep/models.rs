@@ -79,7 +79,7 @@ impl ModelInfo {
             engine: if manifest.engine == EngineName::Builtin { "builtin" } else { "fastembed" }
                 .into(),
             width: manifest.width,
-            bytes: manifest.weights.bytes + manifest.tokenizer.bytes,
+            bytes: manifest.bytes(),
             folder: cache.folder(manifest).map(|folder| folder.display().to_string()),
             downloaded: cache.has(manifest),
         }
@@ -119,7 +119,9 @@ impl Engmem {
             Ok((reader.vector_model()?, reader.count_awaiting_vectors()?, switch))
         })?;
         let mismatch = self.embeddings.slot_for(stored.clone()).err();
-        let (slot, library) = (self.embeddings.slot.as_ref(), onnx_runtime::library());
+        let used = stored.as_deref().filter(|_| mismatch.is_none());
+        let (slot, library) =
+            (self.embeddings.slot_of(used).ok().map(|it| &*it), onnx_runtime::library());
         let manifest = slot.map(|slot| &slot.manifest);
         let no_engine = manifest
             .filter(|it| it.engine == EngineName::Fastembed)

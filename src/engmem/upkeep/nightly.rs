@@ -66,7 +66,7 @@ impl Engmem {
             command.extend(["--db".into(), self.path().display().to_string()]);
         }
         let model =
-            self.embeddings.slot.is_none().then(|| ("ENGMEM_MODEL".to_owned(), "none".to_owned()));
+            (!self.embeddings.are_on()).then(|| ("ENGMEM_MODEL".to_owned(), "none".to_owned()));
         let kept = KEPT_VARIABLES
             .into_iter()
             .filter_map(|name| Some((name.to_owned(), std::env::var(name).ok()?)));

@@ -110,7 +110,7 @@ impl Engmem {
         }
         self.reporter.report(Task::Recompute, ids.len() as u64, ids.len() as u64);
 
-        if self.embeddings.slot.is_some() {
+        if self.embeddings.are_on() {
             match self.embeddings.catch_up(store, &self.reporter)? {
                 Ok(embedded) => report.embedded = embedded,
                 Err(reason) => {

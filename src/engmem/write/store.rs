@@ -246,7 +246,7 @@ impl Engmem {
                     inspector.reader,
                     &id,
                     &new.content.statement,
-                    new.vectors.gist(),
+                    new.vectors.gist.as_ref(),
                 )?,
                 warnings: new.vectors.warning().into_iter().chain(turned_private).collect(),
                 auto_cited: new.auto_cited,

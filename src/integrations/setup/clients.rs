@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::entry::Entry;
-use super::guidance::GUIDANCE;
+use super::guidance::{FIND_FIRST, GUIDANCE};
 use super::instructions::{self, AGENTS, CLAUDE};
 use super::site::Site;
 use super::{command, toml};
@@ -54,7 +54,10 @@ fn hooks(client: Client) -> Vec<(&'static str, Value)> {
         Client::Claude => &[
             ("SessionStart", None),
             ("UserPromptSubmit", None),
-            ("PreToolUse", Some("Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell")),
+            (
+                "PreToolUse",
+                Some("Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell|mcp__.*engmem__.*"),
+            ),
             ("PostToolUse", Some("Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell")),
             ("PostToolUseFailure", Some("Bash|PowerShell")),
             ("Stop", None),
@@ -62,7 +65,7 @@ fn hooks(client: Client) -> Vec<(&'static str, Value)> {
         Client::Codex => &[
             ("SessionStart", None),
             ("UserPromptSubmit", None),
-            ("PreToolUse", Some("apply_patch|Bash")),
+            ("PreToolUse", Some("apply_patch|Bash|mcp__engmem__.*")),
             ("PostToolUse", Some("apply_patch|Bash")),
             ("Stop", None),
         ],
@@ -76,6 +79,7 @@ fn hooks(client: Client) -> Vec<(&'static str, Value)> {
         Client::Gemini => &[
             ("SessionStart", None),
             ("BeforeAgent", None),
+            ("BeforeTool", Some("mcp_engmem_.*")),
             ("AfterTool", Some("read_file|write_file|replace|run_shell_command")),
             ("AfterAgent", None),
         ],
@@ -210,7 +214,9 @@ fn skill(client: Client, site: &Site) -> (PathBuf, Entry) {
 
 fn guidance(client: Client, site: &Site) -> Vec<(PathBuf, Entry)> {
     let Some(file) = instructions::file_for(client, site) else {
-        let rule = format!("---\nalwaysApply: true\n---\n<!-- {OWN_FILE_MARK} -->\n{GUIDANCE}");
+        let rule = format!(
+            "---\nalwaysApply: true\n---\n<!-- {OWN_FILE_MARK} -->\n{GUIDANCE}{FIND_FIRST}"
+        );
         return vec![(".cursor/rules/engmem.mdc".into(), Entry::OwnFile(rule))];
     };
     // The import keeps a new CLAUDE.md from hiding an AGENTS.md that the team writes later.

@@ -7,13 +7,12 @@ const NOTICE: &str = " (`engmem setup` rewrites this block) -->";
 pub const GUIDANCE: &str = "\
 ## Engineering memory
 
-engmem keeps this repository's decisions, risks and lessons, and offers them as MCP tools.
-
-- Before a task, `find` what is known about it. Before editing, call `get_relevant_memory` with the files as `scope`.
-- Heed `outlook`: do not act on an `outdated` note, and read the `signs` of a `doubtful` one. Read both sides of a `contradicted` one.
-- After a surprise, a workaround or a design choice, `store` what is so and why, in about 300 characters, and cite the lines. Skip what the code already says.
-- If your edit breaks a note, or you find one wrong, propose what to do with `manage_engineering_memory`. A person approves your drafts and proposals.
+engmem's hooks bring this repository's notes unasked, and its `find` tool searches for more.
+After a surprise, a workaround or a design choice, `store` what is so and why, briefly, and cite the lines.
 ";
+
+/// For a client whose hooks cannot add to a prompt.
+pub const FIND_FIRST: &str = "Before a task, `find` what is known about it.\n";
 
 pub fn has_guidance(text: &str) -> bool {
     setup_block(text).is_some()

@@ -1,7 +1,7 @@
 //! Entries in JSON settings, which may have comments and trailing commas.
 //!
 //! An entry that is there already stays as it is: its owner may have given it a path or variables.
-//! Only what is still as version 0.1 wrote it is brought up to date.
+//! Only what is still as an earlier version wrote it is brought up to date.
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
@@ -9,8 +9,10 @@ use serde_json::Value;
 
 use super::command;
 
-/// The tools that version 0.1 hooked.
-const OLD_MATCHERS: [&str; 5] = [
+/// The tools that earlier versions hooked.
+const OLD_MATCHERS: [&str; 7] = [
+    "Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell",
+    "apply_patch|Bash",
     "Read|Edit|MultiEdit|Write|NotebookEdit",
     "Edit|MultiEdit|Write|NotebookEdit",
     "apply_patch",

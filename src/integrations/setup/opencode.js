@@ -89,6 +89,12 @@ function connect(directory) {
       return ask("UserPromptSubmit", session, { prompt });
     },
 
+    /** @type {(call: Call, input: object | undefined) => Promise<void>} */
+    async beforeTool({ tool, sessionID }, input) {
+      if (!tool.startsWith("engmem_")) return;
+      await ask("PreToolUse", sessionID, { tool_name: tool, tool_input: input });
+    },
+
     /** @type {(call: Call, input: object | undefined, output: string, exit?: number) => Promise<string>} */
     afterTool: ({ tool, sessionID, callID }, input, output, exit) =>
       ask("PostToolUse", sessionID, {
@@ -131,8 +137,9 @@ async function server({ directory, client }) {
     },
 
     /** @type {(call: Call, output: { args: object }) => Promise<void>} */
-    "tool.execute.before": async ({ tool, callID }, { args }) => {
-      if (WATCHED_TOOLS.test(tool)) inputs.set(callID, args);
+    "tool.execute.before": async (call, { args }) => {
+      if (WATCHED_TOOLS.test(call.tool)) inputs.set(call.callID, args);
+      await engmem.beforeTool(call, args);
     },
 
     /** @type {(call: Call, result: { output: string, metadata?: { exit?: number } }) => Promise<void>} */

@@ -86,6 +86,7 @@ async function withEngmem(name) {
       record_id: ids.pool,
       statement: "POOL_LIMIT is 17.",
     }),
+    client.tool("find", { query: "invoices rounded", limit: 1 }),
   ]);
   // What a request has for the first time is what the step before it brought.
   const brings = (step, words) =>
@@ -93,7 +94,7 @@ async function withEngmem(name) {
   return {
     // Gemini reads only its own file, and OpenCode is reminded with the next prompt.
     ...(name !== "gemini" && { "the team's file": brings(0, "team's own style") }),
-    ...(name !== "opencode" && { reminder: brings(6, `left ${ids.retry.slice(0, 12)} outdated`) }),
+    ...(name !== "opencode" && { reminder: brings(7, `left ${ids.retry.slice(0, 12)} outdated`) }),
     briefing: brings(0, "keeps decisions, risks and lessons in engmem"),
     prompt: brings(0, "may bear on the task"),
     read: brings(1, "POOL_LIMIT is 4096"),
@@ -101,7 +102,8 @@ async function withEngmem(name) {
     "shell edit": brings(3, `just made ${ids.retry.slice(0, 12)} outdated`),
     error: brings(4, "stop the nightly import"),
     proposal: due.includes("POOL_LIMIT is 17"),
-    "an end": requests.length <= 7,
+    "no repeat": brings(6, "given_earlier"),
+    "an end": requests.length <= 8,
   };
 }
 

@@ -46,6 +46,8 @@ pub enum Moment {
         after_edit: bool,
     },
     Shell(ShellRun),
+    /// The agent is about to call one of engmem's own tools, with these arguments.
+    OwnTool(Value),
     /// Of a turn that no hook has prolonged, and that the user has not stopped.
     End,
 }
@@ -88,6 +90,9 @@ impl Event {
             // Cursor passes nothing on with a prompt, nor, like Gemini, before a tool runs.
             ("userpromptsubmit" | "userpromptsubmitted" | "beforeagent", _) if !is_cursors => {
                 text(&["prompt"]).map(|prompt| Moment::Prompt(as_typed(prompt).to_owned()))
+            }
+            ("pretooluse" | "beforetool", _) if is_any(&["engmem"]) => {
+                Some(Moment::OwnTool(input.clone()))
             }
             ("pretooluse", Some(run)) if !is_cursors => Some(Moment::Shell(run)),
             ("posttooluse" | "aftertool", Some(run)) => Some(has_run(run, false)),

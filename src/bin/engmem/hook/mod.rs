@@ -84,6 +84,10 @@ fn hear(
         Moment::Prompt(typed) => session.prompt(typed, now)?,
         Moment::Touch { after_edit } => session.touch(files, *after_edit, now)?,
         Moment::Shell(run) => session.shell(run, folder, now)?,
+        Moment::OwnTool(arguments) => {
+            session.expect_call(arguments);
+            return Ok(None);
+        }
         Moment::End => return session.end_turn(now),
     };
     Ok(Some(session.complete(briefing, matches!(moment, Moment::Start { .. })).text))

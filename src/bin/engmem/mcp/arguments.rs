@@ -8,7 +8,11 @@ use serde_json::{Map, Value};
 
 /// Each argument is taken once, so that those which nothing took can be reported.
 #[derive(Default)]
-pub struct Arguments(Map<String, Value>);
+pub struct Arguments {
+    left: Map<String, Value>,
+    /// As the client sent them.
+    pub given: Value,
+}
 
 pub fn missing(name: &str) -> Error {
     Error::invalid(format!("{name}: it is required"))
@@ -20,30 +24,31 @@ fn wrong(name: &str, expected: &str) -> Error {
 }
 
 impl Arguments {
-    pub fn new(mut given: Map<String, Value>) -> Self {
+    pub fn new(given: Map<String, Value>) -> Self {
+        let mut left = given.clone();
         // Some models fill in every optional field, with nothing.
-        given.retain(|_, value| {
+        left.retain(|_, value| {
             !value.is_null() && value.as_str().is_none_or(|text| !text.trim().is_empty())
         });
-        Self(given)
+        Self { left, given: given.into() }
     }
 
     pub fn rest(&mut self) -> Map<String, Value> {
-        std::mem::take(&mut self.0)
+        std::mem::take(&mut self.left)
     }
 
     /// Lets an argument go by another name too.
     pub fn alias(&mut self, name: &str, other: &str) {
-        if !self.0.contains_key(name)
-            && let Some(value) = self.0.shift_remove(other)
+        if !self.left.contains_key(name)
+            && let Some(value) = self.left.shift_remove(other)
         {
-            self.0.insert(name.to_owned(), value);
+            self.left.insert(name.to_owned(), value);
         }
     }
 
     /// The argument, with a string that holds a JSON list or object read as that.
     pub fn value(&mut self, name: &str) -> Result<Option<Value>> {
-        let value = self.0.shift_remove(name);
+        let value = self.left.shift_remove(name);
         match value.as_ref().and_then(Value::as_str).map(str::trim) {
             Some(text) if text.starts_with(['[', '{']) => {
                 match serde_json::from_str(&mended_json(text)) {
@@ -65,7 +70,7 @@ impl Arguments {
     }
 
     pub fn text(&mut self, name: &str) -> Result<Option<String>> {
-        match self.0.shift_remove(name) {
+        match self.left.shift_remove(name) {
             None => Ok(None),
             Some(Value::String(text)) => Ok(Some(text)),
             Some(Value::Number(number)) => Ok(Some(number.to_string())),
@@ -75,11 +80,11 @@ impl Arguments {
 
     /// The argument, which stays for its tool to take.
     pub fn peek(&self, name: &str) -> Option<&str> {
-        self.0.get(name)?.as_str()
+        self.left.get(name)?.as_str()
     }
 
     pub fn flag(&mut self, name: &str) -> Result<bool> {
-        match self.0.shift_remove(name) {
+        match self.left.shift_remove(name) {
             None => Ok(false),
             Some(Value::Bool(flag)) => Ok(flag),
             Some(other) => other

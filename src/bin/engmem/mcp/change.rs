@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::reply::{DEFAULT_RECORDS, about_code, cards, left_out, some_of};
 use super::request::{Request, scope_of, unknown};
 
-pub fn start(Request { engmem, args, client, now }: &mut Request) -> Result<Value> {
+pub fn start(request: &mut Request) -> Result<Value> {
+    let Request { engmem, args, client, now } = request;
     let mut new = NewIntent::new(args.required("intent")?, scope_of(args)?);
     new.scope.forbidden.extend(args.list("forbidden")?);
     new.ttl_seconds = args.count("ttl_seconds")?.unwrap_or(new.ttl_seconds);
@@ -18,13 +19,8 @@ pub fn start(Request { engmem, args, client, now }: &mut Request) -> Result<Valu
     };
     let started = engmem.as_agent(client).start_change(&new, *now)?;
     let overlap = |(other, paths): &(Trajectory, Vec<String>)| json!({ "intent_id": other.id, "client": other.client, "intent": other.intent, "paths": some_of(paths), "expires_at": other.expires_at });
-    let mut reply = about_code(
-        engmem,
-        started.trajectory.scope.allowed.clone(),
-        Vec::new(),
-        DEFAULT_RECORDS,
-        *now,
-    )?;
+    let scope = started.trajectory.scope.allowed.clone();
+    let mut reply = about_code(request, scope, Vec::new(), DEFAULT_RECORDS)?;
     reply["intent_id"] = json!(started.trajectory.id);
     reply["edit_allowed"] = started.edit_allowed.into();
     reply["overlaps"] = started.overlaps.iter().map(overlap).collect();

@@ -2,13 +2,13 @@
 
 use engmem::internal::{Area, Card, ChangeOutcome, TrajectoryQuery};
 use engmem::{
-    Citation, Corroboration, Error, Filter, Hit, Listing, Memory, Reach, Result, Search, Status,
-    Timestamp,
+    Citation, Corroboration, Error, Filter, Found, Hit, Listing, Memory, Reach, Result, Search,
+    Status, Timestamp,
 };
 use serde_json::{Value, json};
 
 use super::arguments::Arguments;
-use super::reply::{DEFAULT_RECORDS, READ_ON, about_code, in_brief, left_out, records};
+use super::reply::{DEFAULT_RECORDS, about_code, hint_for, in_brief, left_out, records, repeat};
 use super::request::{Request, scope_of, unknown};
 
 pub const MODES: &[&str] = &[
@@ -30,6 +30,9 @@ pub const MODES: &[&str] = &[
 
 const DEFAULT_HITS: usize = 5;
 
+/// Of those, so many may be weak.
+const DEFAULT_GUESSES: usize = 2;
+
 /// With these, the longest reply stays under the 25,000 tokens at which clients drop it.
 const MAX_RECORDS: usize = 100;
 const WHOLE_CHARS: usize = 40_000;
@@ -37,9 +40,13 @@ const DIFF_LINES: usize = 40;
 const SHOWN_CITATIONS: usize = 20;
 
 /// How many are wanted, by any of the names that the tools have for that.
-fn limit(args: &mut Arguments, default: usize) -> Result<usize> {
+fn given_limit(args: &mut Arguments) -> Result<Option<usize>> {
     let given = [args.count("limit")?, args.count("max_results")?, args.count("max_records")?];
-    Ok(given.into_iter().flatten().next().map_or(default, |limit| MAX_RECORDS.min(limit as usize)))
+    Ok(given.into_iter().flatten().next().map(|limit| MAX_RECORDS.min(limit as usize)))
+}
+
+fn limit(args: &mut Arguments, default: usize) -> Result<usize> {
+    Ok(given_limit(args)?.unwrap_or(default))
 }
 
 fn filter(args: &mut Arguments, now: Timestamp) -> Result<Filter> {
@@ -67,27 +74,37 @@ fn search(
     default_limit: usize,
 ) -> Result<Value> {
     let mut search = Search::new(args.required("query")?);
-    (search.limit, search.filter) = (limit(args, default_limit)?, filter(args, *now)?);
+    let limit = given_limit(args)?;
+    (search.limit, search.filter) = (limit.unwrap_or(default_limit), filter(args, *now)?);
     search.reach = reach(args)?;
-    let found = engmem.as_agent(client).find(&search, *now)?;
+    let Found { results: mut hits, warnings, .. } = engmem.as_agent(client).find(&search, *now)?;
+    let (found, mut guesses) = (hits.len(), 0);
+    hits.retain(|hit| {
+        guesses += usize::from(hit.is_a_guess());
+        !hit.is_a_guess() || limit.is_some() || guesses <= DEFAULT_GUESSES
+    });
+    let mut session = engmem.session_of_call(&args.given);
     let result = |hit: &Hit| {
-        let mut card = json!(Card::of(&hit.memory).showing(&hit.passage));
+        let card = Card::of(&hit.memory).showing(&hit.passage);
+        let mut card = match () {
+            () if hit.is_a_guess() => json!(card.at_a_glance()),
+            () if session.gives(&hit.memory) => json!(card),
+            () => repeat(&hit.memory),
+        };
         card["score"] = json!((hit.score * 100.0).round() / 100.0);
         if hit.weak {
             card["weak"] = true.into();
         }
         card
     };
-    let is_cut = found.results.iter().any(|hit| hit.passage != hit.memory.statement);
-    let is_capped = found.results.len() == MAX_RECORDS;
-    Ok(json!({
-        "results": found.results.iter().map(result).collect::<Vec<_>>(),
-        "hint": if is_capped { Some("a reply holds at most 100; narrow the query") } else { is_cut.then_some(READ_ON) },
-        "warnings": found.warnings,
-    }))
+    let results: Vec<_> = hits.iter().map(result).collect();
+    let capped = (found == MAX_RECORDS).then_some("a reply holds at most 100; narrow the query");
+    let (left_out, hint) = (left_out(found, results.len()), capped.or(hint_for(&results)));
+    Ok(json!({ "results": results, "left_out": left_out, "hint": hint, "warnings": warnings }))
 }
 
-pub fn relevant(Request { engmem, args, client, now }: &mut Request) -> Result<Value> {
+pub fn relevant(request: &mut Request) -> Result<Value> {
+    let Request { engmem, args, client, now } = request;
     let (mut places, symbols) = (scope_of(args)?.allowed, args.list("symbols")?);
     if let Some(intent) = args.text("intent_id")? {
         places.extend(engmem.as_agent(client).enter(&intent, *now)?.scope.allowed);
@@ -96,7 +113,8 @@ pub fn relevant(Request { engmem, args, client, now }: &mut Request) -> Result<V
         return Err(Error::invalid("scope, intent_id or symbols: one of them is required")
             .with_hint("list the files that you are about to edit in scope"));
     }
-    about_code(engmem, places, symbols, limit(args, DEFAULT_RECORDS)?, *now)
+    let limit = limit(args, DEFAULT_RECORDS)?;
+    about_code(request, places, symbols, limit)
 }
 
 pub fn by_mode(request: &mut Request) -> Result<Value> {
@@ -118,8 +136,12 @@ pub fn by_mode(request: &mut Request) -> Result<Value> {
                 .show(&args.required("record_id")?, reach(args)?, now)
                 .map_err(|error| error.about("record_id"))?,
         )),
-        "for_path" => about_code(engmem, vec![args.required("path")?], Vec::new(), limit, now),
-        "for_symbol" => about_code(engmem, Vec::new(), vec![args.required("symbol")?], limit, now),
+        "for_path" => {
+            args.required("path").and_then(|it| about_code(request, vec![it], Vec::new(), limit))
+        }
+        "for_symbol" => {
+            args.required("symbol").and_then(|it| about_code(request, Vec::new(), vec![it], limit))
+        }
         "stale" | "drafts" => {
             listing.filter = filter(args, now)?;
             listing.filter.corroboration.extend((mode == "stale").then_some(Corroboration::Stale));

@@ -1,42 +1,62 @@
 //! The parts of a reply that several tools give.
 
 use engmem::internal::{Card, CodeQuery, Trajectory};
-use engmem::{Engmem, Memory, Result, Timestamp};
+use engmem::{Memory, Result};
 use serde_json::{Value, json};
+
+use super::request::Request;
 
 pub const DEFAULT_RECORDS: usize = 10;
 
 const LISTED_CHARS: usize = 500;
 const LISTED_PATHS: usize = 20;
 
-pub const READ_ON: &str =
-    "query_engineering_memory with mode get gives a truncated statement whole";
+const READ_ON: &str = "query_engineering_memory with mode get gives a note whole";
 
 pub fn left_out(total: usize, shown: usize) -> Option<usize> {
     total.checked_sub(shown).filter(|count| *count > 0)
 }
 
+fn card(memory: &Memory) -> Card {
+    Card::of(memory).cut_to(LISTED_CHARS)
+}
+
 pub fn cards(memories: &[Memory]) -> Vec<Card> {
-    memories.iter().map(|memory| Card::of(memory).cut_to(LISTED_CHARS)).collect()
+    memories.iter().map(card).collect()
 }
 
 pub fn records(memories: &[Memory], total: usize) -> Value {
-    let cards = cards(memories);
-    let hint = cards.iter().any(|card| card.truncated).then_some(READ_ON);
-    json!({ "records": cards, "left_out": left_out(total, memories.len()), "hint": hint })
+    listed(memories.iter().map(|memory| json!(card(memory))).collect(), total)
+}
+
+fn listed(entries: Vec<Value>, total: usize) -> Value {
+    let (left_out, hint) = (left_out(total, entries.len()), hint_for(&entries));
+    json!({ "records": entries, "left_out": left_out, "hint": hint })
+}
+
+/// In place of a card that the agent has in its context already.
+pub fn repeat(memory: &Memory) -> Value {
+    json!({ "id": memory.id, "outlook": memory.outlook, "given_earlier": true })
+}
+
+/// For the results of a reply.
+pub fn hint_for(entries: &[Value]) -> Option<&'static str> {
+    let is_cut = |entry: &Value| entry["truncated"] == true || entry["given_earlier"] == true;
+    entries.iter().any(is_cut).then_some(READ_ON)
 }
 
 /// What to know before editing some code.
 pub fn about_code(
-    engmem: &mut Engmem,
+    Request { engmem, args, now, .. }: &mut Request,
     places: Vec<String>,
     symbols: Vec<String>,
     limit: usize,
-    now: Timestamp,
 ) -> Result<Value> {
     let query = CodeQuery { places, symbols, limit: Some(limit), record: true };
-    let (relevant, total) = engmem.about_code(&query, now)?;
-    Ok(records(&relevant.into_iter().map(|each| each.memory).collect::<Vec<_>>(), total))
+    let (relevant, total) = engmem.about_code(&query, *now)?;
+    let mut session = engmem.session_of_call(&args.given);
+    let entry = |memory| if session.gives(memory) { json!(card(memory)) } else { repeat(memory) };
+    Ok(listed(relevant.iter().map(|each| &each.memory).map(entry).collect(), total))
 }
 
 pub fn some_of(paths: &[String]) -> Vec<String> {

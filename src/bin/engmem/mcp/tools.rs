@@ -17,6 +17,9 @@ pub fn call(
     client: &str,
     now: Timestamp,
 ) -> Result<Value> {
+    if let ("find", Some(query)) = (tool, args.peek("query")) {
+        engmem.expect_query(query);
+    }
     let tool: fn(&mut Request) -> Result<Value> = match tool {
         "store" => write::store,
         "find" => query::find,

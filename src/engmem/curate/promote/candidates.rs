@@ -196,10 +196,10 @@ impl Engmem {
         }
         let model = self
             .embeddings
-            .model(None, Workload::Sustained)
+            .model_for(self.store.existing()?, Workload::Sustained)?
             .map_err(|why| warnings.push(format!("targets were chosen by their words only: {why}")))
             .ok();
-        let mut sections = Passages::new(texts, model);
+        let mut sections = Passages::new(texts, model.map(|it| &**it));
         for candidate in candidates {
             let best = sections
                 .like(&candidate.memory.statement)?

@@ -38,7 +38,7 @@ impl<'m> Passages<'m> {
         }
     }
 
-    /// Positions, best first, each with a cosine: of the vectors, or else of the sets of words.
+    /// Positions, best first, each with its nearness, or else the cosine of the sets of words.
     pub fn like(&mut self, text: &str) -> Result<Vec<(usize, f64)>> {
         let own = stems(text);
         let shared = |other: &HashSet<String>| {
@@ -71,7 +71,8 @@ impl<'m> Passages<'m> {
         self.vectors.extend(new.into_iter().zip(vectors));
         for (position, score) in &mut ranked {
             *score = self.vectors.get(position).map_or(0.0, |vector| {
-                vector.iter().zip(&wanted).map(|(a, b)| f64::from(a * b)).sum()
+                let cosine = vector.iter().zip(&wanted).map(|(a, b)| f64::from(a * b)).sum();
+                model.manifest.scale().nearness(cosine)
             });
         }
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));

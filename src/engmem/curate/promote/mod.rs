@@ -299,13 +299,16 @@ impl Engmem {
         let lines: Vec<SimilarRule> = lines.collect();
         let model = self
             .embeddings
-            .model(None, Workload::Sustained)
+            .model_for(self.store.existing()?, Workload::Sustained)?
             .map_err(|why| {
                 warnings.push(format!("similar rules were sought by their words only: {why}"))
             })
             .ok();
-        let ranked = Passages::new(lines.iter().map(|line| line.text.clone()).collect(), model)
-            .like(rule)?;
+        let ranked = Passages::new(
+            lines.iter().map(|line| line.text.clone()).collect(),
+            model.map(|it| &**it),
+        )
+        .like(rule)?;
         Ok(ranked
             .into_iter()
             .take(MAX_SIMILAR)

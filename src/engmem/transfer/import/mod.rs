@@ -24,9 +24,8 @@ use crate::domain::progress::Task;
 use crate::domain::stage::Reception;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Format, Status};
-use crate::embed::Workload;
 use crate::engmem::Engmem;
-use crate::engmem::embeddings::{BATCH, Embedded, without_vectors};
+use crate::engmem::embeddings::without_vectors;
 use crate::judge::Judge;
 use crate::store::WORTH_COMPACTING;
 pub use identity::settle as settle_identities;
@@ -38,7 +37,7 @@ pub use sources::{Gathered, Item};
 pub use survey::Importable;
 
 /// Without the model a row costs little, and the commit is what takes time.
-const PLAIN_BATCH: usize = 2000;
+const BATCH: usize = 2000;
 
 /// Something to import.
 #[non_exhaustive]
@@ -171,28 +170,19 @@ impl Engmem {
         let pinner = Pinner::new(&judge, &gathered, options);
         *report = ImportReport { dry_run: options.dry_run, ..gathered.report };
         let mut planner = Planner::new(author, &pinner, tie, options.dry_run);
-        let batch_size = if self.embeddings.slot.is_some() { BATCH as usize } else { PLAIN_BATCH };
         let (total, mut items) = (gathered.items.len() as u64, gathered.items.into_iter());
         while items.len() > 0 {
             self.reporter.report(Task::Import, total - items.len() as u64, total);
             let batch = self
                 .store
-                .read(|reader| planner.plan(reader, items.by_ref().take(batch_size).collect()))?;
+                .read(|reader| planner.plan(reader, items.by_ref().take(BATCH).collect()))?;
             if !batch.events.is_empty() {
-                let store = self.store.created()?;
-                let mut embedded = None;
-                if !batch.statements.is_empty()
-                    && let Ok(model) = self.embeddings.model_for(store, Workload::Sustained)?
-                {
-                    embedded = Some(Embedded::by(model, batch.statements)?);
-                }
-                store.write(|writer| {
+                self.store.created()?.write(|writer| {
                     writer.apply(&batch.events, now)?;
                     batch
                         .groundless
                         .iter()
-                        .try_for_each(|id| writer.keep_inferred_grounds(id, None, &Vec::new()))?;
-                    embedded.iter().try_for_each(|embedded| embedded.put(writer))
+                        .try_for_each(|id| writer.keep_inferred_grounds(id, None, &Vec::new()))
                 })?;
             }
             planner.report_on_batch(report);
@@ -208,6 +198,7 @@ impl Engmem {
         } else if report.imported >= WORTH_COMPACTING && store.is_on_disk() {
             store.write(|writer| writer.compact_text_index())?;
         }
+        // Vectors come last, so that a search meanwhile has every note, and says how many lack them.
         if store.is_on_disk()
             && let Err(reason) = self.embeddings.catch_up(store, &self.reporter)?
         {

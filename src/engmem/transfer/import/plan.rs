@@ -47,8 +47,6 @@ pub struct Planner<'a> {
 #[derive(Default)]
 pub struct Batch {
     pub events: Vec<Event>,
-    /// The statements that will need vectors.
-    pub statements: Vec<(MemoryId, String)>,
     /// The memories for which grounds were looked for in vain.
     pub groundless: Vec<MemoryId>,
 }
@@ -186,7 +184,6 @@ impl<'a> Planner<'a> {
                 .filter(|record| record.grounds.is_empty() && item.note().is_some())
                 .map(|record| record.id.clone()),
         );
-        batch.statements.extend(reworded.map(|record| (item.id.clone(), record.content.statement)));
         batch.events.extend(events);
         Ok(())
     }

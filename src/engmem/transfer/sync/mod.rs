@@ -89,7 +89,7 @@ impl Engmem {
     /// Returns why it could not be done, if so.
     fn embed_what_came_in(&mut self) -> Result<Option<String>> {
         let store = self.store.existing()?;
-        if self.embeddings.slot.is_none() {
+        if !self.embeddings.are_on() {
             return Ok(None);
         }
         Ok(self.embeddings.catch_up(store, &self.reporter)?.err().map(|why| without_vectors(&why)))
