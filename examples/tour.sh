@@ -29,7 +29,7 @@ engmem() {
     "$ENGMEM_BIN" "$@"
 }
 
-say "Bring in a team's notes. The first run downloads a 23 MB model."
+say "Bring in a team's notes. The first run downloads a 99 MB model."
 engmem import notes.jsonl
 
 say "Store what you learned, citing the code that it is about."

@@ -1,6 +1,6 @@
 //! Nearness: a cosine on a scale that every model shares.
 //!
-//! For one model unrelated texts have a cosine of 0.1, and for another 0.77. Two thresholds in each
+//! For one model unrelated texts have a cosine of 0.1, and for another 0.76. Two thresholds in each
 //! manifest fix a line from its cosines to nearness. Ranking then needs only one set of weights, and
 //! can compare hits that different models found.
 

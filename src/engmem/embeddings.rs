@@ -265,7 +265,7 @@ impl Allowance {
         let backlog = self.backlog(store)?;
         if !backlog.is_empty()
             && store.write_if_free(|_| Ok(())).is_ok()
-            && let Some(_lock) = embedding_lock(store)
+            && let Ok(_lock) = embedding_lock(store)
             && let Some(model) = model(store)
             && let Ok(embedded) = Embedded::by(&model, backlog)
         {
@@ -275,10 +275,15 @@ impl Allowance {
     }
 }
 
-/// It only keeps two processes from doing the same work.
-pub fn embedding_lock(store: &Store) -> Option<File> {
-    try_lock(&sibling(store.file()?, ".embedding")).ok()?
+/// It only keeps two processes from doing the same work, so a folder that cannot take it is no error.
+pub fn embedding_lock(store: &Store) -> Result<Option<File>, AlreadyEmbedding> {
+    match store.file().map(|file| try_lock(&sibling(file, ".embedding"))) {
+        Some(Ok(None)) => Err(AlreadyEmbedding),
+        lock => Ok(lock.and_then(Result::ok).flatten()),
+    }
 }
+
+pub struct AlreadyEmbedding;
 
 pub fn in_words(error: &Error) -> String {
     error.hint().map_or_else(|| error.to_string(), |hint| format!("{error}; {hint}"))

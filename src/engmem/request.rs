@@ -93,7 +93,7 @@ impl Engmem {
         if backlog.is_empty() {
             return Ok(false);
         }
-        let (Ok(model), Some(_lock)) =
+        let (Ok(model), Ok(_lock)) =
             (self.embeddings.model_for(store, Workload::Sustained)?, embedding_lock(store))
         else {
             return Ok(false);

@@ -18,6 +18,9 @@ const MEANING_WEIGHT: f64 = 0.6;
 /// memory holds, to this power.
 const COVERAGE_POWER: f64 = 1.5;
 
+/// If no memory holds this share, none gets full marks for its keywords.
+const FAIR_COVERAGE: f64 = 0.6;
+
 /// Long notes hold some of any query's words by chance. Where the keywords' hits are longer than so
 /// many bytes, a match counts that much less, down to a limit. An exact match of rare terms is spared.
 const SHORT_NOTE: f64 = 200.0;
@@ -65,7 +68,10 @@ struct Best {
 pub fn fuse(pools: &[&Pool]) -> Vec<Vec<Candidate>> {
     let census = (pools.len() > 1).then(|| Census::sum(pools.iter().map(|it| &it.keywords.census)));
     let keywords = pools.iter().flat_map(|Pool { keywords, .. }| {
-        keywords.best.iter().map(|key| keyword_score(keywords, *key, census.as_ref()))
+        keywords
+            .best
+            .iter()
+            .map(|key| keyword_score(keywords, *key, census.as_ref(), FAIR_COVERAGE))
     });
     let nearness = pools.iter().flat_map(|pool| pool.meanings.0.values()).map(|it| it.weighted());
     let lengths = || pools.iter().flat_map(|it| &it.keywords.lengths).map(|it| f64::from(*it));
@@ -87,10 +93,15 @@ pub fn fuse(pools: &[&Pool]) -> Vec<Vec<Candidate>> {
     pools.iter().map(ranked).collect()
 }
 
-fn keyword_score(keywords: &KeywordMatches, key: Key, whole: Option<&Census>) -> f64 {
+fn keyword_score(
+    keywords: &KeywordMatches,
+    key: Key,
+    whole: Option<&Census>,
+    least_coverage: f64,
+) -> f64 {
     keywords
         .score_among(key, whole)
-        .map_or(0.0, |bm25| bm25 * keywords.coverage(key).powf(COVERAGE_POWER))
+        .map_or(0.0, |bm25| bm25 * keywords.coverage(key).max(least_coverage).powf(COVERAGE_POWER))
 }
 
 impl Best {
@@ -99,7 +110,7 @@ impl Best {
         let (keywords, passage) = (&pool.keywords, pool.meanings.0.get(&key));
         let bm25 = keywords.score_among(key, self.census.as_ref());
         let keyword_share =
-            (keyword_score(keywords, key, self.census.as_ref()) / self.keywords).min(1.0);
+            (keyword_score(keywords, key, self.census.as_ref(), 0.0) / self.keywords).min(1.0);
         let is_complete = keywords.complete.contains(&key);
         let convincing = is_complete || keywords.convincing.contains(&key);
         // The model makes little of an error code or a name. Holding every term is as good as a

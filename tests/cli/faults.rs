@@ -107,7 +107,7 @@ fn a_truncated_model_falls_back_to_keywords_until_it_is_fetched_again() {
         repo.json(&["model", "fetch", "--from", &whole])["folder"].as_str().unwrap().to_owned();
     fs::File::options()
         .write(true)
-        .open(Path::new(&folder).join("model_quantized.onnx"))
+        .open(Path::new(&folder).join("model.safetensors"))
         .unwrap()
         .set_len(1000)
         .unwrap();

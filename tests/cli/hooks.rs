@@ -318,7 +318,6 @@ fn a_mistyped_path_says_so_and_paths_is_taken_for_scope() {
 fn a_session_gets_a_note_in_full_once_whether_by_a_hook_or_by_a_tool() {
     let (repo, id) = with_cited_buffer();
     repo.ok(&["edit", &id, "--add-tags", "pinned"]);
-    let other = repo.store("Logging out clears the sessions.", &["--cite", "auth.py:10"]);
     let mut server = Mcp::start(&repo);
     let mut call = |agent: Option<&str>, tool: &str, arguments: Value| {
         if let Some(agent) = agent {
@@ -328,22 +327,24 @@ fn a_session_gets_a_note_in_full_once_whether_by_a_hook_or_by_a_tool() {
         }
         let reply = server.call(tool, arguments);
         let entries = reply.get("results").unwrap_or(&reply["records"]).as_array().unwrap();
-        let whole = entries.iter().filter(|it| it["statement"].is_string());
-        assert!(
-            entries.iter().all(|it| it["statement"].is_string() != (it["given_earlier"] == true))
-        );
+        let whole = entries.iter().filter(|it| it["given_earlier"] != true);
         (entries.len(), whole.map(|it| it["id"].as_str().unwrap().to_owned()).collect::<Vec<_>>())
     };
     let start = json!({ "session_id": "s", "cwd": repo.dir, "hook_event_name": "SessionStart" });
     assert!(told(&repo, &start).contains(&id[..12]));
     let (relevant, scope) = ("get_relevant_memory", || json!({ "scope": ["auth.py"] }));
-    let listed_at_start = told(&repo, &start).contains(&other[..12]);
-    assert_eq!(
-        call(Some(""), relevant, scope()),
-        (2, Vec::from_iter((!listed_at_start).then(|| other.clone())))
-    );
+    let other = repo.store("Logging out clears the sessions.", &["--cite", "auth.py:10"]);
+    assert_eq!(call(Some(""), relevant, scope()), (2, vec![other]));
     assert_eq!(call(Some(""), "find", json!({ "query": "logging out", "limit": 1 })), (1, vec![]));
     assert_eq!(told(&repo, &event(&repo, "PreToolUse", "Read", "auth.py")), "");
+
+    // What came at the start, out of any context, is pointed to once when it matters.
+    let (mut start, mut read) = (start, event(&repo, "PreToolUse", "Read", "auth.py"));
+    (start["session_id"], read["session_id"]) = ("next".into(), "next".into());
+    told(&repo, &start);
+    let pointers = entries(&told(&repo, &read));
+    assert!(pointers.len() == 2 && pointers.iter().all(|it| it["given_earlier"] == true));
+    assert_eq!(told(&repo, &read), "");
 
     // A subagent has heard nothing, and nor may a client without hooks have.
     assert_eq!(call(Some("helper"), relevant, scope()).1.len(), 2);

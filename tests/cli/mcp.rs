@@ -155,10 +155,13 @@ fn find_ranks_as_the_command_line_does_in_little_space() {
             ],
         );
     }
-    let (text, _) =
-        Mcp::start(&repo).text("find", json!({ "query": "why do we send a bill again" }));
+    let (text, _) = Mcp::start(&repo)
+        .text("find", json!({ "query": "why is a failed invoice retried", "limit": 5 }));
     let results = &serde_json::from_str::<Value>(&text).unwrap()["results"];
-    assert_eq!(column(results, "id"), repo.find("why do we send a bill again", &["--limit", "5"]));
+    assert_eq!(
+        column(results, "id"),
+        repo.find("why is a failed invoice retried", &["--limit", "5"])
+    );
     assert_eq!(column(results, "corroboration_status"), ["supported"; 5]);
     assert!(text.len() < 2500, "{}", text.len());
 }
@@ -366,10 +369,8 @@ fn a_search_with_no_good_hit_costs_few_bytes() {
     repo.import((0..5).map(|n| json!({ "text": note(n) })));
     let mut server = Mcp::start(&repo);
     let reply = server.call("find", json!({ "query": "which step of the tango comes first" }));
-    assert_eq!(
-        (column(&reply["results"], "weak"), &reply["left_out"]),
-        (vec!["true".into(); 2], &json!(3))
-    );
+    let weak: Vec<_> = reply["results"].as_array().unwrap().iter().map(|it| &it["weak"]).collect();
+    assert!(weak == [&json!(true); 2] && reply["left_out"] == 3, "{reply}");
     assert!(reply.to_string().len() < 850, "{reply}");
     let reply = server.call("find", json!({ "query": "is the output of a build cached" }));
     assert!(reply["results"].as_array().unwrap().iter().all(|it| it.get("truncated").is_none()));

@@ -299,6 +299,11 @@ fn a_large_backlog_does_not_hold_up_a_search_which_says_what_is_ready() {
     repo.with("ENGMEM_MODEL", "none").import((0..150).map(note));
     let found = repo.run(&["find", "sockets", "--json"]).exits(0).says(" of 150 memories").json();
     assert_eq!(found["results"].as_array().unwrap().len(), 10);
+    // Nor does it repeat the work of a process that is embedding them.
+    let lock = fs::File::open(repo.db().with_extension("db.embedding")).unwrap();
+    lock.lock().unwrap();
+    repo.run(&["find", "sockets"]).exits(0).says(" of 150 memories");
+    lock.unlock().unwrap();
     assert_eq!(repo.json(&["find", "sockets"])["warnings"], json!([]));
 }
 

@@ -15,6 +15,7 @@ const MAX_SIGNS: usize = 2;
 const MAX_SIDES: usize = 2;
 const SIDE_CHARS: usize = 200;
 const GLANCE_CHARS: usize = 160;
+const POINTER_CHARS: usize = 60;
 
 /// What an agent needs of a memory. What is ordinary, such as being active, is left unsaid.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -72,6 +73,9 @@ pub struct Card {
     /// Whether the statement is only a part.
     #[serde(skip_serializing_if = "is_false")]
     pub truncated: bool,
+    /// Whether the session has had it in full, so that this only points to it.
+    #[serde(skip_serializing_if = "is_false")]
+    pub given_earlier: bool,
     /// Where its cited code is now, broken citations first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub citations: Vec<String>,
@@ -200,6 +204,7 @@ impl Card {
             title: None,
             statement: memory.statement.clone(),
             truncated: false,
+            given_earlier: false,
             citations: cites,
             stale_reason: broken.and_then(why_broken).or(expired),
             contradicted_by: memory
@@ -236,11 +241,18 @@ impl Card {
             truncated: truncated || card.truncated,
             kind: None,
             signs: Vec::new(),
-            citations: Vec::new(),
+            citations: card.citations.iter().take(1).cloned().collect(),
             stale_reason: None,
             pending_reason: None,
             ..card
         }
+    }
+
+    /// For a session that has had it in full.
+    #[must_use]
+    pub fn pointer(self) -> Self {
+        let card = self.cut_to(POINTER_CHARS).at_a_glance();
+        Self { given_earlier: true, citations: Vec::new(), ..card }
     }
 
     /// With no more of the statement than so many characters.

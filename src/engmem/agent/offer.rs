@@ -17,11 +17,13 @@ pub struct Offer<'m> {
     passage: Option<&'m str>,
     /// Whether it is offered only if room is left, and a long one then only by its title.
     pub is_aside: bool,
+    /// Whether the session has had it in full, and needs only to be pointed to it.
+    pub is_known: bool,
 }
 
 impl<'m> Offer<'m> {
     pub fn about(memory: &'m Memory, paths: &'m [String]) -> Self {
-        Self { memory, paths, passage: None, is_aside: false }
+        Self { memory, paths, passage: None, is_aside: false, is_known: false }
     }
 
     pub fn aside(memory: &'m Memory, paths: &'m [String]) -> Self {
@@ -44,6 +46,9 @@ impl<'m> Offer<'m> {
     /// A short memory whole, and a long one as its title and the passage that matters.
     pub fn full(&self) -> Card {
         let memory = self.memory;
+        if self.is_known {
+            return Card { id: memory.short_id.clone(), ..Card::of(memory).pointer() };
+        }
         let card = Card {
             id: memory.short_id.clone(),
             by: memory.author(),

@@ -91,7 +91,7 @@ impl Session<'_> {
     /// Notes that a tool gives a memory in full. False if the session has had it so, as it is now.
     pub fn gives(&mut self, memory: &Memory) -> bool {
         let read = self.read_mark(memory);
-        let is_new = !self.marks.remembers() || !self.marks.has(&read);
+        let is_new = !self.marks.has(&read) && !self.marks.has(&self.listed_mark(memory));
         self.marks.add([read, self.state(memory)]);
         is_new
     }
@@ -117,9 +117,8 @@ impl Session<'_> {
         let briefing =
             self.engmem.has_store().then(|| self.engmem.brief(START_BUDGET, now)).transpose()?;
         let briefing = briefing.unwrap_or_default();
-        for memory in &briefing.in_full {
-            self.gives(memory);
-        }
+        let listed: Vec<_> = briefing.in_full.iter().map(|it| self.listed_mark(it)).collect();
+        self.marks.add(listed);
         self.look_at_documents(|work| work.at_start(client, &briefing.changed));
         Ok(briefing)
     }
@@ -145,7 +144,7 @@ impl Session<'_> {
         self.warning = reminders.warning;
         reminders.found.retain(|each| !self.marks.has(&self.read_mark(&each.memory)));
         let sections = [Section::new("", reminders.found.iter().map(Offer::of))];
-        Ok(self.tell("These notes may bear on the task.", &sections, "", now))
+        Ok(self.tell("These notes may bear on the task.", sections.into(), "", now))
     }
 
     /// The memories about these files that the session has not heard, or that have got worse since
@@ -246,20 +245,24 @@ impl Session<'_> {
                 others.iter().map(|each| Offer::bearing(each, &paths)),
             ),
         ];
-        Ok(self.tell(&heading, &sections, &here, now))
+        Ok(self.tell(&heading, sections.into(), &here, now))
     }
 
     /// Notes what was said, and what did not fit `here`.
     fn tell(
         &mut self,
         heading: &str,
-        sections: &[Section],
+        mut sections: Vec<Section>,
         here: &str,
         now: Timestamp,
     ) -> Briefing {
+        // The passage of a long note that matters now is likely to be another.
+        for offer in sections.iter_mut().flat_map(|it| &mut it.offers) {
+            offer.is_known = !offer.is_long() && self.marks.has(&self.listed_mark(offer.memory));
+        }
         let offered: Vec<_> =
             sections.iter().flat_map(|it| &it.offers).map(|it| it.memory).collect();
-        let briefing = Briefing::of(heading, sections, "", offered.len(), BUDGET);
+        let briefing = Briefing::of(heading, &sections, "", offered.len(), BUDGET);
         for memory in &offered {
             let state = self.state(memory);
             let mark = if briefing.memories.contains(&memory.id) {
@@ -287,6 +290,11 @@ impl Session<'_> {
     /// For a memory that was given in full, and not just by its title.
     fn read_mark(&self, memory: &Memory) -> String {
         format!("read {}", self.state(memory))
+    }
+
+    /// For one that the session's start gave in full, before there was a task for it to bear on.
+    fn listed_mark(&self, memory: &Memory) -> String {
+        format!("listed {}", self.state(memory))
     }
 
     fn is_news(&self, memory: &Memory, here: &str) -> bool {

@@ -52,7 +52,12 @@ function connect(directory) {
             resolve("");
           }
         });
-        const event = { cwd: directory, hook_event_name: name, session_id: session, ...more };
+        const event = {
+          cwd: directory,
+          hook_event_name: name,
+          session_id: session,
+          ...more,
+        };
         child.stdin?.on("error", () => {});
         child.stdin?.end(JSON.stringify(event));
       } catch {
@@ -92,7 +97,10 @@ function connect(directory) {
     /** @type {(call: Call, input: object | undefined) => Promise<void>} */
     async beforeTool({ tool, sessionID }, input) {
       if (!tool.startsWith("engmem_")) return;
-      await ask("PreToolUse", sessionID, { tool_name: tool, tool_input: input });
+      await ask("PreToolUse", sessionID, {
+        tool_name: tool,
+        tool_input: input,
+      });
     },
 
     /** @type {(call: Call, input: object | undefined, output: string, exit?: number) => Promise<string>} */
@@ -183,7 +191,11 @@ async function setup({ location, session, tool }) {
   await session.hook("compaction", async ({ sessionID }) => engmem.compacting(sessionID));
 
   await session.hook("prompt", async ({ sessionID, prompt }) =>
-    tell({ sessionID, text: await engmem.onPrompt(sessionID, prompt.text), resume: false }),
+    tell({
+      sessionID,
+      text: await engmem.onPrompt(sessionID, prompt.text),
+      resume: false,
+    }),
   );
 
   await tool.hook("execute.after", async (event) => {

@@ -13,7 +13,10 @@ import { clients } from "./clients.js";
 import { startModel } from "./model.js";
 
 const { values, positionals } = parseArgs({
-  options: { user: { type: "boolean" }, setup: { type: "string", multiple: true } },
+  options: {
+    user: { type: "boolean" },
+    setup: { type: "string", multiple: true },
+  },
   allowPositionals: true,
 });
 const [binary, ...names] = positionals;
@@ -31,8 +34,16 @@ async function session(name, hasEngmem, script) {
   const [home, repo, client] = [path.join(top, "home"), path.join(top, "repo"), clients[name]];
   const env = { HOME: home, PATH: process.env.PATH, ENGMEM_CACHE_DIR: cache };
   const run = (program, ...args) =>
-    execFileSync(program, args, { cwd: repo, env, stdio: "pipe", encoding: "utf8" }).trim();
-  const files = { pool: path.join(repo, "pool.py"), retry: path.join(repo, "retry.py") };
+    execFileSync(program, args, {
+      cwd: repo,
+      env,
+      stdio: "pipe",
+      encoding: "utf8",
+    }).trim();
+  const files = {
+    pool: path.join(repo, "pool.py"),
+    retry: path.join(repo, "retry.py"),
+  };
   write(files.pool, "POOL_LIMIT = 4096\n");
   write(files.retry, "MAX_RETRIES = 7\n");
   write(path.join(repo, "AGENTS.md"), "Write in the team's own style.\n");
@@ -55,7 +66,11 @@ async function session(name, hasEngmem, script) {
   }
   run(engmem, "setup", ...(values.setup ?? [name]), ...(values.user ? ["--user"] : []));
   if (hasEngmem) env.PATH = path.dirname(engmem) + path.delimiter + env.PATH;
-  const options = { cwd: repo, env: { ...env, ...client.env?.(model.url) }, timeout: 120_000 };
+  const options = {
+    cwd: repo,
+    env: { ...env, ...client.env?.(model.url) },
+    timeout: 120_000,
+  };
   const child = spawn(name, client.args("Why are invoice totals rounded oddly?"), options);
   child.stdin.end();
   const printed = await Promise.all([child.stdout.toArray(), child.stderr.toArray()]);
@@ -93,8 +108,12 @@ async function withEngmem(name) {
     (requests[step] ?? "").split(words).length > (requests[step - 1] ?? "").split(words).length;
   return {
     // Gemini reads only its own file, and OpenCode is reminded with the next prompt.
-    ...(name !== "gemini" && { "the team's file": brings(0, "team's own style") }),
-    ...(name !== "opencode" && { reminder: brings(7, `left ${ids.retry.slice(0, 12)} outdated`) }),
+    ...(name !== "gemini" && {
+      "the team's file": brings(0, "team's own style"),
+    }),
+    ...(name !== "opencode" && {
+      reminder: brings(7, `left ${ids.retry.slice(0, 12)} outdated`),
+    }),
     briefing: brings(0, "keeps decisions, risks and lessons in engmem"),
     prompt: brings(0, "may bear on the task"),
     read: brings(1, "POOL_LIMIT is 4096"),
@@ -120,7 +139,10 @@ async function withoutEngmem(name) {
 
 const missed = [];
 for (const name of names) {
-  const checks = Object.entries({ ...(await withEngmem(name)), ...(await withoutEngmem(name)) });
+  const checks = Object.entries({
+    ...(await withEngmem(name)),
+    ...(await withoutEngmem(name)),
+  });
   const failed = checks.filter(([, holds]) => !holds).map(([check]) => check);
   console.log(`${name}: ${checks.length - failed.length} of ${checks.length}`, ...failed);
   missed.push(...failed);

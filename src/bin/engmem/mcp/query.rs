@@ -8,7 +8,7 @@ use engmem::{
 use serde_json::{Value, json};
 
 use super::arguments::Arguments;
-use super::reply::{DEFAULT_RECORDS, about_code, hint_for, in_brief, left_out, records, repeat};
+use super::reply::{DEFAULT_RECORDS, about_code, hint_for, in_brief, left_out, records};
 use super::request::{Request, scope_of, unknown};
 
 pub const MODES: &[&str] = &[
@@ -86,11 +86,11 @@ fn search(
     let mut session = engmem.session_of_call(&args.given);
     let result = |hit: &Hit| {
         let card = Card::of(&hit.memory).showing(&hit.passage);
-        let mut card = match () {
-            () if hit.is_a_guess() => json!(card.at_a_glance()),
-            () if session.gives(&hit.memory) => json!(card),
-            () => repeat(&hit.memory),
-        };
+        let mut card = json!(match () {
+            () if hit.is_a_guess() => card.at_a_glance(),
+            () if session.gives(&hit.memory) => card,
+            () => Card::of(&hit.memory).pointer(),
+        });
         card["score"] = json!((hit.score * 100.0).round() / 100.0);
         if hit.weak {
             card["weak"] = true.into();

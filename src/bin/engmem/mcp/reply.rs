@@ -34,15 +34,9 @@ fn listed(entries: Vec<Value>, total: usize) -> Value {
     json!({ "records": entries, "left_out": left_out, "hint": hint })
 }
 
-/// In place of a card that the agent has in its context already.
-pub fn repeat(memory: &Memory) -> Value {
-    json!({ "id": memory.id, "outlook": memory.outlook, "given_earlier": true })
-}
-
 /// For the results of a reply.
 pub fn hint_for(entries: &[Value]) -> Option<&'static str> {
-    let is_cut = |entry: &Value| entry["truncated"] == true || entry["given_earlier"] == true;
-    entries.iter().any(is_cut).then_some(READ_ON)
+    entries.iter().any(|entry| entry["truncated"] == true).then_some(READ_ON)
 }
 
 /// What to know before editing some code.
@@ -55,7 +49,9 @@ pub fn about_code(
     let query = CodeQuery { places, symbols, limit: Some(limit), record: true };
     let (relevant, total) = engmem.about_code(&query, *now)?;
     let mut session = engmem.session_of_call(&args.given);
-    let entry = |memory| if session.gives(memory) { json!(card(memory)) } else { repeat(memory) };
+    let entry = |memory| {
+        json!(if session.gives(memory) { card(memory) } else { Card::of(memory).pointer() })
+    };
     Ok(listed(relevant.iter().map(|each| &each.memory).map(entry).collect(), total))
 }
 
