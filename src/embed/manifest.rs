@@ -39,7 +39,8 @@ pub struct Manifest {
     pub pooling: Pooling,
     /// Special tokens included.
     pub window_tokens: usize,
-    /// What the tokenizer gives for a word that is not in its vocabulary.
+    /// What the tokenizer gives for a word that is not in its vocabulary. Only fastembed needs it.
+    #[serde(default)]
     pub unknown_token: String,
     /// Whether it can spell other scripts but makes nothing of them.
     #[serde(default)]
@@ -160,6 +161,9 @@ impl Manifest {
             }
             () if !(0.01..=1.0).contains(&manifest.weak_below) => {
                 "weak_below must be from 0.01 to 1"
+            }
+            () if manifest.config.is_none() && manifest.unknown_token.is_empty() => {
+                "weights in ONNX need an unknown_token, and those in safetensors a [config]"
             }
             () if !manifest.files().all(is_digest) => "sha256 must be 64 hex digits in lower case",
             () => return Ok(manifest),

@@ -81,12 +81,12 @@ impl Model {
     /// Whether a vector of `text` would mean anything. To an English model, all Chinese looks alike.
     pub fn can_read(&self, text: &str) -> Result<bool> {
         let tokens = self.engine.tokens(text)?;
-        let is_foreign = |token: &Token| {
-            let mut letters = text.get(token.bytes.clone()).unwrap_or_default().chars();
-            self.manifest.latin_only && letters.any(|c| c.is_alphabetic() && !is_latin(c))
-        };
-        let unknown = tokens.iter().filter(|token| !token.is_known || is_foreign(token)).count();
-        Ok((unknown as f64) < MAX_UNKNOWN_SHARE * tokens.len().max(1) as f64)
+        let is_few =
+            |part: usize, all: usize| (part as f64) < MAX_UNKNOWN_SHARE * all.max(1) as f64;
+        let unknown = tokens.iter().filter(|token| !token.is_known).count();
+        let letters = || text.chars().filter(|c| c.is_alphabetic());
+        let foreign = letters().filter(|letter| self.manifest.latin_only && !is_latin(*letter));
+        Ok(is_few(unknown, tokens.len()) && is_few(foreign.count(), letters().count()))
     }
 
     pub fn embed_query(&self, query: &str) -> Result<Vec<f32>> {

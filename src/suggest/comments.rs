@@ -1,4 +1,4 @@
-//! Comments that warn the next person about other code, and say why.
+//! Comments that warn the next person about other code.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -16,6 +16,12 @@ use crate::parallel;
 
 const LENGTHS: Range<usize> = 45..600;
 const WORTH_A_LOOK: f64 = 2.0;
+
+/// What a comment gains for speaking of other code, as each that is offered does.
+const REACHING: f64 = 0.5;
+
+/// A rule such as "keep this in sync" needs no reason.
+const FIRM_RULE: f64 = 2.0;
 
 /// What a comment loses for documenting its code's use, and for each so many bytes, since a long
 /// one has cues by chance.
@@ -99,8 +105,9 @@ pub fn warnings_in(file: &SourceFile) -> Vec<Comment> {
             [wording.rule, wording.reason, wording.harm].iter().filter(|it| **it > 0.0).count();
         let lost = text.len() as f64 / BYTES_A_POINT
             + if documents(file, &lines, &text) { DOCUMENTING } else { 0.0 };
-        let score = wording.worth() - lost;
-        (kinds > 1 && score >= WORTH_A_LOOK).then(|| Comment {
+        let score = wording.worth() + REACHING - lost;
+        let is_binding = wording.rule >= FIRM_RULE || wording.rule > 0.0 && kinds > 1;
+        (is_binding && score >= WORTH_A_LOOK).then(|| Comment {
             lines,
             names: foreign_names(file, &text),
             text,

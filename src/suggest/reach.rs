@@ -41,7 +41,13 @@ pub fn foreign_names(file: &SourceFile, text: &str) -> Vec<String> {
     let has_parts =
         |name: &&str| name.trim_matches('_').contains('_') || !words::parts(name).is_empty();
     let names = text.split(|c| !is_in_name(c)).filter(has_parts).unique();
-    names.filter(|name| !is_used(name)).map(str::to_owned).collect()
+    // A product's name, such as GitHub, has capitals too.
+    let is_code = |name: &&str| {
+        name.contains('_')
+            || name.starts_with(char::is_lowercase)
+            || text.contains(&format!("`{name}"))
+    };
+    names.filter(is_code).filter(|name| !is_used(name)).map(str::to_owned).collect()
 }
 
 /// For each of the names that `paths` define just once, the first line of that definition.

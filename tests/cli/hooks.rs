@@ -352,3 +352,36 @@ fn a_session_gets_a_note_in_full_once_whether_by_a_hook_or_by_a_tool() {
     repo.write("auth.py", AUTH.replace("300", "60"));
     assert_eq!(call(Some(""), relevant, scope()).1, [id]);
 }
+
+#[test]
+fn only_words_that_this_very_session_has_had_are_left_out() {
+    let repo = Sandbox::new();
+    let filler = "Style sheets cascade in a fixed order. ".repeat(20);
+    let id =
+        repo.store(&format!("{filler}Kafka offsets are kept. {filler}Leap days bill twice."), &[]);
+    let announce = |repo: &Sandbox, agent: &str, arguments: &Value| {
+        let mut before = event(repo, "PreToolUse", "mcp__engmem__find", "");
+        (before["tool_input"], before["agent_id"]) = (arguments.clone(), agent.into());
+        told(repo, &before);
+    };
+    let mut server = Mcp::start(&repo);
+    let mut is_left_out = |agents: &[&str], query: &str| {
+        let arguments = json!({ "query": query });
+        for agent in agents {
+            announce(&repo, agent, &arguments);
+        }
+        server.call("find", arguments)["results"][0]["given_earlier"] == true
+    };
+    assert!(!is_left_out(&["a"], "kafka") && is_left_out(&["a"], "kafka"));
+    assert!(!is_left_out(&["a"], "leap days"));
+    // Nobody can tell whose call comes first.
+    assert!(!is_left_out(&["b", "a"], "kafka") && !is_left_out(&[], "kafka"));
+    // A call that was turned down long ago.
+    announce(&repo.at("2025-12-31T00:00:00Z"), "a", &json!({ "query": "kafka" }));
+    assert!(!is_left_out(&[], "kafka"));
+
+    let get = json!({ "mode": "get", "record_id": id });
+    announce(&repo, "b", &get);
+    Mcp::start(&repo).call("query_engineering_memory", get);
+    assert!(is_left_out(&["b"], "leap days"));
+}

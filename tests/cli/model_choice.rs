@@ -266,6 +266,7 @@ fn a_store_keeps_its_model_and_the_doctor_names_the_better_one() {
     repo.ok(&["model", "use", DEFAULT]);
     assert!(!repo.ok(&["doctor"]).contains(&advice));
     repo.run(&["find", "повторить дважды"]).exits(0).says("does not know this script");
+    assert_eq!(repo.json(&["find", "what is λ"])["warnings"], json!([]));
 }
 
 #[test]

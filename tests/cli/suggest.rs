@@ -137,6 +137,8 @@ fn a_comment_is_offered_only_if_it_speaks_of_other_code_which_is_then_cited() {
     folder.write("far.py", because("`drain_pool`") + "SIZE = 8\n");
     folder.write("near.py", because("the line below") + "SIZE = 8\n");
     folder.write("caller.py", because("calling `drain_pool` first") + "drain_pool()\n");
+    folder.write("hub.py", "class GitHub:\n    pass\n");
+    folder.write("brand.py", because("asking GitHub") + "SIZE = 8\n");
     folder.write("own.py", because("own.py, gone.py or `no_such_name`") + "SIZE = 8\n");
     let suggestions = folder.json(&["suggest"])["suggestions"].take();
     assert_eq!(column(&suggestions, "source"), ["the comment at far.py:1"]);

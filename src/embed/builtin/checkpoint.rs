@@ -3,13 +3,16 @@
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
+use std::num::NonZeroUsize;
 use std::path::Path;
+use std::rc::Rc;
 
 use half::{bf16, f16};
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 
 use super::prepared::map;
+use crate::domain::encoding::text_of;
 use crate::domain::error::{Error, Result};
 use crate::embed::failure;
 
@@ -30,7 +33,7 @@ pub enum Config {
         norm_eps: f32,
         hidden_activation: Activation,
         max_position_embeddings: usize,
-        global_attn_every_n_layers: usize,
+        global_attn_every_n_layers: NonZeroUsize,
         global_rope_theta: f32,
         local_rope_theta: f32,
         local_attention: usize,
@@ -71,8 +74,9 @@ pub fn unsupported(cause: impl std::fmt::Display) -> Error {
 impl Checkpoint {
     pub fn of_safetensors(weights: &Path, config: &Path) -> Result<Self> {
         let config = fs::read(config).map_err(failure)?;
-        let config = serde_json::from_slice(&config).map_err(unsupported)?;
-        let file = std::rc::Rc::new(File::open(weights).map_err(failure)?);
+        let config = serde_json::from_str(&text_of(&config)?)
+            .map_err(|cause| unsupported(format!("its config: {cause}")))?;
+        let file = Rc::new(File::open(weights).map_err(failure)?);
         let (header, metadata) = SafeTensors::read_metadata(&map(&file)?).map_err(unsupported)?;
         let mut tensors = HashMap::new();
         for (name, info) in metadata.tensors() {

@@ -134,7 +134,7 @@ impl<'a> Converter<'a, '_> {
                 ..
             } => Family::ModernBert {
                 max_tokens: max_position_embeddings,
-                global_every: global_attn_every_n_layers,
+                global_every: global_attn_every_n_layers.get(),
                 global_base: global_rope_theta,
                 local_base: local_rope_theta,
                 local_reach: local_attention / 2,

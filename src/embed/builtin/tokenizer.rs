@@ -22,6 +22,7 @@ use tokenizers::{
 use super::checkpoint::unsupported;
 use super::pieces::{Method, Vocabulary, entry, pair_key};
 use super::prepared::{Blob, Blobs, Span, Writer, damaged};
+use crate::domain::encoding::text_of;
 use crate::domain::error::Result;
 use crate::embed::failure;
 
@@ -91,7 +92,7 @@ pub struct TokenizerIndex {
 type Entries = BTreeMap<Vec<u8>, u64>;
 
 pub fn convert(path: &Path, writer: &mut Writer) -> Result<TokenizerIndex> {
-    let file: File = serde_json::from_slice(&fs::read(path).map_err(failure)?)
+    let file: File = serde_json::from_str(&text_of(&fs::read(path).map_err(failure)?)?)
         .map_err(|cause| unsupported(format!("its tokenizer: {cause}")))?;
     let text = Encoding::from_tokens(vec![Token::new(0, String::new(), (0, 0))], 0);
     let framed = file.post_processor.process(text, None, true).map_err(failure)?;

@@ -9,6 +9,7 @@ use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::domain::id::{digest, is_lower_hex};
@@ -18,6 +19,9 @@ use crate::lock::hold_lock;
 use crate::store::sibling;
 
 const KEPT_SECONDS: i64 = 14 * 86_400;
+
+/// A call that has not come after this long was probably turned down.
+const CALL_SECONDS: i64 = 30;
 
 /// The default remembers nothing, which is what a session without an id gets.
 #[derive(Default)]
@@ -38,20 +42,27 @@ impl Marks {
         Self::named(store, digest(&[session]))
     }
 
-    /// Those of the session that has announced a call with these arguments, if one has.
-    pub fn of_call(store: &Path, arguments: &Value) -> Option<Self> {
-        let announcement = announcement(store, arguments);
-        let name = fs::read_to_string(&announcement).ok().filter(|name| is_lower_hex(name))?;
-        fs::remove_file(announcement).ok()?;
-        Self::named(store, name).ok()
+    /// Those of the session that has just announced a call with these arguments, if only one has.
+    pub fn of_call(store: &Path, arguments: &Value, now: Timestamp) -> Option<Self> {
+        let announcements = announcements(store, arguments);
+        let lines = fs::read_to_string(&announcements).ok()?;
+        fs::remove_file(announcements).ok()?;
+        let recent = |line: &str| {
+            let (name, at) = line.split_once(' ')?;
+            let age = now.unix_seconds().saturating_sub(at.parse().ok()?);
+            (age <= CALL_SECONDS && is_lower_hex(name)).then(|| name.to_owned())
+        };
+        Self::named(store, lines.lines().filter_map(recent).all_equal_value().ok()?).ok()
     }
 
     /// A client tells its hooks which session makes a call, and does not tell the server.
-    pub fn announce_call(&self, store: &Path, arguments: &Value) {
-        let announcement = announcement(store, arguments);
-        if self.remembers() && !announcement.is_symlink() {
+    pub fn announce_call(&self, store: &Path, arguments: &Value, now: Timestamp) {
+        let path = announcements(store, arguments);
+        if self.remembers() && !path.is_symlink() {
+            let line = format!("{} {}\n", self.name, now.unix_seconds());
+            let file = File::options().append(true).create(true).open(path);
             // At worst, something is said twice.
-            let _ = fs::write(announcement, &self.name);
+            let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
         }
     }
 
@@ -115,7 +126,7 @@ impl Marks {
     }
 }
 
-fn announcement(store: &Path, arguments: &Value) -> PathBuf {
+fn announcements(store: &Path, arguments: &Value) -> PathBuf {
     let mut arguments = arguments.clone();
     arguments.sort_all_objects();
     sibling(store, "-sessions").join(digest(&[&arguments.to_string()])).with_extension("call")

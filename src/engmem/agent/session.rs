@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::briefing::{Briefing, Section};
+use super::card::Card;
 use super::marks::{Marks, remove_old_sessions};
 use super::offer::Offer;
 use super::own_work::OwnWork;
@@ -72,8 +73,8 @@ impl Engmem {
     /// The session that is calling a tool with these arguments. Unless a hook has said which that
     /// is, it has heard nothing and remembers nothing.
     #[doc(hidden)]
-    pub fn session_of_call(&mut self, arguments: &Value) -> Session<'_> {
-        self.session_with(Marks::of_call(self.path(), arguments))
+    pub fn session_of_call(&mut self, arguments: &Value, now: Timestamp) -> Session<'_> {
+        self.session_with(Marks::of_call(self.path(), arguments, now))
     }
 
     fn session_with(&mut self, marks: Option<Marks>) -> Session<'_> {
@@ -84,16 +85,23 @@ impl Engmem {
 
 impl Session<'_> {
     /// Lets the server know that the coming call with these arguments is this session's.
-    pub fn expect_call(&self, arguments: &Value) {
-        self.marks.announce_call(self.engmem.path(), arguments);
+    pub fn expect_call(&self, arguments: &Value, now: Timestamp) {
+        self.marks.announce_call(self.engmem.path(), arguments, now);
     }
 
-    /// Notes that a tool gives a memory in full. False if the session has had it so, as it is now.
-    pub fn gives(&mut self, memory: &Memory) -> bool {
-        let read = self.read_mark(memory);
-        let is_new = !self.marks.has(&read) && !self.marks.has(&self.listed_mark(memory));
-        self.marks.add([read, self.state(memory)]);
-        is_new
+    /// What a tool should give in place of a memory's card: that card, unless the session has had its
+    /// words as the memory is now.
+    pub fn give(&mut self, memory: &Memory, card: Card) -> Card {
+        let [read, listed] = [self.read_mark(memory), self.listed_mark(memory)];
+        let had = |words: &str| format!("had {} {}", self.state(memory), digest(&[words]));
+        let [shown, whole] = [had(&card.statement), had(&memory.statement)];
+        // A hook gives only one passage of a long note.
+        let is_short = !Offer::about(memory, &[]).is_long();
+        let is_known = [&shown, &whole].into_iter().any(|it| self.marks.has(it))
+            || is_short && [&read, &listed].into_iter().any(|it| self.marks.has(it));
+        let for_hooks = (!card.truncated).then(|| [read, self.state(memory)]);
+        self.marks.add(for_hooks.into_iter().flatten().chain([shown]));
+        if is_known { Card::of(memory).pointer() } else { card }
     }
 
     /// Forgets what has been said, as the agent does when its context is cleared or compacted. What
@@ -273,7 +281,7 @@ impl Session<'_> {
             self.marks.add([mark]);
         }
         for memory in &briefing.in_full {
-            self.gives(memory);
+            self.marks.add([self.read_mark(memory)]);
         }
         self.engmem.observations.get_mut().retrieved(&briefing.in_full, now);
         briefing

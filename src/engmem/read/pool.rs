@@ -33,7 +33,7 @@ impl Inspector<'_> {
         if let awaiting @ 1.. = reader.count_awaiting_vectors()? {
             let all = reader.count_memories()?;
             warnings.push(format!(
-                "searched by keywords only in {awaiting} of {all} memories, which have no vectors yet; `engmem rebuild` makes them"
+                "searched by keywords only in {awaiting} of {all} memories, which have no vectors yet; unless an import is making them, `engmem rebuild` does"
             ));
         }
         let mut meanings = Meanings::find(reader, meaning, selection, &keywords, search.limit)?;

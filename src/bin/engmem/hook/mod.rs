@@ -85,7 +85,7 @@ fn hear(
         Moment::Touch { after_edit } => session.touch(files, *after_edit, now)?,
         Moment::Shell(run) => session.shell(run, folder, now)?,
         Moment::OwnTool(arguments) => {
-            session.expect_call(arguments);
+            session.expect_call(arguments, now);
             return Ok(None);
         }
         Moment::End => return session.end_turn(now),

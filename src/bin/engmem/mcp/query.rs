@@ -83,14 +83,12 @@ fn search(
         guesses += usize::from(hit.is_a_guess());
         !hit.is_a_guess() || limit.is_some() || guesses <= DEFAULT_GUESSES
     });
-    let mut session = engmem.session_of_call(&args.given);
+    let mut session = engmem.session_of_call(&args.given, *now);
     let result = |hit: &Hit| {
         let card = Card::of(&hit.memory).showing(&hit.passage);
-        let mut card = json!(match () {
-            () if hit.is_a_guess() => card.at_a_glance(),
-            () if session.gives(&hit.memory) => card,
-            () => Card::of(&hit.memory).pointer(),
-        });
+        let card =
+            if hit.is_a_guess() { card.at_a_glance() } else { session.give(&hit.memory, card) };
+        let mut card = json!(card);
         card["score"] = json!((hit.score * 100.0).round() / 100.0);
         if hit.weak {
             card["weak"] = true.into();
@@ -130,12 +128,14 @@ pub fn by_mode(request: &mut Request) -> Result<Value> {
     let mut listing = Listing::default();
     listing.limit = limit;
     match mode.as_str() {
-        "get" => Ok(whole(
-            &engmem
-                .as_agent(client)
-                .show(&args.required("record_id")?, reach(args)?, now)
-                .map_err(|error| error.about("record_id"))?,
-        )),
+        "get" => {
+            let id = args.required("record_id")?;
+            let shown = engmem.as_agent(client).show(&id, reach(args)?, now);
+            let memory = shown.map_err(|error| error.about("record_id"))?;
+            // It is given whole however often it is asked for.
+            engmem.session_of_call(&args.given, now).give(&memory, Card::of(&memory));
+            Ok(whole(&memory))
+        }
         "for_path" => {
             args.required("path").and_then(|it| about_code(request, vec![it], Vec::new(), limit))
         }

@@ -48,10 +48,8 @@ pub fn about_code(
 ) -> Result<Value> {
     let query = CodeQuery { places, symbols, limit: Some(limit), record: true };
     let (relevant, total) = engmem.about_code(&query, *now)?;
-    let mut session = engmem.session_of_call(&args.given);
-    let entry = |memory| {
-        json!(if session.gives(memory) { card(memory) } else { Card::of(memory).pointer() })
-    };
+    let mut session = engmem.session_of_call(&args.given, *now);
+    let entry = |memory| json!(session.give(memory, card(memory)));
     Ok(listed(relevant.iter().map(|each| &each.memory).map(entry).collect(), total))
 }
 
