@@ -10,24 +10,29 @@ use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use std::thread;
-use std::time::{Duration, Instant};
 
 /// With fewer items than this, starting threads costs more than it saves.
 const FEW: usize = 8;
-
-/// Work that ends within this time starts none. On a busy machine, a thread takes longer to get a core.
-const ALONE: Duration = Duration::from_millis(1);
 
 /// Asking reads several files on Linux.
 static CORES: LazyLock<usize> =
     LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
 
 pub fn map<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
-    let start = Instant::now();
-    let is_quick = |_: &&T| items.len() < FEW || start.elapsed() < ALONE;
-    let mut results: Vec<_> = items.iter().take_while(is_quick).map(&work).collect();
-    results.extend(map_with(&items[results.len()..], || (), |(), item| work(item)));
-    results
+    map_weighing(items, items.len(), work)
+}
+
+/// For items that together are as much work as `weight` ordinary ones.
+pub fn map_weighing<T: Sync, U: Send>(
+    items: &[T],
+    weight: usize,
+    work: impl Fn(&T) -> U + Sync,
+) -> Vec<U> {
+    if weight < FEW {
+        items.iter().map(work).collect()
+    } else {
+        map_with(items, || (), |(), item| work(item))
+    }
 }
 
 /// Each thread makes its own state with `prepare`.

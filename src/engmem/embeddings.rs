@@ -165,10 +165,13 @@ pub fn meaning_of(reading: Result<Reading, String>) -> Result<Meaning, String> {
     reading?.meaning().map_err(|error| in_words(&error))
 }
 
+/// A meaning, or why there is none, by the identity of the model.
+type ByModel = HashMap<String, Result<Meaning, String>>;
+
 /// One query's meaning by the model of each place that is searched. Each model reads it once.
 pub struct QueryMeanings<'a> {
     query: &'a str,
-    state: Mutex<(&'a mut Embeddings, HashMap<String, Result<Meaning, String>>)>,
+    state: Mutex<(&'a mut Embeddings, ByModel)>,
     /// Why this store has none, which need not be said again of each other place.
     own_failure: Option<String>,
 }

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -60,9 +60,10 @@ impl Marks {
         let path = announcements(store, arguments);
         if self.remembers() && !path.is_symlink() {
             let line = format!("{} {}\n", self.name, now.unix_seconds());
-            let file = File::options().append(true).create(true).open(path);
+            let append =
+                |mut file: File| file.seek(SeekFrom::End(0)).and(file.write_all(line.as_bytes()));
             // At worst, something is said twice.
-            let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
+            let _ = hold_lock(&path).map(append);
         }
     }
 

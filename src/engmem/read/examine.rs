@@ -30,6 +30,13 @@ pub struct Examined {
     pub is_unchecked: bool,
 }
 
+impl Earlier {
+    /// About how many places in the code its memory rests on.
+    pub fn places_to_check(&self) -> usize {
+        self.checks.len() + self.inferred_grounds.as_ref().map_or(1, |lines| lines.len())
+    }
+}
+
 impl Examined {
     pub fn new(mut record: Record, earlier: &Earlier, judge: &Judge, reads_history: bool) -> Self {
         let tree = &judge.tracker.tree;

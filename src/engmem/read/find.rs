@@ -14,6 +14,9 @@ use crate::search::{Pool, Query, fuse};
 /// About half a second of embedding, which is all that a fresh clone of a hundred short notes needs.
 const BACKLOG_BYTES: usize = 32_000;
 
+/// So many of the best by their words are checked while the model reads the query.
+const LIKELY_HITS: usize = 3;
+
 impl Engmem {
     /// Finds the memories that best answer a query. Without the model it goes by keywords alone,
     /// and says so in `warnings`. So it does for any other place that it could not search.
@@ -78,7 +81,12 @@ impl Inspector<'_> {
         let reading = is_asked.then(|| embeddings.read(&query.text, stored));
         let keywords = selected.as_ref().map(|it| self.keywords(query, it, search.limit));
         let keywords = keywords.transpose()?.unwrap_or_default();
-        elsewhere.open_while(|| reading.iter().flatten().any(|it| !it.is_done()));
+        let is_waiting = || reading.iter().flatten().any(|it| !it.is_done());
+        elsewhere.open_while(is_waiting);
+        for key in keywords.best.iter().take(LIKELY_HITS.min(search.limit)) {
+            // If it fails and is a hit, it fails again.
+            let _ = is_waiting().then(|| self.read_ahead(*key));
+        }
         let meaning = reading.map(meaning_of);
         warnings.extend(meaning.iter().filter_map(|it| Some(by_keywords_only(it.as_ref().err()?))));
         let meanings = QueryMeanings::new(&query.text, embeddings, meaning.as_ref());

@@ -29,6 +29,9 @@ use crate::store::{Assessed, Check, Reader, Writer};
 /// How many memories are in hand at once, however many are asked for.
 pub(super) const BATCH: usize = 500;
 
+/// So many memories that rest on no code are as much work as checking one place.
+const BARE_FOR_A_PLACE: usize = 8;
+
 /// Checking fewer memories than this is not reported as long work.
 const WORTH_REPORTING: usize = 20;
 
@@ -208,7 +211,9 @@ impl<'a> Inspector<'a> {
             let load =
                 |id| Ok((self.reader.history_known_at(id, viewpoint.known_at)?, self.earlier(id)?));
             let loaded: Vec<Result<(History, Earlier)>> = ids.iter().map(load).collect();
-            let examined = parallel::map(&loaded, |loaded| {
+            let places: usize = loaded.iter().flatten().map(|(_, it)| it.places_to_check()).sum();
+            let weight = places + ids.len() / BARE_FOR_A_PLACE;
+            let examined = parallel::map_weighing(&loaded, weight, |loaded| {
                 progress();
                 let (history, earlier) = loaded.as_ref().map_err(Error::clone)?;
                 let record = viewpoint.record(history).ok_or_else(|| gone(history.memory()))?;

@@ -7,6 +7,7 @@ use super::memory::{Home, Memory};
 use crate::domain::error::Result;
 use crate::embed::Meaning;
 use crate::search::{Candidate, KeywordMatches, MAX_EMBEDDED_WORDINGS, Meanings, Pool, Query};
+use crate::store::Key;
 
 impl Inspector<'_> {
     pub(super) fn keywords(
@@ -48,23 +49,31 @@ impl Inspector<'_> {
         Ok(Pool { keywords, meanings, shows_all })
     }
 
+    /// Checks a memory that is likely to be a hit, so that the code it needs has been read by then.
+    pub(super) fn read_ahead(&self, key: Key) -> Result<()> {
+        match self.reader.id_of(key)? {
+            Some(id) if self.earlier(&id)?.places_to_check() > 0 => self.memory(&id).map(drop),
+            _ => Ok(()),
+        }
+    }
+
     pub(super) fn rank(
         &self,
         candidates: &[Candidate],
         home: Option<&Home>,
         ranking: &mut Ranking,
     ) -> Result<()> {
-        // The first ones are needed in any case, and are checked on all cores.
-        let first = candidates.iter().take(ranking.limit).filter(|it| ranking.has_room_for(it));
-        let first = first.filter_map(|it| self.reader.id_of(it.key).transpose());
-        let mut first = self.memories(&first.collect::<Result<Vec<_>>>()?)?.into_iter();
-        for candidate in candidates {
-            if !ranking.has_room_for(candidate) {
-                break;
+        // They are checked in batches, on all cores, until the next can no longer make the list.
+        for batch in candidates.chunks(ranking.limit) {
+            let (mut hopeful, mut ids) = (Vec::new(), Vec::new());
+            for candidate in batch.iter().take_while(|it| ranking.has_room_for(it)) {
+                let Some(id) = self.reader.id_of(candidate.key)? else { continue };
+                hopeful.push(candidate);
+                ids.push(id);
             }
-            let Some(id) = self.reader.id_of(candidate.key)? else { continue };
-            let memory = first.next().map_or_else(|| self.memory(&id), Ok)?;
-            ranking.add(Memory { home: home.cloned(), ..memory }, candidate);
+            for (memory, candidate) in self.memories(&ids)?.into_iter().zip(hopeful) {
+                ranking.add(Memory { home: home.cloned(), ..memory }, candidate);
+            }
         }
         Ok(())
     }
