@@ -36,7 +36,7 @@ pub fn run() -> bool {
         (find, baseline)
     };
     let pairs: Vec<_> = corpus.queries.iter().take(RUNS).map(pair).collect();
-    report("cold find among 5,000", "load and embed only", &pairs, 1.6) && is_import_quick
+    report("cold find among 5,000", "load and embed only", &pairs, 2.0) && is_import_quick
 }
 
 pub fn embed_only(query: &str) {

@@ -15,6 +15,9 @@ use crate::domain::record::Record;
 
 const MATCH_COLUMNS: &str = "p.memory_key, p.start_byte, p.end_byte, 1 - vec_distance_cosine(vec_int8(p.vector), vec_int8(?))";
 
+/// Signs tell less where vectors share a direction, as the default model's do.
+const TRIED_FOR_EACH: usize = 2;
+
 /// The memories of overlays in view, as `m`, each with the common one that has the same words, as `same`.
 const OVERLAID: &str = "overlaid AS o CROSS JOIN proposed_memories AS m ON m.key = o.key
                         LEFT JOIN main.memories AS same ON same.id = m.id AND same.revision = m.revision";
@@ -127,12 +130,16 @@ impl Reader<'_> {
     }
 
     fn shortlist_by_signs(&self, vector: &[f32], count: usize) -> Result<Vec<PassageMatch>> {
-        let mut ids = self.nearest_by_signs(vector, count)?;
+        let mut ids = self.nearest_by_signs(vector, count.saturating_mul(TRIED_FOR_EACH))?;
         ids.sort_unstable();
         let sql = format!(
             "SELECT {MATCH_COLUMNS} FROM rarray(?) AS wanted CROSS JOIN passages AS p ON p.id = wanted.value"
         );
-        self.rows(&sql, params![blob(vector), array(&ids)], PassageMatch::from_row)
+        let mut all =
+            self.rows(&sql, params![blob(vector), array(&ids)], PassageMatch::from_row)?;
+        all.sort_by(|a, b| b.cosine.total_cmp(&a.cosine));
+        all.truncate(count);
+        Ok(all)
     }
 
     /// Compares `vector` with the first passage of each of these memories.

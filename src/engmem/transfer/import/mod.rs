@@ -36,8 +36,8 @@ pub use report::{ImportReport, ImportedNote, LeftOut, SkippedRow, Standing, Vani
 pub use sources::{Gathered, Item};
 pub use survey::Importable;
 
-/// Without the model a row costs little, and the commit is what takes time.
-const BATCH: usize = 2000;
+/// Notes between two commits. A search sees each batch at once, and a kill loses only the last.
+const BATCH: usize = 250;
 
 /// Something to import.
 #[non_exhaustive]
