@@ -84,7 +84,7 @@ fn an_import_that_ends_in_an_error_says_what_went_in_and_can_be_resumed() {
     let rows =
         (0..2500).map(|id| format!("{}\n", json!({ "id": id, "text": format!("Note {id}.") })));
     repo.write("notes.jsonl", rows.collect::<String>());
-    fail_writes(&repo, "memories", "NEW.external_id = '2400'");
+    fail_writes(&repo, "memories", "NEW.external_id = '2100'");
     let cut = repo
         .run(&["import", "notes.jsonl", "--json"])
         .exits(3)
