@@ -6,6 +6,7 @@
 use std::hash::{BuildHasher, Hash};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{fmt, fs};
@@ -53,6 +54,8 @@ impl Key {
 pub struct Cache {
     store: Option<PathBuf>,
     only_reads: bool,
+    /// Whether it is written where there is no store yet.
+    stands_alone: AtomicBool,
     state: Mutex<State>,
     /// What [`Self::last_clearing`] said before the work in hand began.
     clearing: Mutex<Vec<u8>>,
@@ -76,6 +79,12 @@ impl Cache {
     /// One that reads the same file, and keeps what is new only in memory.
     pub fn reading_only(&self) -> Self {
         Self { store: self.store.clone(), only_reads: true, ..Self::default() }
+    }
+
+    /// Has it written even if there is no store, provided that would be in this folder.
+    pub fn stand_alone_in(&self, folder: &Path) {
+        let is_inside = self.store.as_ref().is_some_and(|store| store.starts_with(folder));
+        self.stands_alone.store(is_inside, Ordering::Relaxed);
     }
 
     pub fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
@@ -163,17 +172,18 @@ impl Cache {
     fn write(&self, State { reader, unsaved, .. }: State, max_bytes: i64) {
         drop(reader);
         let was_cleared = || *self.clearing() != self.last_clearing();
-        // Reading never creates a store, or anything beside one that is not there.
-        let store = self
-            .store
-            .as_ref()
-            .filter(|_| !self.only_reads && !unsaved.is_empty() && !was_cleared());
-        let Some((store, file)) = store.and_then(|it| it.metadata().ok()).zip(self.file("")) else {
+        let is_due = !self.only_reads && !unsaved.is_empty() && !was_cleared();
+        let Some((store, file)) = self.store.as_ref().filter(|_| is_due).zip(self.file("")) else {
             return;
         };
+        let permissions = store.metadata().map(|store| store.permissions());
+        if permissions.is_err() && !self.stands_alone.load(Ordering::Relaxed) {
+            return;
+        }
         let write = || {
+            let _ = store.parent().map(fs::create_dir);
             let connection = open(&file, OpenFlags::SQLITE_OPEN_CREATE)?;
-            let _ = fs::set_permissions(&file, store.permissions());
+            let _ = permissions.as_ref().map(|it| fs::set_permissions(&file, it.clone()));
             insert(connection, &unsaved, max_bytes)
         };
         let code = write().err().and_then(|error| error.sqlite_error_code());

@@ -38,7 +38,9 @@ mod judge;
 mod lock;
 mod parallel;
 mod prose;
+mod recent;
 mod search;
+mod sorted;
 mod store;
 mod suggest;
 

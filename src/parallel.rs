@@ -3,6 +3,7 @@
 //! These are plain threads, not a work-stealing pool: the work fills shared caches, and a pool
 //! thread that stole a task while filling one could end up waiting for itself.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::num::NonZero;
@@ -11,12 +12,19 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use std::thread;
 
+use foldhash::fast::RandomState;
+
 /// With fewer items than this, starting threads costs more than it saves.
 const FEW: usize = 8;
 
 /// Asking reads several files on Linux.
 static CORES: LazyLock<usize> =
     LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
+
+thread_local! {
+    /// Whether this thread is one of several that share a slice, so that all cores have work.
+    static IS_SHARING: Cell<bool> = const { Cell::new(false) };
+}
 
 pub fn map<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
     map_weighing(items, items.len(), work)
@@ -28,11 +36,16 @@ pub fn map_weighing<T: Sync, U: Send>(
     weight: usize,
     work: impl Fn(&T) -> U + Sync,
 ) -> Vec<U> {
-    if weight < FEW {
+    if weight < FEW || IS_SHARING.get() {
         items.iter().map(work).collect()
     } else {
-        map_with(items, || (), |(), item| work(item))
+        map_always(items, work)
     }
+}
+
+/// For work that the other threads are waiting for, or of which even two items are worth a thread.
+pub fn map_always<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
+    map_with(items, || (), |(), item| work(item))
 }
 
 /// Each thread makes its own state with `prepare`.
@@ -43,9 +56,13 @@ pub fn map_with<T: Sync, S, U: Send>(
 ) -> Vec<U> {
     let next = AtomicUsize::new(0);
     let share = || {
-        let state = prepare();
+        let (state, outer) = (prepare(), IS_SHARING.get());
+        IS_SHARING.set(outer || items.len() > 1);
         let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        turns.map_while(|index| Some((index, work(&state, items.get(index)?)))).collect::<Vec<_>>()
+        let own: Vec<_> =
+            turns.map_while(|index| Some((index, work(&state, items.get(index)?)))).collect();
+        IS_SHARING.set(outer);
+        own
     };
     let cores = items.len().min(*CORES);
     let mut results = thread::scope(|scope| {
@@ -80,7 +97,7 @@ pub fn join<A, B: Send>(here: impl FnOnce() -> A, aside: impl FnOnce() -> B + Se
 }
 
 /// Values that are each made once, by the first thread to ask. Only those that want the same one wait.
-pub struct OnceMap<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
+pub struct OnceMap<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>, RandomState>>);
 
 impl<K, V> Default for OnceMap<K, V> {
     fn default() -> Self {
@@ -91,7 +108,8 @@ impl<K, V> Default for OnceMap<K, V> {
 impl<K: Clone + Eq + Hash, V: Clone> OnceMap<K, V> {
     pub fn get_or_init(&self, key: &K, make: impl FnOnce() -> V) -> V {
         let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let slot = slots.entry(key.clone()).or_default().clone();
+        let known = slots.get(key).cloned();
+        let slot = known.unwrap_or_else(|| slots.entry(key.clone()).or_default().clone());
         drop(slots);
         slot.get_or_init(make).clone()
     }

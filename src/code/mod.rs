@@ -29,10 +29,12 @@ pub use git::note_history::NoteHistories;
 pub use git::objects::Objects;
 pub use git::path_rules::PathRules;
 pub use git::{Git, Lineage};
-pub use index::{Catalogues, IndexedFile};
+pub use index::{Catalogues, IndexedFile, max_searched_bytes};
 pub use language::{
-    Binding, Class, Line, Piece, Purpose, Shade, SourceFile, Symbol, has_definitions, highlight,
-    indentation, is_evidence, is_handwritten, is_migration, is_program, is_sideline, keys,
+    Binding, Class, Line, Piece, Purpose, Shade, SourceFile, Symbol, has_definitions, hash,
+    highlight, indentation, is_evidence, is_handwritten, is_migration, is_program, is_sideline,
+    keys,
 };
 pub use question::{Clue, Mark, Question};
+pub use trace::{Facts, TracedMap};
 pub use track::{Snapshot, Snapshots, Tracker, fragment, has_text, path_likeness, views};

@@ -41,7 +41,8 @@ pub fn ending_in<'p>(path: &'p str, tail: &str) -> Option<&'p str> {
     })
 }
 
-fn stem(name: &str) -> &str {
+/// A name without its endings.
+pub fn stem(name: &str) -> &str {
     name.split('.').find(|part| !part.is_empty()).unwrap_or(name)
 }
 

@@ -5,11 +5,14 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::hash::Hash;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::question::Question;
 use crate::cache::Key;
+use crate::parallel::OnceMap;
 
 /// Those that cost less to check come first.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -24,6 +27,44 @@ pub enum Fact {
     NoCommit(String),
     /// `basis` is the id of the shelf or the listing that was searched. Without one it is always asked again.
     Answer { question: Question, basis: Option<Key>, answer: Key },
+}
+
+/// What some work has relied on, for its caller to keep with the result.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Facts(pub(super) Vec<Fact>);
+
+impl Facts {
+    /// Adds what `work` relies on.
+    pub fn of<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let (result, facts) = traced(work);
+        self.0.extend(facts);
+        result
+    }
+
+    pub fn joined(all: impl IntoIterator<Item = Self>) -> Self {
+        let distinct: BTreeSet<_> = all.into_iter().flat_map(|facts| facts.0).collect();
+        Self(distinct.into_iter().collect())
+    }
+}
+
+/// Values that are each made once in a request. Whoever uses one relies on what it did.
+pub struct TracedMap<K, V>(OnceMap<K, (V, Arc<[Fact]>)>);
+
+impl<K, V> Default for TracedMap<K, V> {
+    fn default() -> Self {
+        Self(OnceMap::default())
+    }
+}
+
+impl<K: Clone + Eq + Hash, V: Clone> TracedMap<K, V> {
+    pub fn get_or_init(&self, key: &K, make: impl FnOnce() -> V) -> V {
+        let (value, facts) = self.0.get_or_init(key, || {
+            let (value, facts) = traced(make);
+            (value, facts.into())
+        });
+        note_all(facts.iter().cloned());
+        value
+    }
 }
 
 thread_local! {

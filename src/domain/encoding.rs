@@ -11,9 +11,10 @@ use super::error::{Error, Result};
 
 /// UTF-8, or UTF-16 with a byte-order mark.
 pub fn text_of(bytes: &[u8]) -> Result<Cow<'_, str>> {
-    match UTF_8.decode(bytes) {
+    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
+    match encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]) {
         // UTF-16 without its mark is mostly valid UTF-8, with a NUL after each letter.
-        (text, _, false) if !text.contains('\0') => Ok(text),
+        Some(text) if !text.contains('\0') => Ok(text),
         _ => Err(Error::invalid("it is not UTF-8 text, or UTF-16 with a byte-order mark")
             .with_hint("save it as UTF-8")),
     }

@@ -1,6 +1,9 @@
 //! How long work reports on itself, since the library never prints.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// Work on fewer things than this is not reported, unless each is a document.
+const WORTH_REPORTING: usize = 20;
 
 /// A step of some long work. The work is over when `done` reaches `total`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +31,12 @@ pub enum Task {
     Recompute,
     /// Checking against the code, counted in memories. It is mostly over in a moment.
     Check,
+    /// Checking documents against the code, counted in documents.
+    Documents,
+    /// Looking for the sentences that a reader should look at, counted in documents or in memories.
+    Leads,
+    /// Taking in the team's log, counted in files.
+    TakeIn,
     /// Reading history for suggestions, counted in commits.
     Suggest,
     /// Waiting for a coding agent's answers, counted in sentences.
@@ -38,6 +47,23 @@ pub enum Task {
 pub struct Reporter(pub Option<Arc<dyn Fn(Progress) + Send + Sync>>);
 
 impl Reporter {
+    /// Begins some work, and returns what to call, from any thread, for each of its steps.
+    pub fn counter(&self, task: Task, total: usize) -> impl Fn() + Sync + use<'_> {
+        let done = Mutex::new(0);
+        let report = move |done| {
+            if total >= WORTH_REPORTING || task == Task::Documents {
+                self.report(task, done, total as u64);
+            }
+        };
+        report(0);
+        move || {
+            // The lock keeps the reports in order, so that the last one ends the work.
+            let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
+            *done += 1;
+            report(*done);
+        }
+    }
+
     pub fn report(&self, task: Task, done: u64, total: u64) {
         if let Some(listener) = &self.0 {
             listener(Progress { task, done, total });

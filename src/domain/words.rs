@@ -4,6 +4,8 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use foldhash::fast::FixedState;
+
 const FILLER: &str = "a about above after again against ahead all along already also although always am an and another \
     any anything anyway are around as at away back be because been before behind being below beside between beyond \
     both but by can cannot come comes could did do does doing don done down during each either else end ends even \
@@ -27,7 +29,7 @@ pub const NUMBER_WORDS: [&str; 13] = [
 
 /// Whether it is an English word that says nothing of a text's subject.
 pub fn is_filler(word: &str) -> bool {
-    static ALL: LazyLock<HashSet<&str>> = LazyLock::new(|| FILLER.split(' ').collect());
+    static ALL: LazyLock<HashSet<&str, FixedState>> = LazyLock::new(|| FILLER.split(' ').collect());
     ALL.contains(word.to_ascii_lowercase().as_str())
 }
 
@@ -40,7 +42,7 @@ pub fn is_measure(word: &str) -> bool {
 
 /// Whether a list of words, which are parted by spaces, has this one.
 pub fn is_one_of(list: &str, word: &str) -> bool {
-    list.split(' ').any(|each| each == word)
+    list.as_bytes().split(|byte| *byte == b' ').any(|each| each == word.as_bytes())
 }
 
 /// The terms of a text that say something of its subject, in lower case.
@@ -98,6 +100,9 @@ pub fn spelled_out(word: &str) -> String {
 /// The parts of `parseHTTPRequest` or `counter++`; nothing for a word that has only one. Stored
 /// text indexes depend on how it splits.
 pub fn parts(word: &str) -> Vec<&str> {
+    if word.bytes().skip(1).all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()) {
+        return Vec::new();
+    }
     let bare = word.trim_end_matches(['+', '#']);
     let chars: Vec<(usize, char)> = bare.char_indices().collect();
     let (mut parts, mut start) = (Vec::new(), 0);

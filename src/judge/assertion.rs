@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, HashSet};
 use std::mem::discriminant;
 use std::sync::Arc;
 
+use foldhash::fast::FixedState;
 use itertools::Itertools;
 
 use super::mention::{Citable, Kind, Mention};
 use super::reader::mentions;
-use crate::code::SourceFile;
-use crate::code::keys::{each_key, has_name, numbers};
+use crate::code::keys::{Key, each_key, has_name, numbers};
 use crate::code::paths::{folder_of, joined, name_of, upwards};
+use crate::code::{IndexedFile, SourceFile, hash};
 use crate::domain::outlook::GroundLine;
 use crate::domain::words::is_one_of;
 use crate::prose::{Document, Form, Link, Sentence, example_lines, line_ends};
@@ -102,10 +103,10 @@ pub(super) fn mentions_in(text: &str, sentence: &Sentence) -> Vec<Mention> {
 
 /// Each mention once, and no more than a set holds.
 fn distinct(mut mentions: Vec<Mention>) -> Vec<Mention> {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::with_capacity_and_hasher(mentions.len(), FixedState::default());
     mentions.retain(|it| {
         let is_literal = it.kind == Kind::Name || it.is_reference();
-        seen.insert((discriminant(&it.kind), it.keys.clone(), is_literal.then(|| it.text.clone())))
+        seen.insert(hash((discriminant(&it.kind), &it.keys, is_literal.then_some(&it.text))))
     });
     if mentions.len() > Set::BITS as usize {
         mentions.sort_by_key(|mention| mention.kind == Kind::Word);
@@ -201,8 +202,18 @@ impl Assertion {
     pub fn found_in(&self, code: &str) -> Set {
         let mut keys = Vec::new();
         each_key(code, |key| keys.push(key));
+        self.found_among(code, &keys)
+    }
+
+    pub fn found_in_path(&self, file: &IndexedFile) -> Set {
+        self.found_among(&file.path, file.keys_of_path())
+    }
+
+    fn found_among(&self, code: &str, keys: &[Key]) -> Set {
         self.such_that(|mention| match mention.kind {
-            Kind::Name => has_name(code, &mention.text),
+            Kind::Name => {
+                mention.keys.iter().all(|key| keys.contains(key)) && has_name(code, &mention.text)
+            }
             _ => mention.keys.iter().any(|key| keys.contains(key)),
         })
     }
@@ -253,7 +264,7 @@ impl Assertion {
     /// In how many of its words these mentions stand.
     pub fn count_words(&self, set: Set) -> usize {
         let terms = self.each(set).filter(|mention| !mention.is_reference());
-        terms.map(|mention| mention.word).collect::<HashSet<_>>().len()
+        terms.map(|mention| mention.word).sorted_unstable().dedup().count()
     }
 
     /// The mentions that may be the value of a setting.
@@ -271,12 +282,10 @@ impl Assertion {
         };
         let lead = self.found_in(&code[..at])
             & self.such_that(|it| !it.is_within(value) && it.kind != Kind::Number);
-        let is_rare = value.kind == Kind::Name
-            || value.kind == Kind::Number && (value.text.len() > 3 || value.text.contains('.'));
         let is_named = self.each(lead).any(|it| it.kind == Kind::Name || it.is_quoted);
         let is_given =
             value.kind == Kind::Number || code[..at].trim_end().ends_with(['=', ':', '"', '\'']);
-        is_given && (is_named || self.count_words(lead) > usize::from(!is_rare))
+        is_given && (is_named || self.count_words(lead) > usize::from(!value.is_rare()))
     }
 
     /// The names and the numbers.

@@ -12,14 +12,14 @@ use super::rules::{self, citation_gone, path_gone, reordered};
 use super::sign::Basis;
 use super::written::Written;
 use crate::code::keys::last_part;
-use crate::code::{SourceFile, is_sideline};
+use crate::code::{Facts, SourceFile, is_sideline};
 use crate::domain::citation::{Pin, Verdict};
 use crate::domain::outlook::{Assessment, GroundLine, Grounds, MAX_GROUNDS, Sign};
 use crate::domain::splice::disjoint;
 use crate::domain::vocabulary::{CitationState, Outlook, SignKind};
 use crate::parallel;
 
-const MAX_SIGNS: usize = 5;
+pub const MAX_SIGNS: usize = 5;
 
 /// How much of a statement that cites nothing one line must have, to bear it out alone.
 const LEAST_SHARE_OF_ONE_LINE: f32 = 0.5;
@@ -65,7 +65,7 @@ impl Judge<'_> {
         let named = path_gone::cited_places(&assertions, &case.citations, newest);
         let is_cited = |id: &String| case.citations.iter().any(|cited| cited.pin.citation == *id);
         let grounds = newest.iter().chain(&named).filter(|it| it.citation.iter().all(is_cited));
-        let mut found = self.of_grounds(&assertions, grounds, &case.citations);
+        let mut found = self.of_grounds(&assertions, grounds, &case.citations, Outlook::Doubtful);
         // Another branch has not had the change that was vouched for.
         if !found.all.is_empty() && older.iter().any(|set| self.stands(&assertions, set)) {
             found.all.clear();
@@ -92,25 +92,36 @@ impl Judge<'_> {
         Assessment { signs: self.signs(found.all, case.reads_history), unknown }
     }
 
-    /// The signs against each sentence of a document, whose grounds are not kept.
+    /// The signs against each sentence of a document, whose grounds are not kept. The facts are those
+    /// by which the rules went. What can give a sentence other grounds is for [`super::Reach`] to say.
     pub fn check(
         &self,
         assertions: &[Assertion],
         written: Written,
         least: Outlook,
-    ) -> Vec<Vec<Sign>> {
-        let guessed = guessed_grounds(assertions, written);
-        parallel::map(assertions, |assertion| {
-            let mut grounds = self.grounds_of(assertion, written, least);
-            for mention in assertion.mentions.iter().filter(|mention| mention.is_reference()) {
-                if let (Written::InFile(_), Some(times)) = (written, written.times(&mention.bytes))
-                {
+    ) -> (Vec<Vec<Sign>>, Facts) {
+        let reach = match written {
+            Written::At(then) if !then.is_present() => Some(self.reach(then)),
+            _ => None,
+        };
+        let is_in_reach = reach.as_ref().is_none_or(|it| it.bears_on_whole(assertions));
+        let guessed = if is_in_reach { guessed_grounds(assertions, written) } else { Vec::new() };
+        let judged = parallel::map(assertions, |assertion| {
+            let mut grounds = Grounds::new();
+            if reach.as_ref().is_none_or(|it| it.bears_on(self, assertion, least)) {
+                grounds = self.grounds_of(assertion, written, least);
+            }
+            let references = assertion.mentions.iter().filter(|mention| mention.is_reference());
+            for mention in references.filter(|_| matches!(written, Written::InFile(_))) {
+                // With history, no more than a slip is presumed, and that is only a doubt.
+                let has_history = written.is_known(&mention.bytes) == Some(true);
+                if !has_history || least > Outlook::Outdated {
                     grounds.extend(rules::presumed_home(
                         self,
                         assertion,
                         mention,
                         &grounds,
-                        times.is_known,
+                        has_history,
                     ));
                 }
             }
@@ -118,10 +129,17 @@ impl Judge<'_> {
                 owners(assertions, ground).iter().any(|it| std::ptr::eq(*it, assertion))
             };
             let grounds = grounds.iter().chain(guessed.iter().filter(is_own));
-            let mut found = self.of_grounds(std::slice::from_ref(assertion), grounds, &[]).all;
-            found.retain(|(sign, _)| sign.outlook <= least);
-            self.signs(found, true)
-        })
+            let mut facts = Facts::default();
+            let signs = facts.of(|| {
+                let mut found =
+                    self.of_grounds(std::slice::from_ref(assertion), grounds, &[], least).all;
+                found.retain(|(sign, _)| sign.outlook <= least);
+                self.signs(found, true)
+            });
+            (signs, facts)
+        });
+        let (signs, facts): (Vec<_>, Vec<_>) = judged.into_iter().unzip();
+        (signs, Facts::joined(facts))
     }
 
     fn of_grounds<'a>(
@@ -129,10 +147,14 @@ impl Judge<'_> {
         assertions: &'a [Assertion],
         grounds: impl Iterator<Item = &'a GroundLine> + Clone,
         citations: &[Cited],
+        least: Outlook,
     ) -> Findings<'a> {
         let mut found = Findings::default();
-        let changed =
-            grounds.clone().filter(|ground| !self.is_intact(std::slice::from_ref(ground)));
+        // A place that may not be the one that is meant gives no more than a doubt.
+        let may_tell =
+            |it: &&GroundLine| least > Outlook::Outdated || !(it.is_loose && it.is_place());
+        let changed = grounds.clone().filter(may_tell);
+        let changed = changed.filter(|ground| !self.is_intact(std::slice::from_ref(ground)));
         let mut standing = Vec::new();
         for ground in changed {
             let is_own = |cited: &&Cited| match &ground.citation {
@@ -255,7 +277,7 @@ impl Judge<'_> {
     }
 
     fn stands(&self, assertions: &[Assertion], set: &Grounds) -> bool {
-        let found = self.of_grounds(assertions, set.iter(), &[]);
+        let found = self.of_grounds(assertions, set.iter(), &[], Outlook::Doubtful);
         !set.is_empty() && found.all.is_empty() && found.unreadable.is_none()
     }
 
@@ -281,7 +303,9 @@ impl Judge<'_> {
     ) -> Vec<(GroundLine, Outlook)> {
         let assertions = assertions(statement, folder);
         let mut kept = Vec::new();
-        for (sign, basis) in self.of_grounds(&assertions, earlier.iter(), &[]).all {
+        for (sign, basis) in
+            self.of_grounds(&assertions, earlier.iter(), &[], Outlook::Doubtful).all
+        {
             for (assertion, ground) in basis.grounds() {
                 let states: Vec<_> =
                     ground.states.iter().filter(|it| assertion.states(it)).cloned().collect();
@@ -309,7 +333,7 @@ fn line_in<'a>(
 
 /// The sentences that a ground bears on: those that have all that it states. A ground that was
 /// recorded for a whole statement, or for an earlier wording, goes to those that have much of it.
-fn owners<'a>(assertions: &'a [Assertion], ground: &GroundLine) -> Vec<&'a Assertion> {
+pub(super) fn owners<'a>(assertions: &'a [Assertion], ground: &GroundLine) -> Vec<&'a Assertion> {
     let count = |it: &Assertion| ground.states.iter().filter(|words| it.states(words)).count();
     let whole: Vec<_> = assertions.iter().filter(|it| count(it) == ground.states.len()).collect();
     let has_much = |it: &&Assertion| {

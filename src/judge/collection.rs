@@ -1,5 +1,6 @@
 //! The things of a repository that have members: a folder, a list, and a type with its methods.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -10,7 +11,9 @@ use super::old_line::OldLine;
 use super::search::MAX_LINE_BYTES;
 use crate::code::keys::{each_key, last_part, parts, word_key};
 use crate::code::paths::name_of;
-use crate::code::{Class, Question, Snapshot, SourceFile, is_handwritten};
+use crate::code::{
+    Class, IndexedFile, Question, Snapshot, SourceFile, indentation, is_handwritten,
+};
 use crate::domain::outlook::GroundLine;
 use crate::domain::words::is_one_of;
 
@@ -111,14 +114,62 @@ impl Collection {
     }
 }
 
-/// The collections that one of these lines opens or stands in. Each costs a parse.
-pub fn around(file: &Arc<SourceFile>, lines: &[usize]) -> Vec<Collection> {
-    let mut headers = BTreeSet::new();
-    for &line in lines.iter().filter(|_| is_handwritten(&file.text)) {
-        headers.insert(line);
-        headers.extend(file.outline().headers(line).next());
+type LinesOf<'a> = Box<dyn Fn(&SourceFile) -> Vec<usize> + 'a>;
+
+/// Where the collection that a sentence means may be.
+pub struct Sites<'a> {
+    pub folders: Vec<String>,
+    pub files: Vec<Arc<IndexedFile>>,
+    /// The lines of a file that may open it or stand in it. For a glance, at least those.
+    pub lines_of: LinesOf<'a>,
+    pub lines_at_a_glance: LinesOf<'a>,
+}
+
+impl Sites<'_> {
+    /// Each of a file costs a parse.
+    pub fn collections(&self, snapshot: Snapshot) -> Vec<Collection> {
+        let in_folder = |folder: &String| Collection::of_folder(folder, &snapshot.inside(folder));
+        let mut found: Vec<_> = self.folders.iter().map(in_folder).collect();
+        let files = self.files.iter().filter_map(|file| snapshot.file(&file.path));
+        for file in files.filter(|file| is_handwritten(&file.text)) {
+            let lines = (self.lines_of)(&file).into_iter();
+            let headers = lines.flat_map(|it| file.outline().headers(it).take(1).chain([it]));
+            let headers: BTreeSet<_> = headers.collect();
+            found.extend(headers.into_iter().map(|header| Collection::at(&file, header)));
+        }
+        found
     }
-    headers.into_iter().map(|header| Collection::at(file, header)).collect()
+
+    /// Whether their folders have the same members, and today's files have each of their blocks to the letter.
+    pub fn are_untouched(&self, judge: &Judge, then: Snapshot) -> bool {
+        let is_untouched = |old: Arc<SourceFile>| {
+            let new = LazyCell::new(|| judge.tracker.tree.file(&old.path));
+            let is_kept = |line: usize| {
+                new.as_ref().is_some_and(|new| new.text.contains(block_around(&old, line)))
+            };
+            (self.lines_at_a_glance)(&old).into_iter().all(is_kept)
+        };
+        let changed = self.files.iter().filter(|file| then.differs(&file.path));
+        let has_same_members = |folder: &String| {
+            let members = |it: Snapshot| Collection::of_folder(folder, &it.inside(folder)).members;
+            members(then) == members(Snapshot::present(&judge.tracker))
+        };
+        self.folders.iter().all(has_same_members)
+            && changed.filter_map(|it| then.file(&it.path)).all(is_untouched)
+    }
+}
+
+/// The text of the block that a line is in, from its header to the first line after it.
+pub fn block_around(file: &SourceFile, line: usize) -> &str {
+    let is_code = |line: &usize| file.line(*line).trim_start().starts_with(|c| !"#/*".contains(c));
+    let depth = |line: usize| indentation(file.line(line));
+    let first = (0..line).rev().filter(is_code).find(|it| depth(*it) < depth(line)).unwrap_or(line);
+    let is_outside =
+        |it: &usize| is_code(it) && depth(*it) <= depth(first) && file.line(*it).trim() != "{";
+    let last = (line + 1..file.line_count()).find(is_outside);
+    let start_of = |line: usize| file.line(line).as_ptr().addr() - file.text.as_ptr().addr();
+    // A block at the end of its file is taken to have grown.
+    last.map_or("\0", |last| &file.text[start_of(first)..start_of(last) + file.line(last).len()])
 }
 
 /// Whether code has each word of a text, in any spelling.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Judge;
 use super::assertion::assertions;
 use super::mention::{Kind, Mention};
-use super::old_line::{Fate, OldLine};
+use super::old_line::{Fate, LEAST_CERTAINTY, OldLine};
 use crate::code::{Entry, Purpose, Question, SourceFile, is_handwritten};
 
 /// How many other files are read in search of a line that has left its own.
@@ -15,7 +15,7 @@ const FILES_SEARCHED: usize = 8;
 const CERTAIN: f32 = 0.8;
 
 /// Among so many lines, some are alike by chance.
-const LEAST_CERTAINTY_ELSEWHERE: f32 = 0.75;
+pub(super) const LEAST_CERTAINTY_ELSEWHERE: f32 = 0.75;
 
 /// A file, and what has become of a line in it.
 pub type Sighting = (Arc<SourceFile>, Fate);
@@ -40,7 +40,11 @@ impl Judge<'_> {
         let ground = old.ground;
         let own = self.own_file(&ground.path)?;
         let followed = followed.filter(|path| *path != ground.path);
-        let near = self.sightings(old, followed.into_iter().chain([ground.path.as_str()]));
+        let near = self.sightings(
+            old,
+            followed.into_iter().chain([ground.path.as_str()]),
+            LEAST_CERTAINTY,
+        );
         let mut best = likeliest(near);
         // A setting that has left a section that is still there is no longer part of it.
         let has_left = own.as_ref().is_some_and(|file| {
@@ -62,10 +66,11 @@ impl Judge<'_> {
         &self,
         old: &OldLine,
         paths: impl IntoIterator<Item = impl AsRef<str>>,
+        least: f32,
     ) -> Vec<Sighting> {
         let files = paths.into_iter().filter_map(|path| self.tracker.tree.file(path.as_ref()));
         let readable = files.filter(|file| is_handwritten(&file.text));
-        readable.map(|file| (file.clone(), old.fate_in(&file))).collect()
+        readable.map(|file| (file.clone(), old.fate_if_sure(&file, least))).collect()
     }
 
     /// The line's fate in the file that its own has become, and in those that have most of its words.
@@ -74,7 +79,7 @@ impl Judge<'_> {
         let commit = ground.commit.as_ref().filter(|_| has_lost_its_file);
         let renamed =
             commit.and_then(|commit| self.tracker.names_since(commit, &ground.path).pop());
-        let mut found = self.sightings(old, renamed);
+        let mut found = self.sightings(old, renamed, LEAST_CERTAINTY);
         // Of a home, only the name counts, wherever its line has moved to.
         if ground.is_home {
             return found;
@@ -86,10 +91,10 @@ impl Judge<'_> {
             own_words.iter().chain(old.assertion.each(old.had)).map(Mention::clue).collect();
         let question =
             Question::HoldingMost { clues, except: ground.path.clone(), limit: FILES_SEARCHED };
-        let mut others = self.sightings(old, self.tracker.ask(question).paths());
+        let mut others =
+            self.sightings(old, self.tracker.ask(question).paths(), LEAST_CERTAINTY_ELSEWHERE);
         others.retain(|(file, fate)| {
-            certainty(fate) >= LEAST_CERTAINTY_ELSEWHERE
-                && fate.line().is_some_and(|line| is_same_code(old, file, line, has_lost_its_file))
+            fate.line().is_some_and(|line| is_same_code(old, file, line, has_lost_its_file))
         });
         found.extend(others);
         found

@@ -1,5 +1,6 @@
 //! A sentence's grounds: the place of each thing that it names, and the lines that bear it out.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::ops::Range;
@@ -9,6 +10,7 @@ use super::Judge;
 use super::assertion::{Assertion, Set, assertions};
 use super::citing::is_implied;
 use super::ground::Source;
+use super::losses::OldLine;
 use super::mention::{Kind, Mention};
 use super::rules::{self, name_left};
 use super::search::{Bar, Candidate, Search};
@@ -91,29 +93,16 @@ impl Judge<'_> {
         written: Written,
         least: Option<Outlook>,
     ) -> Grounds {
-        let times = times_of(assertion, written);
-        let (homes, named) = self.homes(assertion, cited, written, &times, least);
-        let run = |mut search| {
-            search_lines(&mut search, cited, &named, &times);
-            search
-        };
+        let (homes, named) = self.homes(assertion, cited, written, least);
+        let times = LazyCell::new(|| times_of(assertion, written));
         let only_outdated = least == Some(Outlook::Outdated);
-        if least.is_some() {
-            let mut dry = Search::new(assertion);
-            dry.would_read = Some(Vec::new());
-            let files = run(dry).would_read.unwrap_or_default();
-            let may_tell = |file: &Arc<SourceFile>| {
-                if only_outdated {
-                    self.file_may_outdate(assertion, file)
-                } else {
-                    self.has_changed(file)
-                }
-            };
-            if !files.iter().any(may_tell) {
-                return homes;
-            }
+        let mut search = Search::new(assertion);
+        if let Some(least) = least
+            && !self.may_tell(&mut search, &named, written, &times, least)
+        {
+            return homes;
         }
-        let mut search = run(Search::new(assertion));
+        search_lines(&mut search, cited, &named, &times);
         search.chosen.retain(|Candidate { source, line, .. }| {
             least.is_none()
                 || self.has_changed(&source.file)
@@ -122,13 +111,49 @@ impl Judge<'_> {
         [search.grounds(), homes].concat()
     }
 
+    /// Whether a search for a sentence that cites nothing could read a file that gives it a sign.
+    fn may_tell<'w>(
+        &self,
+        search: &mut Search,
+        named: &[Arc<Source>],
+        written: Written,
+        times: &LazyCell<Vec<Times<'w>>, impl FnOnce() -> Vec<Times<'w>>>,
+        least: Outlook,
+    ) -> bool {
+        let assertion = search.assertion;
+        let tells = |file: &SourceFile| match least {
+            Outlook::Outdated => self.file_may_outdate(assertion, file),
+            _ => self.has_changed(file),
+        };
+        if assertion.sentence.form != Form::Prose {
+            return false;
+        } else if named.iter().any(|source| tells(&source.file)) {
+            return true;
+        }
+        let snapshots = || times.iter().flat_map(|times| times.snapshots());
+        let was_there =
+            |line: &OldLine| snapshots().any(|it| line.snapshots.contains(&it.position));
+        let losses = (least == Outlook::Outdated).then(|| written.losses(self)).flatten();
+        let at_stake = losses.and_then(|losses| losses.at_stake(self, assertion, was_there));
+        if at_stake.as_ref().is_some_and(Vec::is_empty) {
+            return false;
+        }
+        search.would_read = Some(Vec::new());
+        search_repository(search, times, Set::MAX, Bar::Proof);
+        search.after_dry_run().into_iter().any(|(position, file)| {
+            let is_its = |it: &&OldLine| *it.path == *file.path && it.snapshots.contains(&position);
+            let snapshot = snapshots().find(|it| it.position == position && it.differs(&file.path));
+            at_stake.as_ref().is_none_or(|lines| lines.iter().any(is_its))
+                && snapshot.and_then(|it| it.file(&file.path)).is_some_and(|file| tells(&file))
+        })
+    }
+
     /// The home of each mention that has one, and the files of code that the sentence names.
     fn homes(
         &self,
         assertion: &Assertion,
         cited: &[&CitedCode],
         written: Written,
-        times: &[Times],
         least: Option<Outlook>,
     ) -> (Grounds, Vec<Arc<Source>>) {
         let mut homes = Grounds::new();
@@ -137,8 +162,9 @@ impl Judge<'_> {
         let sources = cited.iter().map(|code| code.source.clone());
         let whole_files: Vec<_> = sources.filter(|it| it.shift.is_none()).collect();
         let (references, others): (Vec<_>, Vec<_>) =
-            assertion.mentions.iter().zip(times).partition(|(mention, _)| mention.is_reference());
-        for (mention, times) in references.into_iter().chain(others) {
+            assertion.mentions.iter().partition(|mention| mention.is_reference());
+        let is_dated = !matches!(written, Written::Unknown);
+        for mention in references.into_iter().chain(others).filter(|it| is_dated && is_marked(it)) {
             // The names in a path are that path's.
             if !mention.is_reference() && placed.iter().any(|it| mention.is_within(it)) {
                 continue;
@@ -149,13 +175,19 @@ impl Judge<'_> {
                     && home.is_place()
                     && !self.tracker.is_untouched(&home.path, false, None)
             };
-            let is_untouched = || match written {
-                Written::At(then) => least.is_some() && self.has_spared(then, mention),
+            let is_untouched = || match (written, least) {
+                // The other mentions go by a path's home, even if that is as it was.
+                (Written::At(then), Some(least))
+                    if is_name_or_relation(mention) && !then.is_present() =>
+                {
+                    !self.reach(then).may_move(self, assertion, mention, least)
+                }
                 _ => false,
             };
             let is_sound = !homes.iter().any(is_in_doubt)
                 && (is_untouched()
-                    || least == Some(Outlook::Outdated) && rules::is_sound(self, mention));
+                    || least == Some(Outlook::Outdated)
+                        && rules::is_sound(self, assertion, mention));
             let may_have_left = |it: &&Arc<Source>| {
                 !is_sound
                     || has_name(&it.file.text, last_part(&mention.text))
@@ -174,6 +206,19 @@ impl Judge<'_> {
                 });
                 continue;
             } else if is_sound {
+                continue;
+            }
+            if !rules::may_have_home(self, written, mention) {
+                continue;
+            } else if least == Some(Outlook::Outdated)
+                && rules::is_in_place(self, assertion, mention)
+            {
+                placed.push(mention);
+                continue;
+            }
+            let Some(times) = &written.times(&mention.bytes) else { continue };
+            let is_as_it_was = |then| rules::is_untouched(self, then, assertion, mention);
+            if least.is_some() && times.snapshots().all(is_as_it_was) {
                 continue;
             }
             let home_in =
@@ -233,6 +278,18 @@ impl Judge<'_> {
         let source = Arc::new(Source { file, commit: pin.commit.clone(), citation, shift });
         Some(CitedCode { pin, source, lines })
     }
+}
+
+fn is_marked(mention: &Mention) -> bool {
+    match mention.kind {
+        Kind::Number => false,
+        Kind::Word => mention.is_quoted || mention.is_proper,
+        _ => true,
+    }
+}
+
+fn is_name_or_relation(mention: &Mention) -> bool {
+    !mention.is_reference() || mention.is_relation() || matches!(mention.kind, Kind::Argument(_))
 }
 
 /// A brief text that cites nothing is taken to be about the code, and the lines that are most like

@@ -27,7 +27,7 @@ impl Judge<'_> {
     /// The last commit that had a path, and the one that took it away, unless that is not committed.
     fn removal(&self, home: &GroundLine) -> Option<(String, Option<String>)> {
         let tree = &self.tracker.tree;
-        let has_it = |commit: &str| !matches!(tree.look_at(commit, &home.path), Entry::Absent);
+        let has_it = |commit: &str| !tree.history.lacks(commit, &home.path);
         Some(match tree.history.first_bad(home.commit.as_deref(), &[&home.path], &has_it) {
             Some(removal) => (removal.parents.into_iter().next()?, Some(removal.id)),
             None => (tree.commit()?.to_owned(), None),
@@ -56,7 +56,7 @@ impl Judge<'_> {
         };
         let new = files.into_iter().filter(|it| !known.contains(it)).sorted().take(FILES_COMPARED);
         let pieces: Vec<_> = new.filter_map(with_share).sorted_by_key(|it| Reverse(it.0)).collect();
-        let is_new = |place: &&str| matches!(tree.look_at(&last, place), Entry::Absent);
+        let is_new = |place: &&str| tree.history.lacks(&last, place);
         let heir = match &pieces[..] {
             [(_, only)] => only,
             _ => match pieces
@@ -81,7 +81,7 @@ impl Judge<'_> {
         let (tracker, tree, old) = (&self.tracker, &self.tracker.tree, home.path.as_str());
         let (last, removal) = self.removal(home)?;
         // What has been merged into a place that was there already is no longer one thing.
-        if !matches!(tree.look_at(&last, new), Entry::Absent) {
+        if !tree.history.lacks(&last, new) {
             return Some(false);
         }
         let Entry::Folder = tree.look_at(&last, old) else {

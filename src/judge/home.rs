@@ -133,9 +133,14 @@ pub fn files_with<'a>(
     name: &'a str,
     with_tests: bool,
 ) -> impl Iterator<Item = Arc<SourceFile>> + 'a {
-    let mut holders = snapshot.evidence().holding(&Mention::name(name).clue());
-    holders.retain(|file| with_tests || !file.is_sideline);
-    if holders.len() > MAX_FILES_WITH_A_NAME {
+    let (files, wanted) = (snapshot.evidence(), Mention::name(name));
+    let holding = |clue| {
+        let mut holders = files.holding(&clue);
+        holders.retain(|file| with_tests || !file.is_sideline);
+        holders
+    };
+    let mut holders = holding(wanted.exact_clue());
+    if !holders.is_empty() && holding(wanted.clue()).len() > MAX_FILES_WITH_A_NAME {
         holders.clear();
     }
     holders.sort_by_cached_key(|it| {
@@ -167,10 +172,13 @@ pub fn lines_with(file: &SourceFile, name: &str) -> Vec<usize> {
 
 /// The definitions that a name could mean in a file of code, which is parsed only if it may have one.
 pub fn definitions<'f>(file: &'f SourceFile, name: &str) -> Vec<&'f Symbol> {
+    if may_be_defined_in(file, name) { file.definitions(name) } else { Vec::new() }
+}
+
+pub fn may_be_defined_in(file: &SourceFile, name: &str) -> bool {
     let own = last_part(name);
-    let may_have_one = file.syntax().purpose == Purpose::Code
-        && lines_with(file, own).into_iter().any(|line| may_define(file.line(line), own));
-    if may_have_one { file.definitions(name) } else { Vec::new() }
+    file.syntax().purpose == Purpose::Code
+        && lines_with(file, own).into_iter().any(|line| may_define(file.line(line), own))
 }
 
 /// The name, and the other ways in which code may spell it: `--dry-run` and `dry-run` as `dry_run` or
@@ -241,7 +249,15 @@ fn declares(file: &SourceFile, line: usize, name: &str) -> bool {
     let is_variable = is_variable(name);
     if file.syntax().purpose != Purpose::Code {
         // A workflow sets other programs' variables.
-        return !is_variable && file.bindings_on(line).iter().any(|binding| binding.key == name);
+        let may_be_key = || {
+            let rests = file.line(line).split(name).skip(1);
+            rests
+                .map(|it| it.trim_start_matches(['"', '\'', ']', ' ', '\t']))
+                .any(|it| it.starts_with([':', '=']))
+        };
+        return !is_variable
+            && may_be_key()
+            && file.bindings_on(line).iter().any(|binding| binding.key == name);
     }
     let is_quote = |c| "\"'`".contains(c);
     let is_string = name.starts_with(is_quote)

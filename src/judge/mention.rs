@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::argument::Argument;
 use super::runners::Task;
 use super::versions::Version;
-use crate::code::keys::{Key, each_key, has_name, is_in_name, name_key, parts, word_key};
+use crate::code::keys::{Key, each_key, has_name, is_in_name, name_key, parts, spelling, word_key};
 use crate::code::{Clue, Mark};
 use crate::domain::citation::Span;
 use crate::domain::reference::Reference;
@@ -140,6 +140,20 @@ impl Mention {
     pub fn clue(&self) -> Clue {
         let marks = self.keys.iter().map(|key| *key as Mark).collect();
         Clue { marks, needs_all: self.kind == Kind::Name }
+    }
+
+    /// For finding the files that have a name to the letter, and not only its words.
+    pub fn exact_clue(&self) -> Clue {
+        if self.kind != Kind::Name || self.keys.is_empty() {
+            return self.clue();
+        }
+        Clue { marks: spelling(&self.text).map(|key| key as Mark).collect(), needs_all: true }
+    }
+
+    /// Whether a line is unlikely to have this value by chance.
+    pub fn is_rare(&self) -> bool {
+        self.kind == Kind::Name
+            || self.kind == Kind::Number && (self.text.len() > 3 || self.text.contains('.'))
     }
 
     pub fn is_in(&self, code: &str) -> bool {

@@ -21,10 +21,12 @@ mod grounding;
 mod heir;
 mod home;
 mod leads;
+mod losses;
 mod mention;
 mod old_line;
 mod presence;
 mod program;
+mod reach;
 mod reader;
 mod relations;
 mod rename;
@@ -35,23 +37,24 @@ mod sign;
 mod surroundings;
 #[cfg(test)]
 mod tests;
+mod trail;
 mod versions;
 mod written;
 
-use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
-use crate::code::keys::Key;
-use crate::code::{Snapshots, Tracker};
+use crate::code::{Snapshots, TracedMap, Tracker};
 use crate::domain::fork::Fork;
 use crate::parallel::OnceMap;
 pub use assertion::{Assertion, assertions, assertions_in, examples_in};
-pub use assessment::Case;
+pub use assessment::{Case, MAX_SIGNS};
 pub use citing::{Cited, pin_mentions};
 pub use ground::has_ground;
 pub use leads::{Anchor, Changes, Lead};
 pub use mention::{Citable, Kind as MentionKind, Mention};
-pub use written::{Dated, Written};
+pub use reach::Reach;
+pub use trail::Trail;
+pub use written::{Dated, Hindsight, Written};
 
 /// One look at a checkout, for grounds and signs as well as for citations.
 pub struct Judge<'a> {
@@ -62,10 +65,11 @@ pub struct Judge<'a> {
     snapshots: OnceMap<String, Arc<Snapshots>>,
     versions: OnceLock<Vec<(String, versions::Version)>>,
     /// By its name, whether a program is the repository's own.
-    programs: OnceMap<String, bool>,
-    /// By a commit, the files that have changed since, and the keys of the code that they lost.
-    differing: OnceMap<String, Arc<Vec<String>>>,
-    changed_keys: OnceMap<String, Arc<HashSet<Key>>>,
+    programs: TracedMap<String, bool>,
+    /// By a name, whether it is to the letter, and where it must be.
+    presence: TracedMap<(String, bool, presence::Scope), bool>,
+    /// By the commit that the change starts from.
+    reaches: OnceMap<String, Arc<Reach>>,
 }
 
 impl<'a> Judge<'a> {
@@ -75,9 +79,9 @@ impl<'a> Judge<'a> {
             forks: &[],
             snapshots: OnceMap::default(),
             versions: OnceLock::new(),
-            programs: OnceMap::default(),
-            differing: OnceMap::default(),
-            changed_keys: OnceMap::default(),
+            programs: TracedMap::default(),
+            presence: TracedMap::default(),
+            reaches: OnceMap::default(),
         }
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::assertion::{Assertion, Set};
 use super::mention::Kind;
-use super::surroundings::{has_mark, mark_of, neighbours};
+use super::surroundings::{has_mark, neighbours};
 use crate::code::keys::is_in_name;
 use crate::code::{Line, Purpose, SourceFile};
 use crate::domain::outlook::GroundLine;
@@ -17,7 +17,10 @@ const SHORTLIST: usize = 8;
 const SAME_NEIGHBOURS: f32 = 0.7;
 
 /// With less, a like line has not taken a ground's place.
-const LEAST_CERTAINTY: f32 = 0.62;
+pub const LEAST_CERTAINTY: f32 = 0.62;
+
+/// What a line gains that has all of a ground's neighbours.
+const NEIGHBOURS_WORTH: f32 = 0.3;
 
 /// Added to the likeness of a line that sets the same stated key.
 const SAME_KEY_BONUS: f32 = 0.25;
@@ -62,12 +65,17 @@ impl<'a> OldLine<'a> {
     }
 
     pub fn fate_in(&self, file: &SourceFile) -> Fate {
+        self.fate_if_sure(file, LEAST_CERTAINTY)
+    }
+
+    /// A line has taken its place only if that is at least so certain.
+    pub fn fate_if_sure(&self, file: &SourceFile, least: f32) -> Fate {
         if !secrets::is_masked(&self.ground.text) {
-            return self.fate_as_written(file);
+            return self.fate_as_written(file, least);
         }
         let fate = |masked: &SourceFile, mask: fn(&str) -> String| {
             let lines: Vec<_> = masked.text.split('\n').map(mask).collect();
-            self.fate_as_written(&SourceFile::new(&file.path, lines.join("\n")))
+            self.fate_as_written(&SourceFile::new(&file.path, lines.join("\n")), least)
         };
         let stands = |fate: &Fate| matches!(fate, Fate::Stands(_));
         let today = fate(file.masked(), secrets::mask_unchosen);
@@ -77,11 +85,11 @@ impl<'a> OldLine<'a> {
         if stands(&today) { today } else { earlier.find(stands).unwrap_or(today) }
     }
 
-    fn fate_as_written(&self, file: &SourceFile) -> Fate {
+    fn fate_as_written(&self, file: &SourceFile, least: f32) -> Fate {
         if let Some(lines) = self.copy_in(file) {
             return Fate::Stands(lines);
         }
-        if let Some((line, certainty)) = self.successor(file).filter(|it| it.1 >= LEAST_CERTAINTY) {
+        if let Some((line, certainty)) = self.successor(file, least) {
             return Fate::Became(line, certainty);
         }
         let code = self.ground.text.trim_start_matches(|c| !is_in_name(c)).trim_end();
@@ -154,56 +162,78 @@ impl<'a> OldLine<'a> {
 
     fn was_neighbour(&self, file: &SourceFile, line: usize) -> bool {
         let setting = self.ground.setting.as_ref();
-        setting.is_some_and(|setting| has_mark(&setting.neighbours, &mark_of(file, line)))
+        setting.is_some_and(|setting| has_mark(&setting.neighbours, file.mark(line)))
     }
 
     /// The line that is likeliest to have taken the ground's place, and how certain that is.
-    fn successor(&self, file: &SourceFile) -> Option<(usize, f32)> {
+    fn successor(&self, file: &SourceFile, least: f32) -> Option<(usize, f32)> {
         let (assertion, own) = (self.assertion, self.ground.text.trim());
         let old = Line::all([self.ground.text.as_str()]).pop()?;
         // A line that differs only in its numbers, or sets the same stated key, is closer than its words show.
-        let shape = |text: &str| text.replace(|c: char| c.is_ascii_digit() || c == '.', "");
-        let own_shape =
-            Some(shape(own)).filter(|_| self.had & assertion.of_kind(Kind::Number) != 0);
+        let own_shape = Some(shape(own).collect::<Vec<_>>())
+            .filter(|_| self.had & assertion.of_kind(Kind::Number) != 0);
         let key = self.fragment.bindings_on(1).first().map(|binding| &binding.key);
         let key = key.filter(|key| assertion.found_in(key) != 0);
-        let likeness = |new: &Line| {
-            let code = file.code_on(new.number);
-            let has_same_shape = own_shape.as_ref().is_some_and(|own| *own == shape(code));
-            let sets_same_key = key.is_some_and(|key| {
-                code.contains(key) && file.bindings_on(new.number).iter().any(|it| it.key == *key)
-            });
-            old.likeness(new).max(0.8 * f32::from(has_same_shape))
-                + SAME_KEY_BONUS * f32::from(sets_same_key)
-        };
-        let has_home = self.has_own_symbol(file);
         let is_settings = file.syntax().purpose == Purpose::Settings;
-        let fit = |(line, likeness): (usize, f32)| {
-            let kept = assertion.weight(assertion.found_in(file.code_on(line)) & self.had)
-                / assertion.weight(self.had).max(1.0);
-            let home = match (has_home && self.is_in_own_symbol(file, line), is_settings) {
-                _ if !has_home => 0.0,
-                (true, true) => 0.4,
-                (true, false) => 0.1,
-                (false, true) => -1.0,
-                (false, false) => -0.15,
-            };
-            (line, 0.7 * likeness + 0.25 * kept + home)
+        let at_home = if is_settings { 0.4 } else { 0.1 };
+        let with_neighbours = |line: usize| match self.ground.setting {
+            Some(_) => NEIGHBOURS_WORTH * self.kept_neighbours(file, line),
+            None => 0.1,
         };
-        let written = file.written_lines().iter().filter(|it| !file.code_on(it.number).is_empty());
-        let alike = written.map(|new| (new.number, likeness(new)));
-        let mut ranked: Vec<_> = alike.filter(|(_, likeness)| *likeness > 0.15).map(fit).collect();
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-        ranked.truncate(SHORTLIST);
         // An old neighbour of the line, or an old copy of it, is not what the line became.
-        ranked.retain(|(line, _)| file.code_on(*line) != own && !self.was_neighbour(file, *line));
-        for (line, fit) in &mut ranked {
-            *fit += self
-                .ground
-                .setting
-                .as_ref()
-                .map_or(0.1, |_| 0.3 * self.kept_neighbours(file, *line));
-        }
-        ranked.into_iter().rev().max_by(|a, b| a.1.total_cmp(&b.1))
+        let is_new = |line: usize| file.code_on(line) != own && !self.was_neighbour(file, line);
+        let candidate = |new: &Line| {
+            let code = Some(file.code_on(new.number)).filter(|code| !code.is_empty())?;
+            let has_same_shape =
+                own_shape.as_ref().is_some_and(|own| own.iter().copied().eq(shape(code)));
+            let likeness = old.likeness(new).max(0.8 * f32::from(has_same_shape));
+            Some((new.number, likeness, key.is_some_and(|key| code.contains(key))))
+        };
+        let fit = |line: usize, likeness: f32, sets_same_key: bool| {
+            let likeness = likeness + SAME_KEY_BONUS * f32::from(sets_same_key);
+            let kept = || {
+                assertion.weight(assertion.found_in(file.code_on(line)) & self.had)
+                    / assertion.weight(self.had).max(1.0)
+            };
+            (likeness > 0.15).then(|| 0.7 * likeness + 0.25 * kept())
+        };
+        // Most files have no such line even if a parse would show the best, and are spared one.
+        let best_home = self.own_symbol_if_named_in(file).map_or(0.0, |_| at_home);
+        let may_do = |&(line, likeness, has_key): &(usize, f32, bool)| {
+            let least = least - best_home - 1e-4;
+            let at_most = 0.7 * (likeness + SAME_KEY_BONUS * f32::from(has_key)) + 0.25;
+            at_most + NEIGHBOURS_WORTH >= least
+                && fit(line, likeness, has_key).is_some_and(|fit| {
+                    fit + NEIGHBOURS_WORTH >= least
+                        && fit + with_neighbours(line) >= least
+                        && is_new(line)
+                })
+        };
+        let candidates: Vec<_> = file.written_lines().iter().filter_map(candidate).collect();
+        candidates.iter().find(|it| may_do(it))?;
+        let has_home = self.has_own_symbol(file);
+        let parsed_fit = |(line, likeness, has_key): (usize, f32, bool)| {
+            let sets_same_key =
+                has_key && file.bindings_on(line).iter().any(|it| Some(&it.key) == key);
+            let fit = fit(line, likeness, sets_same_key)?;
+            let home = match has_home && self.is_in_own_symbol(file, line) {
+                _ if !has_home => 0.0,
+                true => at_home,
+                false if is_settings => -1.0,
+                false => -0.15,
+            };
+            Some((line, fit + home))
+        };
+        let mut ranked: Vec<_> = candidates.into_iter().filter_map(parsed_fit).collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let shortlist = ranked.into_iter().take(SHORTLIST).filter(|(line, _)| is_new(*line));
+        let shortlist: Vec<_> =
+            shortlist.map(|(line, fit)| (line, fit + with_neighbours(line))).collect();
+        shortlist.into_iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)).filter(|it| it.1 >= least)
     }
+}
+
+/// A line without its numbers.
+fn shape(code: &str) -> impl Iterator<Item = u8> {
+    code.bytes().filter(|byte| !byte.is_ascii_digit() && *byte != b'.')
 }

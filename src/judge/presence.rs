@@ -3,14 +3,14 @@
 use memchr::memmem;
 
 use super::Judge;
-use super::home::{definitions, spellings};
+use super::home::{definitions, may_be_defined_in, spellings};
 use super::mention::{Kind, Mention};
 use crate::code::keys::is_in_name;
 use crate::code::paths::tail_of;
 use crate::code::{Class, Question, SourceFile, is_migration, is_program, is_sideline};
 
 /// Where a name must be to count.
-#[derive(Clone, Copy, serde::Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, serde::Serialize)]
 pub struct Scope {
     /// A function or a type lives only in programs, and not in their messages.
     is_symbol: bool,
@@ -46,12 +46,13 @@ impl Judge<'_> {
         let tracker = &self.tracker;
         let is_in_code = |form: Mention| {
             let has_it = |file: &SourceFile| {
-                has_in_code(file, &form, scope.is_symbol)
-                    && (scope.with_sidelines
-                        || !is_sideline(&file.path)
-                        || !definitions(file, &wanted.text).is_empty())
+                let is_own = scope.with_sidelines || !is_sideline(&file.path);
+                (is_own || may_be_defined_in(file, &wanted.text))
+                    && has_in_code(file, &form, scope.is_symbol)
+                    && (is_own || !definitions(file, &wanted.text).is_empty())
             };
-            let found = || tracker.find_file_among(form.clue(), |it| scope.admits(it), has_it);
+            let found =
+                || tracker.find_file_among(form.exact_clue(), |it| scope.admits(it), has_it);
             form.keys.is_empty() || found().unwrap_or(true)
         };
         let is_a_file = || {
@@ -59,8 +60,10 @@ impl Judge<'_> {
             places.any(|place| scope.with_sidelines || !scope.is_symbol || !is_sideline(&place))
         };
         // Many sentences speak of the same name, and each asks more than once.
-        let subject = ("is anywhere", &wanted.text, wanted.kind == Kind::Name, scope);
-        tracker.remembered(&subject, || forms(wanted).into_iter().any(is_in_code) || is_a_file())
+        let subject = (wanted.text.clone(), wanted.kind == Kind::Name, scope);
+        let search = || forms(wanted).into_iter().any(is_in_code) || is_a_file();
+        self.presence
+            .get_or_init(&subject, || tracker.remembered(&("is anywhere", &subject), search))
     }
 }
 

@@ -68,7 +68,7 @@ impl<'s> Word<'s> {
 
 /// Each mention of the stretches that are checked.
 pub fn mentions(sentence: &Sentence) -> Vec<Mention> {
-    let mut reader = Reader { sentence, found: Vec::new() };
+    let mut reader = Reader { sentence, found: Vec::with_capacity(sentence.text.len() / 6) };
     let whole = Word { at: 0, text: &sentence.text };
     if let Form::TreeEntry { path } = &sentence.form {
         reader.add_path(whole, path, false);
@@ -173,6 +173,9 @@ impl Reader<'_> {
 
     /// As much of it as is a literal path: `src` of `src/**/*.rs`.
     fn add_path(&mut self, word: Word, typed: &str, may_be_bare: bool) {
+        if !may_be_bare && typed.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+            return;
+        }
         let Some(mut reference) = Reference::parse_quietly(&typed.replace('\\', "/")) else {
             return;
         };
@@ -225,13 +228,15 @@ impl Reader<'_> {
 
     /// Reads the prose between two spans of code, or one of those.
     fn read(&mut self, stretch: Word, is_code: bool) {
-        let is_wanted =
-            |word: &Word| word.text.len() <= MAX_WORD_BYTES && !word.text.contains("://");
-        for command in stretch.split(|c| "|;&".contains(c)) {
+        let is_wanted = |word: &Word| {
+            word.text.len() <= MAX_WORD_BYTES
+                && !(word.text.bytes().any(|it| it == b':') && word.text.contains("://"))
+        };
+        for command in stretch.split(|c| matches!(c, '|' | ';' | '&')) {
             // Scripts without spaces run right up to a path, which only backticks set apart.
             let is_gap = |c: char| {
                 c.is_whitespace()
-                    || "\"',".contains(c)
+                    || matches!(c, '"' | '\'' | ',')
                     || !c.is_ascii() && !"…–".contains(c) && !c.is_alphanumeric()
                     || !is_code && is_unspaced(c)
             };
@@ -309,6 +314,13 @@ impl Reader<'_> {
     }
 
     fn read_terms(&mut self, word: Word, next: &str, is_code: bool) {
+        // Most words are no more than that.
+        if let [first, rest @ ..] = word.text.trim_end_matches([',', '.', ':']).as_bytes()
+            && first.is_ascii_alphabetic()
+            && rest.iter().all(u8::is_ascii_lowercase)
+        {
+            return self.read_identifier(word.part(&word.text[..=rest.len()]), next, is_code);
+        }
         let is_edge = |c: char| !is_in_name(c) || !is_code && is_unspaced(c);
         let digits = word.part(word.text.trim_matches(is_edge));
         let is_thousands = |group: &str| group.len() == 3 && group.parse::<u16>().is_ok();
@@ -332,7 +344,8 @@ impl Reader<'_> {
             {
                 continue;
             }
-            let is_called = word.text.contains(&format!("{}(", literal.text));
+            let is_called =
+                word.text.contains('(') && word.text.contains(&format!("{}(", literal.text));
             let trimmed = literal.text.trim_end_matches(is_edge).trim_start_matches([':', '/']);
             let literal = literal.part(trimmed);
             let bare = literal.part(trimmed.trim_start_matches(is_edge));

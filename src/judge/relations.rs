@@ -54,7 +54,8 @@ fn counts(text: &str, plain: &[u8]) -> Vec<(Range<usize>, Kind)> {
             && text[stretch.clone()].split(' ').skip(1).all(|it| !is_measure(it) && !is_filler(it));
         is_count.then_some((stretch, Kind::Count { count, noun }))
     };
-    PATTERN.iter().flat_map(|pattern| pattern.captures_iter(plain)).filter_map(read).collect()
+    let pattern = PATTERN.iter().filter(|pattern| pattern.is_match(plain));
+    pattern.flat_map(|pattern| pattern.captures_iter(plain)).filter_map(read).collect()
 }
 
 fn lists(text: &str, plain: &[u8]) -> Vec<(Range<usize>, Kind)> {
@@ -70,7 +71,8 @@ fn lists(text: &str, plain: &[u8]) -> Vec<(Range<usize>, Kind)> {
         let stretch = found.start()..found.start() + written.len();
         (items.len() >= LEAST_MEMBERS).then_some((stretch, Kind::List { items, is_open }))
     };
-    PATTERN.iter().flat_map(|pattern| pattern.find_iter(plain)).filter_map(read).collect()
+    let pattern = plain.contains(&b',').then(|| PATTERN.as_ref()).flatten();
+    pattern.into_iter().flat_map(|pattern| pattern.find_iter(plain)).filter_map(read).collect()
 }
 
 /// The sentence's first name is the setting. A table of settings says "default" only in its head.

@@ -25,7 +25,7 @@ const FILES_READ_FOR_PROOF: usize = 4;
 
 /// A line that has this share of a sentence, and so many of its words, is no chance match.
 const PROVING_SHARE: f32 = 0.6;
-const PROVING_WORDS: usize = 3;
+pub const PROVING_WORDS: usize = 3;
 
 /// What a line must add, in plain words. The wider the search, the likelier a match is chance.
 const LEAST_MERIT_IN_LINES: f32 = 1.0;
@@ -66,6 +66,13 @@ pub enum Bar {
     Proof,
 }
 
+/// The files that are worth reading, best first, and the weights that their rarity gives the mentions.
+#[derive(Clone)]
+struct Ranking {
+    files: Vec<(Arc<IndexedFile>, f32)>,
+    weights: Vec<f32>,
+}
+
 pub struct Search<'a> {
     pub assertion: &'a Assertion,
     /// For each mention. In the whole repository they depend on how rare it is.
@@ -73,14 +80,40 @@ pub struct Search<'a> {
     pub chosen: Vec<Candidate>,
     /// The mentions that need no further line.
     pub covered: Set,
-    /// Some in a dry run, which only notes the files that it would read.
-    pub would_read: Option<Vec<Arc<SourceFile>>>,
+    /// Some in a dry run, which only notes the files of the repository that it would read, each
+    /// with its snapshot's position.
+    pub would_read: Option<Vec<(usize, Arc<IndexedFile>)>>,
+    /// By a snapshot's position and whether a value is wanted, so that a dry run's are used again.
+    rankings: Vec<((usize, bool), Ranking)>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(assertion: &'a Assertion) -> Self {
         let weights = assertion.mentions.iter().map(|mention| mention.weight).collect();
-        Self { assertion, weights, chosen: Vec::new(), covered: 0, would_read: None }
+        Self {
+            assertion,
+            weights,
+            chosen: Vec::new(),
+            covered: 0,
+            would_read: None,
+            rankings: Vec::new(),
+        }
+    }
+
+    /// Whether a search of the repository could take a line of this file, whatever the other files have.
+    pub fn could_take(assertion: &'a Assertion, file: &Arc<SourceFile>) -> bool {
+        // Where nothing has a weight, any line has its share.
+        let mut search = Self { weights: Vec::new(), ..Self::new(assertion) };
+        let source = Source { file: file.clone(), commit: None, citation: None, shift: None };
+        let lines = search.candidates(&Arc::new(source), 1.0, assertion.found_in(&file.path));
+        lines.iter().any(|line| search.passes(line, Bar::Proof))
+    }
+
+    /// Returns the files that a dry run would have read, and begins again.
+    pub fn after_dry_run(&mut self) -> Vec<(usize, Arc<IndexedFile>)> {
+        let dry = std::mem::replace(self, Self::new(self.assertion));
+        self.rankings = dry.rankings;
+        dry.would_read.unwrap_or_default()
     }
 
     pub fn in_lines(&mut self, source: &Arc<Source>, lines: &Range<usize>) {
@@ -121,6 +154,30 @@ impl<'a> Search<'a> {
         {
             return;
         }
+        let key = (snapshot.position, may_have_value);
+        let known = self.rankings.iter().find(|(own, _)| *own == key).map(|(_, it)| it.clone());
+        let ranking = known.unwrap_or_else(|| self.rank(snapshot, may_have_value, bar));
+        self.rankings.push((key, ranking.clone()));
+        let ranked = ranking.files;
+        self.weights = ranking.weights;
+        if let Some(files) = &mut self.would_read {
+            return files.extend(ranked.into_iter().map(|(file, _)| (snapshot.position, file)));
+        }
+        let mut candidates = Vec::new();
+        for (file, score) in &ranked {
+            let Some(source) = snapshot.file(&file.path).and_then(|it| Source::new(snapshot, it))
+            else {
+                continue;
+            };
+            let worth = worth(file) * (0.5 + 0.5 * score / ranked[0].1);
+            let in_path = self.assertion.found_in_path(file);
+            candidates.extend(self.candidates(&Arc::new(source), worth, in_path));
+        }
+        candidates.retain(|it| it.has & wanted != 0 && self.passes(it, bar));
+        self.take_best(candidates, LINES_IN_REPOSITORY, LEAST_MERIT_IN_REPOSITORY);
+    }
+
+    fn rank(&mut self, snapshot: Snapshot, may_have_value: bool, bar: Bar) -> Ranking {
         let files = snapshot.evidence();
         let rarity = |holders: usize| (1.0 + (files.count + 20) as f32 / (holders + 1) as f32).ln();
         let mut shares = Vec::new();
@@ -130,7 +187,6 @@ impl<'a> Search<'a> {
             *weight = mention.weight * (COMMON_WORTH + (RARE_WORTH - COMMON_WORTH) * rarity);
             shares.push((holders, *weight));
         }
-        let worth = |file: &IndexedFile| if file.is_sideline { SIDELINE_WORTH } else { 1.0 };
         let damping =
             |file: &IndexedFile| 1.0 + SIZE_DAMPING * (1.0 + file.size as f32 / 200.0).ln();
         let least = if may_have_value { 0.0 } else { PROVING_SHARE * self.weight(Set::MAX) };
@@ -139,22 +195,11 @@ impl<'a> Search<'a> {
             if is_hopeless { 0.0 } else { sum * worth(file) / damping(file) }
         });
         for (file, score) in &mut ranked {
-            *score += worth(file) * self.weight(self.assertion.found_in(&file.path));
+            *score += worth(file) * self.weight(self.assertion.found_in_path(file));
         }
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let mut candidates = Vec::new();
-        let read = if bar == Bar::Proof { FILES_READ_FOR_PROOF } else { FILES_READ };
-        for (file, score) in ranked.iter().take(read) {
-            let Some(source) = snapshot.file(&file.path).and_then(|it| Source::new(snapshot, it))
-            else {
-                continue;
-            };
-            let worth = worth(file) * (0.5 + 0.5 * score / ranked[0].1);
-            let in_path = self.assertion.found_in(&file.path);
-            candidates.extend(self.candidates(&Arc::new(source), worth, in_path));
-        }
-        candidates.retain(|it| it.has & wanted != 0 && self.passes(it, bar));
-        self.take_best(candidates, LINES_IN_REPOSITORY, LEAST_MERIT_IN_REPOSITORY);
+        ranked.truncate(if bar == Bar::Proof { FILES_READ_FOR_PROOF } else { FILES_READ });
+        Ranking { files: ranked, weights: self.weights.clone() }
     }
 
     pub fn grounds(&self) -> Grounds {
@@ -167,10 +212,7 @@ impl<'a> Search<'a> {
 
     fn candidates(&mut self, source: &Arc<Source>, worth: f32, in_path: Set) -> Vec<Candidate> {
         let file = &source.file;
-        if let Some(files) = &mut self.would_read {
-            files.push(file.clone());
-            return Vec::new();
-        } else if !is_handwritten(&file.text) {
+        if !is_handwritten(&file.text) {
             return Vec::new();
         }
         let lines = self.assertion.lines_in(file);
@@ -240,4 +282,8 @@ impl<'a> Search<'a> {
         }
         count
     }
+}
+
+fn worth(file: &IndexedFile) -> f32 {
+    if file.is_sideline { SIDELINE_WORTH } else { 1.0 }
 }

@@ -4,9 +4,7 @@ use std::ops::Range;
 
 use super::assertion::Assertion;
 use crate::code::{SourceFile, indentation};
-use crate::domain::id::digest;
 use crate::domain::outlook::{MARK_DIGITS, Setting, UNKNOWN_DIGIT};
-use crate::domain::secrets;
 
 const NEIGHBOURS: usize = 4;
 
@@ -28,14 +26,6 @@ const DEPRECATIONS: [&str; 9] = [
     ".. deprecated",
 ];
 
-/// A digest of a line, which is the same for two layouts of it, and for two values of a secret in it.
-pub fn mark_of(file: &SourceFile, line: usize) -> String {
-    let masked = secrets::mask_file(&file.path, file.code_on(line));
-    let code = secrets::mask_random(&secrets::without_digests(&masked));
-    let plain = code.replace(|c: char| c.is_whitespace() || "\"'`,;{}".contains(c), "");
-    digest(&[&plain])[..MARK_DIGITS].to_owned()
-}
-
 pub fn has_mark(marks: &str, mark: &str) -> bool {
     let agrees = |(kept, digit): (&u8, u8)| *kept == digit || char::from(*kept) == UNKNOWN_DIGIT;
     marks.as_bytes().chunks_exact(MARK_DIGITS).any(|each| each.iter().zip(mark.bytes()).all(agrees))
@@ -47,7 +37,7 @@ pub fn count_marks(marks: &str) -> usize {
 
 /// The line's list is recorded only if the assertion gives it in full.
 pub fn setting_of(file: &SourceFile, line: usize, assertion: Option<&Assertion>) -> Setting {
-    let marks = |lines: Vec<usize>| lines.into_iter().map(|line| mark_of(file, line)).collect();
+    let marks = |lines: Vec<usize>| lines.into_iter().map(|line| file.mark(line)).collect();
     let mut items = file.list_items(line);
     if !assertion.is_some_and(|assertion| gives_list(assertion, file, &items)) {
         items.clear();

@@ -1,8 +1,12 @@
 //! Which code a sentence's author saw.
 
 use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use super::Judge;
 use super::assertion::Assertion;
+use super::losses::Losses;
 use crate::code::keys::is_in_name;
 use crate::code::{Commit, NoteHistories, Snapshot, Snapshots, Tracker};
 
@@ -11,6 +15,12 @@ const STEPS: [usize; 3] = [1, 3, 9];
 
 /// For so long after something has gone, people go on writing of it as if it were there.
 const MEMORY_SECONDS: i64 = 60 * 86_400;
+
+/// One search for a sentence takes about as long as reading so many old files.
+const FILES_FOR_A_SEARCH: usize = 16;
+
+/// About so many sentences of a document are searched for.
+const SEARCHES_FOR_A_DOCUMENT: usize = 25;
 
 /// When a text was written.
 #[derive(Clone, Copy)]
@@ -36,6 +46,33 @@ pub struct Dated<'a> {
     pub uncommitted: Snapshot<'a>,
     /// The oldest code that a shallow clone has.
     pub edge: Option<Snapshot<'a>>,
+    /// Shared by the texts that have the same snapshots.
+    pub hindsight: &'a Hindsight,
+}
+
+/// What the code has lost since any of some snapshots. It is read once that costs less than the
+/// searches which it spares.
+#[derive(Default)]
+pub struct Hindsight {
+    searches: AtomicUsize,
+    losses: OnceLock<Losses>,
+}
+
+impl Hindsight {
+    pub fn for_documents(count: usize) -> Self {
+        Self { searches: (count * SEARCHES_FOR_A_DOCUMENT).into(), losses: OnceLock::new() }
+    }
+
+    /// Counts one more search. None while searching is quicker.
+    fn losses(&self, judge: &Judge, any: Snapshot) -> Option<&Losses> {
+        let read = || {
+            any.load_all_evidence();
+            Losses::since_all(judge, any)
+        };
+        let searches = self.searches.fetch_add(1, Ordering::Relaxed);
+        (searches * FILES_FOR_A_SEARCH >= any.old_files().len())
+            .then(|| self.losses.get_or_init(read))
+    }
 }
 
 /// The code when some words were written, and when their line was last edited.
@@ -77,16 +114,30 @@ impl<'a> Written<'a> {
         later.chain(earlier).filter_map(|commit| snapshots.at(tracker, &commit.id)).collect()
     }
 
+    /// Whether history reaches back to the words at these bytes. None if their code is not to be had.
+    pub fn is_known(&self, bytes: &Range<usize>) -> Option<bool> {
+        match self {
+            Self::InFile(it) if it.histories.is_some_and(|all| all.is_whole(it.path)) => Some(true),
+            _ => self.times(bytes).map(|times| times.is_known),
+        }
+    }
+
     /// Whether a sentence is older than the history that is here.
     pub fn is_unknown(&self, assertion: &Assertion) -> bool {
-        let mut times = assertion.mentions.iter().filter_map(|it| self.times(&it.bytes));
-        times.any(|times| !times.is_known)
+        assertion.mentions.iter().any(|it| self.is_known(&it.bytes) == Some(false))
+    }
+
+    /// None while searching is quicker.
+    pub(super) fn losses(&self, judge: &Judge) -> Option<&'a Losses> {
+        let Self::InFile(Dated { hindsight, uncommitted, .. }) = *self else { return None };
+        hindsight.losses(judge, *uncommitted)
     }
 }
 
 impl<'a> Dated<'a> {
     fn times(&self, bytes: &Range<usize>) -> Times<'a> {
-        let start = self.text[..bytes.start].rfind('\n').map_or(0, |end| end + 1);
+        let start =
+            memchr::memrchr(b'\n', &self.text.as_bytes()[..bytes.start]).map_or(0, |end| end + 1);
         let line = self.text[start..].lines().next().unwrap_or_default();
         // History is searched for whole words, and `45` is part of `45s`.
         let from = self.text[..bytes.start].trim_end_matches(|c| is_in_name(c) || c == '/').len();

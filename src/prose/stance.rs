@@ -154,7 +154,7 @@ fn cues_in(sentence: &Sentence) -> Vec<(Range<usize>, Stance)> {
         text[code.clone()].fill(b'_');
     }
     let mut found = Vec::new();
-    for (stance, pattern) in PATTERNS.iter() {
+    for (stance, pattern) in PATTERNS.iter().filter(|(_, pattern)| pattern.is_match(&text)) {
         let stretches = pattern.captures_iter(&text).filter_map(|cue| cue.name("it"));
         found.extend(stretches.map(|stretch| (stretch.range(), *stance)));
     }

@@ -1,5 +1,6 @@
 //! What is kept for speed spares work, and never changes an answer.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 use std::{fs, thread};
 
@@ -92,7 +93,7 @@ fn change_something(repo: &Sandbox, step: usize, random: &mut fastrand::Rng) {
 #[test]
 fn every_answer_is_that_of_a_store_that_has_kept_nothing() {
     let seeds = std::env::var("ENGMEM_CACHE_SEEDS").map_or(SEEDS, |it| it.parse().unwrap());
-    let mut states = std::collections::BTreeSet::new();
+    let mut states = BTreeSet::new();
     for seed in 0..seeds {
         let (repo, mut random) = (zoo(), fastrand::Rng::with_seed(seed));
         let unused = fs::read(repo.db()).unwrap();
@@ -127,11 +128,123 @@ fn every_answer_is_that_of_a_store_that_has_kept_nothing() {
     assert!(["intact", "moved", "changed", "missing"].iter().all(|state| states.contains(*state)));
 }
 
-/// The git commands that a `health` runs.
-fn git_commands(repo: &Sandbox) -> Vec<String> {
+/// Sentences of each kind: on values, names, paths, counts, lists and headings.
+fn write_documents(repo: &Sandbox) {
+    let sentences = ANIMALS.iter().enumerate().map(|(number, animal)| {
+        let (pen, limit) = (number % 3, animal.to_uppercase());
+        match number % 4 {
+            0 => format!("`{limit}_LIMIT` is 4096.\n\n"),
+            1 => format!("Call `feed_{animal}` in `zoo/pen{pen}/{animal}.py`.\n\n"),
+            2 => format!("The {animal} lives in `zoo/pen{pen}/{animal}.py`.\n\n"),
+            _ => format!("Only `reserve_for_{animal}` books a pen.\n\n"),
+        }
+    });
+    let sentences: Vec<_> = sentences.collect();
+    let (first, rest) = sentences.split_at(4);
+    let pens = "The keepers are: quokka, tapir and ibex.\n\nSee [the rules](docs/care.md#rules).\n";
+    repo.write("AGENTS.md", first.concat() + pens);
+    repo.write(
+        "docs/care.md",
+        format!("# Rules\n\n{}All of `zoo/pen1/*.py` is heated.\n", rest.concat()),
+    );
+    repo.commit();
+}
+
+#[test]
+fn documents_changes_and_rechecks_are_judged_as_by_a_store_that_has_kept_nothing() {
+    let seeds = std::env::var("ENGMEM_CACHE_SEEDS").map_or(SEEDS, |it| it.parse().unwrap());
+    let (mut rules, mut broken) = (BTreeSet::new(), 0);
+    for seed in 0..seeds {
+        let (repo, mut random) = (zoo(), fastrand::Rng::with_seed(seed));
+        write_documents(&repo);
+        let unused = fs::read(repo.db()).unwrap();
+        let failing = |health: &Value| -> BTreeSet<String> {
+            let entries = health["entries"].as_array().unwrap().iter();
+            let failing =
+                entries.filter(|it| it["outlook"] == "outdated" || it["status"] == "stale");
+            failing.map(|it| it["memory_id"].to_string()).collect()
+        };
+        let head = || repo.git(&["rev-parse", "HEAD"]).trim().to_owned();
+        let mut base = (head(), BTreeSet::new());
+        for step in 0..STEPS {
+            match random.usize(..12) {
+                0 => drop(repo.shell("sed -i.old 's/# Rules/# Care/' docs/care.md; rm docs/*.old")),
+                1 => drop(repo.shell(&format!("printf '\\nStep {step} is done.\\n' >> AGENTS.md"))),
+                2 => drop(repo.shell("git checkout -q .")),
+                _ => change_something(&repo, step, &mut random),
+            }
+            let_files_settle();
+            let fresh_db = format!(".git/fresh{step}.db");
+            repo.write(&fresh_db, &unused);
+            let fresh = repo.with("ENGMEM_DB", repo.dir.join(fresh_db).display());
+            let (other, part): (&[&str], _) = match random.usize(..5) {
+                0 => (&["check", "--doubtful"], "claims"),
+                1 => (&["check", "--since", &base.0], "claims"),
+                2 => (&["health", "--since", &base.0], "entries"),
+                3 => (&["recheck", "--since", &base.0], "items"),
+                _ => (&["recheck"], "items"),
+            };
+            let answer = |repo: &Sandbox, read: &[&str]| -> Value {
+                serde_json::from_str(&repo.run(&[read, &["--json"]].concat()).stdout).unwrap()
+            };
+            for (read, part) in [(&["check"][..], "claims"), (other, part)] {
+                let [kept, afresh] = [&repo, &fresh].map(|repo| answer(repo, read)[part].take());
+                assert!(kept == afresh, "seed {seed}, step {step}, {read:?}:\n{kept}\n{afresh}");
+                let signs =
+                    kept.as_array().unwrap().iter().flat_map(|it| column(&it["signs"], "rule"));
+                rules.extend(signs);
+            }
+            // Judging only what a change reaches misses nothing that judging everything finds.
+            let now = failing(&answer(&repo, &["health"]));
+            if repo.git(&["merge-base", "HEAD", &base.0]).trim() == base.0 {
+                let reported = failing(&answer(&repo, &["health", "--since", &base.0]));
+                assert!((&now - &base.1).is_subset(&reported), "seed {seed}, step {step}");
+                broken += reported.len();
+            }
+            if repo.git(&["status", "--porcelain"]).is_empty() {
+                base = (head(), now);
+            }
+        }
+    }
+    let wanted = ["value-changed", "name-gone", "path-gone", "heading-gone"];
+    assert!(broken > 0 && wanted.iter().all(|rule| rules.contains(*rule)), "{rules:?}");
+}
+
+#[test]
+fn check_keeps_what_it_found_without_a_store_and_works_where_it_cannot() {
+    let repo = Sandbox::new();
+    repo.write("pool.py", "def reap_idle():\n    pass\n");
+    repo.write("AGENTS.md", "Call `reap_idle` often.\n");
+    repo.commit();
+    repo.write("pool.py", "");
+    repo.commit();
+    let_files_settle();
+    assert!(git_commands(&repo, "check").contains(&"log".into()));
+    assert!(!repo.db().exists());
+    repo.write("other.py", "def scratch():\n    return 1\n");
+    assert!(!git_commands(&repo, "check").contains(&"log".into()));
+
+    fs::remove_dir_all(repo.db().parent().unwrap()).unwrap();
+    repo.write(".git/engmem", "in the way");
+    repo.run(&["check"]).exits(1).prints("reap_idle is no longer anywhere");
+}
+
+#[test]
+fn a_change_is_not_held_against_the_memories_that_it_cannot_reach() {
+    let repo = zoo();
+    repo.git(&["rm", "-q", "zoo/pen0/quokka.py"]);
+    repo.commit();
+    repo.git(&["rm", "-q", "zoo/pen2/ocelot.py"]);
+    let health = repo.run(&["health", "--since", "HEAD", "--json"]).exits(1).stdout.clone();
+    let summary = &serde_json::from_str::<Value>(&health).unwrap()["summary"];
+    assert_eq!([&summary["total"], &summary["outdated"], &summary["untouched"]], [9, 1, 8]);
+}
+
+/// The git commands that a check runs which fails.
+fn git_commands(repo: &Sandbox, check: &str) -> Vec<String> {
     let log = repo.home().join("git.log");
     fs::write(&log, "").unwrap();
-    repo.with("GIT_TRACE", log.display()).run(&["health"]).exits(1);
+    repo.with("GIT_TRACE", log.display()).run(&[check]).exits(1);
     let command = |line: &str| Some(line.split_once("built-in: git ")?.1.split(' ').next()?.into());
     fs::read_to_string(log).unwrap().lines().filter_map(command).collect()
 }
@@ -141,15 +254,19 @@ fn after_an_unrelated_edit_history_is_not_read_again() {
     let repo = zoo();
     repo.git(&["rm", "-qr", "zoo/pen0", "zoo/pen2"]);
     repo.commit();
-    assert!(git_commands(&repo).contains(&"cat-file".into()));
+    assert!(git_commands(&repo, "health").contains(&"log".into()));
     repo.write("untracked.py", "def scratch():\n    return 1\n");
     let reads_no_history = ["rev-parse", "config", "check-ignore", "check-attr"];
-    assert!(git_commands(&repo).iter().all(|command| reads_no_history.contains(&&**command)));
+    assert!(
+        git_commands(&repo, "health").iter().all(|command| reads_no_history.contains(&&**command))
+    );
 
     repo.commit();
-    assert!(!git_commands(&repo).contains(&"cat-file".into()));
+    // One log shows what the new commit has touched.
+    let logs = || git_commands(&repo, "health").iter().filter(|it| *it == "log").count();
+    let with_the_cache = logs();
     fs::remove_file(repo.db().with_added_extension("cache")).unwrap();
-    assert!(git_commands(&repo).contains(&"cat-file".into()));
+    assert!(logs() > with_the_cache);
 }
 
 #[test]

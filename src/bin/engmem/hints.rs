@@ -20,7 +20,9 @@ pub fn for_a_person(error: Error) -> Error {
         }
         GitError::NoSuchCommit(_) => "check the name; in a shallow clone, fetch it first",
         GitError::Incomplete => "use a clone that was made without --filter",
-        GitError::Lacks(_) => "`git fsck` says whether the repository is damaged",
+        GitError::Damaged(_) | GitError::Lacks(_) => {
+            "`git fsck` says whether the repository is damaged"
+        }
         GitError::Io(_) => "install git, and put it on the PATH",
         GitError::Failed { .. } => "put right what git says, and run this again",
     })

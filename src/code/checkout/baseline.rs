@@ -83,10 +83,9 @@ impl Baseline {
     /// Each file that differs now, committed or not, with how many lines do, if that can be told.
     pub fn changes(&self, checkout: &Checkout) -> Result<BTreeMap<String, Option<usize>>> {
         let tree = Tree::new(checkout, None);
-        let committed = match (checkout.git(), &self.commit, tree.commit()) {
-            (Ok(git), Some(start), Some(head)) => git.changed_between(start, head)?,
-            (Ok(git), None, Some(head)) => git.files_at(head)?,
-            _ => Vec::new(),
+        let committed = match tree.commit() {
+            Some(head) => tree.history.objects()?.changed_between(self.commit.as_deref(), head)?,
+            None => Vec::new(),
         };
         let suspects: BTreeSet<String> = uncommitted(&tree)?
             .into_iter()

@@ -39,7 +39,7 @@ impl History<'_> {
         let lineage = self.lineage();
         let oldest = lineage.iter().position(|commit| Some(commit.id.as_str()) == since);
         let oldest = oldest.or(lineage.len().checked_sub(1))?;
-        let mut changes = self.touching(&lineage[..oldest], paths);
+        let mut changes = self.touching(oldest, paths);
         let held_before = |change: &usize| holds(&lineage[change + 1].id);
         // Going back in ever longer steps finds a good version, even if `since` was squashed away.
         let mut step = 1;
@@ -76,7 +76,7 @@ impl History<'_> {
         &lineage[..end.unwrap_or(lineage.len())]
     }
 
-    fn lineage(&self) -> &[Commit] {
+    pub(super) fn lineage(&self) -> &[Commit] {
         let read = || self.tip().map(|tip| self.read_lineage(tip, None)).unwrap_or_default();
         self.lineage.get_or_init(read)
     }

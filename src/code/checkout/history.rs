@@ -1,11 +1,10 @@
 //! What a tree's history says: old files, renames, and which paths some commits have touched.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use itertools::Itertools;
 
 use super::versions::Versions;
 use super::{Checkout, Entry, MAX_FILE_BYTES, entry_of};
@@ -13,9 +12,12 @@ use crate::cache::{Key, Map};
 use crate::code::git::Git;
 use crate::code::git::error::{GitError, GitResult};
 use crate::code::git::log::Commit;
-use crate::code::git::objects::{Object, Objects};
+use crate::code::git::note_history::NoteHistories;
+use crate::code::git::objects::Objects;
 use crate::code::git::renames::{COMMITS_AT_A_TIME, Removals};
-use crate::code::language::SourceFile;
+use crate::code::git::trees::{Blobs, Object};
+use crate::code::language::{SourceFile, hash};
+use crate::code::paths::upwards;
 use crate::code::trace::{self, Fact};
 use crate::domain::citation::is_within;
 use crate::parallel::OnceMap;
@@ -27,63 +29,21 @@ pub struct History<'a> {
     pub(super) revision: Option<String>,
     pub(super) deadline: Option<Instant>,
     pub(super) tip: Arc<OnceLock<Option<String>>>,
-    /// Those that no thread is using.
-    objects: Mutex<Vec<Objects>>,
-    versions: Mutex<Versions>,
-    /// By commit and path, the blobs that have been looked at.
-    blob_ids: Mutex<Map<(String, String), String>>,
+    /// None outside git.
+    pub(super) objects: Option<Arc<Objects>>,
+    versions: Versions,
     /// The tip and its first parents, newest first.
     pub(super) lineage: OnceLock<Vec<Commit>>,
     gap: OnceLock<GitError>,
     identity: OnceLock<Key>,
     has_commit: OnceMap<String, bool>,
     staged: OnceLock<Removals>,
-    removals: ByCommit<Removals>,
-    touched: ByCommit<Vec<String>>,
+    /// By commit. It stays locked while git runs, since other threads mostly want the same ones.
+    removals: Mutex<Map<String, Arc<Removals>>>,
+    /// For each commit of the lineage, the sorted hashes of the files and folders that it touched.
+    touched: OnceLock<Vec<OnceLock<Option<Vec<u64>>>>>,
     pub(super) commit_times: OnceMap<String, Option<i64>>,
     touched_since: OnceMap<String, Option<Arc<[String]>>>,
-}
-
-type ReadCommits<T> = fn(&Git, &[&str]) -> GitResult<HashMap<String, T>>;
-
-/// Something that is slow to find out about a commit, and never changes.
-struct ByCommit<T> {
-    /// For the cache.
-    name: &'static str,
-    read: ReadCommits<T>,
-    /// It stays locked while git runs, since other threads mostly want the same commits.
-    known: Mutex<Map<String, Arc<T>>>,
-}
-
-impl<T: Default + Serialize + DeserializeOwned> ByCommit<T> {
-    fn new(name: &'static str, read: ReadCommits<T>) -> Self {
-        Self { name, read, known: Mutex::default() }
-    }
-
-    /// None if git fails or time runs out.
-    fn of(&self, commits: &[&str], history: &History) -> Option<Vec<Arc<T>>> {
-        let (git, cache) = (history.checkout.git().ok()?, history.checkout.cache());
-        let key = |commit: &str| Key::quick((self.name, history.identity(), commit));
-        let mut known = locked(&self.known);
-        let mut unread = Vec::new();
-        for &commit in commits {
-            if !known.contains_key(commit) {
-                match cache.get(key(commit)) {
-                    Some(kept) => drop(known.insert(commit.to_owned(), Arc::new(kept))),
-                    None => unread.push(commit),
-                }
-            }
-        }
-        for batch in unread.chunks(COMMITS_AT_A_TIME).take_while(|_| !history.is_late()) {
-            let mut read = git.tolerate((self.read)(git, batch))?;
-            for &commit in batch {
-                let found = read.remove(commit).unwrap_or_default();
-                cache.put(key(commit), &found);
-                known.insert(commit.to_owned(), Arc::new(found));
-            }
-        }
-        commits.iter().map(|commit| known.get(*commit).cloned()).collect()
-    }
 }
 
 impl<'a> History<'a> {
@@ -93,16 +53,15 @@ impl<'a> History<'a> {
             revision,
             deadline: None,
             tip: Arc::default(),
-            objects: Mutex::default(),
-            versions: Mutex::default(),
-            blob_ids: Mutex::default(),
+            objects: checkout.git().ok().map(|git| Arc::new(Objects::new(git))),
+            versions: Versions::default(),
             lineage: OnceLock::new(),
             gap: OnceLock::new(),
             identity: OnceLock::new(),
             has_commit: OnceMap::default(),
             staged: OnceLock::new(),
-            removals: ByCommit::new("removals", Git::removals_in),
-            touched: ByCommit::new("touched", Git::touched_in),
+            removals: Mutex::default(),
+            touched: OnceLock::new(),
             commit_times: OnceMap::default(),
             touched_since: OnceMap::default(),
         }
@@ -123,73 +82,104 @@ impl<'a> History<'a> {
         })
     }
 
-    /// Returns what stood at `path` in a commit. All commits that have one version of a file share it.
-    pub fn look_at(&self, commit: &str, path: &str) -> Entry {
-        let place = (commit.to_owned(), path.to_owned());
-        let known = locked(&self.blob_ids).get(&place).cloned();
-        if let Some(blob) = known {
-            return self.blob(path, &blob);
-        }
-        let (entry, blob) = self.read_at(commit, path);
-        let Some(blob) = blob else { return entry };
-        locked(&self.blob_ids).insert(place, blob.clone());
-        locked(&self.versions).get_or_insert((path.to_owned(), blob), entry)
+    pub fn objects(&self) -> GitResult<&Arc<Objects>> {
+        self.objects.as_ref().ok_or(GitError::NotARepository)
     }
 
-    /// Returns a version of the file at `path`, shared as by [`Self::look_at`]. Barred if the clone lacks it.
-    pub fn blob(&self, path: &str, blob: &str) -> Entry {
-        let version = (path.to_owned(), blob.to_owned());
-        if let Some(kept) = locked(&self.versions).get(&version) {
-            return kept;
-        }
-        match self.read_blob(path, blob) {
-            Ok(entry) => locked(&self.versions).get_or_insert(version, entry),
+    /// The histories of some files of this tree. None before the first commit, and if time runs out.
+    pub fn of_notes(&self, notes: &[&String]) -> GitResult<Option<NoteHistories>> {
+        let objects = self.objects()?.clone();
+        let read = |tip| NoteHistories::read(objects, tip, notes, &|| self.is_late());
+        self.tip().map_or(Ok(None), read)
+    }
+
+    /// The names that these files of a commit had before it. None if history is too short to tell.
+    pub fn former_names(&self, commit: &str, paths: &[&String]) -> Option<HashSet<String>> {
+        let read = |_: &Git| self.objects()?.edits_of(commit, paths, &|| self.is_late());
+        let files = self.checkout.ask_git(read)??;
+        let is_whole = files.iter().all(|file| !file.is_incomplete);
+        is_whole.then(|| files.into_iter().flat_map(|file| file.former_names).collect())
+    }
+
+    /// Returns what stood at `path` in a commit. All commits that have one version of a file share it.
+    pub fn look_at(&self, commit: &str, path: &str) -> Entry {
+        self.entry_at(commit, path, |blob| self.version(path, blob, Some(commit)))
+    }
+
+    /// The same, and nothing is kept.
+    pub(super) fn read_at(&self, commit: &str, path: &str) -> Entry {
+        self.entry_at(commit, path, |blob| self.read_blob(path, blob, Some(commit)))
+    }
+
+    fn entry_at(&self, commit: &str, path: &str, read: impl FnOnce(&str) -> Entry) -> Entry {
+        let inside = if path == "." { "" } else { path };
+        match self.in_commit(commit, |objects| objects.object_at(commit, inside)) {
+            Ok(Object::File(blob)) => read(&blob),
+            Ok(Object::Folder) => Entry::Folder,
+            Ok(Object::Absent) => Entry::Absent,
             Err(error) => Entry::Barred(error.to_string()),
         }
     }
 
-    /// Returns what stood at `path` in a commit, and for a file the id of its blob. Nothing is kept.
-    pub(super) fn read_at(&self, commit: &str, path: &str) -> (Entry, Option<String>) {
-        let inside = if path == "." { "" } else { path };
-        match self.in_commit(commit, |objects| objects.read(commit, inside, MAX_FILE_BYTES + 1)) {
-            Ok(Object::File { blob, bytes }) => (entry_of(path, &bytes), Some(blob)),
-            Ok(Object::Folder) => (Entry::Folder, None),
-            Ok(Object::Absent) => (Entry::Absent, None),
-            Err(error) => (Entry::Barred(error.to_string()), None),
+    /// Whether a commit has nothing at a path. No file is read.
+    pub fn lacks(&self, commit: &str, path: &str) -> bool {
+        matches!(self.entry_at(commit, path, |_| Entry::Folder), Entry::Absent)
+    }
+
+    /// Returns a version of the file at `path`, shared as by [`Self::look_at`]. Barred if the clone lacks it.
+    pub fn blob(&self, path: &str, blob: &str) -> Entry {
+        self.version(path, blob, None)
+    }
+
+    fn version(&self, path: &str, blob: &str, commit: Option<&str>) -> Entry {
+        let read = || self.read_blob(path, blob, commit);
+        match self.versions.get_or_read((path.to_owned(), blob.to_owned()), read) {
+            // It may be a gap in this commit too.
+            Entry::Barred(_) => read(),
+            entry => entry,
         }
     }
 
-    fn read_blob(&self, path: &str, blob: &str) -> GitResult<Entry> {
-        let git = self.checkout.git()?;
-        let read = self.with_objects(|objects| objects.blob(blob, MAX_FILE_BYTES + 1));
-        let bytes = read.and_then(|bytes| bytes.ok_or_else(|| git.lacks(format!("{blob:.10}"))));
-        let bytes = bytes.inspect_err(|error| self.note_gap(git, error, None))?;
-        Ok(entry_of(path, &bytes))
+    fn read_blob(&self, path: &str, blob: &str, commit: Option<&str>) -> Entry {
+        let read = || {
+            let git = self.checkout.git()?;
+            let name = commit.map_or(format!("{blob:.10}"), |it| format!("{it:.10}:{path}"));
+            let bytes = self.objects()?.blob(blob, MAX_FILE_BYTES + 1);
+            let bytes = bytes.and_then(|bytes| bytes.ok_or_else(|| git.lacks(name)));
+            bytes.inspect_err(|error| self.note_gap(git, error, commit))
+        };
+        read().map_or_else(|error| Entry::Barred(error.to_string()), |bytes| entry_of(path, &bytes))
     }
 
     /// The text file that is staged at `path`.
     pub(super) fn staged_file(&self, path: &str) -> Option<Arc<SourceFile>> {
-        let read = |_: &Git| self.with_objects(|objects| objects.staged(path, MAX_FILE_BYTES + 1));
-        entry_of(path, &self.checkout.ask_git(read)??).file().cloned()
+        let blob = self.checkout.ask_git(|git| git.staged_blob(path))??;
+        let bytes =
+            self.checkout.ask_git(|_| self.objects()?.blob(&blob, MAX_FILE_BYTES + 1))??;
+        entry_of(path, &bytes).file().cloned()
     }
 
     /// Returns a blob's text without keeping it: empty for what is no text, None if the clone lacks it.
     pub fn blob_text(&self, blob: &str) -> Option<String> {
-        into_text(self.read_blob("", blob).ok()?)
+        match self.read_blob("", blob, None) {
+            Entry::Opaque(_) => Some(String::new()),
+            entry => entry.into_file().map(|file| file.text),
+        }
     }
 
+    /// Every file and symlink of a commit, sorted.
     pub fn files_at(&self, commit: &str) -> Option<Vec<String>> {
-        self.in_commit(commit, |_| self.checkout.git()?.files_at(commit)).ok()
+        self.in_commit(commit, |objects| objects.changed_between(None, commit)).ok()
     }
 
-    /// Each regular file of a commit, as its content's id and its path.
-    pub fn blobs_at(&self, commit: &str) -> Option<Vec<(String, String)>> {
-        self.in_commit(commit, |_| self.checkout.git()?.blobs_at(commit)).ok()
+    /// The regular files of a commit.
+    pub fn blobs_at(&self, commit: &str) -> Option<Blobs> {
+        self.in_commit(commit, |objects| objects.blobs_under(commit, ".")).ok()
     }
 
     /// Returns the files below a folder of a commit.
     pub fn files_in(&self, commit: &str, folder: &str) -> Vec<String> {
-        let blobs = self.in_commit(commit, |_| self.checkout.git()?.blobs_under(commit, folder));
+        let blobs = self.in_commit(commit, |objects| objects.blobs_under(commit, folder));
         blobs.unwrap_or_default().into_keys().collect()
     }
 
@@ -202,22 +192,13 @@ impl<'a> History<'a> {
         is_here
     }
 
-    fn with_objects<T>(&self, read: impl FnOnce(&mut Objects) -> GitResult<T>) -> GitResult<T> {
-        let git = self.checkout.git()?;
-        let spare = locked(&self.objects).pop();
-        let mut objects = spare.unwrap_or_else(|| Objects::new(git));
-        let answer = read(&mut objects);
-        locked(&self.objects).push(objects);
-        answer
-    }
-
     fn in_commit<T>(
         &self,
         commit: &str,
-        read: impl FnOnce(&mut Objects) -> GitResult<T>,
+        read: impl FnOnce(&Objects) -> GitResult<T>,
     ) -> GitResult<T> {
         let git = self.checkout.git()?;
-        let answer = self.with_objects(read);
+        let answer = read(self.objects()?);
         match &answer {
             Ok(_) => {}
             // A shallow clone, or a squash, leaves many pins without their commit.
@@ -265,8 +246,8 @@ impl<'a> History<'a> {
         self.rely_on(path);
         let lineage = self.lineage_since(commit);
         let paths = [path];
-        let mut changes = self.touching(lineage, &paths).map(|position| &lineage[position]);
-        let removal = changes.find(|it| matches!(self.look_at(&it.id, path), Entry::Absent))?;
+        let mut changes = self.touching(lineage.len(), &paths).map(|position| &lineage[position]);
+        let removal = changes.find(|it| self.lacks(&it.id, path))?;
         // A branch may have renamed it in steps, none of which changed too much to be known again.
         let steps = match &removal.parents[..] {
             [base, _, ..] => {
@@ -276,46 +257,53 @@ impl<'a> History<'a> {
         };
         let steps: Vec<_> = steps.iter().rev().map(String::as_str).collect();
         let mut name = path.to_owned();
-        for removals in self.removals.of(&steps, self)? {
+        for removals in self.removals_in(&steps)? {
             name = removals.get(&name).map_or(Some(&name), Option::as_ref)?.clone();
         }
         (name != path).then_some(name)
     }
 
-    /// The positions of the commits that touch any of these files or folders. It reads only as far
-    /// back as it is taken, and ends early if that fails.
-    pub(super) fn touching(
-        &self,
-        commits: &[Commit],
-        paths: &[&str],
-    ) -> impl Iterator<Item = usize> {
-        let read = |batch: &[Commit]| {
-            self.touched
-                .of(&batch.iter().map(|commit| commit.id.as_str()).collect::<Vec<_>>(), self)
-        };
-        let has_any = |touched: &[String]| {
-            paths.iter().any(|path| {
-                let from = &touched[touched.partition_point(|each| each.as_str() < *path)..];
-                from.iter()
-                    .take_while(|each| each.starts_with(path))
-                    .any(|each| is_within(each, path))
-            })
-        };
-        let touched = commits.chunks(COMMITS_AT_A_TIME).map_while(read).flatten();
-        touched
-            .enumerate()
-            .filter(move |(_, touched)| has_any(touched))
-            .map(|(position, _)| position)
+    /// Finding renames is slow, so the cache keeps them. None if git fails or time runs out.
+    fn removals_in(&self, commits: &[&str]) -> Option<Vec<Arc<Removals>>> {
+        let (git, cache) = (self.checkout.git().ok()?, self.checkout.cache());
+        let key = |commit: &str| Key::quick(("removals", self.identity(), commit));
+        let mut known = self.removals.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut unread = Vec::new();
+        for &commit in commits {
+            if !known.contains_key(commit) {
+                match cache.get(key(commit)) {
+                    Some(kept) => drop(known.insert(commit.to_owned(), Arc::new(kept))),
+                    None => unread.push(commit),
+                }
+            }
+        }
+        for batch in unread.chunks(COMMITS_AT_A_TIME).take_while(|_| !self.is_late()) {
+            let mut read = git.tolerate(git.removals_in(batch))?;
+            for &commit in batch {
+                let found = read.remove(commit).unwrap_or_default();
+                cache.put(key(commit), &found);
+                known.insert(commit.to_owned(), Arc::new(found));
+            }
+        }
+        commits.iter().map(|commit| known.get(*commit).cloned()).collect()
     }
-}
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn into_text(entry: Entry) -> Option<String> {
-    match entry {
-        Entry::Opaque(_) => Some(String::new()),
-        entry => entry.into_file().map(|file| file.text),
+    /// The positions of those among the newest `count` of the lineage that touch any of these files
+    /// or folders. It reads only as far back as it is taken, and ends early if that fails.
+    pub(super) fn touching(&self, count: usize, paths: &[&str]) -> impl Iterator<Item = usize> {
+        let lineage = self.lineage();
+        let slots = self.touched.get_or_init(|| vec![OnceLock::new(); lineage.len()]);
+        let read = |Commit { id, parents, .. }: &Commit| {
+            let compare =
+                |_: &Git| self.objects()?.changed_between(Some(parents.first().unwrap_or(id)), id);
+            let files = (!self.is_late()).then(|| self.checkout.ask_git(compare))??;
+            Some(files.iter().flat_map(|file| upwards(file)).map(hash).sorted().dedup().collect())
+        };
+        let wanted = paths.iter().map(|path| if *path == "." { "" } else { path });
+        let wanted: Vec<_> = wanted.map(hash).collect();
+        let commits = lineage.iter().zip(slots).take(count);
+        let touched =
+            commits.map_while(move |(commit, slot)| slot.get_or_init(|| read(commit)).as_ref());
+        touched.positions(move |touched| wanted.iter().any(|it| touched.binary_search(it).is_ok()))
     }
 }

@@ -135,13 +135,23 @@ impl Checkout {
     }
 
     pub fn guard_database(&mut self, path: &Path) {
-        let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+        // The folder of a store that is yet to be created may be missing too.
+        let real = |folder: &Path| {
+            let outer = || Some(folder.parent()?.canonicalize().ok()?.join(folder.file_name()?));
+            folder.canonicalize().ok().or_else(outer)
+        };
+        let folder = path.parent().and_then(real);
         self.database = folder.zip(path.file_name()).map(|(folder, name)| folder.join(name));
     }
 
     /// Keeps what is learned about the code beside the database.
     pub fn start_caching(&mut self) {
         self.cache = Arc::new(self.database.as_deref().map(Cache::beside).unwrap_or_default());
+    }
+
+    /// For work that is slow even without a store. Only git's own folder is written to.
+    pub fn keep_cache_without_store(&self) {
+        self.git.iter().for_each(|git| self.cache.stand_alone_in(&git.common_dir));
     }
 
     pub fn cache(&self) -> &Cache {

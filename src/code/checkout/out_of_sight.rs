@@ -8,6 +8,7 @@ use super::stamp::stamp_at;
 use crate::cache::Key;
 use crate::code::git::Git;
 use crate::code::git::gaps::Gaps;
+use crate::code::git::objects::Objects;
 use crate::code::language::is_evidence;
 use crate::code::language::keys::has_name;
 use crate::domain::citation::is_within;
@@ -130,9 +131,14 @@ impl<'a> OutOfSight<'a> {
         let blobs: Vec<&str> = evidence.map(|(_, blob)| blob.as_str()).collect();
         let git = self.checkout.git().ok().filter(|_| !blobs.is_empty())?;
         let mut area = Area { place: SPARSE.into(), ..Area::default() };
-        let lacking =
-            git.tolerate(git.each_blob(&blobs, MAX_FILE_BYTES, |_, bytes| area.add(bytes)));
-        area.is_partial |= lacking.is_none_or(|count| count > 0 && git.is_partial());
+        let objects = Objects::new(git);
+        for blob in blobs {
+            match git.tolerate(objects.blob(blob, MAX_FILE_BYTES + 1)) {
+                Some(Some(bytes)) if bytes.len() as u64 <= MAX_FILE_BYTES => area.add(&bytes),
+                Some(bytes) => area.is_partial |= bytes.is_none() && git.is_partial(),
+                None => area.is_partial = true,
+            }
+        }
         Some(area)
     }
 

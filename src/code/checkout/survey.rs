@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 
-use super::Checkout;
-use super::stamp::stamp_of;
+use super::stamp::{stamp_at, stamp_of};
+use super::{Checkout, Entry};
 use crate::cache::{Key, Map};
 use crate::code::language::SourceFile;
 
@@ -85,6 +85,20 @@ impl Survey {
             })
         };
         self.seen[position].get_or_init(look).content
+    }
+
+    /// The file at this position. If it is as it was seen, its digest need not be worked out again.
+    pub fn read(&self, position: usize) -> Option<Entry> {
+        let path = self.paths.get(position)?;
+        let entry = self.checkout.read_vetted(path).ok()?;
+        let is_same = |seen: &&Seen| {
+            seen.stamp.is_some() && seen.stamp == stamp_at(&self.checkout.root().join(path))
+        };
+        let content = self.seen[position].get().filter(is_same).and_then(|seen| seen.content);
+        if let Some((file, content)) = entry.file().zip(content) {
+            file.take_digest(format!("{:016x}", content.digest));
+        }
+        Some(entry)
     }
 
     fn key(&self) -> Key {

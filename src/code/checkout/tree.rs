@@ -1,7 +1,7 @@
 //! The files of a checkout or of one of its commits, each read at most once.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use super::filters::Filters;
@@ -36,7 +36,8 @@ pub struct Tree<'a> {
     ignore_rules: IgnoreRules<'a>,
     /// By path and digest, whether git holds that version.
     pub(super) disclosed: OnceMap<(String, String), bool>,
-    kept: Mutex<Versions>,
+    kept: Versions,
+    covered: OnceMap<String, bool>,
     digests_asked: AtomicUsize,
     survey: Arc<OnceLock<Survey>>,
     committed: OnceLock<Vec<String>>,
@@ -44,6 +45,8 @@ pub struct Tree<'a> {
     /// Sorted.
     tracked: OnceLock<Vec<String>>,
     paths: OnceLock<PathIndex>,
+    /// For a commit, the working tree and the sorted files in which that differs.
+    later: Option<(&'a Tree<'a>, Vec<String>)>,
 }
 
 impl<'a> Tree<'a> {
@@ -56,14 +59,30 @@ impl<'a> Tree<'a> {
             out_of_sight: OutOfSight::new(checkout),
             ignore_rules: IgnoreRules::new(checkout),
             disclosed: OnceMap::default(),
-            kept: Mutex::default(),
+            kept: Versions::default(),
+            covered: OnceMap::default(),
             digests_asked: AtomicUsize::new(0),
             survey: Arc::default(),
             committed: OnceLock::new(),
             listing_id: OnceLock::new(),
             tracked: OnceLock::new(),
             paths: OnceLock::new(),
+            later: None,
         }
+    }
+
+    /// An earlier commit, which differs from this working tree only in these sorted files.
+    pub fn before(&'a self, commit: String, differing: Option<Vec<String>>) -> Self {
+        let mut tree = Self::new(self.checkout, Some(commit));
+        tree.history.objects = self.history.objects.clone();
+        Self { later: differing.map(|it| (self, it)), ..tree }
+    }
+
+    /// For a file of a commit that the working tree has too, that tree and its position there.
+    pub fn as_later(&self, path: &str) -> Option<(&Self, usize)> {
+        let (later, differing) = self.later.as_ref()?;
+        differing.binary_search_by(|it| it.as_str().cmp(path)).err()?;
+        Some((later, later.survey().position(path)?))
     }
 
     /// From then on, long work is cut short, and what comes of it must not be used.
@@ -101,22 +120,27 @@ impl<'a> Tree<'a> {
     }
 
     fn read_once(&self, path: &str) -> Entry {
-        let kept = || self.kept.lock().unwrap_or_else(PoisonError::into_inner);
-        let version = (path.to_owned(), String::new());
-        if let Some(entry) = kept().get(&version) {
-            return entry;
-        }
-        let entry = match self.revision() {
+        self.kept.get_or_read((path.to_owned(), String::new()), || match self.revision() {
+            Some(_) if let Some((later, _)) = self.as_later(path) => later.read_once(path),
             Some(commit) => self.look_at(commit, path),
-            None => match self.checkout.look(path, &self.ignore_rules) {
-                Entry::Folder if self.is_shell(path) => Entry::Absent,
-                Entry::Absent => {
-                    self.out_of_sight.why_left_out(path).map_or(Entry::Absent, Entry::Barred)
-                }
-                entry => entry,
+            None => match self.read_if_listed(path) {
+                Some(entry) => entry,
+                None => match self.checkout.look(path, &self.ignore_rules) {
+                    Entry::Folder if self.is_shell(path) => Entry::Absent,
+                    Entry::Absent => {
+                        self.out_of_sight.why_left_out(path).map_or(Entry::Absent, Entry::Barred)
+                    }
+                    entry => entry,
+                },
             },
-        };
-        kept().get_or_insert(version, entry)
+        })
+    }
+
+    /// The survey has vetted its files, so git need not be asked about each.
+    fn read_if_listed(&self, path: &str) -> Option<Entry> {
+        let (survey, unsaved) = (self.survey.get()?, self.checkout.unsaved(path));
+        let position = survey.position(path)?;
+        unsaved.cloned().or_else(|| survey.read(position))
     }
 
     /// Whether a folder has only what git ignores, or nothing, and so is in no fresh clone.
@@ -174,10 +198,13 @@ impl<'a> Tree<'a> {
     pub fn listed_file(&self, path: &str) -> Option<SourceFile> {
         trace::note(|| Fact::Uncheckable);
         let entry = match self.revision() {
-            Some(commit) => self.history.read_at(commit, path).0,
+            Some(_) if let Some((later, _)) = self.as_later(path) => {
+                return later.listed_file(path);
+            }
+            Some(commit) => self.history.read_at(commit, path),
             None => {
                 let unsaved = self.checkout.unsaved(path).cloned();
-                unsaved.or_else(|| self.checkout.read_vetted(path).ok())?
+                unsaved.or_else(|| self.survey().read(self.survey().position(path)?))?
             }
         };
         entry.into_file()
@@ -187,11 +214,7 @@ impl<'a> Tree<'a> {
     pub fn listing(&self) -> &[String] {
         trace::note(|| Fact::Uncheckable);
         let Some(commit) = self.revision() else { return &self.survey().paths };
-        self.committed.get_or_init(|| {
-            let mut paths = self.history.files_at(commit).unwrap_or_default();
-            paths.sort_unstable();
-            paths
-        })
+        self.committed.get_or_init(|| self.history.files_at(commit).unwrap_or_default())
     }
 
     pub fn listing_id(&self) -> Key {
@@ -214,14 +237,17 @@ impl<'a> Tree<'a> {
             paths
         });
         let first_from = |start: &str| tracked.get(tracked.partition_point(|it| **it < *start));
-        let folder = if path == "." { String::new() } else { format!("{path}/") };
-        first_from(path).is_some_and(|file| file == path)
-            || first_from(&folder).is_some_and(|file| file.starts_with(&folder))
+        first_from(path).is_some_and(|file| file == path) || {
+            let folder = if path == "." { String::new() } else { format!("{path}/") };
+            first_from(&folder).is_some_and(|file| file.starts_with(&folder))
+        }
     }
 
     /// As [`Checkout::ignores`], for asking about many paths.
     pub fn ignores(&self, path: &str) -> bool {
-        self.checkout.git().is_ok() && self.ignore_rules.cover(path) && !self.tracks(path)
+        let is_covered =
+            || self.covered.get_or_init(&path.to_owned(), || self.ignore_rules.cover(path));
+        self.checkout.git().is_ok() && is_covered() && !self.tracks(path)
     }
 
     /// The listed files that have the same name as `path`.
@@ -232,8 +258,14 @@ impl<'a> Tree<'a> {
     /// The listed files that have the last name of `tail` in their paths, and perhaps others.
     pub fn files_near(&self, tail: &str) -> impl Iterator<Item = &str> + use<'_> {
         let listing = self.listing();
-        let paths = self.paths.get_or_init(|| PathIndex::new(listing.iter().map(String::as_str)));
-        paths.candidates(tail).map(|position| listing[position].as_str())
+        self.positions_near(tail).map(|position| listing[position].as_str())
+    }
+
+    /// The same, by their positions in the listing.
+    pub fn positions_near(&self, tail: &str) -> impl Iterator<Item = usize> + use<'_> {
+        let listing = self.listing();
+        let index = || PathIndex::new(listing.iter().map(String::as_str));
+        self.paths.get_or_init(index).candidates(tail)
     }
 }
 

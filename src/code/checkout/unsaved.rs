@@ -6,6 +6,10 @@ use super::{Checkout, Entry, entry_of};
 use crate::domain::encoding::ExactText;
 
 impl Checkout {
+    pub fn has_unsaved(&self) -> bool {
+        !self.unsaved.is_empty()
+    }
+
     /// The same checkout, but nothing that is learned through it is written to the cache's file.
     pub fn in_an_editor(&self) -> Self {
         Self { cache: Arc::new(self.cache.reading_only()), ..self.clone() }

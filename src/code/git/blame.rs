@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 use std::sync::OnceLock;
 
+use foldhash::fast::FixedState;
 use memchr::memmem::Finder;
 
 use crate::cache::Map;
+use crate::code::language::hash;
 use crate::domain::words::{Word, grams, words};
 
 /// So many lines, which share the rarest words with a line, are compared with it.
@@ -89,7 +91,12 @@ impl LineIndex {
     pub fn origin<'a>(&'a self, patches: &[Patch], line: &'a str, words: &str) -> Option<Origin> {
         let mut line = line;
         let mut patch = self.writer(line)?;
-        while let Some(earlier) = self.replaced_by(patches, patch).most_like(line, words) {
+        // Most lines replaced none that had their words.
+        let may_go_on = |patch: usize| patches[patch].removed.contains(words);
+        while let Some(earlier) = may_go_on(patch)
+            .then(|| self.replaced_by(patches, patch).most_like(line, words))
+            .flatten()
+        {
             let writers = self.lines.get(earlier).map_or(&[][..], |history| &history.writers);
             let older = &writers[..writers.partition_point(|&writer| writer > patch)];
             let Some(&writer) = older.last() else {
@@ -115,23 +122,25 @@ fn trimmed(text: &str) -> impl Iterator<Item = &str> {
     text.lines().map(str::trim)
 }
 
+/// The hashes of a line's words.
+type Words = HashSet<u64, FixedState>;
+
 /// Lines in their order, with an index by word.
 struct SimilarLines {
     lines: Vec<String>,
     /// Those of each line.
-    words: Vec<HashSet<String>>,
-    by_word: Map<String, Vec<usize>>,
+    words: Vec<Words>,
+    by_word: Map<u64, Vec<usize>>,
 }
 
 impl SimilarLines {
     fn new<'a>(lines: impl Iterator<Item = &'a str>) -> Self {
         let lines: Vec<String> = lines.map(String::from).collect();
-        let mut by_word = Map::<String, Vec<usize>>::default();
-        let owned = |line: &String| vocabulary(line).into_iter().map(String::from).collect();
-        let words: Vec<HashSet<String>> = lines.iter().map(owned).collect();
+        let mut by_word = Map::<u64, Vec<usize>>::default();
+        let words: Vec<Words> = lines.iter().map(|line| vocabulary(line)).collect();
         for (position, own) in words.iter().enumerate() {
             for word in own {
-                by_word.entry(word.clone()).or_default().push(position);
+                by_word.entry(*word).or_default().push(position);
             }
         }
         Self { lines, words, by_word }
@@ -151,23 +160,23 @@ impl SimilarLines {
     }
 
     /// Returns the positions of the lines that have the rarest of these words.
-    fn sharing(&self, words: &HashSet<&str>) -> impl Iterator<Item = usize> + use<'_> {
-        let mut lists: Vec<_> = words.iter().filter_map(|word| self.by_word.get(*word)).collect();
+    fn sharing(&self, words: &Words) -> impl Iterator<Item = usize> + use<'_> {
+        let mut lists: Vec<_> = words.iter().filter_map(|word| self.by_word.get(word)).collect();
         lists.sort_by_key(|list| (list.len(), list.iter().take(MAX_CANDIDATES).sum::<usize>()));
         lists.into_iter().flatten().copied().take(MAX_CANDIDATES)
     }
 
     /// Returns the share of words that the line at a position has in common with `wanted`. None
     /// unless editing that line, or rewrapping it with its neighbours, could have given those words.
-    fn likeness(&self, position: usize, wanted: &HashSet<&str>) -> Option<f32> {
+    fn likeness(&self, position: usize, wanted: &Words) -> Option<f32> {
         let own = &self.words[position];
-        let shared = wanted.iter().filter(|word| own.contains(**word)).count();
+        let shared = wanted.iter().filter(|word| own.contains(*word)).count();
         let is_edited = 2 * shared >= own.len().min(wanted.len())
             && (shared > 1 || own.len().max(wanted.len()) <= 3);
         let is_rewrapped = || {
             let around =
                 &self.words[position.saturating_sub(1)..self.words.len().min(position + 2)];
-            let kept = wanted.iter().filter(|word| around.iter().any(|it| it.contains(**word)));
+            let kept = wanted.iter().filter(|word| around.iter().any(|it| it.contains(*word)));
             kept.count() as f32 >= REWRAPPED * wanted.len() as f32
         };
         (is_edited || is_rewrapped())
@@ -175,12 +184,12 @@ impl SimilarLines {
     }
 }
 
-fn vocabulary(text: &str) -> HashSet<&str> {
-    let mut all = HashSet::new();
+fn vocabulary(text: &str) -> Words {
+    let mut all = Words::default();
     for word in words(text) {
         match word {
-            Word::Spaced(word) => drop(all.insert(word)),
-            Word::Unspaced(run) => all.extend(grams(run, 2)),
+            Word::Spaced(word) => drop(all.insert(hash(word))),
+            Word::Unspaced(run) => all.extend(grams(run, 2).into_iter().map(hash)),
         }
     }
     all

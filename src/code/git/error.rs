@@ -24,6 +24,8 @@ pub enum GitError {
     Incomplete,
     /// A full clone does not hold this blob or `commit:path`: it is in a submodule, or has been lost.
     Lacks(String),
+    /// An object is there, and cannot be read.
+    Damaged(String),
     /// The program could not be started, or talked to.
     Io(Arc<io::Error>),
     /// It ran, and failed.
@@ -54,6 +56,7 @@ impl fmt::Display for GitError {
             Self::NoSuchCommit(name) => write!(f, "\"{name}\" is not a commit in this checkout"),
             Self::Incomplete => write!(f, "this is a partial clone, which lacks old files"),
             Self::Lacks(object) => write!(f, "git does not have {object}"),
+            Self::Damaged(cause) => write!(f, "git's objects cannot be read: {cause}"),
             Self::Io(cause) => write!(f, "git could not be run: {cause}"),
             Self::Failed { command, said } if said.is_empty() => write!(f, "git {command} failed"),
             Self::Failed { command, said } => write!(f, "git {command} failed, saying: {said}"),

@@ -1,36 +1,26 @@
 //! What branches hold in one folder, and what their commits did to it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use super::default_branch::DefaultBranch;
 use super::error::GitResult;
 use super::log::{Commit, Log};
+use super::objects::Objects;
+use super::trees::Blobs;
 use super::{Git, as_id};
 
-/// Paths, each with git's id for its content.
-pub type Blobs = BTreeMap<String, String>;
-
 impl Git {
-    /// The regular files below `folder` in a commit.
-    pub fn blobs_under(&self, commit: &str, folder: &str) -> GitResult<Blobs> {
-        let listing = self.program("ls-tree").args(["-r", "-z", as_id(commit)?, "--", folder]);
-        let blob = |entry: &String| {
-            let (details, path) = entry.strip_prefix("100")?.split_once('\t')?;
-            Some((path.to_owned(), details.rsplit(' ').next()?.to_owned()))
-        };
-        Ok(self.of_history(listing.fields())?.iter().filter_map(blob).collect())
-    }
-
     /// What the folder would hold if the branch's copies were merged.
     pub fn blobs_on(&self, branch: &DefaultBranch, folder: &str) -> GitResult<Blobs> {
         let Some((first, others)) = branch.tips.split_first() else { return Ok(Blobs::new()) };
-        let mut merged = self.blobs_under(first, folder)?;
+        let objects = Objects::new(self);
+        let mut merged = objects.blobs_under(first, folder)?;
         for tip in others {
-            let base = self.fork_point(first, tip)?.map(|fork| self.blobs_under(&fork, folder));
+            let base = self.fork_point(first, tip)?.map(|fork| objects.blobs_under(&fork, folder));
             let base = base.transpose()?.unwrap_or_default();
-            let other = self.blobs_under(tip, folder)?;
+            let other = objects.blobs_under(tip, folder)?;
             merged.retain(|path, _| other.contains_key(path) || !base.contains_key(path));
             merged.extend(other.into_iter().filter(|(path, blob)| base.get(path) != Some(blob)));
         }
@@ -99,9 +89,8 @@ impl Git {
 
     /// The files below `folder` that `later` has and `earlier` lacks.
     pub fn added_under(&self, earlier: &str, later: &str, folder: &str) -> GitResult<Vec<String>> {
-        let diff = self.program("diff-tree").args(["-r", "-z", "--name-only", "--no-renames"]);
-        let diff = diff.args(["--diff-filter=A", as_id(earlier)?, as_id(later)?, "--", folder]);
-        self.of_history(diff.fields())
+        let differences = Objects::new(self).differences_under(Some(earlier), later, folder)?;
+        Ok(differences.into_iter().filter(|it| it.old.is_none()).map(|it| it.path).collect())
     }
 
     /// The files below `folder` that may differ between a commit and the working tree.

@@ -6,6 +6,7 @@
 mod blame;
 pub mod churn;
 pub mod default_branch;
+pub mod edits;
 pub mod error;
 pub mod folder_history;
 pub mod gaps;
@@ -19,6 +20,7 @@ pub mod renames;
 pub mod snapshots;
 #[cfg(test)]
 mod tests;
+pub mod trees;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -84,7 +86,9 @@ impl Git {
 
     /// The answer, for work that can go on without it. History that a clone was made without is no failure.
     pub fn tolerate<T>(&self, answer: GitResult<T>) -> Option<T> {
-        if let Err(error @ (GitError::Io(_) | GitError::Failed { .. })) = &answer {
+        if let Err(error @ (GitError::Io(_) | GitError::Failed { .. } | GitError::Damaged(_))) =
+            &answer
+        {
             self.failure.get_or_init(|| error.clone());
         }
         answer.ok()
@@ -170,12 +174,6 @@ impl Git {
         self.log(["--first-parent", &format!("-{limit}"), &commits]).read()
     }
 
-    /// Each regular file of a commit, as its content's id and its path.
-    pub fn blobs_at(&self, commit: &str) -> GitResult<Vec<(String, String)>> {
-        let blobs = self.blobs_under(commit, ".")?;
-        Ok(blobs.into_iter().map(|(path, blob)| (blob, path)).collect())
-    }
-
     pub fn tracked_files(&self) -> GitResult<Vec<String>> {
         self.program("ls-files").args(["-z"]).fields()
     }
@@ -186,12 +184,6 @@ impl Git {
         let Some(head) = self.head()? else { return Ok(Vec::new()) };
         let since = format!("--max-age={}", unix_seconds.max(0));
         self.log(["--topo-order", "--no-renames", "--name-status", &since, &head]).read()
-    }
-
-    pub fn files_at(&self, commit: &str) -> GitResult<Vec<String>> {
-        self.of_history(
-            self.program("ls-tree").args(["-r", "-z", "--name-only", as_id(commit)?]).fields(),
-        )
     }
 
     /// The files that differ from the checked-out commit, untracked ones too.
@@ -215,14 +207,6 @@ impl Git {
     /// The commits at which a shallow clone's history is cut off.
     pub fn shallow_edge(&self) -> String {
         fs::read_to_string(self.common_dir.join("shallow")).unwrap_or_default()
-    }
-
-    /// The files that differ between two commits.
-    pub fn changed_between(&self, one: &str, other: &str) -> GitResult<Vec<String>> {
-        let diff = self.program("diff-tree").args(["-r", "-z", "--name-only", "--no-renames"]);
-        self.of_history(
-            diff.args(["--ignore-submodules", as_id(one)?, as_id(other)?, "--"]).fields(),
-        )
     }
 
     /// The folder whose hooks git runs.

@@ -1,104 +1,154 @@
-//! Old files, from one git process that answers any number of requests.
+//! Git's objects, read in this process: a check may want a hundred thousand of them.
 
-use std::io::{self, BufRead, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use gix_hash::{Kind, ObjectId};
+use gix_object::{Exists, Find, FindHeader};
+use gix_odb::{HandleArc, Store, store::init::Options};
+use gix_pack::cache::lru::MemoryCappedHashmap;
 
 use super::error::{GitError, GitResult};
-use super::program::Running;
 use super::{Git, as_id};
+use crate::recent::Recent;
 
-/// What a commit has at a path.
-pub enum Object {
-    File { blob: String, bytes: Vec<u8> },
-    Folder,
-    Absent,
+/// The bounds on the trees that are kept, and on each thread's bases for deltas.
+const MAX_TREE_BYTES: usize = 8 << 20;
+const MAX_BASE_BYTES: usize = 4 << 20;
+
+/// After so many reads the packs are opened again, since all that is read of them stays mapped.
+const MAX_READS: usize = 2000;
+
+/// What a tree or a commit costs to keep, without its bytes.
+const OVERHEAD_BYTES: usize = 128;
+
+/// One look at the objects. It keeps the packs open, so make a new one for each request.
+pub struct Objects {
+    pub(super) git: Git,
+    place: OnceLock<GitResult<(PathBuf, Kind)>>,
+    packs: Mutex<Option<Packs>>,
+    /// Of a tree its entries, and of a commit its tree's id.
+    kept: Recent<ObjectId, Arc<[u8]>>,
 }
 
-pub struct Objects {
-    git: Git,
-    /// Started when first needed, and again after a failure.
-    process: Option<Running>,
+struct Packs {
+    store: Arc<Store>,
+    /// Those that no thread is using.
+    handles: Vec<HandleArc>,
+    reads: usize,
 }
 
 impl Objects {
     pub fn new(git: &Git) -> Self {
-        Self { git: git.clone(), process: None }
-    }
-
-    pub fn has_commit(&mut self, commit: &str) -> GitResult<bool> {
-        Ok(self.request(as_id(commit)?, 0)?.is_some())
-    }
-
-    /// Up to `limit` bytes of a file's content. None if the clone lacks it.
-    pub fn blob(&mut self, id: &str, limit: u64) -> GitResult<Option<Vec<u8>>> {
-        match self.request(as_id(id)?, limit) {
-            Err(GitError::Incomplete) => Ok(None),
-            answer => Ok(answer?.map(|reply| reply.bytes)),
+        Self {
+            git: git.clone(),
+            place: OnceLock::new(),
+            packs: Mutex::default(),
+            kept: Recent::new(MAX_TREE_BYTES, |bytes| OVERHEAD_BYTES + bytes.len()),
         }
     }
 
-    /// Of a file, up to `limit` bytes are read. The top folder's path is empty.
-    pub fn read(&mut self, commit: &str, path: &str, limit: u64) -> GitResult<Object> {
-        if !is_plain(path) {
-            return Ok(Object::Absent);
-        }
-        match self.request(&format!("{}:{path}", as_id(commit)?), limit)? {
-            Some(Reply { id, kind, bytes }) if kind == "blob" => {
-                Ok(Object::File { blob: id, bytes })
-            }
-            Some(_) => Ok(Object::Folder),
-            None if self.lists(commit, path)? => {
-                Err(self.git.lacks(format!("{commit:.10}:{path}")))
-            }
-            None => Ok(Object::Absent),
-        }
+    pub fn has_commit(&self, commit: &str) -> GitResult<bool> {
+        self.has(id_of(commit)?)
     }
 
-    /// Up to `limit` bytes of a file as it is staged. None if it is not.
-    pub fn staged(&mut self, path: &str, limit: u64) -> GitResult<Option<Vec<u8>>> {
-        if !is_plain(path) {
-            return Ok(None);
-        }
-        let object = self.request(&format!(":0:{path}"), limit)?;
-        Ok(object.filter(|reply| reply.kind == "blob").map(|reply| reply.bytes))
+    pub(super) fn has(&self, id: ObjectId) -> GitResult<bool> {
+        self.with_handle(id, |handle| Ok(handle.exists(&id)))
     }
 
-    /// Git says "missing" both of what the commit never had and of what the clone lacks. The
-    /// nearest folder that can be read tells them apart.
-    fn lists(&mut self, commit: &str, path: &str) -> GitResult<bool> {
-        let ends = path.rmatch_indices('/').map(|(end, _)| end).chain([0]);
-        for folder in ends.map(|end| &path[..end]) {
-            let name =
-                path[folder.len()..].trim_start_matches('/').split('/').next().unwrap_or_default();
-            if let Some(tree) = self.request(&format!("{commit}:{folder}"), u64::MAX)? {
-                return Ok(tree.kind == "tree" && has_entry(&tree.bytes, name, commit.len() / 2));
-            }
-        }
-        self.has_commit(commit)?
-            .then_some(true)
-            .ok_or_else(|| GitError::NoSuchCommit(commit.to_owned()))
+    /// A file's content, or `limit` zeros in place of more bytes than that. None if the clone lacks it.
+    pub fn blob(&self, id: &str, limit: u64) -> GitResult<Option<Vec<u8>>> {
+        self.content(id_of(id)?, limit)
     }
 
-    /// Returns the object with its first bytes. None if git does not have it.
-    fn request(&mut self, name: &str, limit: u64) -> GitResult<Option<Reply>> {
-        let mut process = match self.process.take() {
-            Some(process) => process,
-            None => self.git.program("cat-file").args(["--batch"]).start()?,
+    pub(super) fn content(&self, id: ObjectId, limit: u64) -> GitResult<Option<Vec<u8>>> {
+        self.with_handle(id, |handle| {
+            let mut bytes = Vec::new();
+            Ok(match handle.try_header(&id).map_err(damaged)? {
+                Some(header) if header.size > limit => Some(vec![0; limit as usize]),
+                Some(_) if handle.try_find(&id, &mut bytes).map_err(damaged)?.is_some() => {
+                    Some(bytes)
+                }
+                _ => None,
+            })
+        })
+    }
+
+    /// The id of a commit's top folder.
+    pub(super) fn top_of(&self, commit: &str) -> GitResult<ObjectId> {
+        let top = self.unpack(id_of(commit)?, |object| {
+            Some(object.try_into_commit_iter()?.tree_id().ok()?.as_slice().into())
+        })?;
+        let top = top.and_then(|bytes| ObjectId::try_from(&*bytes).ok());
+        top.ok_or_else(|| GitError::NoSuchCommit(commit.to_owned()))
+    }
+
+    /// A folder's entries, as git keeps them.
+    pub(super) fn tree(&self, id: ObjectId) -> GitResult<Arc<[u8]>> {
+        let tree = self.unpack(id, |object| object.kind.is_tree().then(|| object.data.into()))?;
+        tree.ok_or_else(|| self.git.lacks(format!("{:.10}", id.to_string())))
+    }
+
+    fn unpack(
+        &self,
+        id: ObjectId,
+        read: impl FnOnce(gix_object::Data) -> Option<Arc<[u8]>>,
+    ) -> GitResult<Option<Arc<[u8]>>> {
+        if let Some(kept) = self.kept.get(&id) {
+            return Ok(Some(kept));
+        }
+        let mut buffer = Vec::new();
+        let find = |handle: &HandleArc| {
+            Ok(handle.try_find(&id, &mut buffer).map_err(damaged)?.and_then(read))
         };
-        let asked = process.input.write_all(format!("{name}\n").as_bytes());
-        match asked.and_then(|()| read_reply(&mut process.output, limit)) {
-            Ok(reply) => {
-                self.process = Some(process);
-                Ok(reply)
-            }
-            Err(cause) => self.git.of_history(process.finish().and(Err(cause.into()))),
+        Ok(self.with_handle(id, find)?.map(|bytes| self.kept.get_or_insert(id, bytes)))
+    }
+
+    /// An id of another hash than the repository's names nothing here.
+    fn with_handle<T: Default>(
+        &self,
+        wanted: ObjectId,
+        read: impl FnOnce(&HandleArc) -> GitResult<T>,
+    ) -> GitResult<T> {
+        let (folder, hash) =
+            self.place.get_or_init(|| self.locate()).as_ref().map_err(GitError::clone)?;
+        if *hash != wanted.kind() {
+            return Ok(T::default());
         }
+        let lock = || self.packs.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = lock();
+        let open = slot.take().filter(|packs| packs.reads < MAX_READS);
+        let packs = slot.insert(open.map_or_else(|| Packs::open(folder, *hash), Ok)?);
+        packs.reads += 1;
+        let (store, spare) = (packs.store.clone(), packs.handles.pop());
+        drop(slot);
+        let handle = spare.unwrap_or_else(|| {
+            let bases = || Box::new(MemoryCappedHashmap::new(MAX_BASE_BYTES)) as _;
+            store.to_cache_arc().with_pack_cache(bases)
+        });
+        let answer = read(&handle);
+        if let Some(packs) = lock().as_mut().filter(|packs| Arc::ptr_eq(&packs.store, &store)) {
+            packs.handles.push(handle);
+        }
+        answer
+    }
+
+    fn locate(&self) -> GitResult<(PathBuf, Kind)> {
+        let ask = self.git.program("rev-parse");
+        let said = ask.args(["--show-object-format", "--git-path", "objects"]).text()?;
+        let (hash, folder) = said.trim_end().split_once('\n').unwrap_or_default();
+        Ok((self.git.root.join(folder), if hash == "sha256" { Kind::Sha256 } else { Kind::Sha1 }))
     }
 }
 
-impl Drop for Objects {
-    fn drop(&mut self) {
-        // Every reply has been read, so how it ends says nothing more.
-        let _ = self.process.take().map(Running::finish);
+impl Packs {
+    fn open(folder: &Path, hash: Kind) -> GitResult<Self> {
+        let options = Options { current_dir: Some(folder.to_owned()), ..Options::default() };
+        let store = Store::at_opts(folder.to_owned(), hash, &mut std::iter::empty(), options);
+        let store = Arc::new(store.map_err(damaged)?);
+        // While one thread loads a pack's index, another could miss an object that is in it.
+        store.to_handle_arc().packed_object_count().map_err(damaged)?;
+        Ok(Self { store, handles: Vec::new(), reads: 0 })
     }
 }
 
@@ -108,71 +158,18 @@ impl Git {
         if self.is_partial() { GitError::Incomplete } else { GitError::Lacks(object) }
     }
 
-    /// Gives `take` the position and content of each blob of at most `limit` bytes. Returns how many
-    /// of them the clone lacks.
-    pub fn each_blob(
-        &self,
-        ids: &[&str],
-        limit: u64,
-        mut take: impl FnMut(usize, &[u8]),
-    ) -> GitResult<usize> {
-        let request = ids.iter().map(|id| Ok(format!("{}\n", as_id(id)?)));
-        let request = request.collect::<GitResult<String>>()?;
-        let mut lacking = 0;
-        let batch = self.program("cat-file").args(["--batch", "--buffer"]).start()?;
-        self.of_history(batch.feed(&request, |output| {
-            for position in 0..ids.len() {
-                match read_reply(output, limit.saturating_add(1))? {
-                    Some(reply) if reply.bytes.len() as u64 > limit => {}
-                    Some(reply) => take(position, &reply.bytes),
-                    None => lacking += 1,
-                }
-            }
-            Ok(())
-        }))?;
-        Ok(lacking)
+    /// The id of a file's content as it is staged. None if it is not.
+    pub fn staged_blob(&self, path: &str) -> GitResult<Option<String>> {
+        let entries = self.program("ls-files").args(["-z", "--stage", "--", path]).fields()?;
+        let own = entries.iter().filter_map(|it| it.strip_suffix(path)?.strip_suffix(" 0\t"));
+        Ok(own.filter_map(|details| details.split(' ').nth(1)).map(String::from).next())
     }
 }
 
-/// An object as `cat-file --batch` prints it.
-struct Reply {
-    id: String,
-    kind: String,
-    bytes: Vec<u8>,
+pub(super) fn id_of(text: &str) -> GitResult<ObjectId> {
+    ObjectId::from_hex(as_id(text)?.as_bytes()).map_err(|_| GitError::NoSuchCommit(text.into()))
 }
 
-/// Reads one whole reply, and keeps up to `limit` bytes of the object. None if it is missing.
-fn read_reply(output: &mut impl BufRead, limit: u64) -> io::Result<Option<Reply>> {
-    let mut header = String::new();
-    if output.read_line(&mut header)? == 0 {
-        return Err(io::ErrorKind::UnexpectedEof.into());
-    }
-    let words: Vec<&str> = header.trim_end().split(' ').collect();
-    let [id, kind, size] = words[..] else { return Ok(None) };
-    let Ok(size) = size.parse::<u64>() else { return Ok(None) };
-    // A line end follows the content.
-    let mut object = output.take(size + 1);
-    let mut bytes = Vec::with_capacity(size.min(limit) as usize);
-    object.by_ref().take(size.min(limit)).read_to_end(&mut bytes)?;
-    io::copy(&mut object, &mut io::sink())?;
-    if object.limit() > 0 {
-        return Err(io::ErrorKind::UnexpectedEof.into());
-    }
-    Ok(Some(Reply { id: id.to_owned(), kind: kind.to_owned(), bytes }))
-}
-
-/// Git would read a second request after a line end, and give up at a path that climbs out.
-fn is_plain(path: &str) -> bool {
-    !path.contains(['\n', '\r', '\0']) && !path.split('/').any(|part| matches!(part, "." | ".."))
-}
-
-/// Each entry of a tree is a mode, a space, a name, a NUL and an id.
-fn has_entry(mut entries: &[u8], name: &str, id_bytes: usize) -> bool {
-    while let Some(end) = memchr::memchr(0, entries) {
-        if entries[..end].splitn(2, |&byte| byte == b' ').nth(1) == Some(name.as_bytes()) {
-            return true;
-        }
-        entries = entries.get(end + 1 + id_bytes..).unwrap_or_default();
-    }
-    false
+pub(super) fn damaged(cause: impl std::fmt::Display) -> GitError {
+    GitError::Damaged(cause.to_string())
 }

@@ -1,13 +1,12 @@
 //! Running git so that it changes nothing, fetches nothing, and prints the same for every user.
 
 use std::ffi::OsStr;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{BufReader, Read};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio};
 use std::thread::{self, JoinHandle};
 
 use super::error::{GitError, GitResult};
-use crate::parallel;
 
 /// Settings that run a program or change the output. The limit on renames is git's default.
 const SETTINGS: [&str; 7] = [
@@ -138,18 +137,6 @@ pub struct Running {
 }
 
 impl Running {
-    /// Gives it all of its input while `read` takes its output, since either pipe may fill.
-    pub fn feed(
-        self,
-        request: &str,
-        read: impl FnOnce(&mut BufReader<ChildStdout>) -> io::Result<()>,
-    ) -> GitResult<()> {
-        let Self { name, mut input, mut output, child, complaints } = self;
-        let (read, written) =
-            parallel::join(move || read(&mut output), move || input.write_all(request.as_bytes()));
-        wait_for(name, child, complaints).and(read.and(written).map_err(GitError::from))
-    }
-
     /// Closes its pipes, on which it ends, and says how it did.
     pub fn finish(self) -> GitResult<()> {
         let Self { name, input, output, child, complaints } = self;

@@ -64,7 +64,7 @@ impl Git {
     /// Reads these commits with a log that looks for renames by the options in `search`.
     ///
     /// Git dies when it compares a file that the clone lacks. Such a commit gives only its exact renames.
-    pub(super) fn search_renames<'a>(
+    fn search_renames<'a>(
         &self,
         commits: &[&str],
         search: &[&str],
@@ -92,13 +92,6 @@ impl Git {
         let log = || self.log(["--name-status", "--diff-filter=RD"]);
         let commits = self.search_renames(commits, &["-M"], &log)?;
         Ok(commits.into_iter().map(|commit| (commit.id, removals(commit.changes))).collect())
-    }
-
-    /// Returns the sorted paths in which each commit differs from its first parent, by its id.
-    pub fn touched_in(&self, commits: &[&str]) -> GitResult<HashMap<String, Vec<String>>> {
-        let log = self.log(["-m", "--first-parent", "--no-renames", "--name-status"]);
-        let commits = log.only(commits).read()?;
-        Ok(commits.iter().map(|commit| (commit.id.clone(), sorted_paths([commit]))).collect())
     }
 
     pub fn staged_removals(&self) -> GitResult<Removals> {

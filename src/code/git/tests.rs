@@ -6,9 +6,7 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
-use super::Git;
 use super::log::Commit;
-use super::note_history::NoteHistories;
 use crate::code::{Checkout, Entry, Tree};
 
 struct Repo(TempDir);
@@ -39,8 +37,9 @@ impl Repo {
 
     /// Returns the subjects of the commits that wrote the line and the words.
     fn blame(&self, note: &str, line: &str, words: &str) -> String {
-        let git = Git::discover(self.0.path()).unwrap().unwrap();
-        let histories = NoteHistories::of_files(&git, &[note.into(), "README.md".into()]).unwrap();
+        let checkout = Checkout::discover(self.0.path(), None).unwrap();
+        let notes = [&note.to_owned(), &"README.md".to_owned()];
+        let histories = Tree::new(&checkout, None).history.of_notes(&notes).unwrap().unwrap();
         let Some(found) = histories.blame(note, line, words) else { return "too short".into() };
         let subjects =
             [found.line, found.words].map(|it| it.map_or("uncommitted", Commit::subject));

@@ -3,7 +3,7 @@
 use crate::cache::{Cache, Key};
 use crate::code::checkout::survey::MAX_SEARCHED_BYTES;
 use crate::code::language::is_handwritten;
-use crate::code::language::keys::each_key;
+use crate::code::language::keys::each_term;
 use crate::code::language::{Purpose, Syntax, hash, squeezed_hash, words_of};
 use crate::code::question::Mark;
 use crate::domain::sketch::line_digest;
@@ -37,6 +37,11 @@ impl Lens {
     }
 }
 
+/// A larger file is not found by its terms.
+pub fn max_searched_bytes(path: &str) -> usize {
+    Lens::Terms.max_bytes(path)
+}
+
 pub fn word_marks(text: &str) -> impl Iterator<Item = Mark> {
     words_of(text).map(|word| hash(word) as Mark)
 }
@@ -60,7 +65,7 @@ impl Marks {
                     marks.extend(marks.clone().iter().map(|mark| mark | IN_SHORT_FILE));
                 }
             }
-            Lens::Terms if is_handwritten(text) => each_key(text, |key| marks.push(key as Mark)),
+            Lens::Terms if is_handwritten(text) => each_term(text, |key| marks.push(key as Mark)),
             Lens::Terms => {}
         }
         marks.sort_unstable();

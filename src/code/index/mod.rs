@@ -8,5 +8,5 @@ mod marks;
 mod shelf;
 
 pub use catalogue::{Catalogues, Files, IndexedFile};
-pub use marks::{IN_SHORT_FILE, Lens, line_mark, word_marks};
+pub use marks::{IN_SHORT_FILE, Lens, line_mark, max_searched_bytes, word_marks};
 pub use shelf::{Changes, Index, Shelf};

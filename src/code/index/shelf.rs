@@ -24,6 +24,9 @@ const MAX_BYTES: usize = 128 << 20;
 /// The limits, and the time, are checked after so many files.
 const BATCH: usize = 500;
 
+/// So many files in a row are read by one thread: git keeps a version as a change to its neighbour.
+const RUN: usize = 16;
+
 /// With more changed files than this, asking again costs less than comparing them.
 const MAX_COMPARED: usize = 200;
 
@@ -154,7 +157,7 @@ impl Scope {
 
     fn list_commit(&self, tree: &Tree, commit: &str) -> Listed {
         let Some(blobs) = tree.history.blobs_at(commit) else { return (Vec::new(), true) };
-        let mut files: Vec<_> = blobs.iter().map(|(blob, path)| (path.as_str(), blob)).collect();
+        let mut files: Vec<_> = blobs.iter().map(|(path, blob)| (path.as_str(), blob)).collect();
         files.retain(|(path, _)| match &self.family {
             Some(family) => family_of(path) == Some(family),
             None => is_evidence(path),
@@ -163,8 +166,15 @@ impl Scope {
         if is_partial {
             self.order(&mut files);
         }
-        let items = files.iter().take(MAX_FILES).map(|(path, blob)| self.item(path, blob));
-        (items.collect(), is_partial)
+        files.truncate(MAX_FILES);
+        let item = |(path, blob): &(&str, &String)| match tree.as_later(path) {
+            Some((later, at)) => {
+                let key = later.content(at).and_then(|content| self.key(path, content));
+                Item { path: (*path).to_owned(), key, blob: None }
+            }
+            None => self.item(path, blob),
+        };
+        (parallel::map_always(&files, item), is_partial)
     }
 
     fn item(&self, path: &str, blob: &str) -> Item {
@@ -180,7 +190,7 @@ impl Scope {
             let files = &files[..files.len().min(MAX_FILES)];
             let bytes = Mutex::new(0);
             let batches: Vec<_> = files.chunks(BATCH / 10).collect();
-            let listed = parallel::map(&batches, |batch| {
+            let listed = parallel::map_always(&batches, |batch| {
                 let bytes = || bytes.lock().unwrap_or_else(PoisonError::into_inner);
                 if tree.is_late() || *bytes() > 2 * MAX_BYTES {
                     return None;
@@ -220,46 +230,61 @@ impl Shelf {
 
     /// Loads the marks of all its files, and works out those that the cache lacks.
     pub fn files(&self, tree: &Tree) -> &Arc<Files> {
-        self.files.get_or_init(|| Arc::new(self.load(tree, &self.listed, self.is_partial)))
+        self.files.get_or_init(|| {
+            let numbers = self.load(tree, &self.listed);
+            let is_partial = self.is_partial || numbers.contains(&None);
+            let files =
+                Files::of(self.catalogue.clone(), numbers.into_iter().flatten(), is_partial);
+            Arc::new(Files { count: self.listed.len(), ..files })
+        })
     }
 
-    /// Old versions of files, each as its path and its blob, which can be searched together with this shelf's.
-    pub fn with_blobs(&self, tree: &Tree, blobs: Vec<(&String, &String)>) -> Files {
+    /// Loads old versions of files, each as its path and its blob, so that they can be searched
+    /// together with this shelf's. Returns the number of each, unless a limit left it out.
+    pub fn add_blobs(&self, tree: &Tree, blobs: &[(&String, &String)]) -> Vec<Option<u32>> {
         let items: Vec<_> = blobs.iter().map(|(path, blob)| self.scope.item(path, blob)).collect();
-        self.load(tree, &items, self.files(tree).is_partial)
+        self.load(tree, &items)
     }
 
     /// The path and the number of each file that has marks.
     pub fn numbers(&self, tree: &Tree) -> Vec<(&str, u32)> {
         self.files(tree);
-        let catalogue = self.catalogue.lock().unwrap_or_else(PoisonError::into_inner);
+        let catalogue = self.catalogue.read().unwrap_or_else(PoisonError::into_inner);
         let number = |item: &Item| catalogue.number(item.key?, &item.path);
         self.listed.iter().filter_map(|item| Some((item.path.as_str(), number(item)?))).collect()
     }
 
-    fn load(&self, tree: &Tree, items: &[Item], is_partial: bool) -> Files {
-        // Others wait while the files are read on all cores: they mostly need the same ones.
-        let mut catalogue = self.catalogue.lock().unwrap_or_else(PoisonError::into_inner);
+    /// The number of each item that has marks, unless a limit left it out.
+    fn load(&self, tree: &Tree, items: &[Item]) -> Vec<Option<u32>> {
+        let catalogue = || self.catalogue.read().unwrap_or_else(PoisonError::into_inner);
         let keyed = items.iter().filter_map(|item| Some((item, item.key?)));
-        let is_new = |(item, key): &(&Item, Key)| catalogue.number(*key, &item.path).is_none();
+        let known = catalogue();
+        let is_new = |(item, key): &(&Item, Key)| known.number(*key, &item.path).is_none();
         let new: Vec<_> = keyed.clone().filter(is_new).collect();
+        drop(known);
         let mut bytes_read = 0;
         for batch in new.chunks(BATCH) {
             if bytes_read > MAX_BYTES || tree.is_late() {
                 break;
             }
-            let read = parallel::map(batch, |(item, _)| self.marks(tree, item));
+            // Other threads mostly wait for the same files.
+            let runs: Vec<_> = batch.chunks(RUN).collect();
+            let read = |run: &&[(&Item, Key)]| -> Vec<_> {
+                run.iter().map(|(item, _)| self.marks(tree, item)).collect()
+            };
+            let read = parallel::map_always(&runs, read).into_iter().flatten();
+            let mut catalogue = self.catalogue.write().unwrap_or_else(PoisonError::into_inner);
             for ((item, key), read) in batch.iter().zip(read) {
                 let Some((marks, bytes)) = read else { continue };
                 catalogue.add(*key, &item.path, marks);
                 bytes_read += bytes;
             }
+            if batch.iter().all(|(item, _)| item.blob.is_some()) {
+                catalogue.save_room();
+            }
         }
-        let numbers: Vec<_> = keyed.map(|(item, key)| catalogue.number(key, &item.path)).collect();
-        let is_partial = is_partial || numbers.contains(&None);
-        let none =
-            Files { catalogue: self.catalogue.clone(), has: Vec::new(), count: 0, is_partial };
-        Files { count: items.len(), ..none.and(numbers.into_iter().flatten()) }
+        let catalogue = catalogue();
+        keyed.map(|(item, key)| catalogue.number(key, &item.path)).collect()
     }
 
     /// Whether what [`Self::files`] holds is what the id stands for. A file may have changed while it was read.

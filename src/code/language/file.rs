@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use serde_json::json;
 
@@ -13,8 +13,17 @@ use super::symbols::{Parsed, parse};
 use super::{Class, Essence, Feature, Lexed, Line, Purpose, Symbol, Syntax, Token, indentation};
 use crate::domain::encoding::SourceText;
 use crate::domain::id::digest;
+use crate::domain::outlook::MARK_DIGITS;
 use crate::domain::secrets::{self, released};
 use crate::domain::sketch::sketch;
+use crate::recent::Recent;
+
+/// The bound on the parses that are kept. A parse is slower than all else, and far smaller.
+const MAX_PARSED_BYTES: usize = 32 << 20;
+
+/// By a language's names and a text's digest. They hold for any path, commit or request.
+static PARSES: LazyLock<Recent<(&str, String), Arc<Parsed>>> =
+    LazyLock::new(|| Recent::new(MAX_PARSED_BYTES, |parsed| parsed.bytes_held()));
 
 #[derive(Debug)]
 pub struct SourceFile {
@@ -29,7 +38,8 @@ pub struct SourceFile {
     written_lines: OnceLock<Vec<Line>>,
     sketches: OnceLock<Vec<OnceLock<Line>>>,
     essence: OnceLock<Essence>,
-    parsed: OnceLock<Parsed>,
+    marks: OnceLock<Vec<OnceLock<String>>>,
+    parsed: OnceLock<Arc<Parsed>>,
     structure: OnceLock<Structure>,
     outline: OnceLock<Outline>,
     masked: OnceLock<Option<Box<SourceFile>>>,
@@ -54,6 +64,7 @@ impl SourceFile {
             written_lines: OnceLock::new(),
             sketches: OnceLock::new(),
             essence: OnceLock::new(),
+            marks: OnceLock::new(),
             parsed: OnceLock::new(),
             structure: OnceLock::new(),
             outline: OnceLock::new(),
@@ -61,6 +72,24 @@ impl SourceFile {
             masked_as_released: OnceLock::new(),
             masked_twice: OnceLock::new(),
         }
+    }
+
+    /// About how much memory it takes by now.
+    pub fn bytes_held(&self) -> usize {
+        let parts = [
+            (true, 1),
+            (self.lexed.get().is_some(), 6),
+            (self.essence.get().is_some(), 8),
+            (self.written_lines.get().is_some(), 5),
+            (self.sketches.get().is_some(), 5),
+            (self.outline.get().is_some(), 2),
+            (self.structure.get().is_some(), 3),
+            (self.marks.get().is_some(), 1),
+        ];
+        let times: usize =
+            parts.iter().map(|(is_there, times)| usize::from(*is_there) * times).sum();
+        times * self.text.len()
+            + self.masked.get().and_then(Option::as_ref).map_or(0, |it| it.bytes_held())
     }
 
     pub fn syntax(&self) -> &'static Syntax {
@@ -72,6 +101,11 @@ impl SourceFile {
             [] => digest(&[&self.text]),
             strays => digest(&[&self.text, &json!(strays).to_string()]),
         })
+    }
+
+    /// For a digest that is known from an earlier reading of the same content.
+    pub fn take_digest(&self, digest: String) {
+        self.digest.get_or_init(|| digest);
     }
 
     /// Whether this is the file that a pin was made in. Format version 1 left stray bytes out of a digest.
@@ -152,10 +186,10 @@ impl SourceFile {
 
     /// From 0. Empty past the end.
     pub fn line(&self, number: usize) -> &str {
-        self.line_starts()
-            .get(number)
-            .and_then(|&start| self.text[start..].split('\n').next())
-            .unwrap_or_default()
+        let starts = self.line_starts();
+        let Some(&start) = starts.get(number) else { return "" };
+        let line = &self.text[start..starts.get(number + 1).map_or(self.text.len(), |end| *end)];
+        line.strip_suffix('\n').unwrap_or(line)
     }
 
     pub fn lines(&self, numbers: Range<usize>) -> impl DoubleEndedIterator<Item = &str> {
@@ -185,6 +219,18 @@ impl SourceFile {
     /// The sketches of the written lines from this position on.
     pub fn sketches_from(&self, position: usize) -> impl Iterator<Item = &Line> {
         (position..).map_while(|position| self.sketch(position))
+    }
+
+    /// A digest of a line, which is the same for two layouts of it, and for two values of a secret in it.
+    pub fn mark(&self, line: usize) -> &str {
+        let make = || {
+            let masked = secrets::mask_file(&self.path, self.code_on(line));
+            let code = secrets::mask_random(&secrets::without_digests(&masked));
+            let plain = code.replace(|c: char| c.is_whitespace() || "\"'`,;{}".contains(c), "");
+            digest(&[&plain])[..MARK_DIGITS].to_owned()
+        };
+        let slots = self.marks.get_or_init(|| vec![OnceLock::new(); self.line_count() + 1]);
+        slots[line.min(self.line_count())].get_or_init(make)
     }
 
     pub fn lexed(&self) -> &Lexed {
@@ -217,7 +263,11 @@ impl SourceFile {
     }
 
     fn parsed(&self) -> &Parsed {
-        self.parsed.get_or_init(|| parse(self.syntax(), &self.text))
+        self.parsed.get_or_init(|| {
+            let key = (self.syntax().names, self.digest().to_owned());
+            let make = || Arc::new(parse(self.syntax(), &self.text));
+            PARSES.get(&key).unwrap_or_else(|| PARSES.get_or_insert(key, make()))
+        })
     }
 
     pub fn symbols(&self) -> &[Symbol] {

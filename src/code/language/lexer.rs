@@ -50,6 +50,8 @@ pub struct Lexed {
     pub tokens: Vec<Token>,
     /// Comments and strings that span lines: the lines that begin inside each, and its opening mark.
     regions: Vec<(Range<usize>, String)>,
+    /// For each line up to the last token's, the position of the first token on or after it.
+    firsts: Vec<u32>,
 }
 
 impl Lexed {
@@ -68,12 +70,17 @@ impl Lexed {
         while lexer.at < text.len() {
             lexer.step();
         }
-        lexer.lexed
+        let mut lexed = lexer.lexed;
+        for (position, token) in (0..).zip(&lexed.tokens) {
+            lexed.firsts.resize(lexed.firsts.len().max(token.line + 1), position);
+        }
+        lexed.tokens.shrink_to_fit();
+        lexed
     }
 
     /// The positions of the tokens on these lines.
     pub fn on(&self, lines: &Range<usize>) -> Range<usize> {
-        let from = |line: usize| self.tokens.partition_point(|token| token.line < line);
+        let from = |line: usize| self.firsts.get(line).map_or(self.tokens.len(), |at| *at as usize);
         from(lines.start)..from(lines.end)
     }
 

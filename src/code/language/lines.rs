@@ -1,6 +1,5 @@
 //! Lines as bags of weighted pieces, for judging how alike two of them are.
 
-use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::fast::FixedState;
@@ -32,8 +31,8 @@ impl Line {
     }
 
     fn new(number: usize, text: &str) -> Self {
-        let mut pieces = Vec::new();
         let mut rest = text.trim();
+        let mut pieces = Vec::with_capacity(rest.len() / 3);
         while let Some(first) = rest.chars().next() {
             let length = rest.find(|c: char| !c.is_alphanumeric()).unwrap_or(rest.len());
             let word = &rest[..length];
@@ -94,18 +93,26 @@ impl Line {
     }
 
     /// Of two sorted bags.
-    pub fn shared_weight(mut one: &[u32], mut other: &[u32]) -> f32 {
-        let mut shared = 0.0;
-        while let (Some(a), Some(b)) = (one.first(), other.first()) {
-            match a.cmp(b) {
-                Ordering::Less => one = &one[1..],
-                Ordering::Greater => other = &other[1..],
-                Ordering::Equal => {
-                    (shared, one, other) = (shared + Self::weigh([a]), &one[1..], &other[1..])
-                }
-            }
+    pub fn shared_weight(one: &[u32], other: &[u32]) -> f32 {
+        let (mut here, mut there, mut pieces, mut words) = (0, 0, 0, 0);
+        // Following a line spends most of its time here, and no branch could be foreseen.
+        while let (Some(&a), Some(&b)) = (one.get(here), other.get(there)) {
+            pieces += u32::from(a == b);
+            words += u32::from(a == b) & a;
+            here += usize::from(a <= b);
+            there += usize::from(b <= a);
         }
-        shared
+        words as f32 + PUNCTUATION_WEIGHT * (pieces - words) as f32
+    }
+
+    /// At least [`Self::likeness`], and far quicker to tell.
+    pub fn likeness_at_most(&self, other: &Self) -> f32 {
+        let shared = self.weight.min(other.weight);
+        if self.key == other.key {
+            1.0
+        } else {
+            shared * 2.0 / (self.weight + other.weight).max(f32::EPSILON)
+        }
     }
 }
 

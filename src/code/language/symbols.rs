@@ -69,6 +69,14 @@ pub struct Parsed {
     pub facts: Option<Facts>,
 }
 
+impl Parsed {
+    /// About how much memory it takes.
+    pub fn bytes_held(&self) -> usize {
+        let facts = self.facts.as_ref().map_or(0, |it| it.bindings.len() + it.lists.len());
+        256 + 80 * (self.symbols.len() + facts)
+    }
+}
+
 pub fn parse(syntax: &Syntax, text: &str) -> Parsed {
     let mut facts = None;
     let mut symbols = Vec::new();
@@ -90,6 +98,8 @@ pub fn parse(syntax: &Syntax, text: &str) -> Parsed {
             own.end -= 1;
         }
     }
+    symbols.shrink_to_fit();
+    facts.iter_mut().for_each(|facts| facts.bindings.shrink_to_fit());
     Parsed { symbols, facts }
 }
 

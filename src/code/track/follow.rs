@@ -64,6 +64,13 @@ struct Hunt<'a> {
 }
 
 impl Tracker<'_> {
+    /// Whether a file has a place that could be taken for a pin's lines, if nothing better were found.
+    pub fn could_be_in(&self, pin: &Pin, file: &Arc<SourceFile>) -> bool {
+        let pinned = Pinned::new(pin);
+        pin.lines
+            .is_some_and(|lines| Hunt::new(self, &pinned, lines, false).in_file(file).is_some())
+    }
+
     pub(super) fn follow(
         &self,
         pin: &Pin,
@@ -71,14 +78,7 @@ impl Tracker<'_> {
         own_file: Option<&Arc<SourceFile>>,
     ) -> Verdict {
         let pinned = Pinned::new(pin);
-        let hunt = Hunt {
-            tracker: self,
-            pin,
-            pinned: &pinned,
-            scorer: Scorer::new(&pinned),
-            was_at: lines.indices(),
-            has_own_file: own_file.is_some(),
-        };
+        let hunt = Hunt::new(self, &pinned, lines, own_file.is_some());
         let at_home = own_file.and_then(|file| hunt.in_file(file));
         if let Some(found) = at_home.as_ref().filter(|found| found.fit.score >= CONVINCING) {
             return hunt.verdict(found);
@@ -121,7 +121,17 @@ fn displaces(edit: &Found, same: &Found) -> bool {
         && (kept_the_symbol || kept_the_block || kept_the_place)
 }
 
-impl Hunt<'_> {
+impl<'a> Hunt<'a> {
+    fn new(
+        tracker: &'a Tracker<'a>,
+        pinned: &'a Pinned<'a>,
+        lines: Span,
+        has_own_file: bool,
+    ) -> Self {
+        let (pin, scorer) = (pinned.pin, Scorer::new(pinned));
+        Self { tracker, pin, pinned, scorer, was_at: lines.indices(), has_own_file }
+    }
+
     /// A file of the same name that has the same code in the same surroundings. This spares a
     /// search when a folder is renamed.
     fn in_renamed_file(&self) -> Option<Found> {
@@ -208,7 +218,9 @@ impl Hunt<'_> {
             };
             // A line or two that were taken out of their place and edited as well cannot be told from others.
             if !(self.is_short() && self.scorer.has_closed_up(file)) {
-                fits.extend(self.scorer.similar(file).into_iter().filter(|fit| !is_untouched(fit)));
+                let similar =
+                    self.scorer.similar(file, |at_best| self.is_fitting(at_best, is_home));
+                fits.extend(similar.into_iter().filter(|fit| !is_untouched(fit)));
             }
             fits.extend(self.scorer.joined(file));
         }
@@ -238,11 +250,11 @@ impl Hunt<'_> {
         )
     }
 
-    fn is_credible(&self, file: &SourceFile, fit: &Fit, is_home: bool) -> bool {
+    fn is_fitting(&self, fit: &Fit, is_home: bool) -> bool {
         let substance = (self.scorer.weight / (DISTINCTIVE_WEIGHT * 5.0)).min(1.0);
         let (context, in_same_symbol) =
             (fit.context(), fit.symbol.is_some_and(|likeness| likeness > 0.0));
-        let is_fitting = if fit.is_exact {
+        if fit.is_exact {
             self.scorer.weight >= DISTINCTIVE_WEIGHT
                 || context >= 0.3
                 || (is_home && in_same_symbol)
@@ -262,11 +274,14 @@ impl Hunt<'_> {
                 && fit.content
                     >= (0.85 - 0.2 * substance - 0.8 * fit.setting() + doubt)
                         .max(0.47 - 0.3 * fit.before.min(fit.after))
-        };
+        }
+    }
+
+    fn is_credible(&self, file: &SourceFile, fit: &Fit, is_home: bool) -> bool {
         let is_surely_ours = is_home
-            && ((context >= 0.5 && fit.symbol != Some(0.0))
+            && ((fit.context() >= 0.5 && fit.symbol != Some(0.0))
                 || (fit.is_exact && self.pin.twins == 0));
-        is_fitting && (is_surely_ours || !self.stood_there(file, &fit.lines))
+        self.is_fitting(fit, is_home) && (is_surely_ours || !self.stood_there(file, &fit.lines))
     }
 
     fn is_short(&self) -> bool {

@@ -40,9 +40,12 @@ impl<'a> Tracker<'a> {
         Self { tree: Tree::new(checkout, None), index: Index::default() }
     }
 
-    /// Looks at a commit.
-    pub fn at(checkout: &'a Checkout, commit: String) -> Self {
-        Self { tree: Tree::new(checkout, Some(commit)), index: Index::default() }
+    /// Looks at an earlier commit, in which only these sorted files differ, if that is known. All
+    /// that is learned of the others is shared.
+    pub fn before(&'a self, commit: String, differing: Option<Vec<String>>) -> Self {
+        let mut index = Index::default();
+        index.catalogues = self.index.catalogues.clone();
+        Self { tree: self.tree.before(commit, differing), index }
     }
 
     pub fn checkout(&self) -> &'a Checkout {
@@ -90,8 +93,7 @@ impl<'a> Tracker<'a> {
         let Some(head) = self.tree.commit() else { return Vec::new() };
         let next = |name: &str| {
             let committed = self.tree.history.committed_name(commit, name);
-            let has_just_gone =
-                !self.is_there(name) && !matches!(self.tree.look_at(head, name), Entry::Absent);
+            let has_just_gone = !self.is_there(name) && !self.tree.history.lacks(head, name);
             let staged = || self.ask(Question::StagedName(name.to_owned())).paths().next();
             has_just_gone.then(staged).flatten().or(committed)
         };

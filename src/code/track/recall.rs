@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 
 use super::Tracker;
 use crate::cache::Key;
-use crate::code::trace::{self, Fact};
+use crate::code::trace::{self, Fact, Facts};
 
 impl Tracker<'_> {
     /// What `work` gives, or gave before. It may depend on `subject`, and on whatever it reads through
@@ -29,10 +29,13 @@ impl Tracker<'_> {
         self.recall(self.key(subject)?)
     }
 
-    /// Only what is found in the working tree is kept.
+    /// Whether all that some work relied on still holds.
+    pub fn confirms(&self, facts: &mut Facts) -> bool {
+        trace::untraced(|| self.confirm(&mut facts.0)).is_some()
+    }
+
     fn key(&self, subject: &impl Serialize) -> Option<Key> {
-        let key = || Key::of(&(self.tree.history.identity(), subject));
-        self.tree.revision().is_none().then(key)?
+        Key::of(&(self.tree.history.identity(), self.tree.revision(), subject))
     }
 
     fn recall<T: Serialize + DeserializeOwned>(&self, key: Key) -> Option<T> {
@@ -46,7 +49,14 @@ impl Tracker<'_> {
 
     fn keep(&self, key: Key, facts: &[Fact], result: &impl Serialize) {
         let is_degraded = self.tree.is_late() || self.checkout().git_warning().is_some();
-        if !is_degraded && !facts.contains(&Fact::Uncheckable) {
+        // A commit never changes, though a clone may come to have more of it, or other commits.
+        let of_commit = self.tree.revision().is_some();
+        let facts = facts.iter().filter(|fact| !of_commit || matches!(fact, Fact::NoCommit(_)));
+        let facts: Vec<_> = facts.collect();
+        if !(is_degraded
+            || of_commit && self.gap().is_some()
+            || facts.contains(&&Fact::Uncheckable))
+        {
             self.checkout().cache().put(key, &(facts, result));
         }
     }

@@ -133,23 +133,32 @@ impl<'a> Scorer<'a> {
         self.fit(file, run, Some(lines), with_symbol)
     }
 
-    /// The runs of lines that are most like the pinned code.
-    pub fn similar(&self, file: &SourceFile) -> Vec<Fit> {
+    /// The runs of lines that are most like the pinned code. A run is passed over, and the file may
+    /// be spared a parse, if `is_fitting` refuses it even at its best.
+    pub fn similar(&self, file: &SourceFile, is_fitting: impl Fn(&Fit) -> bool) -> Vec<Fit> {
         let lines = file.written_lines();
-        let rough = |run: &Range<usize>| {
+        let symbol = self.pinned.pin.symbol.as_ref();
+        let symbol = symbol.map(|name| f32::from(file.text.contains(last_name(name))));
+        let at_best = |run: Range<usize>| {
             let bag = sorted(pieces_of(&lines[run.clone()]));
-            let (before, after) = self.surroundings(file, run);
+            let (before, after) = self.surroundings(file, &run);
             let content = 2.0 * Line::shared_weight(&self.bag, &bag)
                 / (self.weight + Line::weigh(&bag)).max(f32::EPSILON);
-            self.blend(content, (before + after) / 2.0)
-                + 0.2 * f32::from(self.shape.allows(&self.shape_at(file, run)))
+            let score = self.blend(content, (before + after) / 2.0)
+                + 0.2 * f32::from(self.shape.allows(&self.shape_at(file, &run)));
+            Fit { is_exact: false, content, before, after, symbol, score, ..Fit::certain(run) }
         };
+        // A definition that has kept its name is held to less, but only if it has kept its outline.
+        let may_fit =
+            |fit: &Fit| is_fitting(fit) || is_fitting(&Fit { outline: 0.0, ..fit.clone() });
         let mut runs = self.likely_runs(file);
         runs.sort_by_key(|run| (run.start, run.end));
         runs.dedup();
-        best(runs.into_iter(), RUNS_COMPARED, rough)
+        let likeliest = best(runs.into_iter().map(at_best), RUNS_COMPARED, |fit| fit.score);
+        likeliest
             .into_iter()
-            .map(|run| self.fit(file, run, None, true))
+            .filter(may_fit)
+            .map(|rough| self.fit(file, rough.lines, None, true))
             .collect()
     }
 
@@ -236,7 +245,7 @@ impl<'a> Scorer<'a> {
             EDGES_TRIED,
             |&at| {
                 agreement(head, lines[at..].iter(), false)
-                    + 0.7 * self.surroundings(file, &(at..at)).0
+                    + 0.7 * agreement(&self.before, file.sketches_above(at), true)
             },
         );
         let ends = best(
@@ -244,7 +253,7 @@ impl<'a> Scorer<'a> {
             EDGES_TRIED,
             |&at| {
                 agreement(&tail, lines[..=at].iter().rev(), false)
-                    + 0.7 * self.surroundings(file, &(at + 1..at + 1)).1
+                    + 0.7 * agreement(&self.after, file.sketches_from(at + 1), true)
             },
         );
         let longest = length * 3 + if length == 1 { 5 } else { 30 };
@@ -262,8 +271,12 @@ impl<'a> Scorer<'a> {
                 ends.iter().map(|end| end + 1).chain([start + 1, start + length]).chain(shaped);
             runs.extend(ends.filter(|end| room.contains(end)).map(|end| start..end));
         }
-        if let Some(name) =
-            self.pinned.pin.symbol.as_deref().filter(|_| self.pinned.pin.is_definition)
+        if let Some(name) = self
+            .pinned
+            .pin
+            .symbol
+            .as_deref()
+            .filter(|name| self.pinned.pin.is_definition && file.text.contains(last_name(name)))
         {
             let position = |number: usize| lines.partition_point(|line| line.number < number);
             let namesakes =
@@ -457,11 +470,13 @@ fn agreement<'a>(old: &[Line], new: impl Iterator<Item = &'a Line>, to_file_edge
         |was: usize, is: usize| 1.0 / (1.0 + DISPLACEMENT_COST * was.abs_diff(is) as f32);
     let (mut found, mut total, mut fade) = (0.0, f32::EPSILON, 1.0);
     for (was, line) in old.iter().enumerate() {
-        let again = new
-            .iter()
-            .enumerate()
-            .map(|(is, other)| line.likeness(other).powi(3) * nearness(was, is));
-        found += fade * evidence(line) * again.fold(0.0, f32::max);
+        let mut again = new.get(was).map_or(0.0, |other| line.likeness(other).powi(3));
+        for (is, other) in new.iter().enumerate().filter(|(is, _)| *is != was) {
+            if line.likeness_at_most(other).powi(3) * nearness(was, is) > again {
+                again = again.max(line.likeness(other).powi(3) * nearness(was, is));
+            }
+        }
+        found += fade * evidence(line) * again;
         total += fade * evidence(line);
         fade *= FADE;
     }

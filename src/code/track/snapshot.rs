@@ -2,8 +2,8 @@
 //!
 //! A commit is known by how it differs from the tree, so all that has not changed is read only once.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, OnceLock};
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::Tracker;
 use super::whole::spread;
@@ -29,9 +29,14 @@ pub struct Snapshots {
     old_files: Vec<OldFile>,
     old_paths: PathIndex,
     /// For each file that has changed, the position of the first commit that has it as the tree does.
-    unchanged_since: HashMap<String, usize>,
+    unchanged_since: Map<String, usize>,
+    /// The same for each file of the tree's listing.
+    listed_since: OnceLock<Vec<usize>>,
     /// The same for the tree's evidence, by number.
     evidence_since: OnceLock<Vec<(u32, usize)>>,
+    /// The positions of the old files that are evidence, and by those the numbers of the ones that are loaded.
+    old_evidence: OnceLock<Vec<usize>>,
+    old_numbers: Mutex<Map<usize, u32>>,
     evidence: OnceMap<usize, Arc<Files>>,
 }
 
@@ -50,7 +55,8 @@ impl Snapshots {
         commits.retain(|commit| commit != tip);
         commits.push(tip.to_owned());
         let is_working_tree = tree.revision().is_none();
-        let read = tree.checkout.ask_git(|git| git.old_files(&commits, is_working_tree));
+        let read =
+            tree.checkout.ask_git(|_| tree.history.objects()?.old_files(&commits, is_working_tree));
         let Some((mut old_files, unchanged_since)) = read else { return Self::default() };
         old_files.sort_by(|a, b| a.path.cmp(&b.path));
         Self {
@@ -86,10 +92,31 @@ impl Snapshots {
             let numbers = shelf.numbers(tree).into_iter();
             numbers.map(|(path, number)| (number, self.since(tree, path))).collect()
         });
-        let old = self.old_files.iter().filter(|file| file.snapshots.contains(&position));
-        let old = old.filter(|file| is_evidence(&file.path)).map(|file| (&file.path, &file.blob));
+        let old = self.numbers_of(tracker, |file| file.snapshots.contains(&position));
         let unchanged = today.iter().filter(|(_, since)| *since <= position);
-        shelf.with_blobs(tree, old.collect()).and(unchanged.map(|(number, _)| *number))
+        shelf.files(tree).with_only(unchanged.map(|(number, _)| Some(*number)).chain(old))
+    }
+
+    /// Loads the wanted old files that are evidence.
+    fn numbers_of(
+        &self,
+        tracker: &Tracker,
+        is_wanted: impl Fn(&OldFile) -> bool,
+    ) -> Vec<Option<u32>> {
+        let (tree, files) = (&tracker.tree, &self.old_files);
+        let list = || (0..files.len()).filter(|at| is_evidence(&files[*at].path)).collect();
+        let wanted =
+            self.old_evidence.get_or_init(list).iter().filter(|at| is_wanted(&files[**at]));
+        let wanted: Vec<_> = wanted.collect();
+        let shelf = tracker.index.evidence(tree);
+        // It stays locked while they are read, since other threads mostly want the same ones.
+        let mut known = self.old_numbers.lock().unwrap_or_else(PoisonError::into_inner);
+        let new: Vec<_> =
+            wanted.iter().rev().map(|at| **at).filter(|at| !known.contains_key(at)).collect();
+        let blobs: Vec<_> = new.iter().map(|at| (&files[*at].path, &files[*at].blob)).collect();
+        let numbers = new.into_iter().zip(shelf.add_blobs(tree, &blobs));
+        known.extend(numbers.filter_map(|(at, number)| Some((at, number?))));
+        wanted.into_iter().map(|at| known.get(at).copied()).collect()
     }
 }
 
@@ -138,6 +165,16 @@ impl<'a> Snapshot<'a> {
         self.past.is_some_and(|past| past.old_version(path, self.position).is_some())
     }
 
+    /// The versions that the commits which were read with this one had and the tree has not, by path and from old to new.
+    pub fn old_files(self) -> &'a [OldFile] {
+        self.past.map_or(&[], |past| &past.old_files)
+    }
+
+    /// Loads the evidence of all those commits, file by file. That is quicker than commit by commit.
+    pub fn load_all_evidence(self) {
+        self.past.inspect(|past| drop(past.numbers_of(self.tracker, |_| true)));
+    }
+
     /// All files that may differ, sorted.
     pub fn differing(self) -> Vec<&'a str> {
         let known = self.past.iter().flat_map(|past| past.unchanged_since.keys());
@@ -162,6 +199,12 @@ impl<'a> Snapshot<'a> {
         places.into_iter().map(String::from).collect()
     }
 
+    /// False if no path ends in `tail`, in the tree or at any commit that was read with this one.
+    pub fn may_ever_have(self, tail: &str) -> bool {
+        let old = self.past.iter().flat_map(|it| it.old_paths.candidates(tail));
+        old.chain(self.tracker.tree.positions_near(tail)).next().is_some()
+    }
+
     /// The files below a folder, sorted.
     pub fn inside(self, folder: &str) -> Vec<String> {
         let files: BTreeSet<_> =
@@ -172,12 +215,17 @@ impl<'a> Snapshot<'a> {
     /// Its files that have the last name of `tail` in their paths, and perhaps others.
     fn files_near(self, tail: &str) -> impl Iterator<Item = &'a str> {
         let tree = &self.tracker.tree;
-        let was_there =
-            move |path: &&str| self.past.is_none_or(|it| it.since(tree, path) <= self.position);
+        let listing = tree.listing();
+        let since = self.past.map(|past| {
+            let list = || listing.iter().map(|path| past.since(tree, path)).collect();
+            past.listed_since.get_or_init(list)
+        });
+        let was_there = move |at: &usize| since.is_none_or(|since| since[*at] <= self.position);
         let old =
             self.past.map(|past| past.old_paths.candidates(tail).map(|at| &past.old_files[at]));
         let old = old.into_iter().flatten().filter(move |it| it.snapshots.contains(&self.position));
-        tree.files_near(tail).filter(was_there).chain(old.map(|file| file.path.as_str()))
+        let kept = tree.positions_near(tail).filter(was_there).map(|at| listing[at].as_str());
+        kept.chain(old.map(|file| file.path.as_str()))
     }
 
     /// The files that can bear a sentence out.

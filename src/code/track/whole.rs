@@ -96,7 +96,7 @@ impl Tracker<'_> {
         let pin = Pin { commit: Some(commit.to_owned()), ..self.pin_whole(path, &entry) };
         let mut heirs = self.holders_of_sample(&pin);
         heirs.retain(|(heir, _)| {
-            matches!(self.tree.look_at(commit, heir), Entry::Absent) && self.has_most_of(&pin, heir)
+            self.tree.history.lacks(commit, heir) && self.has_most_of(&pin, heir)
         });
         heirs.sort_by(|a, b| merit(b, path).total_cmp(&merit(a, path)));
         heirs

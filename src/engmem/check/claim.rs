@@ -4,13 +4,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::documents::Document;
 use super::original::{Original, Position};
 use crate::code::Tree;
 use crate::domain::diff;
 use crate::domain::fix::{Fix, applicable, edits_of};
+use crate::domain::id::digest;
 use crate::domain::outlook::{Claim, FILTERED, Sign};
 use crate::domain::secrets;
 use crate::domain::splice::{Splice, spliced};
@@ -18,7 +19,7 @@ use crate::domain::vocabulary::{Applicability, Outlook, SignKind};
 use crate::judge::Assertion;
 
 /// A claim that is outdated or doubtful.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CheckedClaim {
     /// Its document.
     pub path: String,
@@ -46,12 +47,63 @@ pub struct CheckedClaim {
     pub(crate) original: Option<Arc<Original>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StaleWords {
     /// On one line.
     pub words: String,
     /// Where they are in the excerpt, unless its markup spells them otherwise.
     pub bytes: Option<Range<usize>>,
+}
+
+/// One document's claims as the cache keeps them, each with what its JSON leaves out.
+#[derive(Serialize, Deserialize)]
+pub struct KeptClaims {
+    each: Vec<(CheckedClaim, Unlisted)>,
+    /// The digest of the file to the byte, which their places are in.
+    original: Option<String>,
+}
+
+type Unlisted = (Option<String>, Vec<Option<StaleWords>>, Vec<(String, String)>);
+
+impl KeptClaims {
+    /// None if a filter has had a say in them.
+    pub(super) fn of(claims: &[CheckedClaim], tree: &Tree) -> Option<Self> {
+        let whole = |it: &CheckedClaim| {
+            (it.clone(), (it.excerpt.clone(), it.mentions.clone(), it.code.clone()))
+        };
+        let original = claims.first().and_then(|it| Some(digest(&[&it.original.as_ref()?.text])));
+        let kept = Self { each: claims.iter().map(whole).collect(), original };
+        (!kept.is_filtered(tree)).then_some(kept)
+    }
+
+    /// None if the file has been saved otherwise, or a filter has come to apply.
+    pub(super) fn restored(self, path: &str, tree: &Tree) -> Option<Vec<CheckedClaim>> {
+        let original = (!self.each.is_empty()).then(|| original_of(path, tree)).flatten();
+        if original.as_ref().map(|it| digest(&[&it.text])) != self.original
+            || self.is_filtered(tree)
+        {
+            return None;
+        }
+        let original = original.map(Arc::new);
+        let whole = |(claim, (excerpt, mentions, code))| CheckedClaim {
+            excerpt,
+            mentions,
+            code,
+            original: original.clone(),
+            ..claim
+        };
+        Some(self.each.into_iter().map(whole).collect())
+    }
+
+    fn is_filtered(&self, tree: &Tree) -> bool {
+        let claims = self.each.iter().map(|(claim, _)| claim);
+        let paths = claims.flat_map(|it| it.signs.iter().flat_map(|it| &it.path).chain([&it.path]));
+        paths.into_iter().any(|path| tree.filters.apply_to(path))
+    }
+}
+
+fn original_of(path: &str, tree: &Tree) -> Option<Original> {
+    Original::new(path, tree.checkout.exact_text(path)?.text)
 }
 
 impl CheckedClaim {
@@ -60,9 +112,9 @@ impl CheckedClaim {
         if signs.iter().all(Vec::is_empty) {
             return Vec::new();
         }
-        let saved = tree.checkout.exact_text(&document.path);
-        let original = saved.and_then(|saved| Original::new(&document.path, saved.text));
-        let original = original.filter(|it| it.markdown == document.markdown).map(Arc::new);
+        let original = original_of(&document.path, tree)
+            .filter(|it| it.markdown == document.markdown)
+            .map(Arc::new);
         let each = document.assertions.iter().zip(signs);
         each.filter_map(|(it, signs)| Self::new(document, it, signs, original.as_ref(), tree))
             .collect()

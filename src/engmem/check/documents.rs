@@ -8,7 +8,12 @@ use super::original::markdown_of;
 use crate::code::keys::has_name;
 use crate::code::{Entry, Tree};
 use crate::judge::{Assertion, MentionKind, assertions_in, examples_in};
-use crate::parallel;
+
+/// Some forty times what the longest manuals have.
+const MAX_BYTES: usize = 4 << 20;
+
+/// Each sentence is held against all of its line's history.
+const MAX_SENTENCES_ON_A_LINE: usize = 10_000;
 
 pub struct Document {
     pub path: String,
@@ -21,6 +26,15 @@ impl Document {
     /// It fails with the reason why the file cannot be read.
     pub fn read(tree: &Tree, path: &str) -> Result<Self, String> {
         match tree.look(path) {
+            Entry::Text(file) if file.text.len() > MAX_BYTES => {
+                Err(format!("it is larger than {} MiB; split it, or exclude it", MAX_BYTES >> 20))
+            }
+            Entry::Text(file) if let Some(line) = file.text.lines().position(is_crowded) => {
+                let line = line + 1;
+                Err(format!(
+                    "line {line} has more than {MAX_SENTENCES_ON_A_LINE} sentences; break it up"
+                ))
+            }
             Entry::Text(file) => {
                 let markdown = markdown_of(path, &file.text).map_err(|error| error.to_string())?;
                 let assertions = assertions_in(&markdown, path);
@@ -65,28 +79,14 @@ impl Document {
     }
 }
 
+fn is_crowded(line: &str) -> bool {
+    line.len() > MAX_SENTENCES_ON_A_LINE && line.matches(". ").count() > MAX_SENTENCES_ON_A_LINE
+}
+
 #[derive(Debug, Serialize)]
 pub struct UnreadFile {
     pub path: String,
     pub reason: String,
     /// Whether the check fails for want of it: it was asked for, or claims rest on it.
     pub fails: bool,
-}
-
-/// `are_named` says whether someone asked for these very files.
-pub fn read(
-    tree: &Tree,
-    paths: &[String],
-    are_named: bool,
-    unread: &mut Vec<UnreadFile>,
-) -> Vec<Document> {
-    let read = |path: &String| Document::read(tree, path);
-    let mut documents = Vec::new();
-    for (path, read) in paths.iter().zip(parallel::map(paths, read)) {
-        match read {
-            Ok(document) => documents.push(document),
-            Err(reason) => unread.push(UnreadFile { path: path.clone(), reason, fails: are_named }),
-        }
-    }
-    documents
 }

@@ -9,7 +9,7 @@ use crate::prose;
 use crate::prose::silence::{IGNORE, Silencer, silencers};
 
 /// A comment without which no more would be reported, not even a doubt.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct UnusedIgnore {
     pub path: String,
     /// From 1.
@@ -32,7 +32,7 @@ pub fn unused(judge: &Judge, document: &Document, written: Written) -> Vec<Unuse
         |silencer: &Silencer, it: &Assertion| silencer.covers.contains(&it.sentence.bytes.start);
     let mut silenced = assertions_in(&unsilenced, path);
     silenced.retain(|it| silencers.iter().any(|silencer| covers(silencer, it)));
-    let signs = judge.check(&silenced, written, Outlook::Doubtful);
+    let (signs, _) = judge.check(&silenced, written, Outlook::Doubtful);
     let is_needed = |silencer: &Silencer| {
         let mut covered = silenced.iter().zip(&signs).filter(|(it, _)| covers(silencer, it));
         covered.any(|(it, signs)| !signs.is_empty() || written.is_unknown(it))

@@ -1,27 +1,23 @@
-//! The signs against each sentence of some documents, worked out or remembered.
+//! Judging a document, and the past that it is held against.
 
-use serde::{Deserialize, Serialize};
-
+use super::claim::CheckedClaim;
 use super::documents::Document;
-use super::genre::is_prose;
 use super::ignores::{self, UnusedIgnore};
-use crate::cache::Key;
-use crate::code::paths::{joined, upwards};
-use crate::code::{Checkout, Entry, Git, NoteHistories, Snapshot, Snapshots, Tracker, Tree};
-use crate::domain::citation::is_within;
-use crate::domain::outlook::Sign;
+use crate::code::{Checkout, Facts, NoteHistories, Snapshot, Snapshots, Tracker};
 use crate::domain::vocabulary::Outlook;
-use crate::judge::{Dated, Judge, MentionKind, Written};
+use crate::judge::{Dated, Hindsight, Judge, Written};
 
 /// A shallow clone's oldest commit is looked for among so many.
 const MAX_LINEAGE: usize = 100_000;
 
-#[derive(Serialize, Deserialize)]
 pub struct Judged {
-    /// Of each assertion.
-    pub signs: Vec<Vec<Sign>>,
+    pub claims: Vec<CheckedClaim>,
+    /// How many sentences name something or give a value.
+    pub specific: usize,
     /// How many of them are older than the history that is here.
     pub undated: usize,
+    /// Whether the clone had been found to lack an old file by then.
+    pub has_gap: bool,
     pub unused_ignores: Vec<UnusedIgnore>,
 }
 
@@ -53,47 +49,22 @@ impl Judged {
         past: &Past,
         origin: Origin,
         least: Outlook,
-    ) -> Self {
+    ) -> (Self, Facts) {
         let dated = past.dated(&judge.tracker, document);
         let written = origin.of(&dated);
         let specific = document.assertions.iter().filter(|it| it.is_specific());
         let unused =
             matches!(origin, Origin::History).then(|| ignores::unused(judge, document, written));
-        Self {
-            signs: judge.check(&document.assertions, written, least),
+        let (signs, facts) = judge.check(&document.assertions, written, least);
+        let judged = Self {
+            claims: CheckedClaim::all_in(document, signs, &judge.tracker.tree),
+            specific: specific.clone().count(),
             undated: specific.filter(|it| written.is_unknown(it)).count(),
+            has_gap: judge.tracker.gap().is_some(),
             unused_ignores: unused.unwrap_or_default(),
-        }
+        };
+        (judged, facts)
     }
-}
-
-/// All that a document's signs depend on, but for its own text and that of those it links into.
-pub fn state_of_code(tree: &Tree) -> Option<Key> {
-    let dirty = tree.checkout.ask_git(Git::dirty_paths)?;
-    let state = |path: &String| match tree.look(path) {
-        _ if is_within(path, ".engmem") => None,
-        Entry::Text(_) if is_prose(path) => (!tree.tracks(path)).then(|| Key::quick(path)),
-        _ => Some(Key::quick((path, tree.state_of(path)))),
-    };
-    let states: Vec<_> = dirty.iter().filter_map(state).collect();
-    Some(Key::quick((tree.history.identity(), tree.commit(), states)))
-}
-
-/// The name under which a document's signs are remembered, and the state that they are for.
-pub fn keys_of(document: &Document, tree: &Tree, code: Key) -> Option<[Key; 2]> {
-    let mentions = document
-        .assertions
-        .iter()
-        .flat_map(|it| it.mentions.iter().map(move |mention| (it, mention)));
-    let linked = mentions.flat_map(|(assertion, mention)| match &mention.kind {
-        MentionKind::Heading { path, .. } | MentionKind::Lines { path, .. } if !path.is_empty() => {
-            upwards(&assertion.folder).filter_map(|folder| joined(folder, path)).collect()
-        }
-        _ => Vec::new(),
-    });
-    let linked: Vec<_> = linked.map(|path| tree.state_of(&path)).collect();
-    let name = Key::of(&("document", tree.history.identity(), &document.path))?;
-    Some([name, Key::of(&(code, &document.markdown, linked))?])
 }
 
 /// The documents' history, and the code at each of their edits.
@@ -103,14 +74,14 @@ pub struct Past {
     /// The oldest commit of a shallow clone.
     edge: Option<String>,
     snapshots: Snapshots,
+    hindsight: Hindsight,
 }
 
 impl Past {
-    pub fn read(tracker: &Tracker, paths: &[String], base: Option<&str>) -> Self {
+    pub fn read(tracker: &Tracker, paths: &[&String], base: Option<&str>) -> Self {
         let (tree, checkout) = (&tracker.tree, tracker.checkout());
         let head = tree.commit().filter(|_| base.is_none());
-        let histories =
-            head.and_then(|_| checkout.ask_git(|git| NoteHistories::of_files(git, paths)));
+        let histories = head.and_then(|_| checkout.ask_git(|_| tree.history.of_notes(paths))?);
         let is_shallow = checkout.git().is_ok_and(|git| !git.shallow_edge().is_empty());
         let lineage = head
             .filter(|_| is_shallow)
@@ -118,7 +89,8 @@ impl Past {
         let edge = lineage.and_then(|mut lineage| lineage.pop()).map(|commit| commit.id);
         let mut commits: Vec<_> = edge.clone().into_iter().chain(base.map(String::from)).collect();
         commits.extend(histories.iter().flat_map(NoteHistories::commits));
-        Self { histories, edge, snapshots: Snapshots::read(tree, commits) }
+        let snapshots = Snapshots::read(tree, commits);
+        Self { histories, edge, snapshots, hindsight: Hindsight::for_documents(paths.len()) }
     }
 
     pub fn dated<'d>(&'d self, tracker: &'d Tracker<'d>, document: &'d Document) -> Dated<'d> {
@@ -131,6 +103,7 @@ impl Past {
             text: &document.markdown,
             uncommitted: tracker.tree.commit().and_then(at).unwrap_or(Snapshot::present(tracker)),
             edge: self.edge.as_deref().and_then(at),
+            hindsight: &self.hindsight,
         }
     }
 

@@ -7,18 +7,20 @@ mod documents;
 mod genre;
 mod ignores;
 mod judged;
+mod memo;
 mod original;
 mod report;
 mod selection;
 mod suspects;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::config::{CheckConfig, Config};
+use super::location::StoreSlot;
 use super::{Engmem, Options};
-use crate::cache::Key;
 use crate::code::{Checkout, Git, Tracker, Tree};
 use crate::domain::error::{Error, ErrorKind, Result};
+use crate::domain::progress::{Reporter, Task};
 use crate::domain::vocabulary::Outlook;
 use crate::judge::{Changes, Judge};
 use crate::parallel;
@@ -27,23 +29,36 @@ pub use baseline::{Baseline, BaselineMode, BaselineReport, PATH as BASELINE};
 pub use cause::CommonCause;
 pub use claim::{CheckedClaim, fixed_text, shown};
 pub use documents::Document;
+use documents::UnreadFile;
 use judged::{Judged, Origin, Past};
+use memo::Memo;
 pub use original::{Original, Position, markdown_of};
 use report::LeftOutFile;
 pub use report::{CheckRequest, Checked};
 use selection::Selector;
 pub use suspects::Suspect;
 
-/// Opens no store, and writes nothing but a baseline that is asked for.
+/// So many documents are read for a reader between two looks at how much is being kept.
+const BATCH: usize = 50;
+
+/// Opens no store. It writes nothing but the cache, and a baseline that is asked for.
 pub fn check(options: &Options, request: &CheckRequest) -> Result<Checked> {
-    check_in(&Checkout::discover(&options.working_dir, options.repo_root.as_deref())?, request)
+    let mut checkout = Checkout::discover(&options.working_dir, options.repo_root.as_deref())?;
+    if let Ok(store) =
+        StoreSlot::locate(&checkout, options.db.as_deref(), options.data_dir.as_deref())
+    {
+        store.introduce_to(&mut checkout);
+    }
+    let checked = check_in(&checkout, request, &options.reporter);
+    checkout.cache().save();
+    checked
 }
 
 impl Engmem {
     /// As [`check`], in a process that has the store open.
     #[doc(hidden)]
     pub fn check(&self, request: &CheckRequest) -> Result<Checked> {
-        check_in(&self.checkout, request)
+        check_in(&self.checkout, request, &self.reporter)
     }
 }
 
@@ -57,7 +72,12 @@ pub fn documents_in(tree: &Tree, config: &CheckConfig) -> Result<Vec<String>> {
     Ok(Selector::new(tree, config).select(&[])?.chosen.into_iter().collect())
 }
 
-pub fn check_in(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> {
+pub fn check_in(
+    checkout: &Checkout,
+    request: &CheckRequest,
+    reporter: &Reporter,
+) -> Result<Checked> {
+    checkout.keep_cache_without_store();
     // A pre-commit hook asks this of a repository's first commit too, which can break nothing.
     let is_first_commit =
         request.since.as_deref() == Some("HEAD") && checkout.git()?.head()?.is_none();
@@ -69,11 +89,18 @@ pub fn check_in(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> 
     let (tracker, tree) = (&judge.tracker, &judge.tracker.tree);
     let config = Config::read(checkout)?;
     let baseline = Baseline::read(tree, request.baseline)?;
-    let selector = Selector::new(tree, &config.check);
-    let mut selection = selector.select(&request.files)?;
-    if request.with_imports {
-        selection.chosen.extend(selector.imported_by(selection.chosen.iter().cloned().collect()));
-    }
+    let least = if request.doubtful { Outlook::Doubtful } else { Outlook::Outdated };
+    let select = || -> Result<_> {
+        let selector = Selector::new(tree, &config.check);
+        let mut selection = selector.select(&request.files)?;
+        if request.with_imports {
+            let importers = selection.chosen.iter().cloned().collect();
+            selection.chosen.extend(selector.imported_by(importers));
+        }
+        Ok(selection)
+    };
+    let (selection, memo) = parallel::join(select, || Memo::new(&judge, least, base.as_deref()));
+    let selection = selection?;
     let paths: Vec<_> = selection.chosen.into_iter().collect();
     let mut checked = Checked {
         left_out: selection
@@ -89,57 +116,58 @@ pub fn check_in(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> 
         Some(base) => Origin::Commit(base),
         None => Origin::History,
     };
-    let least = if request.doubtful { Outlook::Doubtful } else { Outlook::Outdated };
-    let code = request.remembers.then(|| judged::state_of_code(tree)).flatten();
-    let mut read = || documents::read(tree, &paths, !request.files.is_empty(), &mut checked.unread);
-    let (documents, mut past) = match code {
-        Some(_) => (read(), None),
-        None => parallel::join(read, || Some(Past::read(tracker, &paths, base.as_deref()))),
+    let progress = reporter.counter(Task::Documents, paths.len());
+    let recall = |path: &String| memo.as_ref()?.recall(path).inspect(|_| progress());
+    let recalled = parallel::map(&paths, recall);
+    let is_wanted = |(_, kept): &(_, &Option<Judged>)| kept.is_none() || request.with_suspects;
+    let dated: Vec<_> = paths.iter().zip(&recalled).filter(is_wanted).map(|it| it.0).collect();
+    let past = (!dated.is_empty()).then(|| Past::read(tracker, &dated, base.as_deref()));
+    let judge_anew = |path: &String| {
+        let past = past.as_ref().filter(|_| !tree.is_late()).ok_or_else(String::new)?;
+        let (judged, facts) =
+            Judged::new(&judge, &Document::read(tree, path)?, past, origin, least);
+        memo.iter().zip([facts]).for_each(|(memo, facts)| memo.keep(path, &judged, facts));
+        Ok::<_, String>(judged)
     };
-    let recall = |document: &Document| {
-        let keys =
-            code.and_then(|code| judged::keys_of(document, tree, Key::quick((code, least, &base))));
-        let kept = keys.and_then(|[name, state]| {
-            checkout.cache().get(name).filter(|(then, _): &(Key, Judged)| *then == state)
-        });
-        (keys, kept.map(|(_, judged)| judged))
-    };
-    let recalled: Vec<_> = documents.iter().map(recall).collect();
-    let new = documents.iter().zip(&recalled).filter(|(_, (_, kept))| kept.is_none());
-    let new: Vec<_> = new.map(|(document, _)| document.path.clone()).collect();
-    let mut undated = 0;
+    let new = paths.iter().zip(&recalled).filter(|(_, kept)| kept.is_none());
+    // Documents of one name are often copies, which lead to the same code.
+    let mut new: Vec<_> = new.map(|(path, _)| path).collect();
+    new.sort_by(|a, b| a.rsplit('/').cmp(b.rsplit('/')));
+    let fresh = parallel::map(&new, |path| (judge_anew(path), progress()).0);
+    let mut fresh: HashMap<_, _> = new.into_iter().zip(fresh).collect();
+    if tree.is_late() {
+        return Err(Error::new(ErrorKind::Io, "there was no time to check the documents")
+            .with_hint("`engmem check` does"));
+    }
+    let (mut undated, mut has_gap) = (0, tracker.gap().is_some());
     let mut judged_in_full = BTreeSet::new();
-    for (document, (keys, kept)) in documents.iter().zip(recalled) {
-        let judged = kept.unwrap_or_else(|| {
-            let past = past.get_or_insert_with(|| Past::read(tracker, &new, base.as_deref()));
-            let judged = Judged::new(&judge, document, past, origin, least);
-            let is_whole = judged.undated == 0
-                && tracker.gap().is_none()
-                && checkout.git_warning().is_none()
-                && !tree.is_late();
-            if let Some([name, state]) = keys.filter(|_| is_whole) {
-                checkout.cache().put(name, &(state, &judged));
+    for (path, kept) in paths.iter().zip(recalled) {
+        match kept.map(Ok).or_else(|| fresh.remove(path)) {
+            Some(Ok(judged)) => {
+                judged_in_full.extend((judged.undated == 0).then(|| path.clone()));
+                undated += judged.undated;
+                has_gap |= judged.has_gap;
+                checked.add(path, judged);
             }
-            judged
-        });
-        if tree.is_late() {
-            return Err(Error::new(ErrorKind::Io, "there was no time to check the documents")
-                .with_hint("`engmem check` does"));
+            unread => checked.unread.push(UnreadFile {
+                path: path.clone(),
+                reason: unread.and_then(Result::err).unwrap_or_default(),
+                fails: !request.files.is_empty(),
+            }),
         }
-        if judged.undated == 0 {
-            judged_in_full.insert(document.path.clone());
-        }
-        undated += judged.undated;
-        checked.unused_ignores.extend(judged.unused_ignores);
-        checked.add(document, CheckedClaim::all_in(document, judged.signs, tree));
     }
     // Without git nearly every claim would pass.
     if let Some(failure) = checkout.git().ok().and_then(Git::failure) {
         return Err(failure.clone().into());
     }
-    checked.note_gaps(tracker, undated, past.as_ref().map_or("", |past| past.why_short(checkout)));
+    checked.note_gaps(
+        tracker,
+        has_gap,
+        undated,
+        past.as_ref().map_or("", |past| past.why_short(checkout)),
+    );
     // Only a check that saw everything can tell that a comment or an accepted finding is needless.
-    let has_seen_all = request.since.is_none() && !has_blind_spots(tracker);
+    let has_seen_all = request.since.is_none() && !has_gap && !has_blind_spots(tracker);
     if !has_seen_all {
         checked.unused_ignores.clear();
         judged_in_full.clear();
@@ -157,30 +185,33 @@ pub fn check_in(checkout: &Checkout, request: &CheckRequest) -> Result<Checked> 
     if let Some(changed) = &request.changed {
         checked.claims.retain(|claim| claim.signs.iter().any(|sign| sign.is_in_any(changed)));
     }
-    if request.with_suspects {
-        let past = past.unwrap_or_else(|| Past::read(tracker, &paths, base.as_deref()));
+    if let Some(past) = past.as_ref().filter(|_| request.with_suspects) {
         let changes = Changes::new(&judge, request.changed.as_deref());
-        for document in documents.into_iter().take_while(|_| !tree.is_late()) {
-            let document = &document.with_examples();
-            let own = checked.claims.iter().filter(|claim| claim.path == document.path);
-            let (own, dated) = (own.cloned().collect::<Vec<_>>(), past.dated(tracker, document));
-            let written = origin.of(&dated);
-            let found = suspects::in_document(&changes, &judge, document, &own, written);
-            checked.suspects.extend(found);
+        let progress = reporter.counter(Task::Leads, checked.files.len());
+        let suspects_in = |path: &String| {
+            progress();
+            let document =
+                (!tree.is_late()).then(|| Document::read(tree, path).ok())??.with_examples();
+            let own = checked.claims.iter().filter(|claim| claim.path == *path);
+            let (own, dated) = (own.cloned().collect::<Vec<_>>(), past.dated(tracker, &document));
+            Some(suspects::in_document(&changes, &judge, &document, &own, origin.of(&dated)))
+        };
+        let mut suspects = Vec::new();
+        for paths in checked.files.chunks(BATCH) {
+            suspects.extend(parallel::map(paths, suspects_in).into_iter().flatten().flatten());
             changes.forget_if_large();
         }
+        checked.suspects = suspects;
     }
     checked.sum_up(tree);
     Ok(Checked { since: base, ..checked })
 }
 
-/// Whether some code, old or new, could not be read in this clone.
+/// Whether some of today's code could not be read in this clone.
 fn has_blind_spots(tracker: &Tracker) -> bool {
     let is_sparse =
         |git: &Git| git.may_have_gaps() && !git.gaps().is_ok_and(|it| it.skipped.is_empty());
-    tracker.gap().is_some()
-        || !tracker.denied_evidence().is_empty()
-        || tracker.checkout().git().is_ok_and(is_sparse)
+    !tracker.denied_evidence().is_empty() || tracker.checkout().git().is_ok_and(is_sparse)
 }
 
 /// Where the checked-out commit and `revision` part.

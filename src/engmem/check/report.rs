@@ -7,9 +7,10 @@ use serde::Serialize;
 use super::baseline::{BaselineMode, BaselineReport};
 use super::cause::{CommonCause, causes_of};
 use super::claim::{CheckedClaim, fixed_text};
-use super::documents::{Document, UnreadFile};
+use super::documents::UnreadFile;
 use super::genre::Omission;
 use super::ignores::UnusedIgnore;
+use super::judged::Judged;
 use super::suspects::Suspect;
 use crate::code::{Tracker, Tree};
 use crate::domain::vocabulary::{Applicability, Outlook};
@@ -26,8 +27,6 @@ pub struct CheckRequest {
     pub doubtful: bool,
     /// What to do with the findings that the team has accepted.
     pub baseline: BaselineMode,
-    /// Keep each document's signs for as long as neither it nor any code changes.
-    pub remembers: bool,
     /// Also read the documents that the named ones pull in with `@path`.
     pub with_imports: bool,
     /// Also find the sentences that changed code may bear on, and that only a reader can judge.
@@ -93,11 +92,12 @@ impl Checked {
         self.suspects.iter().filter(|it| it.claim.is_none()).count()
     }
 
-    pub(super) fn add(&mut self, document: &Document, claims: Vec<CheckedClaim>) {
-        self.files.push(document.path.clone());
+    pub(super) fn add(&mut self, path: &str, judged: Judged) {
+        self.files.push(path.to_owned());
         self.summary.files += 1;
-        self.summary.claims += document.assertions.iter().filter(|it| it.is_specific()).count();
-        self.claims.extend(claims);
+        self.summary.claims += judged.specific;
+        self.claims.extend(judged.claims);
+        self.unused_ignores.extend(judged.unused_ignores);
     }
 
     /// Takes the claims of some documents from a later check of them.
@@ -125,11 +125,17 @@ impl Checked {
     }
 
     /// Says what could not be checked. `undated` claims are older than the history, for this reason.
-    pub(super) fn note_gaps(&mut self, tracker: &Tracker, undated: usize, why: &str) {
+    pub(super) fn note_gaps(
+        &mut self,
+        tracker: &Tracker,
+        has_gap: bool,
+        undated: usize,
+        why: &str,
+    ) {
         let claims = if undated == 1 { "claim" } else { "claims" };
         if undated > 0 {
             self.warnings.push(format!("{why}, so {undated} {claims} could be checked only for missing scripts, targets and linked files, and not for other paths, names, flags or values"));
-        } else if tracker.gap().is_some() {
+        } else if has_gap {
             self.warnings.push(
                 "this clone lacks some old files, so outdated claims may have been missed".into(),
             );

@@ -209,7 +209,7 @@ impl Editor {
         checkout.take_unsaved_from(&self.typed);
         let request = CheckRequest { files: vec![path.to_owned()], ..CheckRequest::default() };
         let is_on_disk = self.root().join(path).is_file();
-        is_on_disk.then_some(move || check_in(&checkout, &request))
+        is_on_disk.then_some(move || check_in(&checkout, &request, &Default::default()))
     }
 }
 

@@ -67,7 +67,8 @@ impl Engmem {
                 again.iter().map(|path| self.checkout.root().join(path).display().to_string());
             claims = check_in(
                 &drafts,
-                &CheckRequest { files: files.collect(), remembers: false, ..request.clone() },
+                &CheckRequest { files: files.collect(), ..request.clone() },
+                &self.reporter,
             )?
             .claims;
             for path in again {

@@ -163,7 +163,7 @@ impl Earlier {
 }
 
 /// From its pins, and from the last commit before a person wrote it or vouched for it.
-fn infer_grounds(record: &Record, judge: &Judge) -> Grounds {
+pub fn infer_grounds(record: &Record, judge: &Judge) -> Grounds {
     let by_people = record
         .validations
         .iter()

@@ -1,15 +1,11 @@
 //! Checking one memory against the code, or all of them.
 
-use std::collections::HashSet;
-
 use serde::Serialize;
 
-use super::examine::{Earlier, Examined};
-use super::inspect::Inspector;
+use super::base::Base;
 use super::log_changes::{self, MemoryChange};
 use super::memory::{Citation, Memory};
-use crate::code::{Filters, Tracker};
-use crate::domain::citation::Pin;
+use crate::code::Filters;
 use crate::domain::corroboration::{Band, band};
 use crate::domain::error::{Error, Result};
 use crate::domain::id::MemoryId;
@@ -21,7 +17,6 @@ use crate::domain::trust::Trust;
 use crate::domain::vocabulary::{Gate, HealthStatus, Outlook, SignKind, Status};
 use crate::engmem::Engmem;
 use crate::engmem::answers::Answers;
-use crate::judge::Judge;
 
 const UNREAD_BASE: &str =
     "the base could not be read, so all that is stale counts as broken by this change";
@@ -230,8 +225,10 @@ impl Health {
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct HealthSummary {
-    /// All that were checked.
+    /// All that are active or drafts.
     pub total: usize,
+    /// With `since`: left as they were by the change. They are not checked, and are in no other count.
+    pub untouched: usize,
     /// Those of them that cite code.
     pub with_citations: usize,
     /// Every citation is valid, or there are none.
@@ -315,7 +312,16 @@ impl Engmem {
             let mut entries = Vec::new();
             let mut summary = HealthSummary::default();
             let answers = Answers::read(inspector.reader)?;
-            inspector.each(&inspector.live()?, |id, memory| {
+            let mut ids = inspector.live()?;
+            if let Some(base) = &base {
+                let others;
+                (ids, others) = base.touched(inspector, ids)?;
+                let counted =
+                    others.into_iter().filter(|is_shared| *is_shared || !check.shared_only);
+                summary.untouched = counted.count();
+                summary.total = summary.untouched;
+            }
+            inspector.each(&ids, |id, memory| {
                 let unreadable = |error: Error| Verification::unreadable(id, error.to_string());
                 let is_active = memory.as_ref().is_ok_and(|it| it.status == Status::Active);
                 let mut entry =
@@ -324,10 +330,10 @@ impl Engmem {
                     return Ok(());
                 }
                 if let Some(base) = base.as_ref().filter(|_| entry.status == HealthStatus::Stale) {
-                    base.keep_newly_broken(inspector, &mut entry)?;
+                    base.keep_newly_broken(&inspector.record(id)?, &mut entry.stale_citations);
                 }
                 if let Some(base) = base.as_ref().filter(|_| !entry.signs.is_empty()) {
-                    base.keep_new_signs(inspector, &mut entry)?;
+                    base.keep_new_signs(inspector, id, &mut entry.signs)?;
                 }
                 let is_old_news = base.is_some() && entry.stale_citations.is_empty();
                 summary.count(&entry, is_old_news);
@@ -343,7 +349,9 @@ impl Engmem {
                 }
                 Ok(())
             })?;
-            inspector.observations.borrow_mut().checked_everything(now);
+            if base.is_none() {
+                inspector.observations.borrow_mut().checked_everything(now);
+            }
             // Among the memories without a sign, the stale ones come first.
             let rank = |it: &Verification| {
                 (it.status != HealthStatus::Error, it.outlook.min(Outlook::Unknown), it.status)
@@ -385,64 +393,5 @@ impl Engmem {
                 orphans,
             })
         })
-    }
-}
-
-/// The commit that a change started from.
-struct Base<'a> {
-    commit: String,
-    judge: Judge<'a>,
-    /// It and the commits after it. What was pinned at one of them cannot have been broken before.
-    own_commits: HashSet<String>,
-}
-
-impl<'a> Base<'a> {
-    fn new(inspector: &Inspector<'a>, revision: &str) -> Result<Self> {
-        let checkout = inspector.tracker.checkout();
-        let git = checkout.git()?;
-        let (named, head) = (git.commit_named(revision)?, git.head()?);
-        let head = head.as_ref().unwrap_or(&named);
-        // What the other branch has done since the two parted is not part of this change.
-        let commit = git.fork_point(&named, head)?.unwrap_or_else(|| named.clone());
-        let own_commits =
-            git.commits_between(&commit, head)?.into_iter().chain([commit.clone()]).collect();
-        Ok(Self { judge: Judge::new(Tracker::at(checkout, commit.clone())), commit, own_commits })
-    }
-
-    fn is_own(&self, commit: &Option<String>) -> bool {
-        commit.as_ref().is_some_and(|commit| self.own_commits.contains(commit))
-    }
-
-    /// Only a base that was read in full can excuse a change: the code may be in what was not read.
-    fn was_broken(&self, pin: &Pin) -> bool {
-        let is_whole = || self.judge.tracker.gap().is_none();
-        is_whole() && self.judge.tracker.check(pin).state.is_broken() && is_whole()
-    }
-
-    fn keep_new_signs(&self, inspector: &Inspector, entry: &mut Verification) -> Result<()> {
-        let mut record = inspector.record(&entry.memory_id)?;
-        let inferred_grounds = inspector.reader.inferred_grounds(&entry.memory_id)?;
-        // What was written during the change had no signs before it.
-        record.citations.retain(|cited| !cited.pins.iter().any(|pin| self.is_own(&pin.commit)));
-        record.grounds.iter_mut().for_each(|set| set.retain(|ground| !self.is_own(&ground.commit)));
-        let earlier = Earlier { inferred_grounds, ..Earlier::default() };
-        let before = Examined::new(record, &earlier, &self.judge, false).assessment.signs;
-        let is_whole = self.judge.tracker.gap().is_none();
-        let was_there = |sign: &Sign| {
-            before
-                .iter()
-                .any(|old| old.outlook <= sign.outlook && old.cause_key() == sign.cause_key())
-        };
-        entry.signs.retain(|sign| sign.is_about_code() && !(is_whole && was_there(sign)));
-        Ok(())
-    }
-
-    fn keep_newly_broken(&self, inspector: &Inspector, entry: &mut Verification) -> Result<()> {
-        let record = inspector.record(&entry.memory_id)?;
-        entry.stale_citations.retain(|citation| {
-            let mut pins = record.citation(&citation.id).into_iter().flat_map(|cited| &cited.pins);
-            pins.any(|pin| self.is_own(&pin.commit) || !self.was_broken(pin))
-        });
-        Ok(())
     }
 }

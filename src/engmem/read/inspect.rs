@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
 
 use super::memory::{Citation, Memory, Neighbour, Provenance};
 use crate::code::{Churn, Tracker};
@@ -27,13 +26,10 @@ use crate::parallel;
 use crate::store::{Assessed, Check, Reader, Writer};
 
 /// How many memories are in hand at once, however many are asked for.
-pub(super) const BATCH: usize = 500;
+pub(super) const BATCH: usize = 250;
 
 /// So many memories that rest on no code are as much work as checking one place.
 const BARE_FOR_A_PLACE: usize = 8;
-
-/// Checking fewer memories than this is not reported as long work.
-const WORTH_REPORTING: usize = 20;
 
 /// What reads have seen, kept until they have answered.
 #[derive(Default)]
@@ -228,13 +224,8 @@ impl<'a> Inspector<'a> {
 
     /// What to call, from any thread, for each of so many memories that are being checked.
     pub(super) fn progress(&self, total: usize) -> impl Fn() + Sync {
-        let (reporter, done) = (self.reporter.filter(|_| total >= WORTH_REPORTING), Mutex::new(0));
-        move || {
-            // The lock keeps the reports in order, so that the last one ends the work.
-            let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
-            *done += 1;
-            reporter.inspect(|reporter| reporter.report(Task::Check, *done, total as u64));
-        }
+        let counter = self.reporter.map(|reporter| reporter.counter(Task::Check, total));
+        move || counter.iter().for_each(|count| count())
     }
 
     pub fn earlier(&self, id: &MemoryId) -> Result<Earlier> {

@@ -35,11 +35,12 @@ pub struct MemoryChange {
 /// Weightiest first, with a warning for each changed file that cannot be read.
 pub(super) fn since(checkout: &Checkout, base: &str) -> Result<(Vec<MemoryChange>, Vec<String>)> {
     let git = checkout.git()?;
-    let old = git.blobs_under(base, log::FOLDER)?;
+    let objects = Objects::new(git);
+    let old = objects.blobs_under(base, log::FOLDER)?;
     let mut changed = git.changed_under(base, log::FOLDER)?;
     changed.retain(|path| log::is_file(path));
-    let (mut objects, mut warnings) = (Objects::new(git), Vec::new());
-    let mut at_base = |path: &str| -> Result<Option<Event>> {
+    let mut warnings = Vec::new();
+    let at_base = |path: &str| -> Result<Option<Event>> {
         let blob = old.get(path).map(|blob| objects.blob(blob, log::MAX_FILE_BYTES)).transpose()?;
         Ok(blob.flatten().and_then(|bytes| log::parse(&bytes).ok()).map(|entry| entry.event))
     };

@@ -1,5 +1,6 @@
 //! The one read model, and the questions that it answers. Nothing here changes a memory.
 
+mod base;
 mod browse;
 mod by_code;
 mod coverage;

@@ -93,8 +93,7 @@ impl Engmem {
         {
             return Ok(Vec::new());
         }
-        let checked =
-            self.check(&CheckRequest { files, remembers: true, ..CheckRequest::default() })?;
+        let checked = self.check(&CheckRequest { files, ..CheckRequest::default() })?;
         self.checkout.cache().pause();
         if paths.is_none() {
             let due = checked.claims.iter().map(|claim| claim.path.clone()).dedup().collect();

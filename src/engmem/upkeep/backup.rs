@@ -165,7 +165,7 @@ impl Engmem {
     pub fn backups(&self) -> Result<Vec<Backup>> {
         let mut files = backups_in(&self.store.backups()?)?;
         if !files.is_empty() {
-            let mut kinship = Kinship::of(self);
+            let kinship = Kinship::of(self);
             files.retain(|file| kinship.may_include(file));
         }
         let mut backups: Vec<_> = files.iter().map(|file| Backup::at(file)).collect();

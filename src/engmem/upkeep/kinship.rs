@@ -24,11 +24,11 @@ impl Kinship {
     }
 
     /// False if the backup is known to be another repository's. One that cannot be read is kept in view.
-    pub fn may_include(&mut self, backup: &Path) -> bool {
+    pub fn may_include(&self, backup: &Path) -> bool {
         Copy::open(backup).and_then(|backup| self.has_a_tie_to(&backup)).unwrap_or(true)
     }
 
-    fn has_a_tie_to(&mut self, backup: &Copy) -> Result<bool> {
+    fn has_a_tie_to(&self, backup: &Copy) -> Result<bool> {
         let has_event =
             |id| self.store.as_ref().is_some_and(|it| it.has_event(id).unwrap_or(false));
         if backup.sample_of_events()?.iter().any(has_event) {
@@ -36,7 +36,7 @@ impl Kinship {
         }
         // Before a repository's first commit, and outside git, its place is all that there is to go by.
         let commits = backup.known_commits()?;
-        let Some(objects) = &mut self.objects else { return Ok(commits.is_empty()) };
+        let Some(objects) = &self.objects else { return Ok(commits.is_empty()) };
         Ok(commits.is_empty() || commits.iter().any(|it| objects.has_commit(it).unwrap_or(false)))
     }
 }

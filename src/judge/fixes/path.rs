@@ -50,7 +50,7 @@ pub fn heir(site: &Site) -> Option<Rename> {
         return Some(Rename { new, is_certain });
     }
     let commit = site.ground.commit.as_ref()?;
-    let is_new = |place: &String| matches!(tracker.tree.look_at(commit, place), Entry::Absent);
+    let is_new = |place: &String| tracker.tree.history.lacks(commit, place);
     let stem = without_ending(old);
     let is_folder = |place: &str| matches!(tracker.tree.look(place), Entry::Folder);
     let folder = is_folder(stem).then(|| stem.to_owned());

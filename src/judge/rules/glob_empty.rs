@@ -1,5 +1,7 @@
 //! A pattern of paths matches no file any longer, although its folder is still there.
 
+use std::collections::HashSet;
+
 use globset::{GlobBuilder, GlobMatcher};
 
 use crate::code::paths::{folder_of, name_of};
@@ -38,6 +40,15 @@ pub fn home(snapshot: Snapshot, assertion: &Assertion, pattern: &str) -> Option<
 
 pub fn matches(assertion: &Assertion, pattern: &str, file: &str) -> bool {
     readings(assertion, pattern).iter().any(|(_, glob)| glob.is_match(file))
+}
+
+pub fn matches_any(assertion: &Assertion, pattern: &str, files: &HashSet<String>) -> bool {
+    let ending = pattern.rsplit(['*', '}', '?', ']']).next().unwrap_or_default();
+    let likely: Vec<_> = files.iter().filter(|file| file.ends_with(ending)).collect();
+    !likely.is_empty()
+        && readings(assertion, pattern)
+            .iter()
+            .any(|(_, glob)| likely.iter().any(|it| glob.is_match(it)))
 }
 
 /// A folder that has gone is the concern of the rule for paths.

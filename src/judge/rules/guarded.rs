@@ -5,7 +5,7 @@ use crate::domain::outlook::Sign;
 use crate::domain::vocabulary::{Outlook, SignKind};
 use crate::judge::old_line::Fate;
 use crate::judge::sign::{Rule, quoted};
-use crate::judge::surroundings::{count_marks, has_mark, mark_of};
+use crate::judge::surroundings::{count_marks, has_mark};
 
 const RULE: Rule = Rule("guarded");
 
@@ -22,7 +22,7 @@ pub fn check(now: &Comparison) -> Option<Sign> {
         return None;
     }
     let conditions = Some(file.conditions(line)).filter(|all| all.len() > count_marks(marks))?;
-    let new = conditions.into_iter().find(|header| !has_mark(marks, &mark_of(file, *header)))?;
+    let new = conditions.into_iter().find(|header| !has_mark(marks, file.mark(*header)))?;
     let text = format!("{} is now under {}", quoted(now.shown(line)), quoted(now.shown(new)));
     let sign = RULE.sign(SignKind::Guarded, Outlook::Doubtful, text).at(&file.path, new);
     Some(sign.about(now.shown(line)).now(now.shown(new)))

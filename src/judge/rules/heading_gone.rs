@@ -8,7 +8,7 @@ use crate::judge::assertion::Assertion;
 use crate::judge::ground::{Source, line_ground};
 use crate::judge::home::starts;
 use crate::judge::sign::Rule;
-use crate::judge::surroundings::{has_mark, mark_of, neighbours};
+use crate::judge::surroundings::{has_mark, neighbours};
 
 const RULE: Rule = Rule("heading-gone");
 
@@ -61,7 +61,7 @@ pub fn check(judge: &Judge, anchor: &str, home: &GroundLine) -> Option<Sign> {
 /// A heading was renamed if another stands between its old neighbours.
 pub fn successors<'f>(file: &'f SourceFile, home: &GroundLine) -> Vec<&'f Symbol> {
     let was_near =
-        |line: usize| home.setting.iter().any(|it| has_mark(&it.neighbours, &mark_of(file, line)));
+        |line: usize| home.setting.iter().any(|it| has_mark(&it.neighbours, file.mark(line)));
     let is_in_place = |heading: &&Symbol| {
         let line = heading.lines.start;
         let near = neighbours(file, &(line..line + 1), 1);

@@ -4,7 +4,7 @@ use super::Comparison;
 use crate::domain::outlook::Sign;
 use crate::domain::vocabulary::SignKind;
 use crate::judge::sign::{Rule, outdated_if, quoted};
-use crate::judge::surroundings::{count_marks, has_mark, mark_of};
+use crate::judge::surroundings::{count_marks, has_mark};
 
 const RULE: Rule = Rule("list-changed");
 
@@ -33,7 +33,7 @@ pub fn check(now: &Comparison) -> Option<Sign> {
     let marks = old.ground.setting.as_ref().map(|it| &it.items).filter(|it| !it.is_empty())?;
     let (items, listed) = (file.list_items(line), count_marks(marks));
     // With none of its old items, it is another list.
-    items.iter().find(|item| has_mark(marks, &mark_of(file, **item)))?;
+    items.iter().find(|item| has_mark(marks, file.mark(**item)))?;
     if (1..listed).contains(&items.len()) {
         let text = format!("the list is down from {listed} items to {}", items.len());
         return Some(
@@ -43,7 +43,7 @@ pub fn check(now: &Comparison) -> Option<Sign> {
                 .now(&items.len().to_string()),
         );
     }
-    let is_new = |item: &&usize| !has_mark(marks, &mark_of(file, **item));
+    let is_new = |item: &&usize| !has_mark(marks, file.mark(**item));
     let mut new = items.iter().filter(is_new).filter(|_| items.len() > listed);
     let new = *new.find(|item| is_unnamed(file.code_on(**item)))?;
     Some(sign(new, format!("the list has gained {}", quoted(now.shown(new)))).now(now.shown(new)))

@@ -1,5 +1,7 @@
 //! A folder or a list whose members a sentence gives has lost one, or gained one.
 
+use itertools::Itertools;
+
 use crate::code::keys::parts;
 use crate::code::paths::folder_of;
 use crate::code::{Clue, Question, Snapshot, SourceFile, is_sideline};
@@ -8,8 +10,8 @@ use crate::domain::outlook::{GroundLine, Sign};
 use crate::domain::vocabulary::SignKind;
 use crate::judge::Judge;
 use crate::judge::assertion::Assertion;
-use crate::judge::collection::{Collection, around, has_words};
-use crate::judge::mention::Mention;
+use crate::judge::collection::{Collection, Sites, has_words};
+use crate::judge::mention::{Kind, Mention};
 use crate::judge::sign::{Rule, outdated_if, quoted};
 
 const RULE: Rule = Rule("members-changed");
@@ -23,31 +25,46 @@ const LINES_PER_MEMBER: usize = 4;
 /// So many things are in one collection by no chance, whatever that is called.
 const TELLING_MEMBERS: usize = 5;
 
+/// The longest word of each item.
+pub fn words_of(items: &[String]) -> Vec<Mention> {
+    let longest = |item: &String| {
+        item.split(|c: char| !c.is_alphanumeric()).max_by_key(|it| it.len()).map(Mention::word)
+    };
+    items.iter().filter_map(longest).collect()
+}
+
+pub fn sites<'a>(
+    snapshot: Snapshot,
+    assertion: &Assertion,
+    list: &Mention,
+    items: &'a [String],
+) -> Sites<'a> {
+    let spellings = items.iter().take(1).flat_map(|first| [first.clone(), first.to_lowercase()]);
+    let namesakes = spellings.flat_map(|name| snapshot.ending_in(&name));
+    let places = namesakes.filter(|place| !is_sideline(place)).take(PLACES_READ);
+    let marks = words_of(items).iter().flat_map(|word| word.clue().marks).collect();
+    let holders = snapshot.evidence().holding(&Clue { marks, needs_all: true }).into_iter();
+    let beside = assertion.such_that(|it| !it.is_within(list) && it.kind != Kind::Number);
+    let ranked = holders.filter(|file| !file.is_sideline);
+    let ranked = ranked.map(|file| (assertion.found_in_path(&file) & beside == 0, file));
+    let best = ranked.k_smallest_by(PLACES_READ, |(a, one), (b, other)| {
+        (a, one.size, &one.path).cmp(&(b, other.size, &other.path))
+    });
+    Sites {
+        folders: places.map(|place| folder_of(&place).to_owned()).collect(),
+        files: best.map(|(_, file)| file).collect(),
+        lines_of: Box::new(|file| lines_among_all(file, items)),
+        lines_at_a_glance: Box::new(|file| lines_among_all(file, items)),
+    }
+}
+
 pub fn home(
     snapshot: Snapshot,
     assertion: &Assertion,
     list: &Mention,
     items: &[String],
 ) -> Option<GroundLine> {
-    let first = items.first()?;
-    let mut found = Vec::new();
-    let spellings = [first.clone(), first.to_lowercase()];
-    let namesakes = spellings.iter().flat_map(|name| snapshot.ending_in(name));
-    for place in namesakes.filter(|place| !is_sideline(place)).take(PLACES_READ) {
-        let folder = folder_of(&place);
-        found.push(Collection::of_folder(folder, &snapshot.inside(folder)));
-    }
-    let words = items
-        .iter()
-        .filter_map(|item| item.split(|c: char| !c.is_alphanumeric()).max_by_key(|it| it.len()));
-    let marks = words.flat_map(|word| Mention::word(word).clue().marks).collect();
-    let mut holders = snapshot.evidence().holding(&Clue { marks, needs_all: true });
-    holders.retain(|file| !file.is_sideline);
-    holders
-        .sort_by_key(|file| (!assertion.speaks_of(&file.path, list), file.size, file.path.clone()));
-    for file in holders.iter().take(PLACES_READ).filter_map(|file| snapshot.file(&file.path)) {
-        found.extend(around(&file, &lines_among_all(&file, items)));
-    }
+    let mut found = sites(snapshot, assertion, list, items).collections(snapshot);
     let is_named = |it: &Collection| assertion.speaks_of(it.title(), list);
     found.retain(|it| has_all(it, items) && it.members.len() <= 2 * items.len());
     let best = found.iter().min_by_key(|it| (!is_named(it), it.members.len()))?;
@@ -56,16 +73,20 @@ pub fn home(
         best.member(item).is_some_and(|it| parts(it).count() <= parts(item).count() + 2)
     };
     let is_meant = (is_named(best) || items.len() >= TELLING_MEMBERS) && items.iter().all(is_close);
-    best.ground(snapshot, !(is_meant && is_set_apart(assertion, list, best.title())))
+    best.ground(snapshot, !(is_meant && is_set_apart(assertion, list, Some(best.title()))))
 }
 
 /// Whether a list is what its sentence gives, and not some things that it speaks of in passing.
-fn is_set_apart(assertion: &Assertion, list: &Mention, title: &str) -> bool {
+/// Without its collection's title, whether it may be.
+pub fn is_set_apart(assertion: &Assertion, list: &Mention, title: Option<&str>) -> bool {
     let text = &assertion.sentence.text;
     let lead = text.split(&list.text).next().unwrap_or_default().trim_end();
     lead.ends_with([':', '(', '|', '-', '—'])
         || lead.rsplit(' ').next().is_some_and(|word| {
-            word == "are" || word.ends_with('s') && has_words(title, word) && lead.contains("the ")
+            word == "are"
+                || word.ends_with('s')
+                    && title.is_none_or(|it| has_words(it, word))
+                    && lead.contains("the ")
         })
         || 2 * list.text.len() >= text.len()
 }

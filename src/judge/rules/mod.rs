@@ -4,17 +4,17 @@ pub mod argument_gone;
 mod citation_changed;
 mod citation_enclosed;
 pub mod citation_gone;
-mod count_changed;
+pub mod count_changed;
 mod default_changed;
 mod deprecated;
-mod glob_empty;
+pub mod glob_empty;
 mod guarded;
 pub mod heading_gone;
 mod line_deleted;
 mod line_edited;
 mod lines_moved;
 mod list_changed;
-mod members_changed;
+pub mod members_changed;
 pub mod name_gone;
 pub mod name_left;
 pub mod path_gone;
@@ -32,11 +32,14 @@ use super::citing::Cited;
 use super::collection::Collection;
 use super::edit::Edit;
 use super::ground::Source;
+use super::home::starts;
 use super::mention::{Kind, Mention};
 use super::old_line::{Fate, OldLine};
 use super::presence::{Scope, is_in};
 use super::program::declarations_in;
 use super::versions::is_manifest;
+use super::written::Written;
+use crate::code::paths::{joined, tail_of};
 use crate::code::{Snapshot, SourceFile, is_evidence};
 use crate::domain::outlook::{GroundLine, Sign};
 use crate::domain::vocabulary::{CitationState, Outlook, SignKind};
@@ -113,6 +116,48 @@ pub fn home(
     }
 }
 
+/// False if no snapshot can have a home for a mention. It then need not be dated.
+pub fn may_have_home(judge: &Judge, written: Written, mention: &Mention) -> bool {
+    match (&mention.kind, written) {
+        (Kind::Version(version), _) => version_changed::is_declared(judge, version),
+        (Kind::Path { reference, .. }, Written::InFile(dated)) => {
+            let tail = joined("", tail_of(&reference.path));
+            tail.is_none_or(|tail| dated.uncommitted.may_ever_have(&tail))
+        }
+        _ => true,
+    }
+}
+
+/// Whether a mention is a path that leads to a document or a folder today. Nothing goes by its home.
+pub fn is_in_place(judge: &Judge, assertion: &Assertion, mention: &Mention) -> bool {
+    let Kind::Path { reference, is_link } = &mention.kind else { return false };
+    let listing = judge.tracker.tree.listing();
+    let first_from = |start: &str| listing.get(listing.partition_point(|path| **path < *start));
+    starts(assertion, &reference.path, *is_link).first().is_some_and(|place| {
+        let folder = format!("{place}/");
+        first_from(place) == Some(place) && !is_evidence(place)
+            || first_from(&folder).is_some_and(|file| file.starts_with(&folder))
+    })
+}
+
+/// Whether each collection that could be a mention's home is plainly as it was. That needs no parse.
+pub fn is_untouched(
+    judge: &Judge,
+    then: Snapshot,
+    assertion: &Assertion,
+    mention: &Mention,
+) -> bool {
+    match &mention.kind {
+        Kind::Count { count, noun } => {
+            count_changed::sites(then, assertion, *count, noun).are_untouched(judge, then)
+        }
+        Kind::List { items, .. } => {
+            members_changed::sites(then, assertion, mention, items).are_untouched(judge, then)
+        }
+        _ => false,
+    }
+}
+
 /// The home of a mention in a file that its sentence cites or names, which outranks any other.
 pub fn home_in(named: &Arc<Source>, mention: &Mention) -> Option<GroundLine> {
     match &mention.kind {
@@ -122,12 +167,14 @@ pub fn home_in(named: &Arc<Source>, mention: &Mention) -> Option<GroundLine> {
 }
 
 /// Whether no rule can call a mention outdated, wherever its home was. That is quicker to tell.
-pub fn is_sound(judge: &Judge, mention: &Mention) -> bool {
+pub fn is_sound(judge: &Judge, assertion: &Assertion, mention: &Mention) -> bool {
     match &mention.kind {
         Kind::Name | Kind::Word => name_gone::is_present(judge, mention),
         Kind::Argument(argument) if !argument.is_for_script() => {
             !argument_gone::is_judged(judge, argument) || argument_gone::is_taken(judge, argument)
         }
+        Kind::Count { count, .. } => *count <= count_changed::FEW,
+        Kind::List { .. } => !members_changed::is_set_apart(assertion, mention, None),
         _ => false,
     }
 }

@@ -177,7 +177,7 @@ pub fn check(
     let is_bare = !tail_of(path).trim_end_matches('/').contains('/') && !is_after_cd;
     // A package's own notes mean its own `config.rs`, and not the one that another has always had.
     let may_be_meant = |other: &String| {
-        let is_new = |commit: &String| matches!(tracker.tree.look_at(commit, other), Entry::Absent);
+        let is_new = |commit: &String| tracker.tree.history.lacks(commit, other);
         !is_near(assertion, place) || is_near(assertion, other) || home.commit.iter().all(is_new)
     };
     let has_namesake = (is_bare || !was_exact) && today.namesakes.iter().any(may_be_meant);
@@ -238,7 +238,7 @@ fn is_spelled_in_code(judge: &Judge, path: &str) -> bool {
                 lines.any(|(line, _)| file.code_on(line).contains(&string))
             })
     };
-    judge.tracker.find_file(Mention::name(path).clue(), spells_it).is_some_and(|found| found)
+    judge.tracker.find_file(Mention::name(path).exact_clue(), spells_it).is_some_and(|found| found)
 }
 
 /// Where it went. A folder went where most of its files did, or kept its name.

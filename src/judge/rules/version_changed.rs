@@ -25,6 +25,11 @@ fn declared(judge: &Judge) -> Vec<(String, Version)> {
     all
 }
 
+/// Whether any manifest has a version of its tool today.
+pub fn is_declared(judge: &Judge, stated: &Version) -> bool {
+    judge.versions.get_or_init(|| declared(judge)).iter().any(|(_, it)| it.tool == stated.tool)
+}
+
 pub fn declared_in(file: &SourceFile, stated: &Version) -> Option<Version> {
     let is_it =
         |version: &Version| stated.covers(version) || !stated.is_minimum && version.admits(stated);
@@ -37,8 +42,9 @@ fn is_own(assertion: &Assertion, manifest: &str) -> bool {
 
 /// The line that gives a version in a manifest that its sentence cites or names.
 pub fn home_in(manifest: &Source, stated: &Version) -> Option<GroundLine> {
-    let version = declared_in(&manifest.file, stated).filter(|it| it.tool != RELEASE)?;
-    is_manifest(&manifest.file.path).then(|| line_ground(manifest, version.line, None))
+    let version =
+        is_manifest(&manifest.file.path).then(|| declared_in(&manifest.file, stated))??;
+    (version.tool != RELEASE).then(|| line_ground(manifest, version.line, None))
 }
 
 pub fn home(

@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, PoisonError};
+use std::thread;
 use std::time::Duration;
 
 use engmem::{Progress, Task};
@@ -10,7 +11,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 /// There is one terminal, so there is one bar. A download may report from another thread.
 static BAR: Mutex<Option<(Task, ProgressBar)>> = Mutex::new(None);
 
-/// A check that is over by then shows no bar.
+/// Work that is over by then shows no bar.
 const MOMENT: Duration = Duration::from_millis(400);
 
 pub fn show(progress: Progress) {
@@ -21,10 +22,7 @@ pub fn show(progress: Progress) {
     if let Some((_, other)) = shown.take_if(|(task, _)| *task != progress.task) {
         other.finish_and_clear();
     }
-    let (_, bar) = shown.get_or_insert_with(|| (progress.task, bar(progress)));
-    if bar.is_hidden() && (progress.task != Task::Check || bar.elapsed() >= MOMENT) {
-        bar.set_draw_target(ProgressDrawTarget::stderr());
-    }
+    let (_, bar) = shown.get_or_insert_with(|| (progress.task, begin(progress)));
     bar.set_position(progress.done);
 }
 
@@ -32,6 +30,24 @@ pub fn clear() {
     if let Some((_, bar)) = BAR.lock().unwrap_or_else(PoisonError::into_inner).take() {
         bar.finish_and_clear();
     }
+}
+
+/// The bar appears after a moment, even if the first step takes longer than that.
+fn begin(progress: Progress) -> ProgressBar {
+    let (bar, task) = (bar(progress), progress.task);
+    let own = bar.downgrade();
+    let appear = move || {
+        thread::sleep(if task == Task::Download { Duration::ZERO } else { MOMENT });
+        let _shown = BAR.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(bar) = own.upgrade().filter(|bar| !bar.is_finished()) {
+            bar.set_draw_target(ProgressDrawTarget::stderr());
+            bar.tick();
+        }
+    };
+    if io::stderr().is_terminal() {
+        let _ = thread::Builder::new().spawn(appear);
+    }
+    bar
 }
 
 fn bar(progress: Progress) -> ProgressBar {
@@ -42,6 +58,9 @@ fn bar(progress: Progress) -> ProgressBar {
         Task::Import => ("Importing", "{human_pos}/{human_len}"),
         Task::Recompute => ("Scoring", "{human_pos}/{human_len}"),
         Task::Check => ("Checking memories against the code", "{human_pos}/{human_len}"),
+        Task::Documents => ("Checking documents against the code", "{human_pos}/{human_len}"),
+        Task::Leads => ("Looking for sentences to reread", "{human_pos}/{human_len}"),
+        Task::TakeIn => ("Taking in the team's memory", "{human_pos}/{human_len}"),
         Task::Suggest => ("Reading commits", "{human_pos}/{human_len}"),
         Task::Recheck => ("Waiting for answers", "{human_pos}/{human_len}"),
         _ => ("Embedding", "{human_pos}/{human_len}"),

@@ -15,6 +15,7 @@ use std::collections::HashSet;
 use std::io::Read;
 use std::path::PathBuf;
 
+use crate::code::Objects;
 use crate::code::Tracker;
 use crate::domain::content::Content;
 use crate::domain::error::Result;
@@ -213,7 +214,9 @@ impl Engmem {
         let head = self.checkout.head().filter(|head| default.tips != std::slice::from_ref(head));
         Ok(head.and_then(|head| {
             self.checkout.ask_git(|git| {
-                let changes = default.tips.iter().map(|tip| git.changed_between(&head, tip));
+                let objects = Objects::new(git);
+                let changes =
+                    default.tips.iter().map(|tip| objects.changed_between(Some(&head), tip));
                 let files = changes.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
                 Ok(Tie { branch: git.tie(Some(&default))?, files })
             })

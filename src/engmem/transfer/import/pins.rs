@@ -17,7 +17,7 @@ use crate::domain::vocabulary::Format;
 use crate::formats::markup::is_document;
 use crate::formats::{Declared, Identity, Note};
 use crate::judge::{
-    Assertion, Dated, Judge, Mention, MentionKind, Written, assertions, pin_mentions,
+    Assertion, Dated, Hindsight, Judge, Mention, MentionKind, Written, assertions, pin_mentions,
 };
 
 pub struct Pinner<'a> {
@@ -28,7 +28,8 @@ pub struct Pinner<'a> {
     note_files: HashSet<String>,
     reads_prose: bool,
     /// Git is asked nothing if no note has changed.
-    history: OnceLock<(NoteHistories, Snapshots)>,
+    history: OnceLock<(Option<NoteHistories>, Snapshots)>,
+    hindsight: Hindsight,
     /// Why the notes' history could not be read.
     failure: OnceLock<GitError>,
 }
@@ -81,18 +82,25 @@ impl<'a> Pinner<'a> {
             note_files,
             reads_prose: !options.no_auto_cite,
             history: OnceLock::new(),
+            hindsight: Hindsight::default(),
             failure: OnceLock::new(),
         }
     }
 
-    fn history(&self) -> &(NoteHistories, Snapshots) {
+    fn history(&self) -> &(Option<NoteHistories>, Snapshots) {
         self.history.get_or_init(|| {
-            let read = |git| NoteHistories::of(git, &self.tops, &self.note_files);
-            let histories = self.tracker.checkout().git().and_then(read).unwrap_or_else(|error| {
+            let tree = &self.tracker.tree;
+            let is_in_checkout = |note: &&String| self.tops.iter().any(|top| is_within(note, top));
+            let notes: Vec<_> = self.note_files.iter().filter(is_in_checkout).collect();
+            let histories = tree.history.of_notes(&notes).unwrap_or_else(|error| {
                 self.failure.get_or_init(|| error);
-                NoteHistories::default()
+                None
             });
-            let snapshots = Snapshots::read(&self.tracker.tree, histories.commits());
+            if histories.as_ref().is_some_and(NoteHistories::is_incomplete) {
+                self.failure.get_or_init(|| GitError::Incomplete);
+            }
+            let commits = histories.iter().flat_map(NoteHistories::commits).collect();
+            let snapshots = Snapshots::read(tree, commits);
             (histories, snapshots)
         })
     }
@@ -110,7 +118,7 @@ impl<'a> Pinner<'a> {
         if !has_history(item) {
             return None;
         }
-        let (histories, source) = (&self.history().0, &item.origin.source);
+        let (histories, source) = (self.history().0.as_ref()?, &item.origin.source);
         match (&note.identity, &note.anchor) {
             (Identity::File, _) => histories.first(source),
             (_, anchor) => histories.of_words(source, [anchor.as_deref()?]),
@@ -124,12 +132,13 @@ impl<'a> Pinner<'a> {
         let today = Snapshot::present(self.tracker);
         let dated = has_history(item).then(|| self.history()).map(|(histories, snapshots)| Dated {
             tracker: self.tracker,
-            histories: Some(histories),
+            histories: histories.as_ref(),
             snapshots,
             path: source,
             text: statement,
             uncommitted: today,
             edge: None,
+            hindsight: &self.hindsight,
         });
         let written = dated.as_ref().map_or(Written::At(today), Written::InFile);
         let mut cites = self.pins(note, folder, written, present)?;
@@ -221,8 +230,10 @@ impl<'a> Pinner<'a> {
         let today = Snapshot::present(self.tracker);
         let Written::InFile(dated) = written else { return today };
         let words = declared.words.iter().chain(&note.anchor).map(String::as_str);
-        let commit =
-            self.history().0.of_words(dated.path, words).filter(|_| !declared.words.is_empty());
+        let commit = dated
+            .histories
+            .filter(|_| !declared.words.is_empty())
+            .and_then(|it| it.of_words(dated.path, words));
         commit.and_then(|commit| dated.snapshots.at(self.tracker, &commit.id)).unwrap_or(today)
     }
 

@@ -52,9 +52,9 @@ impl Pass<'_> {
         let has_come_or_gone = before.is_some() && known.search.found.is_some() != has_branch;
         let state = BranchState { search, stamp, commits_stamp: String::new() };
         self.intake.branches = Some(state.clone());
-        let mut objects = Objects::new(git);
+        let objects = Objects::new(git);
         for moves in moves.chunks_mut(BATCH) {
-            if !self.take_moves(moves, &mut objects, &known.search)? {
+            if !self.take_moves(moves, &objects, &known.search)? {
                 self.intake.is_behind = true;
                 return Ok(());
             }
@@ -83,7 +83,7 @@ impl Pass<'_> {
     fn take_moves(
         &mut self,
         moves: &mut [Move],
-        objects: &mut Objects,
+        objects: &Objects,
         before: &BranchSearch,
     ) -> Result<bool> {
         let unsigned = read_files(moves, objects)?;
@@ -127,9 +127,8 @@ fn has_gone_on(reader: &Reader, repository: &str, before: &BranchSearch) -> Resu
 
 /// Reads what lands: the files that are there, and the team's tombstones even if they were removed
 /// again. Returns the paths of those that have no checksum.
-fn read_files(moves: &mut [Move], objects: &mut Objects) -> Result<Vec<String>> {
-    let mut contents = Vec::new();
-    for Move { path, file, .. } in moves.iter() {
+fn read_files(moves: &mut [Move], objects: &Objects) -> Result<Vec<String>> {
+    let read = |Move { path, file, .. }: &Move| {
         let wanted = file.iter().filter(|file| {
             !file.is_read && (file.blob.is_some() || file.is_teams && log::is_tombstone_at(path))
         });
@@ -142,11 +141,9 @@ fn read_files(moves: &mut [Move], objects: &mut Objects) -> Result<Vec<String>> 
         if matches!(versions.last(), Some(None)) {
             versions.clear();
         }
-        contents.push(versions.into_iter().flatten().collect::<Vec<_>>());
-    }
-    let parsed = parallel::map(&contents, |versions| {
-        versions.iter().map(|it| log::parse(it)).collect::<Vec<_>>()
-    });
+        Ok(versions.iter().flatten().map(|it| log::parse(it)).collect::<Vec<_>>())
+    };
+    let parsed = parallel::map(moves, read).into_iter().collect::<Result<Vec<_>>>()?;
     let mut unsigned = Vec::new();
     for (each, versions) in moves.iter_mut().zip(parsed) {
         let (Some(file), Some(present)) = (&mut each.file, versions.last()) else { continue };

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::slice;
 
-use crate::code::{Commit, DefaultBranch, Git, GitError};
+use crate::code::{Commit, DefaultBranch, Git, GitError, Objects};
 use crate::domain::event::Event;
 use crate::domain::id::EventId;
 use crate::formats::log;
@@ -96,7 +96,8 @@ impl News {
             news.teams.extend(news.present.keys().cloned());
             commits
         } else {
-            news.teams.extend(git.blobs_under(&team.commit, log::FOLDER)?.into_keys());
+            news.teams
+                .extend(Objects::new(git).blobs_under(&team.commit, log::FOLDER)?.into_keys());
             git.folder_commits(&branch.name, tip, old_tip, log::FOLDER)?
         };
         let changes = teams_commits.into_iter().flat_map(|commit| commit.changes);
@@ -106,7 +107,7 @@ impl News {
 
     fn take(&mut self, commit: &Commit, git: &Git) -> Result<(), GitError> {
         let leaves_a_log = || {
-            let files = git.blobs_under(&commit.id, log::FOLDER)?;
+            let files = Objects::new(git).blobs_under(&commit.id, log::FOLDER)?;
             Ok::<_, GitError>(files.keys().any(|path| log::is_file(path)))
         };
         // What has become a symlink counts as removed.

@@ -117,6 +117,9 @@ fn report(args: &Args, out: &mut Output, checked: &Checked, fixed: Option<&Fixed
     out.json |= args.format.is_json();
     let mut report = Report::on_documents(checked);
     report.arguments = args.again(checked);
+    if args.format == Format::Markdown {
+        report.offer_patch(checked.patch(Applicability::Unsafe));
+    }
     report.print(out, args.format, &AfterFixing { report: checked, fixed });
     if checked.files.is_empty() && checked.unread.is_empty() && checked.warnings.is_empty() {
         out.hint("no document here describes the present; `engmem check FILE` reads any");

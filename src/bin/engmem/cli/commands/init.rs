@@ -134,7 +134,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<Outcome> {
 
 fn check(context: &mut Context, to_fix: Consent, consent: Consent) -> Result<Value> {
     let Context { engmem, out, now, .. } = context;
-    let request = CheckRequest { remembers: true, ..CheckRequest::default() };
+    let request = CheckRequest::default();
     let checked = engmem.check(&request)?;
     let report = Report::on_documents(&checked);
     if !out.json {

@@ -15,6 +15,11 @@ use crate::text::counted;
 const MAX_PLACES_NAMED: usize = 6;
 
 impl Report<'_> {
+    /// Only a comment has room for it, and making it takes long.
+    pub fn offer_patch(&mut self, patch: String) {
+        self.fixes.patch = patch;
+    }
+
     pub fn on_documents(checked: &Checked) -> Self {
         let unread = checked.unread.iter();
         let unread = unread.map(|file| format!("{} was not checked: {}", file.path, file.reason));
@@ -39,10 +44,7 @@ impl Report<'_> {
             placed_warnings: unused.collect(),
             is_complete: checked.is_complete(),
             rows: checked.claims.iter().map(|claim| Row::for_claim(claim, |_| true)).collect(),
-            fixes: Available {
-                patch: checked.patch(Applicability::Unsafe),
-                ..Available::of(fixes)
-            },
+            fixes: Available::of(fixes),
             to_recheck: to_recheck(
                 checked.count_to_recheck(),
                 "other sentence",
