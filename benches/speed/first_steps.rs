@@ -36,6 +36,7 @@ pub fn run() -> bool {
     output(&mut repo.git(&["gc", "-q"]));
 
     let check = |_| {
+        let _ = std::fs::remove_dir_all(repo.path().join(".git/engmem"));
         let started = std::time::Instant::now();
         let printed = repo.engmem(&["check"]).output().unwrap().stdout;
         let ours = started.elapsed().as_secs_f64() * 1000.0;
@@ -43,7 +44,8 @@ pub fn run() -> bool {
             serde_json::from_slice::<serde_json::Value>(&printed).unwrap()["summary"]["outdated"],
             COMMITS / 10
         );
-        let log = timed(&mut repo.git(&["log", "-p", "--", "AGENTS.md"])).0;
+        // To date a claim and to know what it lost, a check must read what each commit changed.
+        let log = timed(&mut repo.git(&["log", "-p", &format!("-{COMMITS}")])).0;
         (ours, log + timed(&mut repo.git(&["grep", "-c", "-F", "step_7"])).0)
     };
     let checks =

@@ -107,11 +107,15 @@ pub fn median(values: impl Iterator<Item = f64>) -> f64 {
 
 /// Prints the medians of (measured, baseline) pairs, and says whether their ratio meets the bar.
 pub fn report(name: &str, baseline: &str, pairs: &[(f64, f64)], bar: f64) -> bool {
+    report_in("ms", name, baseline, pairs, bar)
+}
+
+pub fn report_in(unit: &str, name: &str, baseline: &str, pairs: &[(f64, f64)], bar: f64) -> bool {
     let of = |part: fn(&(f64, f64)) -> f64| median(pairs.iter().map(part));
     let (ours, theirs, ratio) = (of(|pair| pair.0), of(|pair| pair.1), of(|pair| pair.0 / pair.1));
     let verdict = if ratio <= bar { "ok" } else { "FAILED" };
     println!(
-        "{name}: {ours:.1} ms; {baseline}: {theirs:.1} ms; ratio {ratio:.2}, bar {bar}: {verdict}"
+        "{name}: {ours:.1} {unit}; {baseline}: {theirs:.1} {unit}; ratio {ratio:.2}, bar {bar}: {verdict}"
     );
     ratio <= bar
 }

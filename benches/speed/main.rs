@@ -10,6 +10,7 @@ mod company;
 mod editor;
 mod find;
 mod first_steps;
+mod growth;
 mod harness;
 mod health;
 mod hook;
@@ -36,6 +37,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("everywhere", company::everywhere),
     ("find", find::run),
     ("first-steps", first_steps::run),
+    ("growth", growth::run),
     ("health", health::run),
     ("hook", hook::run),
     ("inbox", inbox::run),

@@ -35,7 +35,7 @@ pub enum Task {
     Documents,
     /// Looking for the sentences that a reader should look at, counted in documents or in memories.
     Leads,
-    /// Taking in the team's log, counted in files.
+    /// Taking in the team's log, counted in files or in folders.
     TakeIn,
     /// Reading history for suggestions, counted in commits.
     Suggest,
@@ -49,24 +49,45 @@ pub struct Reporter(pub Option<Arc<dyn Fn(Progress) + Send + Sync>>);
 impl Reporter {
     /// Begins some work, and returns what to call, from any thread, for each of its steps.
     pub fn counter(&self, task: Task, total: usize) -> impl Fn() + Sync + use<'_> {
-        let done = Mutex::new(0);
-        let report = move |done| {
-            if total >= WORTH_REPORTING || task == Task::Documents {
-                self.report(task, done, total as u64);
-            }
-        };
-        report(0);
-        move || {
-            // The lock keeps the reports in order, so that the last one ends the work.
-            let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
-            *done += 1;
-            report(*done);
-        }
+        let counter = Counter { reporter: self, task, total, done: Mutex::new(0) };
+        counter.report(0);
+        move || counter.step()
     }
 
     pub fn report(&self, task: Task, done: u64, total: u64) {
         if let Some(listener) = &self.0 {
             listener(Progress { task, done, total });
+        }
+    }
+}
+
+struct Counter<'a> {
+    reporter: &'a Reporter,
+    task: Task,
+    total: usize,
+    done: Mutex<usize>,
+}
+
+impl Counter<'_> {
+    fn step(&self) {
+        // The lock keeps the reports in order, so that the last one ends the work.
+        let mut done = self.done.lock().unwrap_or_else(PoisonError::into_inner);
+        *done += 1;
+        self.report(*done);
+    }
+
+    fn report(&self, done: usize) {
+        if self.total >= WORTH_REPORTING || self.task == Task::Documents {
+            self.reporter.report(self.task, done as u64, self.total as u64);
+        }
+    }
+}
+
+/// Work that is broken off is over too.
+impl Drop for Counter<'_> {
+    fn drop(&mut self) {
+        if *self.done.get_mut().unwrap_or_else(PoisonError::into_inner) < self.total {
+            self.report(self.total);
         }
     }
 }

@@ -133,7 +133,7 @@ impl Judge<'_> {
         let snapshots = || times.iter().flat_map(|times| times.snapshots());
         let was_there =
             |line: &OldLine| snapshots().any(|it| line.snapshots.contains(&it.position));
-        let losses = (least == Outlook::Outdated).then(|| written.losses(self)).flatten();
+        let losses = (least == Outlook::Outdated).then(|| self.losses(written)).flatten();
         let at_stake = losses.and_then(|losses| losses.at_stake(self, assertion, was_there));
         if at_stake.as_ref().is_some_and(Vec::is_empty) {
             return false;

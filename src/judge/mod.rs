@@ -19,6 +19,7 @@ mod glance;
 mod ground;
 mod grounding;
 mod heir;
+mod hindsight;
 mod home;
 mod leads;
 mod losses;
@@ -46,6 +47,7 @@ use std::sync::{Arc, OnceLock};
 use crate::code::{Snapshots, TracedMap, Tracker};
 use crate::domain::fork::Fork;
 use crate::parallel::OnceMap;
+use crate::recent::Recent;
 pub use assertion::{Assertion, assertions, assertions_in, examples_in};
 pub use assessment::{Case, MAX_SIGNS};
 pub use citing::{Cited, pin_mentions};
@@ -54,7 +56,10 @@ pub use leads::{Anchor, Changes, Lead};
 pub use mention::{Citable, Kind as MentionKind, Mention};
 pub use reach::Reach;
 pub use trail::Trail;
-pub use written::{Dated, Hindsight, Written};
+pub use written::{Dated, Written};
+
+/// The snapshots of single commits are kept until they name so many files.
+const MAX_OLD_FILES: usize = 50_000;
 
 /// One look at a checkout, for grounds and signs as well as for citations.
 pub struct Judge<'a> {
@@ -62,7 +67,7 @@ pub struct Judge<'a> {
     /// Empty if the checkout has all that the default branch has.
     pub forks: &'a [Fork],
     /// By the one commit that each holds.
-    snapshots: OnceMap<String, Arc<Snapshots>>,
+    snapshots: Recent<String, Arc<OnceLock<Arc<Snapshots>>>>,
     versions: OnceLock<Vec<(String, versions::Version)>>,
     /// By its name, whether a program is the repository's own.
     programs: TracedMap<String, bool>,
@@ -70,6 +75,7 @@ pub struct Judge<'a> {
     presence: TracedMap<(String, bool, presence::Scope), bool>,
     /// By the commit that the change starts from.
     reaches: OnceMap<String, Arc<Reach>>,
+    hindsight: hindsight::Hindsight,
 }
 
 impl<'a> Judge<'a> {
@@ -77,16 +83,17 @@ impl<'a> Judge<'a> {
         Self {
             tracker,
             forks: &[],
-            snapshots: OnceMap::default(),
+            snapshots: Recent::new(MAX_OLD_FILES, |it| it.get().map_or(1, |it| it.files_named())),
             versions: OnceLock::new(),
             programs: TracedMap::default(),
             presence: TracedMap::default(),
             reaches: OnceMap::default(),
+            hindsight: hindsight::Hindsight::default(),
         }
     }
 
     pub fn snapshots_of(&self, commit: &str) -> Arc<Snapshots> {
         let read = || Arc::new(Snapshots::read(&self.tracker.tree, vec![commit.to_owned()]));
-        self.snapshots.get_or_init(&commit.to_owned(), read)
+        self.snapshots.get_or_insert(commit.to_owned(), Arc::default()).get_or_init(read).clone()
     }
 }

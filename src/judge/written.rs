@@ -1,12 +1,8 @@
 //! Which code a sentence's author saw.
 
 use std::ops::Range;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::Judge;
 use super::assertion::Assertion;
-use super::losses::Losses;
 use crate::code::keys::is_in_name;
 use crate::code::{Commit, NoteHistories, Snapshot, Snapshots, Tracker};
 
@@ -15,12 +11,6 @@ const STEPS: [usize; 3] = [1, 3, 9];
 
 /// For so long after something has gone, people go on writing of it as if it were there.
 const MEMORY_SECONDS: i64 = 60 * 86_400;
-
-/// One search for a sentence takes about as long as reading so many old files.
-const FILES_FOR_A_SEARCH: usize = 16;
-
-/// About so many sentences of a document are searched for.
-const SEARCHES_FOR_A_DOCUMENT: usize = 25;
 
 /// When a text was written.
 #[derive(Clone, Copy)]
@@ -46,33 +36,6 @@ pub struct Dated<'a> {
     pub uncommitted: Snapshot<'a>,
     /// The oldest code that a shallow clone has.
     pub edge: Option<Snapshot<'a>>,
-    /// Shared by the texts that have the same snapshots.
-    pub hindsight: &'a Hindsight,
-}
-
-/// What the code has lost since any of some snapshots. It is read once that costs less than the
-/// searches which it spares.
-#[derive(Default)]
-pub struct Hindsight {
-    searches: AtomicUsize,
-    losses: OnceLock<Losses>,
-}
-
-impl Hindsight {
-    pub fn for_documents(count: usize) -> Self {
-        Self { searches: (count * SEARCHES_FOR_A_DOCUMENT).into(), losses: OnceLock::new() }
-    }
-
-    /// Counts one more search. None while searching is quicker.
-    fn losses(&self, judge: &Judge, any: Snapshot) -> Option<&Losses> {
-        let read = || {
-            any.load_all_evidence();
-            Losses::since_all(judge, any)
-        };
-        let searches = self.searches.fetch_add(1, Ordering::Relaxed);
-        (searches * FILES_FOR_A_SEARCH >= any.old_files().len())
-            .then(|| self.losses.get_or_init(read))
-    }
 }
 
 /// The code when some words were written, and when their line was last edited.
@@ -125,12 +88,6 @@ impl<'a> Written<'a> {
     /// Whether a sentence is older than the history that is here.
     pub fn is_unknown(&self, assertion: &Assertion) -> bool {
         assertion.mentions.iter().any(|it| self.is_known(&it.bytes) == Some(false))
-    }
-
-    /// None while searching is quicker.
-    pub(super) fn losses(&self, judge: &Judge) -> Option<&'a Losses> {
-        let Self::InFile(Dated { hindsight, uncommitted, .. }) = *self else { return None };
-        hindsight.losses(judge, *uncommitted)
     }
 }
 

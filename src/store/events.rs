@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use rusqlite::types::Type;
 use rusqlite::{Row, named_params};
 use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Key, Reader, Writer};
 use crate::domain::error::Result;
@@ -24,6 +24,24 @@ const SELECT: &str = "SELECT format, id, memory_id, parents, follows, shared, ki
 
 /// A condition on `events AS e`, whose first parameter is the viewing checkout.
 pub(super) const COUNTS_HERE: &str = "(e.counts_everywhere OR EXISTS (SELECT 1 FROM holdings WHERE event_id = e.id AND checkout = ?1))";
+
+const PAYLOAD: usize = 11;
+
+/// A memory's events, each with its payload still as text.
+pub struct UnreadHistory {
+    memory: MemoryId,
+    events: Vec<(Event, Option<String>)>,
+}
+
+impl UnreadHistory {
+    pub fn read(&self) -> Result<History> {
+        let whole = |(event, payload): &(Event, Option<String>)| {
+            Ok(Event { payload: json_of(payload.as_deref(), PAYLOAD)?, ..event.clone() })
+        };
+        let events = self.events.iter().map(whole).collect::<rusqlite::Result<_>>()?;
+        Ok(History::new(self.memory.clone(), events))
+    }
+}
 
 impl Reader<'_> {
     /// Whether it counts here or not.
@@ -68,12 +86,21 @@ impl Reader<'_> {
         memory: &MemoryId,
         known_at: Option<Timestamp>,
     ) -> Result<History> {
+        self.unread_history(memory, known_at)?.read()
+    }
+
+    /// The same, for a reader of many memories that has the slow part done on other threads.
+    pub fn unread_history(
+        &self,
+        memory: &MemoryId,
+        known_at: Option<Timestamp>,
+    ) -> Result<UnreadHistory> {
         let events = self.rows(
             &format!("{SELECT} WHERE {COUNTS_HERE} AND memory_id = ?2 AND (?3 IS NULL OR arrived_at <= ?3)"),
             (self.viewer(), memory, known_at),
-            event_from_row,
+            |row| Ok((event_without_payload(row)?, row.get(PAYLOAD)?)),
         )?;
-        Ok(History::new(memory.clone(), events))
+        Ok(UnreadHistory { memory: memory.clone(), events })
     }
 
     /// Of the events that count here, sorted. They change whenever the memory does, so they can key a cache.
@@ -157,6 +184,10 @@ impl Writer<'_> {
 }
 
 fn event_from_row(row: &Row) -> rusqlite::Result<Event> {
+    Ok(Event { payload: json_column(row, PAYLOAD)?, ..event_without_payload(row)? })
+}
+
+fn event_without_payload(row: &Row) -> rusqlite::Result<Event> {
     Ok(Event {
         format: row.get(0)?,
         id: row.get(1)?,
@@ -167,7 +198,7 @@ fn event_from_row(row: &Row) -> rusqlite::Result<Event> {
         kind: row.get(6)?,
         at: row.get(7)?,
         actor: Actor { name: row.get(8)?, email: row.get(9)?, client: row.get(10)? },
-        payload: json_column(row, 11)?,
+        payload: Value::Null,
         reception: Reception {
             stage: row.get(12)?,
             is_foreign: !row.get::<_, bool>(13)?,
@@ -178,6 +209,10 @@ fn event_from_row(row: &Row) -> rusqlite::Result<Event> {
 }
 
 pub(super) fn json_column<T: DeserializeOwned>(row: &Row, index: usize) -> rusqlite::Result<T> {
-    serde_json::from_str(row.get_ref(index)?.as_str_or_null()?.unwrap_or("null"))
+    json_of(row.get_ref(index)?.as_str_or_null()?, index)
+}
+
+fn json_of<T: DeserializeOwned>(column: Option<&str>, index: usize) -> rusqlite::Result<T> {
+    serde_json::from_str(column.unwrap_or("null"))
         .map_err(|cause| rusqlite::Error::FromSqlConversionFailure(index, Type::Text, cause.into()))
 }

@@ -50,6 +50,7 @@ use crate::domain::stage::Stage;
 use crate::domain::time::Timestamp;
 pub use connection::{is_denial, sibling};
 pub use copies::Copy;
+pub use events::UnreadHistory;
 pub use file_system::network_file_system;
 pub use held::HeldVectors;
 pub use integrity::TEXT_INDEX;

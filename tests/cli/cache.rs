@@ -168,7 +168,9 @@ fn documents_changes_and_rechecks_are_judged_as_by_a_store_that_has_kept_nothing
         let mut base = (head(), BTreeSet::new());
         for step in 0..STEPS {
             match random.usize(..12) {
-                0 => drop(repo.shell("sed -i.old 's/# Rules/# Care/' docs/care.md; rm docs/*.old")),
+                _ if step == STEPS / 2 => {
+                    drop(repo.shell("sed -i.old 's/# Rules/# Care/' docs/care.md; rm docs/*.old"))
+                }
                 1 => drop(repo.shell(&format!("printf '\\nStep {step} is done.\\n' >> AGENTS.md"))),
                 2 => drop(repo.shell("git checkout -q .")),
                 _ => change_something(&repo, step, &mut random),

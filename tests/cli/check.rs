@@ -69,7 +69,7 @@ fn signs(repo: &Sandbox, args: &[&str]) -> Vec<String> {
 }
 
 #[test]
-fn it_reports_as_a_compiler_does_and_leaves_nothing_behind() {
+fn it_reports_as_a_compiler_does_and_makes_no_store() {
     assert!(sound().ok(&["check"]).ends_with("in 2 files: 0 outdated\n"));
     let repo = with_a_script_gone();
     let commit = repo.git(&["log", "-1", "--format=%h", "--abbrev=7"]);
@@ -79,10 +79,7 @@ fn it_reports_as_a_compiler_does_and_leaves_nothing_behind() {
     );
     let run = repo.cd("src").run(&["check"]).exits(1);
     assert!(run.stdout.starts_with(&expected), "{run:?}");
-    assert!(
-        repo.git(&["status", "--porcelain", "--ignored"]).is_empty()
-            && !repo.dir.join(".git/engmem").exists()
-    );
+    assert!(repo.git(&["status", "--porcelain", "--ignored"]).is_empty() && !repo.db().exists());
 }
 
 #[test]

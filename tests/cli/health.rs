@@ -17,7 +17,7 @@ fn health_counts_each_kind_and_puts_the_worst_first() {
     repo.write("auth.py", AUTH.replace("300", "60"));
 
     let health = repo.run(&["health", "--format", "json"]).exits(1).json();
-    let summary = json!({ "total": 4, "with_citations": 2, "healthy": 1, "stale": 2, "already_stale": 0, "unchecked": 0, "exempt": 1, "errors": 0, "outdated": 1, "doubtful": 1, "unaffected": 0, "unknown": 2, "to_recheck": 2 });
+    let summary = json!({ "total": 4, "untouched": 0, "with_citations": 2, "healthy": 1, "stale": 2, "already_stale": 0, "unchecked": 0, "exempt": 1, "errors": 0, "outdated": 1, "doubtful": 1, "unaffected": 0, "unknown": 2, "to_recheck": 2 });
     assert_eq!(health["summary"], summary);
     assert_eq!(column(&health["entries"], "memory_id"), [&*worst, &half, &uncited, &exempt]);
     assert_eq!(repo.run(&["health", "--summary", "--json"]).exits(1).json().get("entries"), None);
@@ -84,7 +84,7 @@ fn since_reports_only_what_the_change_broke() {
     repo.write("auth.py", &old_news);
     repo.commit();
     repo.git(&["checkout", "-qb", "feature"]);
-    assert_eq!(repo.json(&["health", "--since", "main"])["summary"]["already_stale"], 1);
+    assert_eq!(repo.json(&["health", "--since", "main"])["summary"]["untouched"], 2);
 
     repo.write("auth.py", old_news.replace("clear()", "clear(keep_current=True)"));
     repo.commit();

@@ -60,7 +60,7 @@ impl History<'_> {
 
     /// Returns the first parents that are later than a commit. None are if the clone lacks it.
     pub fn lineage_since(&self, commit: &str) -> &[Commit] {
-        if !self.has_commit(commit) {
+        if self.tip() == Some(commit) || !self.has_commit(commit) {
             return &[];
         }
         let lineage = self.lineage();

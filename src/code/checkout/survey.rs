@@ -1,7 +1,7 @@
 //! Which content each file of a working tree has. Only a file whose times have changed is read.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +12,10 @@ use crate::code::language::SourceFile;
 
 /// Larger files are generated or vendored, and are read only when they are cited.
 pub const MAX_SEARCHED_BYTES: usize = 2 << 20;
+
+/// Opening a file takes as long as reading so many bytes, and keeping one path takes ten times so many.
+const OPENING_BYTES: usize = 8 << 10;
+const KEEPING_BYTES: usize = 32;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Content {
@@ -40,7 +44,8 @@ pub struct Survey {
     seen: Vec<OnceLock<Seen>>,
     /// By path.
     seen_before: OnceLock<Map<Key, Seen>>,
-    has_news: AtomicBool,
+    /// What it cost to read the files that had changed, in bytes.
+    news: AtomicUsize,
 }
 
 impl Survey {
@@ -53,7 +58,7 @@ impl Survey {
             positions: OnceLock::new(),
             seen,
             seen_before: OnceLock::new(),
-            has_news: AtomicBool::new(false),
+            news: AtomicUsize::new(0),
         }
     }
 
@@ -71,14 +76,14 @@ impl Survey {
             let entry = checkout.root().join(path).symlink_metadata().ok();
             let entry = entry.filter(|it| it.is_file() && it.len() <= MAX_SEARCHED_BYTES as u64);
             let Some(entry) = entry else { return Seen::default() };
-            let stamp = stamp_of(&entry);
+            let (stamp, cost) = (stamp_of(&entry), OPENING_BYTES + entry.len() as usize);
             let before = self
                 .seen_before
                 .get_or_init(|| checkout.cache().get(self.key()).unwrap_or_default());
             let old = before.get(&Key::quick(path)).filter(|old| old.stamp == stamp);
             old.copied().unwrap_or_else(|| match checkout.read_vetted(path) {
                 Ok(entry) => {
-                    self.has_news.fetch_or(stamp.is_some(), Ordering::Relaxed);
+                    self.news.fetch_add(stamp.map_or(0, |_| cost), Ordering::Relaxed);
                     Seen { stamp, content: entry.file().and_then(|it| Content::of(it)) }
                 }
                 Err(_) => Seen::default(),
@@ -106,12 +111,11 @@ impl Survey {
     }
 }
 
-/// Keeps what it has learned for the next survey.
+/// Keeps what it has learned for the next survey, unless reading a few files again costs far less.
 impl Drop for Survey {
     fn drop(&mut self) {
-        let Some(before) = self.seen_before.get().filter(|_| *self.has_news.get_mut()) else {
-            return;
-        };
+        let is_worth_it = *self.news.get_mut() > KEEPING_BYTES * self.paths.len();
+        let Some(before) = self.seen_before.get().filter(|_| is_worth_it) else { return };
         let all = self.paths.iter().map(Key::quick).zip(&self.seen).filter_map(|(path, seen)| {
             let new = seen.get().filter(|seen| seen.stamp.is_some());
             Some((path, new.or(before.get(&path))?))

@@ -145,7 +145,13 @@ impl<'a> Tree<'a> {
 
     /// Whether a folder has only what git ignores, or nothing, and so is in no fresh clone.
     fn is_shell(&self, folder: &str) -> bool {
-        let root = self.checkout.root();
+        let (root, inside) = (self.checkout.root(), format!("{folder}/"));
+        // A walk begins by compiling every ignore rule, which takes longer than most reads.
+        let listed = self.survey.get().map_or(&[][..], |survey| &survey.paths);
+        let next = listed.get(listed.partition_point(|path| *path < inside));
+        if next.is_some_and(|path| path.starts_with(&inside)) {
+            return false;
+        }
         let walk = ignore::WalkBuilder::new(root.join(folder)).hidden(false).ignore(false).build();
         let mut entries = walk.map(|entry| entry.ok().and_then(|entry| entry.file_type()));
         self.checkout.git().is_ok()

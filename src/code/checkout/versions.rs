@@ -4,7 +4,7 @@ use super::Entry;
 use crate::recent::Recent;
 
 /// The bound on the texts that are kept, with all that has been worked out about them.
-const MAX_BYTES: usize = 32 << 20;
+const MAX_BYTES: usize = 20 << 20;
 
 /// What an entry costs without its text.
 const OVERHEAD_BYTES: usize = 512;

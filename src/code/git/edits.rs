@@ -8,7 +8,7 @@ use std::sync::Arc;
 use gix_hash::ObjectId;
 use itertools::Itertools;
 
-use super::error::GitResult;
+use super::error::{GitError, GitResult};
 use super::log::Commit;
 use super::objects::Objects;
 use super::trees::{Difference, Node};
@@ -140,17 +140,20 @@ impl Walk<'_> {
         let is_added = |it: &&Difference| content(it.old).is_none() && content(it.new).is_some();
         let added: Vec<_> = differences.iter().filter(is_added).collect();
         let sources = match commit.parents.first() {
-            Some(parent) if !added.is_empty() => self.sources_of(&added, parent, &commit.id)?,
-            _ => HashMap::new(),
+            Some(parent) if !added.is_empty() => self.sources_of(&added, parent, &commit.id),
+            _ => Ok(HashMap::new()),
         };
+        // Without the old versions, a file that was renamed looks like a new one.
+        let may_miss_a_source = matches!(sources, Err(GitError::Incomplete));
+        let sources = if may_miss_a_source { HashMap::new() } else { sources? };
         let commit = (!self.shallow_edge.contains(&commit.id)).then(|| Arc::new(commit));
         let mut former_names = Vec::new();
         // A file that is deleted and restored keeps its age, and a symlink has no lines.
         for (difference, new) in differences.iter().filter_map(|it| Some((it, content(it.new)?))) {
             let source = sources.get(&difference.path);
             let old = source.map(|(_, blob)| *blob).or(content(difference.old));
-            let is_here =
-                self.objects.has(new)? && old.map_or(Ok(true), |it| self.objects.has(it))?;
+            let is_here = self.objects.has(new)?
+                && old.map_or(Ok(!may_miss_a_source), |it| self.objects.has(it))?;
             for &file in followed.get(&difference.path).into_iter().flatten() {
                 let edits = &mut self.edits[file];
                 edits.former_names.extend(source.map(|(path, _)| path.clone()));
@@ -241,9 +244,8 @@ impl Walk<'_> {
             && 2 * index.shared(&self.read(new)?)[0] < index.sizes[0])
     }
 
-    /// Empty if the clone lacks it.
     fn read(&self, blob: ObjectId) -> GitResult<Vec<u8>> {
-        Ok(self.objects.content(blob, MAX_VERSION_BYTES)?.unwrap_or_default())
+        self.objects.content(blob, MAX_VERSION_BYTES)?.ok_or(GitError::Incomplete)
     }
 
     fn pieces_of(&self, blobs: impl IntoIterator<Item = ObjectId>) -> GitResult<Pieces> {

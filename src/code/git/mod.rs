@@ -117,7 +117,7 @@ impl Git {
     fn of_history<T>(&self, answer: GitResult<T>) -> GitResult<T> {
         match answer {
             Err(GitError::Failed { .. }) if self.is_partial() => {
-                self.head().and(Err(GitError::Incomplete))
+                self.look_up_commit("HEAD").and(Err(GitError::Incomplete))
             }
             answer => answer,
         }
@@ -125,7 +125,19 @@ impl Git {
 
     /// The checked-out commit. None before the first one.
     pub fn head(&self) -> GitResult<Option<String>> {
-        self.look_up_commit("HEAD")
+        self.plain_head().map_or_else(|| self.look_up_commit("HEAD"), |id| Ok(Some(id)))
+    }
+
+    /// Nearly every read needs it, and a branch that has had a commit since it was packed has a file.
+    fn plain_head(&self) -> Option<String> {
+        let head = fs::read_to_string(self.git_dir.join("HEAD")).ok()?;
+        let id = match head.strip_prefix("ref: refs/heads/") {
+            Some(name) => {
+                fs::read_to_string(self.common_dir.join("refs/heads").join(name.trim_end())).ok()?
+            }
+            None => head,
+        };
+        as_id(id.trim_end()).ok().map(String::from)
     }
 
     /// The address of the remote `origin`, which may hold a token.
@@ -135,8 +147,12 @@ impl Git {
 
     /// The full id of the commit that `revision` means.
     pub fn commit_named(&self, revision: &str) -> GitResult<String> {
+        if let Some(head) = self.plain_head().filter(|head| head == revision) {
+            return Ok(head);
+        }
         // Git fails outright on some names, such as `@{upstream}` where there is none.
-        let found = self.look_up_commit(revision).or_else(|_| self.head().map(|_| None))?;
+        let is_working = |_| self.look_up_commit("HEAD").map(|_| None);
+        let found = self.look_up_commit(revision).or_else(is_working)?;
         found.ok_or_else(|| GitError::NoSuchCommit(revision.to_owned()))
     }
 
@@ -147,6 +163,9 @@ impl Git {
 
     /// Where the histories of two commits part. None if they have nothing in common here.
     pub fn fork_point(&self, one: &str, other: &str) -> GitResult<Option<String>> {
+        if one == other {
+            return Ok(Some(as_id(one)?.to_owned()));
+        }
         self.fork_point_among(one, &[other.to_owned()])
     }
 
@@ -157,6 +176,9 @@ impl Git {
     }
 
     pub fn commits_between(&self, base: &str, tip: &str) -> GitResult<Vec<String>> {
+        if base == tip {
+            return Ok(Vec::new());
+        }
         let listed = self.program("rev-list").args([&range(base, tip)?, "--"]).text()?;
         Ok(listed.lines().map(str::to_owned).collect())
     }
@@ -199,6 +221,7 @@ impl Git {
             let diff = self.program("diff-tree").args(["-r", "-z", "--name-only", "--no-renames"]);
             diff.args(["--ignore-submodules", "--merge-base", as_id(base)?, "HEAD", "--"]).fields()
         };
+        let base = base.filter(|base| self.plain_head().as_deref() != Some(base));
         // It fails where the two have no commit in common, as in a shallow clone.
         let committed = base.and_then(|base| committed(base).ok()).unwrap_or_default();
         Ok([self.dirty_paths()?, committed].concat())

@@ -279,7 +279,7 @@ impl Shelf {
                 catalogue.add(*key, &item.path, marks);
                 bytes_read += bytes;
             }
-            if batch.iter().all(|(item, _)| item.blob.is_some()) {
+            if new.len() > RUN && batch.iter().all(|(item, _)| item.blob.is_some()) {
                 catalogue.save_room();
             }
         }

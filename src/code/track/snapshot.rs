@@ -69,6 +69,11 @@ impl Snapshots {
         }
     }
 
+    /// How many files differ from the tree's at any of its commits.
+    pub fn files_named(&self) -> usize {
+        self.unchanged_since.len()
+    }
+
     pub fn at<'a>(&'a self, tracker: &'a Tracker<'a>, commit: &str) -> Option<Snapshot<'a>> {
         Some(Snapshot { tracker, past: Some(self), position: *self.positions.get(commit)? })
     }

@@ -10,7 +10,7 @@ use crate::code::{Entry, Tree};
 use crate::judge::{Assertion, MentionKind, assertions_in, examples_in};
 
 /// Some forty times what the longest manuals have.
-const MAX_BYTES: usize = 4 << 20;
+pub(super) const MAX_BYTES: usize = 4 << 20;
 
 /// Each sentence is held against all of its line's history.
 const MAX_SENTENCES_ON_A_LINE: usize = 10_000;

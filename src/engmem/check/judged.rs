@@ -1,11 +1,13 @@
 //! Judging a document, and the past that it is held against.
 
+use std::sync::Arc;
+
 use super::claim::CheckedClaim;
 use super::documents::Document;
 use super::ignores::{self, UnusedIgnore};
 use crate::code::{Checkout, Facts, NoteHistories, Snapshot, Snapshots, Tracker};
 use crate::domain::vocabulary::Outlook;
-use crate::judge::{Dated, Hindsight, Judge, Written};
+use crate::judge::{Dated, Judge, Written};
 
 /// A shallow clone's oldest commit is looked for among so many.
 const MAX_LINEAGE: usize = 100_000;
@@ -73,24 +75,26 @@ pub struct Past {
     histories: Option<NoteHistories>,
     /// The oldest commit of a shallow clone.
     edge: Option<String>,
-    snapshots: Snapshots,
-    hindsight: Hindsight,
+    snapshots: Arc<Snapshots>,
 }
 
 impl Past {
-    pub fn read(tracker: &Tracker, paths: &[&String], base: Option<&str>) -> Self {
-        let (tree, checkout) = (&tracker.tree, tracker.checkout());
-        let head = tree.commit().filter(|_| base.is_none());
+    pub fn read(judge: &Judge, paths: &[&String], base: Option<&str>) -> Self {
+        if let Some(base) = base {
+            return Self { histories: None, edge: None, snapshots: judge.snapshots_of(base) };
+        }
+        judge.expect_documents(paths.len());
+        let (tree, checkout) = (&judge.tracker.tree, judge.tracker.checkout());
+        let head = tree.commit();
         let histories = head.and_then(|_| checkout.ask_git(|_| tree.history.of_notes(paths))?);
         let is_shallow = checkout.git().is_ok_and(|git| !git.shallow_edge().is_empty());
         let lineage = head
             .filter(|_| is_shallow)
             .and_then(|head| checkout.ask_git(|git| git.lineage(head, None, MAX_LINEAGE)));
         let edge = lineage.and_then(|mut lineage| lineage.pop()).map(|commit| commit.id);
-        let mut commits: Vec<_> = edge.clone().into_iter().chain(base.map(String::from)).collect();
-        commits.extend(histories.iter().flat_map(NoteHistories::commits));
-        let snapshots = Snapshots::read(tree, commits);
-        Self { histories, edge, snapshots, hindsight: Hindsight::for_documents(paths.len()) }
+        let edits = histories.iter().flat_map(NoteHistories::commits);
+        let snapshots = Snapshots::read(tree, edge.clone().into_iter().chain(edits).collect());
+        Self { histories, edge, snapshots: snapshots.into() }
     }
 
     pub fn dated<'d>(&'d self, tracker: &'d Tracker<'d>, document: &'d Document) -> Dated<'d> {
@@ -103,7 +107,6 @@ impl Past {
             text: &document.markdown,
             uncommitted: tracker.tree.commit().and_then(at).unwrap_or(Snapshot::present(tracker)),
             edge: self.edge.as_deref().and_then(at),
-            hindsight: &self.hindsight,
         }
     }
 

@@ -72,21 +72,36 @@ pub fn documents_in(tree: &Tree, config: &CheckConfig) -> Result<Vec<String>> {
     Ok(Selector::new(tree, config).select(&[])?.chosen.into_iter().collect())
 }
 
+/// The same if they are few, and otherwise those that are close to these files.
+pub fn documents_close_to(tree: &Tree, config: &CheckConfig, files: &[String]) -> Vec<String> {
+    Selector::new(tree, config).close_to(files)
+}
+
 pub fn check_in(
     checkout: &Checkout,
     request: &CheckRequest,
     reporter: &Reporter,
 ) -> Result<Checked> {
+    let mut tracker = Tracker::new(checkout);
+    tracker.tree.finish_by(request.deadline);
+    let judge = Judge::new(tracker);
+    check_by(&judge, &Changes::new(&judge, request.changed.as_deref()), request, reporter)
+}
+
+/// The same for a caller that has more to ask of this judge, and of the changes that the request names.
+pub fn check_by(
+    judge: &Judge,
+    changes: &Changes,
+    request: &CheckRequest,
+    reporter: &Reporter,
+) -> Result<Checked> {
+    let (tracker, tree, checkout) = (&judge.tracker, &judge.tracker.tree, judge.tracker.checkout());
     checkout.keep_cache_without_store();
     // A pre-commit hook asks this of a repository's first commit too, which can break nothing.
     let is_first_commit =
         request.since.as_deref() == Some("HEAD") && checkout.git()?.head()?.is_none();
     let since = request.since.as_deref().filter(|_| !is_first_commit);
     let base = since.map(|since| base_of(checkout, since)).transpose()?;
-    let mut tracker = Tracker::new(checkout);
-    tracker.tree.finish_by(request.deadline);
-    let judge = Judge::new(tracker);
-    let (tracker, tree) = (&judge.tracker, &judge.tracker.tree);
     let config = Config::read(checkout)?;
     let baseline = Baseline::read(tree, request.baseline)?;
     let least = if request.doubtful { Outlook::Doubtful } else { Outlook::Outdated };
@@ -99,7 +114,10 @@ pub fn check_in(
         }
         Ok(selection)
     };
-    let (selection, memo) = parallel::join(select, || Memo::new(&judge, least, base.as_deref()));
+    // What one change did to a few documents is not asked twice.
+    let remember =
+        || request.changed.is_none().then(|| Memo::new(judge, least, base.as_deref()))?;
+    let (selection, memo) = parallel::join(select, remember);
     let selection = selection?;
     let paths: Vec<_> = selection.chosen.into_iter().collect();
     let mut checked = Checked {
@@ -121,11 +139,10 @@ pub fn check_in(
     let recalled = parallel::map(&paths, recall);
     let is_wanted = |(_, kept): &(_, &Option<Judged>)| kept.is_none() || request.with_suspects;
     let dated: Vec<_> = paths.iter().zip(&recalled).filter(is_wanted).map(|it| it.0).collect();
-    let past = (!dated.is_empty()).then(|| Past::read(tracker, &dated, base.as_deref()));
+    let past = (!dated.is_empty()).then(|| Past::read(judge, &dated, base.as_deref()));
     let judge_anew = |path: &String| {
         let past = past.as_ref().filter(|_| !tree.is_late()).ok_or_else(String::new)?;
-        let (judged, facts) =
-            Judged::new(&judge, &Document::read(tree, path)?, past, origin, least);
+        let (judged, facts) = Judged::new(judge, &Document::read(tree, path)?, past, origin, least);
         memo.iter().zip([facts]).for_each(|(memo, facts)| memo.keep(path, &judged, facts));
         Ok::<_, String>(judged)
     };
@@ -186,7 +203,6 @@ pub fn check_in(
         checked.claims.retain(|claim| claim.signs.iter().any(|sign| sign.is_in_any(changed)));
     }
     if let Some(past) = past.as_ref().filter(|_| request.with_suspects) {
-        let changes = Changes::new(&judge, request.changed.as_deref());
         let progress = reporter.counter(Task::Leads, checked.files.len());
         let suspects_in = |path: &String| {
             progress();
@@ -194,7 +210,7 @@ pub fn check_in(
                 (!tree.is_late()).then(|| Document::read(tree, path).ok())??.with_examples();
             let own = checked.claims.iter().filter(|claim| claim.path == *path);
             let (own, dated) = (own.cloned().collect::<Vec<_>>(), past.dated(tracker, &document));
-            Some(suspects::in_document(&changes, &judge, &document, &own, origin.of(&dated)))
+            Some(suspects::in_document(changes, judge, &document, &own, origin.of(&dated)))
         };
         let mut suspects = Vec::new();
         for paths in checked.files.chunks(BATCH) {

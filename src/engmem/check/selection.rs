@@ -1,9 +1,12 @@
 //! Which documents a check reads.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use memchr::memmem::Finder;
+
+use super::documents::MAX_BYTES;
 use super::genre::{self, Omission};
-use crate::code::paths::{folder_of, joined};
+use crate::code::paths::{folder_of, joined, name_of, upwards};
 use crate::code::{Entry, Git, Tree};
 use crate::domain::citation::is_within;
 use crate::domain::error::{Error, Result};
@@ -11,7 +14,11 @@ use crate::domain::scope::any_of;
 use crate::engmem::config::CheckConfig;
 use crate::formats::markup::ends_in;
 use crate::formats::rule::OWN_FILE_MARK;
+use crate::parallel;
 use crate::prose::{BlockKind, Document, SpanKind};
+
+/// A hook has no time to judge more documents than these for every change.
+const FEW_DOCUMENTS: usize = 150;
 
 /// Each document is there once, by its real path, since its history is that of the file behind a symlink.
 #[derive(Default)]
@@ -21,7 +28,7 @@ pub struct Selection {
     pub warnings: Vec<String>,
 }
 
-type Matcher = Box<dyn Fn(&str) -> bool>;
+type Matcher = Box<dyn Fn(&str) -> bool + Sync>;
 
 pub struct Selector<'a> {
     tree: &'a Tree<'a>,
@@ -54,6 +61,35 @@ impl<'a> Selector<'a> {
         self.is_candidate(path) && self.omission(path).is_none()
     }
 
+    /// Of the documents that are read for their own sake, all if they are few. Otherwise those that
+    /// stand in the folder of one of these files or above it, or have its name.
+    pub fn close_to(&self, files: &[String]) -> Vec<String> {
+        let listed = self.tree.listing().iter().filter(|path| self.is_candidate(path));
+        let candidates: Vec<_> = listed.collect();
+        if candidates.iter().filter(|path| self.wants(path)).nth(FEW_DOCUMENTS).is_none() {
+            let mut selection = Selection::default();
+            self.discover(&mut selection);
+            return selection.chosen.into_iter().collect();
+        }
+        let folders: HashSet<_> = files.iter().flat_map(|it| upwards(folder_of(it))).collect();
+        let names: Vec<_> = files.iter().map(|it| Finder::new(name_of(it))).collect();
+        let checkout = self.tree.checkout;
+        let is_close = |path: &&String| {
+            let text = || checkout.bytes_of_listed(path, MAX_BYTES as u64);
+            folders.contains(folder_of(path))
+                || text().is_some_and(|text| names.iter().any(|it| it.find(&text).is_some()))
+        };
+        let verdicts = parallel::map(&candidates, is_close);
+        let close = candidates.into_iter().zip(verdicts).filter(|(_, is_close)| *is_close);
+        let close = close.map(|(path, _)| path);
+        close.filter(|path| self.wants(path) && self.is_the_teams(path)).cloned().collect()
+    }
+
+    /// Of untracked documents, only instructions count.
+    fn is_the_teams(&self, path: &str) -> bool {
+        genre::instructs(path) || (self.is_included)(path) || self.tree.tracks(path)
+    }
+
     fn is_candidate(&self, path: &str) -> bool {
         genre::is_prose(path) || ends_in(path, &["txt"]) && (self.is_included)(path)
     }
@@ -77,13 +113,17 @@ impl<'a> Selector<'a> {
 
     fn discover(&self, selection: &mut Selection) {
         let mut importers = Vec::new();
-        for path in self.candidates() {
-            let real = self.real(&path);
+        let candidates = self.candidates();
+        let looked_at = parallel::map(&candidates, |path| {
+            let real = self.real(path);
             // A link named `AGENTS.md` makes instructions of any file. Another is what it leads to.
-            let omission = self.omission(&path).or_else(|| {
-                let behind = (real != path).then(|| self.omission(&real))?;
-                behind.filter(|why| *why == Omission::Excluded || !genre::instructs(&path))
+            let omission = self.omission(path).or_else(|| {
+                let behind = (real != *path).then(|| self.omission(&real))?;
+                behind.filter(|why| *why == Omission::Excluded || !genre::instructs(path))
             });
+            (real, omission)
+        });
+        for (path, (real, omission)) in candidates.into_iter().zip(looked_at) {
             if let Some(why) = omission {
                 selection.left_out.insert(path, why);
                 continue;
@@ -108,13 +148,11 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// The documents and the symlinks to them. Of untracked ones, only instructions count.
+    /// The documents and the symlinks to them.
     fn candidates(&self) -> Vec<String> {
         let (checkout, listing) = (self.tree.checkout, self.tree.listing());
-        let is_the_teams = |path: &&String| {
-            genre::instructs(path) || (self.is_included)(path) || self.tree.tracks(path)
-        };
-        let files = listing.iter().filter(|path| self.is_candidate(path)).filter(is_the_teams);
+        let files =
+            listing.iter().filter(|path| self.is_candidate(path) && self.is_the_teams(path));
         // The listing has no symlinks. Git knows the tracked ones, and the top folder is looked at.
         let at_the_top = crate::files::entries(checkout.root())
             .filter_map(|entry| entry.file_name().into_string().ok())

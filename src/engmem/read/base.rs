@@ -10,6 +10,7 @@ use crate::domain::citation::Pin;
 use crate::domain::error::Result;
 use crate::domain::id::MemoryId;
 use crate::domain::outlook::{GroundLine, Grounds, Sign};
+use crate::domain::progress::Task;
 use crate::domain::record::Record;
 use crate::judge::{Judge, MAX_SIGNS, Trail, assertions};
 use crate::parallel;
@@ -87,15 +88,16 @@ impl<'a> Base<'a> {
         let Some(then) = snapshots.at(&judge.tracker, &self.commit) else {
             return Ok((ids, Vec::new()));
         };
-        let (trail, progress) = (Trail::new(judge, then), inspector.progress(ids.len()));
+        let (trail, progress) =
+            (Trail::new(judge, then), inspector.progress(Task::Check, ids.len()));
         let (mut touched, mut others) = (Vec::new(), Vec::new());
         for ids in ids.chunks(BATCH) {
-            let load = |id| Ok((reader.history(id)?, reader.inferred_grounds(id)?));
+            let load = |id| Ok((reader.unread_history(id, None)?, reader.inferred_grounds(id)?));
             let loaded: Vec<Result<_>> = ids.iter().map(load).collect();
             let passed_over = parallel::map(&loaded, |loaded| {
                 progress();
                 let (history, inferred) = loaded.as_ref().ok()?;
-                let record = Record::of(history)?;
+                let record = Record::of(&history.read().ok()?)?;
                 let is_shared = record.is_wholly_shared;
                 (!self.has_touched(record, inferred.as_ref(), judge, &trail)).then_some(is_shared)
             });

@@ -13,6 +13,7 @@ use crate::domain::corroboration::corroboration;
 use crate::domain::error::Result;
 use crate::domain::id::{EventId, MemoryId};
 use crate::domain::outlook::Grounds;
+use crate::domain::progress::Task;
 use crate::domain::record::Record;
 use crate::domain::trust::Trust;
 use crate::domain::vocabulary::Corroboration;
@@ -82,7 +83,7 @@ impl Inspector<'_> {
         let tracker = self.tracker;
         let mut gists = parallel::map(&keys, |key| tracker.recalled(key));
         let unknown: Vec<_> = (0..ids.len()).filter(|at| gists[*at].is_none()).collect();
-        let progress = self.progress(unknown.len());
+        let progress = self.progress(Task::Check, unknown.len());
         for batch in unknown.chunks(BATCH) {
             let load = |&at: &usize| Ok((at, self.record(&ids[at])?));
             let loaded = batch.iter().map(load).collect::<Result<Vec<_>>>()?;

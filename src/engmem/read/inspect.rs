@@ -10,7 +10,6 @@ use super::examine::{Earlier, Examined};
 use crate::domain::corroboration::{confidence, corroboration};
 use crate::domain::decay::DecayInputs;
 use crate::domain::error::{Error, Result};
-use crate::domain::history::History;
 use crate::domain::id::MemoryId;
 use crate::domain::outlook::{Grounds, Sign};
 use crate::domain::progress::{Reporter, Task};
@@ -23,7 +22,7 @@ use crate::engmem::Engmem;
 use crate::engmem::config::Config;
 use crate::judge::Judge;
 use crate::parallel;
-use crate::store::{Assessed, Check, Reader, Writer};
+use crate::store::{Assessed, Check, Reader, UnreadHistory, Writer};
 
 /// How many memories are in hand at once, however many are asked for.
 pub(super) const BATCH: usize = 250;
@@ -202,17 +201,18 @@ impl<'a> Inspector<'a> {
         mut take: impl FnMut(&MemoryId, Result<Memory>) -> Result<()>,
     ) -> Result<()> {
         let Self { judge, viewpoint, .. } = *self;
-        let progress = self.progress(ids.len());
+        let progress = self.progress(Task::Check, ids.len());
         for ids in ids.chunks(BATCH) {
             let load =
-                |id| Ok((self.reader.history_known_at(id, viewpoint.known_at)?, self.earlier(id)?));
-            let loaded: Vec<Result<(History, Earlier)>> = ids.iter().map(load).collect();
+                |id| Ok((self.reader.unread_history(id, viewpoint.known_at)?, self.earlier(id)?));
+            let loaded: Vec<Result<(UnreadHistory, Earlier)>> = ids.iter().map(load).collect();
             let places: usize = loaded.iter().flatten().map(|(_, it)| it.places_to_check()).sum();
             let weight = places + ids.len() / BARE_FOR_A_PLACE;
             let examined = parallel::map_weighing(&loaded, weight, |loaded| {
                 progress();
                 let (history, earlier) = loaded.as_ref().map_err(Error::clone)?;
-                let record = viewpoint.record(history).ok_or_else(|| gone(history.memory()))?;
+                let history = history.read()?;
+                let record = viewpoint.record(&history).ok_or_else(|| gone(history.memory()))?;
                 Ok(Examined::new(record, earlier, judge, true))
             });
             for ((id, loaded), examined) in ids.iter().zip(loaded).zip(examined) {
@@ -222,9 +222,9 @@ impl<'a> Inspector<'a> {
         Ok(())
     }
 
-    /// What to call, from any thread, for each of so many memories that are being checked.
-    pub(super) fn progress(&self, total: usize) -> impl Fn() + Sync {
-        let counter = self.reporter.map(|reporter| reporter.counter(Task::Check, total));
+    /// What to call, from any thread, for each of so many memories.
+    pub fn progress(&self, task: Task, total: usize) -> impl Fn() + Sync {
+        let counter = self.reporter.map(|reporter| reporter.counter(task, total));
         move || counter.iter().for_each(|count| count())
     }
 

@@ -7,23 +7,15 @@ use super::key::name_of_subject;
 use super::question::Question;
 use super::request::{Recheck, RecheckRequest};
 use crate::code::Tree;
-use crate::code::paths::{folder_of, name_of, upwards};
 use crate::domain::error::Result;
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::Outlook;
 use crate::engmem::Engmem;
 use crate::engmem::answers::Answers;
-use crate::engmem::check::{CheckRequest, base_of, documents_in};
+use crate::engmem::check::{CheckRequest, base_of, check_by, documents_close_to, documents_in};
+use crate::engmem::read::Inspector;
+use crate::judge::Changes;
 use crate::parallel;
-
-/// A hook has no time to read more documents than these for every change.
-const FEW_DOCUMENTS: usize = 150;
-
-/// Whether a document stands in a file's folder or one above it, or has the file's name.
-fn is_close_to(tree: &Tree, document: &str, file: &str) -> bool {
-    upwards(folder_of(file)).any(|folder| folder == folder_of(document))
-        || tree.file(document).is_some_and(|it| it.text.contains(name_of(file)))
-}
 
 impl Engmem {
     /// The sentences that a reader should look at, each with its evidence. It writes nothing.
@@ -76,48 +68,73 @@ impl Engmem {
         let since = request.since.as_deref().map(|it| base_of(&self.checkout, it)).transpose()?;
         let is_wanted =
             |subject: &str| subjects.is_none_or(|names| names.contains(&name_of_subject(subject)));
-        let tree = Tree::new(&self.checkout, None);
-        let mut recheck = Recheck::default();
-        let only = match (subjects, &request.changed) {
-            (None, None) => None,
-            (_, changed) => {
-                let mut paths = documents_in(&tree, &self.config.check)?;
-                paths.retain(|path| is_wanted(path));
-                if let Some(changed) = changed.as_ref().filter(|_| paths.len() > FEW_DOCUMENTS) {
-                    paths.retain(|path| changed.iter().any(|file| is_close_to(&tree, path, file)));
-                }
-                Some(paths)
-            }
-        };
-        if only.as_ref().is_none_or(|paths| !paths.is_empty()) {
-            let root = self.checkout.root();
-            let files =
-                only.iter().flatten().map(|it| root.join(it).display().to_string()).collect();
-            let checked = self.check(&CheckRequest {
-                files,
-                since: since.clone(),
-                doubtful: true,
-                with_suspects: true,
-                changed: request.changed.clone(),
-                deadline: self.deadline,
-                ..CheckRequest::default()
-            })?;
-            let unread = checked.unread.iter();
-            let unread = unread.map(|it| format!("{} was not checked: {}", it.path, it.reason));
-            recheck.warnings = unread.chain(checked.warnings).collect();
-            for suspect in checked.suspects {
-                let is_tracked = tree.tracks(&suspect.path);
-                recheck.items.push(Question::of_document(suspect, is_tracked));
-            }
-        }
-        drop(tree);
         let request = RecheckRequest { since: since.clone(), ..request.clone() };
-        self.add_memories(&mut recheck, &request, &is_wanted, now)?;
+        let (mut recheck, has_store) = (Recheck::default(), self.has_store());
+        // The inspector borrows the rest of `self` while the model is in use.
+        let mut embeddings = std::mem::take(&mut self.embeddings);
+        let outcome = self.inspect(now, |inspector| {
+            let changes = Changes::new(inspector.judge, request.changed.as_deref());
+            let is_wanted = subjects.map(|_| &is_wanted as &dyn Fn(&str) -> bool);
+            inspector.add_documents(&mut recheck, &request, &changes, is_wanted)?;
+            if has_store {
+                inspector.add_memories(
+                    &mut recheck,
+                    &request,
+                    &changes,
+                    &mut embeddings,
+                    is_wanted,
+                )?;
+            }
+            Ok(())
+        });
+        self.embeddings = embeddings;
+        outcome?;
         let mut keys = HashSet::new();
         recheck.items.retain_mut(|item| {
             item.key = item.key_since(since.as_deref()).to_string();
             keys.insert(item.key.clone())
         });
         Ok(Recheck { since, ..recheck })
+    }
+}
+
+impl Inspector<'_> {
+    /// Without `is_wanted`, all documents are.
+    fn add_documents(
+        &self,
+        recheck: &mut Recheck,
+        request: &RecheckRequest,
+        changes: &Changes,
+        is_wanted: Option<&dyn Fn(&str) -> bool>,
+    ) -> Result<()> {
+        let (tree, config) = (&self.tracker.tree, &self.config.check);
+        let only = match (is_wanted, &request.changed) {
+            (Some(is_wanted), _) => {
+                Some(documents_in(tree, config)?.into_iter().filter(|it| is_wanted(it)).collect())
+            }
+            (None, changed) => changed.as_ref().map(|it| documents_close_to(tree, config, it)),
+        };
+        if only.as_ref().is_some_and(Vec::is_empty) {
+            return Ok(());
+        }
+        let root = tree.checkout.root();
+        let request = CheckRequest {
+            files: only.iter().flatten().map(|it| root.join(it).display().to_string()).collect(),
+            since: request.since.clone(),
+            doubtful: true,
+            with_suspects: true,
+            changed: request.changed.clone(),
+            ..CheckRequest::default()
+        };
+        let reporter = self.reporter.cloned().unwrap_or_default();
+        let checked = check_by(self.judge, changes, &request, &reporter)?;
+        let unread = checked.unread.iter();
+        let unread = unread.map(|it| format!("{} was not checked: {}", it.path, it.reason));
+        recheck.warnings = unread.chain(checked.warnings).collect();
+        for suspect in checked.suspects {
+            let is_tracked = tree.tracks(&suspect.path);
+            recheck.items.push(Question::of_document(suspect, is_tracked));
+        }
+        Ok(())
     }
 }

@@ -7,7 +7,7 @@ use crate::domain::id::MemoryId;
 use crate::embed::WEAK;
 use crate::engmem::embeddings::{Embeddings, meaning_of};
 use crate::engmem::read::Inspector;
-use crate::judge::{Changes, Lead};
+use crate::judge::Lead;
 use crate::search::{KeywordMatches, Meanings};
 
 /// A larger change is searched by its words alone, since each stretch costs a run of the model.
@@ -27,18 +27,15 @@ impl ByMeaning {
     pub fn find(
         inspector: &Inspector,
         embeddings: &mut Embeddings,
-        changes: &Changes,
-        base: &str,
+        stretches: &[Lead],
     ) -> Result<Self> {
         let (reader, mut found) = (inspector.reader, Self::default());
         let stored = reader.vector_model()?;
-        if !embeddings.are_on() || stored.is_none() {
+        if !embeddings.are_on() || stored.is_none() || stretches.len() > MAX_STRETCHES {
             return Ok(found);
         }
-        let snapshots = inspector.judge.snapshots_of(base);
-        let all = snapshots.at(inspector.tracker, base).map(|then| changes.all(then));
         let selection = inspector.in_force(None)?;
-        for lead in all.filter(|all| all.len() <= MAX_STRETCHES).into_iter().flatten() {
+        for lead in stretches {
             let meaning = match meaning_of(embeddings.read(&lead.in_words(), stored.clone())) {
                 Ok(meaning) => meaning,
                 Err(why) => {

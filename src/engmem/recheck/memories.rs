@@ -1,5 +1,6 @@
 //! The sentences of memories that need reading.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use itertools::Itertools;
@@ -10,20 +11,28 @@ use super::request::{Recheck, RecheckRequest};
 use crate::code::{Checkout, Snapshots, Tree};
 use crate::domain::advice::on_one_line;
 use crate::domain::error::Result;
-use crate::domain::outlook::{GroundLine, Sign};
+use crate::domain::id::MemoryId;
+use crate::domain::outlook::Sign;
+use crate::domain::progress::Task;
 use crate::domain::proposal::MAX_NOTE_CHARS;
 use crate::domain::record::Record;
 use crate::domain::secrets;
-use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Outlook, Remedy, Status};
-use crate::engmem::Engmem;
 use crate::engmem::check::shown;
+use crate::engmem::embeddings::Embeddings;
 use crate::engmem::read::{Citation, Inspector, Memory};
-use crate::judge::{Anchor, Assertion, Changes, Judge, assertions};
+use crate::judge::{Anchor, Assertion, Changes, Judge, Lead, assertions};
 use crate::parallel;
+use crate::search::{KeywordMatches, Query};
 
 /// How many memories are in hand at once.
 const BATCH: usize = 200;
+
+/// A hook has no time to read more memories than these for every change.
+const FEW_MEMORIES: usize = 150;
+
+/// Of more, it reads so many for the words of each stretch of change.
+const MEMORIES_FOR_A_STRETCH: usize = 10;
 
 /// One change, which the request keeps to.
 struct OneChange<'a> {
@@ -49,20 +58,19 @@ struct Unconfirmed {
     since: Option<String>,
 }
 
-impl Engmem {
-    /// `request.since` is a commit's id.
+impl Inspector<'_> {
+    /// `request.since` is a commit's id. Without `is_wanted`, all memories are.
     pub(super) fn add_memories(
-        &mut self,
+        &self,
         recheck: &mut Recheck,
         request: &RecheckRequest,
-        is_wanted: &dyn Fn(&str) -> bool,
-        now: Timestamp,
+        changes: &Changes,
+        embeddings: &mut Embeddings,
+        is_wanted: Option<&dyn Fn(&str) -> bool>,
     ) -> Result<()> {
-        if !self.has_store() {
-            return Ok(());
-        }
+        let (judge, tree) = (self.judge, &self.tracker.tree);
         let change =
-            request.since.as_deref().map(|base| OneChange::since(base, &self.checkout, request));
+            request.since.as_deref().map(|it| OneChange::since(it, tree.checkout, request));
         let change = change.transpose()?;
         // A note that is both a file and a memory is asked about once, in its file.
         let in_files: HashSet<_> = recheck
@@ -70,41 +78,56 @@ impl Engmem {
             .iter()
             .filter_map(|it| Some((it.path.clone()?, it.text.clone())))
             .collect();
-        // The inspector borrows the rest of `self` while the model is in use.
-        let mut embeddings = std::mem::take(&mut self.embeddings);
-        let added = self.inspect(now, |inspector| {
-            let changes = Changes::new(inspector.judge, request.changed.as_deref());
-            let by_meaning = match &change {
-                Some(change) => ByMeaning::find(inspector, &mut embeddings, &changes, change.base)?,
-                None => ByMeaning::default(),
+        let of_base = change.as_ref().map(|it| (judge.snapshots_of(it.base), it.base));
+        let base = of_base.as_ref().and_then(|(snapshots, base)| snapshots.at(self.tracker, base));
+        let stretches = base.map(|then| changes.all(then)).unwrap_or_default();
+        let by_meaning = ByMeaning::find(self, embeddings, &stretches)?;
+        recheck.warnings.extend(by_meaning.warning.clone());
+        let mut ids = self.reader.select_all(&self.in_force(None)?)?;
+        ids.retain(|id| is_wanted.is_none_or(|is_wanted| is_wanted(id.as_str())));
+        if let Some(files) = request.changed.as_ref().filter(|_| ids.len() > FEW_MEMORIES) {
+            let close = self.close_to(files, &stretches)?;
+            ids.retain(|id| close.contains(id) || by_meaning.lead(id).is_some());
+        }
+        let progress = self.progress(Task::Leads, ids.len());
+        // One bar runs through all the batches.
+        let quiet = Inspector { reporter: None, ..*self };
+        for ids in ids.chunks(BATCH).take_while(|_| !tree.is_late()) {
+            let batch = self.unconfirmed(quiet.memories(ids)?, change.as_ref())?;
+            let commits: Vec<_> = batch.iter().filter_map(|it| it.since.clone()).unique().collect();
+            let snapshots = match &commits[..] {
+                [only] => judge.snapshots_of(only),
+                _ => Snapshots::read(tree, commits).into(),
             };
-            recheck.warnings.extend(by_meaning.warning.clone());
-            let mut ids = inspector.reader.select_all(&inspector.in_force(None)?)?;
-            ids.retain(|id| is_wanted(id.as_str()));
-            for ids in ids.chunks(BATCH).take_while(|_| !inspector.tracker.tree.is_late()) {
-                let batch = inspector.unconfirmed(inspector.memories(ids)?, change.as_ref())?;
-                let commits = batch.iter().filter_map(|it| it.since.clone()).unique().collect();
-                let (judge, snapshots) =
-                    (inspector.judge, Snapshots::read(&inspector.tracker.tree, commits));
-                let found = parallel::map(&batch, |it| {
-                    it.questions(judge, &changes, &snapshots, change.as_ref(), &by_meaning)
-                });
-                for (Unconfirmed { memory, .. }, mut questions) in batch.iter().zip(found) {
-                    let source = memory.provenance.source.clone().unwrap_or_default();
-                    questions
-                        .retain(|it| !in_files.contains(&(source.clone(), on_one_line(&it.text))));
-                    recheck.items.extend(questions);
-                }
-                changes.forget_if_large();
+            let found = parallel::map(&batch, |it| {
+                it.questions(judge, changes, &snapshots, change.as_ref(), &by_meaning)
+            });
+            for (Unconfirmed { memory, .. }, mut questions) in batch.iter().zip(found) {
+                let source = memory.provenance.source.clone().unwrap_or_default();
+                questions.retain(|it| !in_files.contains(&(source.clone(), on_one_line(&it.text))));
+                recheck.items.extend(questions);
             }
-            Ok(())
-        });
-        self.embeddings = embeddings;
-        added
+            ids.iter().for_each(|_| progress());
+            changes.forget_if_large();
+        }
+        Ok(())
     }
-}
 
-impl Inspector<'_> {
+    /// The memories that rest on these files, and those that have most of each stretch's words.
+    fn close_to(&self, files: &[String], stretches: &[Lead]) -> Result<HashSet<MemoryId>> {
+        let mut ids = HashSet::from_iter(self.reader.resting_on(files)?);
+        ids.extend(self.about_files(files)?.into_iter().map(|it| it.memory.id));
+        let all = self.in_force(None)?;
+        let queries = stretches.iter().filter_map(|it| Query::parse(&it.in_words()).ok());
+        for query in queries.take_while(|_| !self.tracker.tree.is_late()) {
+            let matches = KeywordMatches::find(self.reader, &query, &all, MEMORIES_FOR_A_STRETCH)?;
+            for key in matches.best.into_iter().take(MEMORIES_FOR_A_STRETCH) {
+                ids.extend(self.reader.id_of(key)?);
+            }
+        }
+        Ok(ids)
+    }
+
     fn unconfirmed(
         &self,
         memories: Vec<Memory>,
@@ -201,8 +224,16 @@ impl Unconfirmed {
             .filter(|(path, digest)| digest.is_some() && **digest == tree.digest_of(path))
             .map(|(path, _)| path)
             .collect();
-        let placed = grounds.iter().filter(|ground| !ground.is_home);
-        let placed: Vec<_> = placed.map(|ground| (ground, judge.line_of(&all, ground))).collect();
+        let lines_of_code = grounds.iter().filter(|ground| !ground.is_home);
+        let placed: Vec<_> = lines_of_code.map(|ground| (ground, OnceCell::new())).collect();
+        let near =
+            placed.iter().map(|(it, _)| &it.path).chain(memory.citations.iter().map(|it| &it.path));
+        let near: HashSet<_> = near
+            .unique()
+            .filter(|path| {
+                then.is_some_and(|then| changes.may_be_near(then, path, &memory.statement))
+            })
+            .collect();
         let question = |assertion: &Assertion| {
             let is_own = |sign: &&&Sign| match &sign.claim {
                 Some(claim) if whole.is_none() => claim.bytes == assertion.sentence.bytes,
@@ -211,8 +242,19 @@ impl Unconfirmed {
             let signs = signs.iter().filter(is_own).map(|sign| (*sign).clone());
             let signs: Vec<_> =
                 signs.map(|it| it.for_a_report(|path| tree.filters.apply_to(path))).collect();
-            let mut anchors = self.anchors(&placed, assertion, whole.is_some());
-            anchors.extend(Anchor::of_signs(&signs));
+            let anchors_in = |is_wanted: &dyn Fn(&String) -> bool| {
+                let cited = self.cited_by(assertion, whole.is_some());
+                let cited = cited.filter(|it| it.state.is_broken() || is_wanted(&it.path));
+                let own = placed.iter().filter(|(ground, _)| {
+                    is_wanted(&ground.path) && ground.states.iter().any(|it| assertion.states(it))
+                });
+                let own = own.sorted_by_key(|(ground, _)| &ground.path).map(|(ground, line)| {
+                    let line = *line.get_or_init(|| judge.line_of(&all, ground));
+                    Anchor::new(&ground.path, line.map(|line| line..line + 1))
+                });
+                cited.map(anchor_of).chain(own).chain(Anchor::of_signs(&signs)).collect::<Vec<_>>()
+            };
+            let anchors = anchors_in(&|path| near.contains(path));
             let is_unknown = memory.outlook == Outlook::Unknown && whole.is_some();
             let mut leads = then
                 .map(|then| changes.leads_of_memory(then, assertion, &anchors, is_unknown))
@@ -224,9 +266,9 @@ impl Unconfirmed {
             let is_stale = change.is_none() && anchors.iter().any(|anchor| anchor.is_broken);
             (is_stale || !signs.is_empty() || !leads.is_empty()).then(|| Question {
                 context: whole.is_none().then(|| shown(&assertion.context(&lines))),
-                signs,
+                anchors: anchors_in(&|_| true),
+                signs: signs.clone(),
                 leads,
-                anchors,
                 ..Question::of_memory(
                     memory,
                     if whole.is_some() {
@@ -259,20 +301,9 @@ impl Unconfirmed {
         }
     }
 
-    /// Where the code that a sentence is about stands today. `grounds` are the memory's, each with its line today.
-    fn anchors(
-        &self,
-        grounds: &[(&GroundLine, Option<usize>)],
-        assertion: &Assertion,
-        is_whole: bool,
-    ) -> Vec<Anchor> {
-        let cited = self.memory.citations.iter().filter(|citation| {
+    fn cited_by(&self, assertion: &Assertion, is_whole: bool) -> impl Iterator<Item = &Citation> {
+        self.memory.citations.iter().filter(move |citation| {
             is_whole || citation.mention.as_ref().is_some_and(|it| assertion.written.contains(it))
-        });
-        let own = grounds.iter().filter(|(it, _)| it.states.iter().any(|it| assertion.states(it)));
-        let own = own.sorted_by_key(|(ground, _)| &ground.path);
-        let own =
-            own.map(|(ground, line)| Anchor::new(&ground.path, line.map(|line| line..line + 1)));
-        cited.map(anchor_of).chain(own).collect()
+        })
     }
 }

@@ -96,20 +96,10 @@ impl<'a> Surroundings<'a> {
         let mut own =
             self.anchors.iter().filter(|(anchor, _)| anchor.is_in_file_of(piece)).peekable();
         let in_file = if own.peek().is_some() { IN_FILE } else { 0.0 };
-        let (file, lines) = (&piece.difference.new, &piece.stretch.after);
-        let is_in_use = |line: usize| {
-            let symbol = file.symbol_around(&(line..line + 1));
-            let symbol =
-                symbol.filter(|it| it.is_definition && it.lines.len() <= MAX_FUNCTION_LINES);
-            let name = symbol.map(|it| last_part(&it.name));
-            name.is_some_and(|name| self.used.contains(name) || assertion.states(name))
-        };
-        let is_used = || [lines.start, lines.end.saturating_sub(1)].into_iter().any(is_in_use);
+        let lines = &piece.stretch.after;
+        let is_used = |name: &str| self.used.contains(name) || assertion.states(name);
         let is_near = own.filter_map(|(_, function)| function.as_ref()).any(|it| meets(it, lines))
-            || !self.used.is_empty()
-                && !piece.is_sideline
-                && !piece.difference.is_added()
-                && is_used();
+            || !self.used.is_empty() && functions_of(piece).any(is_used);
         if is_near { self.in_function } else { in_file }
     }
 
@@ -123,6 +113,16 @@ impl<'a> Surroundings<'a> {
             _ => piece.stretch.before.len() >= piece.stretch.after.len(),
         })
     }
+}
+
+/// The names of the functions in which a piece begins and ends, if other code can have used them.
+pub fn functions_of(piece: &Piece) -> impl Iterator<Item = &str> {
+    let (file, lines) = (&piece.difference.new, &piece.stretch.after);
+    let is_usable = !piece.is_sideline && !piece.difference.is_added();
+    let ends = [lines.start, lines.end.saturating_sub(1)].into_iter().filter(move |_| is_usable);
+    ends.filter_map(|line| file.symbol_around(&(line..line + 1)))
+        .filter(|it| it.is_definition && it.lines.len() <= MAX_FUNCTION_LINES)
+        .map(|it| last_part(&it.name))
 }
 
 /// Lines that were only taken out meet those on either side.

@@ -9,7 +9,7 @@ mod moves;
 mod piece;
 mod terms;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -18,11 +18,11 @@ use itertools::Itertools;
 use super::Judge;
 use super::assertion::Assertion;
 use super::mention::Mention;
-use crate::code::keys::Key;
+use crate::code::keys::{Key, is_in_name};
 use crate::code::{Clue, Snapshot, is_evidence};
 use crate::parallel::{self, OnceMap};
 pub use anchor::Anchor;
-use anchor::Surroundings;
+use anchor::{Surroundings, functions_of};
 pub use lead::Lead;
 use moves::moves_among;
 use piece::{Keys, Piece};
@@ -90,6 +90,8 @@ struct Whole {
     pieces: Vec<Arc<Piece>>,
     /// The positions of the pieces that have each key.
     by_key: HashMap<Key, Vec<usize>>,
+    /// The names of the functions that it changes.
+    functions: OnceLock<HashSet<String>>,
 }
 
 impl<'a> Changes<'a> {
@@ -126,6 +128,19 @@ impl<'a> Changes<'a> {
         pieces.filter(|piece| !piece.is_sideline).map(|piece| Lead::new(piece, then, 0.0)).collect()
     }
 
+    /// False if it makes no difference to a statement's leads that it rests on code in this file.
+    /// Placing that code means parsing the file.
+    pub fn may_be_near(&self, then: Snapshot, path: &str, statement: &str) -> bool {
+        let extent = self.extent(then);
+        let Some(Whole { pieces, functions, .. }) = self.whole(then, &extent) else { return true };
+        let names = || pieces.iter().flat_map(|it| functions_of(it)).map(String::from).collect();
+        let names = functions.get_or_init(names);
+        let has_one = |text: &str| text.split(|c| !is_in_name(c)).any(|it| names.contains(it));
+        then.differs(path)
+            || names.iter().any(|name| statement.contains(name))
+            || self.judge.tracker.tree.file(path).is_some_and(|file| has_one(&file.text))
+    }
+
     /// For between two documents, or two batches of memories.
     pub fn forget_if_large(&self) {
         if self.kept_bytes.load(Ordering::Relaxed) > MAX_KEPT_BYTES {
@@ -148,7 +163,17 @@ impl<'a> Changes<'a> {
         if extent.paths.is_empty() {
             return Vec::new();
         }
-        let terms = Terms::new(assertion, |it| self.rarity(it), self.subjects(then, &extent));
+        let subjects = self.subjects(then, &extent);
+        // Most sentences share no word with a small change, and weighing their words takes long.
+        let is_apart = |whole: &Whole| {
+            Terms::new(assertion, |_| 1.0, subjects)
+                .keys()
+                .all(|it| !whole.by_key.contains_key(&it))
+        };
+        if anchors.is_empty() && self.whole(then, &extent).is_some_and(is_apart) {
+            return Vec::new();
+        }
+        let terms = Terms::new(assertion, |it| self.rarity(it), subjects);
         let surroundings = Surroundings::new(&self.judge.tracker.tree, anchors, extent.paths.len());
         let scored = |piece: Arc<Piece>| {
             let (words, nearness) = (terms.score(&piece), surroundings.nearness(&piece, assertion));
@@ -188,7 +213,7 @@ impl<'a> Changes<'a> {
         terms: &Terms,
         surroundings: &Surroundings,
     ) -> Vec<Arc<Piece>> {
-        if let Some(Whole { pieces, by_key }) = self.whole(then, extent) {
+        if let Some(Whole { pieces, by_key, .. }) = self.whole(then, extent) {
             if surroundings.paths().next().is_some() {
                 return pieces.clone();
             }
@@ -238,7 +263,7 @@ impl<'a> Changes<'a> {
             let keys =
                 pieces.iter().enumerate().flat_map(|(at, it)| it.keys().map(move |key| (key, at)));
             let by_key = keys.into_group_map();
-            Whole { pieces, by_key }
+            Whole { pieces, by_key, functions: OnceLock::new() }
         };
         (extent.paths.len() <= MAX_FILES_READ).then(|| extent.whole.get_or_init(read))
     }

@@ -17,7 +17,7 @@ use crate::domain::vocabulary::Format;
 use crate::formats::markup::is_document;
 use crate::formats::{Declared, Identity, Note};
 use crate::judge::{
-    Assertion, Dated, Hindsight, Judge, Mention, MentionKind, Written, assertions, pin_mentions,
+    Assertion, Dated, Judge, Mention, MentionKind, Written, assertions, pin_mentions,
 };
 
 pub struct Pinner<'a> {
@@ -29,7 +29,6 @@ pub struct Pinner<'a> {
     reads_prose: bool,
     /// Git is asked nothing if no note has changed.
     history: OnceLock<(Option<NoteHistories>, Snapshots)>,
-    hindsight: Hindsight,
     /// Why the notes' history could not be read.
     failure: OnceLock<GitError>,
 }
@@ -82,7 +81,6 @@ impl<'a> Pinner<'a> {
             note_files,
             reads_prose: !options.no_auto_cite,
             history: OnceLock::new(),
-            hindsight: Hindsight::default(),
             failure: OnceLock::new(),
         }
     }
@@ -138,7 +136,6 @@ impl<'a> Pinner<'a> {
             text: statement,
             uncommitted: today,
             edge: None,
-            hindsight: &self.hindsight,
         });
         let written = dated.as_ref().map_or(Written::At(today), Written::InFile);
         let mut cites = self.pins(note, folder, written, present)?;

@@ -13,6 +13,7 @@ use crate::code::NoteFile;
 use crate::domain::error::{Error, Result};
 use crate::domain::event::Event;
 use crate::domain::id::EventId;
+use crate::domain::progress::Task;
 use crate::domain::stage::{Reception, Stage};
 use crate::formats::log::{self, altered};
 use crate::parallel;
@@ -46,12 +47,17 @@ impl Pass<'_> {
         let (stamps, mut holdings) =
             self.store.read(|reader| Ok((reader.log_stamps(&name)?, reader.holdings(&name)?)))?;
         let mut pending = Vec::<News>::new();
+        let mut changed = Vec::new();
         for (folder, metadata) in top.map(folders_in).transpose()?.unwrap_or_default() {
             let held = holdings.remove(&folder).unwrap_or_default();
             let last = stamps.get(&folder).map(|text| Stamp::parse(text)).unwrap_or_default();
-            if last == Stamp::of(&metadata) && self.depth == Depth::Quick {
-                continue;
+            if last != Stamp::of(&metadata) || self.depth != Depth::Quick {
+                changed.push((folder, metadata, last, held));
             }
+        }
+        let progress = self.reporter.counter(Task::TakeIn, changed.len());
+        for (folder, metadata, last, held) in changed {
+            progress();
             let damaged_before = self.intake.damaged.len();
             let mut news = self.read_folder(folder, &metadata, last, &held)?;
             news.held.take_if(|now| *now == held);
@@ -130,7 +136,7 @@ impl Pass<'_> {
         let mut reading = Reading { has_no_branches, news };
         let Self { store, intake, depth, .. } = self;
         store.read(|reader| {
-            let mut unknown = Vec::new();
+            let mut opened = Vec::new();
             for (file, own) in files {
                 let is_as_it_was = own.is_some_and(|own| last.covers(metadata, &own));
                 match log::event_at(&file.source).filter(|_| *depth == Depth::Quick) {
@@ -141,8 +147,20 @@ impl Pass<'_> {
                             .iter_mut()
                             .for_each(|now| now.extend(held.get(&id).cloned()));
                     }
-                    Some(id) if reading.recognises(&id, &file, reader)? => {}
-                    _ => unknown.push(file),
+                    Some(id) => opened.push((file, reader.event(&id)?)),
+                    None => opened.push((file, None)),
+                }
+            }
+            // A file that has the very bytes of a known event need not be parsed.
+            let are_known = parallel::map(&opened, |(file, known)| {
+                let bytes = known.as_ref().and_then(|_| file.read(log::MAX_FILE_BYTES).ok());
+                known.iter().zip(bytes).any(|(known, bytes)| bytes == log::write(known).as_bytes())
+            });
+            let mut unknown = Vec::new();
+            for ((file, known), is_known) in opened.into_iter().zip(are_known) {
+                match known.filter(|_| is_known) {
+                    Some(known) => reading.note_known(known.id, known.reception.stage),
+                    None => unknown.push(file),
                 }
             }
             let parsed = parallel::map(&unknown, |file| {
@@ -184,15 +202,6 @@ struct Reading {
 }
 
 impl Reading {
-    /// Takes note of a file that has the very bytes of a known event, and so need not be parsed.
-    fn recognises(&mut self, id: &EventId, file: &NoteFile, reader: &Reader) -> Result<bool> {
-        let is_same = |known: &Event| {
-            file.read(log::MAX_FILE_BYTES).is_ok_and(|bytes| bytes == log::write(known).as_bytes())
-        };
-        let known = reader.event(id)?.filter(is_same);
-        Ok(known.map(|known| self.note_known(known.id, known.reception.stage)).is_some())
-    }
-
     fn take(&mut self, event: Event, reader: &Reader) -> Result<()> {
         match reader.event(&event.id)? {
             Some(known) if !known.differs_from(&event) => {

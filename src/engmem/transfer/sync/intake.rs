@@ -132,7 +132,8 @@ impl Engmem {
         let (repository, mut intake) = (self.repository(), Intake::default());
         if store.is_some() {
             let (checkout, store) = (&self.checkout, self.store.existing()?);
-            let mut pass = Pass { checkout, store, repository, depth, now, intake };
+            let mut pass =
+                Pass { checkout, store, reporter: &self.reporter, repository, depth, now, intake };
             let is_in_step = pass.run(top.as_deref())?;
             pass.note_skipped(&skipped)?;
             intake = pass.intake;

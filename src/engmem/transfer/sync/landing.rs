@@ -6,6 +6,7 @@ use crate::code::{BranchSearch, Objects};
 use crate::domain::error::{Error, Result};
 use crate::domain::event::Event;
 use crate::domain::id::MemoryId;
+use crate::domain::progress::Task;
 use crate::domain::stage::{Reception, Stage};
 use crate::domain::time::Timestamp;
 use crate::formats::log::{self, altered};
@@ -53,8 +54,9 @@ impl Pass<'_> {
         let state = BranchState { search, stamp, commits_stamp: String::new() };
         self.intake.branches = Some(state.clone());
         let objects = Objects::new(git);
+        let progress = self.reporter.counter(Task::TakeIn, moves.len());
         for moves in moves.chunks_mut(BATCH) {
-            if !self.take_moves(moves, &objects, &known.search)? {
+            if !self.take_moves(moves, &objects, &known.search, &progress)? {
                 self.intake.is_behind = true;
                 return Ok(());
             }
@@ -85,6 +87,7 @@ impl Pass<'_> {
         moves: &mut [Move],
         objects: &Objects,
         before: &BranchSearch,
+        progress: &dyn Fn(),
     ) -> Result<bool> {
         let unsigned = read_files(moves, objects)?;
         let (repository, now) = (self.repository.clone(), self.now);
@@ -103,6 +106,7 @@ impl Pass<'_> {
                 }
                 touched.extend(each.land(writer, now)?);
                 writer.put_landed_file(&repository, &each.path, each.file.as_ref())?;
+                progress();
             }
             for each in moves.iter() {
                 touched.extend(each.take_back(writer)?);

@@ -8,6 +8,7 @@ use crate::code::{BranchSearch, Checkout, DefaultBranch};
 use crate::domain::error::{Error, Result};
 use crate::domain::event::Event;
 use crate::domain::id::{EventId, MemoryId};
+use crate::domain::progress::Reporter;
 use crate::domain::time::Timestamp;
 use crate::store::{Store, Writer};
 
@@ -100,6 +101,7 @@ pub struct Pass<'a> {
     pub checkout: &'a Checkout,
     pub store: &'a mut Store,
     /// What tells this repository from others that use the same store.
+    pub reporter: &'a Reporter,
     pub repository: String,
     pub depth: Depth,
     pub now: Timestamp,
