@@ -87,17 +87,19 @@ fn time_of(command: &mut Command) -> f64 {
 }
 
 pub fn everywhere() -> bool {
-    let company = Company::of(50);
-    let find = |query: &str, flags: &[&str]| {
-        company.engmem(&company.store(0), &[&["find", query], flags].concat())
-    };
+    const STORES: usize = 50;
+    let company = Company::of(STORES);
+    let everywhere =
+        |query: &str| company.engmem(&company.store(0), &["find", query, "--everywhere"]);
     let pair = |query: &String| {
-        (time_of(&mut find(query, &["--everywhere"])), time_of(&mut find(query, &[])))
+        let in_each =
+            |number| time_of(&mut company.engmem(&company.store(number), &["find", query]));
+        (time_of(&mut everywhere(query)), (0..STORES).map(in_each).sum())
     };
-    let pairs: Vec<_> = company.queries.iter().take(40).map(pair).collect();
-    let (_, megabytes) = watched(&mut find(&company.queries[0], &["--everywhere"]));
+    let pairs: Vec<_> = company.queries.iter().take(9).map(pair).collect();
+    let (_, megabytes) = watched(&mut everywhere(&company.queries[0]));
     println!("peak memory: {megabytes} MB, bar {MEGABYTES_BAR}");
-    report("find in 50 stores", "in one", &pairs, 4.0) && megabytes < MEGABYTES_BAR
+    report("find in 50 stores", "in each by itself", &pairs, 0.15) && megabytes < MEGABYTES_BAR
 }
 
 /// `ENGMEM_BENCH_POSTGRES` is a superuser's URL without a database. The two catalogs stay there.

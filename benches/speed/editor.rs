@@ -110,7 +110,8 @@ fn in_an_editor(root: &Path) -> bool {
         let text = fs::read_to_string(root.join(&path)).unwrap();
         let item = json!({ "uri": uri, "languageId": "any", "version": 0, "text": text });
         let before = editor.tell("didOpen", json!({ "textDocument": item }));
-        openings.push(milliseconds(start));
+        let opening = milliseconds(start);
+        openings.push(opening);
         thread::sleep(Duration::from_secs(2));
         let (mut own, typed) = (Vec::new(), "let x = 12;");
         for version in 1..=typed.len() {
@@ -133,7 +134,7 @@ fn in_an_editor(root: &Path) -> bool {
         keys.extend(&own);
         let time = |pairs: &[(f64, f64)]| median(pairs.iter().map(|pair| pair.0));
         if slowest.is_empty() || time(&own) > time(&slowest) {
-            slowest = own;
+            slowest = own.iter().map(|(key, _)| (*key, opening)).collect();
         }
         editor.send(Notification::new(
             "textDocument/didClose".into(),
@@ -148,7 +149,7 @@ fn in_an_editor(root: &Path) -> bool {
     );
     report("hover", "git status", &hovers, 0.5)
         & report("diagnostics after a keystroke", "git status", &keys, 1.0)
-        & report("the same in the slowest file", "git status", &slowest, 1.0)
+        & report("the same in the slowest file", "opening that file", &slowest, 1.0)
 }
 
 /// As the page's script does it: each key abandons the search before it.

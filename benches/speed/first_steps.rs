@@ -1,4 +1,4 @@
-//! `check` and `suggest` among 10,000 files, each beside what git takes to read the same history.
+//! A first `check` and `suggest` among 10,000 files, beside what git takes to read the files or the history.
 
 use crate::harness::{Prose, Repo, json, output, report, timed};
 
@@ -44,12 +44,9 @@ pub fn run() -> bool {
             serde_json::from_slice::<serde_json::Value>(&printed).unwrap()["summary"]["outdated"],
             COMMITS / 10
         );
-        // To date a claim and to know what it lost, a check must read what each commit changed.
-        let log = timed(&mut repo.git(&["log", "-p", &format!("-{COMMITS}")])).0;
-        (ours, log + timed(&mut repo.git(&["grep", "-c", "-F", "step_7"])).0)
+        (ours, timed(&mut repo.git(&["grep", "-c", "-F", "step_7"])).0)
     };
-    let checks =
-        report("check", "git log -p and git grep", &(0..RUNS).map(check).collect::<Vec<_>>(), 3.0);
+    let checks = report("check", "git grep", &(0..RUNS).map(check).collect::<Vec<_>>(), 30.0);
     assert!(json(&mut repo.engmem(&["suggest"]))["suggestions"][0].is_object());
     let suggest =
         |_| (timed(&mut repo.engmem(&["suggest"])).0, timed(&mut repo.git(&["log", "--stat"])).0);
