@@ -34,6 +34,7 @@ fn zoo() -> Sandbox {
     let repo = Sandbox::new();
     let path = |number: usize| format!("zoo/pen{}/{}.py", number % 3, ANIMALS[number]);
     (0..ANIMALS.len()).for_each(|number| repo.write(&path(number), module(ANIMALS[number])));
+    write_documents(&repo);
     repo.commit();
     for (number, animal) in ANIMALS.iter().enumerate() {
         let (path, limit) = (path(number), animal.to_uppercase());
@@ -147,7 +148,6 @@ fn write_documents(repo: &Sandbox) {
         "docs/care.md",
         format!("# Rules\n\n{}All of `zoo/pen1/*.py` is heated.\n", rest.concat()),
     );
-    repo.commit();
 }
 
 #[test]
@@ -156,7 +156,6 @@ fn documents_changes_and_rechecks_are_judged_as_by_a_store_that_has_kept_nothing
     let (mut rules, mut broken) = (BTreeSet::new(), 0);
     for seed in 0..seeds {
         let (repo, mut random) = (zoo(), fastrand::Rng::with_seed(seed));
-        write_documents(&repo);
         let unused = fs::read(repo.db()).unwrap();
         let failing = |health: &Value| -> BTreeSet<String> {
             let entries = health["entries"].as_array().unwrap().iter();

@@ -42,6 +42,8 @@ fn what_is_too_large_is_refused() {
             1,
             "64 MiB",
         ),
+        ("yes Plain words. | head -c 4300000 > long.md; engmem check long.md", 2, "4 MiB"),
+        ("seq -s ' ' -f 'Step %g.' 10002 > line.md; engmem check line.md", 2, "line 1 has more"),
         ("engmem import deep.jsonl", 1, "recursion limit"),
         ("engmem import deep.md", 1, "nested"),
         ("engmem import laughs.md", 1, "alias"),

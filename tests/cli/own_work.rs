@@ -96,6 +96,32 @@ fn a_turn_ends_with_the_sentences_that_it_most_likely_bears_on() {
 
 #[cfg(target_os = "linux")]
 #[test]
+fn among_many_a_turn_ends_with_what_is_close_to_its_changes() {
+    let repo = with_documents();
+    let code = |order: &str| format!("def evict_entry(entries):\n    return {order}\n");
+    repo.write("src/shelf.py", code("oldest_unpinned(entries)"));
+    repo.write("docs/pool.md", "In `pool.py`, `IDLE_SECONDS` is 45.\n");
+    let mut rows = String::new();
+    for number in 0..160 {
+        repo.write(&format!("docs/topic{number}.md"), format!("Topic {number} is settled.\n"));
+        repo.write(&format!("src/part{number}.py"), format!("def task{number}():\n    pass\n"));
+        rows += &format!("{}\n", json!({ "text": format!("Meeting {number} went well.") }));
+    }
+    repo.commit();
+    repo.pipe(&["import", "-"], rows).exits(0);
+    repo.store("Connections close after IDLE_SECONDS, which is 45.", &["--cite", "pool.py:1"]);
+    repo.store("A full shelf evicts its oldest unpinned entry.", &["--no-auto-cite"]);
+    told(&repo, &moment(&repo, "UserPromptSubmit"));
+
+    repo.write("pool.py", "IDLE_SECONDS = 120\n");
+    repo.write("src/shelf.py", code("largest(entries)"));
+    let text = at_the_end(&repo);
+    for wanted in ["AGENTS.md:3", "docs/pool.md:1", "Connections close", "A full shelf"] {
+        assert!(text.contains(wanted), "no {wanted} in {text}");
+    }
+}
+
+#[test]
 fn an_agent_mends_the_document_and_proposes_for_the_memory_and_one_key_settles_it() {
     let repo = with_documents();
     let id = repo.store("IDLE_SECONDS is 45, since the proxy hangs up.", &["--cite", "pool.py:1"]);

@@ -117,10 +117,15 @@ impl Git {
     fn of_history<T>(&self, answer: GitResult<T>) -> GitResult<T> {
         match answer {
             Err(GitError::Failed { .. }) if self.is_partial() => {
-                self.look_up_commit("HEAD").and(Err(GitError::Incomplete))
+                self.works().and(Err(GitError::Incomplete))
             }
             answer => answer,
         }
+    }
+
+    /// Whether the program is there, and will read this repository.
+    pub fn works(&self) -> GitResult<()> {
+        self.look_up_commit("HEAD").map(drop)
     }
 
     /// The checked-out commit. None before the first one.
@@ -151,8 +156,7 @@ impl Git {
             return Ok(head);
         }
         // Git fails outright on some names, such as `@{upstream}` where there is none.
-        let is_working = |_| self.look_up_commit("HEAD").map(|_| None);
-        let found = self.look_up_commit(revision).or_else(is_working)?;
+        let found = self.look_up_commit(revision).or_else(|_| self.works().map(|()| None))?;
         found.ok_or_else(|| GitError::NoSuchCommit(revision.to_owned()))
     }
 

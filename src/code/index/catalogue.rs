@@ -15,7 +15,7 @@ use crate::parallel::{self, OnceMap};
 use crate::sorted::Directory;
 
 /// Looking a mark up in one file takes about as long as sorting this many marks into a run.
-const PROBE_COST: usize = 2;
+const PROBE_COST: usize = 10;
 
 /// Each run costs every later look-up a search, so a few marks are left loose for longer.
 const MIN_PROBES: usize = 100_000;

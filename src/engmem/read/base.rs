@@ -22,6 +22,12 @@ pub struct Base<'a> {
     own_commits: HashSet<String>,
 }
 
+/// What is known of a memory that need not be judged.
+pub struct Untouched {
+    pub is_shared: bool,
+    pub has_citations: bool,
+}
+
 impl<'a> Base<'a> {
     pub fn new(inspector: &Inspector<'a>, revision: &str) -> Result<Self> {
         let (tracker, git) = (inspector.tracker, inspector.tracker.checkout().git()?);
@@ -76,13 +82,12 @@ impl<'a> Base<'a> {
         });
     }
 
-    /// Those of some memories that the change may have done something to, and for each other one
-    /// whether it is for the team.
+    /// Those of some memories that the change may have done something to, and the others.
     pub fn touched(
         &self,
         inspector: &Inspector,
         ids: Vec<MemoryId>,
-    ) -> Result<(Vec<MemoryId>, Vec<bool>)> {
+    ) -> Result<(Vec<MemoryId>, Vec<Untouched>)> {
         let Inspector { judge, reader, .. } = *inspector;
         let snapshots = judge.snapshots_of(&self.commit);
         let Some(then) = snapshots.at(&judge.tracker, &self.commit) else {
@@ -98,12 +103,13 @@ impl<'a> Base<'a> {
                 progress();
                 let (history, inferred) = loaded.as_ref().ok()?;
                 let record = Record::of(&history.read().ok()?)?;
-                let is_shared = record.is_wholly_shared;
-                (!self.has_touched(record, inferred.as_ref(), judge, &trail)).then_some(is_shared)
+                let has_citations = !record.content.exempt && !record.citations.is_empty();
+                let untouched = Untouched { is_shared: record.is_wholly_shared, has_citations };
+                (!self.has_touched(record, inferred.as_ref(), judge, &trail)).then_some(untouched)
             });
-            for (id, is_shared) in ids.iter().zip(passed_over) {
-                match is_shared {
-                    Some(is_shared) => others.push(is_shared),
+            for (id, untouched) in ids.iter().zip(passed_over) {
+                match untouched {
+                    Some(untouched) => others.push(untouched),
                     None => touched.push(id.clone()),
                 }
             }

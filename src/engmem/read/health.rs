@@ -227,10 +227,10 @@ impl Health {
 pub struct HealthSummary {
     /// All that are active or drafts.
     pub total: usize,
-    /// With `since`: left as they were by the change. They are not checked, and are in no other count.
-    pub untouched: usize,
     /// Those of them that cite code.
     pub with_citations: usize,
+    /// With `since`: left as they were by the change. They are not judged, and are in no count below.
+    pub untouched: usize,
     /// Every citation is valid, or there are none.
     pub healthy: usize,
     /// Cited code has changed or gone, or a volatile claim has expired.
@@ -316,10 +316,11 @@ impl Engmem {
             if let Some(base) = &base {
                 let others;
                 (ids, others) = base.touched(inspector, ids)?;
-                let counted =
-                    others.into_iter().filter(|is_shared| *is_shared || !check.shared_only);
-                summary.untouched = counted.count();
-                summary.total = summary.untouched;
+                for other in others.iter().filter(|it| it.is_shared || !check.shared_only) {
+                    summary.total += 1;
+                    summary.untouched += 1;
+                    summary.with_citations += usize::from(other.has_citations);
+                }
             }
             inspector.each(&ids, |id, memory| {
                 let unreadable = |error: Error| Verification::unreadable(id, error.to_string());

@@ -333,7 +333,7 @@ impl Engmem {
 
     fn check_git(&self) -> Result<Outcome> {
         const WITHOUT: &str = "until git works here, engmem follows code without its history";
-        match self.checkout.git().and_then(|git| git.head().map(|_| git)) {
+        match self.checkout.git().and_then(|git| git.works().map(|()| git)) {
             Ok(git) if git.is_partial() => warning(
                 GitError::Incomplete.to_string(),
                 "`import` and `health --since` read old files; give them a clone without --filter",
