@@ -54,6 +54,13 @@ pub fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
+/// Whether one of some sorted paths is below a folder.
+pub fn has_file_in(sorted: &[String], folder: &str) -> bool {
+    let inside = format!("{folder}/");
+    let next = sorted.get(sorted.partition_point(|path| *path < inside));
+    next.is_some_and(|path| path.starts_with(&inside))
+}
+
 /// A folder and those above it, down to the root, which is empty.
 pub fn upwards(folder: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| folder_of(folder)))

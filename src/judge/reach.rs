@@ -14,7 +14,7 @@ use super::search::Search;
 use super::surroundings::speaks_of_deprecation;
 use super::versions::is_manifest;
 use crate::code::keys::{Key, each_key, has_name, last_part, spelling};
-use crate::code::paths::{folder_of, name_of, stem, upwards};
+use crate::code::paths::{folder_of, has_file_in, name_of, stem, upwards};
 use crate::code::{Entry, Snapshot, SourceFile, Tree, is_evidence, is_handwritten};
 use crate::domain::citation::is_within;
 use crate::domain::vocabulary::Outlook;
@@ -135,8 +135,12 @@ impl Reach {
             let folder = folder_of(place);
             self.folder_stems.insert(stem(name_of(folder)).to_owned());
             let is_known = !self.regrouped.insert(folder.to_owned()) && file.is_new;
-            let other_side = || if file.has_gone { tree.look(folder) } else { then(folder) };
-            if is_known || folder.is_empty() || !matches!(other_side(), Entry::Absent) {
+            // An emptied folder is there until the commit, which changes no file.
+            let stays = || match file.has_gone {
+                true => has_file_in(tree.listing(), folder),
+                false => !matches!(then(folder), Entry::Absent),
+            };
+            if is_known || folder.is_empty() || stays() {
                 break;
             }
         }
@@ -167,6 +171,16 @@ impl Reach {
         !self.is_empty()
             && (assertion.mentions.iter().any(|it| self.may_move(judge, assertion, it, least))
                 || assertion.sentence.form == Form::Prose && by_line())
+    }
+
+    /// Whether it took the last use of a name, whose home may have gone long before.
+    pub fn ends_a_name(&self, judge: &Judge, assertion: &Assertion) -> bool {
+        let was_used = |it: &&Mention| match it.kind {
+            Kind::Word if !it.is_quoted => it.is_proper && is_in(&self.keys.lost, it),
+            Kind::Name | Kind::Word => self.has_lost_spelling(&it.text),
+            _ => false,
+        };
+        assertion.mentions.iter().filter(was_used).any(|it| !name_gone::is_present(judge, it))
     }
 
     /// Whether it bears on the lines that stand in for a brief text's citation.
@@ -216,7 +230,11 @@ impl Reach {
             }
             Kind::Heading { path, .. } | Kind::Lines { path, .. } => is_named(path),
             Kind::Glob => glob_empty::matches_any(assertion, &mention.text, &self.gone),
-            Kind::Task(task) => self.paths.iter().any(|path| task.runner.reads(path)),
+            // A manifest can include a file of any name.
+            Kind::Task(task) => {
+                self.paths.iter().any(|path| task.runner.reads(path))
+                    || task.runner.can_include() && self.has_lost_spelling(&task.name)
+            }
             Kind::Version(_) => !self.manifests.is_empty(),
             Kind::Default { setting, .. } => {
                 let defines_it = |file: &Arc<_>| {
@@ -251,6 +269,11 @@ impl Reach {
     pub(super) fn has_lost_spelling(&self, name: &str) -> bool {
         !self.keys.lost.is_empty()
             && spellings(name).iter().any(|form| has_form(&self.keys.lost, form))
+    }
+
+    /// Whether the lost lines had all its words, in any case.
+    pub(super) fn has_lost_words(&self, name: &str) -> bool {
+        is_in(&self.keys.lost, &Mention::name(&name.to_lowercase()))
     }
 
     fn may_have_lost_home(&self, mention: &Mention) -> bool {

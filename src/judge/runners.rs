@@ -189,7 +189,11 @@ impl Runner {
             Some((start, end)) => name_of(path).starts_with(start) && path.ends_with(end),
             None => name_of(word) == name_of(path),
         };
-        self.layout == Layout::Rules && lines.flat_map(str::split_whitespace).any(is_it)
+        self.can_include() && lines.flat_map(str::split_whitespace).any(is_it)
+    }
+
+    pub fn can_include(&self) -> bool {
+        self.layout == Layout::Rules
     }
 
     pub fn has_plugins(&self) -> bool {

@@ -123,10 +123,14 @@ impl<'a> Trail<'a> {
                     .is_some()
             })
         };
+        let may_end_a_library = || {
+            self.reach.has_manifest()
+                || ground.states.iter().any(|it| self.reach.has_lost_words(it))
+        };
         let lines = std::slice::from_ref(&ground.text);
         self.leads_to_place(path)
             || ground.is_place() && ground.members > 0 && self.reach.regrouped.contains(path)
-            || ground.is_home && is_manifest(path) && self.reach.has_manifest()
+            || ground.is_home && is_manifest(path) && may_end_a_library()
             || ground.states.iter().any(has_lost_its_last_place)
             || !ground.is_home && self.has_taken_in(path, lines, ground.symbol.as_deref(), fits)
     }

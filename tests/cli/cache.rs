@@ -387,3 +387,58 @@ fn forgetting_a_memory_leaves_nothing_of_it_in_the_cache() {
     copy.ok(&["import", ".git/exported.jsonl"]);
     assert!(!copy.files_hold(sign));
 }
+
+/// Each case is checked before its last step, when nothing is outdated yet, and after it.
+#[test]
+fn what_an_earlier_change_has_prepared_is_found_when_a_later_one_completes_it() {
+    let lodash = r#"printf '{"dependencies": {\n"lodash": "1",\n"zod": "1"}}\n' > package.json"#;
+    for (sentence, [first, second, last], rule) in [
+        (
+            "Idle sockets are reaped after 45 seconds.",
+            ["echo IDLE_SECONDS = 45 > a.py", "rm a.py", "echo IDLE_SECONDS = 120 > a.py"],
+            "value-changed",
+        ),
+        (
+            "Call `reaper` for it.",
+            [
+                "echo 'def reaper(): pass' > a.py; echo 'y = reaper()' > b.py",
+                "echo z = 1 > a.py",
+                "echo y = 1 > b.py",
+            ],
+            "name-gone",
+        ),
+        (
+            "We use Lodash for helpers.",
+            [
+                &format!("{lodash}; echo 'const l = require(\"lodash\")' > a.js"),
+                "grep -v lodash package.json > p; mv p package.json",
+                "echo 'let q = 1' > a.js",
+            ],
+            "name-gone",
+        ),
+        (
+            "See `src/web/` for it.",
+            ["mkdir -p src/web; echo x = 1 > src/web/a.py", "rm src/web/a.py", "rmdir src/web"],
+            "path-gone",
+        ),
+    ] {
+        let repo = Sandbox::new();
+        // A brief text is reached by any change to its words.
+        repo.write("AGENTS.md", sentence.to_owned() + &"\n\nBe kind to people.".repeat(7));
+        repo.shell(first).exits(0);
+        repo.commit();
+        repo.store(sentence, &["--no-auto-cite"]);
+        for step in ["true", second] {
+            repo.shell(step).exits(0);
+            let_files_settle();
+            repo.run(&["check"]).exits(0);
+        }
+        repo.commit();
+        let was_outdated = repo.run(&["health", "--json"]).json()["summary"]["outdated"] == 1;
+        repo.shell(last).exits(0);
+        let claims = repo.run(&["check", "--json"]).json()["claims"].take();
+        assert_eq!(claims[0]["signs"][0]["rule"], rule, "{sentence}");
+        let since = repo.run(&["health", "--since", "HEAD", "--json"]).json();
+        assert!(was_outdated || since["summary"]["outdated"] == 1, "{sentence}: {since}");
+    }
+}

@@ -14,7 +14,7 @@ use super::{Checkout, Entry};
 use crate::cache::Key;
 use crate::code::git::Git;
 use crate::code::language::SourceFile;
-use crate::code::paths::{PathIndex, name_of};
+use crate::code::paths::{PathIndex, has_file_in, name_of};
 use crate::code::trace::{self, Fact};
 use crate::parallel::{self, OnceMap};
 
@@ -145,11 +145,9 @@ impl<'a> Tree<'a> {
 
     /// Whether a folder has only what git ignores, or nothing, and so is in no fresh clone.
     fn is_shell(&self, folder: &str) -> bool {
-        let (root, inside) = (self.checkout.root(), format!("{folder}/"));
+        let root = self.checkout.root();
         // A walk begins by compiling every ignore rule, which takes longer than most reads.
-        let listed = self.survey.get().map_or(&[][..], |survey| &survey.paths);
-        let next = listed.get(listed.partition_point(|path| *path < inside));
-        if next.is_some_and(|path| path.starts_with(&inside)) {
+        if self.survey.get().is_some_and(|survey| has_file_in(&survey.paths, folder)) {
             return false;
         }
         let walk = ignore::WalkBuilder::new(root.join(folder)).hidden(false).ignore(false).build();
@@ -242,11 +240,9 @@ impl<'a> Tree<'a> {
             paths.sort_unstable();
             paths
         });
-        let first_from = |start: &str| tracked.get(tracked.partition_point(|it| **it < *start));
-        first_from(path).is_some_and(|file| file == path) || {
-            let folder = if path == "." { String::new() } else { format!("{path}/") };
-            first_from(&folder).is_some_and(|file| file.starts_with(&folder))
-        }
+        tracked.binary_search_by(|file| file.as_str().cmp(path)).is_ok()
+            || has_file_in(tracked, path)
+            || path == "." && !tracked.is_empty()
     }
 
     /// As [`Checkout::ignores`], for asking about many paths.

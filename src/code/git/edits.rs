@@ -80,6 +80,10 @@ impl Objects {
                 outcome = outcome.clone().and_then(|()| walk.visit(commit, followed));
             }
         })?;
+        // Git has just listed that commit, so it is this reader that cannot find it.
+        if let Err(GitError::NoSuchCommit(commit)) = &outcome {
+            return Err(GitError::Damaged(format!("the commit {commit:.10} cannot be read")));
+        }
         outcome.map(|()| (!is_late()).then_some(walk.edits))
     }
 }

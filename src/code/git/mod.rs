@@ -34,6 +34,9 @@ use error::{GitError, GitResult};
 use log::Commit;
 use program::Program;
 
+/// A command line holds 32,767 characters on Windows.
+const PATHS_IN_A_COMMAND: usize = 100;
+
 #[derive(Clone, Debug)]
 pub struct Git {
     /// The top of the working tree.
@@ -192,6 +195,17 @@ impl Git {
         let list = self.program("rev-list").args(["--branches", "--remotes", "--full-history"]);
         let listed = self.of_history(list.args([&format!("-{limit}"), "--", path]).text())?;
         Ok(listed.lines().map(str::to_owned).collect())
+    }
+
+    /// Whether `tip` or a commit before it has one of these files.
+    pub fn has_ever_had(&self, tip: &str, paths: &[&str]) -> GitResult<bool> {
+        for paths in paths.chunks(PATHS_IN_A_COMMAND) {
+            let list = self.program("rev-list").args(["--full-history", "-1", as_id(tip)?, "--"]);
+            if !list.args(paths).text()?.is_empty() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Up to `limit` commits from `tip`, without those that `base` has.

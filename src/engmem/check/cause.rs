@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::claim::CheckedClaim;
+use crate::code::paths::has_file_in;
 use crate::domain::outlook::Sign;
 
 /// Fewer claims than this are easier to read one by one.
@@ -27,11 +28,7 @@ fn keys<S: serde::Serializer>(map: &BTreeMap<usize, Vec<usize>>, to: S) -> Resul
 
 /// The gravest first, and then the largest. `listing` is the sorted files that there are now.
 pub fn causes_of(claims: &[CheckedClaim], listing: &[String]) -> Vec<CommonCause> {
-    let is_gone = |folder: &str| {
-        let inside = format!("{folder}/");
-        let next = listing.get(listing.partition_point(|path| *path < inside));
-        next.is_none_or(|path| !path.starts_with(&inside))
-    };
+    let is_gone = |folder: &str| !has_file_in(listing, folder);
     let mut causes = BTreeMap::new();
     for (claim_at, claim) in claims.iter().enumerate() {
         for (sign_at, sign) in claim.signs.iter().enumerate() {

@@ -167,7 +167,9 @@ impl<'a> Memo<'a> {
                 && tree.history.is_same_since(path, &earlier.commit);
         let is_spared = || {
             let all = Document::read(tree, path).ok()?.assertions;
-            let is_reached = all.iter().any(|it| reach.bears_on(self.judge, it, self.least));
+            let is_reached = all.iter().any(|it| {
+                reach.bears_on(self.judge, it, self.least) || reach.ends_a_name(self.judge, it)
+            });
             Some(!is_reached && !reach.bears_on_whole(&all))
         };
         Some(has_same_history && (!reach.may_bear_on_text(&text.text) || is_spared()?))
@@ -190,7 +192,27 @@ impl<'a> Memo<'a> {
             None => tree.look_at(&earlier.commit, if path.is_empty() { "." } else { path }),
         };
         let paths: Vec<_> = paths.into_iter().collect();
-        let reach = (paths.len() <= MAX_CHANGED_FILES).then(|| Reach::of(tree, &paths, &then))?;
+        if paths.len() > MAX_CHANGED_FILES {
+            return None;
+        }
+        let is_new_code = |path: &&str| {
+            is_evidence(path) && then(path).file().is_none() && tree.file(path).is_some()
+        };
+        let new: Vec<_> = paths.iter().copied().filter(is_new_code).collect();
+        // While a file is away, no line of it has another in its place. So its return can outdate anything.
+        let reach =
+            self.are_unheard_of(&new, &earlier.commit)?.then(|| Reach::of(tree, &paths, &then))?;
         Some(Change { earlier, reach })
+    }
+
+    /// Whether none of these paths was ever committed, up to that commit.
+    fn are_unheard_of(&self, paths: &[&str], commit: &str) -> Option<bool> {
+        let checkout = self.tree().checkout;
+        let ask = || checkout.git().ok()?.has_ever_had(commit, paths).ok().map(|has| !has);
+        let key = Key::of(&("unheard of", self.request, paths))?;
+        if paths.is_empty() {
+            return Some(true);
+        }
+        checkout.cache().while_stamped(key, Some(Key::quick(commit)), ask)
     }
 }

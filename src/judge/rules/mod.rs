@@ -39,7 +39,7 @@ use super::presence::{Scope, is_in};
 use super::program::declarations_in;
 use super::versions::is_manifest;
 use super::written::Written;
-use crate::code::paths::{joined, tail_of};
+use crate::code::paths::{has_file_in, joined, tail_of};
 use crate::code::{Snapshot, SourceFile, is_evidence};
 use crate::domain::outlook::{GroundLine, Sign};
 use crate::domain::vocabulary::{CitationState, Outlook, SignKind};
@@ -132,11 +132,8 @@ pub fn may_have_home(judge: &Judge, written: Written, mention: &Mention) -> bool
 pub fn is_in_place(judge: &Judge, assertion: &Assertion, mention: &Mention) -> bool {
     let Kind::Path { reference, is_link } = &mention.kind else { return false };
     let listing = judge.tracker.tree.listing();
-    let first_from = |start: &str| listing.get(listing.partition_point(|path| **path < *start));
     starts(assertion, &reference.path, *is_link).first().is_some_and(|place| {
-        let folder = format!("{place}/");
-        first_from(place) == Some(place) && !is_evidence(place)
-            || first_from(&folder).is_some_and(|file| file.starts_with(&folder))
+        listing.binary_search(place).is_ok() && !is_evidence(place) || has_file_in(listing, place)
     })
 }
 
