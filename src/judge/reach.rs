@@ -136,10 +136,9 @@ impl Reach {
             self.folder_stems.insert(stem(name_of(folder)).to_owned());
             let is_known = !self.regrouped.insert(folder.to_owned()) && file.is_new;
             // An emptied folder is there until the commit, which changes no file.
-            let stays = || match file.has_gone {
-                true => has_file_in(tree.listing(), folder),
-                false => !matches!(then(folder), Entry::Absent),
-            };
+            let is_left = || has_file_in(tree.listing(), folder);
+            let was_there = || !matches!(then(folder), Entry::Absent);
+            let stays = || if file.has_gone { is_left() } else { was_there() };
             if is_known || folder.is_empty() || stays() {
                 break;
             }

@@ -125,7 +125,9 @@ impl Walk<'_> {
             let same = nodes.iter().position(|node| node == new);
             if same.is_none() {
                 let is_born_here = old.is_none() && nodes.iter().all(Option::is_none);
-                files.iter().for_each(|file| self.edits[*file].is_cut_off |= is_born_here);
+                for file in &files {
+                    self.edits[*file].is_cut_off |= is_born_here;
+                }
                 followed.insert(path.clone(), files.clone());
             }
             for parent in same.map_or(others, |at| &others[at..=at]) {

@@ -19,7 +19,7 @@ use crate::domain::sketch::sketch;
 use crate::recent::Recent;
 
 /// The bound on the parses that are kept. A parse is slower than all else, and far smaller.
-const MAX_PARSED_BYTES: usize = 20 << 20;
+const MAX_PARSED_BYTES: usize = 64 << 20;
 
 /// By a language's names and a text's digest. They hold for any path, commit or request.
 static PARSES: LazyLock<Recent<(&str, String), Arc<Parsed>>> =

@@ -99,7 +99,9 @@ pub fn parse(syntax: &Syntax, text: &str) -> Parsed {
         }
     }
     symbols.shrink_to_fit();
-    facts.iter_mut().for_each(|facts| facts.bindings.shrink_to_fit());
+    if let Some(facts) = &mut facts {
+        facts.bindings.shrink_to_fit();
+    }
     Parsed { symbols, facts }
 }
 

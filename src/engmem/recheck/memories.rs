@@ -107,7 +107,9 @@ impl Inspector<'_> {
                 questions.retain(|it| !in_files.contains(&(source.clone(), on_one_line(&it.text))));
                 recheck.items.extend(questions);
             }
-            ids.iter().for_each(|_| progress());
+            for _ in ids {
+                progress();
+            }
             changes.forget_if_large();
         }
         Ok(())
