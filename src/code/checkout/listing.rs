@@ -12,6 +12,9 @@ use crate::code::git::Git;
 
 const MAX_LISTED_FILES: usize = 300_000;
 
+/// Git is asked about so many folders at once, since waiting for it costs more than reading them.
+const BATCH: usize = 64;
+
 /// The names in a folder that no ignore rule covers.
 #[derive(Default, Serialize, Deserialize)]
 struct Folder {
@@ -19,6 +22,7 @@ struct Folder {
     /// Of all the ignore rules that apply in it.
     rules_stamp: Option<Key>,
     has_ignore_file: bool,
+    is_read: bool,
     /// Whether a rule covers any of its other names.
     has_ignored: bool,
     /// Parted by slashes. One string is read much faster than many.
@@ -38,32 +42,24 @@ impl Checkout {
         let mut waiting = vec![(String::new(), self.stamp_of_common_rules())];
         let mut paths = Vec::new();
         let mut rules_in_effect = Vec::new();
-        while let Some((prefix, outer_rules)) = waiting.pop_if(|_| paths.len() < MAX_LISTED_FILES) {
-            let place = self.root.join(&prefix);
-            let stamp = place.metadata().ok().and_then(|entry| stamp_of(&entry));
-            let old = known.remove(&prefix).filter(|old| stamp.is_some() && old.stamp == stamp);
-            let ignore_file = place.join(".gitignore");
-            let has_ignore_file =
-                old.as_ref().map_or_else(|| ignore_file.exists(), |old| old.has_ignore_file);
-            let rules_stamp = if has_ignore_file {
-                outer_rules.zip(stamp_at(&ignore_file)).map(Key::quick)
-            } else {
-                outer_rules
-            };
-            let old = old.filter(|old| rules_stamp.is_some() && old.rules_stamp == rules_stamp);
-            let folder = old.unwrap_or_else(|| {
-                has_news |= stamp.and(rules_stamp).is_some();
-                let read = self.read_folder(&prefix, &rules);
-                read.map(|read| Folder { stamp, rules_stamp, has_ignore_file, ..read })
-                    .unwrap_or_default()
-            });
-            paths.extend(folder.files.split_terminator('/').map(|name| [&prefix, name].concat()));
-            let inner = folder.folders.split_inclusive('/').rev();
-            waiting.extend(inner.map(|name| ([&prefix, name].concat(), rules_stamp)));
-            if folder.has_ignored {
-                rules_in_effect.push(rules_stamp.map(|rules| (prefix.clone(), rules)));
+        while !waiting.is_empty() && paths.len() < MAX_LISTED_FILES {
+            let mut batch = Vec::new();
+            for (prefix, outer_rules) in waiting.split_off(waiting.len().saturating_sub(BATCH)) {
+                let folder = self.folder_as_known(&prefix, known.remove(&prefix), outer_rules);
+                batch.push((prefix, folder));
             }
-            folders.insert(prefix, folder);
+            let unread = batch.iter_mut().filter(|(_, folder)| !folder.is_read);
+            has_news |= self.read_folders(unread.collect(), &rules);
+            for (prefix, folder) in batch {
+                let files = folder.files.split_terminator('/');
+                paths.extend(files.map(|name| [&prefix, name].concat()));
+                let inner = folder.folders.split_inclusive('/');
+                waiting.extend(inner.map(|name| ([&prefix, name].concat(), folder.rules_stamp)));
+                if folder.has_ignored {
+                    rules_in_effect.push(folder.rules_stamp.map(|rules| (prefix.clone(), rules)));
+                }
+                folders.insert(prefix, folder);
+            }
         }
         if has_news && self.git_warning().is_none() {
             self.cache().put(key, &folders);
@@ -73,10 +69,24 @@ impl Checkout {
             paths.extend(self.tracked_though_ignored(rules.map(Key::quick)));
         }
         paths.truncate(MAX_LISTED_FILES);
-        // They are in long sorted runs, which this sort makes use of.
+        // They are in sorted runs, which this sort makes use of.
         paths.sort();
         paths.dedup();
         paths
+    }
+
+    /// What was read of it, if that still holds, or else only its stamps.
+    fn folder_as_known(&self, prefix: &str, old: Option<Folder>, outer: Option<Key>) -> Folder {
+        let place = self.root.join(prefix);
+        let stamp = place.metadata().ok().and_then(|entry| stamp_of(&entry));
+        let old = old.filter(|old| stamp.is_some() && old.stamp == stamp);
+        let ignore_file = place.join(".gitignore");
+        let has_ignore_file =
+            old.as_ref().map_or_else(|| ignore_file.exists(), |old| old.has_ignore_file);
+        let rules_stamp =
+            if has_ignore_file { outer.zip(stamp_at(&ignore_file)).map(Key::quick) } else { outer };
+        old.filter(|old| rules_stamp.is_some() && old.rules_stamp == rules_stamp)
+            .unwrap_or_else(|| Folder { stamp, rules_stamp, has_ignore_file, ..Folder::default() })
     }
 
     /// Changes with the ignore rules that apply in every folder. None if that cannot be relied on.
@@ -106,36 +116,48 @@ impl Checkout {
         paths.into_iter().flatten().filter(is_plain).collect()
     }
 
-    /// Its names alone. None if it cannot be read.
-    fn read_folder(&self, prefix: &str, rules: &IgnoreRules) -> Option<Folder> {
-        let entries = fs::read_dir(self.root.join(prefix)).ok()?;
-        let mut entries = entries.collect::<Result<Vec<_>, _>>().ok()?;
-        let mut folder = Folder::default();
-        if !prefix.is_empty() && entries.iter().any(|entry| entry.file_name() == ".git") {
-            return Some(folder);
+    /// Fills in their names. True if any of that is worth keeping.
+    fn read_folders(&self, mut folders: Vec<&mut (String, Folder)>, rules: &IgnoreRules) -> bool {
+        let (mut paths, mut places) = (Vec::new(), Vec::new());
+        for (at, (prefix, folder)) in folders.iter_mut().map(|it| &mut **it).enumerate() {
+            let Some(names) = self.names_in(prefix) else { continue };
+            folder.is_read = true;
+            for (name, is_folder) in names {
+                paths.push([prefix.as_str(), &name].concat());
+                places.push((at, name, is_folder));
+            }
         }
-        entries.sort_by_cached_key(fs::DirEntry::file_name);
-        let mut paths = Vec::new();
-        let mut kinds = Vec::new();
+        for ((at, name, is_folder), is_ignored) in places.into_iter().zip(rules.cover_each(&paths)) {
+            let folder = &mut folders[at].1;
+            let names = if is_folder { &mut folder.folders } else { &mut folder.files };
+            if is_ignored {
+                folder.has_ignored = true;
+            } else {
+                names.extend([&name, "/"]);
+            }
+        }
+        folders.iter().any(|(_, it)| it.is_read && it.stamp.and(it.rules_stamp).is_some())
+    }
+
+    /// Each with whether it is a folder's, in order. None if they cannot be read.
+    fn names_in(&self, prefix: &str) -> Option<Vec<(String, bool)>> {
+        let entries = fs::read_dir(self.root.join(prefix)).ok()?;
+        let entries = entries.collect::<Result<Vec<_>, _>>().ok()?;
+        let mut names = Vec::new();
+        if !prefix.is_empty() && entries.iter().any(|entry| entry.file_name() == ".git") {
+            return Some(names);
+        }
         for entry in entries {
             let kind = entry.file_type().ok()?;
-            if let Some(name) = entry.file_name().to_str()
+            if let Ok(name) = entry.file_name().into_string()
                 && (kind.is_file() || kind.is_dir())
                 && !is_git_internal(name.as_ref())
                 && !self.is_database(&entry.path())
             {
-                paths.push([prefix, name].concat());
-                kinds.push(kind);
+                names.push((name, kind.is_dir()));
             }
         }
-        for ((path, kind), is_ignored) in paths.iter().zip(kinds).zip(rules.cover_each(&paths)) {
-            let names = if kind.is_dir() { &mut folder.folders } else { &mut folder.files };
-            if is_ignored {
-                folder.has_ignored = true;
-            } else {
-                names.extend([&path[prefix.len()..], "/"]);
-            }
-        }
-        Some(folder)
+        names.sort_unstable();
+        Some(names)
     }
 }

@@ -42,7 +42,7 @@ impl Engmem {
     /// that belong in it. With `check`, no file is changed, and the result says what would be.
     pub fn sync(&mut self, check: bool, now: Timestamp) -> Result<Synced> {
         // Only git can say what may leave.
-        self.checkout.git().ok().map(Git::head).transpose()?;
+        self.checkout.git().ok().map(Git::works).transpose()?;
         let intake = self.read_log(Depth::Thorough, now)?;
         // The grounds of code that was committed with its memory can follow at any time, and fail no check.
         let mut withheld = self.share_withheld_code(!check, now)?;
