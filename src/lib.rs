@@ -118,7 +118,7 @@ pub mod internal {
     pub use crate::engmem::user::{Repo, RepoStatus};
     pub use crate::engmem::write::{Shared, TakenBack};
     pub use crate::formats::manifest::check_manifest;
-    pub use crate::formats::patch::PatchEdit;
+    pub use crate::formats::patch::{AddedRule, PatchEdit};
     pub use crate::integrations::checks::{Trigger, TriggerState};
     pub use crate::integrations::reader::{NESTED, Reader};
     pub use crate::integrations::schedule::SchedulePlan;

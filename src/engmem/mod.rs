@@ -63,7 +63,7 @@ pub struct Engmem {
     /// The files that were changed through this value.
     rewritten: BTreeSet<String>,
     /// The documents that had findings when all were last checked.
-    documents_due: Option<Vec<String>>,
+    documents_due: review::DocumentsDue,
     actor: OnceCell<Actor>,
     observations: RefCell<Observations>,
 }
@@ -90,11 +90,19 @@ impl Engmem {
             deadline: None,
             last_receipt: None,
             rewritten: BTreeSet::new(),
-            documents_due: None,
+            documents_due: review::DocumentsDue::default(),
             options,
             actor: OnceCell::new(),
             observations: RefCell::default(),
         })
+    }
+
+    /// The same store again, for another thread. Either's look at the documents serves both.
+    #[doc(hidden)]
+    pub fn open_again(&self) -> Result<Self> {
+        let mut other = Self::open(self.options.clone())?;
+        other.documents_due = self.documents_due.clone();
+        Ok(other)
     }
 
     /// The database file, whether or not it exists yet.

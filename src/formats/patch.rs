@@ -28,6 +28,24 @@ pub struct Patch {
     /// The files among the targets.
     pub files: Vec<PatchedFile>,
     pub(crate) memories: Vec<PatchedMemory>,
+    /// If it adds a rule, what it takes to plan that again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<AddedRule>,
+}
+
+/// A rule as its author wrote it, and where it is to go.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AddedRule {
+    /// The lesson that it comes from.
+    pub lesson: String,
+    /// The instruction file.
+    pub file: String,
+    /// The heading that it goes under.
+    pub section: String,
+    /// Its words.
+    pub text: String,
+    /// Whether the lesson was promoted although it is young and little used.
+    pub is_forced: bool,
 }
 
 /// One thing that a patch does.

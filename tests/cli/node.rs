@@ -50,6 +50,15 @@ pub fn in_a_browser(repo: &Sandbox, script: &str) -> bool {
     }
 }
 
+/// The same in Firefox, which keeps pages and forms in its own way.
+#[track_caller]
+pub fn in_firefox(repo: &Sandbox, script: &str) -> bool {
+    match on_the_path("firefox-esr").or_else(|| on_the_path("firefox")) {
+        Some(firefox) => run_script(&repo.with("FIREFOX", firefox.display()), script),
+        None => skip(script, "firefox is not on the PATH"),
+    }
+}
+
 pub fn skip(test: &str, why: &str) -> bool {
     assert!(env::var_os("CI").is_none(), "{test}: {why}");
     // Written directly, since the test runner hides what a passing test prints.

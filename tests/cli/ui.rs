@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::mcp_client::Mcp;
-use crate::node::in_a_browser;
+use crate::node::{in_a_browser, in_firefox};
 use crate::sandbox::Sandbox;
 use crate::tracking::with_cited_buffer;
 use crate::trust::with_everything_due;
@@ -32,6 +32,44 @@ fn a_person_reviews_in_a_browser() {
 #[test]
 fn a_hurried_person_decides_nothing_that_they_did_not_mean() {
     in_a_browser(&Sandbox::new(), "hurried.js");
+}
+
+#[test]
+fn ticks_words_and_the_place_are_kept() {
+    in_a_browser(&Sandbox::new(), "kept.js");
+}
+
+#[test]
+fn ticks_words_and_the_place_are_kept_in_firefox() {
+    in_firefox(&Sandbox::new(), "kept.js");
+}
+
+#[test]
+fn the_page_stays_right_while_things_change_behind_it() {
+    in_a_browser(&Sandbox::new(), "behind.js");
+}
+
+#[test]
+fn no_order_of_a_persons_and_anothers_writes_loses_words_or_approves_unseen_ones() {
+    in_a_browser(&Sandbox::new(), "interleaved.js");
+}
+
+#[test]
+fn a_violated_or_blocked_change_says_why() {
+    let repo = Sandbox::new();
+    repo.write("a.py", "ONE = 1\n");
+    repo.commit();
+    let [mut first, mut second] = [(); 2].map(|()| Mcp::start(&repo));
+    let start = |intent: &str| json!({ "scope": ["a.py"], "intent": intent });
+    let started = first.call("start_controlled_change", start("Raise it"));
+    second.call("start_controlled_change", start("Lower it"));
+    repo.write("b.py", "TWO = 2\n");
+    first.call("finish_controlled_change", json!({ "intent_id": started["intent_id"] }));
+    let page = Ui::start(&repo).get("/agents");
+    for why in ["It changed b.py, which it had not declared", "had declared a.py, for “Raise it”"]
+    {
+        assert!(page.contains(why), "{page}");
+    }
 }
 
 #[test]
@@ -206,9 +244,11 @@ fn a_large_inbox_lists_stored_verdicts_and_checks_those_it_shows() {
     repo.write("a.rs", code(2));
     let ui = Ui::start(&repo);
     let cards = |path: &str| ui.get(path).matches("<article").count();
-    assert!(ui.get("/").contains("Check now") && cards("/") == 0);
+    let draft = repo.store("A draft.", &["--draft"]);
+    assert!(ui.get("/").contains("data-is-due") && cards("/") == 1);
     assert_eq!(ui.post("/check", &[]).status, 303);
-    assert_eq!((cards("/"), cards("/?page=2"), cards("/?need=draft")), (20, 5, 0));
+    assert_eq!((cards("/"), cards("/?page=2"), cards("/?need=draft")), (20, 6, 1));
+    repo.ok(&["reject", &draft]);
     assert!(ui.get("/health").contains("<strong>285</strong>"));
     repo.write("a.rs", code(1));
     assert_eq!(cards("/"), 0);
@@ -275,10 +315,9 @@ fn every_page_of_an_empty_store_says_what_to_do_and_creates_nothing() {
     for path in ["/", "/search", "/health", "/curation", "/agents"] {
         assert!(ui.get(path).contains("<code>engmem "), "{path}");
     }
-    for (action, notice) in [("/check", "Checked every"), ("/recompute", "no memories yet, so")] {
-        ui.post(action, &[]);
-        assert!(ui.get("/health").contains(notice), "{action}");
-    }
+    assert_eq!(ui.post("/check", &[]).status, 303);
+    ui.post("/recompute", &[]);
+    assert!(ui.get("/health").contains("no memories yet, so"));
     assert!(!repo.db().exists());
     repo.run(&["ui", "--no-open", "--port", ui.host.split_once(':').unwrap().1])
         .exits(3)

@@ -48,6 +48,7 @@ scene("one key fixes, edits or accepts a claim", leftBehind(), async (it) => {
   await page.keyboard.type(" Mind the proxy.");
   await page.keyboard.press("Control+Enter");
   await notice("Edited AGENTS.md:3");
+  await cards.nth(1).locator(".sentence", { hasText: "is 120. Mind the proxy." }).waitFor();
 
   await cards.nth(2).focus();
   await page.keyboard.press("g");

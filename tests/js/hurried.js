@@ -1,55 +1,6 @@
 // A hurried person at the review page: nothing is decided that they did not mean, and nothing is lost.
 import assert from "node:assert/strict";
-import { scene } from "./scene.js";
-
-const drafts = (repo) =>
-  repo.import(
-    Array.from({ length: 40 }, (_, id) => ({ id, text: `Draft ${id} waits.`, status: "draft" })),
-  );
-const scrolled = (page) => page.evaluate(() => Math.round(scrollY));
-/** Longer than a key waits for the rest of a word. */
-const pause = (page) => page.waitForTimeout(900);
-
-async function leaveAndComeBack(page) {
-  await page.getByRole("link", { name: "Agents" }).click();
-  await page.waitForURL("**/agents");
-  await page.goBack();
-}
-
-scene(
-  "ticks stay with their memories",
-  drafts,
-  async ({ repo, page, cards, words, button, notice }) => {
-    const ticked = [await words(0), await words(1)].sort();
-    for (const index of [0, 1]) await cards.nth(index).getByRole("checkbox").check();
-    await button(page.locator("#selection"), "Approve").click();
-    await notice("Approved");
-    assert.deepEqual(repo.having("active"), ticked);
-    await leaveAndComeBack(page);
-    assert.equal(await page.locator("article :checked").count(), 0);
-
-    const kept = await words(3);
-    await cards.nth(3).getByRole("checkbox").check();
-    repo.engmem("reject", await cards.nth(0).getAttribute("data-item"));
-    await leaveAndComeBack(page);
-    await page.getByText("1 selected").waitFor();
-    assert.equal((await page.locator("article:has(:checked) .prose").innerText()).trim(), kept);
-  },
-);
-
-scene(
-  "an editor never holds another memory's words",
-  drafts,
-  async ({ page, cards, words, button, notice }) => {
-    await cards.first().locator("summary").click();
-    await page.locator("textarea:focus").fill("Polished.");
-    await button(cards.first(), "Save and approve").click();
-    await notice("Edited and approved");
-    await leaveAndComeBack(page);
-    await cards.first().locator("summary").click();
-    assert.equal(await page.locator("textarea:focus").inputValue(), await words(0));
-  },
-);
+import { drafts, pause, scene } from "./scene.js";
 
 scene("a double click approves one draft, and says so", drafts, async (stage) => {
   const { repo, page, cards, words, button, notice } = stage;
@@ -111,26 +62,6 @@ scene(
   },
 );
 
-scene("typed text outlives other decisions, Back and a refusal", drafts, async (stage) => {
-  const { repo, page, cards, button, notice } = stage;
-  const id = await cards.nth(1).getAttribute("data-item");
-  const card = page.locator(`[data-item=${id}]`);
-  const isKept = async () =>
-    assert.equal(await card.getByRole("textbox").inputValue(), "Half a thought");
-  await card.locator("summary").click();
-  await page.locator("textarea:focus").fill("Half a thought");
-  await button(cards.first(), "Reject").click();
-  await notice("Rejected");
-  await isKept();
-  await leaveAndComeBack(page);
-  await isKept();
-  repo.engmem("edit", id, "Reworded elsewhere.");
-  await button(card, "Save").click();
-  await notice("has changed since you saw it");
-  await isKept();
-  assert.match(await card.innerText(), /Reworded elsewhere/);
-});
-
 scene("Next skips nothing", drafts, async ({ page, cards, words, button, notice }) => {
   const shown = () => page.locator("article .prose").allInnerTexts();
   const first = await shown();
@@ -144,30 +75,6 @@ scene("Next skips nothing", drafts, async ({ page, cards, words, button, notice 
   await page.getByRole("link", { name: "Previous" }).click();
   await page.getByText("Page 1").waitFor();
   assert.deepEqual((await shown()).slice(0, 10), first.slice(10));
-});
-
-scene("the page stays where the person is", drafts, async (stage) => {
-  const { page, cards, button, notice, go } = stage;
-  const topOf = async (card) => Math.round((await card.boundingBox()).y);
-  await cards.nth(12).evaluate((card) => card.scrollIntoView({ block: "center" }));
-  const [scroll, next] = [await scrolled(page), await topOf(cards.nth(13))];
-  await button(cards.nth(12), "Approve").click();
-  const banner = await (await notice("Approved")).boundingBox();
-  assert.equal(await scrolled(page), scroll);
-  assert.ok(Math.abs((await topOf(cards.nth(13))) - next) <= 2);
-  assert.ok(banner.y >= 0 && banner.y + banner.height <= 700);
-
-  for (const list of [undefined, "/search?q=waits"]) {
-    if (list) await go(list);
-    const card = page.locator(`[data-item=${await cards.nth(11).getAttribute("data-item")}]`);
-    await card.evaluate((card) => card.scrollIntoView({ block: "start" }));
-    const top = await topOf(card);
-    await card.locator("a.id").click();
-    await page.waitForURL("**/memory?*");
-    await page.goBack();
-    await card.and(page.locator(":focus-within")).waitFor();
-    assert.ok(Math.abs((await topOf(card)) - top) <= 2);
-  }
 });
 
 scene("each decision can be taken back", drafts, async (stage) => {

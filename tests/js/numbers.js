@@ -37,7 +37,7 @@ scene("one decision settles a cause", livedIn, async ({ repo, page, cards, butto
   assert.equal(repo.having("archived").length, 0);
 });
 
-scene("every count leads to a list of that length", livedIn, async ({ repo, page, cards, go }) => {
+scene("every count leads to a list of that length", livedIn, async ({ page, cards, go }) => {
   for (const address of ["/health", "/health?folder=scripts"]) {
     await go(address);
     const links = await page

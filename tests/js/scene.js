@@ -5,12 +5,13 @@ import { once } from "node:events";
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { after, test } from "node:test";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
-const browser = await chromium.launch({
-  executablePath: process.env.CHROMIUM,
-  args: ["--disable-gpu"],
-});
+const { CHROMIUM, FIREFOX } = process.env;
+// A stock Firefox is driven through WebDriver BiDi. Playwright 1.66 needs more of that than its ESR has.
+const browser = FIREFOX
+  ? await firefox.launch({ channel: "moz-firefox", executablePath: FIREFOX })
+  : await chromium.launch({ executablePath: CHROMIUM, args: ["--disable-gpu"] });
 after(() => browser.close());
 
 export function repository() {
@@ -37,6 +38,20 @@ export function repository() {
   };
 }
 
+export const drafts = (repo, count = 40) =>
+  repo.import(
+    Array.from({ length: count }, (_, id) => ({ id, text: `Draft ${id} waits.`, status: "draft" })),
+  );
+
+export async function leaveAndComeBack(page) {
+  await page.getByRole("link", { name: "Agents" }).click();
+  await page.waitForURL("**/agents");
+  await page.goBack();
+}
+
+/** Longer than a key waits for the rest of a word, and than a card that has changed takes no decision. */
+export const pause = (page) => page.waitForTimeout(1100);
+
 export function scene(name, prepare, play) {
   test(name, async (context) => {
     const repo = repository();
@@ -46,6 +61,7 @@ export function scene(name, prepare, play) {
     const address = String((await once(server.stdout, "data"))[0]).trim();
     const page = await browser.newPage({ viewport: { width: 1100, height: 700 } });
     context.after(() => page.close());
+    page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 30_000));
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.message));
     await page.goto(address);
@@ -54,6 +70,11 @@ export function scene(name, prepare, play) {
       repo,
       page,
       cards,
+      /** A card's id, and the card wherever it comes to stand. */
+      async pick(index) {
+        const id = await cards.nth(index).getAttribute("data-item");
+        return [id, page.locator(`[data-item=${id}]`)];
+      },
       words: async (index) => (await cards.nth(index).locator(".prose").innerText()).trim(),
       button: (within, name) =>
         within.getByRole("button", { name: new RegExp(`^${name}( |$)`) }).first(),

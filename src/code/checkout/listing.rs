@@ -127,7 +127,8 @@ impl Checkout {
                 places.push((at, name, is_folder));
             }
         }
-        for ((at, name, is_folder), is_ignored) in places.into_iter().zip(rules.cover_each(&paths)) {
+        for ((at, name, is_folder), is_ignored) in places.into_iter().zip(rules.cover_each(&paths))
+        {
             let folder = &mut folders[at].1;
             let names = if is_folder { &mut folder.folders } else { &mut folder.files };
             if is_ignored {

@@ -46,6 +46,23 @@ impl Engmem {
         })
     }
 
+    /// The changes that were open on the same files when this one began, each with what they share.
+    #[doc(hidden)]
+    pub fn changes_in_the_way_of(
+        &mut self,
+        own: &Trajectory,
+        now: Timestamp,
+    ) -> Result<Vec<(Trajectory, Vec<String>)>> {
+        let mut others =
+            self.store.read(|reader| reader.intents_since(&own.checkout, own.started_at, now))?;
+        others.retain(|it| it.started_at <= own.started_at && it.outcome != ChangeOutcome::Blocked);
+        let with_shared = others.into_iter().map(|other| {
+            let shared = own.scope.shared_with(&other.scope);
+            (other, shared)
+        });
+        Ok(with_shared.filter(|(_, shared)| !shared.is_empty()).collect())
+    }
+
     /// The controlled changes of every checkout, open ones too.
     #[doc(hidden)]
     pub fn trajectories(

@@ -148,7 +148,7 @@ impl Elsewhere<'_> {
                     Err(error) if error.is_bad_input() => return Ok(Pool::default()),
                     selected => selected?,
                 };
-                let keywords = inspector.keywords(query, &selected, search.limit)?;
+                let keywords = inspector.keywords(query, &selected, search.breadth())?;
                 inspector.pool(search, &selected, keywords, meaning, warnings)
             };
         let mut pools = parallel::map(&self.stores, |store| {

@@ -79,7 +79,7 @@ impl Inspector<'_> {
         let is_asked = !embeddings.are_on() || selected.is_some() && self.reader.last_key()? > 0;
         let stored = self.reader.vector_model()?;
         let reading = is_asked.then(|| embeddings.read(&query.text, stored));
-        let keywords = selected.as_ref().map(|it| self.keywords(query, it, search.limit));
+        let keywords = selected.as_ref().map(|it| self.keywords(query, it, search.breadth()));
         let keywords = keywords.transpose()?.unwrap_or_default();
         let is_waiting = || reading.iter().flatten().any(|it| !it.is_done());
         elsewhere.open_while(is_waiting);
@@ -98,10 +98,12 @@ impl Inspector<'_> {
         let others = elsewhere.pools(query, &meanings);
         let pools: Vec<_> = std::iter::once(&own).chain(&others).collect();
         let mut candidates = fuse(&pools).into_iter();
-        let mut ranking = Ranking { query, limit: search.limit, hits: Vec::new() };
+        let offset = search.offset.unwrap_or(0);
+        let limit = search.limit.saturating_add(offset);
+        let mut ranking = Ranking { query, limit, hits: Vec::new() };
         let own = candidates.next().unwrap_or_default();
         self.rank(&own, elsewhere.own_home.as_ref(), &mut ranking)?;
         elsewhere.rank(candidates.collect(), &mut ranking);
-        Ok(ranking.hits)
+        Ok(ranking.hits.into_iter().skip(offset).collect())
     }
 }

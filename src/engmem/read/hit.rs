@@ -20,7 +20,13 @@ pub struct Search {
     pub record: bool,
     /// Where to look besides this store.
     pub reach: Reach,
+    /// For one who pages through the hits: how many to pass over. All pages are of one ranking.
+    #[doc(hidden)]
+    pub offset: Option<usize>,
 }
+
+/// The ranking that is paged through has the candidates that a search for so many hits has.
+const PAGED_HITS: usize = 200;
 
 /// Where to look besides this store. The default is nowhere.
 #[derive(Clone, Debug, Default)]
@@ -48,7 +54,13 @@ impl Search {
             filter: Filter::default(),
             record: true,
             reach: Reach::default(),
+            offset: None,
         }
+    }
+
+    /// For how many hits candidates are gathered. The order depends on that.
+    pub(super) fn breadth(&self) -> usize {
+        if self.offset.is_some() { PAGED_HITS } else { self.limit }
     }
 }
 

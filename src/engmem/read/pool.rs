@@ -37,7 +37,7 @@ impl Inspector<'_> {
                 "searched by keywords only in {awaiting} of {all} memories, which have no vectors yet; unless an import is making them, `engmem rebuild` does"
             ));
         }
-        let mut meanings = Meanings::find(reader, meaning, selection, &keywords, search.limit)?;
+        let mut meanings = Meanings::find(reader, meaning, selection, &keywords, search.breadth())?;
         meanings.add_wordings(meaning, earlier_wordings)?;
         if let left @ 1.. = earlier_wordings.len().saturating_sub(MAX_EMBEDDED_WORDINGS) {
             warnings.push(format!("searched by keywords only in {left} earlier wordings"));

@@ -1,6 +1,7 @@
 //! The documents' outdated claims as items of the queue, and what a decision does to their files.
 
 use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use itertools::Itertools;
 
@@ -24,6 +25,20 @@ const PREFIX: &str = "doc_";
 
 /// With no more documents than this, checking them all takes no time worth saving.
 const FEW_DOCUMENTS: usize = 50;
+
+/// The documents that had an outdated claim when all were last read. None if there are few in all.
+#[derive(Clone, Default)]
+pub struct DocumentsDue(Arc<Mutex<Option<Vec<String>>>>);
+
+impl DocumentsDue {
+    pub(super) fn get(&self) -> Option<Vec<String>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    fn set(&self, paths: Option<Vec<String>>) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = paths;
+    }
+}
 
 impl CheckedClaim {
     /// What the queue calls it, wherever it stands in its file. The same words with the same signs are one item.
@@ -57,12 +72,17 @@ pub fn path_of(id: &str) -> Option<String> {
 
 impl Engmem {
     /// The claims that are outdated or that an agent calls false, of all documents or of `only` some.
-    pub(super) fn claims_due(
+    pub(super) fn claims_due(&mut self, only: Option<Vec<String>>) -> Result<Vec<CheckedClaim>> {
+        self.claims_among(only.clone(), only)
+    }
+
+    /// The same, where only the `suspected` documents are checked.
+    pub(super) fn claims_among(
         &mut self,
         only: Option<Vec<String>>,
-        quick: bool,
+        suspected: Option<Vec<String>>,
     ) -> Result<Vec<CheckedClaim>> {
-        let mut claims = self.outdated_claims(only.clone(), quick)?;
+        let mut claims = self.outdated_claims(suspected)?;
         let answers = self.store.read(Answers::read)?;
         answers.add_refuted(&mut claims, only.as_deref(), &Tree::new(&self.checkout, None));
         Ok(claims)
@@ -76,13 +96,7 @@ impl Engmem {
         })
     }
 
-    /// A `quick` look at many documents keeps to those that had any the last time.
-    fn outdated_claims(
-        &mut self,
-        only: Option<Vec<String>>,
-        quick: bool,
-    ) -> Result<Vec<CheckedClaim>> {
-        let paths = only.or_else(|| self.documents_due.clone().filter(|_| quick));
+    fn outdated_claims(&mut self, paths: Option<Vec<String>>) -> Result<Vec<CheckedClaim>> {
         let files = paths
             .iter()
             .flatten()
@@ -97,7 +111,7 @@ impl Engmem {
         self.checkout.cache().pause();
         if paths.is_none() {
             let due = checked.claims.iter().map(|claim| claim.path.clone()).dedup().collect();
-            self.documents_due = Some(due).filter(|_| checked.files.len() > FEW_DOCUMENTS);
+            self.documents_due.set(Some(due).filter(|_| checked.files.len() > FEW_DOCUMENTS));
         }
         let unread =
             checked.unread.iter().map(|it| format!("{} was not checked: {}", it.path, it.reason));
@@ -108,7 +122,7 @@ impl Engmem {
     /// The claims, unless one of them is no longer as it was seen.
     pub(super) fn claims_as_seen(&mut self, seen: &[Seen]) -> Result<Vec<CheckedClaim>> {
         let paths = seen.iter().filter_map(|it| path_of(it.id())).collect();
-        let mut claims = self.claims_due(Some(paths), false)?;
+        let mut claims = self.claims_due(Some(paths))?;
         claims.retain(|claim| seen.contains(&claim.seen()));
         match seen.iter().find(|it| claims.iter().all(|claim| claim.seen() != **it)) {
             Some(lost) => Err(Error::stale(format!(

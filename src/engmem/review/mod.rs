@@ -11,6 +11,7 @@ mod seen;
 mod summary;
 
 pub use cause::Cause;
+pub use claims::DocumentsDue;
 pub use conflicts::Conflicts;
 pub use decide::{Amendment, Answer, Decided};
 pub use item::Pending;

@@ -38,6 +38,9 @@ pub struct QueueRequest {
     pub documents: bool,
     /// Only what concerns the memories and the claims with these ids.
     pub about: Option<Vec<String>>,
+    /// The ids of what is in view already. Their items come first, whatever else is asked, and
+    /// count for no limit.
+    pub shown: HashSet<String>,
     /// Only the items that have the cause with this key.
     pub cause: Option<String>,
     /// The [marks](Pending::mark) of the items to leave out. Unlike an offset, they stay right
@@ -71,6 +74,8 @@ pub struct Queue {
     pub causes: Vec<Cause>,
     /// When all citations were last checked in this checkout.
     pub checked_at: Option<Timestamp>,
+    /// Whether the counts rest on earlier checks, so that more may wait.
+    pub is_provisional: bool,
 }
 
 /// A memory or a claim that needs a person.
@@ -119,23 +124,37 @@ impl Engmem {
     /// What needs a person.
     #[doc(hidden)]
     pub fn queue(&mut self, request: &QueueRequest, now: Timestamp) -> Result<Queue> {
+        let known = self.documents_due.get().filter(|_| request.quick && request.documents);
+        let is_provisional = known.is_some();
         let claims = match &request.about {
             _ if !request.documents => Vec::new(),
-            Some(ids) if !request.quick => {
+            Some(ids) => {
                 let paths = self.store.read(|reader| {
                     ids.iter().filter_map(|id| document_of(reader, id).transpose()).collect()
                 })?;
-                self.claims_due(Some(paths), false)?
+                self.claims_due(Some(paths))?
             }
-            _ => self.claims_due(None, request.quick)?,
+            None => self.claims_among(None, known)?,
         };
-        self.inspect(now, |inspector| inspector.queue(request, claims))
+        let queue = self.inspect(now, |inspector| inspector.queue(request, claims))?;
+        Ok(Queue { is_provisional: queue.is_provisional || is_provisional, ..queue })
     }
 
-    /// Checks every citation, and has the next look at the queue read every document.
+    /// A quick look at the memories and the documents, which finds nothing only after checking them all.
+    #[doc(hidden)]
+    pub fn inbox(&mut self, request: QueueRequest, now: Timestamp) -> Result<Queue> {
+        let request = QueueRequest { quick: true, documents: true, ..request };
+        let queue = self.queue(&request, now)?;
+        if queue.is_provisional && queue.items.is_empty() && queue.following == 0 {
+            return self.queue(&QueueRequest { quick: false, ..request }, now);
+        }
+        Ok(queue)
+    }
+
+    /// Checks every citation and document, for the quick looks that follow.
     #[doc(hidden)]
     pub fn check_all(&mut self, now: Timestamp) -> Result<()> {
-        self.documents_due = None;
+        self.claims_due(None)?;
         self.inspect(now, |inspector| inspector.affected_now(None))?;
         self.record_observations(true)
     }
@@ -168,9 +187,8 @@ impl Inspector<'_> {
     fn queue(&self, request: &QueueRequest, claims: Vec<CheckedClaim>) -> Result<Queue> {
         let checkout = self.tracker.checkout().name();
         let is_quick = request.quick && self.reader.has_more_to_check_than(FEW_PINS)?;
-        // A quick look counts everything, whatever it is about.
-        let checked = request.about.as_deref().filter(|_| !request.quick);
-        let affected = (!is_quick).then(|| self.affected_now(checked)).transpose()?;
+        let affected = (!is_quick).then(|| self.affected_now(request.about.as_deref()));
+        let affected = affected.transpose()?;
         let mut waiting = self.waiting(affected.as_ref())?;
         self.add_claims(&mut waiting, claims)?;
         self.add_advice(&mut waiting, affected.as_ref())?;
@@ -185,6 +203,7 @@ impl Inspector<'_> {
             } else {
                 Some(self.now)
             },
+            is_provisional: is_quick,
         };
         for item in &waiting {
             *queue.counts.entry(item.need).or_default() += 1;
@@ -194,6 +213,10 @@ impl Inspector<'_> {
             .into_iter()
             .flat_map(|it| it.memories.iter().map(MemoryId::to_string).chain(it.claims.clone()))
             .collect();
+        let is_shown = |item: &mut Waiting| {
+            !request.shown.is_empty() && item.ids().iter().any(|id| request.shown.contains(id))
+        };
+        let shown: Vec<_> = waiting.extract_if(.., is_shown).collect();
         waiting.retain(|item| {
             request.reason.is_none_or(|only| only == item.need)
                 && request
@@ -203,10 +226,11 @@ impl Inspector<'_> {
                 && (request.cause.is_none() || item.ids().iter().any(|id| group.contains(id)))
                 && (request.passed.is_empty() || !request.passed.contains(&mark_of(item.ids())))
         });
-        queue.following = waiting.len().saturating_sub(request.offset);
-        let limit = request.limit.unwrap_or(usize::MAX);
-        let mut offset = request.offset;
+        queue.following = shown.len() + waiting.len().saturating_sub(request.offset);
         let mut in_hand = affected.unwrap_or_default();
+        self.fill(&mut queue, &Vec::from_iter(&shown), &mut in_hand)?;
+        let limit = request.limit.map_or(usize::MAX, |more| more.saturating_add(queue.items.len()));
+        let mut offset = request.offset;
         for peers in waiting.chunk_by(|a, b| a.rank() == b.rank()) {
             let passed_over = offset.min(peers.len());
             offset -= passed_over;

@@ -161,7 +161,7 @@ impl MemoryEdit {
             ))
             .with_hint("archive it, or store what speaks against it and use `engmem contradict`"));
         }
-        if self.details.valid_from.is_some() || self.details.valid_until.is_some() {
+        if self.names("valid_from") || self.names("valid_until") {
             content.check_interval(record.created_at)?;
         }
         let mut edit = record.edit_towards(&content, &self.tags_for(record)?);
@@ -220,14 +220,14 @@ impl MemoryEdit {
             "kind" => details.kind.is_some(),
             "severity" => details.severity.is_some(),
             "exempt" => details.exempt.is_some(),
-            "valid_from" => details.valid_from.is_some(),
+            "valid_from" => details.valid_from.is_some() || details.clears_valid_from,
             "valid_until" => details.valid_until.is_some(),
             "max_age_days" => details.max_age_days.is_some(),
             "evidence" => details.evidence.is_some(),
             "origin" => details.origin.is_some(),
             "source" => details.source.is_some(),
             "scope" => details.scope.is_some(),
-            "observed_at" => details.observed_at.is_some(),
+            "observed_at" => details.observed_at.is_some() || details.clears_observed_at,
             _ => false,
         }
     }

@@ -142,6 +142,12 @@ pub struct Details {
     pub valid_until: Option<Option<Timestamp>>,
     /// Makes it volatile: stale after this long without a validation. `Some(None)` undoes that.
     pub max_age_days: Option<Option<u32>>,
+    /// Leaves unsaid when it was seen to be true.
+    #[doc(hidden)]
+    pub clears_observed_at: bool,
+    /// Has it hold from when it was written.
+    #[doc(hidden)]
+    pub clears_valid_from: bool,
 }
 
 impl Details {
@@ -158,8 +164,11 @@ impl Details {
             origin: text(&self.origin, content.origin),
             source: text(&self.source, content.source),
             scope: text(&self.scope, content.scope),
-            observed_at: self.observed_at.or(content.observed_at),
-            valid_from: self.valid_from.or(content.valid_from),
+            observed_at: self
+                .observed_at
+                .or(content.observed_at)
+                .filter(|_| !self.clears_observed_at),
+            valid_from: self.valid_from.or(content.valid_from).filter(|_| !self.clears_valid_from),
             valid_until: self.valid_until.unwrap_or(content.valid_until),
             max_age_days: self.max_age_days.unwrap_or(content.max_age_days),
             ..content

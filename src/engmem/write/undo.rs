@@ -113,6 +113,21 @@ impl Engmem {
         }
         self.store.read(|reader| Ok(check_undoable(reader, &events_of(reader, receipt)?).is_ok()))
     }
+
+    /// Whether [`Self::take_back`] would take any of it back.
+    #[doc(hidden)]
+    pub fn can_take_back(&mut self, receipt: &Receipt) -> bool {
+        let Ok(rewrites) = self.pending_rewrites(receipt, false) else { return false };
+        if receipt.count == 0 {
+            return !rewrites.is_empty();
+        }
+        let has_a_part = |reader: &Reader| {
+            let parts = separable_parts(&events_of(reader, receipt)?);
+            let mut standing = parts.iter().filter(|part| !part.iter().all(is_withdrawn));
+            Ok(standing.any(|part| check_undoable(reader, part).is_ok()))
+        };
+        self.store.read(has_a_part).unwrap_or(false)
+    }
 }
 
 impl Transaction<'_> {

@@ -22,6 +22,7 @@ pub struct Card<'a> {
     memories: &'a [Memory],
     /// None outside the queue.
     item: Option<&'a Pending>,
+    is_listed: bool,
     /// What it shares with others in the queue.
     cause: Option<&'a Cause>,
     back: &'a str,
@@ -68,19 +69,20 @@ impl<'a> Card<'a> {
         back: &'a str,
         now: Timestamp,
     ) -> Self {
-        Self { item: Some(pending), cause, ..Self::whole(&pending.memories, back, now) }
+        Self { item: Some(pending), cause, ..Self::settled(&pending.memories, back, now) }
+    }
+
+    /// To stand in the queue's list, although it no longer waits.
+    pub fn settled(memories: &'a [Memory], back: &'a str, now: Timestamp) -> Self {
+        Self { is_listed: true, ..Self::whole(memories, back, now) }
     }
 
     pub fn whole(memories: &'a [Memory], back: &'a str, now: Timestamp) -> Self {
-        Self { memories, item: None, cause: None, back, now, typed: None }
-    }
-
-    fn is_listed(&self) -> bool {
-        self.item.is_some()
+        Self { memories, item: None, is_listed: false, cause: None, back, now, typed: None }
     }
 
     /// What the script knows it by, wherever it stands on the page.
-    fn ids(&self) -> String {
+    pub fn name(&self) -> String {
         let of_memories = || self.memories.iter().map(|memory| memory.id.to_string()).collect();
         self.item.map_or_else(of_memories, Pending::ids).into_iter().sorted().join(" ")
     }
@@ -128,13 +130,10 @@ impl<'a> Card<'a> {
     fn citations(&self, memory: &'a Memory) -> Vec<(&'a Citation, Option<Code>)> {
         let (mut shown, valid): (Vec<_>, Vec<_>) =
             memory.citations.iter().partition(|citation| !citation.valid);
-        let room = if self.is_listed() {
-            LISTED_CITATIONS.saturating_sub(shown.len())
-        } else {
-            usize::MAX
-        };
+        let room =
+            if self.is_listed { LISTED_CITATIONS.saturating_sub(shown.len()) } else { usize::MAX };
         shown.extend(valid.into_iter().take(room));
-        shown.into_iter().map(|citation| (citation, Code::of(citation, self.is_listed()))).collect()
+        shown.into_iter().map(|citation| (citation, Code::of(citation, self.is_listed))).collect()
     }
 
     fn buttons(&self) -> Vec<Offer> {

@@ -59,6 +59,13 @@ impl Fields {
             .to_owned()
     }
 
+    /// The id of the memory whose page that is, if it is one's.
+    pub fn memory_to_go_back_to(&self) -> Option<String> {
+        let query = self.text("back").strip_prefix("/memory?")?;
+        let pairs: Vec<(String, String)> = serde_urlencoded::from_str(query).ok()?;
+        pairs.into_iter().find_map(|(name, value)| (name == "id").then_some(value))
+    }
+
     /// How many items come before the page that was asked for.
     pub fn offset(&self) -> usize {
         usize::from(self.text("page").parse::<u16>().unwrap_or(1).max(1) - 1) * PAGE_SIZE
@@ -83,6 +90,20 @@ pub struct Pager {
     pub number: usize,
     pub previous: Option<String>,
     pub next: Option<String>,
+}
+
+/// The tags in a field. The page shows each after a `#`, so people type that too.
+pub fn tags_in(text: &str) -> Vec<String> {
+    let parts = text.split(',').map(str::trim).flat_map(|part| match part.strip_prefix('#') {
+        Some(marked) => marked.split(" #").collect(),
+        None => vec![part],
+    });
+    parts.map(|tag| tag.trim().to_lowercase()).filter(|tag| !tag.is_empty()).collect()
+}
+
+/// What [`tags_in`] reads as this tag.
+pub fn tag_as_typed(tag: &str) -> String {
+    if tag.starts_with('#') { format!("#{tag}") } else { tag.to_owned() }
 }
 
 pub fn address(path: &str, parameters: &[(&str, &str)]) -> String {

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use askama::Template;
-use engmem::Memory;
 use engmem::internal::Receipt;
+use engmem::{Engmem, Memory};
 
 use super::fields::Fields;
 
@@ -21,6 +21,15 @@ pub enum Undo {
     Patch(String),
 }
 
+impl Undo {
+    pub fn would_work(&self, engmem: &mut Engmem) -> bool {
+        match self {
+            Self::Write(receipt) => engmem.can_take_back(receipt),
+            Self::Patch(digest) => engmem.can_undo_patch(digest),
+        }
+    }
+}
+
 /// The confirmation of an action.
 #[derive(Clone, Default, Template)]
 #[template(path = "notice.html")]
@@ -29,14 +38,20 @@ pub struct Notice {
     /// Whether there was nothing to do.
     pub is_idle: bool,
     pub undo: Option<Undo>,
+    /// Whether something that came later stands in the way of that.
+    pub is_final: bool,
     /// What it has taken back.
     pub undoes: Option<Undo>,
     /// The same, if it can be done again.
     pub redo: Option<Receipt>,
     /// The ids of the memories that it was about.
     pub about: Vec<String>,
-    /// Those of the claims.
-    pub claims: Vec<String>,
+    /// The versions that it left them in, by which the script tells them from another writer's.
+    pub versions: Vec<String>,
+    /// The ids of the claims, each with its new words if it has any.
+    pub claims: Vec<(String, Option<String>)>,
+    /// Where to go next, if it has taken away the page that it came from.
+    pub leads_to: Option<String>,
     pub warnings: Vec<String>,
 }
 
@@ -54,6 +69,7 @@ impl Notice {
             is_idle: receipt.is_none(),
             undo: receipt.map(Undo::Write),
             about: memories.iter().map(|memory| memory.id.to_string()).collect(),
+            versions: memories.iter().map(|memory| memory.seen().to_string()).collect(),
             ..Self::new(text)
         }
     }

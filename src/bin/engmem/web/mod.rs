@@ -10,6 +10,7 @@ mod ledger;
 mod markdown;
 mod pages;
 mod visit;
+mod wording;
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
@@ -20,7 +21,7 @@ use axum::routing::get;
 use engmem::{Engmem, Error, ErrorKind, Options, Result, Timestamp};
 
 use guard::Guard;
-use visit::{Site, action, page, slow_page};
+use visit::{Site, action, background_action, page, slow_page};
 
 /// Room for the longest statement, percent-encoded.
 const MAX_FORM_BYTES: usize = 8 << 20;
@@ -32,12 +33,15 @@ const STYLE: &str = concat!(
     include_str!("assets/narrow.css")
 );
 
-const SCRIPTS: [(&str, &str); 8] = [
+const SCRIPTS: [(&str, &str); 11] = [
     ("/page.js", include_str!("assets/page.js")),
     ("/actions.js", include_str!("assets/actions.js")),
+    ("/check.js", include_str!("assets/check.js")),
     ("/dom.js", include_str!("assets/dom.js")),
     ("/keys.js", include_str!("assets/keys.js")),
+    ("/news.js", include_str!("assets/news.js")),
     ("/place.js", include_str!("assets/place.js")),
+    ("/redraw.js", include_str!("assets/redraw.js")),
     ("/search.js", include_str!("assets/search.js")),
     ("/selection.js", include_str!("assets/selection.js")),
     ("/typed.js", include_str!("assets/typed.js")),
@@ -95,7 +99,7 @@ impl Server {
             .route("/decide", action(pages::decide::decide))
             .route("/undo", action(pages::decide::undo))
             .route("/redo", action(pages::decide::redo))
-            .route("/check", action(pages::inbox::check))
+            .route("/check", background_action(pages::inbox::check))
             .route("/sync", action(pages::inbox::sync))
             .route("/recompute", action(pages::health::recompute))
             .route("/promote", action(pages::curation::promote))

@@ -5,14 +5,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use askama::Template;
 use axum::Form;
 use axum::extract::State;
-use axum::http::{StatusCode, Uri};
+use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
-use axum::routing::{MethodRouter, get, post};
+use axum::routing::{MethodFilter, MethodRouter, on};
 use engmem::{Engmem, Error, ErrorKind, Options, Result, Timestamp};
 
 use super::fields::Fields;
 use super::ledger::{Ledger, Notice, Undo};
-use super::markdown;
+use super::{markdown, wording};
 use crate::text::without_hidden_characters;
 
 const SECTIONS: [(&str, &str); 5] = [
@@ -30,6 +30,8 @@ pub struct Site {
     main: Lane,
     /// For the pages that may have to check every memory, so that they hold up no decision.
     slow: Lane,
+    /// For the check that an open inbox starts, so that it holds up no search either.
+    background: Lane,
     clock: fn() -> Result<Timestamp>,
     ledger: Mutex<Ledger>,
 }
@@ -52,23 +54,32 @@ pub enum Reply {
         body: String,
     },
     Done(Notice),
+    /// An action whose outcome the page itself shows.
+    Back,
 }
 
 type Handler = fn(&mut Visit) -> Result<Reply>;
 type Route = MethodRouter<Arc<Site>>;
 
 pub fn page(handler: Handler) -> Route {
-    get(move |site, uri, form| answer(handler, |site| &site.main, site, uri, form))
+    route(MethodFilter::GET, handler, |site| &site.main)
 }
 
 pub fn slow_page(handler: Handler) -> Route {
-    get(move |site, uri, form| answer(handler, |site| &site.slow, site, uri, form))
+    route(MethodFilter::GET, handler, |site| &site.slow)
 }
 
 pub fn action(handler: Handler) -> Route {
     // A refusal leaves this address in the browser, where it may be opened again.
-    post(move |site, uri, form| answer(handler, |site| &site.main, site, uri, form))
-        .get(Redirect::to("/"))
+    route(MethodFilter::POST, handler, |site| &site.main).get(Redirect::to("/"))
+}
+
+pub fn background_action(handler: Handler) -> Route {
+    route(MethodFilter::POST, handler, |site| &site.background).get(Redirect::to("/"))
+}
+
+fn route(method: MethodFilter, handler: Handler, lane: fn(&Site) -> &Lane) -> Route {
+    on(method, move |site, uri, headers, form| answer(handler, lane, site, uri, headers, form))
 }
 
 async fn answer(
@@ -76,11 +87,13 @@ async fn answer(
     lane: fn(&Site) -> &Lane,
     State(site): State<Arc<Site>>,
     uri: Uri,
+    headers: HeaderMap,
     Form(pairs): Form<Vec<(String, String)>>,
 ) -> Response {
     let fields = Fields { path: uri.path().to_owned(), pairs }.without("token");
+    let is_minimal = headers.get("prefer").is_some_and(|it| it == "return=minimal");
     let mut engmem = lane(&site).clone().lock_owned().await;
-    let work = move || site.answer(&mut engmem, handler, &fields);
+    let work = move || site.answer(&mut engmem, handler, &fields, is_minimal);
     tokio::task::spawn_blocking(work).await.unwrap_or_else(|_| {
         (StatusCode::INTERNAL_SERVER_ERROR, "engmem failed; its terminal says why.").into_response()
     })
@@ -102,15 +115,28 @@ struct Frame<'a> {
 
 impl Site {
     pub fn open(options: &Options, clock: fn() -> Result<Timestamp>) -> Result<Self> {
-        let lane = || Engmem::open(options.clone()).map(|engmem| Arc::new(engmem.into()));
-        Ok(Self { main: lane()?, slow: lane()?, clock, ledger: Mutex::default() })
+        let first = Engmem::open(options.clone())?;
+        let [slow, background, main] =
+            [first.open_again()?, first.open_again()?, first].map(|engmem| Arc::new(engmem.into()));
+        Ok(Self { main, slow, background, clock, ledger: Mutex::default() })
     }
 
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
         self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn answer(&self, engmem: &mut Engmem, handler: Handler, fields: &Fields) -> Response {
+    /// The script asks for a minimal answer where it wants no confirmation, and no redirection.
+    fn answer(
+        &self,
+        engmem: &mut Engmem,
+        handler: Handler,
+        fields: &Fields,
+        is_minimal: bool,
+    ) -> Response {
+        let go_to = |address: String| match is_minimal {
+            true => (StatusCode::NO_CONTENT, [(header::LOCATION, address)]).into_response(),
+            false => Redirect::to(&address).into_response(),
+        };
         let mut warnings = Vec::new();
         let reply = (self.clock)().and_then(|now| {
             engmem.begin_request(None, now)?;
@@ -122,24 +148,25 @@ impl Site {
             warnings = [visit.warnings, engmem.warnings()].concat();
             reply
         });
+        let has_frame = !is_minimal && !matches!(reply, Ok(Reply::Done(_) | Reply::Back));
+        let (mut notice, recent) = if has_frame { self.news(engmem) } else { Default::default() };
         engmem.rest();
         let is_refusal = matches!(reply, Ok(Reply::Refusal { .. }));
         let (title, body, error) = match reply {
             Ok(Reply::Done(mut notice)) => {
                 notice.warnings.extend(warnings);
+                let next = notice.leads_to.clone().unwrap_or_else(|| fields.back());
                 self.ledger().note(fields, notice);
-                return Redirect::to(&fields.back()).into_response();
+                return go_to(next);
             }
+            Ok(Reply::Back) => return go_to(fields.back()),
             Ok(Reply::Page { title, body }) => (title, body, None),
             Ok(Reply::Refusal { error, body }) => ("Not done".into(), body, Some(error)),
             Err(error) => ("Error".into(), String::new(), Some(error)),
         };
+        let error = error.map(wording::for_the_page);
         warnings.sort();
         warnings.dedup();
-        let (mut notice, recent) = {
-            let mut ledger = self.ledger();
-            (ledger.unshown.take(), ledger.recent())
-        };
         if let Some(it) = &mut notice {
             it.warnings.retain(|own| !warnings.contains(own));
         }
@@ -149,6 +176,18 @@ impl Site {
         let frame =
             Frame { title, repository, fields, notice, recent, error, is_refusal, warnings, body };
         (status, Html(without_hidden_characters(&frame.to_string()))).into_response()
+    }
+
+    /// The confirmation that has not been shown yet, and the recent ones.
+    fn news(&self, engmem: &mut Engmem) -> (Option<Notice>, Vec<Notice>) {
+        let (mut notice, mut recent) = {
+            let mut ledger = self.ledger();
+            (ledger.unshown.take(), ledger.recent())
+        };
+        for each in notice.iter_mut().chain(&mut recent) {
+            each.is_final = each.undo.as_ref().is_some_and(|undo| !undo.would_work(engmem));
+        }
+        (notice, recent)
     }
 
     /// The confirmation of the same request, if what that did still stands.

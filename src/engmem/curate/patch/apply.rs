@@ -172,6 +172,19 @@ impl Engmem {
         })
     }
 
+    /// Whether [`Self::undo_patch`] has anything to do, with no later edit in its way.
+    #[doc(hidden)]
+    pub fn can_undo_patch(&mut self, name: &str) -> bool {
+        let Ok(planned) = self.patch(Some(name)) else { return false };
+        match planned.state {
+            PatchState::Applied => self
+                .standings(&planned.patch)
+                .is_ok_and(|all| all.iter().all(|(_, standing)| *standing != Standing::Other)),
+            PatchState::Rejected | PatchState::Interrupted | PatchState::Failed => true,
+            _ => false,
+        }
+    }
+
     /// Restores every target that a patch wrote, whether it ended, failed or was cut short. If one
     /// has been edited since, nothing is restored.
     #[doc(hidden)]

@@ -17,7 +17,7 @@ use crate::embed::Workload;
 use crate::engmem::Engmem;
 use crate::engmem::read::Memory;
 use crate::formats::markdown::{Outline, Place, front_matter};
-use crate::formats::patch::{Patch, PatchEdit, PatchedFile};
+use crate::formats::patch::{AddedRule, Patch, PatchEdit, PatchedFile};
 use crate::formats::{Identity, Incoming, lessons_file, markdown, rule};
 use crate::prose::prose_lines;
 use candidates::Lesson;
@@ -200,6 +200,14 @@ impl Engmem {
         warnings.extend(is_exposed.then(|| {
             format!("{label} is in a file that stays on this machine, and the team will see this rule in {target}")
         }));
+        let added_under = promotion.section.clone().filter(|_| promotion.replace.is_none());
+        patch.rule = added_under.map(|section| AddedRule {
+            lesson: label.clone(),
+            file: target.clone(),
+            section,
+            text: rule.clone(),
+            is_forced: promotion.force,
+        });
         let archived = self
             .archived_in_source(&lesson, &target, now)?
             .map(|file| (file, "archive the lesson".to_owned()));

@@ -1,18 +1,20 @@
-// Sending a form without leaving the page. A decided card stays where it is, so nothing moves under
-// the pointer, and the other cards keep their ticks and their text.
+// Sending a form without leaving the page.
 import {
   all,
   announce,
+  announceRefusal,
   itemAround,
-  itemNamed,
   items,
+  MINIMAL,
   moveTo,
   NO_SERVER,
   pageOf,
   say,
 } from "./dom.js";
-import { place, returnTo } from "./place.js";
-import { forgetTyped, restoreTyped, unsavedIn } from "./typed.js";
+import { isTooNew, TOO_NEW } from "./news.js";
+import { refresh } from "./redraw.js";
+import { untick } from "./selection.js";
+import { forget, putBack, rebase, snapshotOf, unsavedIn } from "./typed.js";
 
 /** Requests go one after another, so that each page that is fetched is newer than the last. */
 let latest = Promise.resolve();
@@ -20,90 +22,54 @@ let latest = Promise.resolve();
 /** Resolves once every request so far has been answered. */
 export const whenIdle = () => latest;
 
+/** @param {() => Promise<unknown>} work */
+export function inTurn(work) {
+  latest = latest.then(work).then(
+    () => {},
+    () => say(NO_SERVER, "failed"),
+  );
+  return latest;
+}
+
 /** The cards, or else the forms, that have a request under way. @type {Set<HTMLElement>} */
 const busy = new Set();
 
-/** @type {(item: HTMLElement) => string[]} */
-const idsOf = (item) => item.dataset.ids?.split(" ") ?? [];
-/** @type {(item: HTMLElement) => string} */
-const stateOf = (item) =>
-  String(all("[name=seen]", item).map((seen) => seen.getAttribute("value")));
+/** @type {(address: URL | Location) => string} */
+const pageAt = ({ pathname, search }) => `${pathname} ${new URLSearchParams(search).get("id")}`;
 
-/** Brings the page up to date, and returns the confirmation that came with it. */
-export async function refresh() {
-  const address = new URL(location.href);
-  const cards = all("#queue [data-item]");
-  for (const id of cards.flatMap(idsOf)) address.searchParams.append("shown", id);
-  const fresh = await pageOf(await fetch(address));
-  const notice = all("#notices > *", fresh)[0];
-  const before = place();
-  if (cards.length > 0 && fresh.getElementById("queue")) {
-    for (const card of cards) update(card, itemNamed(card.dataset.item, fresh), notice);
-  } else {
-    all("main")[0].replaceChildren(...(all("main", fresh)[0] ?? fresh.body).childNodes);
-    restoreTyped(document);
-  }
-  for (const part of all("[data-fresh]", fresh))
-    document.getElementById(part.id)?.replaceChildren(...part.childNodes);
-  returnTo(before);
-  return notice;
-}
-
-/** @param {HTMLElement} card @param {HTMLElement | undefined} fresh @param {HTMLElement | undefined} notice */
-function update(card, fresh, notice) {
-  const isConcerned = idsOf(card).some((id) => notice?.dataset.about?.includes(id));
-  const isSettled = card.matches(".settled");
-  if (!fresh) {
-    if (!isSettled) settle(card, isConcerned ? notice : undefined);
-  } else if (isSettled || isConcerned || stateOf(card) !== stateOf(fresh)) {
-    card.replaceWith(fresh);
-    restoreTyped(fresh);
-  }
-}
-
-/** @param {HTMLElement} card @param {HTMLElement | undefined} notice */
-function settle(card, notice) {
-  const hadFocus = card.contains(document.activeElement);
-  const footer = document.createElement("footer");
-  const parts = notice ? all(".said, .undo", notice).map((part) => part.cloneNode(true)) : [];
-  footer.append(...(parts.length > 0 ? parts : ["This no longer needs you."]));
-  for (const old of all("footer", card)) old.remove();
-  for (const control of all("input, button", card)) control.toggleAttribute("disabled", true);
-  card.append(footer);
-  card.classList.add("settled");
-  if (hadFocus) card.focus({ preventScroll: true });
+/** To undo the memory that was last added is to have its words back in their form. @param {string} action @param {URLSearchParams} body */
+function followLastAdded(action, body) {
+  const { decision, typed } = JSON.parse(sessionStorage.getItem("added") ?? "{}");
+  if (!decision || decision !== body.get("decision")) return;
+  if (action === "/redo") forget(typed);
+  else putBack(typed);
 }
 
 /**
- * True if it was done.
- * @param {HTMLFormElement} form @param {string} action @param {URLSearchParams} body
+ * @param {{ form: HTMLFormElement, action: string, body: URLSearchParams, typed: ReturnType<typeof snapshotOf> }} request
  * @param {HTMLElement[]} known The banners that were in sight when the person asked.
  */
-async function send(form, action, body, known) {
-  const response = await fetch(action, { method: "POST", body, redirect: "manual" });
-  if (response.type !== "opaqueredirect") {
+async function send({ form, action, body, typed }, known) {
+  const response = await fetch(action, { method: "POST", body, headers: MINIMAL });
+  if (!response.ok) {
     const page = await pageOf(response);
-    const alert = all("[role=alert]", page)[0];
-    // What was refused as out of date is shown as it is now.
-    if (response.status === 409) await refresh();
-    if (alert) announce(alert);
-    else say(page.body.textContent ?? "", "failed");
-    return false;
+    // What was refused as out of date, or as gone, is shown as it is now.
+    if ([404, 409].includes(response.status)) await refresh();
+    if (response.status === 409) rebase(typed);
+    return announceRefusal(page);
   }
   // Of the selection's buttons, only one uses its text.
-  if (form.id !== "selection" || body.get("choice") === "supersede") forgetTyped(form);
-  if (form.id === "selection") {
-    if (body.get("choice") === "supersede") form.reset();
-    for (const box of document.querySelectorAll("input[data-choices]"))
-      if (box instanceof HTMLInputElement) box.checked &&= form.matches("[data-leaves]");
-  }
-  if (form.matches("[data-leaves]")) location.assign(body.get("back") ?? "/");
-  else if (form.matches("[data-reloads]")) location.reload();
-  else {
-    const unread = all("#notices [role=alert]").filter((alert) => !known.includes(alert));
-    announce(await refresh(), unread);
-  }
-  return true;
+  if (form.id !== "selection") forget(typed);
+  else if (body.get("choice") === "supersede" && snapshotOf(form).kept === typed.kept) form.reset();
+  followLastAdded(action, body);
+  const next = new URL(response.headers.get("location") ?? "/", location.href);
+  if (pageAt(next) !== pageAt(location)) return location.assign(next);
+  if (form.id === "selection") untick(body.getAll("seen"));
+  const unread = all("#notices [role=alert]").filter((alert) => !known.includes(alert));
+  const notice = await refresh();
+  const decision = notice && all(".undo", notice)[0]?.getAttribute("value");
+  if (action === "/add") sessionStorage.setItem("added", JSON.stringify({ decision, typed }));
+  announce(notice, unread);
 }
 
 /** Whether it still waits for a decision. @param {HTMLElement} card */
@@ -139,11 +105,14 @@ document.addEventListener(
 
 document.addEventListener("submit", (event) => {
   const form = event.target;
-  if (!(form instanceof HTMLFormElement) || form.method !== "post") return;
+  if (!(form instanceof HTMLFormElement) || form.method !== "post" || event.defaultPrevented)
+    return;
   event.preventDefault();
+  if (event.submitter?.matches("[formmethod=dialog]")) return;
   const card = itemAround(event.submitter);
   const subject = card ?? form;
   if (busy.has(subject)) return;
+  if (card && isTooNew(card, isByPointer)) return say(TOO_NEW, "idle");
   const editor = editorInTheWayOf(form);
   if (editor) {
     editor.closest("details")?.setAttribute("open", "");
@@ -152,22 +121,22 @@ document.addEventListener("submit", (event) => {
   }
   const fields = [...new FormData(form, event.submitter)];
   const body = new URLSearchParams(fields.map(([name, value]) => [name, String(value)]));
-  const action = event.submitter?.getAttribute("formaction") ?? form.action;
+  const action = event.submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? "";
+  const request = { form, action, body, typed: snapshotOf(form) };
   const [known, isByKey] = [all("#notices > *"), !isByPointer];
   busy.add(subject);
   subject.classList.add("sending");
   document.body.ariaBusy = "true";
   // The next key may come before the answer, and is meant for the next card.
   if (card && isByKey && !form.matches(".editor")) moveOnFrom(card);
-  latest = latest
-    .then(() => send(form, action, body, known))
-    .then((isDone) => {
-      if (isDone && isByKey && card?.matches(".settled")) moveOnFrom(card);
-    })
-    .catch(() => say(NO_SERVER, "failed"))
-    .finally(() => {
+  inTurn(async () => {
+    try {
+      await send(request, known);
+      if (isByKey && card?.matches(".settled")) moveOnFrom(card);
+    } finally {
       busy.delete(subject);
       subject.classList.remove("sending");
       if (busy.size === 0) document.body.ariaBusy = null;
-    });
+    }
+  });
 });

@@ -31,6 +31,9 @@ export function isInSight(item) {
 export const pageOf = async (response) =>
   new DOMParser().parseFromString(await response.text(), "text/html");
 
+/** For a request whose answer is not to be a whole page with its confirmation, nor a redirection. */
+export const MINIMAL = { Prefer: "return=minimal" };
+
 export const NO_SERVER = "The server does not answer. Run `engmem ui` again.";
 
 /**
@@ -53,4 +56,11 @@ export function say(text, tone) {
   const role = tone === "failed" ? "alert" : "note";
   const properties = { className: `banner ${tone}`, textContent: text, role };
   announce(Object.assign(document.createElement("div"), properties));
+}
+
+/** Shows why the server did not do it. @param {Document} page */
+export function announceRefusal(page) {
+  const alert = all("[role=alert]", page)[0];
+  if (alert) announce(alert);
+  else say(page.body.textContent ?? "", "failed");
 }

@@ -1,6 +1,7 @@
 // The keys. One that decides must be meant: its card is in sight, and it is not part of a word.
 import { isOpen, whenIdle } from "./actions.js";
 import { all, isInSight, itemAround, items, moveTo, say } from "./dom.js";
+import { TOO_NEW } from "./news.js";
 
 /** A deciding key waits this long for the rest of a word. */
 const HESITATION_MS = 350;
@@ -20,9 +21,10 @@ function disarm() {
 /** @param {HTMLElement} button */
 function arm(button) {
   disarm();
+  const isUndo = button.matches("#recent *");
   const timer = window.setTimeout(async () => {
     disarm();
-    if (!button.matches("#recent *")) return button.click();
+    if (!isUndo) return button.isConnected ? button.click() : say(TOO_NEW, "idle");
     // Which decision is the latest is known only once those under way are done.
     await whenIdle();
     const undo = all("#recent .undo")[0];
@@ -118,12 +120,14 @@ document.addEventListener("keydown", (event) => {
 });
 
 // An editor that the person opens gets the cursor. One that is only put back does not.
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", (event) => {
+  const { target } = event;
   const editor = target instanceof Element ? target.closest("summary")?.parentElement : undefined;
   if (!(editor instanceof HTMLDetailsElement) || editor.open) return;
-  setTimeout(() => {
-    const field = editor.querySelector("textarea");
-    field?.focus();
-    field?.setSelectionRange(field.value.length, field.value.length);
-  });
+  // Opened at once, so that the very next key goes into it.
+  event.preventDefault();
+  editor.open = true;
+  const field = editor.querySelector("textarea");
+  field?.focus();
+  field?.setSelectionRange(field.value.length, field.value.length);
 });

@@ -1,21 +1,36 @@
 // Every page works without these scripts.
-import { refresh } from "./actions.js";
+import { inTurn } from "./actions.js";
+import { checkIfDue } from "./check.js";
 import { all, announce } from "./dom.js";
 import "./keys.js";
 import { resume } from "./place.js";
+import { refresh } from "./redraw.js";
 import "./search.js";
-import { restoreTyped } from "./typed.js";
+import { restoreTyped, showStrays } from "./typed.js";
 
 // The cookie has the token now. It should not stay in the history, or be copied with a link.
 const address = new URL(location.href);
 address.searchParams.delete("token");
 history.replaceState(history.state, "", address);
 
+// The selection's bar, and whatever is scrolled into view, keep clear of the banners.
+const notices = all("#notices")[0];
+new ResizeObserver(() => {
+  document.documentElement.style.setProperty("--notices", `${notices.offsetHeight}px`);
+}).observe(notices);
+
 restoreTyped(document);
+showStrays();
 announce(all("#notices > *")[0]);
 resume();
-if (document.activeElement === document.body)
-  all("[data-start]")[0]?.focus({ preventScroll: true });
+const start = document.activeElement === document.body && all("[data-start]")[0];
+if (start instanceof HTMLInputElement || start instanceof HTMLTextAreaElement) {
+  start.focus({ preventScroll: true });
+  start.setSelectionRange(start.value.length, start.value.length);
+}
+checkIfDue();
 
 // A page that the browser has kept may show what has been decided since.
-addEventListener("pageshow", ({ persisted }) => persisted && refresh().then(announce));
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) inTurn(() => refresh().then(announce)).then(checkIfDue);
+});

@@ -1,6 +1,6 @@
-// Where the person is: the cards in the window, the one with the focus, and the ticks.
+// Where the person is: the cards in the window, the one with the focus, the cursor and the ticks.
 import { all, itemAround, itemNamed, items } from "./dom.js";
-import { setTicks, ticks } from "./selection.js";
+import { setTicks, showSelection, ticks } from "./selection.js";
 
 /** The card that last had the focus or a click. @type {string | undefined} */
 let current;
@@ -15,7 +15,23 @@ export function place() {
   // Any of them may be gone by the time that this is used.
   const anchors = tops.filter(({ bottom }) => bottom > 0 && scrollY > 0);
   const open = all("details[id][open]").map(({ id }) => id);
-  return { scrollY, anchors, current, open, ticks: ticks() };
+  return { scrollY, anchors, current, open, ticks: ticks(), cursor: cursor() };
+}
+
+function cursor() {
+  const field = document.activeElement;
+  if (!(field instanceof HTMLTextAreaElement || field instanceof HTMLInputElement)) return;
+  const { name, selectionStart: start, selectionEnd: end } = field;
+  return { form: field.form?.dataset.keep, name, start, end };
+}
+
+/** @param {NonNullable<ReturnType<typeof cursor>>} before */
+function putCursor({ form: kept, name, start, end }) {
+  const form = all("form[data-keep]").find((form) => form.dataset.keep === kept);
+  const field = form && all("textarea, input", form).find((it) => it.getAttribute("name") === name);
+  if (!(field instanceof HTMLTextAreaElement || field instanceof HTMLInputElement)) return;
+  field.focus({ preventScroll: true });
+  if (start !== null) field.setSelectionRange(start, end);
 }
 
 /** @param {HTMLElement} item */
@@ -32,6 +48,7 @@ export function returnTo(before) {
   const item = anchor && itemNamed(anchor.name);
   if (anchor && item) scrollBy(0, box(item).top - anchor.top);
   else scrollTo(0, before.scrollY);
+  if (before.cursor && document.activeElement === document.body) putCursor(before.cursor);
   if (document.activeElement === document.body)
     itemNamed(before.current)?.focus({ preventScroll: true });
 }
@@ -49,5 +66,7 @@ export function resume() {
   });
   const before = sessionStorage.getItem(entry);
   if (before) returnTo(JSON.parse(before));
-  setTicks(JSON.parse((spared && sessionStorage.getItem(spared)) ?? "{}"));
+  const chosen = spared && sessionStorage.getItem(spared);
+  if (chosen) setTicks(JSON.parse(chosen));
+  else showSelection();
 }

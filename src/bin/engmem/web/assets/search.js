@@ -1,5 +1,5 @@
 // Search as you type. A search that has been overtaken is abandoned, and the server then drops it.
-import { all, NO_SERVER, pageOf } from "./dom.js";
+import { all, MINIMAL, NO_SERVER, pageOf } from "./dom.js";
 
 const TYPING_PAUSE_MS = 120;
 
@@ -13,7 +13,7 @@ function show(isSearching) {
 
 /** @param {string} address @param {AbortSignal} signal */
 async function search(address, signal) {
-  const answer = await fetch(address, { signal })
+  const answer = await fetch(address, { signal, headers: MINIMAL })
     .then(pageOf)
     .then((page) => [...(all("#results", page)[0] ?? all("main", page)[0] ?? page.body).childNodes])
     .catch(() => [NO_SERVER]);
@@ -22,17 +22,43 @@ async function search(address, signal) {
   show(false);
 }
 
-document.addEventListener("input", ({ target }) => {
-  const form = target instanceof Element ? target.closest("form") : null;
-  if (!form?.matches("[data-live]")) return;
-  const given = [...new FormData(form)]
-    .map(([name, value]) => [name, String(value)])
-    .filter(([, value]) => value);
-  const address = `/search?${new URLSearchParams(given)}`;
+/** The day where the person is, which need not be the server's. */
+function today() {
+  const now = new Date();
+  return new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+}
+
+/** @param {HTMLFormElement} form @param {number} pause */
+function searchAfter(form, pause) {
+  const given = [...new FormData(form)].map(([name, value]) => [name, String(value)]);
+  const fields = new URLSearchParams(given.filter(([, value]) => value));
+  if ([...fields.values()].includes(today())) fields.set("today", today());
+  const address = `/search?${fields}`;
   history.replaceState(history.state, "", address);
   pending.abort();
   pending = new AbortController();
   const { signal } = pending;
   show(true);
-  setTimeout(() => signal.aborted || search(address, signal), TYPING_PAUSE_MS);
-});
+  setTimeout(() => signal.aborted || search(address, signal), pause);
+}
+
+const live = document.querySelector("form[data-live]");
+if (live instanceof HTMLFormElement) {
+  live.addEventListener("input", () => searchAfter(live, TYPING_PAUSE_MS));
+  live.addEventListener("submit", (event) => {
+    event.preventDefault();
+    searchAfter(live, 0);
+  });
+  const [box, query] = [live.querySelector("input"), sessionStorage.getItem("query")];
+  if (box && query?.startsWith(box.value)) {
+    box.value = query;
+    searchAfter(live, 0);
+  }
+}
+sessionStorage.removeItem("query");
+
+// What is typed into another page's box after Enter, while this page loads, goes on here.
+for (const form of all(".top [role=search]")) {
+  const keep = () => sessionStorage.setItem("query", form.querySelector("input")?.value ?? "");
+  form.addEventListener("submit", () => form.addEventListener("input", keep));
+}

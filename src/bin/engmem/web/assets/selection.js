@@ -1,21 +1,34 @@
 // The ticks, and the bar that acts on them. The bar is in sight whenever one is set.
 import { all, itemAround } from "./dom.js";
+import { noteChange } from "./news.js";
 
 const boxes = () =>
   all("[data-item]:not(.settled) [data-choices]").filter((box) => box instanceof HTMLInputElement);
 
-/** @returns {Record<string, boolean>} By the name of each card. */
-export const ticks = () =>
-  Object.fromEntries(boxes().map((box) => [itemAround(box)?.dataset.item, box.checked]));
+/** @returns {Record<string, string>} By the name of each ticked card, the version that was ticked. */
+export function ticks() {
+  const ticked = boxes().filter((box) => box.checked);
+  return Object.fromEntries(ticked.map((box) => [itemAround(box)?.dataset.item, box.value]));
+}
 
-/** @param {Record<string, boolean>} wanted */
+/** A tick is for one version, and is lost with it. @param {Record<string, string>} wanted */
 export function setTicks(wanted) {
-  for (const box of boxes())
-    box.checked = wanted[itemAround(box)?.dataset.item ?? ""] ?? box.checked;
+  for (const box of boxes()) {
+    const card = itemAround(box);
+    const version = wanted[card?.dataset.item ?? ""];
+    box.checked = version === box.value;
+    if (card && version && !box.checked)
+      noteChange(card, "It has changed since you selected it, so it is no longer selected.");
+  }
   showSelection();
 }
 
-function showSelection() {
+/** @param {string[]} versions */
+export function untick(versions) {
+  for (const box of boxes()) box.checked &&= !versions.includes(box.value);
+}
+
+export function showSelection() {
   const selection = document.getElementById("selection");
   if (!selection) return;
   const ticked = boxes().filter((box) => box.checked);

@@ -19,9 +19,8 @@ struct Page<'a> {
 
 pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
     let key = fields.text("key");
-    let request =
-        QueueRequest { cause: Some(key.into()), quick: true, ..QueueRequest::everything() };
-    let queue = engmem.queue(&request, *now)?;
+    let queue =
+        engmem.inbox(QueueRequest { cause: Some(key.into()), ..QueueRequest::default() }, *now)?;
     let cause = queue.causes.iter().find(|cause| cause.key == key);
     // The group was made from the last checks, and these items have just been checked again.
     let has_it =

@@ -1,9 +1,10 @@
 use std::collections::BTreeMap;
 
 use askama::Template;
-use engmem::internal::{Candidates, PatchState, Planned, Promotion, ReadyLesson};
+use engmem::internal::{AddedRule, Candidates, PatchState, Planned, Promotion, ReadyLesson};
 use engmem::{Error, ErrorKind, Result, Timestamp};
 
+use crate::labels;
 use crate::text::{ago, counted, preview};
 use crate::web::code::Code;
 use crate::web::fields::{PAGE_SIZE, Pager};
@@ -17,7 +18,8 @@ const PATCHES_OF_A_STATE: usize = 10;
 #[derive(Template)]
 #[template(path = "curation.html")]
 struct Page<'a> {
-    patches: Vec<&'a Planned>,
+    /// Each with whether it can be undone.
+    patches: Vec<(&'a Planned, bool)>,
     older: usize,
     found: &'a Candidates,
     offset: usize,
@@ -34,6 +36,8 @@ struct PromotionForm<'a> {
     rule: &'a str,
     /// None if the lesson needs no forcing.
     force: Option<bool>,
+    /// The digest of the void patch that it takes the place of, if any.
+    in_place_of: &'a str,
 }
 
 /// What several of its edits do, and how many, so that a long patch can be judged at a glance.
@@ -53,7 +57,23 @@ fn form_for(lesson: &ReadyLesson) -> PromotionForm<'_> {
         section,
         rule: &lesson.memory.statement,
         force: lesson.needs_force.then_some(false),
+        in_place_of: "",
     }
+}
+
+fn form_in_place_of<'a>(void: &'a Planned, rule: &'a AddedRule) -> PromotionForm<'a> {
+    PromotionForm {
+        lesson: &rule.lesson,
+        file: &rule.file,
+        section: &rule.section,
+        rule: &rule.text,
+        force: rule.is_forced.then_some(true),
+        in_place_of: &void.patch.digest,
+    }
+}
+
+fn files_of(planned: &Planned) -> String {
+    labels::files(&Vec::from_iter(planned.patch.files.iter().map(|file| file.path.clone())))
 }
 
 pub fn show(Visit { engmem, now, fields, warnings }: &mut Visit) -> Result<Reply> {
@@ -70,7 +90,8 @@ pub fn show(Visit { engmem, now, fields, warnings }: &mut Visit) -> Result<Reply
         PatchState::Undone,
     ];
     let of_state = |state| all.iter().filter(move |it| it.state == state).take(PATCHES_OF_A_STATE);
-    let patches: Vec<_> = states.into_iter().flat_map(of_state).collect();
+    let listed = states.into_iter().flat_map(of_state);
+    let patches: Vec<_> = listed.map(|it| (it, engmem.can_undo_patch(&it.patch.digest))).collect();
     Reply::page(
         "Curation",
         Page {
@@ -85,8 +106,8 @@ pub fn show(Visit { engmem, now, fields, warnings }: &mut Visit) -> Result<Reply
 }
 
 pub fn promote(Visit { engmem, now, fields, warnings }: &mut Visit) -> Result<Reply> {
-    let [lesson, file, section, rule] =
-        ["lesson", "file", "section", "rule"].map(|name| fields.text(name));
+    let [lesson, file, section, rule, in_place_of] =
+        ["lesson", "file", "section", "rule", "in_place_of"].map(|name| fields.text(name));
     let promotion = Promotion {
         lesson: lesson.into(),
         into: file.into(),
@@ -97,6 +118,11 @@ pub fn promote(Visit { engmem, now, fields, warnings }: &mut Visit) -> Result<Re
     };
     Ok(match engmem.promote(&promotion, *now) {
         Ok(promoted) => {
+            let is_replaced =
+                |it: &Planned| it.state == PatchState::Void && it.patch.digest == in_place_of;
+            if engmem.patches()?.iter().any(is_replaced) {
+                engmem.reject_patch(Some(in_place_of), *now)?;
+            }
             warnings.extend(promoted.planned.warnings);
             warnings.extend(promoted.similar.iter().map(|rule| {
                 format!(
@@ -111,11 +137,11 @@ pub fn promote(Visit { engmem, now, fields, warnings }: &mut Visit) -> Result<Re
                 promoted.planned.id
             )))
         }
-        Err(error) => Reply::Refusal {
-            error,
-            body: PromotionForm { lesson, file, section, rule, force: Some(promotion.force) }
-                .to_string(),
-        },
+        Err(error) => {
+            let force = Some(promotion.force);
+            let form = PromotionForm { lesson, file, section, rule, force, in_place_of };
+            Reply::Refusal { error, body: form.to_string() }
+        }
     })
 }
 
@@ -132,8 +158,14 @@ pub fn take_step(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply>
             Notice { undoes: undo, ..Notice::new(format!("Patch {id} is {state}.")) }
         }
         ("undo", _) => {
-            let state = engmem.undo_patch(digest, *now)?.state;
-            Notice { undoes: undo, ..Notice::new(format!("Patch {id} is {state}.")) }
+            let notice = match engmem.undo_patch(digest, *now) {
+                Ok(undone) => Notice::new(format!("Patch {id} is {}.", undone.state)),
+                Err(error) if error.kind() == ErrorKind::Stale => {
+                    Notice::idle(format!("Nothing was taken back: {error}."))
+                }
+                Err(error) => return Err(error),
+            };
+            Notice { undoes: undo, ..notice }
         }
         ("reject", _) => {
             engmem.reject_patch(Some(digest), *now)?;
@@ -154,9 +186,9 @@ pub fn take_step(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply>
     Ok(Reply::Done(notice))
 }
 
-fn applied(Planned { id, patch, .. }: &Planned) -> String {
-    format!(
-        "Applied {} of patch {id}, and read the targets back.",
-        counted(patch.edits.len(), "edit")
-    )
+fn applied(planned: &Planned) -> String {
+    let (edits, id) = (counted(planned.patch.edits.len(), "edit"), &planned.id);
+    let written = Some(files_of(planned)).filter(|files| !files.is_empty());
+    let written = written.map(|files| format!(" Wrote {files}.")).unwrap_or_default();
+    format!("Applied {edits} of patch {id}, and read the targets back.{written}")
 }

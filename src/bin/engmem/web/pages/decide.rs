@@ -5,7 +5,7 @@ use engmem::{Error, ErrorKind, Memory, Result};
 use crate::labels;
 use crate::web::card::{Card, Typed};
 use crate::web::details::amendment;
-use crate::web::fields::Fields;
+use crate::web::fields::{Fields, address};
 use crate::web::ledger::{Notice, Undo};
 use crate::web::visit::{Reply, Visit};
 
@@ -26,7 +26,7 @@ pub fn decide(visit: &mut Visit) -> Result<Reply> {
     let Visit { engmem, now, fields, .. } = visit;
     let mut act = || {
         if answer.choice == Choice::Amend {
-            answer.amendment = amendment(fields, &engmem.show(seen[0].id(), *now)?, *now)?;
+            answer.amendment = amendment(fields, *now)?;
         }
         engmem.decide(&seen, &answer, *now)
     };
@@ -35,7 +35,12 @@ pub fn decide(visit: &mut Visit) -> Result<Reply> {
             let text = labels::outcome(answer.choice, &decided);
             visit.warnings.extend(decided.warnings);
             let mut notice = Notice::of_write(text, &decided.memories, decided.undo);
-            notice.claims.extend(decided.claims.iter().map(CheckedClaim::id));
+            let new_words = |claim: &CheckedClaim| match answer.choice {
+                Choice::Fix => claim.correction(),
+                Choice::Edit => Some(answer.text.trim().to_owned()),
+                _ => None,
+            };
+            notice.claims.extend(decided.claims.iter().map(|it| (it.id(), new_words(it))));
             notice.is_idle &= decided.files.is_empty();
             Reply::Done(notice)
         }
@@ -50,7 +55,12 @@ pub fn undo(Visit { engmem, now, fields, warnings }: &mut Visit) -> Result<Reply
             let text = labels::undone(&undone);
             warnings.extend(undone.warnings);
             let notice = Notice::of_write(text, &undone.memories, None);
-            Notice { is_idle: false, redo: Some(receipt.clone()), ..notice }
+            let shown = fields.memory_to_go_back_to().filter(|_| !undone.removed.is_empty());
+            let leads_to = shown.filter(|id| engmem.show(id, *now).is_err()).map(|_| {
+                let page_of = |old: &Memory| address("/memory", &[("id", old.id.as_str())]);
+                undone.memories.first().map_or("/new".into(), page_of)
+            });
+            Notice { is_idle: false, redo: Some(receipt.clone()), leads_to, ..notice }
         }
         // It leaves the recent decisions all the same, or it would bar the way to earlier ones.
         Err(error) if error.kind() == ErrorKind::Stale => {

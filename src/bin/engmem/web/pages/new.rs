@@ -2,8 +2,8 @@ use askama::Template;
 use engmem::{Evidence, Kind, NewMemory, Result, Severity};
 
 use crate::labels;
-use crate::web::details::{DetailsForm, changed_details, places};
-use crate::web::fields::Fields;
+use crate::web::details::{DetailsForm, changed_details, places, untouched};
+use crate::web::fields::{Fields, tags_in};
 use crate::web::ledger::Notice;
 use crate::web::visit::{Reply, Visit};
 
@@ -14,8 +14,11 @@ struct Page {
 }
 
 fn defaults() -> Fields {
-    let fields = Fields::default().with("kind", Kind::Note).with("severity", Severity::Medium);
-    fields.with("evidence", Evidence::DirectStatement)
+    untouched([
+        ("kind", Kind::Note.to_string()),
+        ("severity", Severity::Medium.to_string()),
+        ("evidence", Evidence::DirectStatement.to_string()),
+    ])
 }
 
 pub fn show(_: &mut Visit) -> Result<Reply> {
@@ -34,8 +37,8 @@ pub fn add(visit: &mut Visit) -> Result<Reply> {
 
 fn store(Visit { engmem, now, fields, warnings }: &mut Visit) -> Result<Notice> {
     let mut new = NewMemory::new(fields.text("text"));
-    new.details = changed_details(fields, &defaults(), *now)?;
-    new.tags = vec![fields.text("tags").to_owned()];
+    new.details = changed_details(fields, *now)?;
+    new.tags = tags_in(fields.text("tags"));
     new.citations = places(fields).map(String::from).collect();
     [new.draft, new.private] = ["draft", "private"].map(|name| !fields.text(name).is_empty());
     let (stored, receipt) = engmem.undoably(|engmem| engmem.store(&new, *now))?;

@@ -8,8 +8,9 @@ use engmem::{
 
 use crate::text::{counted, preview, without_marks};
 use crate::web::card::Labels;
-use crate::web::fields::{Fields, PAGE_SIZE, Pager};
+use crate::web::fields::{Fields, PAGE_SIZE, Pager, tags_in};
 use crate::web::visit::{Reply, Visit};
+use crate::web::wording;
 
 const SHOWN_CITATIONS: usize = 4;
 const SHOWN_SIGNS: usize = 2;
@@ -21,6 +22,7 @@ struct Page<'a> {
     /// A filter that is half typed is no reason to lose the form.
     results: Result<Results, Error>,
     is_filtered: bool,
+    is_store_empty: bool,
     now: Timestamp,
 }
 
@@ -41,14 +43,39 @@ struct Row {
 pub fn show(visit: &mut Visit) -> Result<Reply> {
     let results = match results(visit) {
         Err(error) if !error.is_bad_input() => return Err(error),
-        results => results,
+        results => results.map_err(wording::for_the_page),
     };
-    let is_filtered = Filter::FIELDS.iter().any(|name| !visit.fields.text(name).is_empty());
-    Reply::page("Search", Page { fields: &visit.fields, results, is_filtered, now: visit.now })
+    let Visit { engmem, fields, now, .. } = visit;
+    let is_filtered =
+        Filter::FIELDS.iter().chain(&["signs_in"]).any(|it| !fields.text(it).is_empty());
+    let has_none = results.as_ref().is_ok_and(|it| it.rows.is_empty());
+    let is_store_empty = has_none && engmem.stats()?.counts.memories == 0;
+    Reply::page("Search", Page { fields, results, is_filtered, is_store_empty, now: *now })
+}
+
+/// A day that is picked from a calendar stands for the whole of it, as far as it has come. The
+/// script says which day it is where the person is.
+fn end_of(day: &str, fields: &Fields, now: Timestamp) -> String {
+    match day.parse::<Timestamp>() {
+        _ if day == now.day() || day == fields.text("today") => now.to_string(),
+        Ok(start) if start.day() == day => format!("{day}T23:59:59.999Z"),
+        _ => day.to_owned(),
+    }
+}
+
+/// Whether it is an id as engmem prints one, with or without its prefix.
+fn is_an_id(query: &str) -> bool {
+    query.starts_with("mem_") || query.len() >= 8 && query.bytes().all(|it| it.is_ascii_hexdigit())
 }
 
 fn results(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Results> {
-    let given = |field| Ok(fields.all(field).map(String::from).collect());
+    let given = |field| {
+        Ok(match field {
+            "tag" => fields.all(field).flat_map(tags_in).collect(),
+            "as_of" | "known_at" => fields.all(field).map(|it| end_of(it, fields, *now)).collect(),
+            _ => fields.all(field).map(String::from).collect(),
+        })
+    };
     let mut filter = Filter::from_fields(given, *now)?;
     filter.signs_in = fields.all("signs_in").map(String::from).next();
     let offset = fields.offset();
@@ -63,7 +90,7 @@ fn results(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Results> {
             pager: fields.pager(page.total),
         });
     }
-    if let Some(id) = Some(fields.text("q").trim()).filter(|query| query.starts_with("mem_"))
+    if let Some(id) = Some(fields.text("q").trim()).filter(|query| is_an_id(query))
         && let Ok(memory) = engmem.show(id, *now)
     {
         let (rows, pager) = (vec![Row::of(memory)], fields.pager(1));
@@ -71,10 +98,11 @@ fn results(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Results> {
     }
     let mut search = Search::new(fields.text("q"));
     // What turns up while a query is half typed has not been put to use.
-    (search.filter, search.limit, search.record) = (filter, offset + PAGE_SIZE + 1, false);
+    (search.filter, search.limit, search.record) = (filter, PAGE_SIZE + 1, false);
+    search.offset = Some(offset);
     let found = engmem.find(&search, *now)?;
-    let pager = fields.pager(found.results.len());
-    let hits = found.results.into_iter().skip(offset).take(PAGE_SIZE);
+    let pager = fields.pager(offset + found.results.len());
+    let hits = found.results.into_iter().take(PAGE_SIZE);
     let rows = hits
         .map(|hit| Row {
             memory: hit.memory,
