@@ -87,6 +87,7 @@ scene("the page stays where the person is", drafts, async (stage) => {
     if (list) await go(list);
     const card = page.locator(`[data-item=${await cards.nth(11).getAttribute("data-item")}]`);
     await card.evaluate((card) => card.scrollIntoView({ block: "start" }));
+    await card.locator("a.id").hover();
     const top = await topOf(card);
     await card.locator("a.id").click();
     await page.waitForURL("**/memory?*");

@@ -11,9 +11,6 @@ use crate::parallel;
 /// An edit this many lines from a memory's own can bear on it at once, as a new guard or comment does.
 const REACH: usize = 1;
 
-/// A keystroke waits for no more memories than this. Any others follow once the typing pauses.
-const JUDGED_AT_ONCE: usize = 4;
-
 #[derive(Default)]
 pub struct Sheet {
     pub path: String,
@@ -45,8 +42,7 @@ impl Sheet {
             let signs = note.annotation.signs_in(path).map(|(_, line)| line..line + 1);
             note.annotation.lines.iter().cloned().chain(signs).any(|lines| edit.reaches(&lines))
         };
-        let (mut near, mut far): (Vec<_>, Vec<_>) = self.notes.iter_mut().partition(is_near);
-        far.extend(near.drain(near.len().min(JUDGED_AT_ONCE)..));
+        let (near, far): (Vec<_>, Vec<_>) = self.notes.iter_mut().partition(is_near);
         let judged = parallel::map_with(&near, || (), |(), note| note.judged(path, judge));
         for (note, annotation) in near.into_iter().zip(judged) {
             (note.annotation, note.is_judged) = (annotation, true);
@@ -84,10 +80,8 @@ impl Edit {
     }
 
     fn shift(&self, annotation: &mut Annotation, path: &str) {
-        let moved = |line: usize| match line.checked_sub(self.old.end) {
-            Some(past_the_edit) => past_the_edit + self.new_end,
-            None => line.min(self.new_end),
-        };
+        let moved =
+            |line: usize| line.checked_sub(self.old.end).map_or(line, |it| it + self.new_end);
         for lines in &mut annotation.lines {
             *lines = moved(lines.start)..moved(lines.end - 1) + 1;
         }
