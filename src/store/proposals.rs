@@ -28,6 +28,13 @@ impl Reader<'_> {
         Ok(open)
     }
 
+    /// The memories that a draft is to replace.
+    pub fn with_waiting_successor(&self) -> Result<Vec<MemoryId>> {
+        let sql = "SELECT l.target_id FROM links AS l JOIN memories AS new ON new.id = l.memory_id
+                   WHERE l.type = 'supersedes' AND new.status = 'draft'";
+        self.column(sql, [])
+    }
+
     /// The agents' drafts that correct this memory.
     pub fn corrections_of(&self, id: &MemoryId) -> Result<Vec<MemoryId>> {
         self.column(&format!("{AGENTS_CORRECTIONS} AND l.target_id = ?"), [id])

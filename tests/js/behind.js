@@ -194,3 +194,79 @@ scene("a settled card has its new words, and an Undo while that works", few, asy
   await page.locator("#recent").getByText("Cannot be undone now").waitFor();
   assert.equal(await button(page, "Undo").count(), 0);
 });
+
+scene("after a refusal the keys stay with the refused card", few, async (stage) => {
+  const { repo, page, pick, notice } = stage;
+  const [id, card] = await pick(0);
+  repo.engmem("edit", id, "Revised.");
+  await card.focus();
+  await page.keyboard.press("a");
+  await notice("has changed since you saw it");
+  await pause(page);
+  await page.keyboard.press("a");
+  await notice("Approved");
+  assert.deepEqual(repo.having("active"), ["Revised."]);
+});
+
+scene(
+  "a conflict that is settled elsewhere takes no second ruling",
+  (repo) => {
+    const ids = ["Use tabs.", "Use spaces."].map((text) => repo.engmem("store", text).id);
+    repo.engmem("contradict", ...ids);
+  },
+  async ({ repo, page, cards, button, notice }) => {
+    await page.getByLabel("Why").fill("my reason");
+    const ids = (await cards.getAttribute("data-item")).split(" ");
+    repo.engmem("resolve", ...ids, "--keep", "both", "--reason", "different files");
+    await button(page, "Keep this one").click();
+    await notice("has changed since you saw it");
+    await cards.getByText("decided elsewhere").waitFor();
+    assert.equal(await button(page, "Keep this one").count(), 0);
+    assert.equal(await cards.locator(".stray textarea").inputValue(), "my reason");
+  },
+);
+
+scene(
+  "a cause shows every word that it vouches for, and leaves out what has a correction",
+  (repo) => {
+    repo.write("old.sh", "echo old\n");
+    for (const text of [`${"Long words. ".repeat(20)}The tail.`, "Second.", "Third."])
+      repo.engmem("store", text, "--cite", "old.sh");
+    rmSync(`${repo.cwd}/old.sh`);
+  },
+  async ({ repo, page, cards, button, notice }) => {
+    await page.locator(".causes").getByText("3 memories").click();
+    await page.getByText("The tail.").waitFor();
+    const id = await cards.filter({ hasText: "Third." }).getAttribute("data-item");
+    repo.engmem("store", "Corrected.", "--draft", "--supersedes", id);
+    await button(page.locator("#selection"), "Still true").click();
+    await notice("has changed since you saw it");
+    assert.equal(await cards.count(), 2);
+    assert.equal(await page.locator("#selection button:not([name]):visible").count(), 0);
+  },
+);
+
+scene(
+  "the inbox catches up when the person comes back to it",
+  () => {},
+  async ({ repo, page }) => {
+    repo.engmem("store", "A newcomer.", "--draft");
+    await page.evaluate(() => dispatchEvent(new Event("focus")));
+    await page.getByText("A newcomer.").first().waitFor();
+  },
+);
+
+scene("one's own change refuses none of one's other edits", few, async (stage) => {
+  const { repo, page, pick, button, notice, go } = stage;
+  const [id] = await pick(0);
+  await go(`/memory?id=${id}`);
+  await page.locator("summary", { hasText: "Edit" }).click();
+  await page.getByLabel("The statement").fill("My words.");
+  await page.getByText("Change details").click();
+  await page.getByLabel("Tags").fill("mine");
+  await button(page, "Save the details").click();
+  await notice("Changed");
+  await button(page, "Save").click();
+  await notice("Edited");
+  assert.equal(repo.engmem("show", id).statement, "My words.");
+});

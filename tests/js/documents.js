@@ -82,3 +82,12 @@ scene("one decision mends a cause, and the sync is offered", withAMemory, async 
   await it.notice("to the team's log");
   await page.getByText("Left to commit: AGENTS.md .engmem/log").waitFor();
 });
+
+scene("a line that is reworded elsewhere keeps its card", leftBehind(), async (it) => {
+  it.repo.write("AGENTS.md", AGENTS.replace("it with", "the store with"));
+  it.repo.run("git", ["add", "AGENTS.md"]);
+  await it.button(it.cards.nth(2), "Still true").click();
+  await it.notice("has changed since you saw it");
+  assert.equal(await it.cards.count(), 3);
+  assert.match(await it.cards.nth(2).innerText(), /changed elsewhere.*Fill the store/s);
+});

@@ -156,7 +156,10 @@ scene("typed text outlives a decision that is made elsewhere", few, async (stage
     [(id) => repo.engmem("reject", id), "rejected"],
     [(id) => [repo.engmem("approve", id, "--yes"), repo.engmem("archive", id)], "archived"],
     [
-      (id) => [repo.engmem("approve", id, "--yes"), repo.engmem("store", "The heir.", "--supersedes", id)],
+      (id) => [
+        repo.engmem("approve", id, "--yes"),
+        repo.engmem("store", "The heir.", "--supersedes", id),
+      ],
       "The heir.",
     ],
   ];
@@ -198,6 +201,7 @@ scene(
     await button(page, "Save the details").click();
     await notice("has changed since you saw it");
     await page.reload();
+    await page.getByText("Changed elsewhere to: old, theirs").waitFor();
     await button(page, "Save the details").click();
     await notice("Changed");
     const { tags, citations, severity } = repo.engmem("show", id);

@@ -129,7 +129,11 @@ fn in_words(change: Change) -> Vec<String> {
         }
         Change::Validated { note, .. } | Change::ProposalClosed { note } => Vec::from_iter(note),
         Change::Grounded { lines, .. } => {
-            lines.iter().map(|each| format!("{}:{}", each.path, each.line)).collect()
+            let places = lines.iter().map(|each| match each.line {
+                0 => each.path.clone(),
+                line => format!("{}:{line}", each.path),
+            });
+            places.collect()
         }
         Change::Cited { pin, .. } => vec![pin.place()],
         Change::Linked(link) | Change::Unlinked(link) => {

@@ -279,14 +279,18 @@ impl Inspector<'_> {
         Ok(())
     }
 
-    /// The causes of all but proposals and conflicts, which are decided one by one.
+    /// The causes of all but conflicts, proposals and what those correct, which are decided one by one.
     fn causes(
         &self,
         waiting: &[Waiting],
         affected: Option<&HashMap<MemoryId, Memory>>,
     ) -> Result<Vec<Cause>> {
         let signs = self.signs_of(affected)?;
-        let alone = waiting.iter().filter(|it| !matches!(it.need, Need::Proposal | Need::Conflict));
+        let corrected: HashSet<_> = self.reader.with_waiting_successor()?.into_iter().collect();
+        let alone = waiting.iter().filter(|it| {
+            !matches!(it.need, Need::Proposal | Need::Conflict)
+                && it.memories().all(|id| !corrected.contains(id))
+        });
         let members =
             alone.filter_map(|item| match (item.memories().next(), item.claims.first()) {
                 (Some(id), _) => Some((Member::Memory(id), &signs.get(id)?[..])),

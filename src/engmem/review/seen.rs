@@ -90,7 +90,9 @@ impl Memory {
             rivals,
             opponents,
             self.agent_proposal.as_ref().map(|proposal| &proposal.event),
-            self.replaces.iter().map(|old| &old.statement).collect::<Vec<_>>()
+            self.replaces.iter().map(|old| &old.statement).collect::<Vec<_>>(),
+            // A decision on the memory ends these.
+            self.corrections.iter().map(|draft| &draft.statement).collect::<Vec<_>>()
         ]);
         Seen {
             id: self.id.to_string(),

@@ -54,7 +54,10 @@ struct ClaimView<'a> {
 
 impl<'a> ClaimView<'a> {
     fn of(claim: &'a CheckedClaim) -> Self {
-        Self { claim, correction: claim.correction_diff().map(|diff| Code::of_diff("", &diff)) }
+        Self {
+            claim,
+            correction: claim.correction_diff().map(|diff| Code::of_diff(&claim.path, &diff)),
+        }
     }
 }
 
@@ -107,7 +110,7 @@ impl<'a> Card<'a> {
 
     fn correction(&self, memory: &Memory) -> Option<Code> {
         let diff = memory.correction_diff().filter(|_| memory.takes(Choice::Fix))?;
-        Some(Code::of_diff("", &diff))
+        Some(Code::of_diff("statement.md", &diff))
     }
 
     fn claims(&self) -> Vec<ClaimView<'a>> {

@@ -11,7 +11,7 @@ import {
   pageOf,
   say,
 } from "./dom.js";
-import { isTooNew, TOO_NEW } from "./news.js";
+import { holdBack, isTooNew, TOO_NEW } from "./news.js";
 import { refresh } from "./redraw.js";
 import { untick } from "./selection.js";
 import { forget, putBack, rebase, snapshotOf, unsavedIn } from "./typed.js";
@@ -46,6 +46,7 @@ function followLastAdded(action, body) {
 }
 
 /**
+ * True if it was done.
  * @param {{ form: HTMLFormElement, action: string, body: URLSearchParams, typed: ReturnType<typeof snapshotOf> }} request
  * @param {HTMLElement[]} known The banners that were in sight when the person asked.
  */
@@ -56,20 +57,25 @@ async function send({ form, action, body, typed }, known) {
     // What was refused as out of date, or as gone, is shown as it is now.
     if ([404, 409].includes(response.status)) await refresh();
     if (response.status === 409) rebase(typed);
-    return announceRefusal(page);
+    announceRefusal(page);
+    return false;
   }
   // Of the selection's buttons, only one uses its text.
   if (form.id !== "selection") forget(typed);
   else if (body.get("choice") === "supersede" && snapshotOf(form).kept === typed.kept) form.reset();
   followLastAdded(action, body);
   const next = new URL(response.headers.get("location") ?? "/", location.href);
-  if (pageAt(next) !== pageAt(location)) return location.assign(next);
+  if (pageAt(next) !== pageAt(location)) {
+    location.assign(next);
+    return true;
+  }
   if (form.id === "selection") untick(body.getAll("seen"));
   const unread = all("#notices [role=alert]").filter((alert) => !known.includes(alert));
-  const notice = await refresh();
+  const notice = await refresh(body.getAll("seen").flatMap((seen) => seen.split(" ")));
   const decision = notice && all(".undo", notice)[0]?.getAttribute("value");
   if (action === "/add") sessionStorage.setItem("added", JSON.stringify({ decision, typed }));
   announce(notice, unread);
+  return true;
 }
 
 /** Whether it still waits for a decision. @param {HTMLElement} card */
@@ -128,11 +134,17 @@ document.addEventListener("submit", (event) => {
   subject.classList.add("sending");
   document.body.ariaBusy = "true";
   // The next key may come before the answer, and is meant for the next card.
-  if (card && isByKey && !form.matches(".editor")) moveOnFrom(card);
+  const movesOn = card && isByKey && !form.matches(".editor");
+  if (movesOn) moveOnFrom(card);
   inTurn(async () => {
     try {
-      await send(request, known);
-      if (isByKey && card?.matches(".settled")) moveOnFrom(card);
+      if (await send(request, known)) {
+        if (isByKey && card?.matches(".settled")) moveOnFrom(card);
+      } else if (movesOn && !document.activeElement?.matches("textarea")) {
+        // The person is told to decide again, which must not be for the next card.
+        moveTo(card);
+        holdBack(card);
+      }
     } finally {
       busy.delete(subject);
       subject.classList.remove("sending");

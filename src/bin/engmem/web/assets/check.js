@@ -9,7 +9,7 @@ async function check() {
   try {
     const request = { method: "POST", body: new URLSearchParams(), headers: MINIMAL };
     const response = await fetch("/check", request);
-    if (response.ok) await inTurn(refresh);
+    if (response.ok) await inTurn(() => refresh());
     else announceRefusal(await pageOf(response));
   } catch {
     say(NO_SERVER, "failed");

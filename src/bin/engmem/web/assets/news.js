@@ -9,12 +9,15 @@ const changedAt = new WeakMap();
 /** @type {WeakMap<HTMLElement, number>} */
 const movedAt = new WeakMap();
 
+/** @type {(card: HTMLElement) => void} */
+export const holdBack = (card) => void changedAt.set(card, performance.now());
+
 /** @param {HTMLElement} card @param {string} text */
 export function noteChange(card, text) {
   for (const old of all(".news", card)) old.remove();
   const properties = { className: "news doubt", textContent: text };
   card.prepend(Object.assign(document.createElement("p"), properties));
-  changedAt.set(card, performance.now());
+  holdBack(card);
 }
 
 /** @type {(card: HTMLElement) => void} */

@@ -30,7 +30,13 @@ if (start instanceof HTMLInputElement || start instanceof HTMLTextAreaElement) {
 }
 checkIfDue();
 
-// A page that the browser has kept may show what has been decided since.
-addEventListener("pageshow", ({ persisted }) => {
-  if (persisted) inTurn(() => refresh().then(announce)).then(checkIfDue);
-});
+function catchUp() {
+  inTurn(async () => {
+    const notice = await refresh();
+    if (notice) announce(notice);
+  }).then(checkIfDue);
+}
+
+// A page that the browser has kept, or an inbox that the person has been away from, may be out of date.
+addEventListener("pageshow", ({ persisted }) => persisted && catchUp());
+if (document.getElementById("queue")) addEventListener("focus", catchUp);

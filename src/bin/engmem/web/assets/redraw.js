@@ -3,7 +3,7 @@
 import { all, itemNamed, items, pageOf } from "./dom.js";
 import { noteChange, noteMove } from "./news.js";
 import { place, returnTo } from "./place.js";
-import { hasTyped, restoreTyped, showStrays } from "./typed.js";
+import { followOwn, hasTyped, restoreTyped, showStrays } from "./typed.js";
 
 /** A card that has moved less than this is still under the pointer. */
 const SLACK_PX = 8;
@@ -21,13 +21,17 @@ function isOwnDoing(card, notice) {
   return isConcerned(card, notice) && versions.every((it) => notice?.dataset.about?.includes(it));
 }
 
-/** Returns the confirmation that came with the page. */
-export async function refresh() {
+/**
+ * Returns the confirmation that came with the page.
+ * @param {string[]} sent The versions that the person has just acted on.
+ */
+export async function refresh(sent = []) {
   const address = new URL(location.href);
   const cards = all("#queue [data-item]");
   for (const card of cards) address.searchParams.append("shown", card.dataset.item ?? "");
   const fresh = await pageOf(await fetch(address));
   const notice = all("#notices > *", fresh)[0];
+  followOwn(sent, notice?.dataset.about?.split(" ") ?? []);
   const before = place();
   const known = new Map(items().map((it) => [it.dataset.item, { ...it.dataset, top: topOf(it) }]));
   const queue = fresh.getElementById("queue");
@@ -40,8 +44,11 @@ export async function refresh() {
     all("main")[0].replaceChildren(...(all("main", fresh)[0] ?? fresh.body).childNodes);
     restoreTyped(document);
   }
-  for (const part of all("[data-fresh]", fresh))
-    document.getElementById(part.id)?.replaceChildren(...part.childNodes);
+  for (const part of all("[data-fresh]", fresh)) {
+    const old = document.getElementById(part.id);
+    // To replace a link between the press and the release of a button would lose the click.
+    if (!old?.isEqualNode(part)) old?.replaceChildren(...part.childNodes);
+  }
   const offered = all("#recent .undo:not([hidden])").map((undo) => undo.getAttribute("value"));
   for (const undo of all(":is(.settled, #notices) .undo"))
     undo.hidden = !offered.includes(undo.getAttribute("value"));
@@ -72,21 +79,26 @@ function update(card, fresh, notice) {
   );
   const isIt = (/** @type {HTMLElement} */ other) => other.dataset.item === card.dataset.item;
   const [same, now] = [waiting.find(isIt), settled.find(isIt)];
-  // A memory can become a side of a conflict, and the other way round.
-  const heir = waiting.find(
-    (other) =>
-      !itemNamed(other.dataset.item) && idsOf(other).some((id) => idsOf(card).includes(id)),
-  );
+  const heir = waiting.find((other) => !itemNamed(other.dataset.item) && follows(other, card));
   if (same) {
     if (isSettled || isOwn || same.dataset.seen !== card.dataset.seen) become(card, same);
-  } else if (now && hasTyped(card)) {
+  } else if (now && hasTyped(card) && !card.matches(".conflict")) {
     if (isOwn || card.dataset.seen !== now.dataset.seen) become(card, now);
   } else if (heir && !isOwn && !isSettled) {
     become(card, heir);
     noteChange(card, "It has been changed elsewhere.");
   } else if (!isSettled || (now && now.dataset.seen !== card.dataset.seen)) {
-    settle(card, now, isOwn ? notice : undefined);
+    settle(card, now, notice);
   }
+}
+
+/**
+ * A memory can become a side of a conflict, or stop being one, and a document's line can be reworded.
+ * @param {HTMLElement} card @param {HTMLElement} old
+ */
+function follows(card, old) {
+  if (old.matches(".claim")) return card.getAttribute("aria-label") === old.ariaLabel;
+  return idsOf(card).some((id) => idsOf(old).includes(id));
 }
 
 /** The element stays, since requests under way and the focus know it. @param {HTMLElement} card @param {HTMLElement} fresh */
@@ -104,8 +116,9 @@ function settle(card, now, notice) {
   const hadFocus = card.contains(document.activeElement);
   const height = card.matches(":has(details[open])") ? "" : `${card.offsetHeight}px`;
   const footer = document.createElement("footer");
-  const parts = notice ? all(".said, .undo", notice).map((part) => part.cloneNode(true)) : [];
-  footer.append(...(parts.length > 0 ? parts : ["This no longer needs you."]));
+  if (!notice) footer.append("This has been changed or decided elsewhere.");
+  else if (!isConcerned(card, notice)) footer.append("This no longer needs you.");
+  else footer.append(...all(".said, .undo", notice).map((part) => part.cloneNode(true)));
   if (now) become(card, now);
   const words =
     notice && all("[data-words-of]", notice).find((it) => it.dataset.wordsOf === card.dataset.item);

@@ -40,6 +40,7 @@ export function showSelection() {
     box.indeterminate = !box.checked;
   }
   for (const button of selection.querySelectorAll("button")) {
+    if (button.name !== "choice") continue;
     const count = ticked.filter((box) =>
       box.dataset.choices?.split(" ").includes(button.value),
     ).length;

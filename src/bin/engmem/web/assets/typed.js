@@ -86,6 +86,30 @@ export function rebase({ key }) {
   if (card) noteChange(card, text);
 }
 
+/**
+ * The person's own action has led from the versions that they `sent` to these, so their other edits follow.
+ * @param {string[]} sent @param {string[]} versions
+ */
+export function followOwn(sent, versions) {
+  const next = (/** @type {string} */ old) =>
+    (sent.includes(old) && versions.find((it) => it.startsWith(`${old.split(".")[0]}.`))) || old;
+  for (const key of keys()) {
+    const typed = read(key);
+    if (!typed?.bases.seen) continue;
+    typed.bases.seen = typed.bases.seen.split(" ").map(next).join(" ");
+    sessionStorage.setItem(key, JSON.stringify(typed));
+  }
+}
+
+/** What is typed hides what another writer has put in the same field. @param {Field} field @param {HTMLElement} form @param {Typed} typed */
+function showTheirs(field, form, typed) {
+  const base = basesOf(form).find(({ name }) => name === `was.${field.name}`);
+  if (!base || typed.bases[base.name] === drawn(base)) return;
+  const theirs = field instanceof HTMLTextAreaElement ? field.defaultValue : drawn(base);
+  const textContent = theirs ? `Changed elsewhere to: ${theirs}` : "Cleared elsewhere";
+  field.after(Object.assign(document.createElement("span"), { className: "theirs", textContent }));
+}
+
 /** Fills the forms in again, and opens them, so that nothing typed is hidden. @param {ParentNode} within */
 export function restoreTyped(within) {
   for (const form of all("form[data-keep]", within)) {
@@ -94,6 +118,7 @@ export function restoreTyped(within) {
     for (const field of fieldsOf(form).filter(({ name }) => name in typed.values)) {
       Reflect.set(field, propertyOf(field), typed.values[field.name]);
       field.closest("details")?.setAttribute("open", "");
+      showTheirs(field, form, typed);
     }
     setBases(form);
     const card = itemAround(form);

@@ -1,10 +1,10 @@
 use askama::Template;
-use engmem::Result;
 use engmem::internal::{Cause, Choice, Pending, QueueRequest};
+use engmem::{Memory, Result, Timestamp};
 use itertools::Itertools;
 
 use crate::labels::{self, Offer};
-use crate::text::title;
+use crate::web::card::Labels;
 use crate::web::markdown;
 use crate::web::visit::{Reply, Visit};
 
@@ -15,6 +15,7 @@ const CHOICES: [Choice; 3] = [Choice::Fix, Choice::StillTrue, Choice::Archive];
 struct Page<'a> {
     cause: Option<&'a Cause>,
     items: Vec<&'a Pending>,
+    now: Timestamp,
 }
 
 pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
@@ -26,10 +27,14 @@ pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
     let has_it =
         |item: &&Pending| item.signs().any(|sign| cause.is_some_and(|it| it.explains(sign)));
     let items: Vec<_> = queue.items.iter().filter(has_it).collect();
-    Reply::page("One cause", Page { cause: cause.filter(|_| !items.is_empty()), items })
+    Reply::page("One cause", Page { cause: cause.filter(|_| !items.is_empty()), items, now: *now })
 }
 
 impl Page<'_> {
+    fn labels<'m>(&self, memory: &'m Memory) -> Labels<'m> {
+        Labels { memory, now: self.now }
+    }
+
     fn members(&self) -> String {
         let claims = self.items.iter().filter_map(|item| item.claim()).count();
         labels::tally(self.items.len() - claims, claims)

@@ -34,7 +34,7 @@ pub fn decide(visit: &mut Visit) -> Result<Reply> {
         Ok(decided) => {
             let text = labels::outcome(answer.choice, &decided);
             visit.warnings.extend(decided.warnings);
-            let mut notice = Notice::of_write(text, &decided.memories, decided.undo);
+            let mut notice = Notice::of_write(text, &decided.memories, decided.undo.clone());
             let new_words = |claim: &CheckedClaim| match answer.choice {
                 Choice::Fix => claim.correction(),
                 Choice::Edit => Some(answer.text.trim().to_owned()),
@@ -42,6 +42,10 @@ pub fn decide(visit: &mut Visit) -> Result<Reply> {
             };
             notice.claims.extend(decided.claims.iter().map(|it| (it.id(), new_words(it))));
             notice.is_idle &= decided.files.is_empty();
+            // Another writer may have come before the memories were read back.
+            if !decided.undo.is_some_and(|it| visit.engmem.is_latest(&it).unwrap_or(false)) {
+                notice.versions.clone_from(&notice.about);
+            }
             Reply::Done(notice)
         }
         Err(error) => Reply::Refusal { error, body: as_it_is_now(visit, &seen, &answer) },

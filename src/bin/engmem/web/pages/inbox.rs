@@ -1,10 +1,10 @@
 use askama::Template;
+use engmem::Result;
 use engmem::internal::{Choice, Leftovers, Need, Pending, Queue, QueueRequest};
-use engmem::{Result, Timestamp};
 use itertools::Itertools;
 
 use crate::labels::{self, Offer};
-use crate::text::{ago, counted};
+use crate::text::counted;
 use crate::web::card::Card;
 use crate::web::fields::{Fields, PAGE_SIZE, Pager};
 use crate::web::ledger::Notice;
@@ -37,7 +37,6 @@ struct Page<'a> {
     is_store_empty: bool,
     leftovers: Leftovers,
     here: &'a str,
-    now: Timestamp,
     pager: Pager,
 }
 
@@ -76,7 +75,6 @@ pub fn show(Visit { engmem, now, fields, .. }: &mut Visit) -> Result<Reply> {
         only,
         total,
         here: &here,
-        now,
     };
     Reply::page("Inbox", page)
 }
