@@ -133,9 +133,9 @@ impl Site {
         fields: &Fields,
         is_minimal: bool,
     ) -> Response {
-        let go_to = |address: String| match is_minimal {
-            true => (StatusCode::NO_CONTENT, [(header::LOCATION, address)]).into_response(),
-            false => Redirect::to(&address).into_response(),
+        let go_to = |address: String| {
+            let status = if is_minimal { StatusCode::NO_CONTENT } else { StatusCode::SEE_OTHER };
+            (status, [(header::LOCATION, address)]).into_response()
         };
         let mut warnings = Vec::new();
         let reply = (self.clock)().and_then(|now| {

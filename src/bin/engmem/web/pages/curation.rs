@@ -73,7 +73,8 @@ fn form_in_place_of<'a>(void: &'a Planned, rule: &'a AddedRule) -> PromotionForm
 }
 
 fn files_of(planned: &Planned) -> String {
-    labels::files(&Vec::from_iter(planned.patch.files.iter().map(|file| file.path.clone())))
+    let paths: Vec<_> = planned.patch.files.iter().map(|file| file.path.clone()).collect();
+    labels::files(&paths)
 }
 
 pub fn show(Visit { engmem, now, fields, warnings }: &mut Visit) -> Result<Reply> {
