@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::fix::left_behind;
 use crate::mcp_client::Mcp;
 use crate::node::{in_a_browser, in_firefox};
 use crate::sandbox::Sandbox;
@@ -70,6 +71,22 @@ fn a_violated_or_blocked_change_says_why() {
     {
         assert!(page.contains(why), "{page}");
     }
+}
+
+#[test]
+fn a_note_and_its_file_are_one_card_and_no_selection() {
+    let repo = left_behind(|repo| {
+        repo.write("AGENTS.md", "# Rules\n");
+        repo.write("docs/pool.md", "# The pool\n\nIt starts in `src/cli.rs`.\n");
+        repo.commit();
+        repo.ok(&["import", "docs/pool.md"]);
+    });
+    let ui = Ui::start(&repo);
+    let seen = ui.field("/", "seen");
+    assert_eq!(seen.split(' ').count(), 2);
+    ui.post("/decide", &[("choice", "archive"), ("seen", &seen)]);
+    let page = ui.get("/");
+    assert!(page.contains("Archived mem_") && !page.contains("does not apply"), "{page}");
 }
 
 #[test]

@@ -167,7 +167,12 @@ impl<'a> Prepared<'a> {
         }
         // A memory's new words reach its file by themselves.
         let is_of_claims = memories.is_empty() || choice != Choice::Edit;
-        let selected = seen.len() + claims.iter().filter(|_| is_of_claims).count();
+        // The claims of a note's own file are part of its item.
+        let sources: Vec<_> = memories.iter().flat_map(|it| it.provenance.source.clone()).collect();
+        let items = |claims: &[CheckedClaim]| {
+            claims.iter().filter(|claim| is_of_claims && !sources.contains(&claim.path)).count()
+        };
+        let selected = seen.len() + items(&claims);
         let claims = if is_of_claims {
             claims::decide(&mut mending, tree, claims, choice, &answer.text)?
         } else {
@@ -183,7 +188,7 @@ impl<'a> Prepared<'a> {
                 _ => {}
             }
         }
-        let passed_over = selected - memories.len() - claims.len();
+        let passed_over = selected - memories.len() - items(&claims);
         let mut decided = Decided { passed_over, claims, ..Decided::default() };
         let own = (!memories.is_empty() || decided.claims.is_empty())
             .then(|| steps(operation, memories, answer, &mut decided))
