@@ -1,12 +1,16 @@
 //! A company's catalog on PostgreSQL with pgvector: what every repository has published.
 
 mod address;
+mod connection;
 mod entry;
 mod failure;
 mod narrowing;
 mod publish;
 mod schema;
 mod search;
+mod tls;
+mod transaction;
+mod user_files;
 
 pub use address::Address;
 pub use entry::{CitedCode, Entry, Published};

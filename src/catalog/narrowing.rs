@@ -1,8 +1,6 @@
 //! Which of the catalog's memories a search is about, as a condition on `memory_rows AS m`.
 
-use postgres::Transaction;
-use postgres::types::ToSql;
-
+use super::transaction::{Parameter, Transaction};
 use crate::domain::error::{Error, Result};
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::{Corroboration, Kind, Outlook};
@@ -23,17 +21,15 @@ pub struct Narrowing {
     pub now: Timestamp,
 }
 
-pub type Parameter<'a> = &'a (dyn ToSql + Sync);
-
 /// Its parameters are the first of any statement that it stands in.
 pub struct Condition {
     pub sql: String,
-    values: Vec<Box<dyn ToSql + Sync>>,
+    values: Vec<Box<dyn Parameter>>,
 }
 
 impl Condition {
     /// Each `?` in `sql` is the value.
-    fn and(&mut self, sql: &str, value: impl ToSql + Sync + 'static) {
+    fn and(&mut self, sql: &str, value: impl Parameter + 'static) {
         self.sql = format!("{} AND {}", self.sql, sql.replace('?', &self.parameter(1)));
         self.values.push(Box::new(value));
     }
@@ -49,7 +45,7 @@ impl Condition {
         format!("${}", self.values.len() + number)
     }
 
-    pub fn followed_by<'a>(&'a self, own: &[Parameter<'a>]) -> Vec<Parameter<'a>> {
+    pub fn followed_by<'a>(&'a self, own: &[&'a dyn Parameter]) -> Vec<&'a dyn Parameter> {
         self.values.iter().map(|value| &**value).chain(own.iter().copied()).collect()
     }
 }

@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use postgres::Transaction;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::entry::Entry;
 use super::schema::Catalog;
+use super::transaction::Transaction;
 use crate::code::Lineage;
 use crate::domain::content::revision_of;
 use crate::domain::error::{Error, ErrorKind, Result};
@@ -97,7 +97,10 @@ impl Catalog {
         edition: &Edition,
         mut embed: impl FnMut(&[&Entry]) -> Result<Vec<Vec<Passage>>>,
     ) -> Result<Publication> {
-        let mut transaction = self.client.transaction()?;
+        // A publisher whose machine has vanished must not hold the lock for ever.
+        let mut transaction = self.begin(
+            "SET LOCAL lock_timeout = '10min'; SET LOCAL idle_in_transaction_session_timeout = '10min'",
+        )?;
         let (repository, behind) = lock(&mut transaction, edition)?;
         let (name, commit) = (edition.repository.clone(), edition.commit.clone());
         let mut done = Publication { repository: name, commit, behind, ..Publication::default() };
@@ -145,10 +148,6 @@ impl Catalog {
 /// Waits for any other publisher of this repository. Returns its id, and its commit if that is the later one.
 fn lock(transaction: &mut Transaction, edition: &Edition) -> Result<(i32, Option<String>)> {
     let name = &edition.repository;
-    // A publisher whose machine has vanished must not hold the lock for ever.
-    transaction.batch_execute(
-        "SET LOCAL lock_timeout = '10min'; SET LOCAL idle_in_transaction_session_timeout = '10min'",
-    )?;
     transaction.execute(
         "INSERT INTO repository_rows (name) VALUES ($1) ON CONFLICT DO NOTHING",
         &[name],
@@ -188,7 +187,7 @@ fn put_passages(
         "INSERT INTO passage_rows (repository_id, memory_key, start_byte, end_byte, vector)
          SELECT $1, (SELECT key FROM memory_rows WHERE repository_id = $1 AND id = new.id),
                 start_byte, end_byte, vector::halfvec
-         FROM json_to_recordset($2) AS new (id text, start_byte integer, end_byte integer, vector text)",
+         FROM jsonb_to_recordset($2) AS new (id text, start_byte integer, end_byte integer, vector text)",
         &[&repository, &rows],
     )?;
     Ok(())

@@ -4,12 +4,12 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
-use postgres::{IsolationLevel, Transaction};
-
-use super::address::{Address, within};
+use super::address::Address;
+use super::connection::within;
 use super::entry::Published;
 use super::narrowing::{Condition, Narrowing, repositories_named};
 use super::schema::Catalog;
+use super::transaction::Transaction;
 use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::id::MemoryId;
 use crate::embed::{Meaning, Scale};
@@ -17,6 +17,7 @@ use crate::search::{Census, KeywordMatches, Meanings, Pool, Query, Tally, depth,
 use crate::store::{Key, PassageMatch};
 
 const TIME_TO_ANSWER: Duration = Duration::from_secs(8);
+const IF_SLOW: &str = "try again, or narrow the search to some repositories";
 
 /// The most rows that keywords may put forward, so that a common word costs no more in a larger catalog.
 const KEYWORD_ROWS: usize = 2000;
@@ -59,18 +60,19 @@ struct Vocabulary {
 impl Address {
     /// `ask` is given the identity of the catalog's model. Its own time is not counted.
     pub fn search(self, ask: impl FnOnce(&str) -> Question) -> Result<Answer> {
-        let start = Instant::now();
-        let mut catalog = within(TIME_TO_ANSWER, move || self.open())?;
+        let (client, start) = (self.connect()?, Instant::now());
+        let mut catalog = within(TIME_TO_ANSWER, IF_SLOW, move || Catalog::on(client))?;
         let (left, question) =
             (TIME_TO_ANSWER.saturating_sub(start.elapsed()), ask(&catalog.model));
-        within(left, move || catalog.answer(&question))
+        within(left, IF_SLOW, move || catalog.answer(&question))
     }
 
     /// A few of the memories whose id begins with `name`.
     pub fn look_up(self, name: &str, repositories: &[String]) -> Result<Vec<Published>> {
         let (prefix, names) = (MemoryId::prefix_in(name), repositories.to_vec());
-        within(TIME_TO_ANSWER, move || {
-            let mut catalog = self.open()?;
+        let client = self.connect()?;
+        within(TIME_TO_ANSWER, IF_SLOW, move || {
+            let mut catalog = Catalog::on(client)?;
             let mut transaction = catalog.reading()?;
             let repositories = repositories_named(&mut transaction, &names)?;
             let sql = "SELECT key FROM memory_rows WHERE id >= $1 AND id < $1 || 'g'
@@ -83,15 +85,13 @@ impl Address {
 
 impl Catalog {
     fn reading(&mut self) -> Result<Transaction<'_>> {
-        let builder = self.client.build_transaction().read_only(true);
-        let mut transaction = builder.isolation_level(IsolationLevel::RepeatableRead).start()?;
         // Compiling a statement or starting workers takes longer than any of these runs.
-        transaction.batch_execute(&format!(
-            "SET LOCAL statement_timeout = '{}s'; SET LOCAL jit = off; SET LOCAL timezone = 'UTC';
+        self.begin(&format!(
+            "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;
+             SET LOCAL statement_timeout = '{}s'; SET LOCAL jit = off; SET LOCAL timezone = 'UTC';
              SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL hnsw.iterative_scan = relaxed_order",
             TIME_TO_ANSWER.as_secs()
-        ))?;
-        Ok(transaction)
+        ))
     }
 
     fn answer(&mut self, question: &Question) -> Result<Answer> {
@@ -248,7 +248,7 @@ fn nearest(
     depth: usize,
 ) -> Result<Vec<i64>> {
     let count = depth.saturating_mul(3).clamp(NEIGHBOURS[0], NEIGHBOURS[1]);
-    transaction.batch_execute(&format!("SET LOCAL hnsw.ef_search = {count}"))?;
+    transaction.run(&format!("SET LOCAL hnsw.ef_search = {count}"))?;
     let (selected, query) = (&condition.sql, condition.parameter(1));
     let sql = if is_narrow {
         format!(

@@ -1,5 +1,7 @@
 //! Publishing to a catalog and searching it, on a real PostgreSQL.
 
+mod connecting;
+
 use std::net::TcpListener;
 use std::thread::sleep;
 use std::time::Duration;
@@ -139,7 +141,7 @@ fn a_hit_says_where_and_when_it_was_checked_and_filters_apply() {
                  WHERE table_schema = 'engmem' GROUP BY 1";
     for (view, columns) in server.rows(views).iter().filter_map(|row| row.split_once('|')) {
         let line = format!("| `engmem.{view}` | {columns} |");
-        assert!(include_str!("../../docs/catalog.md").contains(&line), "{line}");
+        assert!(include_str!("../../../docs/catalog.md").contains(&line), "{line}");
     }
 }
 
@@ -364,13 +366,7 @@ fn a_catalog_that_fails_says_why_without_its_password_and_the_local_hits_remain(
     fails(&admin, "has not been prepared");
     repo.ok(&["catalog", "init"]);
 
-    let trusted = format!(
-        "{admin}?sslmode=verify-full&sslrootcert={}",
-        server.file("data/server.crt").display()
-    );
-    assert_eq!(warnings(&trusted), "[]");
-    fails(&format!("{admin}?sslmode=require"), "invalid peer certificate");
-    fails(&trusted.replace("127.0.0.1", "localhost"), "not valid for name");
+    assert_eq!(warnings(&admin), "[]");
 
     server.rows("UPDATE engmem.model SET identity = 'other@0123'");
     fails(&admin, "keywords only: the stored vectors were made by other@0123");
