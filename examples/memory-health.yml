@@ -21,4 +21,4 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: OWNER/engmem@v0.2.0
+      - uses: OWNER/engmem@v0.3.0

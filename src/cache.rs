@@ -272,10 +272,11 @@ fn checksum(key: Key, bytes: &[u8]) -> i64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::files::RealPath;
 
     fn beside_a_store() -> (tempfile::TempDir, Cache) {
         let folder = tempfile::tempdir().unwrap();
-        let store = folder.path().canonicalize().unwrap().join("memory.db");
+        let store = folder.path().real().unwrap().join("memory.db");
         fs::write(&store, "").unwrap();
         (folder, Cache::beside(&store))
     }

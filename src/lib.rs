@@ -117,9 +117,11 @@ pub mod internal {
     pub use crate::engmem::upkeep::{ModelInfo, ModelStatus, ScheduleStatus, SetupRequest, Stats};
     pub use crate::engmem::user::{Repo, RepoStatus};
     pub use crate::engmem::write::{Shared, TakenBack};
+    pub use crate::files::RealPath;
     pub use crate::formats::manifest::check_manifest;
     pub use crate::formats::patch::{AddedRule, PatchEdit};
     pub use crate::integrations::checks::{Trigger, TriggerState};
+    pub use crate::integrations::programs::{command_for, words_of_command};
     pub use crate::integrations::reader::{NESTED, Reader};
     pub use crate::integrations::schedule::SchedulePlan;
     pub use crate::integrations::setup::Setup;

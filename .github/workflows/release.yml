@@ -1,4 +1,4 @@
-# Builds every package. For a tag such as v0.2.0 it also drafts a release; docs/releasing.md has the steps.
+# Builds every package. For a tag such as v0.3.0 it also drafts a release; docs/releasing.md has the steps.
 name: Release
 
 on:

@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{json, median, report, timed};
 use crate::{inbox, lived_in};
+use engmem::internal::RealPath;
 
 /// Those that the most memories rest on.
 const FILES: usize = 12;
@@ -39,7 +40,7 @@ pub fn run() -> bool {
     let real = env::var_os("ENGMEM_BENCH_REPO").map(PathBuf::from);
     let made_up = real.is_none().then(|| lived_in::lived_in(1));
     let root = real.or(made_up.as_ref().map(|repo| repo.path().into())).unwrap();
-    let root = root.canonicalize().unwrap();
+    let root = root.real().unwrap();
     in_an_editor(&root) & on_the_page(&root)
 }
 

@@ -44,15 +44,16 @@ report() {
     local code=0
     engmem "$@" ${SINCE:+--since "$SINCE"} --format github || true
     engmem "$@" ${SINCE:+--since "$SINCE"} --format markdown >"$work/$1.md" 2>/dev/null || code=$?
+    engmem "$@" ${SINCE:+--since "$SINCE"} --format job-summary >>"$GITHUB_STEP_SUMMARY" 2>/dev/null || true
+    echo >>"$GITHUB_STEP_SUMMARY"
     if [ $code = 1 ]; then has_finding=true; fi
     if [ $code -gt 1 ]; then
         has_failed=true
-        printf '\n### engmem %s failed\n\nThe log of this job has the cause.\n' "$1" >>"$work/$1.md"
+        printf '\n### engmem %s failed\n\nThe log of this job has the cause.\n' "$1" | tee -a "$GITHUB_STEP_SUMMARY" >>"$work/$1.md"
     fi
 }
 report health --fail-on "$gate"
 report check
-cat "$work/health.md" <(echo) "$work/check.md" >>"$GITHUB_STEP_SUMMARY"
 
 # A comment holds 65,536 characters, so each report gets as many whole sections as fit in half of it.
 shortened() {

@@ -75,85 +75,62 @@ impl fmt::Display for Span {
 
 /// Cited code as it was when someone cited it, with enough around it to be found again without
 /// the commit. Its text is masked, and the rest is digests. A pin without `lines` cites a whole file or folder.
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Pin {
     /// The citation that it belongs to. Re-pinning adds a pin under the same citation.
+    #[serde_with(skip_apply)]
     pub citation: String,
+    #[serde_with(skip_apply)]
     pub path: String,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub lines: Option<Span>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub commit: Option<String>,
     /// Of the whole file, with LF line ends. The team gets it only if git holds that version.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub file_digest: Option<String>,
     /// The innermost definition around the lines, as in `Pool.acquire`.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub symbol: Option<String>,
     /// Whether the lines are that whole definition.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub is_definition: bool,
     /// Whether it was cited by name, so that lines added to it are a change.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub by_name: bool,
     /// The part of the text that its author quoted.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub snippet: Option<String>,
     /// The lines above, which only version 1 kept in plain. See [`Self::surroundings`].
-    #[serde(default, skip_serializing_if = "is_default")]
     pub before: Vec<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub text: Vec<String>,
     /// As `before`.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub after: Vec<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub sketches: Surroundings,
     /// Where the text has characters that a byte which is not UTF-8 would also read as: `utf-8`,
     /// or a digest of which of them are such bytes. A pin without it holds either way.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub encoding: Option<String>,
     /// The bracket that the text begins inside, with `f` before it if it is a call's.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub open_bracket: Option<String>,
     /// The mark of the comment or string that the text begins inside.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub open_quote: Option<String>,
     /// The line that opens the text's block, which only version 1 kept in plain.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub block: Option<String>,
     /// How many other places in the file had the same code.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub twins: u32,
     /// How well the surroundings of the likeliest twin matched, in percent.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub twin_fit: u8,
     /// Other files that had the same code, and that git tracked.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub copies: Vec<String>,
     /// The digests of the paths of any other such files.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub copy_digests: Vec<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub is_folder: bool,
     /// Some tracked files of a folder, to know it by under another name. Version 1 also kept lines
     /// of a whole file here.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub sample: Vec<String>,
     /// The same as digests, for the lines of a whole file and for files that git may not track.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub sample_digests: Vec<String>,
     /// Whether nobody looked for `copies`, as when it was pinned at an old commit.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub copies_unknown: bool,
     /// Whether a source cited lines that were not there, so that only its `snippet` is known.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub unseen: bool,
     /// The words by which an imported note names the code. The citation goes when they do.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub mention: Option<String>,
     /// Whether these lines were asked for, so that they may be shared before git holds them.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub chosen: bool,
 }
 

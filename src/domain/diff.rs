@@ -1,10 +1,10 @@
 //! Unified diffs, for people to read.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
-use imara_diff::{Algorithm, Diff, InternedInput};
-
-const CONTEXT: usize = 3;
+use imara_diff::{
+    Algorithm, Diff, InternedInput, Interner, Token, UnifiedDiffConfig, UnifiedDiffPrinter,
+};
 
 /// Some lines of a file.
 #[derive(Clone, Copy)]
@@ -22,36 +22,40 @@ pub fn unified(old: Side, new: Side) -> Option<String> {
     input.update_after(new.lines.iter().copied());
     let mut diff = Diff::compute(Algorithm::Histogram, &input);
     diff.postprocess_lines(&input);
-    // Each row is a sign, a line, and how many old and new lines come before it.
-    let (mut rows, mut from, mut to) = (Vec::new(), 0, 0);
-    while from < old.lines.len() || to < new.lines.len() {
-        let (sign, line) = match () {
-            () if from < old.lines.len() && diff.is_removed(from as u32) => ('-', old.lines[from]),
-            () if to < new.lines.len() && diff.is_added(to as u32) => ('+', new.lines[to]),
-            () => (' ', *new.lines.get(to)?),
+    let printer = Printer { lines: &input.interner, skipped: [old.skipped, new.skipped] };
+    let hunks = diff.unified_diff(&printer, UnifiedDiffConfig::default(), &input).to_string();
+    (!hunks.is_empty()).then(|| format!("--- a/{}\n+++ b/{}\n{hunks}", old.path, new.path))
+}
+
+/// The library's own numbers lines from the start of what it was given, and an empty range wrongly.
+struct Printer<'a> {
+    lines: &'a Interner<&'a str>,
+    skipped: [usize; 2],
+}
+
+impl UnifiedDiffPrinter for Printer<'_> {
+    fn display_header(
+        &self,
+        mut f: impl Write,
+        from: u32,
+        to: u32,
+        old: u32,
+        new: u32,
+    ) -> fmt::Result {
+        let first = |side: usize, before: u32, count: u32| {
+            self.skipped[side] + (before + count.min(1)) as usize
         };
-        rows.push((sign, line, from, to));
-        (from, to) = (from + usize::from(sign != '+'), to + usize::from(sign != '-'));
+        writeln!(f, "@@ -{},{old} +{},{new} @@", first(0, from, old), first(1, to, new))
     }
-    let is_shown = |index: usize| {
-        rows[index.saturating_sub(CONTEXT)..]
-            .iter()
-            .take(index.min(CONTEXT) + 1 + CONTEXT)
-            .any(|row| row.0 != ' ')
-    };
-    let shown: Vec<usize> = (0..rows.len()).filter(|&index| is_shown(index)).collect();
-    let mut text = format!("--- a/{}\n+++ b/{}\n", old.path, new.path);
-    for hunk in shown.chunk_by(|a, b| a + 1 == *b) {
-        let hunk = &rows[hunk[0]..hunk[0] + hunk.len()];
-        let range = |before: usize, other: char| {
-            let count = hunk.iter().filter(|row| row.0 != other).count();
-            format!("{},{count}", before + count.min(1))
-        };
-        let (from, to) = (range(old.skipped + hunk[0].2, '+'), range(new.skipped + hunk[0].3, '-'));
-        let _ = writeln!(text, "@@ -{from} +{to} @@");
-        text.extend(hunk.iter().map(|(sign, line, ..)| format!("{sign}{line}\n")));
+
+    fn display_context_token(&self, mut f: impl Write, token: Token) -> fmt::Result {
+        writeln!(f, " {}", self.lines[token])
     }
-    (!shown.is_empty()).then_some(text)
+
+    fn display_hunk(&self, mut f: impl Write, old: &[Token], new: &[Token]) -> fmt::Result {
+        old.iter().try_for_each(|&token| writeln!(f, "-{}", self.lines[token]))?;
+        new.iter().try_for_each(|&token| writeln!(f, "+{}", self.lines[token]))
+    }
 }
 
 /// From one whole text of a file to another, with secrets masked.

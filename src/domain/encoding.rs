@@ -48,14 +48,14 @@ impl ExactText {
 /// JSON in which each lone surrogate has become U+FFFD. JavaScript writes one when it cuts a string
 /// in the middle of an emoji, and no Rust string can hold it.
 pub fn mended_json(json: &str) -> Cow<'_, str> {
-    static ESCAPE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
         // A pair and an escaped backslash are matched only to be passed over.
         Regex::new(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
-            .ok()
+            .expect("it is a constant")
     });
     let mend = |found: &Captures| found.get(1).map_or(&found[0], |_| r"\ufffd").to_owned();
-    let escape = (json.contains(r"\ud") || json.contains(r"\uD")).then(|| ESCAPE.as_ref());
-    escape.flatten().map_or(json.into(), |escape| escape.replace_all(json, mend))
+    let may_have_one = json.contains(r"\ud") || json.contains(r"\uD");
+    if may_have_one { ESCAPE.replace_all(json, mend) } else { json.into() }
 }
 
 /// A settings file, or what is wrong with it and on which line.

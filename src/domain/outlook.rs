@@ -27,41 +27,37 @@ pub const UNKNOWN_DIGIT: char = '?';
 
 /// One line of code that bore a statement out. Its text is masked, and what stood around it is
 /// known only by digests.
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct GroundLine {
+    #[serde_with(skip_apply)]
     pub path: String,
     /// From 1. With 0 the ground is the file or folder itself.
+    #[serde_with(skip_apply)]
     pub line: u32,
+    #[serde_with(skip_apply)]
     pub text: String,
     /// The names, values and words of the statement that it has.
+    #[serde_with(skip_apply)]
     pub states: Vec<String>,
     /// Whether it only shows where a named thing is. What else becomes of the line says nothing.
-    #[serde(rename = "names_only", default, skip_serializing_if = "is_default")]
+    #[serde(rename = "names_only")]
     pub is_home: bool,
     /// Whether the statement may well mean something else, such as a library's name.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub is_loose: bool,
     /// The citation that it was found through. It goes when that does.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub citation: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub commit: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub file_digest: Option<String>,
     /// The definition, key or heading around it.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub symbol: Option<String>,
     /// What reopens the bracket and the string that the line begins inside.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub opening: String,
     /// How many other lines of the file had the same code.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub twins: u32,
     /// How many members it had, if it is a folder or a list that the statement counts or gives.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub members: u32,
     /// None if only a fragment of its file was to be had.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub setting: Option<Setting>,
 }
 
@@ -72,18 +68,15 @@ impl GroundLine {
 }
 
 /// What stood around a line. Each string is digests of lines, one after another.
+#[serde_with::apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Setting {
-    #[serde(skip_serializing_if = "is_default")]
     pub neighbours: String,
     /// The conditions that it was under.
-    #[serde(skip_serializing_if = "is_default")]
     pub conditions: String,
     /// The items of the list that it opens or is in, if the statement gives that list in full.
-    #[serde(skip_serializing_if = "is_default")]
     pub items: String,
-    #[serde(skip_serializing_if = "is_default")]
     pub is_deprecated: bool,
 }
 

@@ -189,8 +189,12 @@ impl fmt::Display for Timestamp {
 impl TryFrom<String> for Timestamp {
     type Error = Error;
 
+    /// Reads the stored form, which is RFC 3339 and nothing else, so that every reader of a log agrees.
     fn try_from(text: String) -> Result<Self> {
-        text.parse()
+        let at = DateTime::parse_from_rfc3339(&text).ok().map(|at| at.timestamp_millis());
+        at.and_then(Self::from_unix_ms).ok_or_else(|| {
+            Error::invalid(format!("\"{text}\" is not a time such as 2026-03-01T09:30:00.000Z"))
+        })
     }
 }
 
@@ -237,6 +241,21 @@ mod tests {
                     .to_string(),
                 utc
             );
+        }
+    }
+
+    #[test]
+    fn the_stored_form_has_one_spelling() {
+        let stored = |text: &str| serde_json::from_value::<Timestamp>(text.into()).ok();
+        assert_eq!(stored("2024-03-04T02:00:00+02:00"), "2024-03-04".parse().ok());
+        for text in [
+            "4. März 2024",
+            "2024-03-04",
+            "2024-03-04T00:00:00",
+            "1780273800",
+            " 2024-03-04T00:00:00Z",
+        ] {
+            assert_eq!(stored(text), None, "{text}");
         }
     }
 

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::code::{Checkout, read_exactly};
 use crate::domain::error::{Error, Result};
+use crate::files::RealPath;
 use crate::files::entries;
 
 const COMMAND: &str = "engmem check --since HEAD";
@@ -85,7 +86,7 @@ fn holds(file: &Path, words: &[&str]) -> bool {
 fn hook_state(checkout: &Checkout, own: &Path, used: &Path) -> TriggerState {
     let path = checkout.within(used).unwrap_or_else(|| used.display().to_string());
     let config = checkout.writable(PRE_COMMIT_CONFIG).ok().filter(|file| file.exists());
-    let real = |hook: &Path| -> Option<PathBuf> { hook.parent()?.canonicalize().ok() };
+    let real = |hook: &Path| -> Option<PathBuf> { hook.parent()?.real().ok() };
     let is_own = own == used || real(own).is_some() && real(own) == real(used);
     if holds(used, &["engmem check"]) {
         TriggerState::Installed { path }

@@ -1,7 +1,8 @@
-//! Which programs this machine has, and will still have tomorrow.
+//! Which programs this machine has and will still have tomorrow, and how to start one.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 /// Whether a runner such as `uvx` or `npx` has unpacked it for one use, and may clear it away.
 pub fn is_in_a_runners_cache(path: &Path) -> bool {
@@ -16,13 +17,45 @@ pub fn is_in_a_runners_cache(path: &Path) -> bool {
     })
 }
 
+/// On Windows, npm and VS Code install a script, beside a file without an ending that only `sh` can run.
+fn on_path(program: &str) -> Vec<PathBuf> {
+    let endings: &[&str] = if cfg!(windows) { &[".exe", ".cmd", ".bat"] } else { &[""] };
+    let folders = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&folders)
+        .filter(|folder| folder.is_absolute())
+        .flat_map(|folder| endings.iter().map(move |it| folder.join(format!("{program}{it}"))))
+        .filter(|file| file.is_file())
+        .collect()
+}
+
 /// A runner puts its cache on the PATH of this process only, so that does not count.
 pub fn is_on_path(program: &str) -> bool {
-    let folders = env::var_os("PATH").unwrap_or_default();
-    let names = ["", ".exe", ".cmd"].map(|ending| format!("{program}{ending}"));
-    env::split_paths(&folders)
-        .filter(|folder| !is_in_a_runners_cache(folder))
-        .any(|folder| names.iter().any(|name| folder.join(name).is_file()))
+    on_path(program).iter().any(|file| !is_in_a_runners_cache(file))
+}
+
+/// A command that runs a program of the user's choice. Left to itself, Windows finds only an `.exe`.
+pub fn command_for(program: &str) -> Command {
+    let script = cfg!(windows).then(|| on_path(program).into_iter().next()).flatten();
+    Command::new(script.unwrap_or_else(|| program.into()))
+}
+
+/// The words of a command as a shell splits them, or None if there are none or a quote is left open.
+pub fn words_of_command(command: &str) -> Option<Vec<String>> {
+    if Path::new(command).is_absolute() && Path::new(command).is_file() {
+        return Some(vec![command.to_owned()]);
+    }
+    // Where a backslash parts folders, it escapes nothing.
+    let text = if cfg!(windows) { command.replace('\\', r"\\") } else { command.to_owned() };
+    shlex::split(&text).filter(|words| !words.is_empty())
+}
+
+#[test]
+fn a_command_is_split_into_words_and_its_paths_stay_whole() {
+    let program = Path::new("Program Files").join("code").display().to_string();
+    assert_eq!(words_of_command(&format!("\"{program}\" --wait")).unwrap(), [&program, "--wait"]);
+    let file = tempfile::Builder::new().prefix("my editor").tempfile().unwrap();
+    let whole = file.path().to_str().unwrap();
+    assert_eq!(words_of_command(whole).unwrap(), [whole]);
 }
 
 #[test]

@@ -42,8 +42,9 @@ fn word_before(text: &str, at: usize) -> String {
 }
 
 fn counts(text: &str, plain: &[u8]) -> Vec<(Range<usize>, Kind)> {
-    static PATTERN: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(&COUNT.replacen("[a-z]+", &NUMBER_WORDS.join("|"), 1)).ok());
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(&COUNT.replacen("[a-z]+", &NUMBER_WORDS.join("|"), 1)).expect("it is a constant")
+    });
     let read = |found: regex::bytes::Captures| {
         let stretch = found.name("it")?.range();
         let number = text[found.name("count")?.range()].to_lowercase();
@@ -54,12 +55,12 @@ fn counts(text: &str, plain: &[u8]) -> Vec<(Range<usize>, Kind)> {
             && text[stretch.clone()].split(' ').skip(1).all(|it| !is_measure(it) && !is_filler(it));
         is_count.then_some((stretch, Kind::Count { count, noun }))
     };
-    let pattern = PATTERN.iter().filter(|pattern| pattern.is_match(plain));
-    pattern.flat_map(|pattern| pattern.captures_iter(plain)).filter_map(read).collect()
+    let found = PATTERN.is_match(plain).then(|| PATTERN.captures_iter(plain));
+    found.into_iter().flatten().filter_map(read).collect()
 }
 
 fn lists(text: &str, plain: &[u8]) -> Vec<(Range<usize>, Kind)> {
-    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(LIST).ok());
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(LIST).expect("it is a constant"));
     let read = |found: regex::bytes::Match| {
         let written = text.get(found.range())?.trim_end_matches([')', ';', ':', ' ']);
         let written = written.strip_suffix('.').filter(|it| !it.ends_with('.')).unwrap_or(written);
@@ -71,8 +72,8 @@ fn lists(text: &str, plain: &[u8]) -> Vec<(Range<usize>, Kind)> {
         let stretch = found.start()..found.start() + written.len();
         (items.len() >= LEAST_MEMBERS).then_some((stretch, Kind::List { items, is_open }))
     };
-    let pattern = plain.contains(&b',').then(|| PATTERN.as_ref()).flatten();
-    pattern.into_iter().flat_map(|pattern| pattern.find_iter(plain)).filter_map(read).collect()
+    let found = plain.contains(&b',').then(|| PATTERN.find_iter(plain));
+    found.into_iter().flatten().filter_map(read).collect()
 }
 
 /// The sentence's first name is the setting. A table of settings says "default" only in its head.

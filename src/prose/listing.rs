@@ -20,25 +20,25 @@ struct Patterns {
     warning: Regex,
 }
 
-static PATTERNS: LazyLock<Option<Patterns>> = LazyLock::new(|| {
-    Some(Patterns {
-        name: Regex::new(r"[A-Za-z_][0-9A-Za-z_]*(?:(?:\.|::)[A-Za-z_][0-9A-Za-z_]*)*").ok()?,
+static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
+    Patterns {
+        name: Regex::new(r"[A-Za-z_][0-9A-Za-z_]*(?:(?:\.|::)[A-Za-z_][0-9A-Za-z_]*)*").expect("it is a constant"),
         own: Regex::new(
             r"(?-u)\b(?:class|const|def|enum|fn|fun|func|function|interface|let|struct|trait|type|val|var|void) (?:\([ -~]*?\) )?(\w+)",
         )
-        .ok()?,
-        warning: Regex::new(r"(?i-u:^\s*(?://|#) *(?:before|old|bad|wrong|don't|deprecated|legacy)\b)|❌").ok()?,
-    })
+        .expect("it is a constant"),
+        warning: Regex::new(r"(?i-u:^\s*(?://|#) *(?:before|old|bad|wrong|don't|deprecated|legacy)\b)|❌").expect("it is a constant"),
+    }
 });
 
 /// Each line comes with where it begins.
 pub fn lines(language: &str, lines: &[(usize, &str)]) -> Vec<Sentence> {
-    let Some(patterns) = PATTERNS.as_ref().filter(|_| is_one_of(LANGUAGES, language)) else {
+    if !is_one_of(LANGUAGES, language) {
         return Vec::new();
-    };
-    let own = lines.iter().flat_map(|(_, line)| patterns.own.captures_iter(line));
+    }
+    let own = lines.iter().flat_map(|(_, line)| PATTERNS.own.captures_iter(line));
     let own: HashSet<_> = own.filter_map(|found| Some(found.get(1)?.as_str())).collect();
-    let is_warned_against = lines.iter().any(|(_, line)| patterns.warning.is_match(line));
+    let is_warned_against = lines.iter().any(|(_, line)| PATTERNS.warning.is_match(line));
     let sentence = |&(start, line): &(usize, &str)| {
         let code = line.split("//").next()?.split('#').next()?;
         let is_import = is_one_of(IMPORTING, code.split_whitespace().next()?);
@@ -53,7 +53,7 @@ pub fn lines(language: &str, lines: &[(usize, &str)]) -> Vec<Sentence> {
         sentence.form = Form::Listing;
         sentence.push(code, start..start + line.len());
         sentence.code =
-            patterns.name.find_iter(code).filter(is_taken).map(|it| it.range()).collect();
+            PATTERNS.name.find_iter(code).filter(is_taken).map(|it| it.range()).collect();
         sentence.stances.extend(is_warned_against.then_some((0..usize::MAX, Stance::Hedged)));
         (!sentence.code.is_empty()).then_some(sentence)
     };

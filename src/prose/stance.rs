@@ -77,9 +77,9 @@ const NO_REPORT: &str = "after are be been can do does get gets has have i if is
 /// A subject is at most so long.
 const SUBJECT_WORDS: usize = 4;
 
-static TITLES: LazyLock<[(Stance, Option<Regex>); 2]> = LazyLock::new(|| {
+static TITLES: LazyLock<[(Stance, Regex); 2]> = LazyLock::new(|| {
     [(Stance::History, OTHER_TIME), (Stance::Hedged, REPORT)]
-        .map(|(stance, it)| (stance, Regex::new(it).ok()))
+        .map(|(stance, it)| (stance, Regex::new(it).expect("it is a constant")))
 });
 
 static PATTERNS: LazyLock<Vec<(Stance, Regex)>> = LazyLock::new(|| {
@@ -88,9 +88,9 @@ static PATTERNS: LazyLock<Vec<(Stance, Regex)>> = LazyLock::new(|| {
             .replace("CLAUSE", r"(?:[^;:()|]|\([^()]*\))*")
             .replace("REMOVED", "(?:removed|deleted|dropped|retired|renamed|replaced)")
             .replace("NAME", r"[\w.-]*[_/.][\w./-]*\w");
-        Some((*stance, Regex::new(&format!("(?-u){cue}")).ok()?))
+        (*stance, Regex::new(&format!("(?-u){cue}")).expect("it is a constant"))
     };
-    CUES.iter().filter_map(compile).collect()
+    CUES.iter().map(compile).collect()
 });
 
 pub fn assign(document: &Document, sentences: &mut [Sentence]) {
@@ -204,7 +204,7 @@ fn sections(document: &Document) -> Vec<(Range<usize>, Stance)> {
     for (title, bytes) in titled.chain(own_title.map(|title| (title, 0..document.text.len()))) {
         let title = title.to_lowercase();
         for (stance, titles) in TITLES.iter() {
-            if titles.as_ref().is_some_and(|titles| titles.is_match(title.as_bytes())) {
+            if titles.is_match(title.as_bytes()) {
                 found.push((bytes.clone(), *stance));
             }
         }

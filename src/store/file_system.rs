@@ -1,5 +1,6 @@
 //! Telling a network file system, on which SQLite's write-ahead log corrupts the file without a word.
 
+use crate::files::RealPath;
 use std::fs;
 use std::path::{Component, Path, Prefix};
 
@@ -22,7 +23,7 @@ const NETWORKED: [&str; 14] = [
 
 /// Its kind, if `path` is or would be on one. Only Linux and Windows say.
 pub fn network_file_system(path: &Path) -> Option<String> {
-    let real = path.ancestors().find_map(|step| step.canonicalize().ok())?;
+    let real = path.ancestors().find_map(|step| step.real().ok())?;
     match real.components().next()? {
         Component::Prefix(prefix) => {
             matches!(prefix.kind(), Prefix::UNC(..) | Prefix::VerbatimUNC(..)).then(|| "smb".into())

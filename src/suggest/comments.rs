@@ -35,8 +35,8 @@ const FINALISTS: usize = 80;
 const CODE_LINES: usize = 4;
 
 /// A file without such a line is not worth splitting into tokens.
-static MAY_WARN: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"(?im-u)^[ \t]*(//|#|/?\*|--|;).*(warning|important|caution|danger|beware|careful|attention|security|gotcha|do not|don't|never|must|in sync|you (change|add|modify|update|remove)|also update|order |intentional|deliberate|purpose|by design|work ?around|critical|crucial|can't|cannot|to be|before|after|because|otherwise|avoid|prevent)").ok()
+static MAY_WARN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?im-u)^[ \t]*(//|#|/?\*|--|;).*(warning|important|caution|danger|beware|careful|attention|security|gotcha|do not|don't|never|must|in sync|you (change|add|modify|update|remove)|also update|order |intentional|deliberate|purpose|by design|work ?around|critical|crucial|can't|cannot|to be|before|after|because|otherwise|avoid|prevent)").expect("it is a constant")
 });
 
 pub struct Comment {
@@ -51,7 +51,7 @@ pub fn find(tree: &Tree) -> Vec<Suggestion> {
     let paths: Vec<_> = tree.listing().iter().filter(|path| is_the_product(path)).collect();
     let in_file = |path: &&String| {
         let bytes = tree.checkout.bytes_of_listed(path, MAX_FILE_BYTES)?;
-        MAY_WARN.as_ref()?.is_match(&bytes).then_some(())?;
+        MAY_WARN.is_match(&bytes).then_some(())?;
         let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
         let head = text[..text.floor_char_boundary(1000)].to_lowercase();
         let is_generated = head.contains("generated") && head.contains("edit");

@@ -11,22 +11,18 @@ use crate::prose::prose_lines;
 /// What fits on a card, and is read before a key is pressed.
 const MAX_BODY_BYTES: usize = 900;
 
-fn pattern(text: &str) -> Option<Regex> {
-    Regex::new(text).ok()
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("it is a constant")
 }
 
-fn is_match(pattern: &Option<Regex>, text: &str) -> bool {
-    pattern.as_ref().is_some_and(|pattern| pattern.is_match(text))
-}
-
-static ROUTINE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static ROUTINE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?i-u)^(revert:? \x22?)?((chore|docs?|tests?|style|release|bump|merge|wip|ci|feat|add|prepare|update (dep|to v?\d))\b|v?\d+\.\d+|[\w/-]+\((deps|deps-dev|tests?|docs?|ci|release)\))",
     )
 });
 
 /// A trailer, a form's tick box or heading, a reference, or what a tool has added.
-static CLUTTER: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static CLUTTER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?i-u)^([a-z]+(-[a-z]+)+: |[a-z]+: [!-~]+$|(fix(e[sd])?|close[sd]?|resolve[sd]?|refs?|see|related( to)?|issue|bug|cc|part of|follow[ -]up to):? *([!-~]*#\d+|https?:|[a-z]+-\d+|@)|this reverts commit \w+\.?$|reverts [!-~]+#\d+$|[-*] \[[ x]\]|#+ |-{3,}|<|https?:[!-~]+$|\(cherry picked|(?u-i:[^A-Za-z])*generated with)",
     )
@@ -40,7 +36,7 @@ pub fn is_by_a_bot(commit: &Commit) -> bool {
 }
 
 pub fn is_routine(subject: &str) -> bool {
-    is_match(&ROUTINE, subject)
+    ROUTINE.is_match(subject)
         || subject
             .split([' ', '`'])
             .any(|word| word.starts_with("Test") || word.starts_with("test_"))
@@ -82,7 +78,7 @@ pub fn explanation(commit: &Commit) -> String {
 fn paragraph(text: &str) -> Option<String> {
     let lines: Vec<_> = text
         .lines()
-        .filter(|line| !line.trim().is_empty() && !is_match(&CLUTTER, line.trim()))
+        .filter(|line| !line.trim().is_empty() && !CLUTTER.is_match(line.trim()))
         .collect();
     let is_set_apart = |line: &&str| {
         line.starts_with("    ")

@@ -103,8 +103,9 @@ const CUES: [(Cue, f64, &str); 19] = [
     ),
 ];
 
-static PATTERNS: LazyLock<Option<RegexSet>> = LazyLock::new(|| {
-    RegexSet::new(CUES.iter().map(|(.., pattern)| format!("(?i-u){pattern}"))).ok()
+static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
+    RegexSet::new(CUES.iter().map(|(.., pattern)| format!("(?i-u){pattern}")))
+        .expect("it is a constant")
 });
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -120,7 +121,7 @@ impl Wording {
         // A long text has many cues by chance.
         const MOST: f64 = 2.5;
         let text = text.replace('’', "'").replace('\n', " ");
-        let found: Vec<_> = PATTERNS.iter().flat_map(|patterns| patterns.matches(&text)).collect();
+        let found: Vec<_> = PATTERNS.matches(&text).into_iter().collect();
         let sum = |wanted| {
             found
                 .iter()

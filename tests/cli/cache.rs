@@ -220,10 +220,11 @@ fn check_keeps_what_it_found_without_a_store_and_works_where_it_cannot() {
     repo.write("pool.py", "");
     repo.commit();
     let_files_settle();
-    assert!(git_commands(&repo, "check").contains(&"log".into()));
+    let logs = || git_commands(&repo, "check").iter().filter(|it| *it == "log").count();
+    assert!(logs() > 1);
     assert!(!repo.db().exists());
     repo.write("other.py", "def scratch():\n    return 1\n");
-    assert!(!git_commands(&repo, "check").contains(&"log".into()));
+    assert_eq!(logs(), 1, "it asks only whether history has had a file of that name");
 
     fs::remove_dir_all(repo.db().parent().unwrap()).unwrap();
     repo.write(".git/engmem", "in the way");

@@ -212,6 +212,10 @@ fn each_format_has_the_place_and_keeps_text_as_text() {
     assert!(report("markdown").stdout.contains("`README.md:1`: outdated"));
     assert!(["text", "github", "markdown"].iter().all(|it| !report(it).stdout.contains('\u{1b}')));
     let sarif = report("sarif").json();
+    for rule in sarif["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap() {
+        let required = ["shortDescription", "fullDescription", "help"];
+        assert!(required.iter().all(|key| rule[key]["text"].is_string()), "{rule}");
+    }
     let place = &sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
     assert_eq!(
         [&sarif["version"], &place["artifactLocation"]["uri"], &place["region"]["startLine"]],

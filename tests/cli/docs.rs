@@ -18,9 +18,10 @@ pub fn blocks(page: &str, language: &str) -> Vec<String> {
 #[test]
 fn the_command_reference_is_the_help() {
     let folder = Sandbox::plain();
-    let overview = folder.ok(&["--help"]);
-    let mut page =
-        format!("# Commands\n\nThis page is generated from `--help`.\n\n```text\n{overview}```\n");
+    let overview = folder.ok(&["--help-all"]);
+    let mut page = format!(
+        "# Commands\n\nThis page is generated from `engmem --help-all`, and from each command's `--help`.\n\n```text\n{overview}```\n"
+    );
     let listed =
         overview.split("\nOptions:").next().unwrap().lines().filter(|line| line.starts_with("  "));
     let global_options = regex::Regex::new(r"\nGlobal options:\n(?: .*\n)*").unwrap();
@@ -208,4 +209,9 @@ fn every_link_between_pages_leads_somewhere() {
             );
         }
     }
+}
+
+#[test]
+fn the_first_help_fits_a_screen() {
+    insta::assert_snapshot!(Sandbox::plain().ok(&["--help"]));
 }

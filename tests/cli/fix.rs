@@ -301,7 +301,7 @@ fn review_takes_one_key_for_each_and_offers_the_sync() {
     assert_eq!(repo.json(&[])["next"], "commit");
     repo.commit();
     assert_eq!(repo.json(&[])["next"], "nothing");
-    Sandbox::plain().run(&[]).exits(2).says("Everyday:");
+    Sandbox::plain().run(&[]).exits(2).says("Start here:");
 }
 
 #[test]

@@ -120,6 +120,7 @@ fn the_users_settings_have_no_effect() {
         ("color.diff", "always"),
         ("diff.mnemonicPrefix", "true"),
         ("log.showRoot", "false"),
+        ("diff.interHunkContext", "50"),
     ] {
         let repo = with_drifted_note();
         repo.git(&["config", key, value]);
@@ -138,4 +139,75 @@ fn an_import_in_a_partial_clone_says_that_it_lacks_history() {
     origin.git(&["config", "uploadpack.allowFilter", "true"]);
     let clone = origin.cloned("partial", &["--filter=blob:none"]);
     clone.run(&["import", "notes"]).exits(0).says("drift may not show").says("partial clone");
+}
+
+#[test]
+fn a_change_that_a_merge_made_is_named_however_the_user_has_merges_shown() {
+    for style in ["combined", "dense-combined", "off"] {
+        let repo = Sandbox::new();
+        repo.git(&["config", "log.diffMerges", style]);
+        repo.write("tools/seed.sh", "echo seed\n");
+        repo.write("AGENTS.md", "Run `tools/seed.sh` first.\n");
+        repo.commit();
+        repo.git(&["switch", "-qc", "side"]);
+        repo.store("The seed script needs no network.", &[]);
+        repo.ok(&["sync"]);
+        repo.git(&["rm", "-q", "tools/seed.sh"]);
+        repo.commit();
+        let culprit = repo.git(&["rev-parse", "HEAD"]);
+        repo.git(&["switch", "-q", "main"]);
+        repo.ok(&["sync"]);
+        repo.git(&["merge", "-q", "--no-ff", "--no-edit", "side"]);
+        let report = repo.run(&["check", "--json"]).exits(1).json();
+        assert_eq!(report["claims"][0]["signs"][0]["commit"], culprit, "{style}");
+        assert_eq!(repo.cloned("fresh", &[]).find("network", &[]).len(), 1, "{style}");
+    }
+}
+
+/// The sandbox with a `git` that runs these lines before the real one.
+#[cfg(unix)]
+fn with_stand_in(repo: &Sandbox, lines: &str) -> Sandbox {
+    let real = crate::node::on_the_path("git").unwrap();
+    repo.write("../bin/git", format!("#!/bin/sh\n{lines}\nexec '{}' \"$@\"\n", real.display()));
+    repo.shell("chmod +x ../bin/git").exits(0);
+    repo.with("PATH", format!("{}/bin:{}", repo.home().display(), std::env::var("PATH").unwrap()))
+}
+
+#[cfg(unix)]
+#[test]
+fn a_git_that_would_fetch_what_a_partial_clone_lacks_is_kept_from_it() {
+    let origin = with_drifted_note();
+    origin.git(&["config", "uploadpack.allowFilter", "true"]);
+    let clone = origin.cloned("partial", &["--filter=blob:none"]);
+    clone.git(&["config", "protocol.file.allow", "always"]);
+    let before = clone.git(&["count-objects", "-v"]);
+    with_stand_in(&clone, "unset GIT_NO_LAZY_FETCH").run(&["import", "notes"]).exits(0);
+    assert_eq!(clone.git(&["count-objects", "-v"]), before);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_git_that_is_too_old_is_named_as_the_cause() {
+    let script = r#"case "$*" in version) echo git version 2.25.1; exit;; *--merge-base*) echo usage >&2; exit 129;; esac"#;
+    let old = with_stand_in(&with_cited_buffer().0, script);
+    old.run(&["health", "--since", "main"]).exits(3).says("2.25.1, and engmem needs 2.30");
+}
+
+#[test]
+fn no_command_line_grows_with_the_number_of_documents() {
+    let repo = Sandbox::new();
+    repo.write("tools/seed.sh", "echo seed\n");
+    for number in 0..600 {
+        let path = format!("docs/the-folder-of-topic-number-{number}/a-page-with-a-long-name.md");
+        repo.write(&path, format!("Run `tools/seed.sh` before step {number}.\n"));
+    }
+    repo.commit();
+    repo.git(&["rm", "-q", "tools/seed.sh"]);
+    repo.commit();
+    #[cfg(unix)]
+    let repo = with_stand_in(&repo, r#"words="$*"; [ ${#words} -lt 4000 ] || exit 9"#);
+    let run = repo.run(&["check", "--json"]).exits(1);
+    assert_eq!(run.stderr, "");
+    assert_eq!(run.json()["claims"].as_array().unwrap().len(), 600);
+    repo.run(&["import", "docs", "--json"]).exits(0).prints(r#""pinned_today": 0"#);
 }

@@ -282,3 +282,40 @@ fn a_draft_is_approved_in_vs_code() {
         );
     }
 }
+
+#[test]
+fn a_lone_carriage_return_ends_a_line_for_the_editor_and_not_for_git() {
+    let (repo, _) = with_a_limit();
+    repo.write("pool.py", POOL.replace("import os", "import os  # a\rb"));
+    let mut lsp = Lsp::start(&[&repo]);
+    let file = lsp.open(&repo, "pool.py");
+    assert_eq!((lsp.hover(&file, 2), lsp.hover(&file, 3).contains("proxy")), (String::new(), true));
+    lsp.act(&file, [6, 0, 6, 3], "Remember", Some("Draining is final."));
+    assert_eq!(repo.json(&["find", "draining"])["results"][0]["citations"][0]["line"], 6);
+    let version = lsp.edit(&file, [3, 13, 3, 17], "17");
+    assert_eq!(lsp.diagnostics(&file, version, 1)[0]["range"], range([3, 0, 3, 15]));
+}
+
+#[test]
+fn an_editor_that_takes_only_commands_gets_its_fixes_as_commands() {
+    let repo = Sandbox::new();
+    repo.write("tools/seed.sh", "echo seed\n");
+    repo.write("AGENTS.md", "Run `tools/seed.sh` first.\n");
+    repo.commit();
+    repo.git(&["mv", "tools", "scripts"]);
+    repo.commit();
+    let mut lsp = Lsp::able_to(&[&repo], json!({ "workspace": { "applyEdit": true } }));
+    let file = lsp.open(&repo, "AGENTS.md");
+    lsp.diagnostics(&file, 0, 1);
+    let params = json!({ "textDocument": { "uri": file }, "range": range([0; 4]), "context": { "diagnostics": [] } });
+    let offers = lsp.request("textDocument/codeAction", params)["result"].take();
+    assert!(offers.as_array().unwrap().iter().all(|it| it["command"].is_string()), "{offers}");
+    lsp.request("workspace/executeCommand", offers[0].clone());
+    let asked = lsp.wait_for(|message| message["method"] == "workspace/applyEdit");
+    assert!(
+        asked["params"]["edit"]["changes"][&file][0]["newText"]
+            .as_str()
+            .unwrap()
+            .starts_with("scripts")
+    );
+}

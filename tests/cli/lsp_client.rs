@@ -24,6 +24,16 @@ pub fn uri(repo: &Sandbox, path: &str) -> String {
 
 impl Lsp {
     pub fn start(folders: &[&Sandbox]) -> Self {
+        let actions =
+            json!({ "codeActionLiteralSupport": { "codeActionKind": { "valueSet": [] } } });
+        let of_text = json!({ "hover": { "contentFormat": ["markdown"] }, "codeAction": actions });
+        Self::able_to(
+            folders,
+            json!({ "textDocument": of_text, "workspace": { "codeLens": { "refreshSupport": true } } }),
+        )
+    }
+
+    pub fn able_to(folders: &[&Sandbox], capabilities: Value) -> Self {
         let mut process = folders[0].command(&["lsp"]).stdin(Stdio::piped()).spawn().unwrap();
         let (mut output, (sender, messages)) =
             (BufReader::new(process.stdout.take().unwrap()), mpsc::channel());
@@ -39,7 +49,6 @@ impl Lsp {
         let mut lsp = Self { process, messages, unread: Vec::new(), sent: 0 };
         let folders: Vec<_> =
             folders.iter().map(|it| json!({ "uri": uri(it, ""), "name": "a" })).collect();
-        let capabilities = json!({ "textDocument": { "hover": { "contentFormat": ["markdown"] } }, "workspace": { "codeLens": { "refreshSupport": true } } });
         lsp.request(
             "initialize",
             json!({ "workspaceFolders": folders, "capabilities": capabilities }),

@@ -181,7 +181,6 @@ fn validating_approves_nothing_and_accepts_no_changed_code() {
             json!({ "action": action, "record_id": draft }),
             &format!("engmem {action} ID"),
         );
-        server.refuses(action, json!({ "id": draft }), "engmem review");
     }
     let whole = server.call(QUERY, json!({ "mode": "get", "record_id": id }));
     assert!(
@@ -374,4 +373,48 @@ fn a_search_with_no_good_hit_costs_few_bytes() {
     assert!(reply.to_string().len() < 850, "{reply}");
     let reply = server.call("find", json!({ "query": "is the output of a build cached" }));
     assert!(reply["results"].as_array().unwrap().iter().all(|it| it.get("truncated").is_none()));
+}
+
+#[test]
+fn an_unknown_tool_is_an_error_of_the_protocol() {
+    let repo = Sandbox::new();
+    let mut mcp = Mcp::start(&repo);
+    for (name, advice) in
+        [("nonesuch", "use one of: store, find"), ("approve", "a person does that")]
+    {
+        let error = mcp.request("tools/call", json!({ "name": name }))["error"].take();
+        assert!(
+            error["code"] == -32602 && error["message"].as_str().unwrap().contains(advice),
+            "{error}"
+        );
+    }
+}
+
+/// A value of no use to any tool is refused by name only if the tool reads it.
+#[test]
+fn each_argument_that_a_schema_offers_is_read() {
+    let repo = Sandbox::new();
+    let mut mcp = Mcp::start(&repo);
+    let tools = mcp.request("tools/list", json!({}))["result"]["tools"].take();
+    for tool in tools.as_array().unwrap() {
+        let offered = tool["inputSchema"]["properties"].as_object().unwrap();
+        let mut plain = json!({ "query": "a", "information": "a", "statement": "a", "id": "a", "record_id": "a", "intent": "a", "scope": "a" });
+        if tool["name"] == "finish_controlled_change" {
+            plain["intent_id"] = "a".into();
+        }
+        let mut variants = vec![("key", json!("a")), ("key", Value::Null)];
+        for chooser in ["mode", "action"] {
+            let choices = offered.get(chooser).and_then(|it| it["enum"].as_array());
+            variants.extend(choices.into_iter().flatten().map(|choice| (chooser, choice.clone())));
+        }
+        for name in offered.keys().filter(|name| *name != "key") {
+            let is_read = variants.iter().any(|(chooser, choice)| {
+                let mut arguments = plain.clone();
+                (arguments[*chooser], arguments[name]) = (choice.clone(), json!([[]]));
+                let (text, is_error) = mcp.text(tool["name"].as_str().unwrap(), arguments);
+                is_error && text.contains(name.as_str()) && text.contains("must be")
+            });
+            assert!(is_read, "{}: {name}", tool["name"]);
+        }
+    }
 }

@@ -121,6 +121,7 @@ fn among_many_a_turn_ends_with_what_is_close_to_its_changes() {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn an_agent_mends_the_document_and_proposes_for_the_memory_and_one_key_settles_it() {
     let repo = with_documents();

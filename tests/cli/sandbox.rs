@@ -1,5 +1,6 @@
 //! A sealed room for the binary: its own home, no inherited git settings, a fixed clock.
 
+use engmem::internal::RealPath;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -68,7 +69,7 @@ impl Sandbox {
     /// A folder outside git, without the model.
     pub fn plain() -> Self {
         let home = TempDir::new().unwrap();
-        let dir = home.path().canonicalize().unwrap().join("my repo");
+        let dir = home.path().real().unwrap().join("my repo");
         fs::create_dir(&dir).unwrap();
         fs::write(
             home.path().join(".gitconfig"),
@@ -103,7 +104,7 @@ impl Sandbox {
     }
 
     pub fn cd(&self, folder: &str) -> Self {
-        Self { dir: self.dir.join(folder).canonicalize().unwrap(), ..self.clone() }
+        Self { dir: self.dir.join(folder).real().unwrap(), ..self.clone() }
     }
 
     pub fn home(&self) -> &Path {
@@ -116,11 +117,17 @@ impl Sandbox {
                 || name.to_uppercase().ends_with("_PROXY")
         };
         let inherited = env::vars().filter(|(name, _)| {
-            ["PATH", "SYSTEMROOT"].contains(&&**name) || is_for_the_network(name)
+            ["PATH", "SYSTEMROOT", "TEMP", "TMP"].contains(&&*name.to_uppercase())
+                || name.starts_with("WINE")
+                || is_for_the_network(name)
         });
         let mut command = Command::new(program);
         command.env_clear().envs(inherited).current_dir(&self.dir).stdin(Stdio::null());
+        // Windows has its own names for these, and without them would use the developer's real folders.
+        let on_windows = [("USERPROFILE", ""), ("APPDATA", ".config"), ("LOCALAPPDATA", ".cache")];
+        let on_windows = on_windows.map(|(name, folder)| (name, self.home().join(folder)));
         command
+            .envs(on_windows.into_iter().filter(|_| cfg!(windows)))
             .env("HOME", self.home())
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .env("ENGMEM_CACHE_DIR", model_cache());

@@ -77,8 +77,8 @@ fn commands_and_flags() {
         Regex::new(r"(?m)^  ([a-z][a-z-]+)  ").unwrap(),
     );
     while let Some(words) = queue.pop() {
-        let help =
-            folder.ok(&words.iter().map(String::as_str).chain(["--help"]).collect::<Vec<_>>());
+        let asking = if words.is_empty() { "--help-all" } else { "--help" };
+        let help = folder.ok(&words.iter().map(String::as_str).chain([asking]).collect::<Vec<_>>());
         let own =
             help.split("Global options:").next().filter(|_| !words.is_empty()).unwrap_or(&help);
         let name = format!("engmem {}", words.join(" ")).trim().to_owned();

@@ -78,3 +78,15 @@ assert.ok(told.length === 2 && told[1].resume && told[1].text.includes("outdated
 process.env.PATH = "";
 assert.equal(await useIn2("read", { path: "pool.py" }), "code");
 assert.equal(await use("read", { filePath: "pool.py" }), "code");
+
+// On Windows, npm leaves the program itself in a package below the folder that is on the PATH.
+if (process.platform !== "win32") {
+  const packed = `../npm/node_modules/engmem/node_modules/engmem-win32-${process.arch}/bin`;
+  fs.mkdirSync(packed, { recursive: true });
+  fs.writeFileSync(`${packed}/engmem.exe`, `#!/bin/sh\necho '{"reason":"packed"}'`, {
+    mode: 0o755,
+  });
+  process.env.PATH = fs.realpathSync("../npm");
+  Object.defineProperty(process, "platform", { value: "win32" });
+  assert.equal(await read(), "code\n\npacked");
+}

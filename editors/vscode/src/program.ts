@@ -3,6 +3,14 @@ import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import * as vscode from "vscode";
 
+const PACKED = `engmem-win32-${process.arch}/bin/engmem.exe`;
+
+/** From a folder of the PATH. On Windows, npm puts only a script there, which needs a shell. */
+const PLACES =
+  process.platform === "win32"
+    ? ["engmem.exe", `node_modules/engmem/node_modules/${PACKED}`, `../${PACKED}`]
+    : ["engmem"];
+
 function canRun(file: string): boolean {
   try {
     accessSync(file, constants.X_OK);
@@ -15,8 +23,8 @@ function canRun(file: string): boolean {
 /** The setting has machine scope, and a relative path would be read from some workspace. */
 export function findProgram(): string | undefined {
   const setting = vscode.workspace.getConfiguration("engmem").get<string>("path");
-  const name = process.platform === "win32" ? "engmem.exe" : "engmem";
-  const onPath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, name));
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const onPath = folders.flatMap((folder) => PLACES.map((place) => join(folder, place)));
   return (setting ? [setting] : onPath).filter((file) => isAbsolute(file)).find(canRun);
 }
 

@@ -51,11 +51,10 @@ pub fn preview(text: &str, width: usize) -> String {
 /// Markdown on one line, without the marks of headings, fences, rules and bold type. Any other sign
 /// stays, since it may be part of what is said.
 pub fn without_marks(markdown: &str) -> String {
-    static MARKS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"(?mR)^(?:(…)?#{1,6} |[ \t]*```[a-z]*$|[ |:-]*---[ |:-]*$)|(^|[ (…])\*\*([^ *\n][^*\n]*)\*\*").ok()
+    static MARKS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?mR)^(?:(…)?#{1,6} |[ \t]*```[a-z]*$|[ |:-]*---[ |:-]*$)|(^|[ (…])\*\*([^ *\n][^*\n]*)\*\*").expect("it is a constant")
     });
-    let bare =
-        MARKS.as_ref().map_or(markdown.into(), |marks| marks.replace_all(markdown, "$1$2$3"));
+    let bare = MARKS.replace_all(markdown, "$1$2$3");
     bare.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

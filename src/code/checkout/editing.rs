@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use super::{Checkout, MAX_FILE_BYTES, is_git_internal};
 use crate::domain::encoding::text_of;
 use crate::domain::error::{Error, Result};
+use crate::files::RealPath;
 use crate::files::entries;
 
 /// How the name of a folder begins in which a file is being written. Release 0.2.0 named the file itself so.
@@ -25,7 +26,7 @@ impl Checkout {
         let wanted = self.root().join(path);
         let present =
             wanted.ancestors().find(|step| step.symlink_metadata().is_ok()).unwrap_or(self.root());
-        let mut real = present.canonicalize().map_err(|_| refuse("is behind a broken symlink"))?;
+        let mut real = present.real().map_err(|_| refuse("is behind a broken symlink"))?;
         real.extend(wanted.strip_prefix(present).into_iter().flatten());
         match real.strip_prefix(self.root()) {
             Ok(inside) if is_git_internal(inside) || self.is_database(&real) => {

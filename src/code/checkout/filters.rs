@@ -2,6 +2,7 @@
 
 use super::Checkout;
 use crate::code::git::path_rules::PathRules;
+use crate::files::RealPath;
 use crate::parallel::OnceMap;
 
 pub struct Filters<'a> {
@@ -20,7 +21,7 @@ impl<'a> Filters<'a> {
         let Some(rules) = &self.rules else { return Some(false) };
         self.known.get_or_init(&path.to_owned(), || {
             let named = self.checkout.root().join(path);
-            let real = named.canonicalize().ok().filter(|real| *real != named);
+            let real = named.real().ok().filter(|real| *real != named);
             for path in [named].into_iter().chain(real).filter_map(|it| self.checkout.within(&it)) {
                 if self.checkout.ask_git(|_| rules.conversion(&path))?.filter.is_some() {
                     return Some(true);

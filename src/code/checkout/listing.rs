@@ -9,6 +9,7 @@ use super::stamp::{stamp_at, stamp_of};
 use super::{Checkout, is_git_internal};
 use crate::cache::{Key, Map};
 use crate::code::git::Git;
+use crate::files::RealPath;
 
 const MAX_LISTED_FILES: usize = 300_000;
 
@@ -110,8 +111,7 @@ impl Checkout {
             self.cache().while_stamped(key, stamp, || self.ask_git(Git::tracked_though_ignored));
         let is_plain = |path: &String| {
             let file = self.root.join(path);
-            file.canonicalize().is_ok_and(|real| real == file && real.is_file())
-                && !self.is_database(&file)
+            file.real().is_ok_and(|real| real == file && real.is_file()) && !self.is_database(&file)
         };
         paths.into_iter().flatten().filter(is_plain).collect()
     }

@@ -36,6 +36,7 @@ use crate::domain::error::{Error, Result};
 use crate::domain::event::Actor;
 use crate::domain::remote::Remote;
 use crate::domain::scope::{is_pattern, stem};
+use crate::files::{RealPath, as_listed};
 use ignored::IgnoreRules;
 
 pub(super) const MAX_FILE_BYTES: u64 = 8 << 20;
@@ -90,13 +91,11 @@ impl Checkout {
     /// that folder itself. `root`, if given, is searched from instead.
     pub fn discover(working_dir: &Path, root: Option<&Path>) -> Result<Self> {
         let real = |folder: &Path| {
-            working_dir.join(folder).canonicalize().ok().filter(|real| real.is_dir()).ok_or_else(
-                || {
-                    let folder = if folder == Path::new(".") { working_dir } else { folder };
-                    Error::not_found(format!("{} is not a folder", folder.display()))
-                        .with_hint("give --repo-root the top folder of a checkout")
-                },
-            )
+            working_dir.join(folder).real().ok().filter(|real| real.is_dir()).ok_or_else(|| {
+                let folder = if folder == Path::new(".") { working_dir } else { folder };
+                Error::not_found(format!("{} is not a folder", folder.display()))
+                    .with_hint("give --repo-root the top folder of a checkout")
+            })
         };
         let start = real(root.unwrap_or(Path::new(".")))?;
         let git = Git::discover(&start)?;
@@ -137,8 +136,8 @@ impl Checkout {
     pub fn guard_database(&mut self, path: &Path) {
         // The folder of a store that is yet to be created may be missing too.
         let real = |folder: &Path| {
-            let outer = || Some(folder.parent()?.canonicalize().ok()?.join(folder.file_name()?));
-            folder.canonicalize().ok().or_else(outer)
+            let outer = || Some(folder.parent()?.real().ok()?.join(folder.file_name()?));
+            folder.real().ok().or_else(outer)
         };
         let folder = path.parent().and_then(real);
         self.database = folder.zip(path.file_name()).map(|(folder, name)| folder.join(name));
@@ -233,7 +232,7 @@ impl Checkout {
         } else {
             readings.last()
         };
-        existing.or(fallback).cloned().ok_or_else(|| {
+        existing.map(|path| as_listed(&self.root, path)).or(fallback.cloned()).ok_or_else(|| {
             Error::invalid(format!("{typed} is outside the checkout"))
                 .with_hint(format!("name a file under {}", self.root.display()))
         })
@@ -250,7 +249,7 @@ impl Checkout {
         }
         // The way to the root may run through a symlink, as /tmp does on macOS.
         let is_root = |folder: &&Path| {
-            *folder == self.root || folder.canonicalize().is_ok_and(|real| real == self.root)
+            *folder == self.root || folder.real().is_ok_and(|real| real == self.root)
         };
         let inside = plain
             .strip_prefix(&self.root)
@@ -264,7 +263,7 @@ impl Checkout {
     /// ignore it, but it may not be a symlink.
     pub fn settings_file(&self, path: &str) -> Result<Option<String>, String> {
         let file = self.root.join(path);
-        match file.canonicalize() {
+        match file.real() {
             Err(_) if !file.is_symlink() => Ok(None),
             Ok(real) if real == file && real.is_file() => match read(path, &real) {
                 Entry::Opaque(why) => Err(why),
@@ -294,8 +293,7 @@ impl Checkout {
         if is_git_internal(Path::new(path)) {
             return Entry::Barred("it is one of git's own files".into());
         }
-        let found =
-            self.root.join(path).canonicalize().and_then(|real| Ok((real.metadata()?, real)));
+        let found = self.root.join(path).real().and_then(|real| Ok((real.metadata()?, real)));
         let (metadata, real) = match found {
             Ok(found) => found,
             Err(cause) if matches!(cause.kind(), NotFound | NotADirectory) => return Entry::Absent,

@@ -9,6 +9,7 @@ use super::filters::Filters;
 use super::ignored::IgnoreRules;
 use super::{Checkout, Entry};
 use crate::domain::error::{Error, Result};
+use crate::files::RealPath;
 
 /// Folders of other programs' state, and engmem's own.
 const PASSED_OVER: [&str; 5] = [".git", ".engmem", ".obsidian", ".trash", "node_modules"];
@@ -82,7 +83,7 @@ impl Checkout {
     /// only to what could be cited.
     pub fn note_files(&self, typed: &Path, is_wanted: &dyn Fn(&str) -> bool) -> Result<NoteFiles> {
         let path = self.working_dir().join(typed);
-        let real = path.canonicalize().map_err(|cause| match cause.kind() {
+        let real = path.real().map_err(|cause| match cause.kind() {
             io::ErrorKind::NotFound => {
                 Error::not_found(format!("there is no such file or folder as {}", typed.display()))
                     .with_hint("a bare `engmem import` lists the notes in this repository")
@@ -195,7 +196,7 @@ impl Walk<'_> {
             Err(Error::invalid(why)
                 .with_hint("remove the symlink, or import what it leads to by its own path"))
         };
-        let real = match link.canonicalize() {
+        let real = match link.real() {
             Ok(real) if is_wanted || real.is_dir() => real,
             Err(cause) if is_wanted => {
                 return self

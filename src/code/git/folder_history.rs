@@ -1,7 +1,6 @@
 //! What branches hold in one folder, and what their commits did to it.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use super::default_branch::DefaultBranch;
@@ -10,6 +9,7 @@ use super::log::{Commit, Log};
 use super::objects::Objects;
 use super::trees::Blobs;
 use super::{Git, as_id};
+use crate::files::RealPath;
 
 impl Git {
     /// What the folder would hold if the branch's copies were merged.
@@ -69,7 +69,7 @@ impl Git {
     /// touched the files that no parent had so.
     pub fn side_commits(
         &self,
-        sources: &[impl AsRef<OsStr>],
+        sources: &[impl AsRef<str>],
         known: &[String],
         folder: &str,
     ) -> GitResult<Vec<Commit>> {
@@ -112,7 +112,7 @@ impl Git {
         }
         let listed = self.program("worktree").args(["list", "--porcelain"]).text()?;
         let roots = listed.lines().filter_map(|line| line.strip_prefix("worktree "));
-        let roots = roots.filter_map(|root| PathBuf::from(root).canonicalize().ok());
+        let roots = roots.filter_map(|root| PathBuf::from(root).real().ok());
         Ok(roots.filter(|root| *root != self.root).collect())
     }
 }

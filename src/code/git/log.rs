@@ -1,6 +1,5 @@
 //! The one reader of git's log.
 
-use std::ffi::OsStr;
 use std::io::{self, BufRead};
 
 use super::Git;
@@ -88,6 +87,8 @@ pub struct Hunk {
 pub struct Log<'a> {
     git: &'a Git,
     program: Program,
+    /// Revisions and paths go to standard input, since Windows limits a command line to 32,767 characters.
+    revisions: Vec<String>,
     paths: Vec<String>,
     has_bodies: bool,
     has_patches: bool,
@@ -95,16 +96,20 @@ pub struct Log<'a> {
 
 impl Git {
     /// Begins a log with these options or revisions.
-    pub(super) fn log(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Log<'_> {
-        let program = self.program("log").args(args);
-        Log { git: self, program, paths: Vec::new(), has_bodies: false, has_patches: false }
+    pub(super) fn log(&self, args: impl IntoIterator<Item = impl AsRef<str>>) -> Log<'_> {
+        let (program, revisions, paths) = (self.program("log"), Vec::new(), Vec::new());
+        Log { git: self, program, revisions, paths, has_bodies: false, has_patches: false }
+            .args(args)
     }
 }
 
 impl Log<'_> {
     /// Adds options or revisions.
-    pub fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        Self { program: self.program.args(args), ..self }
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let args = args.into_iter().map(|arg| arg.as_ref().to_owned());
+        let (options, revisions): (Vec<_>, Vec<_>) = args.partition(|arg| arg.starts_with('-'));
+        self.revisions.extend(revisions);
+        Self { program: self.program.args(options), ..self }
     }
 
     /// Limits it to exactly these commits, of which there must be at least one.
@@ -138,7 +143,12 @@ impl Log<'_> {
         // The slash marks a commit, since no status and no line of a patch begins with one.
         let message = if self.has_bodies { "%B" } else { "%s" };
         let format = format!("--format=/%H %at %ct %P%n%S%n%aN%n{message}");
-        let mut log = self.program.args(["-z", &format, "--"]).args(&self.paths).start()?;
+        let (odd_paths, paths): (Vec<_>, Vec<_>) =
+            self.paths.iter().map(String::as_str).partition(|path| path.contains(['\r', '\n']));
+        let lines = self.revisions.iter().map(String::as_str).chain(["--"]).chain(paths);
+        let input: String = lines.flat_map(|line| [line, "\n"]).collect();
+        let program = self.program.args(["-z", &format, "--stdin", "--"]).args(odd_paths);
+        let mut log = program.start_with(&input)?;
         let parsed = parse(&mut log.output, self.has_patches, take);
         self.git.of_history(log.finish().and(parsed.map_err(GitError::from)))
     }

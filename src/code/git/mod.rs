@@ -30,12 +30,10 @@ use std::{env, fs, io};
 
 use crate::domain::event::Actor;
 use crate::domain::id::is_lower_hex;
+use crate::files::RealPath;
 use error::{GitError, GitResult};
 use log::Commit;
 use program::Program;
-
-/// A command line holds 32,767 characters on Windows.
-const PATHS_IN_A_COMMAND: usize = 100;
 
 #[derive(Clone, Debug)]
 pub struct Git {
@@ -61,7 +59,7 @@ impl Git {
             let git_dir = named.clone().unwrap_or(dot_git);
             let shared = fs::read_to_string(git_dir.join("commondir")).unwrap_or_default();
             let head = git_dir.join("HEAD").metadata();
-            match head.and_then(|_| git_dir.join(shared.trim()).canonicalize()) {
+            match head.and_then(|_| git_dir.join(shared.trim()).real()) {
                 Ok(common_dir) => {
                     let root = root.to_owned();
                     return Ok(Some(Self { root, git_dir, common_dir, failure: Arc::default() }));
@@ -164,8 +162,12 @@ impl Git {
     }
 
     fn look_up_commit(&self, revision: &str) -> GitResult<Option<String>> {
+        // Git would take it for an option, and no commit's name begins so.
+        if revision.starts_with('-') {
+            return Ok(None);
+        }
         let name = format!("{revision}^{{commit}}");
-        self.program("rev-parse").args(["--quiet", "--verify", "--end-of-options", &name]).look_up()
+        self.program("rev-parse").args(["--quiet", "--verify", &name]).look_up()
     }
 
     /// Where the histories of two commits part. None if they have nothing in common here.
@@ -199,13 +201,8 @@ impl Git {
 
     /// Whether `tip` or a commit before it has one of these files.
     pub fn has_ever_had(&self, tip: &str, paths: &[&str]) -> GitResult<bool> {
-        for paths in paths.chunks(PATHS_IN_A_COMMAND) {
-            let list = self.program("rev-list").args(["--full-history", "-1", as_id(tip)?, "--"]);
-            if !list.args(paths).text()?.is_empty() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        let log = self.log(["--full-history", "-1", as_id(tip)?]).paths(paths);
+        Ok(!paths.is_empty() && !log.read()?.is_empty())
     }
 
     /// Up to `limit` commits from `tip`, without those that `base` has.

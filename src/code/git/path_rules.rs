@@ -93,7 +93,11 @@ impl Inquiry {
             // After `./`, a colon begins no pattern. A NUL would begin another request.
             let request: String =
                 batch.iter().map(|path| format!("./{}\0", path.replace('\0', "?"))).collect();
-            process.input.write_all(request.as_bytes())?;
+            process
+                .input
+                .as_mut()
+                .ok_or(io::ErrorKind::BrokenPipe)?
+                .write_all(request.as_bytes())?;
             for _ in batch {
                 let fields = (0..self.fields).map(|_| read_field(&mut process.output));
                 answers.push(fields.collect::<io::Result<_>>()?);

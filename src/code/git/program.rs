@@ -1,20 +1,23 @@
 //! Running git so that it changes nothing, fetches nothing, and prints the same for every user.
 
 use std::ffi::OsStr;
-use std::io::{BufReader, Read};
+use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Output, Stdio};
+use std::sync::LazyLock;
 use std::thread::{self, JoinHandle};
 
 use super::error::{GitError, GitResult};
 
 /// Settings that run a program or change the output. The limit on renames is git's default.
-const SETTINGS: [&str; 7] = [
+const SETTINGS: [&str; 9] = [
+    "diff.interHunkContext=0",
     "diff.orderFile=/dev/null",
     "diff.renameLimit=1000",
     "core.fsmonitor=false",
     "core.quotePath=false",
     "core.bigFileThreshold=512m",
+    "log.diffMerges=separate",
     "log.follow=false",
     "log.showRoot=false",
 ];
@@ -45,6 +48,23 @@ const PLAIN_DIFF: [&str; 7] = [
 
 const PLAIN_LOG: [&str; 2] = ["--no-show-signature", "--encoding=UTF-8"];
 
+/// The first with `diff-tree --merge-base`.
+const OLDEST_VERSION: [u32; 2] = [2, 30];
+
+/// Why a command failed. Git is asked for its version only then.
+fn failure(name: &'static str, stderr: &[u8]) -> GitError {
+    static TOO_OLD: LazyLock<Option<String>> = LazyLock::new(|| {
+        let printed = Command::new("git").arg("version").stdin(Stdio::null()).output().ok()?.stdout;
+        let version = String::from_utf8(printed).ok()?.split_whitespace().nth(2)?.to_owned();
+        let numbers: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
+        (*numbers.first_chunk()? < OLDEST_VERSION).then_some(version)
+    });
+    let Some(version) = &*TOO_OLD else { return GitError::failed(name, stderr) };
+    let [major, minor] = OLDEST_VERSION;
+    let cause = format!("it is version {version}, and engmem needs {major}.{minor} or later");
+    io::Error::new(io::ErrorKind::Unsupported, cause).into()
+}
+
 /// One run of a git command.
 pub struct Program {
     name: &'static str,
@@ -67,8 +87,9 @@ impl Program {
         for variable in UNSET {
             command.env_remove(variable);
         }
-        // A partial clone would otherwise contact its remote for an old file.
-        command.env("GIT_NO_LAZY_FETCH", "1").current_dir(folder).stdin(Stdio::null());
+        // A partial clone would otherwise contact its remote for an old file. An older git knows only the second.
+        command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
+        command.current_dir(folder).stdin(Stdio::null());
         Self { name, command }
     }
 
@@ -106,14 +127,22 @@ impl Program {
         if output.status.success() {
             Ok(String::from_utf8_lossy(&output.stdout).into_owned())
         } else {
-            Err(GitError::failed(self.name, &output.stderr))
+            Err(failure(self.name, &output.stderr))
         }
+    }
+
+    /// Starts a command that reads all of its input before it prints.
+    pub fn start_with(self, text: &str) -> GitResult<Running> {
+        let mut running = self.start()?;
+        // If git has ended already, `finish` says why.
+        let _ = running.input.take().map(|mut input| input.write_all(text.as_bytes()));
+        Ok(running)
     }
 
     pub fn start(mut self) -> GitResult<Running> {
         let command = self.command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut child = command.stderr(Stdio::piped()).spawn()?;
-        let (Some(input), Some(output), Some(mut errors)) =
+        let (input, Some(output), Some(mut errors)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
             return Err(GitError::failed(self.name, b""));
@@ -130,7 +159,8 @@ impl Program {
 /// A command whose output is read as it comes.
 pub struct Running {
     name: &'static str,
-    pub input: ChildStdin,
+    /// None once it is closed.
+    pub input: Option<ChildStdin>,
     pub output: BufReader<ChildStdout>,
     child: Child,
     complaints: JoinHandle<Vec<u8>>,
@@ -139,20 +169,12 @@ pub struct Running {
 impl Running {
     /// Closes its pipes, on which it ends, and says how it did.
     pub fn finish(self) -> GitResult<()> {
-        let Self { name, input, output, child, complaints } = self;
+        let Self { name, input, output, mut child, complaints } = self;
         drop((input, output));
-        wait_for(name, child, complaints)
-    }
-}
-
-fn wait_for(
-    name: &'static str,
-    mut child: Child,
-    complaints: JoinHandle<Vec<u8>>,
-) -> GitResult<()> {
-    if child.wait()?.success() {
-        Ok(())
-    } else {
-        Err(GitError::failed(name, &complaints.join().unwrap_or_default()))
+        if child.wait()?.success() {
+            Ok(())
+        } else {
+            Err(failure(name, &complaints.join().unwrap_or_default()))
+        }
     }
 }

@@ -18,81 +18,64 @@ const GLANCE_CHARS: usize = 160;
 const POINTER_CHARS: usize = 60;
 
 /// What an agent needs of a memory. What is ordinary, such as being active, is left unsaid.
+#[serde_with::apply(
+    Option => #[serde(skip_serializing_if = "Option::is_none")],
+    Vec => #[serde(skip_serializing_if = "Vec::is_empty")],
+    bool => #[serde(skip_serializing_if = "is_false")],
+)]
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Card {
     /// Its id.
     pub id: String,
     /// Whether it is the user's own, and belongs to no repository.
-    #[serde(skip_serializing_if = "is_false")]
     pub personal: bool,
     /// Its repository, in an answer that may hold others'.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub repository: Option<String>,
     /// For a memory from the catalog, the day and the commit that its status is of.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub checked: Option<String>,
     /// What the states of its citations add up to.
     pub corroboration_status: Corroboration,
     /// Whether it is still true, as far as the code shows.
     pub outlook: Outlook,
     /// What the code says against it.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub signs: Vec<CardSign>,
     /// Unless it is active.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<Status>,
     /// Whether no person has approved it.
-    #[serde(skip_serializing_if = "is_false")]
     pub unreviewed: bool,
     /// Whether it comes from the checked-out branch, and the team has not accepted it.
-    #[serde(skip_serializing_if = "is_false")]
     pub proposed: bool,
     /// Whether it does not hold yet, or no longer does.
-    #[serde(skip_serializing_if = "is_false")]
     pub not_in_force: bool,
     /// Unless it is a plain note.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<Kind>,
     /// Unless it is medium.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub severity: Option<Severity>,
     /// Who wrote it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
     /// The day on which it was written.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub date: Option<String>,
     /// Where an imported note came from.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
     /// Of a long note, where the statement is a passage.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
     /// What it says, or part of that.
     pub statement: String,
     /// Whether the statement is only a part.
-    #[serde(skip_serializing_if = "is_false")]
     pub truncated: bool,
     /// Whether the session has had it in full, so that this only points to it.
-    #[serde(skip_serializing_if = "is_false")]
     pub given_earlier: bool,
     /// Where its cited code is now, broken citations first.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub citations: Vec<String>,
     /// Why it is stale, after the place of the citation.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub stale_reason: Option<String>,
     /// The other side of each contradiction.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub contradicted_by: Vec<CardSide>,
     /// The memory that this draft is meant to replace.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub corrects: Option<String>,
     /// What an agent has proposed for it, and a person has yet to decide.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub pending: Option<Remedy>,
     /// The agent's reason for that.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub pending_reason: Option<String>,
 }
 

@@ -110,14 +110,14 @@ static RECORD_HEAD: Pattern = Pattern::new(|| {
     ])
 });
 
-type Pattern = LazyLock<Option<Regex>>;
+type Pattern = LazyLock<Regex>;
 
-fn any(patterns: &[&str]) -> Option<Regex> {
-    RegexBuilder::new(&patterns.join("|")).unicode(false).build().ok()
+fn any(patterns: &[&str]) -> Regex {
+    RegexBuilder::new(&patterns.join("|")).unicode(false).build().expect("it is a constant")
 }
 
 fn is(pattern: &Pattern, name: &str) -> bool {
-    pattern.as_ref().is_some_and(|pattern| pattern.is_match(name.as_bytes()))
+    pattern.is_match(name.as_bytes())
 }
 
 /// A name in lower case, with one hyphen between its words and no other mark.

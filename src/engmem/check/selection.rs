@@ -12,6 +12,7 @@ use crate::domain::citation::is_within;
 use crate::domain::error::{Error, Result};
 use crate::domain::scope::any_of;
 use crate::engmem::config::CheckConfig;
+use crate::files::RealPath;
 use crate::formats::markup::ends_in;
 use crate::formats::rule::OWN_FILE_MARK;
 use crate::parallel;
@@ -171,7 +172,7 @@ impl<'a> Selector<'a> {
     /// The file behind any symlinks. A link that may not be followed stands for itself.
     fn real(&self, path: &str) -> String {
         let checkout = self.tree.checkout;
-        let real = checkout.root().join(path).canonicalize().ok();
+        let real = checkout.root().join(path).real().ok();
         let real = real.and_then(|real| checkout.within(&real));
         let is_allowed = |real: &String| real == path || self.is_listed(real);
         real.filter(is_allowed).unwrap_or_else(|| path.to_owned())
@@ -206,7 +207,7 @@ impl<'a> Selector<'a> {
     fn add_named(&self, typed: &str, selection: &mut Selection) -> Result<()> {
         let checkout = self.tree.checkout;
         let path = checkout.relative(typed)?;
-        let real = checkout.root().join(&path).canonicalize().map_err(|_| {
+        let real = checkout.root().join(&path).real().map_err(|_| {
             Error::not_found(format!("there is no file {typed}"))
                 .with_hint("without a file, `engmem check` finds the documents by itself")
         })?;

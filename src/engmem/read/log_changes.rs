@@ -14,6 +14,7 @@ use crate::domain::history::History;
 use crate::domain::id::MemoryId;
 use crate::domain::record::Record;
 use crate::domain::vocabulary::{Effect, Status};
+use crate::files::RealPath;
 use crate::formats::log;
 
 /// What a change does to one memory.
@@ -87,7 +88,7 @@ pub(super) fn since(checkout: &Checkout, base: &str) -> Result<(Vec<MemoryChange
 fn in_checkout(checkout: &Checkout, path: &str) -> Result<Option<Event>> {
     let file = checkout.root().join(path);
     // Through a symlink, a pull request could have any file read.
-    if !file.is_file() || file.canonicalize().is_ok_and(|real| real != file) {
+    if !file.is_file() || file.real().is_ok_and(|real| real != file) {
         return Ok(None);
     }
     let file = NoteFile { source: path.to_owned(), file: Ok(file), is_concealed: false };

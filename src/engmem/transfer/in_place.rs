@@ -20,6 +20,7 @@ use crate::engmem::Engmem;
 use crate::engmem::mend::{Fixed, Fixing};
 use crate::engmem::read::{Citation, Graph, Health, HealthCheck, Memory, Verification};
 use crate::engmem::write::{CitationChange, NewCitation};
+use crate::files::RealPath;
 use crate::formats::markdown::{Place, SERENA_FOLDER, front_matter, is_markdown};
 
 /// The memories of the store, or the notes in a folder.
@@ -61,9 +62,7 @@ impl Engmem {
                     .find(|folder| folder.exists())
                     .unwrap_or(folder.to_owned()),
             ),
-            (_, Some(file), _)
-                if file.canonicalize().is_ok_and(|real| real.starts_with(&serena)) =>
-            {
+            (_, Some(file), _) if file.real().is_ok_and(|real| real.starts_with(&serena)) => {
                 Some(serena)
             }
             (_, Some(file), _) => Some(file),
@@ -304,7 +303,7 @@ impl Collection<'_> {
                 .iter()
                 .map(|row| (path_name(&row.source), row.source.clone()));
             let as_path =
-                checkout.working_dir().join(wanted).canonicalize().ok().map(|real| {
+                checkout.working_dir().join(wanted).real().ok().map(|real| {
                     checkout.within(&real).unwrap_or_else(|| real.display().to_string())
                 });
             type Reading<'a> = &'a dyn Fn(&(String, String)) -> bool;

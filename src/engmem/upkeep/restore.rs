@@ -10,6 +10,7 @@ use crate::domain::error::{Error, ErrorKind, Result};
 use crate::domain::event::TOMBSTONE_KIND;
 use crate::domain::time::Timestamp;
 use crate::engmem::Engmem;
+use crate::files::RealPath;
 use crate::store::{Copy, sibling};
 
 const MAX_NAMED: usize = 50;
@@ -47,9 +48,7 @@ impl Engmem {
             folders.iter().flatten().map(|folder| folder.join(name)).find(|file| file.is_file());
         let fault = match file {
             None => "is not a file",
-            Some(file) if file.canonicalize().ok() == self.path().canonicalize().ok() => {
-                "is the store itself"
-            }
+            Some(file) if file.real().ok() == self.path().real().ok() => "is the store itself",
             Some(file) => return Ok(file),
         };
         Err(Error::not_found(format!("{} {fault}", name.display()))

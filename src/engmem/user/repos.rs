@@ -15,6 +15,7 @@ use crate::engmem::Engmem;
 use crate::engmem::location::data_home;
 use crate::engmem::options::{ModelChoice, Options};
 use crate::files;
+use crate::files::RealPath;
 use crate::store::sibling;
 
 const BESIDE: &str = ".listed";
@@ -102,7 +103,7 @@ impl Engmem {
     }
 
     pub(crate) fn as_repo(&self) -> Repo {
-        let store = self.path().canonicalize().unwrap_or_else(|_| self.path().to_owned());
+        let store = self.path().real().unwrap_or_else(|_| self.path().to_owned());
         let checkout = self.main_checkout();
         Repo { name: folder_name(&checkout), checkout, store, dropped: false }
     }
@@ -217,7 +218,7 @@ impl Engmem {
 
     fn repo_named(&self, name: &str, mut repos: Vec<Repo>) -> Result<Repo> {
         let path = self.checkout.working_dir().join(name);
-        let path = path.canonicalize().unwrap_or(path);
+        let path = path.real().unwrap_or(path);
         repos.retain(|repo| repo.is_called(name) || repo.checkout == path || repo.store == path);
         if repos.len() > 1 {
             let files: Vec<_> = repos.iter().map(|repo| repo.store.display().to_string()).collect();

@@ -176,10 +176,11 @@ pub fn dated(title: &str) -> (&str, Option<String>) {
 /// A statement: the title on its first line, and the text without a closing rule or fence, and
 /// without the bytes of pictures that were pasted in.
 pub fn titled(title: &str, text: &str) -> String {
-    static PASTED: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"(data:[a-z]+/[a-z0-9.+;=-]+;base64,)[A-Za-z0-9+/]{64}[A-Za-z0-9+/=]*").ok()
+    static PASTED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(data:[a-z]+/[a-z0-9.+;=-]+;base64,)[A-Za-z0-9+/]{64}[A-Za-z0-9+/=]*")
+            .expect("it is a constant")
     });
-    let text = PASTED.as_ref().map_or(text.into(), |pasted| pasted.replace_all(text, "${1}…"));
+    let text = PASTED.replace_all(text, "${1}…");
     let mut text = text.trim();
     while let Some((rest, _)) = text.rsplit_once('\n').filter(|(_, last)| {
         matches!(last.trim(), "---" | "***")

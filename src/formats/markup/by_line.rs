@@ -9,7 +9,12 @@ struct Rules(Vec<(Regex, &'static str)>);
 
 impl Rules {
     fn new(rules: &[(&str, &'static str)]) -> Self {
-        Self(rules.iter().filter_map(|(from, to)| Some((Regex::new(from).ok()?, *to))).collect())
+        Self(
+            rules
+                .iter()
+                .map(|(from, to)| (Regex::new(from).expect("it is a constant"), *to))
+                .collect(),
+        )
     }
 
     fn apply(&self, line: &str) -> String {

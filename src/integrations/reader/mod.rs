@@ -9,6 +9,7 @@ use std::time::Instant;
 
 use crate::domain::error::{Error, Result};
 use crate::domain::vocabulary::Client;
+use crate::integrations::programs::words_of_command;
 pub use process::Outcome;
 use process::Program;
 
@@ -38,7 +39,7 @@ impl Reader {
             }
             Ok(client) => Ok(Self::Client(client)),
             Err(_) => {
-                let words = shlex::split(words).filter(|words| !words.is_empty());
+                let words = words_of_command(words);
                 let words =
                     words.ok_or_else(|| Error::invalid("that is no command").with_hint(hint))?;
                 // It runs in another folder. A bare program is still looked for on the PATH.

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::{Limits, NESTED};
 use crate::domain::error::{Error, ErrorKind, Result};
+use crate::integrations::programs::command_for;
 
 const POLL: Duration = Duration::from_millis(20);
 
@@ -54,7 +55,7 @@ impl Program {
         let [mut stdin, mut stdout, mut stderr] =
             [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
         stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind())?;
-        let mut command = Command::new(name);
+        let mut command = command_for(name);
         command.args(&self.words[1..]).envs(self.variables.clone()).current_dir(&self.folder);
         command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
         let mut family = Family::start(&mut command)?;

@@ -7,7 +7,7 @@ use crate::domain::vocabulary::Client;
 
 const OPENING: &str = "set sh ";
 
-/// What version 0.1 wrote.
+/// The bare command, which fails where engmem is not installed.
 pub fn unguarded(client: Client) -> String {
     format!("engmem hook {client}")
 }

@@ -1,6 +1,8 @@
 // OpenCode has no command hooks, so this plugin passes its events to `engmem hook opencode`.
 // Its versions 1 and 2 have different plugin interfaces: the first calls `server`, the second `setup`.
 import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
 
 /**
  * @typedef {{ tool: string, sessionID: string, callID: string }} Call
@@ -31,6 +33,18 @@ import { execFile } from "node:child_process";
 const WATCHED_TOOLS = /^(read|write|(multi)?edit|(apply_)?patch|bash|shell)$/;
 
 /**
+ * On Windows, npm puts only a script on the PATH, which cannot be started without a shell.
+ * @returns {string}
+ */
+function program() {
+  if (process.platform !== "win32") return "engmem";
+  const packed = `engmem-win32-${process.arch}/bin/engmem.exe`;
+  const places = ["engmem.exe", `node_modules/engmem/node_modules/${packed}`, `../${packed}`];
+  const folders = (process.env.PATH ?? "").split(delimiter).filter((it) => isAbsolute(it));
+  return folders.flatMap((it) => places.map((place) => join(it, place))).find(existsSync) ?? "";
+}
+
+/**
  * What engmem says at each moment of a session.
  * @param {string} directory
  */
@@ -43,7 +57,7 @@ function connect(directory) {
     new Promise((resolve) => {
       const options = { cwd: directory, timeout: 10000 };
       try {
-        const child = execFile("engmem", ["hook", "opencode"], options, (_, output) => {
+        const child = execFile(program(), ["hook", "opencode"], options, (_, output) => {
           try {
             /** @type {Reply} */
             const reply = JSON.parse(output);

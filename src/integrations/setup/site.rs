@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::code::{Checkout, read_exactly};
 use crate::domain::error::{Error, Result};
+use crate::files::RealPath;
 
 pub enum Site<'a> {
     Checkout(&'a Checkout),
@@ -42,7 +43,7 @@ impl Site<'_> {
             Self::Checkout(checkout) => checkout.writable(&path.to_string_lossy()),
             Self::Home(home) => {
                 let file = home.join(path);
-                Ok(file.canonicalize().unwrap_or(file))
+                Ok(file.real().unwrap_or(file))
             }
         }
     }

@@ -9,10 +9,14 @@ use super::commands::Invocation;
 /// A repository's engineering memory: decisions, risks and lessons, found by meaning and tied to
 /// the code
 #[derive(Parser)]
-#[command(name = "engmem", version, max_term_width = 100)]
+#[command(name = "engmem", bin_name = "engmem", version, max_term_width = 100)]
 pub struct Cli {
     #[command(subcommand)]
     pub invocation: Option<Invocation>,
+
+    /// List every command
+    #[arg(long)]
+    pub help_all: bool,
 
     /// Print one JSON value
     #[arg(long, global = true, help_heading = "Global options")]

@@ -1,4 +1,4 @@
-//! The top-level help, which groups the commands, and usage errors.
+//! The top-level help, with the everyday commands or with all, and usage errors.
 
 use std::ffi::OsString;
 use std::fmt::Write;
@@ -10,9 +10,16 @@ use engmem::Error;
 
 use super::output::Output;
 
-const GROUPS: &[(&str, &[&str])] = &[
-    ("Everyday", &["store", "find", "show", "health", "validate", "check", "review", "ui", "sync"]),
-    ("Setting up", &["init", "import", "suggest", "setup", "schedule"]),
+type Group = (&'static str, &'static [&'static str]);
+
+const EVERYDAY: &[Group] = &[
+    ("Start here", &["init", "setup"]),
+    ("Keep what is written true", &["check", "health", "review", "ui", "recheck"]),
+    ("Remember", &["store", "find", "show", "validate", "sync"]),
+];
+
+const OTHERS: &[Group] = &[
+    ("Setting up", &["import", "suggest", "schedule"]),
     ("Browsing", &["list", "for-path", "tags", "history", "graph", "list-citations"]),
     (
         "Changing a memory",
@@ -30,7 +37,7 @@ const GROUPS: &[(&str, &[&str])] = &[
             "forget",
         ],
     ),
-    ("Deciding", &["due", "recheck", "settle", "approve", "reject", "conflicts", "resolve"]),
+    ("Deciding", &["due", "settle", "approve", "reject", "conflicts", "resolve"]),
     ("Cleaning up notes", &["audit", "patch", "undo", "promote"]),
     ("Agents and editors", &["mcp", "hook", "lsp", "context", "trajectories"]),
     ("Beyond one repository", &["repos", "catalog"]),
@@ -49,23 +56,31 @@ const SYNONYMS: &[(&str, &[&str])] = &[
 
 const EXAMPLES: &str = "\
 Examples:
-  engmem init
+  engmem check --fix
   engmem store \"Tokens are refreshed 5 minutes early to avoid 401s\" --cite src/auth.rs:14-18
   engmem find \"why do we renew credentials before they expire\"
-  engmem validate 7f2a91c0";
+
+With no command, engmem says whether everything is still true.
+`engmem --help-all` lists every command, and `engmem COMMAND --help` explains one.";
 
 /// clap has no headings for subcommands, so the list is laid out here.
-pub fn grouped(command: clap::Command) -> clap::Command {
+pub fn grouped(command: clap::Command, with_all: bool) -> clap::Command {
+    let groups: Vec<_> = EVERYDAY.iter().chain(OTHERS.iter().filter(|_| with_all)).collect();
+    let width =
+        groups.iter().flat_map(|(_, names)| *names).map(|name| name.len()).max().unwrap_or(0);
     let (heading, literal) =
         (*command.get_styles().get_header(), *command.get_styles().get_literal());
     let mut template = StyledStr::new();
     let _ = write!(template, "{{about}}\n\n{{usage-heading}} {{usage}}\n");
-    for (group, names) in GROUPS {
+    for (group, names) in groups {
         let _ = write!(template, "\n{heading}{group}:{heading:#}\n");
         for subcommand in names.iter().filter_map(|name| command.find_subcommand(name)) {
             let about = subcommand.get_about().map(ToString::to_string).unwrap_or_default();
-            let _ =
-                writeln!(template, "  {literal}{:<18}{literal:#} {about}", subcommand.get_name());
+            let _ = writeln!(
+                template,
+                "  {literal}{:<width$}{literal:#}  {about}",
+                subcommand.get_name()
+            );
         }
     }
     let _ = write!(template, "\n{heading}Options:{heading:#}\n{{options}}\n\n{EXAMPLES}\n");
@@ -127,10 +142,10 @@ mod tests {
 
     #[test]
     fn every_command_is_in_exactly_one_group() {
-        let command = grouped(Cli::command());
+        let command = grouped(Cli::command(), true);
         command.clone().debug_assert();
         let mut grouped: Vec<&str> =
-            GROUPS.iter().flat_map(|(_, names)| names.iter().copied()).collect();
+            EVERYDAY.iter().chain(OTHERS).flat_map(|(_, names)| names.iter().copied()).collect();
         let mut all: Vec<&str> = command.get_subcommands().map(clap::Command::get_name).collect();
         grouped.sort_unstable();
         all.sort_unstable();

@@ -1,11 +1,10 @@
 //! Text and consent from the user: an argument, standard input, the editor or a prompt.
 
 use std::io::{self, IsTerminal, Read, Write};
-use std::process::Command;
 use std::{env, fs};
 
 use console::{Key, Term};
-use engmem::internal::text_of;
+use engmem::internal::{command_for, text_of, words_of_command};
 use engmem::{Error, ErrorKind, Memory, Result};
 
 use super::output::Output;
@@ -82,11 +81,10 @@ pub fn compose<T>(initial: &str, save: impl FnOnce(String) -> Result<T>) -> Resu
         .iter()
         .find_map(|name| env::var(name).ok().filter(|value| !value.trim().is_empty()));
     let editor = setting.unwrap_or_else(|| if cfg!(windows) { "notepad" } else { "vi" }.into());
-    let words =
-        shlex::split(&editor).filter(|_| !cfg!(windows)).unwrap_or_else(|| vec![editor.clone()]);
+    let words = words_of_command(&editor).unwrap_or_default();
     let status = words
         .split_first()
-        .and_then(|(program, rest)| Command::new(program).args(rest).arg(&draft).status().ok());
+        .and_then(|(program, rest)| command_for(program).args(rest).arg(&draft).status().ok());
     if !status.is_some_and(|status| status.success()) {
         return Err(Error::invalid(format!("the editor ({editor}) failed, so nothing was saved"))
             .with_hint("set VISUAL or EDITOR, or give the text as an argument"));

@@ -36,13 +36,17 @@ const FOR_A_REPOSITORY: [&str; 10] = [
 const NAMING_A_MEMORY: [&str; 6] = ["id", "ids", "old", "one", "from", "supersedes"];
 
 pub fn run() -> ExitCode {
-    let parsed = help::grouped(Cli::command())
+    let parsed = help::grouped(Cli::command(), false)
         .try_get_matches()
         .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
     let (cli, matches) = match parsed {
         Ok(parsed) => parsed,
         Err(usage) => return help::report_usage(&usage, &Cli::command()),
     };
+    if cli.help_all {
+        let _ = help::grouped(Cli::command(), true).print_help();
+        return ExitCode::SUCCESS;
+    }
     let (json, options) = (cli.json, options(&cli, &matches));
     let outcome = match cli.invocation {
         None => options.and_then(|it| execute(summary::run, it, json, &matches)),

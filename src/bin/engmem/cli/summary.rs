@@ -13,7 +13,8 @@ use crate::text::counted;
 
 pub fn run(Context { engmem, out, now, grammar }: &mut Context) -> Result<Outcome> {
     let Some(summary) = engmem.summary(*now)? else {
-        let _ = write!(anstream::stderr(), "{}", help::grouped(grammar()).render_help().ansi());
+        let _ =
+            write!(anstream::stderr(), "{}", help::grouped(grammar(), false).render_help().ansi());
         return Ok(Outcome::Unreadable);
     };
     out.result(&summary, print);
@@ -52,5 +53,5 @@ fn print(out: &mut Output, summary: &Summary) {
         NextStep::Init => "Next       `engmem init` sets things up, a step at a time".into(),
         NextStep::Nothing => "Next       nothing; `engmem store` keeps what you learn".into(),
     });
-    out.styled(DIM, "`engmem --help` lists the commands.");
+    out.styled(DIM, "`engmem --help` lists the main commands.");
 }

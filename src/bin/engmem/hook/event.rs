@@ -113,16 +113,31 @@ impl Event {
         // A subagent has its parent's session, and a context of its own.
         let session = text(&["conversation_id", "session_id", "sessionId"])
             .map(|id| format!("{id} {}", text(&["agent_id"]).unwrap_or_default()));
-        let folder = text(&["cwd"])
-            .or(event["workspace_roots"][0].as_str())
-            .map(|folder| folder.replace('\\', "/"));
+        let folder = text(&["cwd"]).or(event["workspace_roots"][0].as_str()).map(plain_path);
         let tool_folder = ["workdir", "dir_path", "directory", "working_directory", "cwd"]
             .iter()
             .find_map(|name| input[name].as_str())
-            .map(|folder| folder.replace('\\', "/"));
+            .map(plain_path);
         let (name, has_timestamp) = (name.to_owned(), event.get("timestamp").is_some());
         Ok(Self { name, moment, session, folder, tool_folder, files, is_cursors, has_timestamp })
     }
+}
+
+/// With forward slashes. Cursor gives a path on Windows as a URI has it, with a slash before the drive.
+fn plain_path(path: &str) -> String {
+    let is_uris =
+        matches!(path.as_bytes(), [b'/', drive, b':', b'/', ..] if drive.is_ascii_alphabetic());
+    path[usize::from(is_uris)..].replace('\\', "/")
+}
+
+#[test]
+fn a_root_on_windows_loses_the_slash_before_its_drive() {
+    let root = |path: &str| {
+        let event =
+            serde_json::json!({ "hook_event_name": "sessionStart", "workspace_roots": [path] });
+        Event::parse(&event.to_string()).unwrap().folder.unwrap()
+    };
+    assert_eq!([root("/c:/Users/a"), root(r"C:\a"), root("/c/a")], ["c:/Users/a", "C:/a", "/c/a"]);
 }
 
 /// Gemini puts what earlier hooks have said in front of the prompt.
@@ -150,11 +165,7 @@ fn files_in(input: &Value) -> Vec<String> {
         .filter_map(|line| PATCH_HEADS.iter().find_map(|head| line.strip_prefix(head)));
     let files =
         path_of(input).into_iter().chain(listed).chain(patched.map(|path| path.trim().to_owned()));
-    files
-        .filter(|file| !file.is_empty())
-        .take(MAX_FILES)
-        .map(|file| file.replace('\\', "/"))
-        .collect()
+    files.filter(|file| !file.is_empty()).take(MAX_FILES).map(|file| plain_path(&file)).collect()
 }
 
 /// The library's `fuzz` module says how this is run.

@@ -17,7 +17,11 @@ use crate::text::title;
 
 const MAX_MEMORIES_WITH_ACTIONS: usize = 4;
 
-pub const COMMANDS: [&str; 8] = [
+/// For an editor whose code actions cannot hold an edit.
+pub const APPLY_EDIT: &str = "engmem.applyEdit";
+
+pub const COMMANDS: [&str; 9] = [
+    APPLY_EDIT,
     "engmem.remember",
     "engmem.fix",
     "engmem.stillTrue",
@@ -43,6 +47,7 @@ pub struct Arguments {
     seen: Vec<String>,
     choice: String,
     pub decision: String,
+    pub edit: Value,
     /// The statement, if the editor has asked for it already.
     pub text: Option<String>,
 }
@@ -88,7 +93,7 @@ pub fn offers(
     lines: &Range<usize>,
     may_remember: bool,
     last: Option<&Done>,
-) -> Value {
+) -> Vec<Value> {
     let action = |text: String, command: &str, argument: Value| {
         let title = format!("engmem: {}", inert(&text));
         let command = json!({ "title": title, "command": command, "arguments": [argument] });
@@ -121,15 +126,24 @@ pub fn offers(
         actions.push(action(format!("Undo: {message}"), "engmem.undo", argument));
     }
     if may_remember {
-        let range = document.range(lines);
-        let argument = json!({ "uri": uri, "lines": [range.start.line + 1, range.end.line + 1] });
+        let argument = json!({ "uri": uri, "lines": document.clamped(lines).map(|line| line + 1) });
         actions.push(action(
             "Remember something about these lines".into(),
             "engmem.remember",
             argument,
         ));
     }
-    actions.into()
+    actions
+}
+
+/// A code action as the bare command that was the protocol's first form for it.
+pub fn as_command(mut action: Value, applies_edits: bool) -> Option<Value> {
+    if action["edit"].is_null() {
+        return Some(action["command"].take());
+    }
+    let arguments = json!([{ "edit": action["edit"] }]);
+    applies_edits
+        .then(|| json!({ "title": action["title"], "command": APPLY_EDIT, "arguments": arguments }))
 }
 
 impl Task {

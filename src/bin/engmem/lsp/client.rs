@@ -20,6 +20,9 @@ pub enum Level {
 pub struct Client {
     pub reads_markdown: bool,
     pub opens_documents: bool,
+    /// Whether a code action may be more than a command.
+    pub reads_actions: bool,
+    pub applies_edits: bool,
     pub refreshes_lenses: bool,
     /// It is engmem's own extension, which confirms decisions and shows the queue.
     pub has_views: bool,
@@ -34,6 +37,9 @@ impl Client {
         Self {
             reads_markdown: formats.is_some_and(|formats| formats.contains(&json!("markdown"))),
             opens_documents: can["window"]["showDocument"]["support"] == true,
+            reads_actions: can["textDocument"]["codeAction"]["codeActionLiteralSupport"]
+                .is_object(),
+            applies_edits: can["workspace"]["applyEdit"] == true,
             refreshes_lenses: can["workspace"]["codeLens"]["refreshSupport"] == true,
             has_views: initialize["initializationOptions"]["views"] == true,
             ..Self::default()

@@ -1,4 +1,5 @@
-//! An open file, and positions in it. The protocol counts columns in UTF-16.
+//! An open file, and positions in it. The protocol counts columns in UTF-16, and ends a line at a
+//! lone carriage return too. Git and engmem do not, so every line number passes through a byte offset.
 
 use std::ops;
 
@@ -41,35 +42,57 @@ impl Document {
         (self.annotations, self.is_published, self.needs_check) = (None, false, true);
     }
 
+    /// Where each of the protocol's lines begins.
+    fn starts(&self) -> impl Iterator<Item = usize> {
+        let bytes = self.text.as_bytes();
+        let ends = memchr::memchr2_iter(b'\r', b'\n', bytes);
+        std::iter::once(0)
+            .chain(ends.filter(|&at| !bytes[at..].starts_with(b"\r\n")).map(|at| at + 1))
+    }
+
     /// A position past the end of its line, or of the text, is that end.
     fn offset(&self, Position { line, character }: Position) -> usize {
-        let start = self.text.split_inclusive('\n').take(line as usize).map(str::len).sum();
+        let start = self.starts().nth(line as usize).unwrap_or(self.text.len());
         let mut units = 0;
         let is_before = |c: &char| {
             units += c.len_utf16();
-            units <= character as usize
+            units <= character as usize && !['\r', '\n'].contains(c)
         };
-        let line = self.text[start..].lines().next().unwrap_or_default();
-        start + line.chars().take_while(is_before).map(char::len_utf8).sum::<usize>()
+        start + self.text[start..].chars().take_while(is_before).map(char::len_utf8).sum::<usize>()
     }
 
     pub fn position(&self, offset: usize) -> Position {
         let before = self.text.get(..offset).unwrap_or(&self.text);
-        let column = before.rsplit('\n').next().unwrap_or_default().encode_utf16().count();
-        Position::new(before.matches('\n').count() as u32, column as u32)
+        let starts = self.starts().take_while(|start| *start <= before.len());
+        let (line, start) = starts.enumerate().last().unwrap_or_default();
+        Position::new(line as u32, before[start..].encode_utf16().count() as u32)
+    }
+
+    /// Engmem's line, from 0.
+    pub fn line_at(&self, position: Position) -> usize {
+        self.text[..self.offset(position)].matches('\n').count()
+    }
+
+    /// A selection that ends at the start of a line does not take that line in.
+    pub fn lines_of(&self, Range { start, end }: Range) -> ops::Range<usize> {
+        let first = self.line_at(start);
+        first..self.text[..self.offset(end)].lines().count().max(first + 1)
+    }
+
+    /// The first and the last of these lines, or for those past the end, the text's last.
+    pub fn clamped(&self, lines: &ops::Range<usize>) -> [usize; 2] {
+        let last = (lines.end - 1).min(self.text.lines().count().saturating_sub(1));
+        [lines.start.min(last), last]
     }
 
     /// From the first mark on the first of these lines to the end of the last.
     pub fn range(&self, lines: &ops::Range<usize>) -> Range {
-        let last = (lines.end - 1).min(self.text.lines().count().saturating_sub(1));
-        let (first, line) =
-            (lines.start.min(last), |at| self.text.lines().nth(at).unwrap_or_default());
-        let units = |text: &str| text.encode_utf16().count() as u32;
-        let indent = units(line(first)) - units(line(first).trim_start());
-        Range::new(
-            Position::new(first as u32, indent),
-            Position::new(last as u32, units(line(last))),
-        )
+        let [(first, head), (last, tail)] = self.clamped(lines).map(|line| {
+            let start: usize = self.text.split_inclusive('\n').take(line).map(str::len).sum();
+            (start, self.text[start..].lines().next().unwrap_or_default())
+        });
+        let indent = head.len() - head.trim_start().len();
+        Range::new(self.position(first + indent), self.position(last + tail.len()))
     }
 
     /// `text` is what was checked, which may be some keystrokes old.
@@ -95,12 +118,6 @@ impl Document {
     }
 }
 
-/// A selection that ends at the start of a line does not take that line in.
-pub fn lines_of(Range { start, end }: Range) -> ops::Range<usize> {
-    let first = start.line as usize;
-    first..(end.line as usize + usize::from(end.character > 0)).max(first + 1)
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -112,12 +129,15 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
-        fn any_position_is_a_place_in_the_text_at_or_before_it(text in "(a|é|🦀|\r\n|\n){0,12}", line in 0..6_u32, character in 0..9_u32) {
+        fn any_position_is_a_place_in_the_text_at_or_before_it(text in "(a|é|🦀|\r|\n){0,12}", line in 0..6_u32, character in 0..9_u32) {
             let document = Document::new(0, String::new(), 0, text);
-            let before = &document.text[..document.offset(Position { line, character })];
+            let offset = document.offset(Position { line, character });
+            let before = document.text[..offset].replace("\r\n", "\n").replace('\r', "\n");
             let column = before.rsplit('\n').next().unwrap().encode_utf16().count();
-            prop_assert!((before.matches('\n').count(), column) <= (line as usize, character as usize));
-            prop_assert!(!before.ends_with('\r'));
+            let reached = (before.matches('\n').count() as u32, column as u32);
+            prop_assert!(reached <= (line, character));
+            prop_assert!(reached.0 == line || offset == document.text.len());
+            prop_assert_eq!(document.position(offset), Position::new(reached.0, reached.1));
         }
     }
 }

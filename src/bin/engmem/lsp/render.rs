@@ -24,13 +24,10 @@ impl Document {
 
     /// Those with a sign on these lines come first.
     pub fn annotations_on(&self, wanted: &Range<usize>) -> Vec<&Annotation> {
-        let wanted = self.range(wanted);
+        let [first, last] = self.clamped(wanted);
         // A sign can lie past the end of a file that has just been shortened.
-        let overlaps = |lines: &Range<usize>| {
-            let last = self.text.lines().count().saturating_sub(1);
-            lines.start.min(last) <= wanted.end.line as usize
-                && (wanted.start.line as usize) < lines.end
-        };
+        let end = self.text.lines().count().saturating_sub(1);
+        let overlaps = |lines: &Range<usize>| lines.start.min(end) <= last && first < lines.end;
         let has_sign =
             |it: &Annotation| it.signs_in(&self.path).any(|(_, line)| overlaps(&(line..line + 1)));
         let all = self.all_annotations().iter();

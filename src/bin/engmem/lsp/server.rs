@@ -11,10 +11,9 @@ use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::actions::{self, Arguments, COMMANDS, Done, Task};
+use super::actions::{self, APPLY_EDIT, Arguments, COMMANDS, Done, Task};
 use super::client::{Client, Level, in_words};
 use super::compose::Composition;
-use super::document::lines_of;
 use super::fixes::FIX_ALL;
 use super::workspace::Workspace;
 use super::{views, wire};
@@ -145,6 +144,7 @@ impl Server {
         let uris = folders.map(|folder| &folder["uri"]).chain([&params["rootUri"]]);
         let uris = uris.filter_map(|uri| uri.as_str()?.parse::<lsp::Uri>().ok());
         self.workspace.folders = uris.filter_map(|uri| uri.to_file_path().ok()).collect();
+        let kinds = json!({ "codeActionKinds": ["quickfix", FIX_ALL] });
         json!({
             "serverInfo": { "name": "engmem", "version": env!("CARGO_PKG_VERSION") },
             "capabilities": {
@@ -152,7 +152,7 @@ impl Server {
                 "textDocumentSync": { "openClose": true, "change": 2, "save": true },
                 "hoverProvider": true,
                 "codeLensProvider": {},
-                "codeActionProvider": { "codeActionKinds": ["quickfix", FIX_ALL] },
+                "codeActionProvider": if self.client.reads_actions { kinds } else { true.into() },
                 "executeCommandProvider": { "commands": COMMANDS },
                 "workspace": { "workspaceFolders": { "supported": true, "changeNotifications": true } },
             },
@@ -172,9 +172,7 @@ impl Server {
             "textDocument/hover" => {
                 let lsp::TextDocumentPositionParams { text_document, position } = parsed(params)?;
                 let document = workspace.annotated(&text_document.uri)?;
-                json!(
-                    document.map(|it| it.hover(position.line as usize, self.client.reads_markdown))
-                )
+                json!(document.map(|it| it.hover(it.line_at(position), self.client.reads_markdown)))
             }
             "textDocument/codeLens" => {
                 let uri = parsed::<lsp::CodeLensParams>(params)?.text_document.uri;
@@ -182,7 +180,13 @@ impl Server {
                 let document = workspace.documents.get(&uri);
                 document.map_or(json!([]), |it| it.lenses(workspace.checkouts[it.checkout].root()))
             }
-            "textDocument/codeAction" => self.code_actions(parsed(params)?)?,
+            "textDocument/codeAction" if self.client.reads_actions => {
+                self.code_actions(parsed(params)?)?.into()
+            }
+            "textDocument/codeAction" => {
+                let offers = self.code_actions(parsed(params)?)?.into_iter();
+                offers.filter_map(|it| actions::as_command(it, self.client.applies_edits)).collect()
+            }
             "workspace/executeCommand" => self.execute(parsed(params)?)?,
             "engmem/queue" => views::queue(workspace)?,
             "engmem/search" => {
@@ -199,15 +203,15 @@ impl Server {
         }))
     }
 
-    fn code_actions(&mut self, params: lsp::CodeActionParams) -> Result<Value> {
+    fn code_actions(&mut self, params: lsp::CodeActionParams) -> Result<Vec<Value>> {
         let (uri, range) = (params.text_document.uri, params.range);
         self.workspace.annotated(&uri)?;
-        let Some(document) = self.workspace.documents.get(&uri) else { return Ok(json!([])) };
+        let Some(document) = self.workspace.documents.get(&uri) else { return Ok(Vec::new()) };
         let mut kinds = params.context.only.iter().flatten().map(|kind| json!(kind));
         if kinds
             .any(|kind| kind.as_str().is_some_and(|it| !it.is_empty() && FIX_ALL.starts_with(it)))
         {
-            return Ok(Vec::from_iter(document.fix_all(&uri, FIX_ALL, 1)).into());
+            return Ok(Vec::from_iter(document.fix_all(&uri, FIX_ALL, 1)));
         }
         // Editors ask at every move of the cursor, and would show a light bulb on every line.
         let is_asked_for = params.context.trigger_kind == Some(lsp::CodeActionTriggerKind::Invoked);
@@ -217,7 +221,7 @@ impl Server {
         Ok(actions::offers(
             &uri,
             document,
-            &lines_of(range),
+            &document.lines_of(range),
             is_asked_for || range.start != range.end,
             last,
         ))
@@ -236,6 +240,10 @@ impl Server {
                     self.client
                         .show(Level::Info, &format!("{} · {heading}: {text}", memory.short_id));
                 }
+                return Ok(Value::Null);
+            }
+            APPLY_EDIT => {
+                self.client.ask("workspace/applyEdit", json!({ "edit": arguments.edit }));
                 return Ok(Value::Null);
             }
             "engmem.undo" => {

@@ -90,6 +90,13 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        // The protocol makes this an error of its own, and not a tool's.
+        tools::named(&request.name).map_err(|error| {
+            ErrorData::invalid_params(
+                format!("{error}; {}", error.hint().unwrap_or_default()),
+                None,
+            )
+        })?;
         let (reply_to, reply) = oneshot::channel();
         let call = Call {
             tool: request.name.into_owned(),

@@ -9,18 +9,10 @@ use super::arguments::Arguments;
 use super::request::{Request, unknown};
 use super::{catalogue, change, query, recheck, write};
 
-/// The reply is an object, with the key `error` if the call failed.
-pub fn call(
-    engmem: &mut Engmem,
-    tool: &str,
-    args: &mut Arguments,
-    client: &str,
-    now: Timestamp,
-) -> Result<Value> {
-    if let ("find", Some(query)) = (tool, args.peek("query")) {
-        engmem.expect_query(query);
-    }
-    let tool: fn(&mut Request) -> Result<Value> = match tool {
+type Tool = fn(&mut Request) -> Result<Value>;
+
+pub fn named(name: &str) -> Result<Tool> {
+    Ok(match name {
         "store" => write::store,
         "find" => query::find,
         "validate" => write::validate,
@@ -32,13 +24,24 @@ pub fn call(
         "finish_controlled_change" => change::finish,
         other => {
             let tools = catalogue::tools();
-            return Err(unknown(
-                "tool",
-                other,
-                &tools.iter().map(|tool| &*tool.name).collect::<Vec<_>>(),
-            ));
+            let names: Vec<_> = tools.iter().map(|tool| &*tool.name).collect();
+            return Err(unknown("tool", other, &names));
         }
-    };
+    })
+}
+
+/// The reply is an object, with the key `error` if the call failed.
+pub fn call(
+    engmem: &mut Engmem,
+    tool: &str,
+    args: &mut Arguments,
+    client: &str,
+    now: Timestamp,
+) -> Result<Value> {
+    if let ("find", Some(query)) = (tool, args.peek("query")) {
+        engmem.expect_query(query);
+    }
+    let tool = named(tool)?;
     engmem.begin_request(args.text("root")?.as_deref().map(Path::new), now)?;
     let id = args.peek("record_id").or(args.peek("id"));
     let is_personal =

@@ -14,6 +14,7 @@ use crate::domain::error::{Error, Result};
 use crate::domain::time::Timestamp;
 use crate::domain::vocabulary::PatchState;
 use crate::engmem::Engmem;
+use crate::files::RealPath;
 use crate::formats::patch::Patch;
 pub use apply::Applied;
 use journal::{Journal, Progress, read_patch};
@@ -158,11 +159,11 @@ impl Engmem {
                 Path::new(folder).is_absolute() && file.starts_with(folder)
             }) =>
             {
-                file.canonicalize()
+                file.real()
                     .or_else(|_| {
                         file.parent()
                             .unwrap_or(&file)
-                            .canonicalize()
+                            .real()
                             .map(|folder| folder.join(file.file_name().unwrap_or_default()))
                     })
                     .unwrap_or_default()

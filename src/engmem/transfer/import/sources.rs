@@ -12,6 +12,7 @@ use crate::domain::error::{Error, Result};
 use crate::domain::event::Link;
 use crate::domain::id::MemoryId;
 use crate::domain::vocabulary::Format;
+use crate::files::RealPath;
 use crate::formats::markdown::Place;
 use crate::formats::markup::is_document;
 use crate::formats::{Identity, Incoming, Note, Parsed, Row, json, markdown};
@@ -89,7 +90,7 @@ pub fn claude_folder() -> Option<PathBuf> {
     let moved = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty());
     let folder =
         moved.map(PathBuf::from).or_else(|| Some(etcetera::home_dir().ok()?.join(".claude")))?;
-    Some(folder.canonicalize().unwrap_or(folder))
+    Some(folder.real().unwrap_or(folder))
 }
 
 /// Why a file in a folder was not read.

@@ -9,7 +9,9 @@ use crate::cli::{Context, Outcome};
 
 const MAX_FILES_ADVISED: usize = 12;
 
-/// Find the claims in AGENTS.md, README and other documents that the code has left behind; exit 1 if any
+/// Find the sentences in AGENTS.md and other documents that the code has made false
+///
+/// Exits 1 if one is outdated.
 #[derive(clap::Args)]
 pub struct Args {
     /// Documents, or folders of them, in place of all that describe the present
@@ -60,7 +62,7 @@ impl Args {
             BaselineMode::Apply
         };
         let (files, since) = (self.files.clone(), self.since.clone());
-        let with_suspects = since.is_some() && self.format == Format::Markdown;
+        let with_suspects = since.is_some() && self.format.is_markdown();
         CheckRequest {
             files,
             since,
@@ -79,12 +81,12 @@ impl Args {
         let fixable =
             checked.claims.iter().filter(|it| !it.fixes(Applicability::Unsafe).is_empty());
         let (since, mut files) = match &self.since {
-            Some(_) if self.format == Format::Markdown => {
+            Some(_) if self.format.is_markdown() => {
                 (None, fixable.map(|claim| claim.path.clone()).dedup().collect())
             }
             since => (since.clone(), self.files.clone()),
         };
-        if files.len() > MAX_FILES_ADVISED && self.format == Format::Markdown {
+        if files.len() > MAX_FILES_ADVISED && self.format.is_markdown() {
             files.clear();
         }
         let separator = files.iter().any(|file| file.starts_with('-')).then(|| "--".to_owned());
@@ -117,7 +119,7 @@ fn report(args: &Args, out: &mut Output, checked: &Checked, fixed: Option<&Fixed
     out.json |= args.format.is_json();
     let mut report = Report::on_documents(checked);
     report.arguments = args.again(checked);
-    if args.format == Format::Markdown {
+    if args.format.is_markdown() {
         report.offer_patch(checked.patch(Applicability::Unsafe));
     }
     report.print(out, args.format, &AfterFixing { report: checked, fixed });

@@ -13,7 +13,12 @@ pub struct Args {
 
 pub fn run(args: Args, Context { out, grammar, .. }: &mut Context) -> Result<Outcome> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut help::grouped(grammar()), "engmem", &mut script);
+    clap_complete::generate(
+        args.shell,
+        &mut help::grouped(grammar(), false),
+        "engmem",
+        &mut script,
+    );
     let script = String::from_utf8_lossy(&script);
     out.result(&json!({ "shell": args.shell.to_string(), "script": script }), |out, _| {
         out.line(script.trim_end())

@@ -6,7 +6,9 @@ use crate::cli::fixing::{self, AfterFixing, FixArgs};
 use crate::cli::report::{self, Format, Report};
 use crate::cli::{Context, Outcome, render};
 
-/// Check every memory against the code; exit 1 if one is outdated, or is stale and not unaffected
+/// Find the memories that the code has made false
+///
+/// Exits 1 if one is outdated, or is stale and not unaffected.
 #[derive(clap::Args)]
 pub struct Args {
     /// Report only what the change since this revision broke, and what it does to the team's memory

@@ -13,7 +13,7 @@ use crate::text::counted;
 
 const MAX_CLAIMS_SHOWN: usize = 10;
 
-/// Start here: see what has rotted, bring in notes, and connect agents, a step at a time
+/// See what has rotted, bring in notes and connect agents, a step at a time
 #[derive(clap::Args)]
 pub struct Args {
     /// Apply the safe fixes to the documents, without asking

@@ -24,7 +24,7 @@ use crate::text::{counted, preview};
 const EXHIBITS_SHOWN: usize = 2;
 const LINES_SHOWN: usize = 14;
 
-/// List the sentences whose code has changed and that only a reader can judge, or have your agent read them
+/// List the sentences that only a reader can judge, or have your agent read them
 #[derive(clap::Args)]
 pub struct Args {
     /// Keep to the change since this revision, uncommitted work included

@@ -1,4 +1,4 @@
-//! A report that fits in one pull request comment.
+//! A report in Markdown, for a pull request's comment or a job's summary.
 
 use engmem::MemoryChange;
 
@@ -9,7 +9,9 @@ use crate::labels;
 use crate::text::{counted, preview, printable, without_hidden_characters};
 
 /// GitHub takes 65,536 characters.
-const MAX_BYTES: usize = 60_000;
+const MAX_COMMENT_BYTES: usize = 60_000;
+/// GitHub drops a summary of more than 1 MiB, and one holds the reports of both commands.
+const MAX_SUMMARY_BYTES: usize = 500_000;
 const MAX_PATCH_BYTES: usize = 20_000;
 const MAX_NOTES_SHOWN: usize = 10;
 const MAX_DIFF_LINES: usize = 30;
@@ -17,7 +19,26 @@ const MAX_WARNINGS_SHOWN: usize = 30;
 const MAX_ROWS_OF_A_CAUSE: usize = 50;
 const MAX_ORPHANS_SHOWN: usize = 50;
 
-pub fn page(report: &Report) -> String {
+pub fn comment(report: &Report) -> String {
+    let causes = report.causes.iter().map(|it| cause(it, MAX_ROWS_OF_A_CAUSE));
+    page(report, causes.chain(report.rows_after_causes().iter().map(section)), MAX_COMMENT_BYTES)
+}
+
+/// Where there is no room for every row's details, each has one line.
+pub fn job_summary(report: &Report) -> String {
+    let causes = report.causes.iter().map(|it| cause(it, usize::MAX));
+    let detailed =
+        page(report, causes.chain(report.rows_after_causes().iter().map(section)), usize::MAX);
+    if detailed.len() < MAX_SUMMARY_BYTES {
+        return detailed;
+    }
+    let heading = "\n### The findings, in brief\n\n".to_owned();
+    let rows =
+        report.listed(&report.rows).iter().map(|row| brief(row, &format!(" {}", row.outlook)));
+    page(report, std::iter::once(heading).chain(rows), MAX_SUMMARY_BYTES)
+}
+
+fn page(report: &Report, sections: impl Iterator<Item = String>, max_bytes: usize) -> String {
     let mut page = format!("{}\n\n{}\n", report.heading, report.totals);
     for warning in report.all_warnings().take(MAX_WARNINGS_SHOWN) {
         page += &format!("\n**Warning:** {}\n", escaped(&printable(&warning)));
@@ -29,12 +50,10 @@ pub fn page(report: &Report) -> String {
     page.extend(report.to_recheck.iter().map(|sentence| format!("\n{sentence}\n")));
     if let Some(effects) = report.effects() {
         page += &format!("\n### {effects}\n\n");
-        fill(&mut page, report, report.listed(report.changes).iter().map(change), MAX_BYTES / 2);
+        fill(&mut page, report, report.listed(report.changes).iter().map(change), max_bytes / 2);
     }
-    let rows = report.rows_after_causes();
-    let sections = report.causes.iter().map(cause).chain(rows.iter().map(section));
-    fill(&mut page, report, sections, MAX_BYTES);
-    if let Some(advice) = report.advice.filter(|_| !rows.is_empty()) {
+    fill(&mut page, report, sections, max_bytes);
+    if let Some(advice) = report.advice.filter(|_| !report.rows_after_causes().is_empty()) {
         page += &format!("\n{advice}\n");
     }
     if let Some(orphans) = report.orphans {
@@ -81,17 +100,18 @@ fn change(change: &MemoryChange) -> String {
     format!("- **{}** `{:.12}`\n{lines}", change.effect, change.memory_id)
 }
 
-fn cause(Cause { outlook, note, rows }: &Cause) -> String {
+fn cause(Cause { outlook, note, rows }: &Cause, max_rows: usize) -> String {
     let count = counted(rows.len(), "claim");
     let mut section = format!("\n### {count}: {outlook}\n\n{}", item(note));
-    for row in rows.iter().take(MAX_ROWS_OF_A_CAUSE) {
-        section +=
-            &format!("  - {} {}\n", code(&preview(&row.name, 300)), code(&row.fixes_or_gist()));
-    }
-    if rows.len() > MAX_ROWS_OF_A_CAUSE {
-        section += &format!("  - … and {} more\n", rows.len() - MAX_ROWS_OF_A_CAUSE);
+    section.extend(rows.iter().take(max_rows).map(|row| format!("  {}", brief(row, ""))));
+    if rows.len() > max_rows {
+        section += &format!("  - … and {} more\n", rows.len() - max_rows);
     }
     section
+}
+
+fn brief(row: &Row, label: &str) -> String {
+    format!("- {}{label} {}\n", code(&preview(&row.name, 300)), code(&row.fixes_or_gist()))
 }
 
 fn section(row: &Row) -> String {

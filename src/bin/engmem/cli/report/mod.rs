@@ -25,12 +25,17 @@ const CONTEXT_BYTES: usize = 80;
 pub enum Format {
     Text,
     Markdown,
+    JobSummary,
     Json,
     Github,
     Sarif,
 }
 
 impl Format {
+    pub fn is_markdown(self) -> bool {
+        matches!(self, Self::Markdown | Self::JobSummary)
+    }
+
     pub fn is_json(self) -> bool {
         matches!(self, Self::Json | Self::Sarif)
     }
@@ -102,7 +107,10 @@ impl<'a> Report<'a> {
         match format {
             Format::Sarif => out.result(&sarif::log(self), |_, _| {}),
             Format::Markdown => {
-                out.result(result, |out, _| out.line(markdown::page(self).trim_end()))
+                out.result(result, |out, _| out.line(markdown::comment(self).trim_end()))
+            }
+            Format::JobSummary => {
+                out.result(result, |out, _| out.line(markdown::job_summary(self).trim_end()))
             }
             Format::Github => {
                 out.result(result, |out, _| out.line(github::commands(self).join("\n")))
@@ -235,6 +243,6 @@ mod tests {
         let plain = r"IDLE is now 120%0Aagainst “Ask @team <b>45</b>\u{1b}.”";
         assert!(github::commands(&report)[0].ends_with(plain));
         assert!(sarif::log(&report).to_string().contains("against “Ask @team"));
-        assert!(markdown::page(&report).contains("  - against “Ask `@team` &lt;b&gt;45"));
+        assert!(markdown::comment(&report).contains("  - against “Ask `@team` &lt;b&gt;45"));
     }
 }

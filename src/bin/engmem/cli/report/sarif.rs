@@ -12,14 +12,40 @@ use crate::labels;
 const NOT_IN_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
-const RULES: [(Outlook, &str); 4] = [
-    (Outlook::Outdated, "A document or a memory states something that the code has left behind."),
+/// Each with a short description, a full one and its help. GitHub requires all three.
+const RULES: [(Outlook, [&str; 3]); 4] = [
+    (
+        Outlook::Outdated,
+        [
+            "A document or a memory states something that the code has left behind.",
+            "A name, a path, a value or a command that the sentence gives is no longer so in the code.",
+            "Correct the sentence. engmem check --fix and engmem health --fix follow what was moved or renamed, and engmem review goes through the rest.",
+        ],
+    ),
     (
         Outlook::Doubtful,
-        "A document or a memory states something that the code may have left behind.",
+        [
+            "A document or a memory states something that the code may have left behind.",
+            "The code that bore the sentence out has changed in a way that may matter, or the memory is contradicted or has expired.",
+            "Read the sentence beside the change. In engmem review, correct it or say that it is still true.",
+        ],
     ),
-    (Outlook::Unknown, "A memory cites code that could not be judged."),
-    (Outlook::Unaffected, "A memory cites code that has changed in no way that bears on it."),
+    (
+        Outlook::Unknown,
+        [
+            "A memory cites code that could not be judged.",
+            "Nothing that the memory states could be checked, or its code could not be read in this checkout.",
+            "engmem show gives the reason. Treat the memory as background until its code can be read.",
+        ],
+    ),
+    (
+        Outlook::Unaffected,
+        [
+            "A memory cites code that has changed in no way that bears on it.",
+            "The cited lines differ, but nothing that the memory states was found to have changed.",
+            "Nothing needs doing. If you have read the change, engmem validate --repin accepts today's code.",
+        ],
+    ),
 ];
 
 pub fn log(report: &Report) -> Value {
@@ -43,7 +69,10 @@ pub fn log(report: &Report) -> Value {
         }
         results.push(result);
     }
-    let rules = RULES.map(|(id, text)| json!({ "id": id, "shortDescription": { "text": text } }));
+    let rules = RULES.map(|(id, texts)| {
+        let [short, full, help] = texts.map(|text| json!({ "text": text }));
+        json!({ "id": id, "shortDescription": short, "fullDescription": full, "help": help })
+    });
     let notification = |text: &String| json!({ "level": "warning", "message": message(text) });
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
