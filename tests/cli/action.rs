@@ -189,22 +189,22 @@ fn the_default_branch_is_the_one_that_github_names() {
 fn the_summary_has_every_finding_however_long_the_comment_would_be() {
     let pull = PullRequest::new();
     let repo = &pull.repo;
-    for (branch, padding) in [("detailed", 0), ("brief", 90)] {
+    for (branch, count, padding) in [("detailed", 700, 0), ("brief", 1500, 30)] {
         repo.git(&["switch", "-qc", branch, "main"]);
         let path = |at: usize| format!("lib/part{at}.py");
         let padding = ", and so on".repeat(padding);
         let line = |at: usize| format!("- Step {at} is in `{}`{padding}.\n", path(at.max(99)));
-        for at in 99..700 {
+        for at in 99..count {
             repo.write(&path(at), format!("step_{at} = 1\n"));
         }
-        repo.write("AGENTS.md", (0..700).map(line).collect::<String>());
+        repo.write("AGENTS.md", (0..count).map(line).collect::<String>());
         repo.write("lib/stays.py", "");
         repo.commit();
         repo.shell("git rm -q 'lib/*part*.py'").exits(0);
         repo.commit();
         let (_, summary) = pull.report(&[("SINCE", "HEAD~")]);
         let missing: Vec<_> =
-            (1..=700).filter(|at| !summary.contains(&format!("`AGENTS.md:{at}`"))).collect();
+            (1..=count).filter(|at| !summary.contains(&format!("`AGENTS.md:{at}`"))).collect();
         assert!(missing.is_empty() && summary.len() < 1 << 20, "{branch}: {missing:?}");
         assert_eq!(summary.contains("in brief"), branch == "brief");
     }

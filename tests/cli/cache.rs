@@ -259,9 +259,8 @@ fn after_an_unrelated_edit_history_is_not_read_again() {
     assert!(git_commands(&repo, "health").contains(&"log".into()));
     repo.write("untracked.py", "def scratch():\n    return 1\n");
     let reads_no_history = ["rev-parse", "config", "check-ignore", "check-attr"];
-    assert!(
-        git_commands(&repo, "health").iter().all(|command| reads_no_history.contains(&&**command))
-    );
+    let commands = git_commands(&repo, "health");
+    assert!(commands.iter().all(|command| reads_no_history.contains(&&**command)), "{commands:?}");
 
     repo.commit();
     // One log shows what the new commit has touched.

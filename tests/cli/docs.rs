@@ -2,8 +2,6 @@
 
 use std::{env, fs};
 
-use serde_json::json;
-
 use crate::sandbox::{Sandbox, column, project};
 
 /// The content of each fenced block in `language`.
@@ -161,7 +159,7 @@ fn every_command_in_the_manual_works() {
         );
         repo.write("memories.jsonl", "{\"information\": \"One.\"}\n");
         repo.commit();
-        let rows = ["A", "B", "LES-042", "7f2a"].map(|id| json!({ "id": id, "text": format!("Note {id}."), "kind": "lesson", "created_at": "2025-01-01" }));
+        let rows = ["A", "B", "LES-042", "7f2a"].map(|id| serde_json::json!({ "id": id, "text": format!("Note {id}."), "kind": "lesson", "created_at": "2025-01-01" }));
         repo.import(rows);
         repo.ok(&["backup"]);
         let lines = script.lines().filter(|line| !is_left_out(line)).map(|line| {

@@ -1,7 +1,5 @@
 //! `--fix`, and the one queue of memories and documents.
 
-use std::fs;
-
 use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, column};
@@ -111,7 +109,7 @@ fn a_file_that_cannot_be_promised_is_named_and_left() {
         .prints("fix by hand: src/cli.rs");
     repo.run(&["check", "--fix", "../outside.md"]).exits(2).says("outside");
     assert_eq!([repo.read("AGENTS.md"), repo.read("../outside.md")], [AGENTS; 2]);
-    assert_eq!(fs::read(repo.dir.join("README.md")).unwrap(), legacy);
+    assert_eq!(std::fs::read(repo.dir.join("README.md")).unwrap(), legacy);
 
     repo.shell("chmod 755 AGENTS.md; engmem check --fix; test -x AGENTS.md").exits(0);
     assert_eq!(repo.read("AGENTS.md"), with_the_path());

@@ -4,7 +4,9 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{Sandbox, column};
+use crate::sandbox::Sandbox;
+#[cfg(unix)]
+use crate::sandbox::column;
 
 /// Id, first line, day, status, kind and tags.
 const OVERVIEW: &str =

@@ -189,8 +189,8 @@ fn a_git_that_would_fetch_what_a_partial_clone_lacks_is_kept_from_it() {
 #[test]
 fn a_git_that_is_too_old_is_named_as_the_cause() {
     let script = r#"case "$*" in version) echo git version 2.25.1; exit;; *--merge-base*) echo usage >&2; exit 129;; esac"#;
-    let old = with_stand_in(&with_cited_buffer().0, script);
-    old.run(&["health", "--since", "main"]).exits(3).says("2.25.1, and engmem needs 2.30");
+    let old = with_stand_in(&with_drifted_note(), script);
+    old.run(&["recheck", "--since", "HEAD~"]).exits(3).says("2.25.1, and engmem needs 2.30");
 }
 
 #[test]

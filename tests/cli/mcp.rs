@@ -407,7 +407,8 @@ fn each_argument_that_a_schema_offers_is_read() {
             let choices = offered.get(chooser).and_then(|it| it["enum"].as_array());
             variants.extend(choices.into_iter().flatten().map(|choice| (chooser, choice.clone())));
         }
-        for name in offered.keys().filter(|name| *name != "key") {
+        // These two make a call of `recheck` an answer, whose own tests cover them.
+        for name in offered.keys().filter(|name| !["key", "verdict"].contains(&name.as_str())) {
             let is_read = variants.iter().any(|(chooser, choice)| {
                 let mut arguments = plain.clone();
                 (arguments[*chooser], arguments[name]) = (choice.clone(), json!([[]]));

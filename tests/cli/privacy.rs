@@ -363,6 +363,7 @@ fn a_teammates_forget_names_the_backups_that_hold_the_text() {
     assert!(ours.ok(&["doctor"]).contains(&format!("{backup} still holds the text")));
 }
 
+#[cfg(target_os = "linux")]
 fn credential() -> String {
     format!("The token is ghp_{}", "a1B2".repeat(9))
 }

@@ -1,7 +1,5 @@
 //! Promoting a lesson to a rule.
 
-use std::fs;
-
 use serde_json::{Value, json};
 
 use crate::sandbox::{Run, Sandbox, column};
@@ -100,7 +98,7 @@ fn the_gates_refuse_before_anything_is_written() {
     repo.write("../outside.md", PLAYBOOK);
     repo.write("locked.md", PLAYBOOK);
     repo.write("AGENTS.md", "# Rules\n\n- Give every MCP call an explicit timeout.\n");
-    fs::set_permissions(
+    std::fs::set_permissions(
         repo.dir.join("locked.md"),
         std::os::unix::fs::PermissionsExt::from_mode(0o444),
     )

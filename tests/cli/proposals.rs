@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+#[cfg(target_os = "linux")]
 use crate::hooks::{entries, event, told};
 use crate::mcp_client::Mcp;
 use crate::sandbox::{Sandbox, column};

@@ -4,7 +4,9 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{Run, Sandbox, column};
+#[cfg(unix)]
+use crate::sandbox::Run;
+use crate::sandbox::{Sandbox, column};
 
 const ALL: [&str; 7] = ["setup", "claude", "codex", "cursor", "vscode", "gemini", "opencode"];
 
@@ -102,6 +104,7 @@ fn clients_are_detected_and_no_symlink_leads_setup_outside() {
     assert_eq!(fs::read_dir(repo.home().join("outside")).unwrap().count(), 0);
 }
 
+#[cfg(unix)]
 fn commands_in(value: &Value) -> Vec<String> {
     match value {
         Value::Object(members) if members.contains_key("command") => {
@@ -113,6 +116,7 @@ fn commands_in(value: &Value) -> Vec<String> {
     }
 }
 
+#[cfg(unix)]
 fn hook_commands(repo: &Sandbox, path: &str) -> Vec<String> {
     commands_in(&serde_json::from_str::<Value>(&repo.read(path)).unwrap()["hooks"])
 }

@@ -237,8 +237,11 @@ impl Git {
             diff.args(["--ignore-submodules", "--merge-base", as_id(base)?, "HEAD", "--"]).fields()
         };
         let base = base.filter(|base| self.plain_head().as_deref() != Some(base));
-        // It fails where the two have no commit in common, as in a shallow clone.
-        let committed = base.and_then(|base| committed(base).ok()).unwrap_or_default();
+        let committed = match base.map(committed) {
+            // It fails where the two have no commit in common, as in a shallow clone.
+            None | Some(Err(GitError::Failed { .. } | GitError::NoSuchCommit(_))) => Vec::new(),
+            Some(paths) => paths?,
+        };
         Ok([self.dirty_paths()?, committed].concat())
     }
 

@@ -59,7 +59,9 @@ fn failure(name: &'static str, stderr: &[u8]) -> GitError {
         let numbers: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
         (*numbers.first_chunk()? < OLDEST_VERSION).then_some(version)
     });
-    let Some(version) = &*TOO_OLD else { return GitError::failed(name, stderr) };
+    // A silent failure is an answer, as when `check-ignore` has found nothing.
+    let too_old = if stderr.is_empty() { &None } else { &*TOO_OLD };
+    let Some(version) = too_old else { return GitError::failed(name, stderr) };
     let [major, minor] = OLDEST_VERSION;
     let cause = format!("it is version {version}, and engmem needs {major}.{minor} or later");
     io::Error::new(io::ErrorKind::Unsupported, cause).into()
