@@ -173,8 +173,9 @@ pub fn check(
         tracker.ask(Question::EndingIn(tail.into())).paths().collect()
     });
     let was_exact = starts(assertion, path, is_link).iter().any(|start| place.starts_with(start));
-    let is_after_cd = matches!(assertion.sentence.form, Form::Command { folder: Some(_) });
-    let is_bare = !tail_of(path).trim_end_matches('/').contains('/') && !is_after_cd;
+    // A name in prose may mean a file anywhere, but a shell looks in one folder.
+    let is_bare = !path.trim_start_matches('/').trim_end_matches('/').contains('/')
+        && !matches!(assertion.sentence.form, Form::Command { .. });
     // A package's own notes mean its own `config.rs`, and not the one that another has always had.
     let may_be_meant = |other: &String| {
         let is_new = |commit: &String| tracker.tree.history.lacks(commit, other);
