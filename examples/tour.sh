@@ -48,9 +48,13 @@ say "The file is renamed and grows. The citation follows."
 { echo '// Tokens.'; cat src/auth.rs; } >src/tokens.rs && rm src/auth.rs
 engmem for-path src/tokens.rs
 
-say "Someone changes 300 to 30, and the memory says so."
-sed 's/from_secs(300)/from_secs(30)/' src/tokens.rs >edited && mv edited src/tokens.rs
+say "Someone changes 300 seconds to 600, which makes the memory false."
+sed 's/from_secs(300)/from_secs(600)/' src/tokens.rs >edited && mv edited src/tokens.rs
 engmem health || test $? = 1
+
+say "One command mends it."
+engmem health --fix --unsafe-fixes
+engmem for-path src/tokens.rs
 
 say "It is all one SQLite file."
 engmem sql "SELECT kind, count(*) AS memories FROM current_memories GROUP BY kind"

@@ -90,7 +90,8 @@ fn the_tour_runs() {
         "│ Yearly subscriptions",
         "validated by Test",
         "moved from src/auth.rs:5",
-        "`300` became `30`",
+        "`300` became `600`",
+        "refreshed ten minutes before",
     ] {
         assert!(shown.contains(wanted), "no {wanted:?} in {shown}");
     }
