@@ -70,6 +70,28 @@ fn a_manual_may_mean_its_readers_files_and_settings_that_have_moved_out() {
 }
 
 #[test]
+fn a_manual_may_mean_code_that_has_moved_into_a_library_that_it_tells_of() {
+    let outlook_after = |more_words: &str| {
+        let repo = Sandbox::new();
+        let words = "Call `add_total` for each row.\n\nRows are `attrs.define` classes.\n\n";
+        repo.write("pyproject.toml", "dependencies = [\n  \"attrs>=22.1\",\n]\n");
+        repo.write("shop/sums.py", "def add_total(row):\n    pass\n");
+        repo.write("docs/usage.md", words);
+        repo.commit();
+        repo.git(&["rm", "-q", "shop/sums.py"]);
+        repo.write(
+            "pyproject.toml",
+            "dependencies = [\n  \"attrs>=22.1\",\n  \"row-sums>=1.0\",\n]\n",
+        );
+        repo.write("docs/usage.md", format!("{words}{more_words}\n"));
+        repo.commit();
+        signs(&repo).concat().replace(" add_total is no longer anywhere in the code", "")
+    };
+    assert_eq!(outlook_after("See `row_sums.Sheet`."), "doubtful");
+    assert_eq!(outlook_after("We thank row_sums."), "outdated");
+}
+
+#[test]
 fn a_folder_that_git_has_emptied_is_gone() {
     let repo = Sandbox::new();
     repo.write(".gitignore", "*.pyc\n");

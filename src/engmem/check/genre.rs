@@ -89,7 +89,7 @@ static RECORD_FILE: Pattern = Pattern::new(|| {
         r"(^|-)(change-?log|release-?notes|whats-?new|breaking-changes|post-?mortem|roadmap)(-|$)",
         r"(^|-)(plan|todos?|current-tasks|backlog|proposal|rfc|retrospective|report|decisions|deprecated)$",
         r"^(todo|audit|historical)-|^pr-(description|documentation|body)$|-(summary|archived?|audit|analysis|findings)$|^(migration|work|dev|decision)-log$",
-        r"^(upgrade|upgrading|migration|migrating)($|-(from|to|notes|v?\d))|(migration|upgrade)-guide",
+        r"^(upgrade|upgrading|migration|migrating)($|-(from|to|notes|v?\d))|(migration|upgrade)-guide|\d-upgrade$",
         r"^v?\d+(-(\d+|x))+($|-(rc|alpha|beta))",
     ])
 });
@@ -221,7 +221,7 @@ mod tests {
             docs/plans/cache.md notes/2024-03-25-outage.md notes/sync_20240325.md _posts/hi.md \
             docs/adr/0004-dns.md docs/ADR-001-no-orm.md rfcs/0002-io/README.md specs/005-sync/api.md \
             docs/v2/index.mdx docs/1.x/index.md versioned_docs/version-1/README.md \
-            docs/archive/README.md docs/migrating-from-v1.md skills/sync/CHANGELOG.md",
+            docs/archive/README.md docs/migrating-from-v1.md docs/Pro-7.0-Upgrade.md skills/sync/CHANGELOG.md",
         );
     }
 

@@ -137,7 +137,7 @@ impl Checked {
             self.warnings.push(format!("{why}, so {undated} {claims} could be checked only for missing scripts, targets and linked files, and not for other paths, names, flags or values"));
         } else if has_gap {
             self.warnings.push(
-                "this clone lacks some old files, so outdated claims may have been missed".into(),
+                "this clone lacks some old files, so outdated claims may have been missed; a full clone has them".into(),
             );
         }
         let reason = "permission to read it was denied, so no claim could be held against it";

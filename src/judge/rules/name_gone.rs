@@ -1,7 +1,7 @@
 //! A name that a sentence states is nowhere in the code any longer, or has given way to another.
 
-use super::Comparison;
-use crate::code::keys::{has_name, last_part, parts};
+use super::{Comparison, version_changed};
+use crate::code::keys::{has_name, is_in_name, last_part, parts};
 use crate::code::paths::name_of;
 use crate::code::{Class, Entry, Purpose, Question, Snapshot, SourceFile, is_program, is_sideline};
 use crate::domain::outlook::{GroundLine, Sign};
@@ -16,7 +16,7 @@ use crate::judge::old_line::OldLine;
 use crate::judge::presence::{Scope, is_in};
 use crate::judge::program::is_own;
 use crate::judge::search::MAX_LINE_BYTES;
-use crate::judge::sign::Rule;
+use crate::judge::sign::{Rule, outdated_if};
 use crate::judge::versions::{in_manifest, is_manifest};
 use crate::prose::Form;
 
@@ -142,6 +142,34 @@ fn dependency(snapshot: Snapshot, mention: &Mention) -> Option<GroundLine> {
     })
 }
 
+/// Whether a manual has a name such as `parsel.Selector`, from a library that the project has come
+/// to depend on since, and the ground's file has gone or now uses that library.
+fn may_be_in_library(judge: &Judge, assertion: &Assertion, ground: &GroundLine) -> bool {
+    let tree = &judge.tracker.tree;
+    let is_manual = !assertion.is_for_contributors();
+    let manual = assertion.document.as_ref().filter(|_| is_manual).and_then(|path| tree.file(path));
+    let Some((manual, then)) = manual.zip(ground.commit.as_ref()) else { return false };
+    let has_member_of = |module: &str| {
+        manual.text.match_indices(module).any(|(at, _)| {
+            let (before, after) = (&manual.text[..at], &manual.text[at + module.len()..]);
+            let member = after.strip_prefix('.').or(after.strip_prefix("::"));
+            !before.ends_with(|c: char| is_in_name(c) || "/.-@".contains(c))
+                && member.is_some_and(|it| it.starts_with(char::is_alphabetic))
+        })
+    };
+    let is_new = |manifest: &str, library: &str| {
+        let old = tree.look_at(then, manifest);
+        old.file().is_none_or(|old| in_manifest(old).iter().all(|it| it.tool != library))
+    };
+    let file = tree.file(&ground.path);
+    version_changed::declared(judge).iter().any(|(manifest, library)| {
+        let module = library.tool.replace('-', "_");
+        has_member_of(&module)
+            && file.as_ref().is_none_or(|file| has_name(&file.text, &module))
+            && is_new(manifest, &library.tool)
+    })
+}
+
 /// Whether a sentence's document runs a tool in a way that needs no manifest.
 fn is_fetched(judge: &Judge, assertion: &Assertion, tool: &Mention) -> bool {
     let document = assertion.document.as_ref().and_then(|path| judge.tracker.tree.file(path));
@@ -179,7 +207,7 @@ pub fn check(judge: &Judge, old: &OldLine, now: Option<&Comparison>) -> Option<S
             .now(new),
         None => RULE.sign(
             SignKind::NameGone,
-            Outlook::Outdated,
+            outdated_if(!may_be_in_library(judge, assertion, ground)),
             format!("{name} is no longer anywhere in the code"),
         ),
     };

@@ -182,7 +182,15 @@ pub fn check(
         !is_near(assertion, place) || is_near(assertion, other) || home.commit.iter().all(is_new)
     };
     let has_namesake = (is_bare || !was_exact) && today.namesakes.iter().any(may_be_meant);
-    if today.exact.is_some() || has_namesake || !matches!(tracker.tree.look(place), Entry::Absent) {
+    // A folder may become a file with an ending, but `keys.go` that stood beside `keys` is no heir.
+    let stood_beside = |other: &String| {
+        other.strip_prefix(place).is_some_and(|ending| ending.starts_with('.'))
+            && !is_link
+            && module.is_none()
+            && home.commit.as_ref().is_some_and(|then| !tracker.tree.history.lacks(then, other))
+    };
+    let is_there = today.exact.is_some_and(|it| !stood_beside(&it));
+    if is_there || has_namesake || !matches!(tracker.tree.look(place), Entry::Absent) {
         return None;
     }
     let is_sure = is_link

@@ -4,17 +4,17 @@ use crate::code::paths::folder_of;
 use crate::code::{Question, Snapshot, SourceFile, is_sideline};
 use crate::domain::outlook::{GroundLine, Sign};
 use crate::domain::vocabulary::SignKind;
-use crate::judge::Judge;
 use crate::judge::assertion::Assertion;
 use crate::judge::ground::{Source, line_ground};
 use crate::judge::sign::{Rule, outdated_if};
 use crate::judge::versions::{MANIFESTS, RELEASE, Version, in_manifest, is_manifest};
+use crate::judge::{Judge, program};
 use crate::prose::Form;
 
 const RULE: Rule = Rule("version-changed");
 
 /// Each version that a manifest has today, with the manifest's path.
-fn declared(judge: &Judge) -> Vec<(String, Version)> {
+pub fn declared(judge: &Judge) -> Vec<(String, Version)> {
     let tracker = &judge.tracker;
     let paths =
         MANIFESTS.split(' ').flat_map(|name| tracker.ask(Question::EndingIn(name.into())).paths());
@@ -53,8 +53,8 @@ pub fn home(
     assertion: &Assertion,
     stated: &Version,
 ) -> Option<GroundLine> {
-    // Any other release is named for what it brought.
-    if stated.tool == RELEASE
+    // Any other release of the project's own is named for what it brought.
+    if (stated.tool == RELEASE || program::is_own(judge, &stated.tool))
         && !(assertion.is_about_the_latest() && assertion.says(&["version", "release"]))
     {
         return None;
