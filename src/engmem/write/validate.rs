@@ -31,7 +31,7 @@ pub struct Vouching {
 impl Engmem {
     /// Records that the user vouches for each memory's present statement, which resets its decay
     /// and renews its grounds.
-    /// It fails with [`ErrorKind::Stale`] if cited code has changed, unless that is re-pinned.
+    /// It fails with [`crate::ErrorKind::Stale`] if cited code has changed and is not re-pinned.
     /// Either all are validated or none.
     pub fn validate(
         &mut self,
